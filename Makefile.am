@@ -18,6 +18,7 @@ libpmctop_a_SOURCES = \
 	src/util/macros.h \
 	src/util/map.c src/util/map.h \
 	src/util/name.c src/util/name.h \
+	src/util/privilege.c src/util/privilege.h \
 	src/util/text.c src/util/text.h \
 	src/util/unicode.c src/util/unicode.h \
 	src/sample/count.c src/sample/count.h \
@@ -31,6 +32,7 @@ libpmctop_a_SOURCES = \
 	src/sample/usage.h \
 	src/sample/worth.c src/sample/worth.h \
 	src/event/constraint.c src/event/constraint.h \
+	src/event/cores.c src/event/cores.h \
 	src/event/encoding.h \
 	src/event/event.c src/event/event.h \
 	src/event/generic.c src/event/generic.h \
@@ -39,7 +41,10 @@ libpmctop_a_SOURCES = \
 	src/event/plan.c src/event/plan.h \
 	src/event/pmu.c src/event/pmu.h \
 	src/event/preset.c src/event/preset.h \
+	src/event/quirks.c src/event/quirks.h \
 	src/event/resolve.c src/event/resolve.h \
+	src/event/sysfs.c src/event/sysfs.h \
+	src/event/vendor.c src/event/vendor.h \
 	src/metric/formula.c src/metric/formula.h \
 	src/metric/metric.c src/metric/metric.h \
 	src/config/config.c src/config/config.h \
@@ -63,6 +68,7 @@ libpmctop_a_SOURCES = \
 	src/counter/family.c src/counter/family.h \
 	src/counter/ledger.h \
 	src/counter/machine.c src/counter/machine.h \
+	src/counter/needs.c src/counter/needs.h \
 	src/counter/papi.c \
 	src/counter/perf.c \
 	src/counter/perf_event.c src/counter/perf_event.h \
@@ -213,7 +219,8 @@ pmctop_SOURCES = \
 	src/app/signals.c src/app/signals.h \
 	src/app/sink.c src/app/sink.h \
 	src/app/tables.c src/app/tables.h \
-	src/app/trial.c src/app/trial.h
+	src/app/trial.c src/app/trial.h \
+	src/app/warnings.c src/app/warnings.h
 
 desktopdir = $(datadir)/applications
 dist_desktop_DATA = data/pmctop.desktop
@@ -262,6 +269,7 @@ unit_tests = \
 	tests/unit/test_history \
 	tests/unit/test_model \
 	tests/unit/test_odometer \
+	tests/unit/test_papi \
 	tests/unit/test_plan \
 	tests/unit/test_pmu \
 	tests/unit/test_proc \
@@ -277,10 +285,17 @@ EXTRA_PROGRAMS = tests/fuzz/fuzzer
 tests_fuzz_fuzzer_LDFLAGS = -fsanitize=fuzzer
 tests/fuzz/fuzzer.$(OBJEXT): $(BUILT_SOURCES)
 
+# pmctop, with the calls that tests/faults/inject.c wraps. scripts/test builds it under the sanitizers.
+EXTRA_PROGRAMS += tests/faults/pmctop
+tests_faults_pmctop_SOURCES = $(pmctop_SOURCES) tests/faults/inject.c
+tests_faults_pmctop_LDADD = $(pmctop_LDADD)
+tests_faults_pmctop_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=open,--wrap=openat,--wrap=syscall \
+	`sed -n 's/^WRAP([^,]*, \([^,]*\),.*/-Wl,--wrap=\1/p' $(top_srcdir)/tests/faults/inject.c`
+
 .PHONY: bench
 bench: pmctop$(EXEEXT) tests/loads/load$(EXEEXT) tests/loads/stretch$(EXEEXT)
 	$(top_srcdir)/tests/bench/run . $(BENCH)
 
 EXTRA_DIST = LICENSE README.md data/systemd debian doc scripts .clang-format .clang-tidy \
-	src/counter/bpf/slice.bpf.c tests/bench tests/fuzz tests/guest tests/package tests/recordings tests/system \
+	src/counter/bpf/slice.bpf.c tests/bench tests/faults tests/fuzz tests/guest tests/package tests/recordings tests/system \
 	tests/unit/recording.h tests/unit/unit.h

@@ -9,9 +9,6 @@
 #include "app/session.h"
 #include "app/signals.h"
 
-/* A script must not wait for ever on a machine that has gone. */
-#define SILENCE_MAX MINUTE
-
 struct batch {
     struct session *session;
     struct recorder recorder;
@@ -20,17 +17,15 @@ struct batch {
     struct result result;
     struct buffer text;
     size_t records;
-    int64_t interrupted;  /* when the run was first asked to stop, or 0 */
-    struct damage damage; /* that has been told of */
-    bool silent;          /* the same for a silence */
+    int64_t interrupted; /* when the run was first asked to stop, or 0 */
 };
 
 static bool write_record(struct batch *batch, struct error *error)
 {
     struct session *session = batch->session;
-    struct query query = view_query(&session->view);
     if (batch->sink.fd < 0 || session->model.ring.length == 0)
         return true;
+    struct query query = view_query(&session->view);
     if (!query_run(&session->model, &query, &batch->result))
         return error_no_memory(error);
     struct record record = {&session->model, &session->view, &batch->result, batch->records++ == 0};
@@ -66,28 +61,6 @@ static bool on_signal(struct batch *batch)
     return session->options->view.totals || batch->recorder.encoder;
 }
 
-static bool tell_of_gaps(struct batch *batch, const struct sample *sample, struct error *error)
-{
-    const struct feed *feed = &batch->session->feed;
-    struct damage damage = reader_damage(feed->reader);
-    /* Before a recording from another machine comes whatever its login prints. */
-    if (feed->remote.pid && batch->session->model.ring.length == 0)
-        batch->damage = damage;
-    if (sample || feed->done) {
-        message_damage(feed->name,
-                       (struct damage){damage.bytes - batch->damage.bytes,
-                                       damage.samples - batch->damage.samples},
-                       sample);
-        batch->damage = damage;
-    }
-    int64_t silence = feed->remote.pid && !feed->done ? feed_silence(feed) : 0;
-    if (batch->silent != (silence > 0) && !feed->done)
-        message(silence ? "%s has fallen silent" : "%s is back", feed->name);
-    batch->silent = silence > 0;
-    return silence < SILENCE_MAX ||
-           error_fail(error, "%s has been silent for a minute", feed->name);
-}
-
 /* A full disk is when the metrics are needed most. */
 static bool record(struct batch *batch, const struct sample *sample, struct error *error)
 {
@@ -97,7 +70,6 @@ static bool record(struct batch *batch, const struct sample *sample, struct erro
         return false;
     message("%s; serving goes on without it", error->message);
     recorder_close(&batch->recorder, error);
-    batch->exporter.lost_recording = true;
     return true;
 }
 
@@ -105,9 +77,12 @@ static bool take_sample(struct batch *batch, struct error *error)
 {
     struct session *session = batch->session;
     struct sample *sample;
-    if (!feed_take(&session->feed, &sample, error) ||
-        (session->feed.reader && !tell_of_gaps(batch, sample, error)))
+    if (!feed_take(&session->feed, &sample, error))
         return false;
+    if (!feed_tell_of_gaps(&session->feed, sample, error)) {
+        sample_release(sample);
+        return false;
+    }
     if (!sample)
         return recorder_beat(&batch->recorder, error);
     sample->interrupted |= batch->interrupted != 0;
@@ -169,36 +144,40 @@ static bool open_outputs(struct batch *batch, struct error *error)
 {
     struct session *session = batch->session;
     const struct options *options = session->options;
+    struct origin origin;
+    session_origin(session, &origin);
+    return (options->verb != VERB_SERVE ||
+            exporter_open(&batch->exporter, session, &batch->recorder, error)) &&
+           (!options->record ||
+            recorder_open(&batch->recorder, options->record, &options->journal, &origin, error)) &&
+           (!options->batch || sink_open(&batch->sink, options->output, session->signals, error));
+}
+
+/* No command is run whose counts have nowhere to go, and one that cannot be run costs no file. */
+static bool begin(struct batch *batch, struct error *error)
+{
+    struct session *session = batch->session;
+    const struct options *options = session->options;
     struct period extent = {.start = clock_read(CLOCK_REALTIME)};
-    batch->recorder.signals = session->signals;
     /* Another machine has its own clock. */
-    if (options->host && !reader_extent(session->feed.reader, &extent, error))
-        return false;
-    if (options->verb == VERB_SERVE && !exporter_open(&batch->exporter, session, error))
-        return false;
-    if (options->record && !recorder_open(&batch->recorder, options->record, &options->journal,
-                                          session_origin(session), extent.start, error))
+    if ((options->host && !reader_extent(session->feed.reader, &extent, error)) ||
+        !open_outputs(batch, error) || !command_release(&session->command, error) ||
+        !recorder_begin(&batch->recorder, extent.start, error) ||
+        !sink_begin(&batch->sink, error) ||
+        !session_drop_privilege(session, batch->recorder.to_file, error))
         return false;
     if (batch->recorder.to_file && !options->batch && !options->command && !options->iterations &&
         isatty(STDERR_FILENO))
         message("recording to %s; Ctrl-C ends it", options->record);
     exporter_announce(&batch->exporter);
-    return !options->batch || sink_open(&batch->sink, options->output, session->signals, error);
+    return true;
 }
 
 bool batch_run(struct session *session, struct error *error)
 {
-    struct batch batch = {.session = session, .sink.fd = -1};
+    struct batch batch = {.session = session, .recorder.signals = session->signals, .sink.fd = -1};
     struct error later;
-    /* A command that cannot be run must cost no file that would have been replaced. */
-    bool may_run = command_may_run(&session->command);
-    bool begun = (!may_run || open_outputs(&batch, error)) &&
-                 command_release(&session->command, error) &&
-                 (may_run || open_outputs(&batch, error));
-    if (!begun && batch.recorder.to_file && !batch.recorder.volume_has_sample &&
-        batch.recorder.written)
-        journal_discard(&batch.recorder.journal);
-    bool done = begun && follow(&batch, error);
+    bool done = begin(&batch, error) && follow(&batch, error);
     done = sink_close(&batch.sink, done ? error : &later) && done;
     done = recorder_close(&batch.recorder, done ? error : &later) && done;
     exporter_close(&batch.exporter);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +14,6 @@
 #include "app/signals.h"
 #include "proc/scope.h"
 #include "util/file.h"
-#include "util/text.h"
 
 static bool redirect(const struct command *command, enum command_output output)
 {
@@ -84,26 +82,6 @@ static bool reap(struct command *command, int flags)
         command->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
     }
     return command->ended;
-}
-
-bool command_may_run(const struct command *command)
-{
-    const char *folders = getenv("PATH");
-    if (!command->pid || !folders)
-        return true;
-    const char *name = command->words[0];
-    if (strchr(name, '/'))
-        return faccessat(AT_FDCWD, name, X_OK, AT_EACCESS) == 0;
-    for (bool more = true; more; folders++) {
-        char path[PATH_MAX];
-        size_t length = strcspn(folders, ":");
-        text_format(path, sizeof path, "%.*s%s%s", (int)length, folders, length ? "/" : "", name);
-        if (faccessat(AT_FDCWD, path, X_OK, AT_EACCESS) == 0)
-            return true;
-        folders += length;
-        more = *folders;
-    }
-    return false;
 }
 
 bool command_release(struct command *command, struct error *error)

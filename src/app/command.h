@@ -32,9 +32,6 @@ struct command {
 bool command_fork(struct command *command, char **words, enum command_output output,
                   struct error *error);
 
-/* Whether there is such a program that may be run, as far as that can be told beforehand. */
-bool command_may_run(const struct command *command);
-
 /* Lets it exec. If that fails, it has ended, with status 126 or 127. */
 bool command_release(struct command *command, struct error *error);
 

@@ -5,7 +5,6 @@
 
 #include "app/setup.h"
 #include "event/generic.h"
-#include "util/file.h"
 #include "util/text.h"
 #include "util/unicode.h"
 
@@ -16,7 +15,7 @@ struct completion {
     const char *config;
     const char *events_db;
     bool names; /* of processes, in place of their PIDs */
-    int proc;
+    struct procfs *proc;
 };
 
 /* It is offered as it is being spelled. A shell would act on any other character. */
@@ -58,7 +57,8 @@ static void offer_names(struct completion *completion, int id)
         offer_sections(completion, &setup->config, SECTION_SCREEN);
     } else if (id == 'e') {
         resolve_list(&setup->resolver,
-                     strncasecmp(completion->word + completion->kept, "papi", 4) == 0, &lister);
+                     strncasecmp(completion->word + completion->kept, "papi", 4) == 0, &lister,
+                     &(struct error){0});
     } else {
         for (size_t i = 0; column_builtin(i); i++)
             offer(completion, column_builtin(i)->name, NULL, column_builtin(i)->help);
@@ -97,10 +97,9 @@ static void offer_values(struct completion *completion, const struct option_spec
     for (const struct passwd *user; id == 'u' && (user = getpwent());)
         offer(completion, user->pw_name, NULL, "");
     completion->names = id == OPTION_NAME;
-    if ((id == 'p' || id == OPTION_NAME) &&
-        (completion->proc = procfs_open("/proc", &ignored)) >= 0) {
+    if ((id == 'p' || id == OPTION_NAME) && (completion->proc = procfs_open("/proc", &ignored))) {
         procfs_list(completion->proc, 0, offer_process, completion);
-        file_close(&completion->proc);
+        procfs_close(completion->proc);
     }
 }
 

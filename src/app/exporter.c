@@ -7,11 +7,13 @@ static void write_page(struct buffer *out, void *context)
 {
     const struct exporter *exporter = context;
     prometheus_write(out, &exporter->odometer, &exporter->session->model, &exporter->session->view,
-                     !exporter->lost_recording);
+                     exporter->recorder->encoder || !exporter->session->options->record);
 }
 
-bool exporter_open(struct exporter *exporter, const struct session *session, struct error *error)
+bool exporter_open(struct exporter *exporter, const struct session *session,
+                   const struct recorder *recorder, struct error *error)
 {
+    exporter->recorder = recorder;
     exporter->session = session;
     exporter->address = session->options->listen;
     exporter->odometer.events = session->model.run->event_count;

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "app/message.h"
 #include "store/frame.h"
 #include "util/file.h"
 
@@ -15,6 +16,9 @@ enum { GROWTH_POLL_MS = 100, STREAM_POLL_MS = 1000 };
 
 /* A recorder beats each second. */
 #define SILENCE_LEAST (3 * SECOND)
+
+/* A script must not wait for ever on a machine that has gone. */
+#define SILENCE_MAX MINUTE
 
 bool feed_open_sampler(struct feed *feed, const struct sampler_options *options,
                        struct error *error)
@@ -174,4 +178,28 @@ int64_t feed_silence(const struct feed *feed)
 {
     int64_t silence = clock_read(CLOCK_MONOTONIC) - feed->heard;
     return feed->reader && feed->stream >= 0 && silence >= SILENCE_LEAST ? silence : 0;
+}
+
+bool feed_tell_of_gaps(struct feed *feed, const struct sample *sample, struct error *error)
+{
+    if (!feed->reader)
+        return true;
+    struct damage damage = reader_damage(feed->reader);
+    /* Before a recording from another machine comes whatever its login prints. */
+    if (feed->remote.pid && !feed->told.of_samples)
+        feed->told.damage = damage;
+    if (sample || feed->done) {
+        message_damage(feed->name,
+                       (struct damage){damage.bytes - feed->told.damage.bytes,
+                                       damage.samples - feed->told.damage.samples},
+                       sample);
+        feed->told.damage = damage;
+        feed->told.of_samples = true;
+    }
+    int64_t silence = feed->remote.pid && !feed->done ? feed_silence(feed) : 0;
+    if (feed->told.of_silence != (silence > 0) && !feed->done)
+        message(silence ? "%s has fallen silent" : "%s is back", feed->name);
+    feed->told.of_silence = silence > 0;
+    return silence < SILENCE_MAX ||
+           error_fail(error, "%s has been silent for a minute", feed->name);
 }

@@ -20,6 +20,11 @@ struct feed {
     bool ready;    /* the last take found a sample, so the next need not wait */
     int64_t heard; /* when the last frame came, on the monotonic clock */
     uint64_t frames;
+    struct {
+        struct damage damage;
+        bool of_samples;
+        bool of_silence;
+    } told; /* by feed_tell_of_gaps */
 
     bool done;
 };
@@ -44,3 +49,6 @@ void feed_finish(struct feed *feed);
 
 /* For how long a stream has been without a heartbeat, once that is too long; else 0. */
 int64_t feed_silence(const struct feed *feed);
+
+/* After each take, prints what is new of damage and silence. A silence can last too long. */
+bool feed_tell_of_gaps(struct feed *feed, const struct sample *sample, struct error *error);

@@ -119,7 +119,8 @@ bool listing_events(struct buffer *out, struct setup *setup, const struct option
     struct event event;
     if (options->format->medium == MEDIUM_TABLE)
         buffer_format(out, "%-5s %-8s %-40s%s\n", "OPENS", "SOURCE", "NAME", "DESCRIPTION");
-    resolve_list(&setup->resolver, true, &(struct lister){on_name, &listing});
+    if (!resolve_list(&setup->resolver, true, &(struct lister){on_name, &listing}, error))
+        return false;
     if (listing.matches > 0 || !options->operands[0])
         return true;
     if (!resolve_event(&setup->resolver, options->operands[0], &event, error))

@@ -15,8 +15,7 @@ enum { WAIT_SIGNALS, WAIT_SAMPLES, WAIT_KEYS, WAIT_TERMINAL, WAITS };
 struct live {
     struct session *session;
     struct dashboard *dashboard;
-    struct window
-        window; /* it has a reader if a file is replayed, and then takes the feed's place */
+    struct window window; /* in a windowed session, it takes the feed's place */
     bool link_died;
 };
 
@@ -42,7 +41,9 @@ static enum outcome on_keys(const struct live *live)
         sampler_set_pace(session->feed.sampler, &session->pace);
     if (wish.save) {
         char told[NOTICE_SIZE];
-        recorder_save(&session->model.ring, session_origin(session), told);
+        struct origin origin;
+        session_origin(session, &origin);
+        recorder_save(&session->model.ring, &origin, told);
         dashboard_say(live->dashboard, told);
     }
     return wish.quit ? QUIT : GO_ON;
@@ -103,10 +104,9 @@ static enum outcome on_samples(struct live *live, struct error *error)
 static enum outcome on_time(struct live *live, bool readable, struct error *error)
 {
     struct feed *feed = &live->session->feed;
-    if (live->window.reader) {
+    if (live->session->windowed) {
         dashboard_play(live->dashboard);
-        *error = live->window.error;
-        return error->kind == ERROR_NONE ? GO_ON : FAILED;
+        return error_pass(error, &live->window.error) ? GO_ON : FAILED;
     }
     enum outcome outcome =
         !feed->done && (readable || feed->reader) ? on_samples(live, error) : GO_ON;
@@ -121,7 +121,7 @@ static int timeout_ms(const struct live *live)
 {
     enum { CLOCK_MS = 1000 };
     const struct feed *feed = &live->session->feed;
-    if (live->window.reader)
+    if (live->session->windowed)
         return dashboard_play_timeout_ms(live->dashboard);
     if (feed->done)
         return live->link_died ? CLOCK_MS : -1;
@@ -163,8 +163,7 @@ static bool open_window(struct live *live, struct dashboard_feed *shown, struct 
     *window = (struct window){session->feed.reader, &session->model, &session->feed.origin,
                               .reach = session->options->history};
     shown->first = window_go_to_time(window, 0);
-    *error = window->error;
-    return error->kind == ERROR_NONE &&
+    return error_pass(error, &window->error) &&
            (shown->first || window->reading == READ_WAITING ||
             error_fail(error, "%s has no intervals to show", session->feed.name));
 }
@@ -176,12 +175,12 @@ bool live_run(struct session *session, struct error *error)
     struct dashboard_feed shown = {&session->model, session->pace.interval,
                                    .recorded = feed->reader ? &feed->origin : NULL};
     if (!command_release(&session->command, error) ||
-        (feed->reader && !reader_is_stream(feed->reader) && !open_window(&live, &shown, error)))
+        (session->windowed && !open_window(&live, &shown, error)))
         return false;
     live.dashboard = dashboard_open(&session->view, &shown, error);
     if (!live.dashboard)
         return false;
-    bool done = follow(&live, error);
+    bool done = session_drop_privilege(session, true, error) && follow(&live, error);
     dashboard_close(live.dashboard);
     return done;
 }

@@ -13,6 +13,7 @@
 #include "app/session.h"
 #include "app/sink.h"
 #include "app/tables.h"
+#include "util/privilege.h"
 
 enum { EXIT_USAGE = 2 };
 
@@ -34,8 +35,10 @@ static int print(struct buffer *text, const char *path)
 {
     struct sink sink;
     struct error error;
-    bool opened = sink_open(&sink, path, -1, &error);
-    bool done = opened && sink_write(&sink, text, -1, &error) && sink_close(&sink, &error);
+    struct error later;
+    bool done = sink_open(&sink, path, -1, &error) && sink_begin(&sink, &error) &&
+                sink_write(&sink, text, -1, &error);
+    done = sink_close(&sink, done ? &error : &later) && done;
     buffer_free(text);
     return done ? EXIT_SUCCESS : report(&error, EXIT_FAILURE);
 }
@@ -91,6 +94,10 @@ static int run(struct options *options, struct setup *setup)
 static int set_up_and_go(struct options *options)
 {
     struct error error;
+    /* A recording may come from anyone, and reading it takes no privilege but over files. */
+    if ((options->verb == VERB_REPLAY || options->verb == VERB_REPORT) &&
+        !privilege_keep(PRIVILEGE(CAP_DAC_OVERRIDE) | PRIVILEGE(CAP_DAC_READ_SEARCH), &error))
+        return report(&error, EXIT_FAILURE);
     struct setup *setup = setup_open(options, &error);
     if (!setup)
         return report(&error, options->command ? EXIT_PMCTOP_FAILED : EXIT_FAILURE);

@@ -31,14 +31,21 @@ static bool open_output(struct recorder *recorder, struct error *error)
 
 bool recorder_open(struct recorder *recorder, const char *path,
                    const struct journal_options *options, const struct origin *origin,
-                   int64_t start, struct error *error)
+                   struct error *error)
 {
     recorder->encoder = encoder_new(origin);
     if (!recorder->encoder)
         return error_no_memory(error);
     recorder->to_file = strcmp(path, "-") != 0;
-    if (recorder->to_file ? !journal_open(&recorder->journal, path, options, error)
-                          : !open_output(recorder, error))
+    return recorder->to_file ? journal_open(&recorder->journal, path, options, error)
+                             : open_output(recorder, error);
+}
+
+bool recorder_begin(struct recorder *recorder, int64_t start, struct error *error)
+{
+    if (!recorder->encoder)
+        return true;
+    if (recorder->to_file && !journal_begin(&recorder->journal, error))
         return false;
     encoder_start(recorder->encoder, start, &recorder->frames);
     recorder->volume_has_sample = recorder->journal.size > 0;
@@ -116,8 +123,8 @@ void recorder_save(const struct ring *ring, const struct origin *origin, char to
     }
     const struct sample *first = ring_at(ring, ring->length - 1);
     choose_name(name, sizeof name, ring_at(ring, 0)->time);
-    bool done = recorder_open(&recorder, name, &(struct journal_options){0}, origin,
-                              MAX(first->time - first->duration, 0), &error);
+    bool done = recorder_open(&recorder, name, &(struct journal_options){0}, origin, &error) &&
+                recorder_begin(&recorder, MAX(first->time - first->duration, 0), &error);
     for (size_t age = ring->length; done && age > 0; age--)
         done = recorder_add(&recorder, ring_at(ring, age - 1), &error);
     bool closed = recorder_close(&recorder, &closing);

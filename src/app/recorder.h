@@ -18,10 +18,11 @@ struct recorder {
     int64_t written; /* when it last wrote, on the monotonic clock */
 };
 
-/* "-" is standard output. The recording begins at `start`. Close it after a failure too. */
+/* "-" is standard output. No file is replaced yet. Close it after a failure too. */
 bool recorder_open(struct recorder *recorder, const char *path,
                    const struct journal_options *options, const struct origin *origin,
-                   int64_t start, struct error *error);
+                   struct error *error);
+bool recorder_begin(struct recorder *recorder, int64_t start, struct error *error);
 bool recorder_add(struct recorder *recorder, const struct sample *sample, struct error *error);
 
 /* A stream gets a heartbeat if recorder_beat is called after this long; -1 if it needs none. */

@@ -5,12 +5,13 @@
 #include <unistd.h>
 
 #include "app/http.h"
-#include "app/message.h"
 #include "app/playback.h"
 #include "app/signals.h"
+#include "app/warnings.h"
 #include "event/preset.h"
 #include "tui/dashboard.h"
 #include "util/file.h"
+#include "util/privilege.h"
 #include "util/text.h"
 #include "util/unicode.h"
 
@@ -44,6 +45,38 @@ static bool fork_command(struct session *session, struct error *error)
     return true;
 }
 
+static void describe_scope(char text[FACT_SIZE], const struct options *options)
+{
+    text_copy(text, FACT_SIZE, options->command ? "a command" : "");
+    for (size_t i = 0; i < options->for_the_host_count; i++) {
+        const struct given *given = &options->for_the_host[i];
+        if (option_is_scope(given->spec))
+            text_append(text, FACT_SIZE, "%s--%s %s", *text ? " " : "", given->spec->name,
+                        given->text);
+    }
+    if (!*text)
+        text_copy(text, FACT_SIZE, "all processes");
+}
+
+/* What a recording tells of the run, beside what the sampler knows. */
+static bool describe_run(struct session *session, struct error *error)
+{
+    const struct options *options = session->options;
+    struct origin *origin = &session->feed.origin;
+    struct buffer line = {0};
+    for (char **word = options->words; *word; word++)
+        remote_add_word(&line, *word);
+    bool room = !line.failed;
+    text_copy(origin->command_line, sizeof origin->command_line,
+              room && line.data ? line.data + 1 : "");
+    buffer_free(&line);
+    environment_read(&origin->environment, &session->setup->machine, session->setup->proc);
+    describe_scope(environment_add(&origin->environment, "scope"), options);
+    origin->launched = options->command;
+    origin->idle = options->view.idle && !session->dashboard;
+    return room || error_no_memory(error);
+}
+
 static bool start_sampler(struct session *session, struct error *error)
 {
     struct options *options = session->options;
@@ -55,67 +88,8 @@ static bool start_sampler(struct session *session, struct error *error)
         .iterations = options->iterations,
         .eager = session->dashboard && !options->iterations,
     };
-    return feed_open_sampler(&session->feed, &sampling, error);
-}
-
-/* Names the requested events that cannot be counted, with the reason. Returns false if there are
- * none. */
-static bool describe_missing(const struct run *run, uint64_t requested, char *text, size_t size)
-{
-    const struct run_event *previous = NULL;
-    bool denied = false;
-    text_copy(text, size, "cannot count ");
-    for (size_t i = 0; i < run->event_count; i++) {
-        const struct run_event *event = &run->events[i];
-        if (!(requested & EVENT_BIT(i)) || !event->quality)
-            continue;
-        if (previous && !name_equal(previous->reason, event->reason))
-            text_append(text, size, ": %s; nor ", previous->reason);
-        else if (previous)
-            text_append(text, size, ", ");
-        char name[NAME_SIZE];
-        name_with_dashes(name, event->name);
-        text_append(text, size, "%s%s%s", name, event->bound_to[0] ? "=" : "", event->bound_to);
-        denied |= event->quality == QUALITY_DENIED;
-        previous = event;
-    }
-    if (previous)
-        text_append(text, size, ": %s", previous->reason);
-    if (denied && run->notice_count > 0)
-        text_append(text, size, ". %s", run->notices[0]);
-    return previous != NULL;
-}
-
-/* The dashboard shows the notices itself. */
-static bool warn(struct session *session, const struct run *run, struct error *error)
-{
-    struct options *options = session->options;
-    const struct view *view = &session->view;
-    const struct screen *screen = &view->screens[view->screen];
-    char missing[sizeof error->message];
-    uint64_t requested =
-        view->named_events | (options->view.screen ? columns_events(&view->columns) : 0);
-    if (options->view.screen && screen->lacks[0]) {
-        error_fail(error, "the %s screen lacks what %s: %s", screen->name,
-                   options->verb == VERB_REPLAY ? "was not recorded" : "cannot be counted here",
-                   screen->lacks);
-        if (options->strict)
-            return false;
-        if (!session->dashboard)
-            message("%s", error->message);
-    }
-    bool any = describe_missing(run, requested, missing, sizeof missing);
-    if (any && options->strict)
-        return error_fail(error, "%s", missing);
-    if (any && !session->dashboard)
-        message("%s", missing);
-    /* The first notice would say the same again. */
-    for (size_t i = any; !session->dashboard && i < run->notice_count; i++)
-        message("%s", run->notices[i]);
-    if (options->view.idle && session->feed.reader && !session->feed.origin.idle &&
-        !session->dashboard)
-        message("%s has no idle tasks. Fix: record with -i", session->feed.name);
-    return true;
+    return feed_open_sampler(&session->feed, &sampling, error) &&
+           (!(options->record || session->dashboard) || describe_run(session, error));
 }
 
 /* Text output looks back no further than the width of a table's history. */
@@ -164,51 +138,35 @@ bool session_open(struct session *session, struct options *options, struct setup
     if (session->signals < 0 || (!feed->reader && !start_sampler(session, error)))
         return false;
 
-    bool window = session->dashboard && feed->reader && !reader_is_stream(feed->reader);
+    session->windowed = session->dashboard && feed->reader && !reader_is_stream(feed->reader);
     if (!model_init(&session->model, &feed->origin.run, history_needed(session),
-                    session->dashboard ? !window : options->view.totals))
+                    session->dashboard ? !session->windowed : options->view.totals))
         return error_no_memory(error);
     if (feed->reader && !session->dashboard)
         reader_carry_over(feed->reader, session->model.totals);
-    return warn(session, &feed->origin.run, error);
+    return warnings_give(session, error);
 }
 
-static void describe_scope(char text[FACT_SIZE], const struct options *options)
+void session_origin(const struct session *session, struct origin *origin)
 {
-    text_copy(text, FACT_SIZE, options->command ? "a command" : "");
-    for (size_t i = 0; i < options->for_the_host_count; i++) {
-        const struct given *given = &options->for_the_host[i];
-        if (option_is_scope(given->spec))
-            text_append(text, FACT_SIZE, "%s--%s %s", *text ? " " : "", given->spec->name,
-                        given->text);
-    }
-    if (!*text)
-        text_copy(text, FACT_SIZE, "all processes");
-}
-
-const struct origin *session_origin(struct session *session)
-{
-    const struct options *options = session->options;
-    struct origin *origin = &session->feed.origin;
-    struct buffer line = {0};
-    origin->user_events = options->view.user_events;
-    /* A history that has lost its start no longer has the whole of a command. */
     const struct ring *ring = &session->model.ring;
     const struct sample *oldest = ring_at(ring, ring->length - 1);
-    bool whole =
-        !oldest || (session->feed.reader ? oldest->bookmark.number : ring_oldest(ring)) == 1;
-    origin->launched = whole && (origin->launched || options->command);
-    if (session->feed.reader)
-        return origin;
-    for (char **word = options->words; *word; word++)
-        remote_add_word(&line, *word);
-    text_copy(origin->command_line, sizeof origin->command_line, line.data ? line.data + 1 : "");
-    buffer_free(&line);
-    environment_read(&origin->environment, &session->setup->machine, session->setup->proc);
-    origin->interval = session->pace.interval;
-    describe_scope(environment_add(&origin->environment, "scope"), options);
-    origin->idle = options->view.idle && !session->dashboard;
-    return origin;
+    bool recorded = session->feed.reader;
+    *origin = session->feed.origin;
+    origin->user_events = session->options->view.user_events;
+    origin->interval = recorded ? origin->interval : session->pace.interval;
+    /* A history that has lost its start no longer has the whole of a command. */
+    origin->launched &= !oldest || (recorded ? oldest->bookmark.number : ring_oldest(ring)) == 1;
+}
+
+bool session_drop_privilege(const struct session *session, bool makes_files, struct error *error)
+{
+    /* A folder may be a user's, a recording may have more files, and a command may change user. */
+    return privilege_keep(
+        (makes_files ? PRIVILEGE(CAP_DAC_OVERRIDE) : 0) |
+            (session->options->verb == VERB_REPLAY ? PRIVILEGE(CAP_DAC_READ_SEARCH) : 0) |
+            (session->command.pid ? PRIVILEGE(CAP_KILL) : 0),
+        error);
 }
 
 void session_close(struct session *session)

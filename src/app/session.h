@@ -9,6 +9,7 @@ struct session {
     struct options *options;
     struct setup *setup;
     bool dashboard;
+    bool windowed; /* that replays a file, of which it holds only a part */
     struct command command;
     int signals;
     struct feed feed;
@@ -26,7 +27,10 @@ bool session_open(struct session *session, struct options *options, struct setup
 void session_close(struct session *session);
 
 /* The feed's origin, with all that a recording of it needs. */
-const struct origin *session_origin(struct session *session);
+void session_origin(const struct session *session, struct origin *origin);
+
+/* Once all is open, leaves the main thread only the capabilities that it may still need. */
+bool session_drop_privilege(const struct session *session, bool makes_files, struct error *error);
 
 /* batch.c and live.c: each releases the command, and returns when the run is over. */
 bool batch_run(struct session *session, struct error *error);

@@ -16,21 +16,12 @@ static bool opens(const void *context, const struct event *event)
            (setup->counters && catalog_try(&setup->machine, event, &described));
 }
 
-static bool is_intel(void)
-{
-#if defined(__x86_64__) || defined(__i386__)
-    return __builtin_cpu_is("intel");
-#else
-    return false;
-#endif
-}
-
 static bool load_event_file(struct setup *setup, const char *path, struct error *error)
 {
     long smt = 1;
     file_read_number(AT_FDCWD, "/sys/devices/system/cpu/smt/active", &smt);
     /* A file for another machine is planned for its worse case. */
-    bool own = setup->resolver.intel && setup->machine.has_pmu;
+    bool own = setup->resolver.vendor == VENDOR_INTEL && setup->machine.has_pmu;
     if (perfmon_load(&setup->resolver.file, path, smt || !own, error))
         return true;
     error->kind = ERROR_USAGE;
@@ -49,12 +40,12 @@ static bool add_user_events(struct setup *setup, struct options *options, struct
 static bool prepare(struct setup *setup, struct options *options, struct error *error)
 {
     setup->proc = procfs_open("/proc", error);
-    if (setup->proc < 0 || !config_load(&setup->config, options->config, error))
+    if (!setup->proc || !config_load(&setup->config, options->config, error) ||
+        !machine_probe(&setup->machine, setup->proc, error))
         return false;
-    machine_probe(&setup->machine, setup->proc);
     setup->counters = strcmp(options->engine, "proc") != 0;
-    setup->resolver = (struct resolver){setup->machine.cores, .intel = is_intel(), .opens = opens,
-                                        .machine = setup};
+    setup->resolver = (struct resolver){setup->machine.cores, .vendor = vendor_find(),
+                                        .opens = opens, .machine = setup};
     glossary_teach(&setup->resolver, &setup->config);
     event_set_init(&setup->events, &setup->resolver);
     setup->glossary = (struct glossary){&setup->config, &setup->events};
@@ -95,6 +86,6 @@ void setup_close(struct setup *setup)
     preset_stop_papi();
     perfmon_free(&setup->resolver.file);
     config_free(&setup->config);
-    file_close(&setup->proc);
+    procfs_close(setup->proc);
     free(setup);
 }

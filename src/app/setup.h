@@ -6,7 +6,7 @@
 #include "store/origin.h"
 
 struct setup {
-    int proc;
+    struct procfs *proc;
     struct machine machine;
     bool counters; /* false if the engine that was named has none */
     struct config config;

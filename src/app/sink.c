@@ -16,7 +16,7 @@ static int open_file(const char *path, int signals)
     enum { RETRY_MS = 20 };
     for (;;) {
         struct stat status;
-        int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NONBLOCK, 0666);
+        int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666);
         if (fd >= 0 || errno != ENXIO || stat(path, &status) != 0 || !S_ISFIFO(status.st_mode))
             return fd;
         if (poll(&(struct pollfd){.fd = signals, .events = POLLIN}, 1, RETRY_MS) > 0) {
@@ -26,29 +26,36 @@ static int open_file(const char *path, int signals)
     }
 }
 
-static bool is_recording(const char *path)
+static bool check_replaceable(const char *path, struct error *error)
 {
     struct stat status;
     char start[FRAME_MAGIC_SIZE + 1];
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-           file_read(AT_FDCWD, path, start, sizeof start) == FRAME_MAGIC_SIZE &&
-           memcmp(start, FRAME_MAGIC, FRAME_MAGIC_SIZE) == 0;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return true;
+    ssize_t length = file_read(AT_FDCWD, path, start, sizeof start);
+    if (length < 0 && error_is_shortage(errno))
+        return error_system(error, "cannot examine %s", path);
+    return length != FRAME_MAGIC_SIZE || memcmp(start, FRAME_MAGIC, FRAME_MAGIC_SIZE) != 0 ||
+           error_fail(error, "--output: %s is a recording, which text would replace", path);
 }
 
 bool sink_open(struct sink *sink, const char *path, int signals, struct error *error)
 {
-    *sink = (struct sink){.fd = STDOUT_FILENO, .name = path ? path : "standard output"};
-    if (path && is_recording(path)) {
-        sink->fd = -1;
-        return error_fail(error, "--output: %s is a recording, which text would replace", path);
-    }
-    if (path)
-        sink->fd = open_file(path, signals);
+    *sink = (struct sink){.fd = -1, .name = path ? path : "standard output"};
+    if (path && !check_replaceable(path, error))
+        return false;
+    sink->fd = path ? open_file(path, signals) : STDOUT_FILENO;
     struct stat status;
     if (sink->fd < 0 || fstat(sink->fd, &status) != 0)
         return error_system(error, "cannot write to %s", sink->name);
     sink->regular = S_ISREG(status.st_mode);
     return true;
+}
+
+bool sink_begin(const struct sink *sink, struct error *error)
+{
+    return sink->fd <= STDERR_FILENO || !sink->regular || ftruncate(sink->fd, 0) == 0 ||
+           error_system(error, "cannot write to %s", sink->name);
 }
 
 bool sink_close(struct sink *sink, struct error *error)

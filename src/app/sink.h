@@ -1,5 +1,4 @@
-/* Where batch output goes. It gets whole records, and a reader that stalls cannot hold off a
- * signal. */
+/* Where batch output goes. It gets whole records, and its reader cannot hold off a signal. */
 #pragma once
 
 #include "util/buffer.h"
@@ -12,9 +11,14 @@ struct sink {
     bool closed;  /* its reader has gone, or has stalled through a signal */
 };
 
-/* A NULL path is standard output. It waits for the reader of a FIFO, until `signals` is readable.
+/*
+ * A NULL path is standard output. It waits for the reader of a FIFO, until `signals` is readable.
+ * Close it after a failure too.
  */
 bool sink_open(struct sink *sink, const char *path, int signals, struct error *error);
+
+/* Empties the file of a path, which up to here has lost nothing. */
+bool sink_begin(const struct sink *sink, struct error *error);
 bool sink_close(struct sink *sink, struct error *error);
 
 /* `signals` is readable when the run should end, or is -1. A reader that has gone is no error. */

@@ -45,9 +45,9 @@ void advice_on_event(const struct machine *machine, int refusal, struct run_even
     } else if (refusal == EBUSY) {
         event->quality = QUALITY_NOT_SCHEDULED;
         reason = "another tool holds the PMU (EBUSY)";
-    } else if (refusal == EMFILE || refusal == ENFILE) {
+    } else if (error_is_shortage(refusal)) {
         event->quality = QUALITY_NOT_ATTACHED;
-        reason = "no file descriptors are left";
+        reason = strerror(refusal);
     }
     text_copy(event->reason, sizeof event->reason, reason);
 }

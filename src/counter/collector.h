@@ -9,7 +9,7 @@
 #include "sample/sample.h"
 
 struct collector_setup {
-    int proc;
+    struct procfs *proc;
     struct engine *engine;
     const struct event_set *events;
     const struct scope *scope;

@@ -17,11 +17,12 @@
 #include "proc/connector.h"
 #include "proc/procfs.h"
 #include "util/file.h"
+#include "util/privilege.h"
 #include "util/text.h"
 
 struct patient {
     const struct machine *machine;
-    int proc;
+    struct procfs *proc;
     char program[NOTICE_SIZE]; /* its path, quoted for a shell if need be */
 };
 
@@ -115,8 +116,8 @@ static void check_paranoid(const struct patient *patient, struct finding *findin
 static void check_capabilities(const struct patient *patient, struct finding *finding)
 {
     bool locked = patient->machine->paranoid > 2;
-    finding->ok = environment_capable(CAP_SYS_ADMIN) ||
-                  (environment_capable(CAP_PERFMON) && environment_capable(CAP_BPF) && !locked);
+    finding->ok = privilege_has(CAP_SYS_ADMIN) ||
+                  (privilege_has(CAP_PERFMON) && privilege_has(CAP_BPF) && !locked);
     if (finding->ok) {
         SAY(finding, "You have the capabilities to count every process.");
         return;
@@ -178,7 +179,7 @@ static void check_watchdog(const struct patient *patient, struct finding *findin
 }
 
 struct search {
-    int proc;
+    struct procfs *proc;
     pid_t pid;
     int counters; /* of that process */
     pid_t holder;
@@ -191,7 +192,7 @@ static void on_descriptor(int fd, void *context)
     char path[64];
     char target[64] = "";
     text_format(path, sizeof path, "%d/fd/%d", search->pid, fd);
-    search->counters += readlinkat(search->proc, path, target, sizeof target - 1) > 0 &&
+    search->counters += readlinkat(search->proc->fd, path, target, sizeof target - 1) > 0 &&
                         strcmp(target, "anon_inode:[perf_event]") == 0;
 }
 
@@ -258,7 +259,7 @@ static void check_descriptors(const struct patient *patient, struct finding *fin
     struct rlimit limit = {0};
     char text[128];
     getrlimit(RLIMIT_NOFILE, &limit);
-    file_read(patient->proc, "loadavg", text, sizeof text);
+    procfs_read_file(patient->proc, "loadavg", text, sizeof text);
     const char *slash = strchr(text, '/');
     rlim_t threads = slash ? strtoul(slash + 1, NULL, 10) : 0;
     finding->ok = limit.rlim_max >= MIN(threads * FOR_A_THREAD, (rlim_t)DESCRIPTORS_MAX);
@@ -272,15 +273,15 @@ static void check_descriptors(const struct patient *patient, struct finding *fin
     finding->exposes = "this shell and its children can open more files";
 }
 
-static bool shares_namespace(int proc, const char *kind)
+static bool shares_namespace(struct procfs *proc, const char *kind)
 {
     char path[32];
     struct stat own;
     struct stat first;
     text_format(path, sizeof path, "self/ns/%s", kind);
-    bool known = fstatat(proc, path, &own, 0) == 0;
+    bool known = fstatat(proc->fd, path, &own, 0) == 0;
     text_format(path, sizeof path, "1/ns/%s", kind);
-    return !known || fstatat(proc, path, &first, 0) != 0 || own.st_ino == first.st_ino;
+    return !known || fstatat(proc->fd, path, &first, 0) != 0 || own.st_ino == first.st_ino;
 }
 
 static void ignore_change(const struct change *change, void *context)
@@ -340,14 +341,14 @@ static void check_hidepid(const struct patient *patient, struct finding *finding
 static void find_program(struct patient *patient)
 {
     char path[PATH_MAX] = "";
-    if (readlinkat(patient->proc, "self/exe", path, sizeof path - 1) <= 0 || strchr(path, '\'') ||
-        strlen(path) + 3 > sizeof patient->program)
+    if (readlinkat(patient->proc->fd, "self/exe", path, sizeof path - 1) <= 0 ||
+        strchr(path, '\'') || strlen(path) + 3 > sizeof patient->program)
         text_copy(path, sizeof path, "pmctop");
     bool plain = !path[strcspn(path, " \t\n\"$&()*;<>?[\\]`{|}~#!")];
     text_format(patient->program, sizeof patient->program, plain ? "%s" : "'%s'", path);
 }
 
-void diagnosis_run(struct diagnosis *diagnosis, const struct machine *machine, int proc)
+void diagnosis_run(struct diagnosis *diagnosis, const struct machine *machine, struct procfs *proc)
 {
     static const struct {
         const char *topic;

@@ -19,4 +19,4 @@ struct diagnosis {
 };
 
 /* It leaves PAPI stopped. */
-void diagnosis_run(struct diagnosis *diagnosis, const struct machine *machine, int proc);
+void diagnosis_run(struct diagnosis *diagnosis, const struct machine *machine, struct procfs *proc);

@@ -35,7 +35,7 @@ static void count_descriptor(int fd, void *context)
 }
 
 /* Raises the soft limit as far as is useful, and returns how many descriptors counters may take. */
-static size_t descriptor_budget(int proc, size_t spare)
+static size_t descriptor_budget(struct procfs *proc, size_t spare)
 {
     size_t taken = DESCRIPTORS_SPARE + spare;
     procfs_list_folder(proc, "self/fd", count_descriptor, &taken);
@@ -50,7 +50,7 @@ static size_t descriptor_budget(int proc, size_t spare)
 }
 
 /* The total of a launched command takes one counter's worth of descriptors. */
-static bool start_within_budget(struct engine *engine, int proc, struct error *error)
+static bool start_within_budget(struct engine *engine, struct procfs *proc, struct error *error)
 {
     if (!engine->ops->start(engine, proc, error))
         return false;
@@ -73,7 +73,7 @@ static bool make_plan(struct engine *engine, uint64_t wanted, struct error *erro
 }
 
 static bool start(struct engine *engine, const struct engine_ops *ops,
-                  const struct engine_request *request, int proc, struct error *error)
+                  const struct engine_request *request, struct procfs *proc, struct error *error)
 {
     if (request->per_cpu && ops != &bpf_engine)
         return error_fail(error,
@@ -116,7 +116,7 @@ static bool suits(const struct engine *engine, const struct engine_ops *ops,
            (!request->launches || machine_fits_twice(&engine->machine, &engine->plan));
 }
 
-static bool choose(struct engine *engine, const struct engine_request *request, int proc,
+static bool choose(struct engine *engine, const struct engine_request *request, struct procfs *proc,
                    struct run *run, struct error *error)
 {
     bool automatic = strcmp(request->name, "auto") == 0;
@@ -137,7 +137,7 @@ static bool choose(struct engine *engine, const struct engine_request *request, 
     return error_usage(error, "unknown engine '%s'", request->name);
 }
 
-bool engine_open(struct engine *engine, const struct engine_request *request, int proc,
+bool engine_open(struct engine *engine, const struct engine_request *request, struct procfs *proc,
                  struct run *run, struct error *error)
 {
     *engine = (struct engine){
@@ -169,7 +169,7 @@ void engine_replan(struct engine *engine, uint64_t wanted)
         engine->plan = old;
 }
 
-bool engine_renew(struct engine *engine, int proc, uint64_t wanted, struct error *error)
+bool engine_renew(struct engine *engine, struct procfs *proc, uint64_t wanted, struct error *error)
 {
     struct plan old = engine->plan;
     engine->ops->stop(engine);

@@ -17,7 +17,7 @@ struct engine_ops {
     const struct collector_ops *collector;
 
     /* Checks that the engine works here, and fills in its part of `engine`. */
-    bool (*start)(struct engine *engine, int proc, struct error *error);
+    bool (*start)(struct engine *engine, struct procfs *proc, struct error *error);
     void (*stop)(struct engine *engine);
 
     /* The rest is for engines that put counters on threads. */
@@ -71,7 +71,7 @@ struct engine_request {
  * Chooses and starts an engine, and describes it and the events in `run`.
  * This and all later calls on the engine must come from one thread.
  */
-bool engine_open(struct engine *engine, const struct engine_request *request, int proc,
+bool engine_open(struct engine *engine, const struct engine_request *request, struct procfs *proc,
                  struct run *run, struct error *error);
 void engine_close(struct engine *engine);
 
@@ -85,7 +85,7 @@ void engine_replan(struct engine *engine, uint64_t wanted);
  * Stops and starts an engine that is worn, or must count other events. If it cannot count those, it
  * goes on with the old ones. All its counters must have been detached.
  */
-bool engine_renew(struct engine *engine, int proc, uint64_t wanted, struct error *error);
+bool engine_renew(struct engine *engine, struct procfs *proc, uint64_t wanted, struct error *error);
 
 /* The name of each engine in turn, "auto" first. Returns NULL past the last. */
 const char *engine_name(size_t index);

@@ -15,6 +15,7 @@
 
 #include "event/pfm.h"
 #include "util/file.h"
+#include "util/privilege.h"
 #include "util/text.h"
 
 static void read_line(int folder, const char *path, char text[FACT_SIZE])
@@ -62,20 +63,6 @@ void environment_hypervisor(char text[FACT_SIZE])
     }
 }
 
-bool environment_capable(int capability)
-{
-    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
-    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
-    /* The kernel's PROC_USER_INIT_INO. In any other user namespace, these capabilities give
-     * nothing. */
-    const ino_t first_namespace = 0xeffffffd;
-    struct stat own;
-    if (stat("/proc/self/ns/user", &own) == 0 && own.st_ino != first_namespace)
-        return false;
-    return syscall(SYS_capget, &header, sets) == 0 &&
-           sets[capability / 32].effective >> capability % 32 & 1;
-}
-
 char *environment_add(struct environment *environment, const char *key)
 {
     struct fact *fact = &environment->facts[environment->length++];
@@ -84,12 +71,12 @@ char *environment_add(struct environment *environment, const char *key)
     return fact->text;
 }
 
-static void describe_cpu(int proc, char text[FACT_SIZE])
+static void describe_cpu(struct procfs *proc, char text[FACT_SIZE])
 {
     static const char *const keys[] = {"model name", "cpu family", "model", "CPU implementer",
                                        "CPU part"};
     char info[4096] = "\n";
-    file_read(proc, "cpuinfo", info + 1, sizeof info - 1);
+    procfs_read_file(proc, "cpuinfo", info + 1, sizeof info - 1);
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         char start[32];
         text_format(start, sizeof start, "\n%s\t", keys[i]);
@@ -149,12 +136,13 @@ static void describe_caches(char text[FACT_SIZE])
 static void describe_privilege(char text[FACT_SIZE])
 {
     text_format(text, FACT_SIZE, "uid %u%s%s%s", geteuid(),
-                environment_capable(CAP_SYS_ADMIN) ? ", CAP_SYS_ADMIN" : "",
-                environment_capable(CAP_PERFMON) ? ", CAP_PERFMON" : "",
-                environment_capable(CAP_BPF) ? ", CAP_BPF" : "");
+                privilege_has(CAP_SYS_ADMIN) ? ", CAP_SYS_ADMIN" : "",
+                privilege_has(CAP_PERFMON) ? ", CAP_PERFMON" : "",
+                privilege_has(CAP_BPF) ? ", CAP_BPF" : "");
 }
 
-void environment_read(struct environment *environment, const struct machine *machine, int proc)
+void environment_read(struct environment *environment, const struct machine *machine,
+                      struct procfs *proc)
 {
     struct utsname system = {0};
     struct rlimit limit = {0};
@@ -176,9 +164,9 @@ void environment_read(struct environment *environment, const struct machine *mac
     char *pmus = environment_add(environment, "pmus");
     for (size_t i = 0; i < machine->cores.length; i++)
         text_append(pmus, FACT_SIZE, "%s%s", i ? ", " : "", machine->cores.kinds[i].name);
-    read_line(proc, "sys/kernel/perf_event_paranoid",
+    read_line(proc->fd, "sys/kernel/perf_event_paranoid",
               environment_add(environment, "perf_event_paranoid"));
-    read_line(proc, "sys/kernel/nmi_watchdog", environment_add(environment, "nmi_watchdog"));
+    read_line(proc->fd, "sys/kernel/nmi_watchdog", environment_add(environment, "nmi_watchdog"));
     describe_privilege(environment_add(environment, "privilege"));
     text_format(environment_add(environment, "descriptors"), FACT_SIZE, "%llu",
                 (unsigned long long)limit.rlim_max);

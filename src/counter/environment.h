@@ -13,7 +13,8 @@ struct environment {
     } facts[FACTS_MAX];
 };
 
-void environment_read(struct environment *environment, const struct machine *machine, int proc);
+void environment_read(struct environment *environment, const struct machine *machine,
+                      struct procfs *proc);
 
 /* Adds what libpfm4 makes of this CPU. Not while a sampler runs, which owns that library. */
 void environment_add_libraries(struct environment *environment);
@@ -26,6 +27,3 @@ const char *environment_fact(const struct environment *environment, const char *
 
 /* Who runs this machine, such as "KVM" or "Amazon EC2"; empty if no hypervisor shows itself. */
 void environment_hypervisor(char text[FACT_SIZE]);
-
-/* Whether pmctop has a capability, by its number. */
-bool environment_capable(int capability);

@@ -127,7 +127,7 @@ static bool is_stranger(const struct list *processes, pid_t pid)
 }
 
 struct reaping {
-    int proc;
+    struct procfs *proc;
     struct family *family;
     const struct list *processes;
 };

@@ -6,7 +6,7 @@
 #include "sample/sample.h"
 
 struct ledger {
-    int proc;
+    struct procfs *proc;
     struct engine *engine;
     const struct event_set *events;
     const struct run *run;

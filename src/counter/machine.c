@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "counter/perf_event.h"
@@ -11,6 +13,9 @@
 #include "util/file.h"
 
 static const struct encoding task_clock = {PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK};
+
+static const struct encoding cycles = {PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES,
+                                       .hardware = true};
 
 static int try_open(const struct encoding *encoding, unsigned flags, uint32_t pmu)
 {
@@ -21,15 +26,15 @@ static int try_open(const struct encoding *encoding, unsigned flags, uint32_t pm
     return 0;
 }
 
-static bool is_virtual(int proc)
+static bool is_virtual(struct procfs *proc)
 {
     char text[4096];
-    file_read(proc, "cpuinfo", text, sizeof text);
+    procfs_read_file(proc, "cpuinfo", text, sizeof text);
     return strstr(text, " hypervisor") != NULL;
 }
 
 /* The kernel refuses unknown flags before it looks at any permission. */
-static bool is_filtered(int proc)
+static bool is_filtered(struct procfs *proc)
 {
     uint64_t mode;
     return syscall(SYS_perf_event_open, NULL, 0, -1, -1, ~0UL) < 0 && errno != EINVAL &&
@@ -38,26 +43,46 @@ static bool is_filtered(int proc)
 
 static bool is_held(const struct machine *machine, const struct encoding *encoding);
 
-void machine_probe(struct machine *machine, int proc)
+static unsigned find_kernel_version(void)
 {
-    static const struct encoding cycles = {PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES,
-                                           .hardware = true};
-    *machine = (struct machine){.kernel_level = try_open(&task_clock, PERF_KERNEL, 0) == 0};
-    machine->refusal = machine->kernel_level ? 0 : try_open(&task_clock, 0, 0);
-    machine->follows_threads = try_open(&task_clock, PERF_THREADS, 0) == 0;
-    cores_find(&machine->cores, PMU_DEVICES);
+    struct utsname system = {0};
+    char *rest;
+    uname(&system);
+    unsigned long major = strtoul(system.release, &rest, 10);
+    return LINUX((unsigned)major, *rest ? (unsigned)strtoul(rest + 1, NULL, 10) : 0);
+}
+
+static bool try_counters(struct machine *machine, struct error *error)
+{
+    enum { IN_KERNEL, AT_USER_LEVEL, ON_THREADS, IN_HARDWARE, TRIES };
+    int refusals[TRIES] = {try_open(&task_clock, PERF_KERNEL, 0), try_open(&task_clock, 0, 0),
+                           try_open(&task_clock, PERF_THREADS, 0)};
+    machine->kernel_level = !refusals[IN_KERNEL];
+    machine->refusal = refusals[AT_USER_LEVEL];
+    machine->follows_threads = !refusals[ON_THREADS];
     /* A container may have no /sys. */
-    machine->has_pmu = machine->cores.length > 0 || machine_try(machine, &cycles) == 0;
+    refusals[IN_HARDWARE] = machine_try(machine, &cycles);
+    machine->has_pmu = machine->cores.length > 0 || !refusals[IN_HARDWARE];
+    machine->busy = refusals[IN_HARDWARE] == EBUSY || is_held(machine, &cycles);
+    for (size_t i = 0; i < TRIES; i++)
+        if (error_is_shortage(errno = refusals[i]))
+            return error_system(error, "cannot open a counter");
+    return true;
+}
 
-    machine->busy = is_held(machine, &cycles);
-    machine->usage_fields = procfs_usage_fields(proc);
-
-    long watchdog = 0;
-    file_read_number(proc, "sys/kernel/nmi_watchdog", &watchdog);
-    machine->watchdog = watchdog != 0;
-    file_read_number(proc, "sys/kernel/perf_event_paranoid", &machine->paranoid);
+bool machine_probe(struct machine *machine, struct procfs *proc, struct error *error)
+{
+    *machine = (struct machine){
+        .kernel = find_kernel_version(),
+        .usage_fields = procfs_usage_fields(proc),
+        .watchdog = procfs_read_setting(proc, "nmi_watchdog") != 0,
+        .paranoid = procfs_read_setting(proc, "perf_event_paranoid"),
+    };
+    if (!cores_find(&machine->cores, PMU_DEVICES, error) || !try_counters(machine, error))
+        return false;
     machine->filtered = machine->refusal && is_filtered(proc);
     machine->virtual = !machine->has_pmu && is_virtual(proc);
+    return procfs_check(proc, error);
 }
 
 unsigned machine_level_flag(const struct machine *machine)
@@ -119,12 +144,27 @@ static enum trial try_group(const struct encoding *const *encodings, size_t leng
     return outcome;
 }
 
+/* Only a group for this CPU's kind of core runs. One for another must have room for the watchdog.
+ */
+static bool crowds_watchdog(const struct encoding *const *encodings, size_t length,
+                            const struct perf_target *target)
+{
+    const struct encoding *all[SLOTS_MAX];
+    if (length < 2 || length == SLOTS_MAX)
+        return false;
+    memcpy(all, encodings, length * sizeof all[0]);
+    all[length] = &cycles;
+    return try_group(all, length + 1, 1, target) == TRIAL_REFUSED;
+}
+
 static bool fits(const struct machine *machine, const struct encoding *const *encodings,
                  size_t length, size_t copies)
 {
     for (size_t kind = 0; kind < machine_kinds(machine); kind++) {
         struct perf_target target = {.flags = machine_level_flag(machine) | PERF_PINNED,
                                      .pmu = machine_pmu(machine, kind)};
+        if (target.pmu && machine->watchdog && crowds_watchdog(encodings, length, &target))
+            return false;
         enum trial outcome = try_group(encodings, length, copies, &target);
         /* If not even one counter is free now, splitting the group would gain nothing. */
         if (outcome == TRIAL_REFUSED ||
@@ -137,8 +177,7 @@ static bool fits(const struct machine *machine, const struct encoding *const *en
 static bool is_held(const struct machine *machine, const struct encoding *encoding)
 {
     struct perf_target target = {.flags = machine_level_flag(machine) | PERF_PINNED};
-    return machine_try(machine, encoding) == EBUSY ||
-           try_group(&encoding, 1, 1, &target) == TRIAL_NO_ROOM;
+    return try_group(&encoding, 1, 1, &target) == TRIAL_NO_ROOM;
 }
 
 bool machine_fits(const struct machine *machine, const struct encoding *const *encodings,

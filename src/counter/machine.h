@@ -4,8 +4,12 @@
 #include <sys/types.h>
 
 #include "event/plan.h"
+#include "proc/procfs.h"
+
+#define LINUX(major, minor) ((major)*1000 + (minor))
 
 struct machine {
+    unsigned kernel; /* its version, as LINUX gives it */
     bool has_pmu;
     struct cores cores;
 
@@ -22,7 +26,7 @@ struct machine {
     bool virtual;
 };
 
-void machine_probe(struct machine *machine, int proc);
+bool machine_probe(struct machine *machine, struct procfs *proc, struct error *error);
 
 static inline bool machine_has_usage(const struct machine *machine, enum usage_field field)
 {

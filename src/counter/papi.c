@@ -176,18 +176,21 @@ static void read_counter(struct engine *engine, struct counter *counter, struct 
     counter->lapsed = failed;
 }
 
-/*
- * Before 7.1.0, PAPI on x86 reads an attached set with rdpmc on the reader's CPU, and reports the
- * wrong values as good (its issue 29). The flag that selects this is in the live component.
- */
-static void turn_off_rdpmc(void)
+/* The component that PAPI gives out is the live one, and the only way to these two settings. */
+static void mend_component(const struct machine *machine)
 {
     union {
         const PAPI_component_info_t *given;
         PAPI_component_info_t *live;
     } component = {PAPI_get_component_info(CPU_COMPONENT)};
-    if (PAPI_get_opt(PAPI_LIB_VERSION, NULL) < PAPI_VERSION_NUMBER(7, 1, 0, 0))
-        component.live->fast_counter_read = 0;
+    /*
+     * Before 7.1.0, PAPI on x86 reads an attached set with rdpmc on the reader's CPU, and reports
+     * the wrong values as good (its issue 29). Later ones only lock a page for each event.
+     */
+    component.live->fast_counter_read = 0;
+    /* It allows the kernel's level to root, and overlooks a capability. */
+    if (machine->kernel_level)
+        component.live->available_domains |= PAPI_DOM_KERNEL;
 }
 
 /* What PAPI has no name for, it takes as a raw code, which has no room for the extra registers. */
@@ -212,7 +215,7 @@ static bool prepare(struct engine *engine, struct error *error)
     struct papi *papi = engine->state;
     if (!preset_start_papi(error))
         return false;
-    turn_off_rdpmc();
+    mend_component(&engine->machine);
     papi->multiplexed = engine->plan.hardware_groups > 1;
     if (papi->multiplexed)
         PAPI_multiplex_init();
@@ -242,7 +245,7 @@ static void stop(struct engine *engine)
     preset_stop_papi();
 }
 
-static bool start(struct engine *engine, int proc, struct error *error)
+static bool start(struct engine *engine, struct procfs *proc, struct error *error)
 {
     (void)proc;
     if (!engine->machine.has_pmu)

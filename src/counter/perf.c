@@ -18,7 +18,7 @@ static size_t fd_count(const struct engine *engine)
     return engine->plan.slot_count * machine_kinds(&engine->machine);
 }
 
-static bool start(struct engine *engine, int proc, struct error *error)
+static bool start(struct engine *engine, struct procfs *proc, struct error *error)
 {
     (void)proc;
     (void)error;

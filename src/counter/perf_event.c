@@ -81,10 +81,8 @@ bool perf_event_open_group(const struct slot *slots, size_t length,
     }
     if (opened == length && (target->flags & PERF_ON_EXEC || perf_event_enable(fds[0])))
         return true;
-    int cause = errno;
     while (opened > 0)
         file_close(&fds[--opened]);
-    errno = cause;
     return false;
 }
 

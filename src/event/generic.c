@@ -2,6 +2,7 @@
 
 #include <linux/perf_event.h>
 
+#include "event/vendor.h"
 #include "util/text.h"
 
 #define HARDWARE(id) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id, USAGE_NONE
@@ -44,11 +45,11 @@ static const struct generic {
     {"llc_loads", CACHE(LL, READ, ACCESS), "Loads from the last-level cache", NULL},
     {"llc_stores", CACHE(LL, WRITE, ACCESS), "Stores to the last-level cache", NULL},
     {"llc_store_misses", CACHE(LL, WRITE, MISS), "Stores that miss the last-level cache", NULL},
-    {"dtlb_loads", CACHE(DTLB, READ, ACCESS), "Data TLB lookups for loads", NULL},
+    {"dtlb_loads", CACHE(DTLB, READ, ACCESS), "Data TLB lookups for loads; on AMD Zen, those of its second level", NULL},
     {"dtlb_load_misses", CACHE(DTLB, READ, MISS), "Loads that miss the data TLB", NULL},
     {"dtlb_stores", CACHE(DTLB, WRITE, ACCESS), "Data TLB lookups for stores", NULL},
     {"dtlb_store_misses", CACHE(DTLB, WRITE, MISS), "Stores that miss the data TLB", NULL},
-    {"itlb_loads", CACHE(ITLB, READ, ACCESS), "Instruction TLB lookups", NULL},
+    {"itlb_loads", CACHE(ITLB, READ, ACCESS), "Instruction TLB lookups; on AMD Zen, those that hit its second level", NULL},
     {"itlb_load_misses", CACHE(ITLB, READ, MISS), "Fetches that miss the instruction TLB", NULL},
     {"branch_loads", CACHE(BPU, READ, ACCESS), "Lookups in the branch predictor", NULL},
     {"branch_load_misses", CACHE(BPU, READ, MISS), "Lookups that miss in the branch predictor", NULL},
@@ -119,9 +120,9 @@ void generic_list(const struct lister *lister)
 static const char *default_cache_level(void)
 {
 #if defined(__x86_64__) || defined(__i386__)
-    if (__builtin_cpu_is("intel"))
-        return "LLC";
-    return __builtin_cpu_is("amd") ? "L2" : "";
+    if (vendor_find() == VENDOR_OTHER)
+        return "";
+    return vendor_find() == VENDOR_INTEL ? "LLC" : "L2";
 #elif defined(__aarch64__) || defined(__arm__) || defined(__powerpc64__)
     return "L1D";
 #else

@@ -90,22 +90,26 @@ static bool take_counters(const char *list, struct constraint *constraint, struc
 
 /*
  * An event of a fixed counter has the code 0 and that counter's number, from 1, as its mask. Every
- * kernel takes the first two by their architectural codes, which any general counter has too.
+ * kernel takes the first two, and the three for top-down of the smaller cores, by the codes that
+ * they have on a general counter.
  */
 static void settle_fixed(struct perfmon_event *event)
 {
+    static const uint16_t general_codes[] = {
+        [1] = INSTRUCTIONS, [2] = CYCLES, [5] = 0x73, [6] = 0x19c, [7] = 0x2c2};
     uint64_t select = event->config & SELECT_MASK;
     if (select == 0 && event->constraint.fixed) {
         /* The oldest files have no mask there, and number the counters from 1. */
         select = (uint64_t)__builtin_ctz(event->constraint.fixed) << 8;
         event->config |= select;
     }
-    if (select == 0x100 || select == 0x200)
-        event->config =
-            (event->config & ~(uint64_t)SELECT_MASK) | (select == 0x100 ? INSTRUCTIONS : CYCLES);
-    if (select > 0 && (select & 0xff) == 0 && select >> 8 <= FIXED_MAX)
-        event->constraint = (struct constraint){select <= 0x200 ? UINT32_MAX : 0,
-                                                1U << ((select >> 8) - 1), 0, false};
+    size_t counter = select >> 8;
+    if (select & 0xff || counter == 0 || counter > FIXED_MAX)
+        return;
+    uint16_t code = counter < COUNT_OF(general_codes) ? general_codes[counter] : 0;
+    if (code)
+        event->config = (event->config & ~(uint64_t)SELECT_MASK) | code;
+    event->constraint = (struct constraint){code ? UINT32_MAX : 0, 1U << (counter - 1), 0, false};
 }
 
 static bool take_encoding(json_t *object, bool smt, struct perfmon_event *event,

@@ -69,6 +69,10 @@ enum lookup pfm_resolve(const char *name, struct event *event, struct error *err
         error_usage(error, "it leaves out both the user's and the kernel's level");
         return LOOKUP_WRONG;
     }
+    if (strcasestr(name, ":mg") || attr.exclude_host) {
+        error_usage(error, "pmctop counts no virtual machine's work, so it takes no :mg or :mh");
+        return LOOKUP_WRONG;
+    }
     struct encoding *encoding = event_single(event);
     *encoding =
         (struct encoding){attr.type, attr.config, attr.config1, attr.config2, .for_papi = true};

@@ -1,55 +1,19 @@
 #include "event/pmu.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "util/file.h"
 #include "util/text.h"
 
 enum { TEXT_SIZE = 256 };
 
 struct pmu {
+    struct sysfs *sysfs;
     const struct cores *cores;
     const char *name;
 };
-
-static bool read_text(const struct pmu *pmu, const char *folder, const char *file, char *text,
-                      size_t size)
-{
-    char path[PATH_MAX];
-    text_format(path, sizeof path, "%s/%s/%s/%s", pmu->cores->devices, pmu->name, folder, file);
-    if (file_read(AT_FDCWD, path, text, size) < 0)
-        return false;
-    text[strcspn(text, "\n")] = '\0';
-    return true;
-}
-
-static bool has_file(const struct pmu *pmu, const char *file)
-{
-    char text[8];
-    return read_text(pmu, ".", file, text, sizeof text);
-}
-
-static bool read_type(const struct pmu *pmu, uint32_t *type)
-{
-    char text[16];
-    uint64_t number;
-    if (!read_text(pmu, ".", "type", text, sizeof text) ||
-        !text_to_unsigned(text, UINT32_MAX, &number))
-        return false;
-    *type = (uint32_t)number;
-    return true;
-}
-
-static int is_listed(const struct dirent *entry)
-{
-    return entry->d_name[0] != '.';
-}
 
 /* Names such as "energy.scale" describe an event, and are none. */
 static bool is_event(const char *file)
@@ -62,98 +26,21 @@ static bool is_event(const char *file)
     return true;
 }
 
-struct folder {
-    struct dirent **entries;
-    int length;
-};
-
-static struct folder folder_read(const struct cores *cores, const char *pmu, const char *name)
-{
-    char path[PATH_MAX];
-    struct folder folder = {0};
-    text_format(path, sizeof path, "%s/%s/%s", cores->devices, pmu, name);
-    int length = scandir(path, &folder.entries, is_listed, alphasort);
-    folder.length = MAX(length, 0);
-    return folder;
-}
-
-static void folder_free(struct folder folder)
-{
-    while (folder.length > 0)
-        free(folder.entries[--folder.length]);
-    free(folder.entries);
-}
-
 /* Reads the file of a folder whose name is this in any spelling. Offers the others to `nearest`. */
 static bool read_named(const struct pmu *pmu, const char *folder_name, const char *name,
                        char text[TEXT_SIZE], struct nearest *nearest)
 {
-    struct folder folder = folder_read(pmu->cores, pmu->name, folder_name);
+    struct folder folder = sysfs_list(pmu->sysfs, pmu->name, folder_name);
     bool found = false;
     for (int i = 0; !found && i < folder.length; i++) {
         const char *file = folder.entries[i]->d_name;
-        found = name_equal(file, name) && read_text(pmu, folder_name, file, text, TEXT_SIZE);
+        found = name_equal(file, name) &&
+                sysfs_read(pmu->sysfs, pmu->name, folder_name, file, text, TEXT_SIZE);
         if (nearest && is_event(file))
             nearest_offer(nearest, file);
     }
     folder_free(folder);
     return found;
-}
-
-static int by_type(const void *a, const void *b)
-{
-    return COMPARE(((const struct core *)a)->type, ((const struct core *)b)->type);
-}
-
-/* The kernel calls a lone core PMU "cpu" on x86, and gives any other a file that lists its CPUs. */
-void cores_find(struct cores *cores, const char *devices)
-{
-    *cores = (struct cores){.devices = devices};
-    struct folder folder = folder_read(cores, ".", ".");
-    for (int i = 0; i < folder.length && cores->length < CORE_KINDS_MAX; i++) {
-        struct pmu pmu = {cores, folder.entries[i]->d_name};
-        struct core *core = &cores->kinds[cores->length];
-        bool is_core = strcmp(pmu.name, "cpu") == 0 || strcmp(pmu.name, "cpum_cf") == 0 ||
-                       has_file(&pmu, "cpus");
-        text_copy(core->name, sizeof core->name, pmu.name);
-        cores->length += is_core && read_type(&pmu, &core->type);
-    }
-    folder_free(folder);
-    qsort(cores->kinds, cores->length, sizeof cores->kinds[0], by_type);
-}
-
-int cores_named(const struct cores *cores, const char *name)
-{
-    for (size_t i = 0; i < cores->length; i++)
-        if (name_equal(cores->kinds[i].name, name))
-            return (int)i;
-    return -1;
-}
-
-/* Takes the next "3" or "0-7" of a list, as the kernel writes those of CPUs and of bits. */
-static bool next_range(const char **list, unsigned long *first, unsigned long *last)
-{
-    char *end;
-    *first = *last = strtoul(*list, &end, 10);
-    if (end == *list)
-        return false;
-    if (*end == '-')
-        *last = strtoul(end + 1, &end, 10);
-    *list = end + (*end == ',');
-    return true;
-}
-
-size_t cores_kind_of(const struct cores *cores, unsigned cpu)
-{
-    for (size_t kind = 1; kind < cores->length; kind++) {
-        char text[4096] = "";
-        const char *list = text;
-        read_text(&(struct pmu){cores, cores->kinds[kind].name}, ".", "cpus", text, sizeof text);
-        for (unsigned long first, last; next_range(&list, &first, &last);)
-            if (cpu >= first && cpu <= last)
-                return kind;
-    }
-    return 0;
 }
 
 /* `format` is such as "config:0-7,32-35". The low bits of the value go to the first range. */
@@ -169,7 +56,7 @@ static bool set_field(const char *format, const char *term, uint64_t value,
         return error_usage(error, "%s is in %s, which pmctop cannot set", term, format);
     const char *list = format + strlen(names[word]);
     unsigned bits = 0;
-    for (unsigned long first, last; next_range(&list, &first, &last);) {
+    for (unsigned long first, last; sysfs_next_range(&list, &first, &last);) {
         for (unsigned long bit = first; bit <= last && bit < 64; bit++, bits++, value >>= 1)
             *words[word] = (*words[word] & ~(UINT64_C(1) << bit)) | (value & 1) << bit;
     }
@@ -252,10 +139,10 @@ static bool encode_terms(const struct pmu *pmu, const char *terms, struct event 
     return true;
 }
 
-static bool refuse_pmu(const struct cores *cores, const char *name, struct error *error)
+static bool refuse_pmu(struct sysfs *sysfs, const char *name, struct error *error)
 {
     struct nearest nearest = {.typed = name};
-    struct folder folder = folder_read(cores, ".", ".");
+    struct folder folder = sysfs_list(sysfs, ".", ".");
     nearest_offer(&nearest, "cpu");
     for (int i = 0; i < folder.length; i++)
         nearest_offer(&nearest, folder.entries[i]->d_name);
@@ -267,24 +154,24 @@ static bool encode_for(const struct pmu *pmu, const char *terms, struct event *e
                        struct error *error)
 {
     struct encoding *encoding = event_single(event);
-    if (!read_type(pmu, &encoding->type))
-        return refuse_pmu(pmu->cores, pmu->name, error);
+    if (!sysfs_read_type(pmu->sysfs, pmu->name, &encoding->type))
+        return refuse_pmu(pmu->sysfs, pmu->name, error);
     encoding->hardware = cores_named(pmu->cores, pmu->name) >= 0;
     encoding->only_pmu = encoding->hardware && cores_are_hybrid(pmu->cores) ? encoding->type : 0;
-    if (!encoding->hardware && has_file(pmu, "cpumask"))
+    if (!encoding->hardware && sysfs_has(pmu->sysfs, pmu->name, "cpumask"))
         text_copy(event->obstacle, sizeof event->obstacle,
                   "it counts for a whole package, not for a task");
     return encode_terms(pmu, terms, event, error);
 }
 
 /* One counter stands for all kinds of core, so the terms must mean the same bits on each. */
-static bool encode_for_cores(const struct cores *cores, const char *terms, struct event *event,
-                             struct error *error)
+static bool encode_for_cores(struct sysfs *sysfs, const struct cores *cores, const char *terms,
+                             struct event *event, struct error *error)
 {
     struct encoding *encoding = &event->terms[0].encoding;
     struct encoding first = {0};
     for (size_t kind = 0; kind < cores->length; kind++) {
-        if (!encode_for(&(struct pmu){cores, cores->kinds[kind].name}, terms, event, error))
+        if (!encode_for(&(struct pmu){sysfs, cores, cores->kinds[kind].name}, terms, event, error))
             return false;
         encoding->type = cores_are_hybrid(cores) ? PERF_TYPE_RAW : encoding->type;
         encoding->only_pmu = 0;
@@ -306,45 +193,51 @@ bool pmu_encode(const struct cores *cores, const char *pmu, const char *terms, s
         text_copy(event->obstacle, sizeof event->obstacle, "this machine has no PMU");
         return true;
     }
-    if (strcmp(name, "cpu") == 0)
-        return encode_for_cores(cores, terms, event, error);
+    struct sysfs sysfs = {.devices = cores->devices};
     int kind = cores_named(cores, name);
-    return encode_for(&(struct pmu){cores, kind < 0 ? pmu : cores->kinds[kind].name}, terms, event,
-                      error);
+    struct pmu named = {&sysfs, cores, kind < 0 ? pmu : cores->kinds[kind].name};
+    bool encoded = strcmp(name, "cpu") == 0 ? encode_for_cores(&sysfs, cores, terms, event, error)
+                                            : encode_for(&named, terms, event, error);
+    return sysfs_check(&sysfs, error) && encoded;
 }
 
 enum lookup pmu_resolve_alias(const struct cores *cores, const char *name, struct event *event,
                               struct error *error)
 {
-    char text[TEXT_SIZE];
-    for (size_t kind = 0; kind < cores->length; kind++) {
-        if (!read_named(&(struct pmu){cores, cores->kinds[kind].name}, "events", name, text, NULL))
+    struct sysfs sysfs = {.devices = cores->devices};
+    enum lookup lookup = LOOKUP_UNKNOWN;
+    for (size_t kind = 0; kind < cores->length && lookup == LOOKUP_UNKNOWN; kind++) {
+        char text[TEXT_SIZE];
+        struct pmu pmu = {&sysfs, cores, cores->kinds[kind].name};
+        if (!read_named(&pmu, "events", name, text, NULL))
             continue;
-        if (encode_for_cores(cores, name, event, error))
-            return LOOKUP_FOUND;
-        error_usage(error,
-                    "it is not the same on all of this CPU's kinds of core; name one, as in %s/%s/",
-                    cores->kinds[kind].name, name);
-        return LOOKUP_WRONG;
+        lookup = encode_for_cores(&sysfs, cores, name, event, error) ? LOOKUP_FOUND : LOOKUP_WRONG;
+        if (lookup == LOOKUP_WRONG)
+            error_usage(
+                error,
+                "it is not the same on all of this CPU's kinds of core; name one, as in %s/%s/",
+                pmu.name, name);
     }
-    return LOOKUP_UNKNOWN;
+    return sysfs_check(&sysfs, error) ? lookup : LOOKUP_WRONG;
 }
 
-void pmu_list(const struct cores *cores, const struct lister *lister)
+bool pmu_list(const struct cores *cores, const struct lister *lister, struct error *error)
 {
-    struct folder pmus = folder_read(cores, ".", ".");
+    struct sysfs sysfs = {.devices = cores->devices};
+    struct folder pmus = sysfs_list(&sysfs, ".", ".");
     for (int i = 0; i < pmus.length; i++) {
-        struct pmu pmu = {cores, pmus.entries[i]->d_name};
-        struct folder events = folder_read(cores, pmu.name, "events");
+        const char *pmu = pmus.entries[i]->d_name;
+        struct folder events = sysfs_list(&sysfs, pmu, "events");
         for (int j = 0; j < events.length; j++) {
+            const char *file = events.entries[j]->d_name;
             char name[SPEC_SIZE];
             char terms[TEXT_SIZE];
-            text_format(name, sizeof name, "%s/%s/", pmu.name, events.entries[j]->d_name);
-            if (is_event(events.entries[j]->d_name) &&
-                read_text(&pmu, "events", events.entries[j]->d_name, terms, sizeof terms))
+            text_format(name, sizeof name, "%s/%s/", pmu, file);
+            if (is_event(file) && sysfs_read(&sysfs, pmu, "events", file, terms, sizeof terms))
                 lister->take(lister->context, name, "sysfs", terms);
         }
         folder_free(events);
     }
     folder_free(pmus);
+    return sysfs_check(&sysfs, error);
 }

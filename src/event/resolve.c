@@ -7,6 +7,7 @@
 #include "event/generic.h"
 #include "event/pfm.h"
 #include "event/preset.h"
+#include "event/quirks.h"
 #include "util/text.h"
 
 /* Cuts off ":u", ":k", ":uk" or ":u:k", or the same after a closing slash. Returns those levels. */
@@ -57,7 +58,7 @@ static bool take_from_file(const struct resolver *resolver, const char *name, st
 {
     if (!perfmon_resolve(&resolver->file, name, event))
         return false;
-    if (!resolver->intel && resolver->cores.length > 0)
+    if (resolver->vendor != VENDOR_INTEL && resolver->cores.length > 0)
         text_copy(event->obstacle, sizeof event->obstacle, "its event file is for an Intel CPU");
     return true;
 }
@@ -112,15 +113,6 @@ static enum lookup take_from_library(const struct resolver *resolver, const char
     return lookup;
 }
 
-/* Intel's load latency event opens and reads 0, since only PEBS turns it on. */
-static bool needs_sampling(const struct resolver *resolver, const struct encoding *encoding)
-{
-    enum { LATENCY_REGISTER = 0x3f6, LATENCY_EVENT = 0x1cd };
-    return encoding->constraint.extra == LATENCY_REGISTER ||
-           (resolver->intel && encoding_is_raw(encoding) &&
-            (encoding->config & 0xffff) == LATENCY_EVENT);
-}
-
 /* Any spelling but a name of the configuration's. */
 static enum lookup take(const struct resolver *resolver, const char *spec, struct event *event,
                         struct error *error)
@@ -151,8 +143,11 @@ static enum lookup take(const struct resolver *resolver, const char *spec, struc
         error_usage(error, "its levels are given twice; put them together, as in :uk");
         return LOOKUP_WRONG;
     }
-    if (needs_sampling(resolver, first))
-        text_copy(event->obstacle, sizeof event->obstacle, "it counts only while it is sampled");
+    for (size_t i = 0; i < event->term_count; i++) {
+        const char *quirk = quirks_find(resolver, &event->terms[i].encoding);
+        if (quirk)
+            text_copy(event->obstacle, sizeof event->obstacle, quirk);
+    }
     apply_levels(event, levels);
     return lookup;
 }
@@ -284,7 +279,8 @@ bool resolve_event(const struct resolver *resolver, const char *spec, struct eve
                        nearest_advice(&nearest));
 }
 
-void resolve_list(const struct resolver *resolver, bool presets, const struct lister *lister)
+bool resolve_list(const struct resolver *resolver, bool presets, const struct lister *lister,
+                  struct error *error)
 {
     generic_list(lister);
     if (resolver->list_choices)
@@ -292,13 +288,15 @@ void resolve_list(const struct resolver *resolver, bool presets, const struct li
     perfmon_list(&resolver->file, lister);
     if (presets)
         preset_list(lister);
-    pmu_list(&resolver->cores, lister);
+    bool whole = pmu_list(&resolver->cores, lister, error);
     pfm_list(lister);
+    return whole;
 }
 
 void resolve_offer_names(const struct resolver *resolver, struct nearest *nearest)
 {
     for (size_t i = 0; resolver->recorded && i < resolver->recorded->event_count; i++)
         nearest_offer(nearest, resolver->recorded->events[i].name);
-    resolve_list(resolver, preset_is_name(nearest->typed), &(struct lister){lister_offer, nearest});
+    resolve_list(resolver, preset_is_name(nearest->typed), &(struct lister){lister_offer, nearest},
+                 &(struct error){0});
 }

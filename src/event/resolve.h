@@ -3,12 +3,13 @@
 
 #include "event/perfmon.h"
 #include "event/pmu.h"
+#include "event/vendor.h"
 
 /* Where names come from, besides the kernel's generic events and the libraries. */
 struct resolver {
     struct cores cores;
     struct perfmon file;
-    bool intel; /* on another CPU, the codes of an event file would count something else */
+    enum vendor vendor;
 
     /* Names that stand for the first of several events that this CPU has: "a | b". May be NULL. */
     const char *(*choices)(const void *definitions, const char *name, const char **help);
@@ -19,9 +20,9 @@ struct resolver {
     bool (*opens)(const void *machine, const struct event *event);
     const void *machine;
 
-    const struct run
-        *recorded; /* if set, only its events can be counted, under their names there */
-    bool trusts;   /* any name is an event, for another machine to look up */
+    /* If set, only its events can be counted, under their names there. */
+    const struct run *recorded;
+    bool trusts; /* any name is an event, for another machine to look up */
 };
 
 /*
@@ -36,5 +37,6 @@ enum lookup resolve_lookup(const struct resolver *resolver, const char *spec, st
                            struct error *error);
 
 /* Every name. PAPI's presets come only if `presets`, since PAPI takes a while to start. */
-void resolve_list(const struct resolver *resolver, bool presets, const struct lister *lister);
+bool resolve_list(const struct resolver *resolver, bool presets, const struct lister *lister,
+                  struct error *error);
 void resolve_offer_names(const struct resolver *resolver, struct nearest *nearest);

@@ -175,7 +175,7 @@ void connector_close(struct connector *connector)
 {
     if (!connector)
         return;
-    /* Before Linux 6.6, closing the socket does not stop the kernel from making the messages. */
+    /* Closing the socket does not stop the kernel from making the messages. */
     if (connector->answered && !connector->refusal)
         send_request(connector, PROC_CN_MCAST_IGNORE);
     nl_socket_free(connector->socket);

@@ -61,18 +61,21 @@ static bool take_line(struct cpu_load *load, char *text, struct sample *sample)
     return room;
 }
 
-bool cpu_load_read(struct cpu_load *load, int proc, struct sample *sample)
+bool cpu_load_read(struct cpu_load *load, struct procfs *proc, struct sample *sample)
 {
-    int fd = openat(proc, "stat", O_RDONLY | O_CLOEXEC);
+    int fd = openat(proc->fd, "stat", O_RDONLY | O_CLOEXEC);
     FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
     if (!file) {
         file_close(&fd);
+        procfs_note_failure(proc, "stat");
         return true;
     }
     char line[256];
     bool room = true;
     while (room && fgets(line, sizeof line, file) && strncmp(line, "cpu", 3) == 0)
         room = !isdigit((unsigned char)line[3]) || take_line(load, line + 3, sample);
+    if (ferror(file))
+        procfs_note_failure(proc, "stat");
     fclose(file);
     return room;
 }

@@ -1,7 +1,7 @@
 /* How busy each CPU is, from /proc/stat: for the engines that do not count on CPUs. */
 #pragma once
 
-#include "sample/sample.h"
+#include "proc/procfs.h"
 
 /* All zeros is one that has read nothing yet. */
 struct cpu_load {
@@ -14,5 +14,5 @@ struct cpu_load {
  * Reads the CPUs' times and, unless `sample` is NULL, adds a row for each with its share of the
  * sample's duration since the last call. Returns false without memory.
  */
-bool cpu_load_read(struct cpu_load *load, int proc, struct sample *sample);
+bool cpu_load_read(struct cpu_load *load, struct procfs *proc, struct sample *sample);
 void cpu_load_free(struct cpu_load *load);

@@ -8,7 +8,7 @@
 #include "util/clock.h"
 #include "util/text.h"
 
-void identifier_init(struct identifier *identifier, int proc, const struct scope *scope)
+void identifier_init(struct identifier *identifier, struct procfs *proc, const struct scope *scope)
 {
     /* Start times come in hundredths of a second. Rounding to those makes runs agree. */
     int64_t boot = clock_read(CLOCK_REALTIME) - clock_read(CLOCK_BOOTTIME);
@@ -39,7 +39,7 @@ const char *identifier_user(struct identifier *identifier, uid_t uid)
     return NULL;
 }
 
-static void read_cmdline(int proc, pid_t pid, char text[IDENTITY_TEXT_SIZE])
+static void read_cmdline(struct procfs *proc, pid_t pid, char text[IDENTITY_TEXT_SIZE])
 {
     ssize_t length = procfs_read(proc, pid, 0, "cmdline", text, IDENTITY_TEXT_SIZE);
     while (length > 0 && !text[length - 1])

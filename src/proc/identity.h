@@ -12,13 +12,13 @@ enum { IDENTITY_TEXT_SIZE = 4096 };
 #define IDENTITY_LIFETIME (5 * SECOND)
 
 struct identifier {
-    int proc;
+    struct procfs *proc;
     int64_t boot_time; /* since the epoch; taken once, so that start times survive a clock jump */
     const struct scope *scope;
     struct map users; /* names, by uid */
 };
 
-void identifier_init(struct identifier *identifier, int proc, const struct scope *scope);
+void identifier_init(struct identifier *identifier, struct procfs *proc, const struct scope *scope);
 void identifier_free(struct identifier *identifier);
 
 /* A user's name, or else the number. NULL without memory. */

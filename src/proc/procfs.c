@@ -1,6 +1,6 @@
 #include "proc/procfs.h"
 
-#include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
@@ -15,33 +15,78 @@
 
 enum { PATH_SIZE = 64 };
 
-int procfs_open(const char *root, struct error *error)
+static bool shows_us(const struct procfs *proc)
 {
-    int proc = open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (proc < 0) {
-        error_system(error, "cannot open %s", root);
-        return -1;
-    }
     char self[PATH_SIZE] = "";
     uint64_t pid;
-    if (readlinkat(proc, "self", self, sizeof self - 1) > 0 &&
-        text_to_unsigned(self, INT_MAX, &pid) && (pid_t)pid == getpid())
-        return proc;
-    close(proc);
-    error_fail(error,
-               "%s is not mounted, or belongs to another PID namespace. Fix: mount -t proc proc %s",
-               root, root);
-    return -1;
+    return readlinkat(proc->fd, "self", self, sizeof self - 1) > 0 &&
+           text_to_unsigned(self, INT_MAX, &pid) && (pid_t)pid == getpid();
 }
 
-ssize_t procfs_read(int proc, pid_t pid, pid_t tid, const char *name, char *text, size_t size)
+struct procfs *procfs_open(const char *root, struct error *error)
+{
+    struct procfs *proc = calloc(1, sizeof *proc);
+    if (!proc) {
+        error_no_memory(error);
+        return NULL;
+    }
+    proc->fd = open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (proc->fd >= 0 && shows_us(proc))
+        return proc;
+    if (proc->fd < 0)
+        error_system(error, "cannot open %s", root);
+    else
+        error_fail(
+            error,
+            "%s is not mounted, or belongs to another PID namespace. Fix: mount -t proc proc %s",
+            root, root);
+    procfs_close(proc);
+    return NULL;
+}
+
+void procfs_close(struct procfs *proc)
+{
+    if (proc)
+        file_close(&proc->fd);
+    free(proc);
+}
+
+bool procfs_note_failure(struct procfs *proc, const char *path)
+{
+    return error_is_shortage(errno) && error_system(&proc->shortage, "cannot read /proc/%s", path);
+}
+
+bool procfs_check(const struct procfs *proc, struct error *error)
+{
+    return error_pass(error, &proc->shortage);
+}
+
+ssize_t procfs_read_file(struct procfs *proc, const char *path, char *text, size_t size)
+{
+    ssize_t length = file_read(proc->fd, path, text, size);
+    if (length < 0)
+        procfs_note_failure(proc, path);
+    return length;
+}
+
+long procfs_read_setting(struct procfs *proc, const char *name)
+{
+    char path[PATH_SIZE];
+    char text[32];
+    text_format(path, sizeof path, "sys/kernel/%s", name);
+    procfs_read_file(proc, path, text, sizeof text);
+    return strtol(text, NULL, 10);
+}
+
+ssize_t procfs_read(struct procfs *proc, pid_t pid, pid_t tid, const char *name, char *text,
+                    size_t size)
 {
     char path[PATH_SIZE];
     if (tid)
         text_format(path, sizeof path, "%d/task/%d/%s", pid, tid, name);
     else
         text_format(path, sizeof path, "%d/%s", pid, name);
-    return file_read(proc, path, text, size);
+    return procfs_read_file(proc, path, text, size);
 }
 
 /* Takes the four fields at `faults` and the two at `ticks`, as they lie in a stat line. */
@@ -59,7 +104,7 @@ bool procfs_parse_stat(const char *text, struct procfs_stat *stat)
 {
     /* Numbered as in proc(5). */
     enum { PPID = 4, FLAGS = 9, MINFLT, CMINFLT, UTIME = 14, CUTIME = 16 };
-    enum { THREADS = 20, STARTTIME = 22, VSIZE, RSS, SIGIGNORE = 33, PROCESSOR = 39 };
+    enum { THREADS = 20, STARTTIME = 22, VSIZE, SIGIGNORE = 33, PROCESSOR = 39 };
     enum { PF_KTHREAD = 0x00200000 };
 
     /* The name may hold anything, parentheses too, but nothing after it does. */
@@ -88,7 +133,6 @@ bool procfs_parse_stat(const char *text, struct procfs_stat *stat)
         .threads = (long)field[THREADS],
         .cpu = (unsigned)field[PROCESSOR],
         .start = (int64_t)(field[STARTTIME] * tick),
-        .rss = field[RSS] * (uint64_t)sysconf(_SC_PAGESIZE),
         .vsz = field[VSIZE],
         .usage = usage_from(&field[MINFLT], &field[UTIME], tick),
         .children = usage_from(&field[CMINFLT], &field[CUTIME], tick),
@@ -97,7 +141,7 @@ bool procfs_parse_stat(const char *text, struct procfs_stat *stat)
     return true;
 }
 
-bool procfs_read_stat(int proc, pid_t pid, pid_t tid, struct procfs_stat *stat)
+bool procfs_read_stat(struct procfs *proc, pid_t pid, pid_t tid, struct procfs_stat *stat)
 {
     char text[1024];
     /* A task that is being torn down reads as having no threads, and zero for most else. */
@@ -105,23 +149,23 @@ bool procfs_read_stat(int proc, pid_t pid, pid_t tid, struct procfs_stat *stat)
            procfs_parse_stat(text, stat) && stat->threads > 0;
 }
 
-bool procfs_read_owner(int proc, pid_t pid, struct procfs_owner *owner)
+bool procfs_read_owner(struct procfs *proc, pid_t pid, struct procfs_owner *owner)
 {
     /* The directory belongs to the effective user; its files to root if it is not dumpable. */
     char path[PATH_SIZE];
     struct stat directory;
     struct stat file;
     text_format(path, sizeof path, "%d", pid);
-    if (fstatat(proc, path, &directory, 0) != 0)
-        return false;
+    if (fstatat(proc->fd, path, &directory, 0) != 0)
+        return procfs_note_failure(proc, path);
     text_append(path, sizeof path, "/stat");
-    if (fstatat(proc, path, &file, 0) != 0)
-        return false;
+    if (fstatat(proc->fd, path, &file, 0) != 0)
+        return procfs_note_failure(proc, path);
     *owner = (struct procfs_owner){directory.st_uid, directory.st_uid == file.st_uid};
     return true;
 }
 
-bool procfs_read_times(int proc, pid_t pid, pid_t tid, struct usage *usage)
+bool procfs_read_times(struct procfs *proc, pid_t pid, pid_t tid, struct usage *usage)
 {
     char text[96];
     char *at = text;
@@ -149,7 +193,7 @@ static bool find_number(const char *text, const char *key, uint64_t *number)
     return false;
 }
 
-bool procfs_read_switches(int proc, pid_t pid, pid_t tid, struct usage *usage)
+bool procfs_read_switches(struct procfs *proc, pid_t pid, pid_t tid, struct usage *usage)
 {
     char text[8192];
     uint64_t switches;
@@ -172,27 +216,43 @@ bool procfs_read_switches(int proc, pid_t pid, pid_t tid, struct usage *usage)
     return true;
 }
 
-bool procfs_read_status(int proc, pid_t pid, const char *key, uint64_t *number)
+bool procfs_read_status(struct procfs *proc, pid_t pid, const char *key, uint64_t *number)
 {
     char text[8192];
     return procfs_read(proc, pid, 0, "status", text, sizeof text) > 0 &&
            find_number(text, key, number);
 }
 
-struct memory procfs_memory(int proc, pid_t pid, const struct procfs_stat *stat, bool swap)
+static void note_thread(pid_t tid, void *last)
+{
+    *(pid_t *)last = tid;
+}
+
+/* Not the RSS of the stat file, which leaves out what each CPU has yet to add to it. */
+struct memory procfs_memory(struct procfs *proc, pid_t pid, const struct procfs_stat *stat,
+                            bool swap)
 {
     struct memory memory = MEMORY_ALL_UNKNOWN;
-    uint64_t kilobytes = 0;
+    char text[128];
+    char *rest = text;
+    uint64_t kilobytes;
+    if (stat->kernel_thread)
+        return (struct memory){{0}};
+    /* A main thread that has ended has let go of the memory, which any other still has. */
     if (stat->zombie)
+        procfs_list(proc, pid, note_thread, &pid);
+    procfs_read(proc, pid, 0, "statm", text, sizeof text);
+    uint64_t pages = strtoull(rest, &rest, 10);
+    if (pages == 0)
         return memory;
-    memory.bytes[MEMORY_RSS] = stat->rss;
-    memory.bytes[MEMORY_VSZ] = stat->vsz;
-    if (swap && (stat->kernel_thread || procfs_read_status(proc, pid, "VmSwap", &kilobytes)))
+    memory.bytes[MEMORY_VSZ] = pages * (uint64_t)sysconf(_SC_PAGESIZE);
+    memory.bytes[MEMORY_RSS] = strtoull(rest, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE);
+    if (swap && procfs_read_status(proc, pid, "VmSwap", &kilobytes))
         memory.bytes[MEMORY_SWAP] = kilobytes * 1024;
     return memory;
 }
 
-struct focus procfs_focus(int proc, pid_t pid)
+struct focus procfs_focus(struct procfs *proc, pid_t pid)
 {
     char text[8192];
     struct focus kilobytes;
@@ -214,7 +274,7 @@ int64_t procfs_cpu_time(pid_t pid)
     return clock_read((clockid_t)(~(unsigned)pid << 3 | CPUCLOCK_SCHED));
 }
 
-bool procfs_list(int proc, pid_t pid, procfs_visitor *visit, void *context)
+bool procfs_list(struct procfs *proc, pid_t pid, procfs_visitor *visit, void *context)
 {
     char path[PATH_SIZE] = ".";
     if (pid)
@@ -222,24 +282,22 @@ bool procfs_list(int proc, pid_t pid, procfs_visitor *visit, void *context)
     return procfs_list_folder(proc, path, visit, context);
 }
 
-bool procfs_list_folder(int proc, const char *path, procfs_visitor *visit, void *context)
+bool procfs_list_folder(struct procfs *proc, const char *path, procfs_visitor *visit, void *context)
 {
-    int fd = openat(proc, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    DIR *directory = fd < 0 ? NULL : fdopendir(fd);
-    if (!directory) {
-        file_close(&fd);
-        return false;
-    }
-    for (struct dirent *entry; (entry = readdir(directory));) {
+    DIR *folder = file_open_folder(proc->fd, path);
+    if (!folder)
+        return procfs_note_failure(proc, path);
+    for (const char *name; (name = file_next_name(folder));) {
         uint64_t id;
-        if (text_to_unsigned(entry->d_name, INT_MAX, &id))
+        if (text_to_unsigned(name, INT_MAX, &id))
             visit((pid_t)id, context);
     }
-    closedir(directory);
-    return true;
+    bool whole = errno == 0 || procfs_note_failure(proc, path);
+    closedir(folder);
+    return whole;
 }
 
-unsigned procfs_usage_fields(int proc)
+unsigned procfs_usage_fields(struct procfs *proc)
 {
     pid_t self = getpid();
     struct procfs_stat stat = {0};
@@ -253,15 +311,15 @@ unsigned procfs_usage_fields(int proc)
     return stat.usage.known;
 }
 
-long procfs_newest_pid(int proc)
+long procfs_newest_pid(struct procfs *proc)
 {
     char text[128];
-    file_read(proc, "loadavg", text, sizeof text);
+    procfs_read_file(proc, "loadavg", text, sizeof text);
     const char *last = strrchr(text, ' ');
     return last ? strtol(last, NULL, 10) : 0;
 }
 
-bool procfs_hides_processes(int proc)
+bool procfs_hides_processes(struct procfs *proc)
 {
     char text[16];
     return procfs_read(proc, 1, 0, "stat", text, sizeof text) < 0;

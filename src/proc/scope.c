@@ -126,7 +126,7 @@ bool scope_has_cpu(const struct scope *scope, unsigned cpu)
     return !scope->by_cpu || (cpu < SCOPE_CPUS_MAX && scope->cpus[cpu / 8] & 1U << cpu % 8);
 }
 
-bool scope_check_pid(int proc, pid_t pid, struct error *error)
+bool scope_check_pid(struct procfs *proc, pid_t pid, struct error *error)
 {
     uint64_t group;
     struct procfs_stat stat;

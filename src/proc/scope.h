@@ -33,7 +33,7 @@ bool scope_add_cpus(struct scope *scope, const char *list, struct error *error);
 bool scope_has_cpu(const struct scope *scope, unsigned cpu);
 
 /* Whether a PID can be counted; if not, the error says why. */
-bool scope_check_pid(int proc, pid_t pid, struct error *error);
+bool scope_check_pid(struct procfs *proc, pid_t pid, struct error *error);
 
 /* Tests the conditions on the name, the user and the cgroup, which can change during a process's
  * life. */

@@ -155,7 +155,7 @@ static void run_loop(struct sampler *sampler, struct loop *loop, struct error *e
 static void *run_thread(void *argument)
 {
     struct sampler *sampler = argument;
-    struct loop loop = {.source.proc = -1, .pace = sampler->options.pace, .command = -1};
+    struct loop loop = {.pace = sampler->options.pace, .command = -1};
     struct error error = {0};
     bool started = open_loop(sampler, &loop, &error);
     sampler->started = started;

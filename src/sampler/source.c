@@ -3,10 +3,11 @@
 #include <unistd.h>
 
 #include "counter/advice.h"
-#include "util/file.h"
+#include "counter/needs.h"
+#include "util/privilege.h"
 
 /* A list from pgrep may name a process that has just ended, so one that is left is enough. */
-static bool check_pids(int proc, const struct source_options *options, struct run *run,
+static bool check_pids(struct procfs *proc, const struct source_options *options, struct run *run,
                        struct error *error)
 {
     const struct scope *scope = options->scope;
@@ -47,14 +48,10 @@ static void advise(const struct source *source, const struct source_options *opt
     advice_on_run(&source->engine.machine, &limits, run);
 }
 
-bool source_open(struct source *source, const struct source_options *options,
-                 const struct detail *detail, int64_t interval, struct run *run,
-                 struct error *error)
+static bool start(struct source *source, const struct source_options *options,
+                  const struct detail *detail, int64_t interval, struct run *run,
+                  struct error *error)
 {
-    *source = (struct source){.proc = procfs_open(options->proc_root, error),
-                              .events = options->events->length};
-    if (source->proc < 0)
-        return false;
     gethostname(run->host, sizeof run->host - 1);
     run->cpus = (unsigned)sysconf(_SC_NPROCESSORS_ONLN);
 
@@ -89,6 +86,19 @@ bool source_open(struct source *source, const struct source_options *options,
             error_no_memory(error));
 }
 
+bool source_open(struct source *source, const struct source_options *options,
+                 const struct detail *detail, int64_t interval, struct run *run,
+                 struct error *error)
+{
+    *source = (struct source){.proc = procfs_open(options->proc_root, error),
+                              .events = options->events->length};
+    if (!source->proc)
+        return false;
+    bool started = start(source, options, detail, interval, run, error) &&
+                   privilege_keep(needs_find(&source->engine, source->proc, run), error);
+    return procfs_check(source->proc, error) && started;
+}
+
 void source_close(struct source *source)
 {
     if (source->collector)
@@ -96,7 +106,7 @@ void source_close(struct source *source)
     if (source->engine_open)
         engine_close(&source->engine);
     cpu_load_free(&source->cpu_load);
-    file_close(&source->proc);
+    procfs_close(source->proc);
 }
 
 int source_fd(const struct source *source)
@@ -121,39 +131,37 @@ bool source_follow(struct source *source, struct error *error)
 
 static struct cost measure_cost(struct source *source)
 {
-    struct procfs_stat stat = {.rss = MEMORY_UNKNOWN};
-    procfs_read_stat(source->proc, getpid(), 0, &stat);
+    struct memory memory = procfs_memory(source->proc, getpid(), &(struct procfs_stat){0}, false);
     int64_t before = source->own_time;
     source->own_time = clock_read(CLOCK_PROCESS_CPUTIME_ID);
-    return (struct cost){source->own_time - before, stat.rss};
+    return (struct cost){source->own_time - before, memory.bytes[MEMORY_RSS]};
+}
+
+static bool fill(struct source *source, const struct detail *detail, int64_t next_duration,
+                 struct sample *sample, struct error *error)
+{
+    sample->time = clock_read(CLOCK_REALTIME);
+    if (!source->engine.ops->collector->collect(source->collector, detail, next_duration, sample,
+                                                error))
+        return false;
+    sample->duration = source->collector->began - source->began;
+    source->began = source->collector->began;
+    if (source->reads_cpus && !cpu_load_read(&source->cpu_load, source->proc, sample))
+        return error_no_memory(error);
+    if (detail->focus)
+        sample->focus = procfs_focus(source->proc, detail->focus);
+    sample->stuck = source->engine.stuck;
+    sample_seal(sample);
+    sample->cost = measure_cost(source);
+    return procfs_check(source->proc, error);
 }
 
 struct sample *source_collect(struct source *source, const struct detail *detail,
                               int64_t next_duration, struct error *error)
 {
     struct sample *sample = sample_new_with_idle(source->events);
-    if (!sample) {
-        error_no_memory(error);
-        return NULL;
-    }
-    sample->time = clock_read(CLOCK_REALTIME);
-    if (!source->engine.ops->collector->collect(source->collector, detail, next_duration, sample,
-                                                error)) {
-        sample_release(sample);
-        return NULL;
-    }
-    int64_t now = source->collector->began;
-    sample->duration = now - source->began;
-    if (source->reads_cpus && !cpu_load_read(&source->cpu_load, source->proc, sample)) {
-        sample_release(sample);
-        error_no_memory(error);
-        return NULL;
-    }
-    if (detail->focus)
-        sample->focus = procfs_focus(source->proc, detail->focus);
-    sample->stuck = source->engine.stuck;
-    sample_seal(sample);
-    sample->cost = measure_cost(source);
-    source->began = now;
-    return sample;
+    if (sample ? fill(source, detail, next_duration, sample, error) : error_no_memory(error))
+        return sample;
+    sample_release(sample);
+    return NULL;
 }

@@ -18,7 +18,7 @@ struct source_options {
 };
 
 struct source {
-    int proc;
+    struct procfs *proc;
     struct engine engine;
     bool engine_open;
     struct collector *collector;
@@ -29,7 +29,10 @@ struct source {
     int64_t own_time; /* pmctop's CPU time then */
 };
 
-/* Fills in `run`. All calls on a source come from one thread. Close it after a failure too. */
+/*
+ * Fills in `run`. All calls on a source come from one thread, which this leaves with only the
+ * capabilities that counting needs. Close it after a failure too.
+ */
 bool source_open(struct source *source, const struct source_options *options,
                  const struct detail *detail, int64_t interval, struct run *run,
                  struct error *error);

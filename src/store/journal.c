@@ -82,10 +82,9 @@ static bool create(struct journal *journal, struct error *error)
 /* The first frame of a file, which this takes over. NOTHING if it is no recording. */
 static enum search first_frame(int fd, struct frame *frame, struct error *error)
 {
-    enum { NEAR_START = 16 << 20 };
     struct tape tape = {.fd = fd};
     int64_t offset = 0;
-    enum search search = tape_next(&tape, &offset, NEAR_START, frame, error);
+    enum search search = tape_next(&tape, &offset, TAPE_PREAMBLE_MAX, frame, error);
     tape_close(&tape);
     return search;
 }
@@ -176,24 +175,33 @@ static bool claim_existing(struct journal *journal, struct error *error)
            error_fail(error, taken);
 }
 
-static bool start(struct journal *journal, struct error *error)
+static bool claim(struct journal *journal, struct error *error)
 {
     if (!volumes_open(&journal->volumes, journal->path, error) || !claim_existing(journal, error))
         return false;
-    if (journal->fd < 0 && journal->volumes.length == 0)
-        return create(journal, error);
-    switch (journal->options.if_exists) {
-    case IF_EXISTS_APPEND:
-        return journal->fd < 0 ? create(journal, error) : go_on_with(journal, error);
-    case IF_EXISTS_ARCHIVE:
-        return archive(journal, error) && create(journal, error);
-    case IF_EXISTS_OVERWRITE:
-        return remove_oldest(journal, 0, error) &&
-               remove_file(journal, journal->volumes.name, error) && create(journal, error);
-    default:
+    enum if_exists choice = journal->options.if_exists;
+    if (journal->fd < 0 && (journal->volumes.length == 0 || choice == IF_EXISTS_APPEND))
+        return journal->unused = create(journal, error);
+    if (choice == IF_EXISTS_APPEND)
+        return go_on_with(journal, error);
+    if (choice == IF_EXISTS_FAIL)
         return error_fail(error, "%s. Fix: --if-exists append, archive or overwrite",
                           journal->fd < 0 ? "its rotated files exist" : "it exists");
-    }
+    return faccessat(journal->volumes.folder, ".", W_OK, AT_EACCESS) == 0 ||
+           error_system(error, "cannot replace it");
+}
+
+static bool replace(struct journal *journal, struct error *error)
+{
+    if (journal->unused || journal->options.if_exists == IF_EXISTS_APPEND)
+        return true;
+    if (journal->fd >= 0 && !is_in_place(journal))
+        return error_fail(error, "something else has been put in its place");
+    bool cleared = journal->options.if_exists == IF_EXISTS_ARCHIVE
+                       ? archive(journal, error)
+                       : remove_oldest(journal, 0, error) &&
+                             remove_file(journal, journal->volumes.name, error);
+    return cleared && create(journal, error);
 }
 
 static bool in_context(const struct journal *journal, bool done, struct error *error)
@@ -205,7 +213,12 @@ bool journal_open(struct journal *journal, const char *path, const struct journa
                   struct error *error)
 {
     *journal = (struct journal){path, *options, .fd = -1};
-    return in_context(journal, start(journal, error), error);
+    return in_context(journal, claim(journal, error), error);
+}
+
+bool journal_begin(struct journal *journal, struct error *error)
+{
+    return in_context(journal, replace(journal, error), error);
 }
 
 bool journal_has_room(const struct journal *journal, size_t bytes)
@@ -262,17 +275,14 @@ bool journal_write(struct journal *journal, const struct buffer *frames, struct 
         done += (size_t)MAX(written, 0);
     }
     journal->size += frames->length;
+    journal->unused = false;
     return true;
-}
-
-void journal_discard(const struct journal *journal)
-{
-    if (is_in_place(journal))
-        unlinkat(journal->volumes.folder, journal->volumes.name, 0);
 }
 
 bool journal_close(struct journal *journal, struct error *error)
 {
+    if (journal->unused && is_in_place(journal))
+        unlinkat(journal->volumes.folder, journal->volumes.name, 0);
     bool done = journal->fd < 0 || in_context(journal, flush(journal, error), error);
     file_close(&journal->fd);
     volumes_close(&journal->volumes);

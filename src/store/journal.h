@@ -21,14 +21,19 @@ struct journal {
     struct volumes volumes;
     int fd;
     uint64_t size;
+    bool unused; /* it made FILE, and has written nothing */
 };
 
 /* The name of each choice in turn. Returns NULL past the last. */
 const char *if_exists_name(size_t index);
 
-/* The path must outlive it. Close it after a failure too. */
+/* Locks FILE, and changes no recording yet. The path must outlive it. Close it after a failure too.
+ */
 bool journal_open(struct journal *journal, const char *path, const struct journal_options *options,
                   struct error *error);
+
+/* Archives or removes the old recording, if that was asked for. */
+bool journal_begin(struct journal *journal, struct error *error);
 
 /* Whether the volume has room for this many more bytes. */
 bool journal_has_room(const struct journal *journal, size_t bytes);
@@ -38,8 +43,5 @@ bool journal_rotate(struct journal *journal, struct error *error);
 /* Writes all of the frames, or none. */
 bool journal_write(struct journal *journal, const struct buffer *frames, struct error *error);
 
-/* Removes FILE, for a run that never began. */
-void journal_discard(const struct journal *journal);
-
-/* It waits for the disk. */
+/* It waits for the disk, and removes a FILE that was never used. */
 bool journal_close(struct journal *journal, struct error *error);

@@ -5,9 +5,6 @@
 #include "store/decoder.h"
 #include "store/reel.h"
 
-/* A file that has no frame this near its start is something else. */
-enum { PREAMBLE_MAX = 16 << 20 };
-
 struct reader {
     const char *name;
     struct reel reel;
@@ -163,7 +160,7 @@ enum progress reader_begin(struct reader *reader, struct error *error)
         reader->start = frame.time - (frame.block ? reader->decoder.recorded.interval : 0);
     }
     if (reading == READ_DONE || reading == READ_FAILED ||
-        (reading == READ_WAITING && (reader->frames > 0 || reader->reel.junk < PREAMBLE_MAX)))
+        (reading == READ_WAITING && (reader->frames > 0 || reader->reel.junk < TAPE_PREAMBLE_MAX)))
         return reading;
     error_fail(error, "%s",
                reader->reel.junk == 0 ? "it is empty"

@@ -3,7 +3,7 @@
 #include <errno.h>
 
 /* After this much junk, a search lets its caller look at the keys and signals. */
-enum { STRIDE = 16 << 20 };
+enum { STRIDE = TAPE_PREAMBLE_MAX };
 
 static void move(struct reel *reel, int64_t offset)
 {

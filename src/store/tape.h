@@ -5,6 +5,9 @@
 #include "util/error.h"
 
 /* Set the first two fields, and zero the rest. */
+/* A file whose first intact frame comes later than this is no recording. */
+enum { TAPE_PREAMBLE_MAX = 16 << 20 };
+
 struct tape {
     int fd;
     bool stream; /* it is read once and in order, and never waited for */

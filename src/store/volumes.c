@@ -47,23 +47,21 @@ static bool add(struct volumes *volumes, uint32_t number)
 bool volumes_scan(struct volumes *volumes, struct error *error)
 {
     volumes->length = 0;
-    int fd = openat(volumes->folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
-    if (!folder) {
-        /* A file can be used in a folder that may not be listed. */
-        bool hidden = errno == EACCES || error_system(error, "cannot list its folder");
-        file_close(&fd);
-        return hidden;
-    }
+    DIR *folder = file_open_folder(volumes->folder, ".");
+    /* A file can be used in a folder that may not be listed. */
+    if (!folder)
+        return errno == EACCES || error_system(error, "cannot list its folder");
     bool room = true;
-    for (const struct dirent *entry; room && (entry = readdir(folder));) {
-        uint32_t number = number_of(volumes, entry->d_name);
+    for (const char *name; room && (name = file_next_name(folder));) {
+        uint32_t number = number_of(volumes, name);
         room = !number || add(volumes, number);
     }
+    bool whole =
+        room ? errno == 0 || error_system(error, "cannot list its folder") : error_no_memory(error);
     closedir(folder);
     if (volumes->length > 1)
         qsort(volumes->numbers, volumes->length, sizeof *volumes->numbers, ascending);
-    return room || error_no_memory(error);
+    return whole;
 }
 
 bool volumes_open(struct volumes *volumes, const char *path, struct error *error)

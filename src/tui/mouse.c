@@ -46,7 +46,9 @@ void mouse_handle(struct dashboard *dashboard)
     MEVENT event;
     if (getmouse(&event) != OK)
         return;
-    if (event.bstate & BUTTON1_PRESSED)
+    /* A press and a release that arrive together come as a click. */
+    if (event.bstate &
+        (BUTTON1_PRESSED | BUTTON1_CLICKED | BUTTON1_DOUBLE_CLICKED | BUTTON1_TRIPLE_CLICKED))
         click_at(dashboard, event.y, event.x);
     for (int i = 0; i < WHEEL_ROWS && event.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED); i++)
         keys_handle(dashboard, event.bstate & BUTTON4_PRESSED ? KEY_UP : KEY_DOWN);

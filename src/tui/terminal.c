@@ -105,7 +105,8 @@ bool terminal_open(struct terminal *terminal, bool ascii, bool color, bool mouse
     set_escdelay(ESCAPE_DELAY_MS);
     typeahead(-1);
     if (mouse) {
-        mousemask(BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
+        /* After an event that the mask leaves out, getch would wait for a key, despite nodelay. */
+        mousemask(ALL_MOUSE_EVENTS | REPORT_MOUSE_POSITION, NULL);
         mouseinterval(0); /* or a press would wait to become a click */
     }
     set_styles(terminal, color);

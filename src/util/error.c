@@ -45,3 +45,15 @@ struct error *error_add_context(struct error *error, const char *format, ...)
     text_append(error->message, sizeof error->message, ": %s", inner.message);
     return error;
 }
+
+bool error_pass(struct error *error, const struct error *kept)
+{
+    if (kept->kind != ERROR_NONE)
+        *error = *kept;
+    return kept->kind == ERROR_NONE;
+}
+
+bool error_is_shortage(int cause)
+{
+    return cause == ENOMEM || cause == EMFILE || cause == ENFILE || cause == EIO;
+}

@@ -35,6 +35,12 @@ struct error *error_set(struct error *error, enum error_kind kind, const char *f
 struct error *error_set_system(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 struct error *error_add_context(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 
+/* Copies an error that was kept for later, if there was one. Returns true if there was none. */
+bool error_pass(struct error *error, const struct error *kept);
+
+/* Whether an errno tells of the machine's state, and so nothing of what was asked for. */
+bool error_is_shortage(int cause);
+
 static inline bool error_false(const struct error *error)
 {
     (void)error;

@@ -12,9 +12,7 @@ ssize_t file_read(int dir, const char *path, char *text, size_t size)
     if (fd < 0)
         return -1;
     ssize_t length = read(fd, text, size - 1);
-    int cause = errno;
-    close(fd);
-    errno = cause;
+    file_close(&fd);
     if (length >= 0)
         text[length] = '\0';
     return length;
@@ -30,11 +28,29 @@ bool file_read_number(int dir, const char *path, long *number)
     return end != text;
 }
 
+DIR *file_open_folder(int dir, const char *path)
+{
+    int fd = openat(dir, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+    if (!folder)
+        file_close(&fd);
+    return folder;
+}
+
+const char *file_next_name(DIR *folder)
+{
+    errno = 0;
+    const struct dirent *entry = readdir(folder);
+    return entry ? entry->d_name : NULL;
+}
+
 void file_close(int *fd)
 {
+    int cause = errno;
     if (*fd >= 0)
         close(*fd);
     *fd = -1;
+    errno = cause;
 }
 
 bool file_lock(int fd)

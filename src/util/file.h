@@ -1,6 +1,7 @@
 /* Reading the small files of /proc and /sys, and other small uses of descriptors. */
 #pragma once
 
+#include <dirent.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <sys/types.h>
@@ -15,7 +16,13 @@ ssize_t file_read(int dir, const char *path, char *text, size_t size);
 /* Reads a file that holds one integer. */
 bool file_read_number(int dir, const char *path, long *number);
 
-/* Closes `*fd` if it is open, and sets it to -1. */
+/* NULL with errno set on failure. */
+DIR *file_open_folder(int dir, const char *path);
+
+/* NULL after the last; errno is then 0, unless the listing failed. */
+const char *file_next_name(DIR *folder);
+
+/* Closes `*fd` if it is open, and sets it to -1. It leaves errno as it is. */
 void file_close(int *fd);
 
 /* Locks a file until it is closed. Returns false if another has it; true where locks do not work.

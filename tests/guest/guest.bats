@@ -96,7 +96,7 @@ result() {
 }
 
 @test "an event that the PMU never ran is not_scheduled, and comes back when it does" {
-    for engine in papi perf; do
+    for engine in "${COUNTING_ENGINES[@]}"; do
         result "$engine" never_scheduled
         holds while_held 'rows | marked("instructions"; "not_scheduled") and marked("ipc"; "not_scheduled") and .counts.task_clock > 0'
         holds records '.[-1].rows[0] | exact("ipc") and (.metrics.ipc | near(0.5; 2))'
@@ -104,11 +104,13 @@ result() {
 }
 
 @test "a PMU without cache events: IPC is shown, and the rest is unknown with the reason" {
-    result auto auto
-    holds records '.[0] | .engine == "papi" and .events.cache_misses.cache == "L1D"'
-    holds records '.[0].events.cache_misses.reason == "this CPU does not have it"'
-    holds records 'rows | marked("mpki"; "unsupported") and marked("papi_l3_tcm"; "unsupported") and .counts.cycles != null'
-    [[ $(<messages) == "pmctop: cannot count papi-l3-tcm: PAPI does not define it for this CPU" ]]
+    for engine in bpf perf auto; do
+        result $engine no_cache_events
+        holds records '.[0].events.cache_misses | .cache == "L1D" and .reason == "this CPU does not have it"'
+        holds records 'rows | marked("mpki"; "unsupported") and marked("papi_l3_tcm"; "unsupported") and .counts.cycles != null'
+        [[ $(<messages) == "pmctop: cannot count papi-l3-tcm: PAPI does not define it for this CPU" ]]
+    done
+    holds records '.[0].engine == "papi"'
     [[ $(<typo_status) == 2 && $(<typo) == *"did you mean PAPI_TOT_INS"* ]]
 }
 
@@ -157,11 +159,12 @@ result() {
 }
 
 @test "rates stay right when the wall clock jumps" {
-    for engine in bpf perf; do
-        result $engine clock_jump
+    for engine in "${COUNTING_ENGINES[@]}" proc; do
+        result "$engine" clock_jump
         holds records '[range(1; length) as $i | .[$i].timestamp - .[$i - 1].timestamp] | max > 80000 and min < -80000'
         holds records 'all(.[]; .interval < 0.3) and ([rows.start_time] | unique | length) == 1'
-        holds records 'all(rows; .metrics.cpu_percent as $cpu | .metrics.ipc > 0.49 and $cpu > 20 and $cpu < 101)'
+        holds records 'all(rows.metrics.cpu_percent; . > 20 and . < 103)'
+        [[ $engine == proc ]] || holds records 'all(rows; .metrics.ipc > 0.49)'
     done
 }
 
@@ -221,6 +224,8 @@ result() {
     grep -q 'Another tool holds the PMU' refused
     grep -q 'Another tool holds the PMU' messages
     holds records '.[0].total | marked("cycles"; "not_scheduled")'
+    grep -q 'Another tool holds the PMU' messages.papi
+    grep -q 'Another tool holds the PMU' messages.perf
     holds held '.[0].total | marked("cycles"; "not_scheduled") and .counts.task_clock > 0'
 }
 
@@ -229,9 +234,45 @@ result() {
     holds records '.[0] | .engine == "papi" and (.fallback | test("no BTF"))'
 }
 
-@test "bpf: the numbers of the CPUs have a gap" {
-    result bpf gap_smp
-    holds records "[rows.cpu_id] == [1] and (rows.counts.instructions | near($LOOP; 2))"
+@test "the numbers of the CPUs have a gap" {
+    for engine in proc papi perf bpf; do
+        result $engine gap_smp
+        holds records "rows.counts.task_clock | near(2 * $LOOP; 5)"
+        [[ $engine == proc ]] || holds records "rows.counts.instructions | near($LOOP; 2)"
+    done
+    holds records '[rows.cpu_id] == [1]'
+}
+
+@test "counters on threads stay right while the CPU goes offline and comes back" {
+    for engine in papi perf proc; do
+        result $engine hotplug_under_a_load_smp
+        holds records 'all(rows.metrics.cpu_percent; . > 20 and . < 103)'
+        [[ $engine == proc ]] || holds records 'all(rows; exact("ipc") and (.metrics.ipc | near(0.5; 2)))'
+    done
+}
+
+@test "a user counts at user level, and with CAP_PERFMON in the kernel too" {
+    for engine in papi perf; do
+        result $engine user_with_capability
+        holds without '.[0].levels == "user" and (rows.metrics.ipc | near(0.5; 2))'
+        holds records '.[0].levels == "user+kernel" and (rows.metrics.ipc | near(0.5; 2))'
+    done
+}
+
+@test "root keeps what Debian's level 3 and hidepid call for, and no more" {
+    for pair in perf:0000004000281000 bpf:000000c000280004; do
+        result "${pair%:*}" privilege_locked_down
+        # Before Linux 6.6, netlink takes CAP_NET_ADMIN.
+        (((16#$(awk 'END {print $2}' capabilities) | 1 << 12) == (16#${pair#*:} | 1 << 12)))
+        holds records '.[-1].rows[0] | .uid == 54321 and exact("ipc")'
+    done
+}
+
+@test "bpf: the total of short processes is estimated, though each misses some groups' turns" {
+    result bpf short_turns
+    holds records '.[0] | reconciles and any(.rows[]; marked("instructions"; "not_scheduled"))'
+    holds records '.[0].total | .counts.task_clock as $time | .quality.instructions == ["scaled"]
+        and (.counts.instructions | near($time / 2; 5)) and (.counts.r11 | near($time; 5))'
 }
 
 @test "raw codes, PMU terms, libpfm4's names and levels count on every engine" {

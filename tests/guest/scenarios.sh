@@ -91,7 +91,7 @@ scenario_multiplexed() { # bpf papi perf auto
     reap "$watcher"
 }
 
-scenario_never_scheduled() { # papi perf
+scenario_never_scheduled() { # bpf papi perf
     prepare forever [ instructions 1000000 sleep 10 ]
     watch -p "$target" -d 0.2
     go
@@ -114,7 +114,7 @@ scenario_papi_disabled() { # auto
     reap "$watcher"
 }
 
-scenario_auto() { # auto
+scenario_no_cache_events() { # auto bpf perf
     watch -p $$ -d 0.1 -n 1 -e PAPI_L3_TCM
     reap "$watcher"
     pmctop -b -n 1 -d 0.1 -e PAPI_TOT_INSS 2>typo || echo $? >typo_status
@@ -144,6 +144,22 @@ scenario_unprivileged() { # auto
     done
 }
 
+# At level 2 a user's counters leave out the kernel. One capability brings that, though PAPI asks for root.
+scenario_user_with_capability() { # papi perf
+    prepare user 1000 exec load ready changed forever [ instructions 2000000 sleep 10 ]
+    go
+    await test -e changed
+    set -- pmctop --engine "$ENGINE" --format json -d 0.2 -n 1 -p "$target"
+    load user 1000 exec "$@" >without
+    /usr/bin/setpriv --reuid 61234 --inh-caps +perfmon --ambient-caps +perfmon "$@" >records
+}
+
+scenario_privilege_locked_down() { # bpf perf
+    echo 3 >/proc/sys/kernel/perf_event_paranoid
+    unshare -m sh -ec "mount -t proc -o hidepid=ptraceable proc /proc
+        . $TESTS/system/lib.sh; . $TESTS/system/scenarios.sh; trap end_all EXIT; scenario_privilege"
+}
+
 hide_processes() {
     mount -t proc -o hidepid=2 proc /proc
     load user 1000 exec pmctop --format json -d 0.3 -n 2 >records 2>messages
@@ -160,7 +176,7 @@ scenario_seccomp() { # auto
     load fail-perf 1 exec pmctop --format json -d 0.1 -n 1 >records 2>messages
 }
 
-scenario_clock_jump() { # bpf perf
+scenario_clock_jump() { # bpf papi perf proc
     prepare forever [ instructions $LOOP ]
     go
     watch -p "$target" -d 0.2
@@ -244,9 +260,24 @@ scenario_hotplug_smp() { # bpf
     unwatch
 }
 
-scenario_gap_smp() { # bpf
+# The load's CPU goes away under it, and it returns there later.
+scenario_hotplug_under_a_load_smp() { # papi perf proc
+    prepare cpu 1 forever [ instructions 20000000 sleep 10 ]
+    go
+    watch -d 0.2 -p "$target"
+    for state in 0 1; do
+        await_intervals 0
+        echo $state >/sys/devices/system/cpu/cpu1/online
+    done
+    taskset -p 2 "$target"
+    await_intervals 1
+    unwatch
+}
+
+scenario_gap_smp() { # bpf papi perf proc
+    [ "$ENGINE" != bpf ] || set -- -g cpu
     echo 0 >/sys/devices/system/cpu/cpu0/online
-    pmctop --engine "$ENGINE" --format json -o records --summary -g cpu -- load instructions $LOOP
+    pmctop --engine "$ENGINE" --format json -o records --summary "$@" -- load instructions $LOOP
     echo 1 >/sys/devices/system/cpu/cpu0/online
 }
 
@@ -300,6 +331,9 @@ scenario_busy() { # auto
     await test -e hogging
     spawn load forever [ instructions 1000000 sleep 10 ]
     pmctop --format json -d 0.3 -n 1 >held 2>messages
+    for engine in papi perf; do
+        pmctop --engine $engine --format json -d 0.3 -n 1 >"held.$engine" 2>"messages.$engine" || true
+    done
 }
 
 scenario_no_btf() { # auto
@@ -321,6 +355,12 @@ scenario_ten_events() { # bpf papi perf
     pmctop --plan --format json -e $TEN >plan
     watch -p "$target" -d 1 -n 3 --columns pid -e $TEN
     reap "$watcher"
+}
+
+# Each process is shorter than a group's turn on the PMU.
+scenario_short_turns() { # bpf
+    pmctop --engine "$ENGINE" --format json -o records --summary --columns pid -e $TEN -- \
+        load repeat 200 [ in-child [ instructions 600000 ] ]
 }
 
 scenario_formula() { # bpf papi perf

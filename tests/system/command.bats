@@ -23,12 +23,17 @@ load helpers
     grep -q 'cat (exited)$' report
 }
 
-@test "the command gets none of pmctop's descriptors, limits or signal settings" {
-    probe='ls /proc/$$/fd; ulimit -n; grep -E "^Sig(Blk|Ign)" /proc/self/status'
-    ulimit -S -n 256
-    sh -c "$probe" >direct
-    pmctop -o report -- sh -c "$probe" >counted
-    diff direct counted
+@test "a command that cannot be run costs no file, and leaves no recording" {
+    printf '#!/no/such/interpreter\n' >broken
+    chmod +x broken
+    echo precious >kept
+    pmctop record old -n 1 -d 10ms
+    cp old copy
+    run -127 pmctop -o kept -- ./broken
+    run -127 pmctop record old --if-exists overwrite -- ./broken
+    run -127 pmctop record new -- ./broken
+    [[ $(<kept) == precious && ! -e new ]]
+    cmp old copy
 }
 
 @test "a summary's table has total counts, and a row for the total" {

@@ -184,3 +184,34 @@ table_agrees_with_proc() {
     [[ $ENGINE == bpf ]] || holds records 'any(rows; .quality.instructions != null)'
     holds records ".[$(<before):] | all(rows; exact(\"instructions\")) and sum(rows.counts.instructions) > $FAULTS"
 }
+
+@test "a name with brackets, a newline, escape codes or broken UTF-8 comes whole, as text" {
+    scenario awkward_names
+    holds records '[.[-1].rows[].command] | sort == ["\u001b[31m\"\ufffd", "a) Z (b", "new\nline"]'
+    has_no_control_codes records
+}
+
+@test "a process's memory is the kernel's exact figure, also once its main thread has ended" {
+    scenario memory
+    holds records "rows.metrics.rss == $(<kernel_rss)"
+}
+
+@test "a command gets none of pmctop's descriptors, limits or signal settings, and keeps its privilege" {
+    scenario command_inherits_nothing
+    grep -q CapPrm direct
+    diff direct counted
+}
+
+@test "once it counts, it has only the capabilities that counting needs, and still counts others" {
+    [[ -n ${GUEST_RESULTS:-} ]] || needs_root
+    scenario privilege
+    cat capabilities
+    local -A needed=([bpf]=$((1 << 39 | 1 << 38 | 1 << 2)) [papi]=$((1 << 38)) [perf]=$((1 << 38)) [proc]=0)
+    # CAP_NET_ADMIN for older kernels, and CAP_SYS_ADMIN for Debian's.
+    allowed=$((needed[$ENGINE] | 1 << 12 | ($(<paranoid) > 2) << 21))
+    [[ $(head -n 1 capabilities) =~ ^(0+\ ){3}1\ $ ]]
+    read -r inheritable permitted ambient no_new_privileges < <(tail -n 1 capabilities)
+    (((16#$inheritable | 16#$ambient | 16#$permitted & ~allowed) == 0 && no_new_privileges == 1))
+    holds records '.[-1].rows[0] | .uid == 54321 and .counts.page_faults > 0'
+    holds records '.[0].events.instructions.reason != null or (.[-1].rows[0].quality.instructions // ["scaled"]) == ["scaled"]'
+}

@@ -58,8 +58,10 @@ click_on() {
     return 1
 }
 
+# As from a hand, the release comes by itself.
 press_button() {
-    term send-keys -l $'\e'"[<$1;$2;$3M"$'\e'"[<$1;$2;$3m"
+    term send-keys -l $'\e'"[<$1;$2;$3M"
+    term send-keys -l $'\e'"[<$1;$2;$3m"
 }
 
 # The rows of the table, without its headings and what is below it.

@@ -70,7 +70,7 @@ compare_with_perf() {
 
 @test "an event file gives masks, modifiers, extra registers and fixed counters" {
     file_events "$FILE" | diff - <(printf '%s\n' '["TEST.FIXED_CYCLES",4,"0x20003c","0x0"]' \
-        '["TEST.FIXED_REFERENCE",4,"0x300","0x0"]' '["TEST.EDGES",4,"0x108404a3","0x0"]' \
+        '["TEST.FIXED_REFERENCE",4,"0x300","0x0"]' '["TEST.FIXED_TOPDOWN",4,"0x19c","0x0"]' '["TEST.EDGES",4,"0x108404a3","0x0"]' \
         '["TEST.ALSO_ON_TWO",4,"0x148","0x0"]' '["TEST.OFFCORE",4,"0x1b7","0x3f803c0001"]' \
         '["TEST.LATENCY",4,"0x1cd","0x20"]')
 }

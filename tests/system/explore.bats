@@ -336,6 +336,23 @@ menu_to() {
     [[ $(term display-message -p '#{mouse_any_flag}') == 0 ]]
 }
 
+clock() {
+    screen | grep -o -E '[0-9]{2}:[0-9]{2}:[0-9]{2}' | head -n 1 | grep .
+}
+
+clock_has_left() {
+    [[ $(clock) != "$1" ]]
+}
+
+@test "a release of a button, and a button that does nothing, do not hold up the dashboard" {
+    ENVIRONMENT=TERM=xterm-256color dashboard -p $$
+    for event in '0;1;1m' '2;1;1M'; do
+        term send-keys -l $'\e'"[<$event"
+        shown=$(clock)
+        await clock_has_left "$shown"
+    done
+}
+
 @test "--no-mouse leaves the mouse to the terminal" {
     for option in -c:1 --no-mouse:0; do
         ENVIRONMENT=TERM=xterm-256color dashboard -p $$ "${option%:*}"

@@ -130,13 +130,17 @@ waited() {
     done
 }
 
-@test "bpf declines in a PID namespace and without privilege, and auto says what it took" {
+@test "bpf declines in a PID or time namespace and without privilege, and auto says what it took" {
     needs_engine bpf
     needs_namespaces
     run -1 unshare -p -f --mount-proc pmctop --engine bpf -n 1
     [[ $output == *"PID namespace"* ]]
     run -0 unshare -p -f --mount-proc pmctop -n 1 -d 10ms
     [[ $output =~ engine\ p[a-z]+\ \(no\ bpf\) ]]
+    if unshare -T true; then
+        run -1 unshare -T --boottime 1000 pmctop --engine bpf -n 1
+        [[ $output == *"time namespace"* ]]
+    fi
     run -1 setpriv --bounding-set -all pmctop -g cpu -n 1
     [[ $output == *"-g cpu need the bpf engine"* ]]
     run -1 pmctop --engine proc -C 0 -n 1

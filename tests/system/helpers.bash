@@ -44,6 +44,13 @@ needs_engine() {
     refusal=$(pmctop --engine "$1" -b -n 1 -d 10ms -p $$ 2>&1 >/dev/null) || skip "$refusal"
 }
 
+usable_engines() {
+    local engine
+    for engine in bpf papi perf proc; do
+        ! pmctop --engine $engine -b -n 1 -d 10ms -p $$ &>/dev/null || echo $engine
+    done
+}
+
 # holds FILE FILTER [JQ OPTION...]: the filter, given the array of the file's records, is true.
 holds() {
     local verdict

@@ -63,9 +63,11 @@ three_rates() {
 @test "without a PMU: the rest is counted, the cells are unknown, and one warning says why" {
     [[ -z $(compgen -G '/sys/bus/event_source/devices/cpu*'; compgen -G '/sys/bus/event_source/devices/*/cpus') ]] ||
         skip "this machine has a PMU"
-    json -n 1 -d 0.1 -p $$ -e cycles,PAPI_L2_DCM
-    holds records 'sound and all(rows, .[].total; marked("ipc"; "unsupported") and marked("papi_l2_dcm"; "unsupported") and .counts.page_faults != null)'
-    [[ $(<messages) == "pmctop: cannot count cycles, papi-l2-dcm: this machine has no PMU" ]]
+    for engine in $(usable_engines); do
+        json --engine "$engine" -n 1 -d 0.1 -p $$ -e cycles,PAPI_L2_DCM
+        holds records 'sound and all(rows, .[].total; marked("ipc"; "unsupported") and marked("papi_l2_dcm"; "unsupported") and .counts.page_faults != null)'
+        [[ $(<messages) == "pmctop: cannot count cycles, papi-l2-dcm: this machine has no PMU" ]]
+    done
     run pmctop -n 1 -d 0.1 -p $$
     [[ $output == *"no PMU"*"WAIT%"*"FAULTS/s"* && $output != *sudo* ]]
     refused 1 "no PMU" --strict -s ipc

@@ -250,3 +250,56 @@ run_setuid_program() {
 scenario_setuid() {
     within run_setuid_program -m
 }
+
+scenario_awkward_names() {
+    pids=
+    for name in 'a) Z (b' 'new\nline' '\033[31m"\377'; do
+        # shellcheck disable=SC2059
+        spawn load ready up await name "$(printf "$name")" faults 100 ready renamed idle
+        await test -e up
+        rm up
+        pids="$pids $pid"
+    done
+    watch -d 0.1 -p "$pids"
+    for pid in $pids; do
+        kill -USR1 "$pid"
+        await test -e renamed
+        rm renamed
+    done
+    await_intervals 1
+    unwatch
+}
+
+scenario_memory() {
+    prepare hold 20 threads 1 [ ready finished idle ] leave
+    go
+    await test -e finished
+    await has_state "$target" Z
+    watch -p "$target" -d 0.1 -n 1 --columns rss
+    reap "$watcher"
+    awk '/^VmRSS/ {print $2 * 1024}' "/proc/$(cat finished)/status" >kernel_rss
+}
+
+# PAPI is started before the fork to look up that name, and leaves its descriptors open at an exec.
+scenario_command_inherits_nothing() {
+    # shellcheck disable=SC2016
+    probe='ls /proc/$$/fd; grep "open files" /proc/$$/limits; grep -E "^(Sig[BI]|Cap|NoNew)" /proc/self/status'
+    # shellcheck disable=SC3045
+    ulimit -S -n 256
+    sh -c "$probe" >direct
+    pmctop --engine "$ENGINE" --format json -o records -e PAPI_TOT_INS -- sh -c "$probe" >counted
+}
+
+# Leaves the capabilities of each thread, and starts another user's process after they are gone.
+scenario_privilege() {
+    watch -d 0.1 --name stranger
+    await_intervals 0
+    for status in "/proc/$watcher"/task/*/status; do
+        awk '/^(Cap(Prm|Inh|Amb)|NoNewPrivs)/ {printf "%s ", $2} END {print ""}' "$status"
+    done >capabilities
+    cat /proc/sys/kernel/perf_event_paranoid >paranoid
+    spawn load user 54321 name stranger ready target forever [ instructions 200000 faults 10 sleep 10 ]
+    await test -e target
+    await_intervals 2
+    unwatch
+}

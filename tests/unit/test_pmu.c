@@ -8,6 +8,7 @@
 
 #include "counter/perf_event.h"
 #include "event/preset.h"
+#include "event/quirks.h"
 #include "unit.h"
 
 enum { CORE = 4, ATOM = 10 };
@@ -28,7 +29,7 @@ static void add_file(const char *pmu, const char *file, const char *text)
     int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
     assert_true(dprintf(fd, "%s\n", text) > 0);
     close(fd);
-    cores_find(&resolver.cores, devices);
+    assert_true(cores_find(&resolver.cores, devices, &(struct error){0}));
 }
 
 static void add_core(const char *pmu, const char *type, const char *cpus)
@@ -49,6 +50,7 @@ static int make_tree(void **state)
 {
     (void)state;
     text_copy(devices, sizeof devices, "/tmp/pmctop-sysfs-XXXXXX");
+    resolver.vendor = VENDOR_OTHER;
     assert_non_null(mkdtemp(devices));
     add_file("uncore_imc", "type", "14");
     add_file("uncore_imc", "cpumask", "0");
@@ -111,7 +113,7 @@ TEST(terms_go_to_the_bits_that_the_format_names)
     add_file("cpu", "events/topdown-total-slots.scale", "4");
     resolved("topdown_total_slots");
     assert_int_equal(event.terms[0].weight, 4);
-    resolver.intel = true;
+    resolver.vendor = VENDOR_INTEL;
     resolved("mem-loads");
     assert_contains(event.obstacle, "only while it is sampled");
     resolved("uncore_imc/config=1/");
@@ -145,6 +147,48 @@ TEST(on_a_hybrid_cpu_an_event_opens_on_each_kind_of_core)
     assert_refused("mem-loads", "name one, as in cpu_core/mem-loads/");
 }
 
+static void assert_obstacle(const char *spec, const char *obstacle)
+{
+    resolved(spec);
+    assert_contains(event.obstacle, obstacle);
+    assert_int_equal(event.opens, !*obstacle);
+}
+
+TEST(what_would_open_and_count_something_else_has_an_obstacle)
+{
+    add_core("cpu", "4", NULL);
+    resolver.vendor = VENDOR_INTEL;
+    assert_obstacle("r20003c", "a whole core");
+    assert_obstacle("r8100", "a share of the slots");
+    assert_obstacle("cpu/r5d0,ldlat=3/", "while it is sampled");
+    assert_obstacle("r5d0", "");
+    struct encoding named = {4, 0x400, .hardware = true, .native = "TOPDOWN:SLOTS",
+                             .for_papi = true};
+    assert_null(quirks_find(&resolver, &named));
+    text_copy(named.native, sizeof named.native, "TOPDOWN:BAD_SPEC_SLOTS");
+    assert_contains(quirks_find(&resolver, &named), "no valid code");
+    named.config = 0x4a4;
+    assert_null(quirks_find(&resolver, &named));
+
+    add_file("cpu", "events/stalled-cycles-frontend", "event=0x87,umask=0x02");
+    resolver.vendor = VENDOR_AMD_FIRST_ZEN;
+    assert_obstacle("stalled-cycles-backend", "");
+    resolver.vendor = VENDOR_AMD;
+    assert_obstacle("stalled-cycles-backend", "that this CPU lacks");
+    add_file("cpu", "events/stalled-cycles-frontend", "event=0xa9");
+    assert_obstacle("stalled-cycles-frontend", "");
+    resolver.vendor = VENDOR_AMD_BEFORE_ZEN;
+    assert_obstacle("llc-misses", "to L2");
+}
+
+TEST(a_kind_without_cores_makes_no_cpu_hybrid)
+{
+    add_core("cpu_core", "4", "0-11");
+    add_core("cpu_atom", "10", "");
+    assert_int_equal(resolver.cores.length, 1);
+    assert_string_equal(resolver.cores.kinds[0].name, "cpu_core");
+}
+
 static bool two_counters(const struct encoding *const *encodings, size_t length,
                          const void *context)
 {
@@ -173,4 +217,6 @@ TEST(an_event_of_one_kind_is_led_by_one_of_all_kinds)
 #define ON_A_TREE(test) cmocka_unit_test_setup_teardown(test, make_tree, remove_tree)
 RUN_TESTS(ON_A_TREE(terms_go_to_the_bits_that_the_format_names),
           ON_A_TREE(on_a_hybrid_cpu_an_event_opens_on_each_kind_of_core),
+          ON_A_TREE(what_would_open_and_count_something_else_has_an_obstacle),
+          ON_A_TREE(a_kind_without_cores_makes_no_cpu_hybrid),
           ON_A_TREE(an_event_of_one_kind_is_led_by_one_of_all_kinds))

@@ -1,7 +1,7 @@
 /* The bpf engine of a build without libbpf. */
 #include "counter/engine.h"
 
-static bool start(struct engine *engine, int proc, struct error *error)
+static bool start(struct engine *engine, struct procfs *proc, struct error *error)
 {
     (void)engine;
     (void)proc;

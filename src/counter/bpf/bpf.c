@@ -28,12 +28,11 @@ struct gatherer {
     /* Of the interval under way. */
     int64_t opened; /* since boot */
     struct rows cpus;
-    struct count total[EVENTS_MAX];
     uint64_t lost;
     bool incomplete; /* work that may be in scope could not be told from the rest */
 };
 
-static bool start(struct engine *engine, int proc, struct error *error)
+static bool start(struct engine *engine, struct procfs *proc, struct error *error)
 {
     if (!engine->machine.kernel_level)
         return error_fail(error, "it needs root, or CAP_BPF and CAP_PERFMON");
@@ -86,7 +85,7 @@ static void add_to_total(struct gatherer *gatherer, const struct drained *draine
     }
     if (run->narrow)
         mark_if_mixed(drained->sum, counts, run->event_count);
-    counts_add(gatherer->total, counts, run->event_count);
+    kernel_pool(gatherer->kernel, drained);
     counts_add(rows_at(&gatherer->cpus, drained->key->cpu)->counts, counts, run->event_count);
 }
 
@@ -186,7 +185,6 @@ static void take(struct gatherer *gatherer, const struct drained *drained)
         roster_mark_exited(roster, member);
 }
 
-/* With a successor, that takes over. What it has counted so far, the old program has too. */
 static bool drain(struct gatherer *gatherer, struct kernel *successor, struct error *error)
 {
     const struct drained *sums;
@@ -196,15 +194,41 @@ static bool drain(struct gatherer *gatherer, struct kernel *successor, struct er
     struct itimerspec step = {.it_value = {DRAIN_PERIOD / SECOND, DRAIN_PERIOD % SECOND}};
     timerfd_settime(gatherer->head.fd, 0, &step, NULL);
     gatherer->roster.now = clock_read(CLOCK_BOOTTIME);
+    /* What a successor has counted so far, the old program has too. */
     bool drained = kernel_drain(gatherer->kernel, &sums, &length, error) &&
                    (!successor || kernel_drain(successor, &repeated, &repeats, error));
     for (size_t i = 0; drained && i < length; i++)
         take(gatherer, &sums[i]);
+    return drained && (!gatherer->roster.out_of_memory || error_no_memory(error));
+}
+
+/*
+ * Where groups take turns, a short task may run wholly outside an event's turn, and so has no
+ * estimate. All the work of a CPU together does have one.
+ */
+static void estimate_cpus(struct gatherer *gatherer)
+{
+    for (unsigned cpu = 0; cpu < gatherer->cpus.length; cpu++) {
+        struct count *counts = rows_at(&gatherer->cpus, cpu)->counts;
+        struct count pooled[EVENTS_MAX];
+        kernel_take_pool(gatherer->kernel, cpu, pooled);
+        for (size_t i = 0; i < gatherer->cpus.events; i++)
+            if (counts[i].quality & QUALITY_PARTIAL && pooled[i].quality == QUALITY_SCALED)
+                counts[i] = (struct count){MAX(counts[i].value, pooled[i].value), QUALITY_SCALED};
+    }
+}
+
+/* With a successor, that takes over. */
+static bool end_interval(struct gatherer *gatherer, struct kernel *successor, struct error *error)
+{
+    gatherer->head.began = clock_read(CLOCK_MONOTONIC);
+    bool drained = drain(gatherer, successor, error);
+    estimate_cpus(gatherer);
     if (successor) {
         kernel_close(gatherer->kernel);
         gatherer->engine->state = gatherer->kernel = successor;
     }
-    return drained && (!gatherer->roster.out_of_memory || error_no_memory(error));
+    return drained;
 }
 
 static bool follow(struct collector *collector, struct error *error)
@@ -216,7 +240,6 @@ static void start_interval(struct gatherer *gatherer)
 {
     const struct run *run = gatherer->roster.run;
     roster_restart(&gatherer->roster);
-    run_zero_counts(run, gatherer->total);
     for (size_t cpu = 0; cpu < gatherer->cpus.length; cpu++)
         run_zero_counts(run, rows_at(&gatherer->cpus, cpu)->counts);
     gatherer->opened = gatherer->roster.now;
@@ -246,10 +269,13 @@ static void note_awaited_exits(struct gatherer *gatherer)
     }
 }
 
+/* Their sum is the total. */
 static void publish_cpus(struct gatherer *gatherer, struct sample *sample)
 {
+    run_zero_counts(gatherer->roster.run, sample->total);
     for (unsigned cpu = 0; cpu < gatherer->cpus.length; cpu++) {
         const struct row *row = rows_at(&gatherer->cpus, cpu);
+        counts_add(sample->total, row->counts, sample->events);
         bool online = kernel_cpu_is_online(gatherer->kernel, cpu);
         if (scope_has_cpu(gatherer->roster.scope, cpu) &&
             (online || row->counts[EVENT_TASK_CLOCK].value > 0))
@@ -278,8 +304,7 @@ static bool collect(struct collector *collector, const struct detail *detail, in
     roster->watches_cgroups = detail->cgroups || roster->scope->cgroup[0];
     struct kernel *successor = open_successor(gatherer, detail->events);
     note_awaited_exits(gatherer);
-    collector->began = clock_read(CLOCK_MONOTONIC);
-    if (!drain(gatherer, successor, error))
+    if (!end_interval(gatherer, successor, error))
         return false;
     if (roster->scope->command)
         orphans_reap(roster->scope->command, NULL, NULL);
@@ -291,7 +316,6 @@ static bool collect(struct collector *collector, const struct detail *detail, in
 
     publish_roster(roster, detail, sample);
     publish_cpus(gatherer, sample);
-    memcpy(sample->total, gatherer->total, sample->events * sizeof sample->total[0]);
     sample->lost.tasks = gatherer->lost;
     if (gatherer->lost > 0)
         sample_mark_gap(sample);
@@ -334,8 +358,7 @@ static bool prepare(struct gatherer *gatherer, struct error *error)
         return error_no_memory(error);
 
     /* What ran while pmctop started belongs to no interval. */
-    gatherer->head.began = clock_read(CLOCK_MONOTONIC);
-    bool drained = drain(gatherer, NULL, error);
+    bool drained = end_interval(gatherer, NULL, error);
     start_interval(gatherer);
     return drained;
 }

@@ -7,7 +7,6 @@
 #include <malloc.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 /* The analyzer takes it that a function of a system header frees nothing, and so sees a leak. */
@@ -37,6 +36,7 @@ struct kernel {
     unsigned counters;
     unsigned cpus;
     bool *online;
+    struct slice_sum *pools; /* one for each CPU */
     unsigned side;
 
     /* The last drain. */
@@ -137,21 +137,20 @@ static bool flush_all(struct kernel *kernel, struct error *error)
     return true;
 }
 
-static bool check_kernel(int proc, struct error *error)
+static bool check_kernel(struct procfs *proc, struct error *error)
 {
     /* The kernel's PROC_PID_INIT_INO. */
     const ino_t first_namespace = 0xeffffffc;
     struct stat status;
-    if (fstatat(proc, "self/ns/pid", &status, 0) == 0 && status.st_ino != first_namespace)
+    if (fstatat(proc->fd, "self/ns/pid", &status, 0) == 0 && status.st_ino != first_namespace)
         return error_fail(error, "in a PID namespace, BPF would give the host's PIDs");
+    char offsets[128];
+    procfs_read_file(proc, "self/timens_offsets", offsets, sizeof offsets);
+    const char *boot = strstr(offsets, "boottime");
+    if (boot && strpbrk(boot, "123456789"))
+        return error_fail(error, "in a time namespace, BPF would give the host's start times");
     return access("/sys/kernel/btf/vmlinux", R_OK) == 0 ||
            error_fail(error, "this kernel has no BTF at /sys/kernel/btf/vmlinux");
-}
-
-static bool preempts_tracepoints(void)
-{
-    struct utsname system;
-    return uname(&system) == 0 && strtol(system.release, NULL, 10) >= 7;
 }
 
 /* The two objects have the same programs and maps, so one skeleton serves for either. */
@@ -161,7 +160,7 @@ static bool open_object(struct kernel *kernel)
     if (!kernel->skeleton || slice_bpf__create_skeleton(kernel->skeleton) != 0)
         return false;
     struct bpf_object_skeleton *parts = kernel->skeleton->skeleton;
-    if (preempts_tracepoints())
+    if (kernel->machine->kernel >= LINUX(7, 0))
         parts->data = preemptible_bpf__elf_bytes(&parts->data_sz);
     return bpf_object__open_skeleton(parts, NULL) == 0;
 }
@@ -196,7 +195,8 @@ static bool start(struct kernel *kernel, struct error *error)
         return error_fail(error, "cannot read /sys/devices/system/cpu/possible");
     kernel->cpus = (unsigned)cpus;
     kernel->online = calloc(kernel->cpus, sizeof *kernel->online);
-    if (!kernel->online)
+    kernel->pools = calloc(kernel->cpus, sizeof *kernel->pools);
+    if (!kernel->online || !kernel->pools)
         return error_no_memory(error);
     find_sources(kernel);
     if (kernel->counters > SLICE_COUNTERS_MAX)
@@ -215,7 +215,7 @@ static bool start(struct kernel *kernel, struct error *error)
            error_system(error, "cannot attach the BPF program");
 }
 
-struct kernel *kernel_open(const struct engine *engine, int proc, struct error *error)
+struct kernel *kernel_open(const struct engine *engine, struct procfs *proc, struct error *error)
 {
     if (!check_kernel(proc, error))
         return NULL;
@@ -236,6 +236,7 @@ void kernel_close(struct kernel *kernel)
 {
     slice_bpf__destroy(kernel->skeleton);
     free(kernel->online);
+    free(kernel->pools);
     free(kernel->keys);
     free(kernel->sums);
     free(kernel->order);
@@ -348,4 +349,22 @@ void kernel_counts(const struct kernel *kernel, const struct slice_sum *sum, str
     for (size_t i = 0; i < plan->slot_count; i++)
         slots[i] = count_of(sum, kernel->sources[i]);
     plan_fold(plan, slots, counts);
+}
+
+void kernel_pool(struct kernel *kernel, const struct drained *drained)
+{
+    struct slice_sum *pool = &kernel->pools[drained->key->cpu];
+    const struct slice_sum *sum = drained->sum;
+    pool->blind |= sum->blind;
+    for (unsigned i = 0; i < kernel->counters; i++) {
+        pool->counters[i].value += sum->counters[i].value;
+        pool->counters[i].enabled += sum->counters[i].enabled;
+        pool->counters[i].running += sum->counters[i].running;
+    }
+}
+
+void kernel_take_pool(struct kernel *kernel, unsigned cpu, struct count *counts)
+{
+    kernel_counts(kernel, &kernel->pools[cpu], counts);
+    kernel->pools[cpu] = (struct slice_sum){0};
 }

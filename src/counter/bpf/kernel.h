@@ -10,7 +10,7 @@
 struct kernel;
 
 /* Loads and starts everything. The engine's machine must outlive it. NULL on failure. */
-struct kernel *kernel_open(const struct engine *engine, int proc, struct error *error);
+struct kernel *kernel_open(const struct engine *engine, struct procfs *proc, struct error *error);
 void kernel_close(struct kernel *kernel);
 
 /* One more than the highest number that a CPU can have. */
@@ -38,3 +38,7 @@ bool kernel_drain(struct kernel *kernel, const struct drained **sums, size_t *le
 
 /* A count for each event of the plan. */
 void kernel_counts(const struct kernel *kernel, const struct slice_sum *sum, struct count *counts);
+
+/* Adds a sum's counters, unscaled, to those of its CPU. Taking them scales all at once. */
+void kernel_pool(struct kernel *kernel, const struct drained *drained);
+void kernel_take_pool(struct kernel *kernel, unsigned cpu, struct count *counts);

@@ -45,7 +45,7 @@ struct member {
 };
 
 struct roster {
-    int proc;
+    struct procfs *proc;
     const struct scope *scope;
     const struct run *run;
     struct identifier identifier;

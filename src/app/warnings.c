@@ -1,0 +1,66 @@
+#include "app/warnings.h"
+
+#include <string.h>
+
+#include "app/message.h"
+#include "util/text.h"
+
+/* Names the requested events that cannot be counted, and why. Returns false if there are none. */
+static bool describe_missing(const struct run *run, uint64_t requested, char *text, size_t size)
+{
+    const struct run_event *previous = NULL;
+    bool denied = false;
+    text_copy(text, size, "cannot count ");
+    for (size_t i = 0; i < run->event_count; i++) {
+        const struct run_event *event = &run->events[i];
+        if (!(requested & EVENT_BIT(i)) || !event->quality)
+            continue;
+        if (previous && !name_equal(previous->reason, event->reason))
+            text_append(text, size, ": %s; nor ", previous->reason);
+        else if (previous)
+            text_append(text, size, ", ");
+        char name[NAME_SIZE];
+        name_with_dashes(name, event->name);
+        text_append(text, size, "%s%s%s", name, event->bound_to[0] ? "=" : "", event->bound_to);
+        denied |= event->quality == QUALITY_DENIED;
+        previous = event;
+    }
+    if (previous)
+        text_append(text, size, ": %s", previous->reason);
+    if (denied && run->notice_count > 0)
+        text_append(text, size, ". %s", run->notices[0]);
+    return previous != NULL;
+}
+
+bool warnings_give(const struct session *session, struct error *error)
+{
+    const struct options *options = session->options;
+    const struct feed *feed = &session->feed;
+    const struct run *run = &feed->origin.run;
+    const struct view *view = &session->view;
+    const struct screen *screen = &view->screens[view->screen];
+    char lacking[sizeof error->message] = "";
+    char missing[sizeof error->message];
+    if (options->view.screen && screen->lacks[0])
+        text_format(lacking, sizeof lacking, "the %s screen lacks what %s: %s", screen->name,
+                    options->verb == VERB_REPLAY ? "was not recorded" : "cannot be counted here",
+                    screen->lacks);
+    uint64_t requested =
+        view->named_events | (options->view.screen ? columns_events(&view->columns) : 0);
+    bool misses = describe_missing(run, requested, missing, sizeof missing);
+    if (options->strict && (*lacking || misses))
+        return error_fail(error, "%s", *lacking ? lacking : missing);
+    if (session->dashboard)
+        return true;
+
+    if (*lacking)
+        message("%s", lacking);
+    if (misses)
+        message("%s", missing);
+    /* The first notice would say the same again. */
+    for (size_t i = misses; i < run->notice_count; i++)
+        message("%s", run->notices[i]);
+    if (options->view.idle && feed->reader && !feed->origin.idle)
+        message("%s has no idle tasks. Fix: record with -i", feed->name);
+    return true;
+}

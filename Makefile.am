@@ -96,6 +96,7 @@ libpmctop_a_SOURCES = \
 	src/model/query.c src/model/query.h \
 	src/model/ring.c src/model/ring.h \
 	src/model/series.c src/model/series.h \
+	src/model/statistics.c src/model/statistics.h \
 	src/model/subject.c src/model/subject.h \
 	src/model/suspects.c src/model/suspects.h \
 	src/model/symptom.c src/model/symptom.h \

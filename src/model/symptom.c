@@ -3,9 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/statistics.h"
+
 enum { LEAST_OF_EACH = 3, NO_BLIP = 5, LONGEST_REST = 10, WINDOW_BEFORE = 90, WINDOW_AFTER = 30 };
 
-static const double least_activity = 0.02; /* of one CPU; below it, ratios are mostly noise */
 static const double least_ipc_fall = 0.15;
 static const double least_share_rise = 0.1;
 
@@ -20,7 +21,7 @@ static bool measure(enum symptom_kind kind, const struct run *run, const struct 
     double above = (double)counts[top].value;
     double below = (double)counts[bottom].value;
     double active = (double)counts[EVENT_TASK_CLOCK].value + (kind == SYMPTOM_WAIT ? above : 0);
-    if (active < least_activity * point->weight || (kind == SYMPTOM_IPC && below <= 0))
+    if (active < LEAST_ACTIVITY * point->weight || (kind == SYMPTOM_IPC && below <= 0))
         return false;
     /* A share, since a task that is given more work also waits for longer. */
     point->badness = kind == SYMPTOM_IPC ? -above / below : above / active;
@@ -137,7 +138,7 @@ static bool is_marked(struct symptom *symptom)
     if (symptom->kind == SYMPTOM_IPC)
         return bad.shown.number <= (1 - least_ipc_fall) * good.shown.number;
     return bad.badness >= good.badness + least_share_rise &&
-           bad.shown.number >= good.shown.number + 100 * least_activity;
+           bad.shown.number >= good.shown.number + 100 * LEAST_ACTIVITY;
 }
 
 void symptom_find(struct symptom *symptom, enum symptom_kind kind, const struct subject *subject,

@@ -1,12 +1,8 @@
 #include "model/timeline.h"
 
 #include <math.h>
-#include <stdlib.h>
 
-static int ascending(const void *a, const void *b)
-{
-    return COMPARE(*(const double *)a, *(const double *)b);
-}
+#include "model/statistics.h"
 
 /* A spike is a quarter above the usual, and is not dwarfed by the highest. */
 static void mark_spikes(struct timeline *timeline, double least_rise)
@@ -18,8 +14,7 @@ static void mark_spikes(struct timeline *timeline, double least_rise)
             sorted[known++] = timeline->spans[i].value.number;
     if (known == 0)
         return;
-    qsort(sorted, known, sizeof sorted[0], ascending);
-    double usual = sorted[known / 2];
+    double usual = statistics_median(sorted, known);
     timeline->top = sorted[known - 1];
     double rise = fmax(fmax(usual / 4, (timeline->top - usual) / 3), least_rise);
     for (size_t i = 0; i < timeline->length; i++)

@@ -4,11 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/statistics.h"
+#include "util/macros.h"
+
 enum { LEAST_INTERVALS = 3 };
 
 static const double least_share = 0.2;
 static const double least_deviations = 5;
-static const double least_activity = 0.02; /* of one CPU; below it, ratios are mostly noise */
 
 bool course_init(struct course *course, uint64_t intervals, size_t events)
 {
@@ -44,19 +46,15 @@ struct plateau {
     struct value mean;
 };
 
-static int ascending(const void *a, const void *b)
-{
-    return COMPARE(*(const double *)a, *(const double *)b);
-}
-
 /* The deviation of one step, by the median of the differences, which a few shifts do not move. */
 static double noise_of(const struct plateau *plateaus, size_t length)
 {
     double differences[COURSE_STEPS_MAX];
     for (size_t i = 1; i < length; i++)
         differences[i - 1] = fabs(plateaus[i].mean.number - plateaus[i - 1].mean.number);
-    qsort(differences, length - 1, sizeof differences[0], ascending);
-    return differences[(length - 1) / 2] * 1.4826 / sqrt(2);
+    /* That of normal noise is 1.4826 times its median size, and a difference has two steps' noise.
+     */
+    return statistics_median(differences, length - 1) * 1.4826 / sqrt(2);
 }
 
 static double share_between(const struct plateau *pair)
@@ -108,7 +106,7 @@ size_t course_shifts(const struct course *course, const struct metric *metric, d
         double duration = (double)MAX(course->steps[i].duration, 1);
         struct value value = metric_evaluate(metric, counts, course->steps[i].duration);
         if (quality_known(value.quality) &&
-            (!metric->ratio || (double)counts[EVENT_TASK_CLOCK].value >= least_activity * duration))
+            (!metric->ratio || (double)counts[EVENT_TASK_CLOCK].value >= LEAST_ACTIVITY * duration))
             plateaus[length++] = (struct plateau){course->steps[i].start, duration, 1, value};
     }
     if (length < 2)

@@ -10,12 +10,11 @@ enum { LEAST_OF_EACH = 3, NO_BLIP = 5, LONGEST_REST = 10, WINDOW_BEFORE = 90, WI
 static const double least_ipc_fall = 0.15;
 static const double least_share_rise = 0.1;
 
-static bool measure(enum symptom_kind kind, const struct run *run, const struct count *counts,
+/* From the instructions and the cycles, or from the wait and the CPU time. */
+static bool measure(enum symptom_kind kind, const struct count *counts, int top, int bottom,
                     struct point *point)
 {
-    int top = run_find_event(run, kind == SYMPTOM_IPC ? "instructions" : "wait_time");
-    int bottom = kind == SYMPTOM_IPC ? run_find_event(run, "cycles") : EVENT_TASK_CLOCK;
-    if (top < 0 || bottom < 0 || !quality_known(counts[top].quality | counts[bottom].quality))
+    if (!quality_known(counts[top].quality | counts[bottom].quality))
         return false;
     point->quality = counts[top].quality | counts[bottom].quality;
     double above = (double)counts[top].value;
@@ -141,19 +140,30 @@ static bool is_marked(struct symptom *symptom)
            bad.shown.number >= good.shown.number + 100 * LEAST_ACTIVITY;
 }
 
-void symptom_find(struct symptom *symptom, enum symptom_kind kind, const struct subject *subject,
-                  const struct model *model)
+static void gather_points(struct symptom *symptom, const struct subject *subject,
+                          const struct model *model)
 {
-    symptom->kind = kind;
+    bool ipc = symptom->kind == SYMPTOM_IPC;
+    int top = run_find_event(model->run, ipc ? "instructions" : "wait_time");
+    int bottom = ipc ? run_find_event(model->run, "cycles") : EVENT_TASK_CLOCK;
     symptom->length = 0;
+    if (top < 0 || bottom < 0)
+        return;
     for (size_t age = MIN(model->ring.length, (size_t)SYMPTOM_INTERVALS_MAX); age-- > 0;) {
         const struct sample *sample = ring_at(&model->ring, age);
         struct work work;
         struct point *point = &symptom->points[symptom->length];
         *point = (struct point){.age = age, .weight = (double)MAX(sample->duration, 1)};
         subject_work(subject, model->run, sample, &work);
-        symptom->length += measure(kind, model->run, work.counts, point);
+        symptom->length += measure(symptom->kind, work.counts, top, bottom, point);
     }
+}
+
+void symptom_find(struct symptom *symptom, enum symptom_kind kind, const struct subject *subject,
+                  const struct model *model)
+{
+    symptom->kind = kind;
+    gather_points(symptom, subject, model);
     symptom->judged = symptom->length >= SYMPTOM_INTERVALS_LEAST;
     if (symptom->judged)
         split(symptom);

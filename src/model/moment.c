@@ -6,7 +6,7 @@ static void cut_ring(struct moment *moment, const struct model *live)
 {
     moment->model.run = live->run;
     moment->model.ring = live->ring;
-    moment->model.ring.length -= (size_t)(live->ring.newest - moment->number);
+    moment->model.ring.length -= ring_age(&live->ring, moment->number);
     moment->model.ring.newest = moment->number;
 }
 

@@ -27,7 +27,7 @@ void ring_drop_oldest(struct ring *ring)
     struct ring_entry oldest = *entry(ring, 0);
     ring->oldest = (ring->oldest + 1) % ring->capacity;
     ring->length--;
-    ring->span -= oldest.sample->duration;
+    ring->counted -= oldest.sample->duration;
     ring->bytes -= oldest.bytes;
     sample_release(oldest.sample);
 }
@@ -52,11 +52,11 @@ bool ring_push(struct ring *ring, struct sample *sample)
     int64_t end = start_of(ring, sample) + sample->duration;
     *entry(ring, ring->length++) = (struct ring_entry){sample, bytes, end};
     ring->newest++;
-    ring->span += sample->duration;
+    ring->counted += sample->duration;
     ring->bytes += bytes;
     while (ring->length > 1 &&
            (ring->bytes > ring->max_bytes ||
-            (!ring->held && ring->span - entry(ring, 0)->sample->duration >= ring->max_span)))
+            (!ring->held && ring->counted - entry(ring, 0)->sample->duration >= ring->max_span)))
         ring_drop_oldest(ring);
     return true;
 }

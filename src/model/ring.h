@@ -20,7 +20,7 @@ struct ring {
     size_t oldest;
     size_t length;
     uint64_t newest; /* that sample's number; the first has 1 */
-    int64_t span;    /* the sum of the samples' durations */
+    int64_t counted; /* the sum of their durations: ring_span, less the holes */
     size_t bytes;
 };
 
@@ -52,6 +52,12 @@ int64_t ring_span(const struct ring *ring);
 static inline uint64_t ring_oldest(const struct ring *ring)
 {
     return ring->newest + 1 - ring->length;
+}
+
+/* The age of the sample with this number. */
+static inline size_t ring_age(const struct ring *ring, uint64_t number)
+{
+    return (size_t)(ring->newest - number);
 }
 
 void ring_free(struct ring *ring);

@@ -33,7 +33,7 @@ void timeline_fill(struct timeline *timeline, const struct ring *ring, const str
     uint64_t samples = (ring->length + width - 2) / (width - 1);
     struct span *span = NULL;
     for (uint64_t number = ring_oldest(ring); number <= ring->newest; number++) {
-        size_t age = (size_t)(ring->newest - number);
+        size_t age = ring_age(ring, number);
         const struct sample *sample = ring_at(ring, age);
         struct value value = metric_evaluate(metric, sample->total, sample->duration);
         value.number *= ring_share(ring, age);

@@ -10,15 +10,10 @@ static bool works(const struct window *window)
     return window->error.kind == ERROR_NONE;
 }
 
-static size_t age_of(const struct ring *ring, uint64_t number)
-{
-    return (size_t)(ring->newest - number);
-}
-
 static size_t bytes_after(const struct ring *ring, uint64_t number)
 {
     size_t bytes = 0;
-    for (size_t age = 0; age < age_of(ring, number); age++)
+    for (size_t age = 0; age < ring_age(ring, number); age++)
         bytes += ring_bytes_at(ring, age);
     return bytes;
 }
@@ -43,13 +38,14 @@ static bool read_one(struct window *window)
     return ring_push(ring, sample) || error_no_memory(&window->error);
 }
 
+/* Drops what lies out of reach before that sample, but always leaves it one to step back to. */
 static void forget_before(struct window *window, uint64_t number)
 {
     struct ring *ring = &window->model->ring;
     size_t ahead = bytes_after(ring, number);
     while (ring_oldest(ring) + 1 < number &&
            (ring->bytes - ahead > SIDE_BYTES_MAX ||
-            ring_offset(ring, ring->length - 1) - ring_offset(ring, age_of(ring, number)) >
+            ring_offset(ring, ring->length - 1) - ring_offset(ring, ring_age(ring, number)) >
                 window->reach)) {
         ring_drop_oldest(ring);
         window->earlier = true;
@@ -57,6 +53,7 @@ static void forget_before(struct window *window, uint64_t number)
     }
 }
 
+/* Centres the window on a sample of the ring, or the nearest, and returns its number. */
 static uint64_t settle(struct window *window, uint64_t number)
 {
     const struct ring *ring = &window->model->ring;
@@ -64,7 +61,7 @@ static uint64_t settle(struct window *window, uint64_t number)
         return 0;
     number = MAX(MIN(number, ring->newest), ring_oldest(ring));
     size_t behind = ring->bytes - bytes_after(ring, number);
-    while ((number == ring->newest || (ring_offset(ring, age_of(ring, number)) < window->reach &&
+    while ((number == ring->newest || (ring_offset(ring, ring_age(ring, number)) < window->reach &&
                                        ring->bytes - behind < SIDE_BYTES_MAX)) &&
            read_one(window))
         continue;
@@ -77,6 +74,7 @@ static bool is_before(const struct bookmark *a, const struct bookmark *b)
     return a->volume < b->volume || (a->volume == b->volume && a->offset < b->offset);
 }
 
+/* Fills the ring anew, from as far before the wanted sample as the window reaches. */
 static uint64_t load(struct window *window, struct bookmark wanted)
 {
     struct ring *ring = &window->model->ring;
@@ -142,7 +140,7 @@ uint64_t window_go(struct window *window, uint64_t number)
         return settle(window, number);
     bool beyond = number < ring_oldest(ring);
     struct bookmark wanted =
-        ring_at(ring, beyond ? ring->length - 1 : age_of(ring, number))->bookmark;
+        ring_at(ring, beyond ? ring->length - 1 : ring_age(ring, number))->bookmark;
     uint64_t loaded =
         beyond && reader_go_to(window->reader, &wanted, &window->error) ? load_previous(window) : 0;
     return loaded ? loaded : load(window, wanted);

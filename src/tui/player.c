@@ -61,8 +61,7 @@ static int64_t next_length(const struct dashboard *dashboard, uint64_t number)
 {
     const struct ring *ring = &dashboard->live->ring;
     int speed = dashboard->player.speed;
-    const struct sample *next =
-        ring_at(ring, (size_t)(ring->newest - MIN(number + 1, ring->newest)));
+    const struct sample *next = ring_at(ring, ring_age(ring, MIN(number + 1, ring->newest)));
     int64_t duration = next ? MAX(next->duration, MILLISECOND) : MILLISECOND;
     return speed < 0 ? duration << -speed : duration >> speed;
 }

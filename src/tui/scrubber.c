@@ -87,7 +87,7 @@ void scrubber_draw(struct dashboard *dashboard, struct pen pen)
                                        : " live");
         return;
     }
-    format_span(text, ring_offset(ring, (size_t)(ring->newest - dashboard->moment.number)));
+    format_span(text, ring_offset(ring, ring_age(ring, dashboard->moment.number)));
     pen_format(&pen, STYLE_WARNING, dashboard->moment.number == ring->newest ? " %snow" : " %s-%s",
                pen_glyph(&pen, "◆", "O"), text);
     mouse_offer_key(dashboard, &pen, from, 'L');

@@ -37,7 +37,7 @@ void travel_to_time(struct dashboard *dashboard, int64_t time)
 /* The nearest sample that is a minute or more away, or else one past the oldest or the newest. */
 static uint64_t minute_away(const struct ring *ring, uint64_t from, bool later)
 {
-    size_t age = (size_t)(ring->newest - from);
+    size_t age = ring_age(ring, from);
     /* Ticks are not exactly on time, and sixty of a second are to be a minute. */
     int64_t start = ring_offset(ring, age);
     int64_t minute = MINUTE - 5 * MILLISECOND;

@@ -55,34 +55,46 @@ static bool is_comparable(const struct column *column, const struct side *sides)
              column_missing_event(column, &sides[AFTER].survey.origin.run));
 }
 
-static void write_contrasts(struct page *page, const struct view *view, const struct side *sides,
-                            size_t verdicts[VERDICT_HIGHER + 1])
+static void write_subject(struct page *page, const struct columns *columns,
+                          const struct side *sides, size_t subject, size_t verdicts[VERDICTS])
 {
-    const struct study *study = &sides[BEFORE].study;
-    const struct run *run = &sides[BEFORE].survey.origin.run;
-    char left_out[NOTICE_SIZE] = "";
-    page_open_table(page, NAME("rows", "What changed"));
-    for (size_t i = 0; i < study->length * view->columns.length; i++) {
-        const struct column *column = &view->columns.items[i % view->columns.length];
-        size_t subject = i / view->columns.length;
-        if (!is_comparable(column, sides)) {
-            if (subject == 0 && column_is_number(column))
-                text_append(left_out, sizeof left_out, "%s%s", left_out[0] ? ", " : "",
-                            column->name);
+    struct pairing pairing = contrast_pair(sides, subject);
+    for (size_t i = 0; i < columns->length; i++) {
+        const struct column *column = &columns->items[i];
+        if (!is_comparable(column, sides))
             continue;
-        }
-        struct contrast contrast = contrast_find(sides, subject, &column->metric);
+        struct contrast contrast = contrast_find(&pairing, &column->metric);
         verdicts[contrast.verdict]++;
         page_open_row(page);
-        page_subject(page, NAME("who", "WHO"), &study->subjects[subject]);
-        write_contrast(page, column, run, &contrast);
+        page_subject(page, NAME("who", "WHO"), &sides[BEFORE].study.subjects[subject]);
+        write_contrast(page, column, &sides[BEFORE].survey.origin.run, &contrast);
         page_close_row(page);
     }
+}
+
+static void note_left_out(struct page *page, const struct columns *columns,
+                          const struct side *sides)
+{
+    char names[NOTICE_SIZE] = "";
+    for (size_t i = 0; i < columns->length; i++)
+        if (column_is_number(&columns->items[i]) && !is_comparable(&columns->items[i], sides))
+            text_append(names, sizeof names, "%s%s", names[0] ? ", " : "", columns->items[i].name);
+    if (names[0])
+        page_note(page, "Left out, since neither has their counts: %s.", names);
+}
+
+static void write_contrasts(struct page *page, const struct columns *columns,
+                            const struct side *sides, size_t verdicts[VERDICTS])
+{
+    const struct study *study = &sides[BEFORE].study;
+    page_open_table(page, NAME("rows", "What changed"));
+    for (size_t subject = 0; subject < study->length; subject++)
+        write_subject(page, columns, sides, subject, verdicts);
     page_close_table(page, "Nothing was busy enough to compare.");
     if (study->crowded)
         page_note(page, "Only the %d busiest are compared. -F picks others.", STUDY_SUBJECTS_MAX);
-    if (left_out[0])
-        page_note(page, "Left out, since neither has their counts: %s.", left_out);
+    if (study->length > 0)
+        note_left_out(page, columns, sides);
     if (sides[BEFORE].survey.origin.launched &&
         (sides[BEFORE].survey.unfinished || sides[AFTER].survey.unfinished))
         page_note(
@@ -92,11 +104,32 @@ static void write_contrasts(struct page *page, const struct view *view, const st
         json_flag(page->out, "more", study->crowded);
 }
 
+static void write_conclusion(struct page *page, const struct survey *before,
+                             const size_t verdicts[VERDICTS])
+{
+    size_t changed = verdicts[VERDICT_LOWER] + verdicts[VERDICT_HIGHER];
+    if (page->json) {
+        page_count(page, NAME("changed", NULL), changed);
+        return;
+    }
+    if (changed > 0)
+        buffer_format(page->out, "\n%zu of these changed by more than the noise.\n", changed);
+    else if (verdicts[VERDICT_SAME] > 0)
+        buffer_add(page->out, "\nNothing changed by more than the noise.\n");
+    if (before->runs == 1 && *environment_fact(&before->origin.environment, "hypervisor"))
+        buffer_add(page->out,
+                   "In a virtual machine, CPU time can vary by more than one run shows. For a job, "
+                   "record 3 or more with --if-exists append.\n");
+    if (verdicts[VERDICT_UNKNOWN] > 0)
+        buffer_add(page->out, "To tell takes the same events on both sides, and a whole job or 3 "
+                              "fully counted intervals.\n");
+}
+
 void diff_write(struct page *page, const struct view *view, const struct side *sides,
                 const char *const names[SIDES])
 {
     static const struct name titles[SIDES] = {{"before", "Before"}, {"after", "After"}};
-    size_t verdicts[VERDICT_HIGHER + 1] = {0};
+    size_t verdicts[VERDICTS] = {0};
     page_begin(page, "diff");
     for (int i = 0; i < SIDES; i++) {
         page_open_facts(page, titles[i]);
@@ -105,22 +138,7 @@ void diff_write(struct page *page, const struct view *view, const struct side *s
     }
     provenance_compare(page, "Warning: the two environments differ, which may explain a change",
                        &sides[BEFORE].survey.origin, &sides[AFTER].survey.origin);
-    write_contrasts(page, view, sides, verdicts);
-    size_t changed = verdicts[VERDICT_LOWER] + verdicts[VERDICT_HIGHER];
-    page_count(page, NAME("changed", NULL), changed);
-    if (changed + verdicts[VERDICT_SAME] > 0 && !page->json)
-        buffer_format(page->out,
-                      changed ? "\n%zu of these changed by more than the noise.\n"
-                              : "\nNothing changed by more than the noise.\n",
-                      changed);
-    const struct survey *before = &sides[BEFORE].survey;
-    if (before->runs == 1 && *environment_fact(&before->origin.environment, "hypervisor") &&
-        !page->json)
-        buffer_add(page->out,
-                   "In a virtual machine, CPU time can vary by more than one run shows. For a job, "
-                   "record 3 or more with --if-exists append.\n");
-    if (verdicts[VERDICT_UNKNOWN] > 0 && !page->json)
-        buffer_add(page->out, "To tell takes the same events on both sides, and a whole job or 3 "
-                              "fully counted intervals.\n");
+    write_contrasts(page, &view->columns, sides, verdicts);
+    write_conclusion(page, &sides[BEFORE].survey, verdicts);
     page_end(page);
 }

@@ -115,7 +115,8 @@ static struct contrast compare(uint64_t *seed, struct load before, struct load a
         examine(&sides[i], &recording, &column.metric);
         recording_free(&recording);
     }
-    struct contrast contrast = contrast_find(sides, 0, &column.metric);
+    struct pairing pairing = contrast_pair(sides, 0);
+    struct contrast contrast = contrast_find(&pairing, &column.metric);
     forget(&sides[BEFORE]);
     forget(&sides[AFTER]);
     return contrast;

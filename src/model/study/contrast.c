@@ -106,27 +106,43 @@ static struct value value_of(const struct metric *metric, int summed, const stru
                       : (struct value){(double)counts[summed].value, counts[summed].quality};
 }
 
-/* Neighbouring intervals are alike, so the variance is that of the means of a few long batches. */
-static void estimate_rate(struct estimate *estimate, const struct course *course,
-                          const struct metric *metric)
+/*
+ * Sums the steps in which `events` are whole into a few batches of about equal length. Returns how
+ * many.
+ */
+static size_t cut_batches(const struct course *course, uint64_t events,
+                          struct sum batches[BATCHES_MAX])
 {
     size_t steps[COURSE_STEPS_MAX];
     size_t length = 0;
     for (size_t i = 0; i < course->length; i++)
-        if (is_whole(course_counts(course, i), metric->events))
-            add_step(&estimate->sum, course, steps[length++] = i);
-    estimate->value = length ? metric_evaluate(metric, estimate->sum.counts, estimate->sum.duration)
-                             : (struct value){.quality = QUALITY_UNDEFINED};
-    size_t batches = MIN(length, (size_t)BATCHES_MAX);
-    struct scatter scatter = {0};
-    for (size_t batch = 0; batch < batches; batch++) {
-        struct sum sum = {0};
-        for (size_t i = batch * length / batches; i < (batch + 1) * length / batches; i++)
-            add_step(&sum, course, steps[i]);
-        scatter_add(&scatter, metric_evaluate(metric, sum.counts, sum.duration),
-                    metric->ratio ? (double)sum.counts[EVENT_TASK_CLOCK].value
-                                  : (double)sum.duration);
+        if (is_whole(course_counts(course, i), events))
+            steps[length++] = i;
+    size_t count = MIN(length, (size_t)BATCHES_MAX);
+    memset(batches, 0, count * sizeof *batches);
+    for (size_t i = 0, batch = 0; i < length; i++) {
+        batch += i == (batch + 1) * length / count;
+        add_step(&batches[batch], course, steps[i]);
     }
+    return count;
+}
+
+/* Neighbouring intervals are alike, so the variance is that of the means of a few long batches. */
+static void estimate_rate(struct estimate *estimate, const struct course *course,
+                          const struct metric *metric)
+{
+    struct sum batches[BATCHES_MAX];
+    size_t count = cut_batches(course, metric->events, batches);
+    struct scatter scatter = {0};
+    for (const struct sum *batch = batches; batch < batches + count; batch++) {
+        counts_add(estimate->sum.counts, batch->counts, course->events);
+        estimate->sum.duration += batch->duration;
+        scatter_add(&scatter, metric_evaluate(metric, batch->counts, batch->duration),
+                    metric->ratio ? (double)batch->counts[EVENT_TASK_CLOCK].value
+                                  : (double)batch->duration);
+    }
+    estimate->value = count ? metric_evaluate(metric, estimate->sum.counts, estimate->sum.duration)
+                            : (struct value){.quality = QUALITY_UNDEFINED};
     estimate->variance = variance_of_mean(&scatter);
     estimate->batches = scatter.length;
 }
@@ -161,16 +177,14 @@ static double drift_of(const struct course *course, const struct run *run)
     enum { WORK_LEAST = 500, DEVIATIONS = 5 };
     int work =
         run_find_event(run, run_can_count(run, "instructions") ? "instructions" : "page_faults");
-    size_t batches = work < 0 ? 0 : MIN(course->length, (size_t)BATCHES_MAX);
+    struct sum batches[BATCHES_MAX];
+    size_t count = work < 0 ? 0 : cut_batches(course, 0, batches);
     struct scatter scatter = {0};
-    for (size_t batch = 0; batch < batches; batch++) {
-        struct sum sum = {0};
-        for (size_t i = batch * course->length / batches;
-             i < (batch + 1) * course->length / batches; i++)
-            add_step(&sum, course, i);
-        double time = (double)sum.counts[EVENT_TASK_CLOCK].value;
-        if (sum.counts[work].value >= WORK_LEAST)
-            scatter_add(&scatter, (struct value){time / (double)sum.counts[work].value, 0}, time);
+    for (const struct sum *batch = batches; batch < batches + count; batch++) {
+        double time = (double)batch->counts[EVENT_TASK_CLOCK].value;
+        double done = (double)batch->counts[work].value;
+        if (done >= WORK_LEAST)
+            scatter_add(&scatter, (struct value){.number = time / done}, time);
     }
     return scatter.length < BATCHES_LEAST
                ? 0
@@ -224,24 +238,36 @@ static bool may_be_left_out(const struct side *sides, int side, const struct est
                   environment_fact(&sides[AFTER].survey.origin.environment, "scope")) != 0;
 }
 
-struct contrast contrast_find(const struct side *sides, size_t subject, const struct metric *metric)
+struct pairing contrast_pair(const struct side *sides, size_t subject)
 {
+    struct pairing pairing = {
+        .sides = sides,
+        .subject = subject,
+        .job = is_job(&sides[BEFORE], subject) && is_job(&sides[AFTER], subject),
+    };
+    /* Enough runs of a job show by themselves how much runs differ. */
+    if (pairing.job && MIN(sides[BEFORE].survey.runs, sides[AFTER].survey.runs) >= BATCHES_LEAST)
+        return pairing;
+    for (const struct side *side = sides; side < sides + SIDES; side++)
+        pairing.drift =
+            fmax(pairing.drift, drift_of(&side->study.courses[subject], &side->survey.origin.run));
+    return pairing;
+}
+
+struct contrast contrast_find(const struct pairing *pairing, const struct metric *metric)
+{
+    const struct side *sides = pairing->sides;
     const struct run *run = &sides[BEFORE].survey.origin.run;
-    bool job = is_job(&sides[BEFORE], subject) && is_job(&sides[AFTER], subject);
     bool single = __builtin_popcountll(metric->events) == 1 && !metric->ratio;
-    struct contrast contrast = {.summed = job && single ? __builtin_ctzll(metric->events) : -1};
+    struct contrast contrast = {.summed =
+                                    pairing->job && single ? __builtin_ctzll(metric->events) : -1};
     struct estimate estimates[SIDES] = {0};
     bool known = mean_the_same(run, &sides[AFTER].survey.origin.run, metric->events);
-    bool repeated = MIN(sides[BEFORE].survey.runs, sides[AFTER].survey.runs) >= BATCHES_LEAST;
-    double drift = 0;
     for (int i = 0; i < SIDES; i++) {
-        const struct course *course = &sides[i].study.courses[subject];
-        if (job)
-            estimate_runs(&estimates[i], &sides[i], subject, metric, contrast.summed);
+        if (pairing->job)
+            estimate_runs(&estimates[i], &sides[i], pairing->subject, metric, contrast.summed);
         else
-            estimate_rate(&estimates[i], course, metric);
-        if (!(job && repeated))
-            drift = fmax(drift, drift_of(course, &sides[i].survey.origin.run));
+            estimate_rate(&estimates[i], &sides[i].study.courses[pairing->subject], metric);
         if (may_be_left_out(sides, i, &estimates[i]))
             estimates[i].value = (struct value){.quality = QUALITY_NOT_ATTACHED};
         contrast.values[i] = estimates[i].value;
@@ -251,8 +277,8 @@ struct contrast contrast_find(const struct side *sides, size_t subject, const st
         return contrast;
     double before = contrast.values[BEFORE].number;
     double after = contrast.values[AFTER].number;
-    contrast.noise = fmax(margin_of(estimates), floor_of(estimates, run, metric->events, drift) *
-                                                    fabs(before != 0 ? before : after));
+    double least = floor_of(estimates, run, metric->events, pairing->drift);
+    contrast.noise = fmax(margin_of(estimates), least * fabs(before != 0 ? before : after));
     contrast.verdict = fabs(after - before) <= contrast.noise ? VERDICT_SAME
                        : after > before                       ? VERDICT_HIGHER
                                                               : VERDICT_LOWER;

@@ -10,7 +10,17 @@ struct side {
     struct study study; /* of the same subjects on both sides */
 };
 
-enum verdict { VERDICT_UNKNOWN, VERDICT_SAME, VERDICT_LOWER, VERDICT_HIGHER };
+/* One subject on both sides, with what holds for it whatever the metric. */
+struct pairing {
+    const struct side *sides;
+    size_t subject;
+    bool job;     /* both have all of its work, so totals are compared in place of rates */
+    double drift; /* the share by which the machine's own speed may have differed */
+};
+
+struct pairing contrast_pair(const struct side *sides, size_t subject);
+
+enum verdict { VERDICT_UNKNOWN, VERDICT_SAME, VERDICT_LOWER, VERDICT_HIGHER, VERDICTS };
 
 struct contrast {
     int summed; /* the event whose totals are compared, in place of the metric; else -1 */
@@ -19,5 +29,4 @@ struct contrast {
     enum verdict verdict;
 };
 
-struct contrast contrast_find(const struct side *sides, size_t subject,
-                              const struct metric *metric);
+struct contrast contrast_find(const struct pairing *pairing, const struct metric *metric);

@@ -146,6 +146,14 @@ void format_heading(char text[NAME_SIZE], const struct column *column, enum amou
                 column->is_rate && amounts == AMOUNTS_RATES ? "/s" : "");
 }
 
+void format_subject(char *text, size_t size, const struct subject *subject)
+{
+    const struct task *task = subject->task;
+    text_copy(text, size, task ? task->name : "[total]");
+    if (task && grouping_is_tasks(subject->grouping))
+        text_append(text, size, " (%d)", task->tid);
+}
+
 void format_event(char *text, size_t size, const struct run_event *event)
 {
     char name[NAME_SIZE];

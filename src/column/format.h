@@ -42,6 +42,9 @@ void format_quality(char *text, size_t size, unsigned quality);
 void format_heading(char text[NAME_SIZE], const struct column *column, enum amounts amounts,
                     enum grouping grouping);
 
+/* "postgres (4121)", the name of a sum, or "[total]" */
+void format_subject(char *text, size_t size, const struct subject *subject);
+
 /* An event for a header: its name, with what it is bound to or which cache it watches. */
 void format_event(char *text, size_t size, const struct run_event *event);
 

@@ -30,7 +30,7 @@ struct sums {
 struct candidate {
     struct task *task;
     struct candidate *namesakes; /* NULL if it stands for those */
-    size_t processes;
+    size_t processes;            /* of a name: how many had it */
     unsigned qualities[CAUSES];
     bool has_victim;       /* the victim has this name too */
     double largest_member; /* the largest rise of one of them that is a suspect by itself */
@@ -126,7 +126,6 @@ static bool hear_processes(struct court *court, const struct sample *sample, siz
             return false;
         name->processes += process->namesakes != name;
         process->namesakes = name;
-        process->processes = 1;
         add_row(court, process, row, point);
     }
     return true;
@@ -187,19 +186,20 @@ static void judge(const struct court *court, struct candidate *candidate)
     /* An episode can begin after a rest, with no good interval just before it. */
     if (!(at_onset || w->before == 0) || !could_harm(court, candidate, cause))
         correlation = 0;
+    unsigned quality = candidate->qualities[cause];
     candidate->verdict = (struct suspect){
-        {candidate->task, candidate->namesakes ? GROUP_PROCESS : GROUP_COMMAND, false},
-        candidate->processes,
-        cause,
-        fmin(correlation, 1),
-        usual,
-        during,
-        candidate->qualities[cause]};
+        .subject = {.task = candidate->task,
+                    .grouping = candidate->namesakes ? GROUP_PROCESS : GROUP_COMMAND},
+        .cause = cause,
+        .correlation = fmin(correlation, 1),
+        .usual = {.number = usual, .quality = quality},
+        .during = {.number = during, .quality = quality},
+    };
 }
 
 static double rise_of(const struct suspect *suspect)
 {
-    return suspect->during - suspect->usual;
+    return suspect->during.number - suspect->usual.number;
 }
 
 /* A tiny process that starts and stops with the culprit correlates as well as that does. */

@@ -9,15 +9,19 @@ enum cause { CAUSE_CPU, CAUSE_MISSES, CAUSES };
 
 struct suspect {
     struct subject subject; /* a process, or all those of one name */
-    size_t processes;
     enum cause cause;
     double correlation;
 
     /* Its CPU in percent, or its misses each second: in the good intervals, and in the bad. */
-    double usual;
-    double during;
-    unsigned quality; /* of both */
+    struct value usual;
+    struct value during;
 };
+
+/* The name of the column that those two are values of. */
+static inline const char *suspect_column(const struct suspect *suspect)
+{
+    return suspect->cause == CAUSE_MISSES ? "cache_misses_per_sec" : "cpu_percent";
+}
 
 /* All zeros is an empty one. */
 struct inquiry {

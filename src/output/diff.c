@@ -13,7 +13,7 @@ static void write_share(struct page *page, struct name name, const char *sign, d
     double percent = known ? 100 * part / fabs(whole) : 0;
     if (known)
         text_format(text, sizeof text, "%s%.1f%%", sign, fabs(percent));
-    page_right(page, NAME(NULL, name.heading), text);
+    page_right(page, name.heading, text);
     page_value(page, NAME(name.key, NULL), UNIT_PERCENT,
                (struct value){percent, known ? 0 : QUALITY_UNDEFINED});
 }
@@ -33,8 +33,7 @@ static void write_contrast(struct page *page, const struct column *column, const
         name_with_dashes(heading, contrast->summed == EVENT_TASK_CLOCK ? "CPU time" : summed->name);
         text_append(heading, sizeof heading, ", in all");
     }
-    page_text(page, NAME("metric", NULL), summed ? summed->name : column->name);
-    page_text(page, NAME(NULL, "METRIC"), heading);
+    page_term(page, NAME("metric", "METRIC"), summed ? summed->name : column->name, heading);
     page_value(page, NAME("before", "BEFORE"), unit, values[BEFORE]);
     page_value(page, NAME("after", "AFTER"), unit, values[AFTER]);
     double change = values[AFTER].number - values[BEFORE].number;
@@ -44,8 +43,7 @@ static void write_contrast(struct page *page, const struct column *column, const
                 quality_known(values[BEFORE].quality | values[AFTER].quality));
     write_share(page, NAME("noise_percent", "NOISE"), page->ascii ? "+-" : "±", contrast->noise,
                 values[BEFORE].number, contrast->verdict != VERDICT_UNKNOWN);
-    page_text(page, NAME("verdict", NULL), keys[contrast->verdict]);
-    page_text(page, NAME(NULL, "VERDICT"), words[contrast->verdict]);
+    page_term(page, NAME("verdict", "VERDICT"), keys[contrast->verdict], words[contrast->verdict]);
 }
 
 static bool is_comparable(const struct column *column, const struct side *sides)

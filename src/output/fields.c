@@ -88,13 +88,18 @@ void fields_of_identity(struct fields *fields, const struct record *record, cons
         add_number(fields, "processes", known, 0, known ? line->row->processes : 0);
 }
 
+uint64_t fields_events(const struct record *record)
+{
+    return EVENT_BIT(EVENT_TASK_CLOCK) | columns_events(&record->view->columns);
+}
+
 void fields_of_counts(struct fields *fields, const struct record *record, const struct line *line)
 {
     const struct run *run = record->model->run;
-    uint64_t used = columns_events(&record->view->columns);
+    uint64_t used = fields_events(record);
     fields->length = 0;
     for (size_t i = 0; i < run->event_count; i++) {
-        if (i != EVENT_TASK_CLOCK && !(used & EVENT_BIT(i)))
+        if (!(used & EVENT_BIT(i)))
             continue;
         struct count count = line->counts[i];
         struct field *field = add(fields, run->events[i].name,

@@ -46,14 +46,22 @@ void json_write_line(struct buffer *out, const struct record *record, struct lin
     buffer_add(out, "}}");
 }
 
+void json_write_sums(struct buffer *out, const struct record *record)
+{
+    json_key(out, "total");
+    json_write_line(out, record, line_of_total(record->result));
+    json_key(out, "unattributed");
+    json_write_line(out, record, line_of_unattributed(record->result));
+}
+
 static void add_events(struct buffer *out, const struct record *record)
 {
     const struct run *run = record->model->run;
-    uint64_t used = columns_events(&record->view->columns);
+    uint64_t used = fields_events(record);
     json_open(out, "events");
     for (size_t i = 0; i < run->event_count; i++) {
         const struct run_event *event = &run->events[i];
-        if (i != EVENT_TASK_CLOCK && !(used & EVENT_BIT(i)))
+        if (!(used & EVENT_BIT(i)))
             continue;
         json_open(out, event->name);
         json_text(out, "native", event->native);
@@ -75,8 +83,7 @@ static void add_head(struct buffer *out, const struct record *record)
     const struct view_options *options = &record->view->options;
     char time[CLOCK_TEXT_SIZE];
     clock_format_utc(time, sample->time);
-    buffer_format(out, "{\"schema\":%d", JSON_SCHEMA);
-    json_text(out, "type", options->totals ? "summary" : "interval");
+    json_begin(out, options->totals ? "summary" : "interval");
     json_text(out, "time", time);
     buffer_format(out, ",\"timestamp\":%" PRId64 ".%03d,\"interval\":%.6f", sample->time / SECOND,
                   (int)(sample->time % SECOND / MILLISECOND), clock_seconds(sample->duration));
@@ -100,10 +107,8 @@ void json_write(struct buffer *out, const struct record *record)
         json_separate(out);
         json_write_line(out, record, line_of_row(result->entries[i].row, result->grouping));
     }
-    buffer_add(out, "],\"total\":");
-    json_write_line(out, record, line_of_total(result));
-    json_key(out, "unattributed");
-    json_write_line(out, record, line_of_unattributed(result));
+    buffer_add(out, "]");
+    json_write_sums(out, record);
     buffer_format(out, ",\"tasks\":{\"processes\":%zu,\"without_counters\":%zu}",
                   sample->census.processes, sample->census.without_counters);
     buffer_format(out,

@@ -3,6 +3,14 @@
 #include "sample/count.h"
 #include "util/unicode.h"
 
+enum { JSON_SCHEMA = 1 };
+
+void json_begin(struct buffer *out, const char *type)
+{
+    buffer_format(out, "{\"schema\":%d", JSON_SCHEMA);
+    json_text(out, "type", type);
+}
+
 void json_string(struct buffer *out, const char *text)
 {
     buffer_add(out, "\"");

@@ -6,7 +6,8 @@
 
 #include "util/buffer.h"
 
-enum { JSON_SCHEMA = 1 };
+/* Opens the outermost object, with the keys that every record and page has. */
+void json_begin(struct buffer *out, const char *type);
 
 /* `text` may be untrusted. */
 void json_string(struct buffer *out, const char *text);

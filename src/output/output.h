@@ -24,5 +24,8 @@ void json_write(struct buffer *out, const struct record *record);
 /* A row, or a total, as an object. */
 void json_write_line(struct buffer *out, const struct record *record, struct line line);
 
+/* The keys "total" and "unattributed", with their objects. */
+void json_write_sums(struct buffer *out, const struct record *record);
+
 /* Each format in turn, the default first. Returns NULL past the last. */
 const struct output_format *output_format_at(size_t index);

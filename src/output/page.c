@@ -8,22 +8,24 @@
 
 #include "output/fields.h"
 #include "output/json_writer.h"
-#include "util/text.h"
 #include "util/unicode.h"
 
 enum { LABEL_WIDTH = 14, CELL_WIDTH_MAX = 48, WHOLE = INT_MAX / 2 };
 
 void page_begin(struct page *page, const char *type)
 {
-    if (!page->json)
-        return;
-    buffer_format(page->out, "{\"schema\":%d", JSON_SCHEMA);
-    json_text(page->out, "type", type);
+    if (page->json)
+        json_begin(page->out, type);
 }
 
 void page_end(struct page *page)
 {
     buffer_add(page->out, page->json ? "}\n" : "");
+    page_free(page);
+}
+
+void page_free(struct page *page)
+{
     page->out->failed |= page->headings.failed || page->cells.failed || page->qualities.failed;
     buffer_free(&page->headings);
     buffer_free(&page->cells);
@@ -172,9 +174,14 @@ void page_text(struct page *page, struct name name, const char *text)
         page_fact(page, name, text);
 }
 
-void page_right(struct page *page, struct name name, const char *text)
+void page_term(struct page *page, struct name name, const char *term, const char *words)
 {
-    add_cell(page, name.heading, text, false);
+    page_text(page, name, page->json ? term : words);
+}
+
+void page_right(struct page *page, const char *heading, const char *text)
+{
+    add_cell(page, heading, text, false);
 }
 
 void page_value(struct page *page, struct name name, enum unit unit, struct value value)
@@ -216,22 +223,18 @@ void page_duration(struct page *page, struct name name, int64_t duration)
         buffer_format(page->out, "%.3f", clock_seconds(duration));
 }
 
-/* One without a task is the total. */
 void page_subject(struct page *page, struct name name, const struct subject *subject)
 {
     char text[2 * NAME_SIZE];
     const struct task *task = subject->task;
-    bool is_task = task && grouping_is_tasks(subject->grouping);
-    text_copy(text, sizeof text, task ? task->name : "[total]");
-    if (is_task)
-        text_append(text, sizeof text, " (%d)", task->tid);
+    format_subject(text, sizeof text, subject);
     add_cell(page, name.heading, text, true);
     if (!add_key(page, name))
         return;
     buffer_add(page->out, "{");
     json_text(page->out, "kind", task ? grouping_name(subject->grouping) : "total");
     json_text(page->out, "name", task ? task->name : NULL);
-    if (is_task)
+    if (task && grouping_is_tasks(subject->grouping))
         buffer_format(page->out, ",\"pid\":%d,\"tid\":%d", task->pid, task->tid);
     buffer_add(page->out, "}");
 }

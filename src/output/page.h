@@ -35,6 +35,9 @@ struct name {
 void page_begin(struct page *page, const char *type);
 void page_end(struct page *page);
 
+/* For a page that was never begun, since it is a table within a row. It passes on any failure. */
+void page_free(struct page *page);
+
 /* A section of facts. An empty text is unknown. All texts may be untrusted. */
 void page_open_facts(struct page *page, struct name name);
 void page_fact(struct page *page, struct name name, const char *text);
@@ -51,9 +54,14 @@ void page_close_table(struct page *page, const char *if_empty);
 
 /* Cells. In JSON, they can also stand outside of a table. */
 void page_text(struct page *page, struct name name, const char *text);
-void page_right(struct page *page, struct name name, const char *text);
 void page_value(struct page *page, struct name name, enum unit unit, struct value value);
 void page_count(struct page *page, struct name name, uint64_t number);
 void page_time(struct page *page, struct name name, int64_t time);
 void page_duration(struct page *page, struct name name, int64_t duration);
 void page_subject(struct page *page, struct name name, const struct subject *subject);
+
+/* A cell that has a fixed term for scripts, and other words for people. */
+void page_term(struct page *page, struct name name, const char *term, const char *words);
+
+/* A cell only of the text, aligned as a number is. */
+void page_right(struct page *page, const char *heading, const char *text);

@@ -83,8 +83,8 @@ static void describe_event(char text[2 * NATIVE_SIZE], const struct run_event *e
                 event->cache[0] && !event->quality ? ", " : "", event->quality ? "" : event->cache);
 }
 
-size_t provenance_compare(struct page *page, const char *heading, const struct origin *before,
-                          const struct origin *after)
+void provenance_compare(struct page *page, const char *heading, const struct origin *before,
+                        const struct origin *after)
 {
     page_open_table(page, NAME("differences", NULL));
     compare(page, "host", before->run.host, after->run.host);
@@ -102,5 +102,4 @@ size_t provenance_compare(struct page *page, const char *heading, const struct o
     if (page->rows > 0 && !page->json)
         buffer_format(page->out, "\n%s\n", heading);
     page_close_table(page, NULL);
-    return page->rows;
 }

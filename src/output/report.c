@@ -56,20 +56,15 @@ static void write_consumers(struct page *page, const struct report *report, cons
     if (!page->json && result == report->largest)
         write_consumer(page, &record, line_of_total(result));
     page_close_table(page, NULL);
-    if (!page->json || result != report->largest)
-        return;
-    json_key(page->out, "total");
-    json_write_line(page->out, &record, line_of_total(result));
-    json_key(page->out, "unattributed");
-    json_write_line(page->out, &record, line_of_unattributed(result));
+    if (page->json && result == report->largest)
+        json_write_sums(page->out, &record);
 }
 
 static void write_metric(struct page *page, const struct column *column)
 {
     char heading[NAME_SIZE];
     format_heading(heading, column, AMOUNTS_RATES, GROUP_PROCESS);
-    page_text(page, NAME("metric", NULL), column->name);
-    page_text(page, NAME(NULL, "METRIC"), heading);
+    page_term(page, NAME("metric", "METRIC"), column->name, heading);
 }
 
 static void write_percentiles(struct page *page, const struct report *report)
@@ -213,34 +208,36 @@ static void write_overlaps(struct page *page, const struct report *report)
                   "This engine knows only the CPU that a task was last seen on in each interval.");
 }
 
-static void write_suspects(struct page *page, const struct fall *fall)
+static void name_suspects(struct page *page, const struct fall *fall)
 {
-    struct page inner = {page->out, .json = page->json};
     char names[NOTICE_SIZE] = "";
-    page_open_table(&inner, NAME("suspects", NULL));
-    for (const struct suspect *suspect = fall->suspects;
-         suspect < fall->suspects + fall->suspect_count; suspect++) {
-        const struct task *task = suspect->subject.task;
-        text_append(names, sizeof names, "%s%s", names[0] ? ", " : "", task->name);
-        if (task->pid)
-            text_append(names, sizeof names, " (%d)", task->pid);
-        text_append(names, sizeof names, " r=%.2f", suspect->correlation);
-        page_open_row(&inner);
-        page_subject(&inner, NAME("who", NULL), &suspect->subject);
-        page_value(&inner, NAME("correlation", NULL), UNIT_RATIO,
-                   (struct value){suspect->correlation, 0});
-        page_text(&inner, NAME("metric", NULL),
-                  suspect->cause == CAUSE_MISSES ? "cache_misses_per_sec" : "cpu_percent");
-        page_value(&inner, NAME("usual", NULL), UNIT_NUMBER,
-                   (struct value){suspect->usual, suspect->quality});
-        page_value(&inner, NAME("during", NULL), UNIT_NUMBER,
-                   (struct value){suspect->during, suspect->quality});
-        page_close_row(&inner);
+    for (size_t i = 0; i < fall->suspect_count; i++) {
+        char name[NOTICE_SIZE];
+        format_subject(name, sizeof name, &fall->suspects[i].subject);
+        text_append(names, sizeof names, "%s%s r=%.2f", i ? ", " : "", name,
+                    fall->suspects[i].correlation);
     }
-    buffer_add(page->out, page->json ? "]" : "");
-    page->out->failed |= inner.qualities.failed;
-    buffer_free(&inner.qualities);
     page_text(page, NAME(NULL, "WHAT ROSE WITH IT"), names);
+}
+
+/* A page has one table under way, so the one within a row takes a page of its own. */
+static void list_suspects(struct buffer *out, const struct fall *fall)
+{
+    struct page page = {.out = out, .json = true};
+    page_open_table(&page, NAME("suspects", NULL));
+    for (size_t i = 0; i < fall->suspect_count; i++) {
+        const struct suspect *suspect = &fall->suspects[i];
+        page_open_row(&page);
+        page_subject(&page, NAME("who", NULL), &suspect->subject);
+        page_value(&page, NAME("correlation", NULL), UNIT_RATIO,
+                   (struct value){.number = suspect->correlation});
+        page_text(&page, NAME("metric", NULL), suspect_column(suspect));
+        page_value(&page, NAME("usual", NULL), UNIT_NUMBER, suspect->usual);
+        page_value(&page, NAME("during", NULL), UNIT_NUMBER, suspect->during);
+        page_close_row(&page);
+    }
+    page_close_table(&page, NULL);
+    page_free(&page);
 }
 
 static void write_falls(struct page *page, const struct report *report)
@@ -253,11 +250,14 @@ static void write_falls(struct page *page, const struct report *report)
         page_time(page, NAME("start", "TIME"), fall->start);
         page_duration(page, NAME("duration", "FOR"), fall->end - fall->start);
         page_subject(page, NAME("who", "WHO"), fall->victim);
-        page_text(page, NAME("metric", NULL), ipc ? "ipc" : "wait_percent");
-        page_text(page, NAME(NULL, "METRIC"), ipc ? "IPC" : "WAIT%");
+        page_term(page, NAME("metric", "METRIC"), ipc ? "ipc" : "wait_percent",
+                  ipc ? "IPC" : "WAIT%");
         page_value(page, NAME("usual", "FROM"), ipc ? UNIT_RATIO : UNIT_PERCENT, fall->usual);
         page_value(page, NAME("during", "TO"), ipc ? UNIT_RATIO : UNIT_PERCENT, fall->during);
-        write_suspects(page, fall);
+        if (page->json)
+            list_suspects(page->out, fall);
+        else
+            name_suspects(page, fall);
         page_close_row(page);
     }
     page_close_table(page, "No fall of the IPC or rise of the wait stands out, among the largest.");
@@ -276,8 +276,7 @@ static void write_event(struct page *page, const struct survey *survey, size_t i
     char text[2 * NATIVE_SIZE + NOTICE_SIZE];
     page_open_row(page);
     format_event(text, sizeof text, event);
-    page_text(page, NAME("name", NULL), event->name);
-    page_text(page, NAME(NULL, "EVENT"), text);
+    page_term(page, NAME("name", "EVENT"), event->name, text);
     for (enum worth worth = 0; worth < WORTHS; worth++) {
         double share = worths_share(&survey->worths, index, worth);
         page_value(page, names[worth], UNIT_PERCENT,

@@ -8,7 +8,7 @@
 struct report {
     const char *name; /* of the file */
     const struct view *view;
-    struct side *side;
+    const struct side *side;
     const struct result *largest;  /* by the view's grouping */
     const struct result *commands; /* the same by command, or NULL */
     const struct column *studied[STUDY_METRICS_MAX];
@@ -25,6 +25,6 @@ void diff_write(struct page *page, const struct view *view, const struct side *s
 /* What was recorded, when, where and how. */
 void provenance_write(struct page *page, const char *name, const struct survey *survey, bool brief);
 
-/* A table of how two runs differ. Returns the number of its rows. */
-size_t provenance_compare(struct page *page, const char *heading, const struct origin *before,
-                          const struct origin *after);
+/* A table of how two runs differ. The text has its heading only if they do. */
+void provenance_compare(struct page *page, const char *heading, const struct origin *before,
+                        const struct origin *after);

@@ -9,13 +9,6 @@ static const struct column *symptom_column(const struct dashboard *dashboard)
     return view_gauge(dashboard->view, ipc ? "ipc" : "wait_percent");
 }
 
-static const struct column *cause_column(const struct dashboard *dashboard,
-                                         const struct suspect *suspect)
-{
-    return view_gauge(dashboard->view,
-                      suspect->cause == CAUSE_MISSES ? "cache_misses_per_sec" : "cpu_percent");
-}
-
 /* How long before the moment that is shown the interval of a point began. */
 static int64_t began_ago(const struct dashboard *dashboard, size_t point)
 {
@@ -122,9 +115,8 @@ static void draw_suspects(struct dashboard *dashboard, struct box *rest)
         pen_format(&pen, STYLE_PLAIN, "%2zu. ", i + 1);
         write_suspect(dashboard, &pen, i);
         pen_write(&pen, STYLE_PLAIN, suspect->cause == CAUSE_MISSES ? ": misses/s " : ": CPU ");
-        write_change(&pen, cause_column(dashboard, suspect),
-                     (struct value){suspect->usual, suspect->quality},
-                     (struct value){suspect->during, suspect->quality});
+        write_change(&pen, view_gauge(dashboard->view, suspect_column(suspect)), suspect->usual,
+                     suspect->during);
     }
 }
 
@@ -148,7 +140,7 @@ static void draw_curves(struct dashboard *dashboard, struct box box)
         return;
     const struct suspect *first = &inquiry->suspects[0];
     chart.subject = first->subject;
-    chart.column = cause_column(dashboard, first);
+    chart.column = view_gauge(dashboard->view, suspect_column(first));
     chart.shares_axis = false;
     pane_name(name, sizeof name, &chart.subject);
     chart_draw(dashboard, &chart, box);

@@ -85,7 +85,7 @@ TEST(the_process_whose_misses_rose_is_named_and_its_tiny_shadow_is_not)
     struct suspect suspect = only_suspect((struct story){true, .visible = true}, "antagonist");
     assert_int_equal(suspect.cause, CAUSE_MISSES);
     assert_int_equal(suspect.subject.grouping, GROUP_PROCESS);
-    assert_float_equal(suspect.during, 9e6, 3e5);
+    assert_float_equal(suspect.during.number, 9e6, 3e5);
 }
 
 TEST(where_its_misses_are_unknown_its_cpu_stands_in)
@@ -99,7 +99,6 @@ TEST(many_short_processes_are_named_as_their_command)
     struct suspect suspect =
         only_suspect((struct story){true, true, .respawns = true}, "antagonist");
     assert_int_equal(suspect.subject.grouping, GROUP_COMMAND);
-    assert_int_equal(suspect.processes, 30);
 }
 
 TEST(the_latest_episode_gets_its_own_suspect)

@@ -121,6 +121,7 @@ libpmctop_a_SOURCES = \
 	src/output/csv.c \
 	src/output/diff.c \
 	src/output/fields.c src/output/fields.h \
+	src/output/findings.c \
 	src/output/json.c \
 	src/output/json_writer.c src/output/json_writer.h \
 	src/output/output.c src/output/output.h \

@@ -16,6 +16,9 @@ struct report {
 
 void report_write(struct page *page, const struct report *report);
 
+/* findings.c: the sections of that which come from the study. */
+void findings_write(struct page *page, const struct report *report);
+
 /* diff.c */
 void diff_write(struct page *page, const struct view *view, const struct side *sides,
                 const char *const names[SIDES]);

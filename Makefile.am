@@ -93,6 +93,7 @@ libpmctop_a_SOURCES = \
 	src/model/model.c src/model/model.h \
 	src/model/moment.c src/model/moment.h \
 	src/model/odometer.c src/model/odometer.h \
+	src/model/prune.c src/model/prune.h \
 	src/model/query.c src/model/query.h \
 	src/model/ring.c src/model/ring.h \
 	src/model/series.c src/model/series.h \

@@ -1,9 +1,7 @@
 #include "model/totals.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#include "model/groups.h"
 #include "util/macros.h"
 
 /* Rows of the totals that are being added to. Only the first `sealed` are in order. */
@@ -95,86 +93,6 @@ static void mark_living_partial(struct sample *totals)
                 counts_mark_partial(rows_at(lists[list], i)->counts, totals->events);
 }
 
-/* Keeps the sums by one grouping whole, when the rows of some processes have been dropped. */
-static bool fold_parts(struct sample *totals, enum grouping grouping)
-{
-    struct rows *dropped = &totals->dropped[grouping - GROUP_COMMAND];
-    struct groups groups = {grouping, .rows.events = totals->events};
-    bool room = true;
-    for (size_t i = 0; room && i < dropped->length; i++)
-        room = groups_add_row(&groups, rows_at(dropped, i));
-    for (size_t i = 0; room && i < totals->parts.length; i++) {
-        const struct row *part = rows_at(&totals->parts, i);
-        bool fits = groups.rows.length < TOTALS_EXITED_MAX ||
-                    map_get(&groups.places, grouping_key(grouping, part->task));
-        if (fits && !rows_find(&totals->processes, part->task->id))
-            room = groups_add_row(&groups, part);
-    }
-    groups_finish(&groups);
-    rows_free(dropped);
-    rows_seal(&groups.rows);
-    *dropped = groups.rows;
-    return room;
-}
-
-static bool drop_parts(struct sample *totals)
-{
-    bool room = true;
-    for (enum grouping grouping = GROUP_COMMAND; grouping_is_sums(grouping); grouping++)
-        room = room && fold_parts(totals, grouping);
-    struct rows *parts = &totals->parts;
-    size_t kept = 0;
-    for (size_t i = 0; i < parts->length; i++) {
-        struct row *part = rows_at(parts, i);
-        if (rows_find(&totals->processes, part->task->id))
-            memmove(rows_at(parts, kept++), part, row_size(parts->events));
-        else
-            task_release(part->task);
-    }
-    parts->length = kept;
-    return room;
-}
-
-static int by_value(const void *a, const void *b)
-{
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
-/* Drops the quarter of the exited tasks that used the least CPU. Returns their number. */
-static size_t prune(struct rows *rows)
-{
-    size_t exited = 0;
-    for (size_t i = 0; rows->length > TOTALS_EXITED_MAX && i < rows->length; i++)
-        exited += rows_at(rows, i)->exited;
-    uint64_t *times = exited > TOTALS_EXITED_MAX ? calloc(exited, sizeof *times) : NULL;
-    if (!times)
-        return 0;
-    for (size_t i = 0, found = 0; i < rows->length; i++)
-        if (rows_at(rows, i)->exited)
-            times[found++] = rows_at(rows, i)->counts[EVENT_TASK_CLOCK].value;
-    qsort(times, exited, sizeof *times, by_value);
-    size_t quota = exited - TOTALS_EXITED_MAX * 3 / 4;
-    uint64_t threshold = times[quota - 1];
-    size_t at_threshold = 0;
-    while (at_threshold < quota && times[quota - 1 - at_threshold] == threshold)
-        at_threshold++;
-    free(times);
-
-    size_t kept = 0;
-    for (size_t i = 0; i < rows->length; i++) {
-        struct row *row = rows_at(rows, i);
-        uint64_t time = row->counts[EVENT_TASK_CLOCK].value;
-        if (row->exited && (time < threshold || (time == threshold && at_threshold > 0))) {
-            at_threshold -= time == threshold;
-            task_release(row->task);
-        } else {
-            memmove(rows_at(rows, kept++), row, row_size(rows->events));
-        }
-    }
-    rows->length = kept;
-    return quota;
-}
-
 struct sample *totals_new(const struct run *run)
 {
     struct sample *totals = sample_new(run->event_count);
@@ -193,11 +111,7 @@ bool totals_add(struct sample *totals, const struct sample *sample)
     bool room = add_sample(totals, sample);
     sample_seal(totals);
     note_exits(totals, sample);
-    size_t dropped = prune(&totals->processes);
-    prune(&totals->threads);
-    room = room && (dropped == 0 || drop_parts(totals));
-    totals->lost.tasks += dropped;
-    totals->pruned |= dropped > 0;
+    room = room && prune_totals(totals);
     counts_add(totals->total, sample->total, totals->events);
     losses_add(&totals->lost, &sample->lost);
     if (sample->lost.samples > 0) {

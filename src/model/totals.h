@@ -1,11 +1,8 @@
 /* The sum of all samples since the start, itself in the form of a sample. */
 #pragma once
 
+#include "model/prune.h"
 #include "sample/sample.h"
-
-/* Past this many rows of exited tasks, the least busy are dropped. Their counts stay in the total.
- */
-enum { TOTALS_EXITED_MAX = 20000 };
 
 /* Totals of nothing yet. NULL without memory. */
 struct sample *totals_new(const struct run *run);

@@ -10,8 +10,10 @@ struct node {
     const struct row *own; /* NULL for an ancestor that has none */
     struct node *parent;
     size_t index;
-    bool busy; /* it or a descendant ran */
+    size_t awaited; /* children whose sums are not yet in its own */
+    bool busy;      /* it or a descendant ran */
     bool has_children;
+    bool is_leaf; /* no node has it as its parent; it may have children that would make a loop */
     bool matches;
     bool shown;
 };
@@ -38,6 +40,8 @@ static struct node *node_of(struct forest *forest, struct task *task)
 /* Tasks of different ages tell of the lineage, and need not agree. */
 static bool would_loop(const struct node *node, const struct node *parent)
 {
+    if (!node->has_children)
+        return parent == node;
     while (parent && parent != node)
         parent = parent->parent;
     return parent != NULL;
@@ -62,30 +66,44 @@ static bool plant(struct forest *forest, const struct result *result, const stru
             return false;
         node->parent = would_loop(node, parent) ? NULL : parent;
         parent->has_children = true;
+        parent->awaited += node->parent != NULL;
     }
     return true;
+}
+
+/* From a leaf, for as far as the sums are whole. So each is added once, however deep the tree. */
+static void pass_up(const struct rows *sums, const struct node *node)
+{
+    for (; node->parent && node->awaited == 0; node = node->parent) {
+        const struct row *part = rows_at(sums, node->index);
+        struct row *sum = rows_at(sums, node->parent->index);
+        row_add(sum, part, sums->events);
+        sum->processes += part->processes;
+        node->parent->busy |= node->busy;
+        node->parent->awaited--;
+    }
 }
 
 static bool add_sums(const struct forest *forest, struct result *result, const struct run *run)
 {
     for (size_t i = 0; i < forest->nodes.length; i++) {
-        const struct node *node = forest->nodes.items[i];
+        struct node *node = forest->nodes.items[i];
         struct row *sum = rows_add(&result->tree, node->task);
         if (!sum)
             return false;
         run_zero_counts(run, sum->counts);
-        sum->processes = 0;
-        sum->memory = node->own ? node->own->memory : sum->memory;
-        sum->exited = node->own && node->own->exited;
+        sum->processes = node->own != NULL;
+        node->is_leaf = node->awaited == 0;
+        if (!node->own)
+            continue;
+        sum->memory = node->own->memory;
+        sum->exited = node->own->exited;
+        row_add(sum, node->own, run->event_count);
     }
     for (size_t i = 0; i < forest->nodes.length; i++) {
-        struct node *node = forest->nodes.items[i];
-        for (struct node *above = node; node->own && above; above = above->parent) {
-            struct row *sum = rows_at(&result->tree, above->index);
-            row_add(sum, node->own, run->event_count);
-            sum->processes++;
-            above->busy |= node->busy;
-        }
+        const struct node *node = forest->nodes.items[i];
+        if (node->is_leaf)
+            pass_up(&result->tree, node);
     }
     for (size_t i = 0; i < forest->nodes.length; i++) {
         const struct node *node = forest->nodes.items[i];

@@ -1,6 +1,7 @@
 #include "column/sparkline.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { STEPS = 8 };
 
@@ -37,11 +38,13 @@ const char *sparkline_glyph(struct value value, double top, int level, int heigh
     return (ascii ? letters : blocks)[MIN(step, STEPS - 1)];
 }
 
-void sparkline_add(struct buffer *out, const struct sparkline *line, int level, int height,
-                   bool ascii)
+void sparkline_text(char text[SPARKLINE_TEXT_SIZE], const struct sparkline *line, int level,
+                    int height, bool ascii)
 {
     size_t first = line->width - line->known;
-    buffer_format(out, "%*s", (int)first, "");
+    memset(text, ' ', first);
+    text += first;
+    *text = '\0';
     for (size_t i = first; i < line->width; i++)
-        buffer_add(out, sparkline_glyph(line->values[i], line->top, level, height, ascii));
+        text = stpcpy(text, sparkline_glyph(line->values[i], line->top, level, height, ascii));
 }

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "column/view.h"
-#include "util/buffer.h"
 
-enum { SPARKLINE_MAX = 256 };
+/* A bar has up to three bytes. */
+enum { SPARKLINE_MAX = 256, SPARKLINE_TEXT_SIZE = 3 * SPARKLINE_MAX + 1 };
 
 struct sparkline {
     struct value values[SPARKLINE_MAX];
@@ -24,8 +24,8 @@ double sparkline_least_top(const struct column *column);
 const char *sparkline_glyph(struct value value, double top, int level, int height, bool ascii);
 
 /*
- * Adds one of the `height` text lines of the chart; line 0 is the lowest. Zero is the lowest bar,
+ * One of the `height` text lines of the chart; line 0 is the lowest. Zero is the lowest bar,
  * an unknown value a dot, and the time before the first value is blank.
  */
-void sparkline_add(struct buffer *out, const struct sparkline *line, int level, int height,
-                   bool ascii);
+void sparkline_text(char text[SPARKLINE_TEXT_SIZE], const struct sparkline *line, int level,
+                    int height, bool ascii);

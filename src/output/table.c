@@ -73,7 +73,9 @@ static void add_history(struct buffer *out, const struct record *record, const s
     struct subject subject = {line->row ? line->row->task : NULL, view->options.grouping, false};
     sparkline_fill(&sparkline, record->model, column_series(column, subject), (size_t)width,
                    sparkline_least_top(column));
-    sparkline_add(out, &sparkline, 0, 1, view->options.ascii);
+    char text[SPARKLINE_TEXT_SIZE];
+    sparkline_text(text, &sparkline, 0, 1, view->options.ascii);
+    buffer_add(out, text);
 }
 
 static void add_line(struct buffer *out, const struct record *record, const struct layout *layout,

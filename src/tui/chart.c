@@ -73,7 +73,8 @@ static int dots_of(const struct plot *plot, int index, int level, int height)
     return (int)MAX(MIN(dots - (long)level * DOTS_HIGH, (long)DOTS_HIGH), 0);
 }
 
-static void draw_level(const struct plot *plot, struct pen pen, enum style style, int level,
+/* Returns false without memory. */
+static bool draw_level(const struct plot *plot, struct pen pen, enum style style, int level,
                        int height)
 {
     static const uint32_t left[] = {0, 0x40, 0x44, 0x46, 0x47};
@@ -88,9 +89,11 @@ static void draw_level(const struct plot *plot, struct pen pen, enum style style
         }
         unicode_add(&text, glyph);
     }
-    if (!text.failed)
+    bool room = !text.failed;
+    if (room)
         pen_write(&pen, style, text.data);
     buffer_free(&text);
+    return room;
 }
 
 /* Without the zeros that a round number does not need: "1.5k", "40". */
@@ -217,7 +220,8 @@ void chart_draw(struct dashboard *dashboard, const struct chart *chart, struct b
                        height > 1 ? plot.top * level / (height - 1) : plot.top);
         pen_write(&pen, STYLE_FAINT,
                   labelled ? pen_glyph(&pen, "┤", "+") : pen_glyph(&pen, "│", "|"));
-        draw_level(&plot, pen, chart_style(chart->column), level, height);
+        dashboard->out_of_memory |=
+            !draw_level(&plot, pen, chart_style(chart->column), level, height);
     }
     if (!chart->shares_axis)
         draw_time(dashboard, chart, &plot, pen_in(terminal, box, height + 1));

@@ -107,18 +107,16 @@ static void draw_history(const struct brush *brush, struct pen pen)
     if (!brush->line.row)
         return;
     struct sparkline line;
-    struct buffer text = {0};
+    char text[SPARKLINE_TEXT_SIZE];
     struct subject subject = {brush->line.row->task, view->options.grouping,
                               brush->branch && brush->branch->has_children};
     struct series series = column_series(column, subject);
     series.may_have_ended = view->options.totals && brush->line.row->exited;
     sparkline_fill(&line, shown_model(brush->dashboard), series, (size_t)pen_room(&pen),
                    sparkline_least_top(column));
-    sparkline_add(&text, &line, 0, 1, pen.terminal->ascii);
-    if (!text.failed)
-        pen_write(&pen, brush->selected ? STYLE_SELECTED_CHART : tone(brush, chart_style(column)),
-                  text.data);
-    buffer_free(&text);
+    sparkline_text(text, &line, 0, 1, pen.terminal->ascii);
+    pen_write(&pen, brush->selected ? STYLE_SELECTED_CHART : tone(brush, chart_style(column)),
+              text);
 }
 
 /* The ratios of a task that barely ran are noise. */

@@ -18,18 +18,15 @@ static void draw_chart(const struct dashboard *dashboard, const struct column *c
                    is_cpu ? 100.0 * model->run->cpus : sparkline_least_top(column));
     /* A faint track shows where the chart will grow to. */
     struct pen track = pen;
-    track.y += height - 1;
-    pen_repeat(&track, STYLE_FAINT, pen_glyph(&pen, "·", "."), (int)(line->width - line->known));
-    struct buffer text = {0};
     size_t blank = line->width - line->known;
+    track.y += height - 1;
+    pen_repeat(&track, STYLE_FAINT, pen_glyph(&pen, "·", "."), (int)blank);
     for (int level = 0; level < height; level++) {
+        char text[SPARKLINE_TEXT_SIZE];
         struct pen row = {pen.terminal, pen.y + height - 1 - level, track.x, pen.end};
-        buffer_truncate(&text, 0);
-        sparkline_add(&text, line, level, height, pen.terminal->ascii);
-        if (!text.failed)
-            pen_write(&row, chart_style(column), text.data + blank);
+        sparkline_text(text, line, level, height, pen.terminal->ascii);
+        pen_write(&row, chart_style(column), text + blank);
     }
-    buffer_free(&text);
 }
 
 static void draw_gauge(const struct dashboard *dashboard, const struct column *column,

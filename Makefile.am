@@ -88,6 +88,7 @@ libpmctop_a_SOURCES = \
 	src/store/unpack.c \
 	src/store/volumes.c src/store/volumes.h \
 	src/store/wire.c src/store/wire.h \
+	src/model/digest.c src/model/digest.h \
 	src/model/filter.c src/model/filter.h \
 	src/model/groups.c src/model/groups.h \
 	src/model/model.c src/model/model.h \

@@ -121,8 +121,12 @@ bool column_is_bad(const struct column *column, struct value value)
 
 struct series column_series(const struct column *column, struct subject subject)
 {
-    return (struct series){subject, column->kind == COLUMN_METRIC ? &column->metric : NULL,
-                           column->memory, column->low_is_bad, false};
+    return (struct series){
+        .subject = subject,
+        .metric = column->kind == COLUMN_METRIC ? &column->metric : NULL,
+        .memory = column->memory,
+        .low_is_bad = column->low_is_bad,
+    };
 }
 
 static struct cell sort_key(const void *column, const struct row *row, enum grouping grouping,

@@ -86,7 +86,7 @@ static bool drop_one(struct layout *layout, const struct view *view, bool only_e
     return true;
 }
 
-static struct placed *find_kind(struct layout *layout, enum column_kind kind)
+struct placed *layout_find(struct layout *layout, enum column_kind kind)
 {
     for (size_t i = 0; i < layout->length; i++)
         if (layout->items[i].column->kind == kind)
@@ -121,8 +121,8 @@ void layout_fit(struct layout *layout, const struct view *view, enum amounts amo
         layout->items[0].width = width;
         return;
     }
-    struct placed *command = find_kind(layout, COLUMN_COMMAND);
-    struct placed *history = find_kind(layout, COLUMN_HISTORY);
+    struct placed *command = layout_find(layout, COLUMN_COMMAND);
+    struct placed *history = layout_find(layout, COLUMN_HISTORY);
     widen(command, COMMAND_SHORT, &spare);
     if (history && !view->options.cmdline)
         widen(history, MIN(history->width + spare * 2 / 5, (int)HISTORY_MAX), &spare);

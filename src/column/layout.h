@@ -18,5 +18,8 @@ void layout_unbounded(struct layout *layout, const struct view *view, enum amoun
 
 bool layout_has(const struct layout *layout, const char *name);
 
+/* The first column of this kind, or NULL. */
+struct placed *layout_find(struct layout *layout, enum column_kind kind);
+
 /* Drops the least important columns until the rest fit, and shares out the room that is left. */
 void layout_fit(struct layout *layout, const struct view *view, enum amounts amounts, int width);

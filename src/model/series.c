@@ -8,7 +8,10 @@ static bool value_at(const struct model *model, const struct series *series, siz
 {
     const struct sample *sample = ring_at(&model->ring, age);
     struct work work;
-    subject_work(&series->subject, model->run, sample, &work);
+    if (series->digest && age < series->digest->length)
+        subject_work_in(&series->subject, model->run, sample, &series->digest->sums[age], &work);
+    else
+        subject_work(&series->subject, model->run, sample, &work);
     uint64_t bytes = work.memory.bytes[series->memory];
     if (series->metric)
         *value = metric_evaluate(series->metric, work.counts, sample->duration);

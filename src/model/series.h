@@ -2,6 +2,7 @@
 #pragma once
 
 #include "metric/metric.h"
+#include "model/digest.h"
 #include "model/subject.h"
 
 struct series {
@@ -9,7 +10,8 @@ struct series {
     const struct metric *metric; /* NULL for memory */
     enum memory_field memory;
     bool low_is_bad;
-    bool may_have_ended; /* series_fill looks for its exit, which takes time */
+    bool may_have_ended;         /* series_fill looks for its exit, which takes time */
+    const struct digest *digest; /* by the subject's grouping, or NULL */
 };
 
 /*

@@ -43,21 +43,28 @@ static void add(struct work *work, const struct row *row, size_t events)
     cpu_mask_add(&work->cpus, &row->cpus);
 }
 
+static void clear(struct work *work, const struct run *run)
+{
+    work->found = false;
+    work->cpus = (struct cpu_mask){0};
+    work->memory = MEMORY_ALL_UNKNOWN;
+    run_zero_counts(run, work->counts);
+}
+
 void subject_work(const struct subject *subject, const struct run *run, const struct sample *sample,
                   struct work *work)
 {
-    const struct row *own = subject->task ? own_row(subject, sample) : NULL;
-    work->found = false;
-    work->cpus = (struct cpu_mask){0};
-    work->memory = own ? own->memory : MEMORY_ALL_UNKNOWN;
-    run_zero_counts(run, work->counts);
-    size_t cursor = 0;
+    clear(work, run);
     if (!subject->task) {
         work->found = true;
         memcpy(work->counts, sample->total, sample->events * sizeof sample->total[0]);
         return;
     }
+    const struct row *own = own_row(subject, sample);
+    if (own)
+        work->memory = own->memory;
     if (subject->subtree || grouping_is_sums(subject->grouping)) {
+        size_t cursor = 0;
         for (const struct row *row; (row = grouping_next_row(subject->grouping, sample, &cursor));)
             if (subject_has(subject, row))
                 add(work, row, sample->events);
@@ -68,6 +75,17 @@ void subject_work(const struct subject *subject, const struct run *run, const st
         sample_zero_counts(sample, run, subject->task, work->counts);
     if (subject->subtree && sample_lacks_subtree(sample, subject->task))
         counts_mark_partial(work->counts, sample->events);
+}
+
+void subject_work_in(const struct subject *subject, const struct run *run,
+                     const struct sample *sample, const struct rows *sums, struct work *work)
+{
+    const struct row *sum = rows_find(sums, subject->task->id);
+    clear(work, run);
+    if (sum)
+        add(work, sum, sample->events);
+    else
+        sample_zero_counts(sample, run, subject->task, work->counts);
 }
 
 static bool has_exited(const struct subject *subject, const struct sample *sample)

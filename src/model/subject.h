@@ -25,6 +25,10 @@ struct work {
 void subject_work(const struct subject *subject, const struct run *run, const struct sample *sample,
                   struct work *work);
 
+/* The same for a sum, given the sealed sums of that sample by its grouping. */
+void subject_work_in(const struct subject *subject, const struct run *run,
+                     const struct sample *sample, const struct rows *sums, struct work *work);
+
 enum stage { STAGE_UNBORN, STAGE_ALIVE, STAGE_EXITED };
 
 /* How a task stands at the newest sample. What is no task is always alive. */

@@ -6,6 +6,12 @@
 #include "output/output.h"
 #include "util/unicode.h"
 
+struct table {
+    const struct record *record;
+    struct layout layout;
+    struct digest digest; /* empty unless its rows are sums, and have a history */
+};
+
 static enum amounts amounts_of(const struct record *record)
 {
     return record->view->options.totals ? AMOUNTS_EXACT_TOTALS : AMOUNTS_RATES;
@@ -60,27 +66,31 @@ static void add_headings(struct buffer *out, const struct record *record,
     buffer_add(out, color ? "\033[0m\n" : "\n");
 }
 
-static void add_history(struct buffer *out, const struct record *record, const struct line *line,
+static void add_history(struct buffer *out, const struct table *table, const struct line *line,
                         int width)
 {
+    const struct record *record = table->record;
     const struct view *view = record->view;
     const struct column *column = view_history_column(view);
-    struct sparkline sparkline;
     if (!line->row && line->counts != record->result->total) {
         buffer_format(out, "%*s", width, "-");
         return;
     }
-    struct subject subject = {line->row ? line->row->task : NULL, view->options.grouping, false};
-    sparkline_fill(&sparkline, record->model, column_series(column, subject), (size_t)width,
-                   sparkline_least_top(column));
+    struct subject subject = {.task = line->row ? line->row->task : NULL,
+                              .grouping = view->options.grouping};
+    struct series series = column_series(column, subject);
+    series.digest = line->row ? &table->digest : NULL;
+    struct sparkline sparkline;
     char text[SPARKLINE_TEXT_SIZE];
+    sparkline_fill(&sparkline, record->model, series, (size_t)width, sparkline_least_top(column));
     sparkline_text(text, &sparkline, 0, 1, view->options.ascii);
     buffer_add(out, text);
 }
 
-static void add_line(struct buffer *out, const struct record *record, const struct layout *layout,
-                     struct line line)
+static void add_line(struct buffer *out, const struct table *table, struct line line)
 {
+    const struct record *record = table->record;
+    const struct layout *layout = &table->layout;
     const struct view_options *options = &record->view->options;
     const struct sample *sample = record->result->sample;
     for (size_t i = 0; i < layout->length; i++) {
@@ -88,7 +98,7 @@ static void add_line(struct buffer *out, const struct record *record, const stru
         int width = layout->items[i].width;
         buffer_add(out, i ? " " : "");
         if (column->kind == COLUMN_HISTORY) {
-            add_history(out, record, &line, width);
+            add_history(out, table, &line, width);
         } else if (column_is_text(column)) {
             const char *text = column_cell(column, &line, sample->duration).text;
             if (column->kind == COLUMN_COMMAND && options->cmdline && line.row &&
@@ -104,21 +114,33 @@ static void add_line(struct buffer *out, const struct record *record, const stru
     buffer_add(out, line.row && line.row->exited ? " (exited)\n" : "\n");
 }
 
-void table_write(struct buffer *out, const struct record *record)
+static void add_lines(struct buffer *out, const struct table *table)
 {
-    const struct result *result = record->result;
-    struct layout layout;
-    layout_unbounded(&layout, record->view, amounts_of(record));
-    buffer_add(out, record->first ? "" : "\n");
-    add_title(out, record);
-    add_headings(out, record, &layout);
+    const struct result *result = table->record->result;
+    const struct view *view = table->record->view;
     for (size_t i = 0; i < result->length; i++)
-        add_line(out, record, &layout, line_of_row(result->entries[i].row, result->grouping));
+        add_line(out, table, line_of_row(result->entries[i].row, result->grouping));
     /* A sum is told by its label, which stands in the command's column. */
-    if (columns_find(&record->view->columns, "command") < 0)
+    if (columns_find(&view->columns, "command") < 0)
         return;
     if (result->shows_unattributed)
-        add_line(out, record, &layout, line_of_unattributed(result));
-    if (record->view->options.totals)
-        add_line(out, record, &layout, line_of_total(result));
+        add_line(out, table, line_of_unattributed(result));
+    if (view->options.totals)
+        add_line(out, table, line_of_total(result));
+}
+
+void table_write(struct buffer *out, const struct record *record)
+{
+    enum grouping grouping = record->result->grouping;
+    struct table table = {.record = record};
+    layout_unbounded(&table.layout, record->view, amounts_of(record));
+    const struct placed *history = layout_find(&table.layout, COLUMN_HISTORY);
+    if (history && grouping_is_sums(grouping) &&
+        !digest_make(&table.digest, &record->model->ring, grouping, (size_t)history->width))
+        out->failed = true;
+    buffer_add(out, record->first ? "" : "\n");
+    add_title(out, record);
+    add_headings(out, record, &table.layout);
+    add_lines(out, &table);
+    digest_free(&table.digest);
 }

@@ -72,6 +72,11 @@ static inline bool column_is_text(const struct column *column)
            column->kind == COLUMN_COMMAND;
 }
 
+static inline bool column_is_left_aligned(const struct column *column)
+{
+    return column_is_text(column) || column->kind == COLUMN_HISTORY;
+}
+
 static inline bool column_is_number(const struct column *column)
 {
     return column->kind == COLUMN_METRIC || column->kind == COLUMN_MEMORY;

@@ -12,11 +12,6 @@ enum {
     IMPORTANCE_SORTED = 98, /* only the command outlasts the sort column */
 };
 
-static bool is_sorted(const struct view *view, const struct column *column)
-{
-    return strcmp(column->name, view->sort.name) == 0;
-}
-
 /* `marked` keeps a cell for the mark of the sort column in every heading, so that none moves. */
 static int width_of(const struct view *view, const struct column *column, enum amounts amounts,
                     bool marked)
@@ -67,8 +62,8 @@ static int needed(const struct layout *layout, bool roomy)
 
 static int importance(const struct view *view, const struct column *column)
 {
-    return is_sorted(view, column) ? MAX(column->importance, (int)IMPORTANCE_SORTED)
-                                   : column->importance;
+    return view_is_sorted_by(view, column) ? MAX(column->importance, (int)IMPORTANCE_SORTED)
+                                           : column->importance;
 }
 
 /* Returns false if there is nothing left to drop. */
@@ -76,7 +71,7 @@ static bool drop_one(struct layout *layout, const struct view *view, bool only_e
 {
     struct placed *least = NULL;
     for (struct placed *at = layout->items; at < layout->items + layout->length; at++)
-        if ((!only_extras || (at->column->extra && !is_sorted(view, at->column))) &&
+        if ((!only_extras || (at->column->extra && !view_is_sorted_by(view, at->column))) &&
             (!least || importance(view, at->column) <= importance(view, least->column)))
             least = at;
     if (!least || layout->length == 1)
@@ -107,7 +102,7 @@ void layout_fit(struct layout *layout, const struct view *view, enum amounts amo
     layout->length = 0;
     for (size_t i = 0; i < view->columns.length; i++) {
         const struct column *column = &view->columns.items[i];
-        if (column_is_shown(column, view->options.grouping) || is_sorted(view, column))
+        if (column_is_shown(column, view->options.grouping) || view_is_sorted_by(view, column))
             layout->items[layout->length++] =
                 (struct placed){column, width_of(view, column, amounts, true)};
     }

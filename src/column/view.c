@@ -246,10 +246,28 @@ const struct column *view_gauge(const struct view *view, const char *name)
     return &view->offered.items[columns_find(&view->offered, name)];
 }
 
+bool view_is_sorted_by(const struct view *view, const struct column *column)
+{
+    return strcmp(view->sort.name, column->name) == 0;
+}
+
 void view_sort_by(struct view *view, const struct column *column)
 {
-    view->options.reverse = strcmp(view->sort.name, column->name) == 0 && !view->options.reverse;
+    view->options.reverse = view_is_sorted_by(view, column) && !view->options.reverse;
     view->sort = *column;
+}
+
+bool view_mend_sort(struct view *view)
+{
+    if (column_suits(&view->sort, view->options.grouping))
+        return false;
+    view_sort_by(view, &view->cpu);
+    return true;
+}
+
+const char *view_command(const struct view *view, const struct task *task)
+{
+    return view->options.cmdline && *task->cmdline ? task->cmdline : task->name;
 }
 
 const struct column *view_history_column(const struct view *view)

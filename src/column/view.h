@@ -70,8 +70,16 @@ const char *view_gauge_name(size_t index);
 /* One of those, by its name. */
 const struct column *view_gauge(const struct view *view, const char *name);
 
+bool view_is_sorted_by(const struct view *view, const struct column *column);
+
 /* Sorts by a column, or reverses the order if it is the sort column already. */
 void view_sort_by(struct view *view, const struct column *column);
+
+/* Sorts by CPU if the rows now have no value for the sort column. Returns whether it did. */
+bool view_mend_sort(struct view *view);
+
+/* What stands for a task in the command's column: its name, or on request its command line. */
+const char *view_command(const struct view *view, const struct task *task);
 
 /* The column that the history draws. */
 const struct column *view_history_column(const struct view *view);

@@ -31,9 +31,7 @@ static void write_consumer(struct page *page, const struct record *record, struc
     }
     char name[COMMAND_LINE_SIZE];
     const struct task *task = line.row ? line.row->task : NULL;
-    text_copy(name, sizeof name, task ? task->name : line.label);
-    if (task && record->view->options.cmdline && *task->cmdline)
-        text_copy(name, sizeof name, task->cmdline);
+    text_copy(name, sizeof name, task ? view_command(record->view, task) : line.label);
     if (task && grouping_is_tasks(line.grouping))
         text_append(name, sizeof name, " (%d, %s)", task->tid, task->user);
     else if (task && line.row->processes > 1)

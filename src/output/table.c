@@ -58,7 +58,7 @@ static void add_headings(struct buffer *out, const struct record *record,
         char heading[NAME_SIZE];
         format_heading(heading, placed->column, amounts_of(record), record->result->grouping);
         buffer_add(out, i ? " " : "");
-        if (column_is_text(placed->column) || placed->column->kind == COLUMN_HISTORY)
+        if (column_is_left_aligned(placed->column))
             add_left(out, heading, placed->width, i + 1 == layout->length, true);
         else
             buffer_format(out, "%*s", placed->width, heading);
@@ -101,9 +101,8 @@ static void add_line(struct buffer *out, const struct table *table, struct line 
             add_history(out, table, &line, width);
         } else if (column_is_text(column)) {
             const char *text = column_cell(column, &line, sample->duration).text;
-            if (column->kind == COLUMN_COMMAND && options->cmdline && line.row &&
-                *line.row->task->cmdline)
-                text = line.row->task->cmdline;
+            if (column->kind == COLUMN_COMMAND && line.row)
+                text = view_command(record->view, line.row->task);
             add_left(out, *text ? text : "-", width, i + 1 == layout->length, options->ascii);
         } else {
             char text[FORMAT_SIZE];

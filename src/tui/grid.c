@@ -5,16 +5,6 @@
 #include "tui/parts.h"
 #include "util/text.h"
 
-static bool is_sorted(const struct dashboard *dashboard, const struct column *column)
-{
-    return strcmp(column->name, dashboard->view->sort.name) == 0;
-}
-
-static bool is_left_aligned(const struct column *column)
-{
-    return column_is_text(column) || column->kind == COLUMN_HISTORY;
-}
-
 static void draw_heading(const struct dashboard *dashboard, const struct column *column,
                          struct pen pen)
 {
@@ -23,14 +13,14 @@ static void draw_heading(const struct dashboard *dashboard, const struct column 
     const char *mark = "";
     enum style style = STYLE_HEADING;
     format_heading(heading, column, shown_amounts(dashboard), dashboard->result.grouping);
-    if (is_sorted(dashboard, column)) {
+    if (view_is_sorted_by(dashboard->view, column)) {
         const struct view *view = dashboard->view;
         bool ascending = column_order(&view->sort, view->options.reverse, 0).ascending;
         mark = ascending ? pen_glyph(&pen, "▲", "+") : pen_glyph(&pen, "▼", "-");
         style = STYLE_SORTED;
     }
     pen_fill(&pen, style);
-    if (is_left_aligned(column)) {
+    if (column_is_left_aligned(column)) {
         pen_format(&pen, style, "%s%s", heading, mark);
         return;
     }
@@ -84,15 +74,15 @@ static void draw_command(const struct brush *brush, struct pen pen)
         return;
     }
     const struct task *task = row->task;
-    bool whole = brush->dashboard->view->options.cmdline && *task->cmdline;
+    const char *command = view_command(brush->dashboard->view, task);
     if (row->exited)
         pen_write_right(&pen, tone(brush, STYLE_FAINT),
                         pen_room(&pen) >= 24 ? " exited" : pen_glyph(&pen, "†", "x"));
     if (brush->branch)
         draw_branch(brush, &pen);
-    pen_write(&pen, tone(brush, STYLE_PLAIN), whole ? task->cmdline : task->name);
+    pen_write(&pen, tone(brush, STYLE_PLAIN), command);
     const char *arguments = strchr(task->cmdline, ' ');
-    if (whole || pen_room(&pen) < WORTH_SHOWING)
+    if (command != task->name || pen_room(&pen) < WORTH_SHOWING)
         return;
     if (task->tid != task->pid)
         pen_format(&pen, tone(brush, STYLE_FAINT), " in %s", task->process->name);
@@ -143,7 +133,7 @@ static void draw_cell(const struct brush *brush, const struct column *column, st
         pen_write(&pen, tone(brush, STYLE_PLAIN), cell.text);
     } else {
         char text[FORMAT_SIZE];
-        enum style style = is_sorted(dashboard, column) ? STYLE_STRONG : STYLE_PLAIN;
+        enum style style = view_is_sorted_by(dashboard->view, column) ? STYLE_STRONG : STYLE_PLAIN;
         bool bad = is_bad(brush, column, cell.value);
         /* In the blank that follows the column. */
         struct pen after = {pen.terminal, pen.y, pen.end, MIN(pen.end + bad, COLS)};

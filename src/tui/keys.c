@@ -50,8 +50,7 @@ static void regroup(struct dashboard *dashboard, int key)
     view->options.grouping = next;
     if (!grouping_is_tasks(old) || !grouping_is_tasks(next))
         selection_set(dashboard, NULL);
-    if (!column_suits(&view->sort, next))
-        view_sort_by(view, &view->cpu);
+    view_mend_sort(view);
 }
 
 static void step_screen(struct dashboard *dashboard, int key)

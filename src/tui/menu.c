@@ -1,6 +1,4 @@
 /* The menus for the sort column and for the columns. */
-#include <string.h>
-
 #include "tui/parts.h"
 #include "util/text.h"
 
@@ -40,7 +38,7 @@ static bool is_on(const struct dashboard *dashboard, const struct column *column
 {
     const struct view *view = dashboard->view;
     if (dashboard->mode == MODE_SORT_MENU)
-        return strcmp(column->name, view->sort.name) == 0;
+        return view_is_sorted_by(view, column);
     int at = columns_find(&view->columns, column->name);
     return layout_has(&dashboard->layout, column->name) ||
            (at >= 0 && !view->columns.items[at].extra &&

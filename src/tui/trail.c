@@ -32,8 +32,7 @@ void trail_return_to(struct dashboard *dashboard, size_t depth)
         task_release(step->selected);
         task_release(step->opened.task);
     }
-    if (!column_suits(&dashboard->view->sort, options->grouping))
-        view_sort_by(dashboard->view, &dashboard->view->cpu);
+    view_mend_sort(dashboard->view);
 }
 
 void trail_open(struct dashboard *dashboard, struct subject subject)
@@ -61,9 +60,7 @@ void trail_open(struct dashboard *dashboard, struct subject subject)
     options->grouping =
         grouping_is_tasks(subject.grouping) && !subject.subtree ? GROUP_THREAD : GROUP_PROCESS;
     selection_set(dashboard, subject.grouping == GROUP_THREAD ? subject.task : NULL);
-    step->resorted = !column_suits(&dashboard->view->sort, options->grouping);
-    if (step->resorted)
-        view_sort_by(dashboard->view, &dashboard->view->cpu);
+    step->resorted = view_mend_sort(dashboard->view);
 }
 
 void trail_open_selected(struct dashboard *dashboard, int key)

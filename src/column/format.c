@@ -18,7 +18,8 @@ static void with_prefix(char text[FORMAT_SIZE], double number, double step, cons
     three_digits(text, number, (char[]){*prefixes, '\0'});
 }
 
-void format_scaled(char text[FORMAT_SIZE], double number)
+/* "999", "1.23k", "45.6M" */
+static void format_scaled(char text[FORMAT_SIZE], double number)
 {
     if (number >= 999.5)
         with_prefix(text, number, 1000, "kMGTPE");

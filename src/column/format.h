@@ -11,9 +11,6 @@ enum amounts {
     AMOUNTS_EXACT_TOTALS, /* the same with all digits */
 };
 
-/* "999", "1.23k", "45.6M" */
-void format_scaled(char text[FORMAT_SIZE], double number);
-
 /* "512K", "1.50G", in powers of 1,024 */
 void format_bytes(char text[FORMAT_SIZE], double bytes);
 

@@ -13,7 +13,6 @@ void selection_fold(struct dashboard *dashboard, int key);
 const struct entry *selection_entry(const struct dashboard *dashboard);
 
 /* trail.c: opening rows, and coming back. */
-void trail_open(struct dashboard *dashboard, struct subject subject);
 void trail_open_selected(struct dashboard *dashboard, int key);
 void trail_show_suspects(struct dashboard *dashboard, int key);
 void trail_open_suspect(struct dashboard *dashboard, size_t index);
@@ -36,7 +35,6 @@ void player_go(struct dashboard *dashboard, uint64_t number);
 void player_go_to_time(struct dashboard *dashboard, int64_t time);
 void player_toggle(struct dashboard *dashboard);
 void player_change_speed(struct dashboard *dashboard, int key);
-bool player_is_at_end(const struct dashboard *dashboard);
 void player_describe(const struct dashboard *dashboard, char *text, size_t size);
 
 /* sorting.c */

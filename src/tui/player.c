@@ -50,7 +50,7 @@ void player_change_speed(struct dashboard *dashboard, int key)
     player_toggle(dashboard);
 }
 
-bool player_is_at_end(const struct dashboard *dashboard)
+static bool is_at_end(const struct dashboard *dashboard)
 {
     return dashboard->moment.number == dashboard->live->ring.newest &&
            dashboard->player.window->reading != READ_DONE;
@@ -72,7 +72,7 @@ int dashboard_play_timeout_ms(const struct dashboard *dashboard)
     bool grows = player->window->reading == READ_WAITING;
     if (!player->playing)
         return grows ? IDLE_POLL_MS : -1;
-    if (player_is_at_end(dashboard))
+    if (is_at_end(dashboard))
         return grows ? GROWTH_POLL_MS : IDLE_POLL_MS;
     int64_t due = player->shown_at + next_length(dashboard, dashboard->moment.number);
     int64_t left = (due - clock_read(CLOCK_MONOTONIC)) / MILLISECOND + 1;
@@ -89,7 +89,7 @@ void dashboard_play(struct dashboard *dashboard)
     /* After a stall it goes on from where it was, rather than catch up. */
     player->shown_at = MAX(player->shown_at, now - next_length(dashboard, number) - SECOND / 4);
     while (player->playing && number < newest + (number == dashboard->moment.number) &&
-           now - player->shown_at >= next_length(dashboard, number) && !player_is_at_end(dashboard))
+           now - player->shown_at >= next_length(dashboard, number) && !is_at_end(dashboard))
         player->shown_at += next_length(dashboard, number++);
     if (number == dashboard->moment.number && player->window->reading == READ_DONE)
         return;
@@ -102,7 +102,7 @@ void dashboard_play(struct dashboard *dashboard)
 void player_describe(const struct dashboard *dashboard, char *text, size_t size)
 {
     const struct player *player = &dashboard->player;
-    if (player_is_at_end(dashboard) && player->window->reading == READ_END)
+    if (is_at_end(dashboard) && player->window->reading == READ_END)
         text_copy(text, size, " END ");
     else if (!player->playing)
         text_copy(text, size, " PAUSED ");

@@ -35,7 +35,7 @@ void trail_return_to(struct dashboard *dashboard, size_t depth)
     view_mend_sort(dashboard->view);
 }
 
-void trail_open(struct dashboard *dashboard, struct subject subject)
+static void open_subject(struct dashboard *dashboard, struct subject subject)
 {
     struct view_options *options = &dashboard->view->options;
     const struct subject *opened = opened_subject(dashboard);
@@ -74,15 +74,15 @@ void trail_open_selected(struct dashboard *dashboard, int key)
         dashboard->tab = TAB_CHARTS;
     /* The root of an open subtree opens as the process itself. */
     bool is_root = opened && opened->subtree && opened->task->id == entry->row->task->id;
-    trail_open(dashboard, (struct subject){entry->row->task, dashboard->result.grouping,
-                                           entry->branch.has_children && !is_root});
+    open_subject(dashboard, (struct subject){entry->row->task, dashboard->result.grouping,
+                                             entry->branch.has_children && !is_root});
 }
 
 void trail_open_suspect(struct dashboard *dashboard, size_t index)
 {
     const struct symptom *symptom = &dashboard->inquiry.symptom;
     uint64_t newest = shown_model(dashboard)->ring.newest;
-    trail_open(dashboard, dashboard->inquiry.suspects[index].subject);
+    open_subject(dashboard, dashboard->inquiry.suspects[index].subject);
     dashboard->tab = TAB_CHARTS;
     /* It may have gone since, and then has nothing to show but in the past. */
     if (symptom->points[symptom->end].age > 0)

@@ -120,6 +120,7 @@ libpmctop_a_SOURCES = \
 	src/column/screen.c src/column/screen.h \
 	src/column/sparkline.c src/column/sparkline.h \
 	src/column/view.c src/column/view.h \
+	src/column/view_init.c \
 	src/output/csv.c \
 	src/output/diff.c \
 	src/output/fields.c src/output/fields.h \

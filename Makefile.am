@@ -116,6 +116,7 @@ libpmctop_a_SOURCES = \
 	src/column/columns.c src/column/columns.h \
 	src/column/format.c src/column/format.h \
 	src/column/glossary.c src/column/glossary.h \
+	src/column/glossary_check.c \
 	src/column/layout.c src/column/layout.h \
 	src/column/screen.c src/column/screen.h \
 	src/column/sparkline.c src/column/sparkline.h \

@@ -26,6 +26,14 @@ const struct column *column_builtin(size_t index)
     return index < COUNT_OF(builtins) ? &builtins[index] : NULL;
 }
 
+const struct column *column_find_builtin(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(builtins); i++)
+        if (name_equal(builtins[i].name, name))
+            return &builtins[i];
+    return NULL;
+}
+
 bool column_suits(const struct column *column, enum grouping grouping)
 {
     switch (column->kind) {

@@ -61,6 +61,9 @@ struct column {
 /* Each column in turn that is no formula or event. Returns NULL past the last. */
 const struct column *column_builtin(size_t index);
 
+/* The one of those with this name, or NULL. */
+const struct column *column_find_builtin(const char *name);
+
 static inline bool column_is_identity(const struct column *column)
 {
     return column->kind < COLUMN_METRIC;

@@ -30,7 +30,6 @@ static const struct {
 };
 /* clang-format on */
 
-static const char rate_ending[] = "_per_sec";
 static const char percent_ending[] = "_percent";
 
 static const char *choices_of(const void *config, const char *name, const char **help)
@@ -82,7 +81,7 @@ void glossary_event_column(const struct glossary *glossary, size_t index, struct
         .metric = metric_of_rate(index),
         .is_rate = true,
     };
-    text_format(column->name, sizeof column->name, "%s%s", event->name, rate_ending);
+    text_format(column->name, sizeof column->name, "%s%s", event->name, RATE_ENDING);
     set_heading(column, event->name);
     for (size_t i = 0; i < COUNT_OF(event_columns); i++) {
         if (strcmp(event_columns[i].event, event->name) == 0) {
@@ -143,18 +142,10 @@ static bool formula_column(const struct glossary *glossary, const struct section
                            glossary->events, &column->metric, error);
 }
 
-static const struct column *find_builtin(const char *name)
-{
-    const struct column *column;
-    for (size_t i = 0; (column = column_builtin(i)) && !name_equal(column->name, name);)
-        i++;
-    return column;
-}
-
 /* An ending that was left off must not take an event's name from it. */
 static const struct section *find_formula(const struct glossary *glossary, const char *name)
 {
-    const char *const endings[] = {"", percent_ending, rate_ending};
+    const char *const endings[] = {"", percent_ending, RATE_ENDING};
     struct event event;
     bool is_event =
         generic_resolve(name, &event) || config_find(glossary->config, SECTION_EVENT, name);
@@ -190,7 +181,7 @@ static bool refuse(const struct glossary *glossary, const char *name, struct err
 bool glossary_find(const struct glossary *glossary, const char *name, struct column *column,
                    struct error *error)
 {
-    const struct column *builtin = find_builtin(name);
+    const struct column *builtin = column_find_builtin(name);
     const struct section *formula = find_formula(glossary, name);
     if (builtin) {
         *column = *builtin;
@@ -201,7 +192,7 @@ bool glossary_find(const struct glossary *glossary, const char *name, struct col
     char event[SPEC_SIZE];
     size_t index;
     text_copy(event, sizeof event, name);
-    name_cut_ending(event, rate_ending);
+    name_cut_ending(event, RATE_ENDING);
     enum lookup lookup = event_set_require(glossary->events, event, &index, error);
     if (lookup != LOOKUP_FOUND)
         return lookup == LOOKUP_UNKNOWN && refuse(glossary, name, error);
@@ -221,101 +212,4 @@ const struct section *glossary_screen(const struct glossary *glossary, const cha
     }
     error_usage(error, "no screen is called '%s'; %s", name, nearest_advice(&nearest));
     return NULL;
-}
-
-/* Each name by itself, so that only the columns that are used together must fit the limits. */
-static bool check_column(const struct glossary *glossary, const char *name, struct error *error)
-{
-    struct column column;
-    size_t length = glossary->events->length;
-    size_t bonds = glossary->events->bond_count;
-    bool found = glossary_find(glossary, name, &column, error);
-    glossary->events->bond_count = bonds;
-    event_set_truncate(glossary->events, length);
-    return found;
-}
-
-static bool check_list(const struct glossary *glossary, const struct setting *setting,
-                       struct error *error)
-{
-    char name[SPEC_SIZE];
-    for (const char *list = setting->text;
-         list && event_next_item(&list, COLUMN_SEPARATORS, name, sizeof name);)
-        if (!check_column(glossary, name, error))
-            return error_context(error, "%s", setting->place);
-    return true;
-}
-
-/* Whether a table, JSON or CSV has a field of this name already. */
-static bool is_reserved(const char *name)
-{
-    static const char *const keys[] = {"time",    "interval", "quality", "uid",
-                                       "cmdline", "unit",     "exited"};
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        if (strcmp(name, keys[i]) == 0)
-            return true;
-    return find_builtin(name) != NULL;
-}
-
-static bool check_formula(const struct glossary *glossary, const struct section *section,
-                          struct error *error)
-{
-    struct event event;
-    char stem[NAME_SIZE];
-    text_copy(stem, sizeof stem, section->name);
-    name_cut_ending(stem, rate_ending);
-    if (is_reserved(section->name) || generic_resolve(stem, &event) ||
-        config_find(glossary->config, SECTION_EVENT, stem))
-        return error_usage(error, "%s: the name %s is taken, by a column or an event",
-                           section->place, section->name);
-    return check_column(glossary, section->name, error);
-}
-
-/* Of several choices, some are meant for other CPUs. */
-static bool check_event(const struct glossary *glossary, const struct setting *use,
-                        struct error *error)
-{
-    struct resolver plain = *glossary->events->resolver;
-    struct event event;
-    plain.choices = NULL;
-    return strchr(use->text, '|') || resolve_event(&plain, use->text, &event, error) ||
-           error_context(error, "%s", use->place);
-}
-
-static bool check_section(const struct glossary *glossary, const struct section *section,
-                          struct error *error)
-{
-    const struct setting *settings = section->settings;
-    switch (section->kind) {
-    case SECTION_FORMULA:
-        return check_formula(glossary, section, error);
-    case SECTION_SCREEN:
-        return check_list(glossary, &settings[CONFIG_COLUMNS], error) &&
-               check_list(glossary, &settings[CONFIG_EXTRA], error) &&
-               check_list(glossary, &settings[CONFIG_SORT], error);
-    case SECTION_EVENT:
-        if (is_reserved(section->name))
-            return error_usage(error, "%s: the name %s is taken by a column", section->place,
-                               section->name);
-        return check_event(glossary, &settings[CONFIG_USE], error);
-    default:
-        return !settings[CONFIG_SCREEN].text ||
-               glossary_screen(glossary, settings[CONFIG_SCREEN].text, error) ||
-               error_context(error, "%s", settings[CONFIG_SCREEN].place);
-    }
-}
-
-bool glossary_check(const struct glossary *glossary, struct error *error)
-{
-    for (size_t i = 0; i < glossary->events->length; i++) {
-        const char *name = glossary->events->events[i].name;
-        if (is_reserved(name) || config_find(glossary->config, SECTION_FORMULA, name))
-            return error_usage(error, "--events: the name %s is taken by a column", name);
-    }
-    for (size_t i = 0; i < glossary->config->sections.length; i++) {
-        const struct section *section = glossary->config->sections.items[i];
-        if (section->custom && !check_section(glossary, section, error))
-            return false;
-    }
-    return true;
 }

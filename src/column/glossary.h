@@ -7,6 +7,9 @@
 
 #define COLUMN_SEPARATORS ", \t\n"
 
+/* An event's column has its name, with this ending. */
+#define RATE_ENDING "_per_sec"
+
 /* The columns that it gives point into both. */
 struct glossary {
     const struct config *config;

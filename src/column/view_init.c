@@ -36,7 +36,8 @@ static bool add_requested(struct view *view, const struct offering *offering)
     for (size_t i = 1; i <= options->user_events; i++) {
         /* With its ending, so that an event that was named like a column is not taken for that. */
         char name[SPEC_SIZE];
-        text_format(name, sizeof name, "%s_per_sec", offering->glossary->events->events[i].name);
+        text_format(name, sizeof name, "%s" RATE_ENDING,
+                    offering->glossary->events->events[i].name);
         if (!screen_add(requested, offering, name))
             return false;
     }

@@ -185,6 +185,7 @@ pmctop_SOURCES = \
 	src/tui/pane.c \
 	src/tui/parts.h \
 	src/tui/player.c \
+	src/tui/prompt.c \
 	src/tui/scrubber.c \
 	src/tui/selection.c \
 	src/tui/sorting.c \

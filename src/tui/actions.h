@@ -44,6 +44,9 @@ void sorting_by_letter(struct dashboard *dashboard, int key);
 /* Shows the column too. If it cannot be counted, says why. */
 void sorting_by(struct dashboard *dashboard, const struct column *column);
 
+/* prompt.c: returns false if the key is for the table after all. */
+bool prompt_handle(struct dashboard *dashboard, int key);
+
 /* menu.c */
 void menu_open(struct dashboard *dashboard, int key);
 void menu_choose(struct dashboard *dashboard);

@@ -42,18 +42,6 @@ static void draw_bar(struct dashboard *dashboard, struct pen pen)
             draw_key(dashboard, &pen, action->bar.key, action->bar.label, action->keys[0]);
 }
 
-static void draw_prompt(struct pen pen, const char *label, const char *text, const char *hint)
-{
-    pen_write(&pen, STYLE_ACCENT, label);
-    /* The end of a long text, where the typing goes on. */
-    size_t room = (size_t)MAX(pen_room(&pen) - 1, 1);
-    while (strlen(text) > room || ((unsigned char)*text & 0xc0) == 0x80)
-        text++;
-    pen_write(&pen, STYLE_STRONG, text);
-    pen_write(&pen, STYLE_SELECTED, " ");
-    pen_write_right(&pen, STYLE_FAINT, hint);
-}
-
 static void draw_census(const struct dashboard *dashboard, struct pen *pen)
 {
     const struct view_options *options = &dashboard->view->options;
@@ -119,20 +107,14 @@ static void draw_status(const struct dashboard *dashboard, struct pen pen)
 
 static void draw_last_line(struct dashboard *dashboard, struct pen pen)
 {
-    enum { ESCAPE = 0x1b };
     switch (dashboard->mode) {
     case MODE_TABLE:
         draw_bar(dashboard, pen);
         return;
     case MODE_FILTER:
-        draw_prompt(pen, "Filter: ", dashboard->view->options.filter,
-                    "Enter keeps it, Esc clears it");
-        return;
     case MODE_INTERVAL:
-        draw_prompt(pen, "Interval: ", dashboard->typed, "such as 2, 0.5 or 250ms; Esc cancels");
-        return;
     case MODE_TIME:
-        draw_prompt(pen, "Go to: ", dashboard->typed, "such as 04:00:30, +30s or -5m; Esc cancels");
+        prompt_draw(dashboard, pen);
         return;
     case MODE_HELP:
         draw_key(dashboard, &pen, "Up Down", "Scroll", KEY_NPAGE);

@@ -1,14 +1,11 @@
 #include "tui/keys.h"
 
 #include <limits.h>
-#include <string.h>
 
-#include "config/interval.h"
 #include "tui/actions.h"
 #include "util/text.h"
 
-#define CONTROL(letter) ((letter)&0x1f)
-enum { ESCAPE = 0x1b, DELETE = 0x7f, FAR = INT_MAX / 2 };
+enum { FAR = INT_MAX / 2 };
 
 static void move_cursor(struct dashboard *dashboard, int key)
 {
@@ -235,58 +232,14 @@ static const struct action *find_action(int key)
     return NULL;
 }
 
-/* Returns false if the key is not one that edits text. */
-static bool edit(char *text, size_t size, int key)
-{
-    size_t length = strlen(text);
-    if (key == KEY_BACKSPACE || key == DELETE || key == CONTROL('H')) {
-        /* A whole UTF-8 character. */
-        while (length > 0 && ((unsigned char)text[--length] & 0xc0) == 0x80)
-            continue;
-    } else if (key == CONTROL('U')) {
-        length = 0;
-    } else if (key < ' ' || key > UCHAR_MAX) {
-        return false;
-    } else if (length + 1 < size) {
-        text[length++] = (char)key;
-    }
-    text[length] = '\0';
-    return true;
-}
-
-static bool is_enter(int key)
-{
-    return key == '\r' || key == '\n' || key == KEY_ENTER;
-}
-
-/* Returns false if the key is for the table after all. */
-static bool handle_prompt(struct dashboard *dashboard, int key)
-{
-    bool filtering = dashboard->mode == MODE_FILTER;
-    char *text = filtering ? dashboard->view->options.filter : dashboard->typed;
-    if (edit(text, filtering ? FILTER_SIZE : sizeof dashboard->typed, key))
-        return true;
-    if (key != ESCAPE && !is_enter(key))
-        return false;
-    struct error error;
-    if (key == ESCAPE)
-        *text = '\0';
-    else if (dashboard->mode == MODE_TIME && *text)
-        travel_to_typed(dashboard, text);
-    else if (!filtering && *text && !interval_parse(text, &dashboard->interval, &error))
-        dashboard_say(dashboard, error.message);
-    dashboard->mode = MODE_TABLE;
-    return true;
-}
-
 /* Returns false if the key is one of the list's after all. */
 static bool handle_mode(struct dashboard *dashboard, int key, bool moves)
 {
     if (shows_prompt(dashboard))
-        return handle_prompt(dashboard, key);
+        return prompt_handle(dashboard, key);
     if (dashboard->mode == MODE_TABLE || moves || key == KEY_F(10))
         return false;
-    if (shows_menu(dashboard) && (is_enter(key) || key == ' '))
+    if (shows_menu(dashboard) && (key_is_enter(key) || key == ' '))
         menu_choose(dashboard);
     else
         dashboard->mode = MODE_TABLE;

@@ -3,6 +3,14 @@
 
 #include "tui/state.h"
 
+#define CONTROL(letter) ((letter)&0x1f)
+enum { ESCAPE = 0x1b, DELETE = 0x7f };
+
+static inline bool key_is_enter(int key)
+{
+    return key == '\r' || key == '\n' || key == KEY_ENTER;
+}
+
 enum { ACTION_KEYS_MAX = 4 };
 
 struct action {

@@ -10,6 +10,7 @@ void footer_draw(struct dashboard *dashboard, struct box *rest); /* from its bot
 void grid_draw(struct dashboard *dashboard, struct box box);
 void help_draw(struct dashboard *dashboard, struct box box);
 void menu_draw(struct dashboard *dashboard, struct box box); /* over the table */
+void prompt_draw(const struct dashboard *dashboard, struct pen pen);
 
 /* scrubber.c: the timeline. */
 void scrubber_refresh(struct dashboard *dashboard);

@@ -76,9 +76,11 @@ void travel_to_typed(struct dashboard *dashboard, const char *text)
     const struct ring *ring = &dashboard->live->ring;
     struct when when;
     struct error error;
-    if (!when_parse(&when, text, &error))
+    if (!when_parse(&when, text, &error)) {
         dashboard_say(dashboard, error.message);
-    if (dashboard->message[0] || ring->length == 0)
+        return;
+    }
+    if (ring->length == 0)
         return;
     struct period extent = {ring_at(ring, 0)->time - ring_span(ring), ring_at(ring, 0)->time};
     if (replays_file(dashboard))

@@ -172,6 +172,7 @@ pmctop_LDADD = $(libpmctop_LIBS) $(NCURSES_LIBS) $(MICROHTTPD_LIBS)
 pmctop_SOURCES = \
 	src/tui/actions.h \
 	src/tui/chart.c \
+	src/tui/counts.c \
 	src/tui/dashboard.c src/tui/dashboard.h \
 	src/tui/facts.c \
 	src/tui/footer.c \

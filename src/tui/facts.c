@@ -1,4 +1,4 @@
-/* Who the open row is, where it ran, and what was counted. */
+/* Who the open row is, where it ran, and how much memory it has. */
 #include <string.h>
 
 #include "tui/parts.h"
@@ -181,56 +181,4 @@ void facts_draw(struct dashboard *dashboard, struct box *rest, bool brief)
         draw_cpus(&sheet);
     if (is_task)
         draw_memory(&sheet);
-}
-
-static void draw_count(const struct run_event *event, struct count count, struct pen pen)
-{
-    enum { NAME_WIDTH = 32, NUMBER_WIDTH = 19, QUALITY_WIDTH = 25 };
-    char text[2 * NAME_SIZE];
-    bool known = quality_known(count.quality);
-    struct pen name =
-        pen_take(&pen, MIN(MAX(pen_room(&pen) / 3, pen_room(&pen) - NUMBER_WIDTH - QUALITY_WIDTH),
-                           (int)NAME_WIDTH));
-    struct pen number = pen_take(&pen, NUMBER_WIDTH);
-    format_event(text, sizeof text, event);
-    pen_write(&name, known ? STYLE_PLAIN : STYLE_FAINT, text);
-    format_exact(text, count.value);
-    pen_write_right(&number, known ? STYLE_STRONG : STYLE_FAINT, known ? text : "-");
-    pen_write(&pen, STYLE_FAINT, known && event->in_nanoseconds ? " ns  " : "     ");
-    format_quality(text, sizeof text, count.quality);
-    pen_write(&pen, known && count.quality ? STYLE_WARNING : STYLE_FAINT, text);
-}
-
-void counts_draw(struct dashboard *dashboard, struct box box)
-{
-    struct sheet sheet;
-    char duration[CLOCK_TEXT_SIZE];
-    read_sheet(&sheet, dashboard, &box);
-    const struct run *run = sheet.model->run;
-    box_take_lines(&box,
-                   box.height > __builtin_popcountll(view_detail(dashboard->view).events) + 1);
-    struct pen pen = pen_in(&dashboard->terminal, box_take_lines(&box, 1), 0);
-    clock_format_duration(duration, dashboard->result.sample->duration);
-    pen_format(&pen, STYLE_STRONG, "Counted in %s", duration);
-    pen_rule(&pen);
-
-    if (!sheet.work.found && sheet.life.stage != STAGE_ALIVE) {
-        pen = pen_in(&dashboard->terminal, box, 0);
-        pen_write(&pen, STYLE_FAINT, "It was not alive then.");
-        return;
-    }
-
-    /* What cannot be counted at all comes last, and so is the first to go. */
-    uint64_t listed = view_detail(dashboard->view).events;
-    int line = 0;
-    int hidden = __builtin_popcountll(listed) - box.height;
-    for (int missing = 0; missing <= 1; missing++)
-        for (size_t i = 0; i < run->event_count; i++)
-            if (listed & EVENT_BIT(i) && (run->events[i].quality != 0) == missing &&
-                line < box.height - (hidden > 0))
-                draw_count(&run->events[i], sheet.work.counts[i],
-                           pen_in(&dashboard->terminal, box, line++));
-    pen = pen_in(&dashboard->terminal, box, line);
-    if (hidden > 0)
-        pen_format(&pen, STYLE_FAINT, "%d more, in a taller window", hidden + 1);
 }

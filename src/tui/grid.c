@@ -167,22 +167,26 @@ static void on_row(struct dashboard *dashboard, struct click click)
         selection_move(dashboard, (long)row - (long)dashboard->cursor);
 }
 
-/* Without a brush, the headings. */
-static void draw_line(struct dashboard *dashboard, const struct brush *brush, int y)
+static void draw_headings(struct dashboard *dashboard, int y)
 {
     struct pen pen = pen_at(&dashboard->terminal, y);
-    if (!brush || brush->selected)
-        pen_fill(&pen, brush ? STYLE_SELECTED : STYLE_HEADING);
+    pen_fill(&pen, STYLE_HEADING);
     for (size_t i = 0; i < dashboard->layout.length; i++) {
         const struct placed *placed = &dashboard->layout.items[i];
         struct pen cell = pen_take(&pen, placed->width);
-        if (brush) {
-            draw_cell(brush, placed->column, cell);
-        } else {
-            draw_heading(dashboard, placed->column, cell);
-            mouse_offer(dashboard, (struct box){y, cell.x, 1, placed->width + 1}, on_heading,
-                        (int)i);
-        }
+        draw_heading(dashboard, placed->column, cell);
+        mouse_offer(dashboard, (struct box){y, cell.x, 1, placed->width + 1}, on_heading, (int)i);
+        pen_take(&pen, 1);
+    }
+}
+
+static void draw_line(const struct brush *brush, struct pen pen)
+{
+    const struct layout *layout = &brush->dashboard->layout;
+    if (brush->selected)
+        pen_fill(&pen, STYLE_SELECTED);
+    for (size_t i = 0; i < layout->length; i++) {
+        draw_cell(brush, layout->items[i].column, pen_take(&pen, layout->items[i].width));
         pen_take(&pen, 1);
     }
 }
@@ -223,7 +227,7 @@ void grid_draw(struct dashboard *dashboard, struct box box)
     if (box.height < 1)
         return;
     if (box.height >= 2)
-        draw_line(dashboard, NULL, top++);
+        draw_headings(dashboard, top++);
     /* The unattributed work keeps its place below the rows, however they scroll. */
     bool unattributed = result->sample && result->shows_unattributed && bottom - top >= 2;
     dashboard->page = MAX(bottom - top - unattributed, 1);
@@ -236,12 +240,14 @@ void grid_draw(struct dashboard *dashboard, struct box box)
         struct brush brush = {dashboard, line_of_row(entry->row, result->grouping),
                               dashboard->view->options.tree ? &entry->branch : NULL,
                               i == dashboard->cursor, entry->idle || gone || entry->branch.context};
-        draw_line(dashboard, &brush, y++);
+        draw_line(&brush, pen_at(&dashboard->terminal, y++));
     }
     mouse_offer(dashboard, (struct box){top, 0, y - top, COLS}, on_row, (int)dashboard->top);
     if (unattributed)
-        draw_line(dashboard,
-                  &(struct brush){dashboard, line_of_unattributed(result), .faint = true}, y);
+        draw_line(&(struct brush){.dashboard = dashboard,
+                                  .line = line_of_unattributed(result),
+                                  .faint = true},
+                  pen_at(&dashboard->terminal, y));
     else if (result->length == 0)
         draw_emptiness(dashboard, MIN(top + 1, bottom - 1));
 }

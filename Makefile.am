@@ -94,14 +94,17 @@ libpmctop_a_SOURCES = \
 	src/store/unpack.c \
 	src/store/volumes.c src/store/volumes.h \
 	src/store/wire.c src/store/wire.h \
+	src/model/digest.c src/model/digest.h \
 	src/model/filter.c src/model/filter.h \
 	src/model/groups.c src/model/groups.h \
 	src/model/model.c src/model/model.h \
 	src/model/moment.c src/model/moment.h \
 	src/model/odometer.c src/model/odometer.h \
+	src/model/prune.c src/model/prune.h \
 	src/model/query.c src/model/query.h \
 	src/model/ring.c src/model/ring.h \
 	src/model/series.c src/model/series.h \
+	src/model/statistics.c src/model/statistics.h \
 	src/model/subject.c src/model/subject.h \
 	src/model/suspects.c src/model/suspects.h \
 	src/model/symptom.c src/model/symptom.h \
@@ -119,13 +122,16 @@ libpmctop_a_SOURCES = \
 	src/column/columns.c src/column/columns.h \
 	src/column/format.c src/column/format.h \
 	src/column/glossary.c src/column/glossary.h \
+	src/column/glossary_check.c \
 	src/column/layout.c src/column/layout.h \
 	src/column/screen.c src/column/screen.h \
 	src/column/sparkline.c src/column/sparkline.h \
 	src/column/view.c src/column/view.h \
+	src/column/view_init.c \
 	src/output/csv.c \
 	src/output/diff.c \
 	src/output/fields.c src/output/fields.h \
+	src/output/findings.c \
 	src/output/json.c \
 	src/output/json_writer.c src/output/json_writer.h \
 	src/output/output.c src/output/output.h \
@@ -172,6 +178,7 @@ pmctop_LDADD = $(libpmctop_LIBS) $(NCURSES_LIBS) $(MICROHTTPD_LIBS)
 pmctop_SOURCES = \
 	src/tui/actions.h \
 	src/tui/chart.c \
+	src/tui/counts.c \
 	src/tui/dashboard.c src/tui/dashboard.h \
 	src/tui/facts.c \
 	src/tui/footer.c \
@@ -185,6 +192,7 @@ pmctop_SOURCES = \
 	src/tui/pane.c \
 	src/tui/parts.h \
 	src/tui/player.c \
+	src/tui/prompt.c \
 	src/tui/scrubber.c \
 	src/tui/selection.c \
 	src/tui/sorting.c \

@@ -26,6 +26,14 @@ const struct column *column_builtin(size_t index)
     return index < COUNT_OF(builtins) ? &builtins[index] : NULL;
 }
 
+const struct column *column_find_builtin(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(builtins); i++)
+        if (name_equal(builtins[i].name, name))
+            return &builtins[i];
+    return NULL;
+}
+
 bool column_suits(const struct column *column, enum grouping grouping)
 {
     switch (column->kind) {
@@ -121,8 +129,12 @@ bool column_is_bad(const struct column *column, struct value value)
 
 struct series column_series(const struct column *column, struct subject subject)
 {
-    return (struct series){subject, column->kind == COLUMN_METRIC ? &column->metric : NULL,
-                           column->memory, column->low_is_bad, false};
+    return (struct series){
+        .subject = subject,
+        .metric = column->kind == COLUMN_METRIC ? &column->metric : NULL,
+        .memory = column->memory,
+        .low_is_bad = column->low_is_bad,
+    };
 }
 
 static struct cell sort_key(const void *column, const struct row *row, enum grouping grouping,

@@ -61,6 +61,9 @@ struct column {
 /* Each column in turn that is no formula or event. Returns NULL past the last. */
 const struct column *column_builtin(size_t index);
 
+/* The one of those with this name, or NULL. */
+const struct column *column_find_builtin(const char *name);
+
 static inline bool column_is_identity(const struct column *column)
 {
     return column->kind < COLUMN_METRIC;
@@ -70,6 +73,11 @@ static inline bool column_is_text(const struct column *column)
 {
     return column->kind == COLUMN_USER || column->kind == COLUMN_CGROUP ||
            column->kind == COLUMN_COMMAND;
+}
+
+static inline bool column_is_left_aligned(const struct column *column)
+{
+    return column_is_text(column) || column->kind == COLUMN_HISTORY;
 }
 
 static inline bool column_is_number(const struct column *column)

@@ -18,7 +18,8 @@ static void with_prefix(char text[FORMAT_SIZE], double number, double step, cons
     three_digits(text, number, (char[]){*prefixes, '\0'});
 }
 
-void format_scaled(char text[FORMAT_SIZE], double number)
+/* "999", "1.23k", "45.6M" */
+static void format_scaled(char text[FORMAT_SIZE], double number)
 {
     if (number >= 999.5)
         with_prefix(text, number, 1000, "kMGTPE");
@@ -144,6 +145,14 @@ void format_heading(char text[NAME_SIZE], const struct column *column, enum amou
     }
     text_format(text, NAME_SIZE, "%s%s", column->heading,
                 column->is_rate && amounts == AMOUNTS_RATES ? "/s" : "");
+}
+
+void format_subject(char *text, size_t size, const struct subject *subject)
+{
+    const struct task *task = subject->task;
+    text_copy(text, size, task ? task->name : "[total]");
+    if (task && grouping_is_tasks(subject->grouping))
+        text_append(text, size, " (%d)", task->tid);
 }
 
 void format_event(char *text, size_t size, const struct run_event *event)

@@ -1,12 +1,8 @@
 #include "model/timeline.h"
 
 #include <math.h>
-#include <stdlib.h>
 
-static int ascending(const void *a, const void *b)
-{
-    return COMPARE(*(const double *)a, *(const double *)b);
-}
+#include "model/statistics.h"
 
 /* A spike is a quarter above the usual, and is not dwarfed by the highest. */
 static void mark_spikes(struct timeline *timeline, double least_rise)
@@ -18,8 +14,7 @@ static void mark_spikes(struct timeline *timeline, double least_rise)
             sorted[known++] = timeline->spans[i].value.number;
     if (known == 0)
         return;
-    qsort(sorted, known, sizeof sorted[0], ascending);
-    double usual = sorted[known / 2];
+    double usual = statistics_median(sorted, known);
     timeline->top = sorted[known - 1];
     double rise = fmax(fmax(usual / 4, (timeline->top - usual) / 3), least_rise);
     for (size_t i = 0; i < timeline->length; i++)
@@ -38,7 +33,7 @@ void timeline_fill(struct timeline *timeline, const struct ring *ring, const str
     uint64_t samples = (ring->length + width - 2) / (width - 1);
     struct span *span = NULL;
     for (uint64_t number = ring_oldest(ring); number <= ring->newest; number++) {
-        size_t age = (size_t)(ring->newest - number);
+        size_t age = ring_age(ring, number);
         const struct sample *sample = ring_at(ring, age);
         struct value value = metric_evaluate(metric, sample->total, sample->duration);
         value.number *= ring_share(ring, age);

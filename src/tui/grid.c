@@ -5,16 +5,6 @@
 #include "tui/parts.h"
 #include "util/text.h"
 
-static bool is_sorted(const struct dashboard *dashboard, const struct column *column)
-{
-    return strcmp(column->name, dashboard->view->sort.name) == 0;
-}
-
-static bool is_left_aligned(const struct column *column)
-{
-    return column_is_text(column) || column->kind == COLUMN_HISTORY;
-}
-
 static void draw_heading(const struct dashboard *dashboard, const struct column *column,
                          struct pen pen)
 {
@@ -23,14 +13,14 @@ static void draw_heading(const struct dashboard *dashboard, const struct column 
     const char *mark = "";
     enum style style = STYLE_HEADING;
     format_heading(heading, column, shown_amounts(dashboard), dashboard->result.grouping);
-    if (is_sorted(dashboard, column)) {
+    if (view_is_sorted_by(dashboard->view, column)) {
         const struct view *view = dashboard->view;
         bool ascending = column_order(&view->sort, view->options.reverse, 0).ascending;
         mark = ascending ? pen_glyph(&pen, "▲", "+") : pen_glyph(&pen, "▼", "-");
         style = STYLE_SORTED;
     }
     pen_fill(&pen, style);
-    if (is_left_aligned(column)) {
+    if (column_is_left_aligned(column)) {
         pen_format(&pen, style, "%s%s", heading, mark);
         return;
     }
@@ -84,15 +74,15 @@ static void draw_command(const struct brush *brush, struct pen pen)
         return;
     }
     const struct task *task = row->task;
-    bool whole = brush->dashboard->view->options.cmdline && *task->cmdline;
+    const char *command = view_command(brush->dashboard->view, task);
     if (row->exited)
         pen_write_right(&pen, tone(brush, STYLE_FAINT),
                         pen_room(&pen) >= 24 ? " exited" : pen_glyph(&pen, "†", "x"));
     if (brush->branch)
         draw_branch(brush, &pen);
-    pen_write(&pen, tone(brush, STYLE_PLAIN), whole ? task->cmdline : task->name);
+    pen_write(&pen, tone(brush, STYLE_PLAIN), command);
     const char *arguments = strchr(task->cmdline, ' ');
-    if (whole || pen_room(&pen) < WORTH_SHOWING)
+    if (command != task->name || pen_room(&pen) < WORTH_SHOWING)
         return;
     if (task->tid != task->pid)
         pen_format(&pen, tone(brush, STYLE_FAINT), " in %s", task->process->name);
@@ -107,18 +97,16 @@ static void draw_history(const struct brush *brush, struct pen pen)
     if (!brush->line.row)
         return;
     struct sparkline line;
-    struct buffer text = {0};
+    char text[SPARKLINE_TEXT_SIZE];
     struct subject subject = {brush->line.row->task, view->options.grouping,
                               brush->branch && brush->branch->has_children};
     struct series series = column_series(column, subject);
     series.may_have_ended = view->options.totals && brush->line.row->exited;
     sparkline_fill(&line, shown_model(brush->dashboard), series, (size_t)pen_room(&pen),
                    sparkline_least_top(column));
-    sparkline_add(&text, &line, 0, 1, pen.terminal->ascii);
-    if (!text.failed)
-        pen_write(&pen, brush->selected ? STYLE_SELECTED_CHART : tone(brush, chart_style(column)),
-                  text.data);
-    buffer_free(&text);
+    sparkline_text(text, &line, 0, 1, pen.terminal->ascii);
+    pen_write(&pen, brush->selected ? STYLE_SELECTED_CHART : tone(brush, chart_style(column)),
+              text);
 }
 
 /* The ratios of a task that barely ran are noise. */
@@ -145,7 +133,7 @@ static void draw_cell(const struct brush *brush, const struct column *column, st
         pen_write(&pen, tone(brush, STYLE_PLAIN), cell.text);
     } else {
         char text[FORMAT_SIZE];
-        enum style style = is_sorted(dashboard, column) ? STYLE_STRONG : STYLE_PLAIN;
+        enum style style = view_is_sorted_by(dashboard->view, column) ? STYLE_STRONG : STYLE_PLAIN;
         bool bad = is_bad(brush, column, cell.value);
         /* In the blank that follows the column. */
         struct pen after = {pen.terminal, pen.y, pen.end, MIN(pen.end + bad, COLS)};
@@ -179,22 +167,26 @@ static void on_row(struct dashboard *dashboard, struct click click)
         selection_move(dashboard, (long)row - (long)dashboard->cursor);
 }
 
-/* Without a brush, the headings. */
-static void draw_line(struct dashboard *dashboard, const struct brush *brush, int y)
+static void draw_headings(struct dashboard *dashboard, int y)
 {
     struct pen pen = pen_at(&dashboard->terminal, y);
-    if (!brush || brush->selected)
-        pen_fill(&pen, brush ? STYLE_SELECTED : STYLE_HEADING);
+    pen_fill(&pen, STYLE_HEADING);
     for (size_t i = 0; i < dashboard->layout.length; i++) {
         const struct placed *placed = &dashboard->layout.items[i];
         struct pen cell = pen_take(&pen, placed->width);
-        if (brush) {
-            draw_cell(brush, placed->column, cell);
-        } else {
-            draw_heading(dashboard, placed->column, cell);
-            mouse_offer(dashboard, (struct box){y, cell.x, 1, placed->width + 1}, on_heading,
-                        (int)i);
-        }
+        draw_heading(dashboard, placed->column, cell);
+        mouse_offer(dashboard, (struct box){y, cell.x, 1, placed->width + 1}, on_heading, (int)i);
+        pen_take(&pen, 1);
+    }
+}
+
+static void draw_line(const struct brush *brush, struct pen pen)
+{
+    const struct layout *layout = &brush->dashboard->layout;
+    if (brush->selected)
+        pen_fill(&pen, STYLE_SELECTED);
+    for (size_t i = 0; i < layout->length; i++) {
+        draw_cell(brush, layout->items[i].column, pen_take(&pen, layout->items[i].width));
         pen_take(&pen, 1);
     }
 }
@@ -235,7 +227,7 @@ void grid_draw(struct dashboard *dashboard, struct box box)
     if (box.height < 1)
         return;
     if (box.height >= 2)
-        draw_line(dashboard, NULL, top++);
+        draw_headings(dashboard, top++);
     /* The unattributed work keeps its place below the rows, however they scroll. */
     bool unattributed = result->sample && result->shows_unattributed && bottom - top >= 2;
     dashboard->page = MAX(bottom - top - unattributed, 1);
@@ -248,12 +240,14 @@ void grid_draw(struct dashboard *dashboard, struct box box)
         struct brush brush = {dashboard, line_of_row(entry->row, result->grouping),
                               dashboard->view->options.tree ? &entry->branch : NULL,
                               i == dashboard->cursor, entry->idle || gone || entry->branch.context};
-        draw_line(dashboard, &brush, y++);
+        draw_line(&brush, pen_at(&dashboard->terminal, y++));
     }
     mouse_offer(dashboard, (struct box){top, 0, y - top, COLS}, on_row, (int)dashboard->top);
     if (unattributed)
-        draw_line(dashboard,
-                  &(struct brush){dashboard, line_of_unattributed(result), .faint = true}, y);
+        draw_line(&(struct brush){.dashboard = dashboard,
+                                  .line = line_of_unattributed(result),
+                                  .faint = true},
+                  pen_at(&dashboard->terminal, y));
     else if (result->length == 0)
         draw_emptiness(dashboard, MIN(top + 1, bottom - 1));
 }

@@ -28,16 +28,19 @@ static bool redirect(const struct command *command, enum command_output output)
            dup2(fileno(command->spool), STDERR_FILENO) >= 0;
 }
 
-/* The gate closes at a successful exec. Otherwise it carries the errno. */
+/* It tells when it is at the gate. That closes at a successful exec, or else carries the errno. */
 static _Noreturn void run_child(const struct command *command, enum command_output output, int gate)
 {
     char go;
     prctl(PR_SET_NAME, SCOPE_WAITING_NAME, 0, 0, 0);
     bool ready = redirect(command, output);
     int cause = errno;
-    if (read(gate, &go, 1) != 1)
+    ssize_t length = send(gate, "", 1, MSG_NOSIGNAL) == 1 ? read(gate, &go, 1) : 0;
+    if (length == 0)
         _exit(EXIT_PMCTOP_FAILED);
-    if (ready) {
+    if (length < 0) {
+        cause = errno;
+    } else if (ready) {
         execvp(command->words[0], command->words);
         cause = errno;
     }
@@ -71,7 +74,10 @@ bool command_fork(struct command *command, char **words, enum command_output out
     close(gate[1]);
     command->gate = gate[0];
     command->pid = forked ? pid : 0;
-    return forked;
+    /* What it does on its way there would be counted as the command's. */
+    char arrived;
+    return forked && (read(command->gate, &arrived, 1) >= 0 ||
+                      error_system(error, "cannot launch %s", words[0]));
 }
 
 static bool reap(struct command *command, int flags)

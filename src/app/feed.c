@@ -64,10 +64,12 @@ static int copy_to_file(int fd)
         /* What has no frame may have no end either. The reader will say what it is. */
         junk = memmem(block, (size_t)length, FRAME_MAGIC, FRAME_MAGIC_SIZE) ? 0
                                                                             : junk + (size_t)length;
-        if (fwrite(block, 1, (size_t)length, file) != (size_t)length || junk > FRAME_BODY_MAX)
+        if (fwrite(block, 1, (size_t)length, file) != (size_t)length)
+            length = -1;
+        if (length < 0 || junk > FRAME_BODY_MAX)
             break;
     }
-    bool whole = length >= 0 && fflush(file) == 0 && !ferror(file);
+    bool whole = length >= 0 && fflush(file) == 0;
     int copy = whole ? fcntl(fileno(file), F_DUPFD_CLOEXEC, 0) : -1;
     int cause = errno;
     if (file)

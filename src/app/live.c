@@ -23,10 +23,10 @@ static enum outcome on_signal(const struct live *live)
 {
     int signal = signals_take(live->session->signals).signal;
     if (signal == SIGTSTP) {
-        dashboard_suspend(live->dashboard);
+        dashboard_suspend();
         signals_suspend();
     }
-    dashboard_resize(live->dashboard);
+    dashboard_resize();
     return signals_ends_run(signal) ? QUIT : GO_ON;
 }
 

@@ -43,10 +43,9 @@ void remote_add_word(struct buffer *command, const char *word)
 
 static _Noreturn void run_ssh(const char *host, const char *command, int output, int messages)
 {
-    int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
     prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
-    if (dup2(null, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
-        dup2(messages, STDERR_FILENO) >= 0)
+    int null = dup2(messages, STDERR_FILENO) < 0 ? -1 : open("/dev/null", O_RDONLY | O_CLOEXEC);
+    if (null >= 0 && dup2(null, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0)
         execlp("ssh", "ssh", "-T", "--", host, command, (char *)NULL);
     dprintf(STDERR_FILENO, "%s", strerror(errno));
     _exit(NO_SSH);

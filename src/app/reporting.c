@@ -34,17 +34,6 @@ static bool find_largest(struct reporting *reporting, int side, enum grouping gr
            error_no_memory(error);
 }
 
-static void add_subject(struct study *study, struct subject subject)
-{
-    for (size_t i = 0; i < study->length; i++)
-        if (study->subjects[i].task && study->subjects[i].task->id == subject.task->id)
-            return;
-    if (study->length < STUDY_SUBJECTS_MAX)
-        study->subjects[study->length++] = subject;
-    else
-        study->crowded = true;
-}
-
 static bool write_report(struct reporting *reporting, struct error *error)
 {
     const struct view *view = &reporting->view;
@@ -57,11 +46,11 @@ static bool write_report(struct reporting *reporting, struct error *error)
     if (!find_largest(reporting, BEFORE, view->options.grouping, &results[0], error) ||
         !find_largest(reporting, BEFORE, GROUP_COMMAND, &results[1], error))
         return false;
-    study->length = 1; /* the total */
+    study_add(study, (struct subject){0}); /* the total */
     study->min_cpu = view->options.min_cpu;
     for (size_t i = 0; i < results[0].length; i++)
-        add_subject(study,
-                    (struct subject){results[0].entries[i].row->task, results[0].grouping, false});
+        study_add(study,
+                  (struct subject){results[0].entries[i].row->task, results[0].grouping, false});
     for (size_t i = 0; i < view->columns.length && study->metric_count < STUDY_METRICS_MAX; i++) {
         const struct column *column = &view->columns.items[i];
         if (column->kind != COLUMN_METRIC || column_missing_event(column, &side->survey.origin.run))
@@ -81,7 +70,7 @@ static void add_busy(struct study *study, const struct result *result, size_t in
     const struct row *row = index < result->length ? result->entries[index].row : NULL;
     if (row && 100 * (double)row->counts[EVENT_TASK_CLOCK].value >=
                    min_cpu * (double)result->sample->duration)
-        add_subject(study, (struct subject){row->task, result->grouping, false});
+        study_add(study, (struct subject){row->task, result->grouping, false});
 }
 
 static bool write_diff(struct reporting *reporting, struct error *error)

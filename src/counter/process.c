@@ -174,6 +174,7 @@ void process_begin(struct ledger *ledger, struct process *process)
         observe_threads(ledger, process);
     } else {
         process->then = process->now;
+        memset(process->ahead, 0, sizeof process->ahead);
         process->late = true;
         process_baseline(ledger, process);
     }

@@ -26,6 +26,7 @@ struct process {
     struct usage now;
     int64_t lead_then; /* how far the threads, read later, may be ahead of `then` in CPU time */
     int64_t lead_now;
+    uint64_t ahead[USAGE_FIELDS]; /* work after `then` that the threads have already reported */
     bool ran;
     bool starved; /* it was runnable, but has not run; the kernel adds up a wait only at its end */
     bool exited;

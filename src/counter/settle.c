@@ -167,6 +167,31 @@ static struct count inherited_sum(const struct process *process, size_t event)
     return sum;
 }
 
+/* What /proc has of the whole process, less what earlier intervals have already reported of that.
+ */
+static struct count unreported(const struct process *process, enum usage_field field)
+{
+    struct count whole = usage_between(&process->then, &process->now, field);
+    whole.value -= MIN(whole.value, process->ahead[field]);
+    return process->vanished ? count_partial(whole) : whole;
+}
+
+/* A counter's clock is not the scheduler's, so a difference between those two is no lead. */
+static void note_lead(const struct ledger *ledger, struct process *process,
+                      const struct count *counts)
+{
+    uint64_t ahead[USAGE_FIELDS] = {0};
+    for (size_t i = 0; i < ledger->events->length; i++) {
+        enum usage_field field = ledger->events->events[i].usage;
+        struct count whole = usage_between(&process->then, &process->now, field);
+        uint64_t reported = process->ahead[field] + counts[i].value;
+        if (quality_known(whole.quality) &&
+            (field != USAGE_CPU_TIME || !process_has_counters(process)))
+            ahead[field] = reported - MIN(reported, whole.value);
+    }
+    memcpy(process->ahead, ahead, sizeof ahead);
+}
+
 /* A process's count is the best of three: its inherited counters, its threads, and /proc. */
 static void settle_busy(struct ledger *ledger, struct process *process, struct row *pattern,
                         struct sample *sample)
@@ -180,12 +205,11 @@ static void settle_busy(struct ledger *ledger, struct process *process, struct r
     for (size_t i = 0; i < ledger->events->length; i++) {
         if (survey.missed)
             count_add(&counts[i], not_attached);
-        struct count whole =
-            usage_between(&process->then, &process->now, ledger->events->events[i].usage);
-        counts[i] = count_best(counts[i], process->vanished ? count_partial(whole) : whole);
+        counts[i] = count_best(counts[i], unreported(process, ledger->events->events[i].usage));
         if (process->inherited)
             counts[i] = count_best(inherited_sum(process, i), counts[i]);
     }
+    note_lead(ledger, process, counts);
     explain(ledger, process, counts);
     add_row(ledger, process, &sample->processes, pattern, counts);
     counts_add(sample->total, counts, ledger->events->length);

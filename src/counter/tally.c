@@ -57,7 +57,8 @@ static bool adopt_command(struct tally *tally, struct error *error)
     const struct scope *scope = tally->table.scope;
     struct process *process = table_look(&tally->table, scope->command, CUE_CHANGE);
     if (!process)
-        return error_fail(error, "the command's process is not in /proc");
+        return ledger->out_of_memory ? error_no_memory(error)
+                                     : error_fail(error, "the command's process is not in /proc");
     /* A total of all descendants would be wrong for a run that selects among them. */
     if (!scope_is_selective(scope)) {
         tally->family = family_new(ledger, scope->command);

@@ -97,3 +97,11 @@ bool prune_totals(struct sample *totals)
     totals->pruned |= dropped > 0;
     return dropped == 0 || drop_parts(totals);
 }
+
+void prune_mark_sums(const struct sample *totals, enum grouping grouping, const struct rows *sums)
+{
+    const struct rows *dropped = &totals->dropped[grouping - GROUP_COMMAND];
+    for (size_t i = 0; dropped->length >= TOTALS_EXITED_MAX && i < sums->length; i++)
+        if (!rows_find(dropped, rows_at(sums, i)->key))
+            counts_mark_partial(rows_at(sums, i)->counts, sums->events);
+}

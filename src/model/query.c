@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "model/groups.h"
+#include "model/prune.h"
 #include "model/tree.h"
 #include "util/array.h"
 
@@ -58,6 +59,7 @@ static void offer_groups(struct gathering *gathering)
     /* The idle sample has all idle processes if they were asked for, and else those of -p. */
     gathering->room &= !result->idle || groups_add(&groups, result->idle, result->sample);
     groups_finish(&groups);
+    prune_mark_sums(result->sample, result->grouping, &groups.rows);
     result->groups = groups.rows;
     offer_rows(gathering, &result->groups, busy);
 }

@@ -132,15 +132,13 @@ bool dashboard_draw(struct dashboard *dashboard)
     return !dashboard->out_of_memory && !dashboard->terminal.scratch.failed;
 }
 
-void dashboard_suspend(struct dashboard *dashboard)
+void dashboard_suspend(void)
 {
-    (void)dashboard;
     endwin();
 }
 
-void dashboard_resize(struct dashboard *dashboard)
+void dashboard_resize(void)
 {
-    (void)dashboard;
     terminal_resize();
 }
 

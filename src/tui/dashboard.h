@@ -62,8 +62,8 @@ struct wish dashboard_take_wish(struct dashboard *dashboard);
 bool dashboard_draw(struct dashboard *dashboard);
 
 /* Gives the terminal back for a while. The next draw takes it again. */
-void dashboard_suspend(struct dashboard *dashboard);
-void dashboard_resize(struct dashboard *dashboard);
+void dashboard_suspend(void);
+void dashboard_resize(void);
 
 /* Gives each key's names and its help. A heading has no names. */
 void dashboard_list_keys(void (*take)(void *context, const char *keys, const char *help),

@@ -162,8 +162,8 @@ result() {
     for engine in "${COUNTING_ENGINES[@]}" proc; do
         result "$engine" clock_jump
         holds records '[range(1; length) as $i | .[$i].timestamp - .[$i - 1].timestamp] | max > 80000 and min < -80000'
-        holds records 'all(.[]; .interval < 0.3) and ([rows.start_time] | unique | length) == 1'
-        holds records 'all(rows.metrics.cpu_percent; . > 20 and . < 103)'
+        holds records 'all(.[]; .interval < 0.2) and ([rows.start_time] | unique | length) == 1'
+        holds records 'all(rows.metrics.cpu_percent; . > 15 and . < 45)'
         [[ $engine == proc ]] || holds records 'all(rows; .metrics.ipc > 0.49)'
     done
 }

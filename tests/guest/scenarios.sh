@@ -87,7 +87,7 @@ MANY=PAPI_L1_DCM,PAPI_L2_DCM,PAPI_L1_ICM,PAPI_L1_DCA,PAPI_L2_DCA,PAPI_BR_MSP,PAP
 scenario_multiplexed() { # bpf papi perf auto
     prepare forever [ instructions $LOOP ]
     go
-    watch -p "$target" -d 1 -n 3 -e "$MANY"
+    watch -p "$target" -d 0.4 -n 2 -e "$MANY"
     reap "$watcher"
 }
 
@@ -137,8 +137,8 @@ as_user_at_level() {
 }
 
 scenario_unprivileged() { # auto
-    spawn load user 1000 exec load name own forever [ instructions 2000000 faults 10 sleep 20 ]
-    spawn load name foreign forever [ instructions 2000000 faults 10 sleep 20 ]
+    spawn load user 1000 exec load name own forever [ instructions 500000 faults 2 sleep 20 ]
+    spawn load name foreign forever [ instructions 500000 faults 2 sleep 20 ]
     for level in -1 0 1 2 3 4; do
         as_user_at_level $level
     done
@@ -177,9 +177,9 @@ scenario_seccomp() { # auto
 }
 
 scenario_clock_jump() { # bpf papi perf proc
-    prepare forever [ instructions $LOOP ]
+    prepare forever [ instructions 2500000 sleep 10 ]
     go
-    watch -p "$target" -d 0.2
+    watch -p "$target" -d 0.1
     for jump in 86400 -172800; do
         await_intervals 1
         date -s "@$(($(date +%s) + 1000000 + jump - ${jumped:-0}))"
@@ -353,7 +353,7 @@ scenario_ten_events() { # bpf papi perf
     prepare forever [ instructions $LOOP ]
     go
     pmctop --plan --format json -e $TEN >plan
-    watch -p "$target" -d 1 -n 3 --columns pid -e $TEN
+    watch -p "$target" -d 0.4 -n 2 --columns pid -e $TEN
     reap "$watcher"
 }
 
@@ -366,7 +366,7 @@ scenario_short_turns() { # bpf
 scenario_formula() { # bpf papi perf
     printf '%s\n' '[formula answer]' 'value = 21 * r11:u / "cpu/event=8/u"' 'unit = ratio' \
         '[screen own]' 'columns = answer' >own.ini
-    prepare forever [ instructions $LOOP sleep 10 ]
+    prepare forever [ instructions 4000000 sleep 40 ]
     go
     set -- --engine "$ENGINE" --config own.ini -p "$target" -d 0.5
     pmctop "$@" -S own -n 1 --format json >records

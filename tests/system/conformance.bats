@@ -9,6 +9,7 @@ export ENGINE=${ENGINE:-perf} FAULTS=${FAULTS:-50000} FORKS=${FORKS:-5000}
 
 scenario() {
     if [[ -n ${GUEST_RESULTS:-} ]]; then
+        [[ $ENGINE == papi || -e $GUEST_RESULTS/$ENGINE.$1 ]] || skip "this engine's is left to the real kernel"
         guest_result "$ENGINE.$1"
     else
         needs_engine "$ENGINE"

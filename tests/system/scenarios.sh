@@ -1,6 +1,7 @@
 # shellcheck shell=sh disable=SC2154
 # What every engine must get right. Each scenario leaves files in its folder, and conformance.bats
 # judges them. They are apart because the guest, where PAPI works, has neither bats nor jq.
+# There, one that names engines in a comment runs only on those; this kernel has the others.
 # ENGINE names the engine, FAULTS the size of a load, and FORKS the size of a burst.
 
 scenario_known_load() {
@@ -21,7 +22,7 @@ late_thread() {
     unwatch
 }
 
-scenario_late_thread() {
+scenario_late_thread() { # papi
     late_thread
 }
 
@@ -38,7 +39,7 @@ scenario_late_thread_exits() {
     unwatch
 }
 
-scenario_thread_churn() {
+scenario_thread_churn() { # papi
     prepare repeat 50 [ in-thread [ faults $((FAULTS / 50)) ] ] ready finished idle
     watch -p "$target" -d 0.1 --summary
     go
@@ -100,7 +101,7 @@ scenario_exit_between_ticks() {
     unwatch
 }
 
-scenario_born_later() {
+scenario_born_later() { # papi
     watch -d 0.1
     echo "$watcher" >own_pid
     spawn load name newcomer faults "$FAULTS" ready target idle
@@ -110,7 +111,7 @@ scenario_born_later() {
     cut -d ' ' -f 10 "/proc/$(cat target)/stat" >kernel_faults
 }
 
-scenario_restart_by_name() {
+scenario_restart_by_name() { # papi
     cp "$(command -v load)" phoenix
     watch --name phoenix -d 0.1
     for life in first second; do
@@ -147,7 +148,7 @@ compare_with_proc() {
     unwatch
 }
 
-scenario_fork_burst() {
+scenario_fork_burst() { # papi
     prepare children "$FORKS" [ ] reap name sibling children 50 [ idle ] ready finished idle
     watch -i -d 0.3 -F sibling
     go
@@ -157,8 +158,11 @@ scenario_fork_burst() {
 }
 
 # A stopped pmctop reads nothing, so its socket overflows and misses the last forks.
-scenario_netlink_overflow() {
-    prepare repeat 12000 [ in-thread [ ] ] name sibling children 50 [ idle ] ready finished idle
+scenario_netlink_overflow() { # papi
+    # The emulator starts threads slowly. A thread's new name is a message too.
+    set -- repeat 12000 [ in-thread [ ] ]
+    [ -z "${IN_GUEST:-}" ] || set -- in-thread [ repeat 24000 [ name noise ] ]
+    prepare "$@" name sibling children 50 [ idle ] ready finished idle
     watch -i -d 0.3 -F sibling
     stop "$watcher"
     go
@@ -183,11 +187,11 @@ within() {
         trap end_all EXIT; $within_function"
 }
 
-scenario_netlink_refused() {
+scenario_netlink_refused() { # papi
     within siblings_born_later -n
 }
 
-scenario_netlink_silent() {
+scenario_netlink_silent() { # papi
     # The bpf engine declines there, which groups.bats tests.
     [ "$ENGINE" = bpf ] || within siblings_born_later -p -f --mount-proc
 }
@@ -215,8 +219,8 @@ scenario_pid_reuse() {
     fi
 }
 
-scenario_stop_and_continue() {
-    prepare forever [ faults 100 sleep 10 ]
+scenario_stop_and_continue() { # papi
+    prepare forever [ faults 20 sleep 10 ]
     watch -p "$target" -d 0.2
     go
     await_intervals 2
@@ -228,7 +232,7 @@ scenario_stop_and_continue() {
 }
 
 # The layout of a run's memory shifts each of its 50 processes by a fault or two, so each makes many.
-scenario_command() {
+scenario_command() { # papi
     pmctop --engine "$ENGINE" --format json -o records --summary -d 0.05 -- \
         load repeat 25 [ in-child [ faults 1001 in-child [ faults 1001 ] ] ] 2>messages
     pmctop --engine "$ENGINE" --format json -o overhead --summary -d 0.05 -- \
@@ -251,7 +255,7 @@ scenario_setuid() {
     within run_setuid_program -m
 }
 
-scenario_awkward_names() {
+scenario_awkward_names() { # papi
     pids=
     for name in 'a) Z (b' 'new\nline' '\033[31m"\377'; do
         # shellcheck disable=SC2059
@@ -270,7 +274,7 @@ scenario_awkward_names() {
     unwatch
 }
 
-scenario_memory() {
+scenario_memory() { # papi
     prepare hold 20 threads 1 [ ready finished idle ] leave
     go
     await test -e finished

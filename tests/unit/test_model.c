@@ -169,6 +169,35 @@ TEST(sums_by_command_stay_whole_when_totals_drop_rows)
     model_free(&model);
 }
 
+TEST(a_sum_for_whose_dropped_rows_there_was_no_room_is_partial)
+{
+    struct model model = new_model();
+    pid_t pid = 0;
+    for (int round = 0; round < 3; round++) {
+        struct sample *sample = fake_sample();
+        for (int i = 0; i < TOTALS_EXITED_MAX; i++) {
+            char name[NAME_SIZE];
+            text_format(name, sizeof name, "n%d", ++pid);
+            fake_row(sample, pid, name, 2, 7, 7)->exited = true;
+        }
+        /* It is among the least busy, and so is dropped. */
+        if (round == 2)
+            fake_row(sample, ++pid, "late", 1, 7, 7)->exited = true;
+        fake_publish(&model, sample);
+    }
+    struct sample *sample = fake_sample();
+    fake_row(sample, ++pid, "late", 90, 7, 7);
+    fake_publish(&model, sample);
+    struct column cpu = column_named("cpu");
+    struct result result = {0};
+    struct query query = {GROUP_COMMAND, .totals = true, .order = column_order(&cpu, false, 0)};
+    assert_true(query_run(&model, &query, &result));
+    assert_string_equal(result.entries[0].row->task->name, "late");
+    assert_count(result.entries[0].row->counts[FAKE_CYCLES], 7, QUALITY_PARTIAL);
+    result_free(&result);
+    model_free(&model);
+}
+
 TEST(a_dropped_process_with_two_names_is_one_process_of_its_user)
 {
     struct model model = new_model();
@@ -230,6 +259,7 @@ TEST(a_cgroup_reads_as_its_unit_or_container)
 }
 
 RUN_TESTS(cmocka_unit_test(a_dropped_process_with_two_names_is_one_process_of_its_user),
+          cmocka_unit_test(a_sum_for_whose_dropped_rows_there_was_no_room_is_partial),
           cmocka_unit_test(after_a_gap_the_totals_of_all_who_lived_then_are_partial),
           cmocka_unit_test(sums_by_command_stay_whole_when_totals_drop_rows),
           cmocka_unit_test(a_cgroup_reads_as_its_unit_or_container),

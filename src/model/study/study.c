@@ -76,6 +76,18 @@ static bool follow(struct study *study, struct model *model, uint64_t samples,
     return error->kind == ERROR_NONE && (search_falls(study, model) || error_no_memory(error));
 }
 
+void study_add(struct study *study, struct subject subject)
+{
+    for (size_t i = 0; i < study->length; i++)
+        if (subject.task && study->subjects[i].task &&
+            study->subjects[i].task->id == subject.task->id)
+            return;
+    if (study->length < STUDY_SUBJECTS_MAX)
+        study->subjects[study->length++] = subject;
+    else
+        study->crowded = true;
+}
+
 bool study_run(struct study *study, const struct survey *survey, struct reader *reader,
                struct error *error)
 {

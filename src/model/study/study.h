@@ -34,6 +34,9 @@ struct study {
     struct falls falls;
 };
 
+/* Adds a subject, unless it has that already, or has no room. */
+void study_add(struct study *study, struct subject subject);
+
 /* Reads again what the survey has read. Free it after a failure too. */
 bool study_run(struct study *study, const struct survey *survey, struct reader *reader,
                struct error *error);

@@ -300,10 +300,14 @@ tests_faults_pmctop_LDADD = $(pmctop_LDADD)
 tests_faults_pmctop_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=open,--wrap=openat,--wrap=syscall \
 	`sed -n 's/^WRAP([^,]*, \([^,]*\),.*/-Wl,--wrap=\1/p' $(top_srcdir)/tests/faults/inject.c`
 
-.PHONY: bench
+.PHONY: bench soak
 bench: pmctop$(EXEEXT) tests/loads/load$(EXEEXT) tests/loads/stretch$(EXEEXT)
 	$(top_srcdir)/tests/bench/run . $(BENCH)
 
+SOAK_SECONDS = 1800
+soak: pmctop$(EXEEXT) tests/loads/load$(EXEEXT)
+	$(top_srcdir)/tests/soak/run . $(SOAK_SECONDS) $(ENGINES)
+
 EXTRA_DIST = LICENSE README.md data/systemd debian doc scripts .clang-format .clang-tidy \
-	src/counter/bpf/slice.bpf.c tests/bench tests/faults tests/fuzz tests/guest tests/package tests/recordings tests/system \
-	tests/unit/recording.h tests/unit/unit.h
+	src/counter/bpf/slice.bpf.c tests/bench tests/faults tests/fuzz tests/guest tests/mutants tests/package tests/recordings \
+	tests/soak tests/system tests/unit/recording.h tests/unit/unit.h

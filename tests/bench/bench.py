@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import recording
+import scaling
 import suspects
 from harness import LOAD, PMCTOP, TOP, Figures, Terminal, cpu_each_second, crowd, pmctop, report
 
@@ -141,7 +142,8 @@ def bench_guest() -> None:
 
 PARTS = {"watching": bench_watching, "response": bench_response, "switches": bench_switches,
          "build": bench_build, "guest": bench_guest, "suspects": lambda: suspects.measure(PMCTOP, LOAD),
-         "recording": recording.bench_recording, "diff": recording.bench_diff, "serving": bench_serving}
+         "recording": recording.bench_recording, "diff": recording.bench_diff, "serving": bench_serving,
+         "scaling": scaling.bench_scaling}
 
 if __name__ == "__main__":
     for part in sys.argv[2:] or PARTS:

@@ -2,6 +2,10 @@
 # The guest's main program: runs the scenarios listed in `plan`, one "ENGINE NAME" on each line,
 # and prints their folders as an archive.
 export IN_GUEST=1 TESTS=/payload/tests FAULTS=10000 FORKS=300 AWAIT_TRIES=100 LANG=C.UTF-8 SHELL=/applets/sh
+set -a
+# shellcheck source=/dev/null
+. ./settings
+set +a
 mkdir /tmp/results
 while read -r ENGINE name; do
     export ENGINE

@@ -469,3 +469,26 @@ scenario_bench() { # papi
         rm tmux.socket
     done
 }
+
+note_usage() {
+    echo "$(awk '/^VmRSS/ {print $2}' "/proc/$2/status") $(find "/proc/$2/fd" | wc -l)" >>"$1.usage"
+}
+
+# For `make soak`, with less churn than tests/soak/soak.py has. This build has no exporter.
+scenario_soak() { # papi
+    prepare name steady every 100 [ faults 100 ]
+    go
+    spawn load every 500 [ in-child [ numbered n faults 10 sleep 70 ] ]
+    spawn load every 200 [ threads 1 [ faults 10 sleep 70 ] ]
+    spawn load same-pid [ name reborn faults 100 sleep 500 ]
+    term_start 80 24 "exec pmctop --engine papi -d 50ms --history 1m"
+    dashboard=$(term display-message -p '#{pane_pid}')
+    spawn pmctop record file --engine papi -d 50ms
+    watcher=$pid
+    for _ in $(seq $((SOAK_SECONDS / 5))); do
+        sleep 5
+        note_usage dashboard "$dashboard"
+        note_usage recorder "$watcher"
+    done
+    unwatch
+}

@@ -221,6 +221,24 @@ static void step_in_child(const struct call *call)
     waitpid(start_child(call->block), NULL, 0);
 }
 
+/* One child after another, all under the PID of the first. It takes root. */
+static void step_same_pid(const struct call *call)
+{
+    pid_t pid = start_child(call->block);
+    for (;;) {
+        waitpid(pid, NULL, 0);
+        /* The kernel's struct clone_args, whose header clashes with libc's. */
+        uint64_t arguments[10] = {[4] = SIGCHLD, [8] = (uintptr_t)&pid, [9] = 1};
+        long child = syscall(SYS_clone3, arguments, sizeof arguments);
+        if (child == 0) {
+            run_steps(call->block);
+            _exit(0);
+        }
+        check(errno == EEXIST ? 0 : child, "clone3");
+        pid = child < 0 ? start_child(call->block) : pid;
+    }
+}
+
 static void step_reap(const struct call *call)
 {
     (void)call;
@@ -357,6 +375,7 @@ static const struct step {
     {"leave", 0, step_leave},             /* end this thread only */
     {"children", VALUE | BLOCK, step_children},
     {"in-child", BLOCK, step_in_child},
+    {"same-pid", BLOCK, step_same_pid},
     {"reap", 0, step_reap},
     {"repeat", VALUE | BLOCK, step_repeat},
     {"forever", BLOCK, step_forever},

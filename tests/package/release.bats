@@ -24,40 +24,47 @@ counts() {
     holds records '.[0].total.counts.page_faults | . > 50 and . < 2000'
 }
 
-@test "the tarball builds without autotools, libbpf and libmicrohttpd, and runs by itself" {
+@test "the tarball builds without autotools, libbpf and libmicrohttpd, passes make check, and runs by itself" {
     unpack
     mkdir broken
     for tool in aclocal{,-1.16,-1.17} automake{,-1.16,-1.17} autoconf autoheader autoreconf; do
         ln -s /bin/false "broken/$tool"
     done
-    (cd source && PATH=$PWD/../broken:$PATH && ./configure -q --enable-strict --without-libbpf --without-libmicrohttpd \
-        --prefix="$PWD/../prefix" CFLAGS=-O0 && make -s -j"$(nproc)" install)
+    chmod -R a-w source
+    mkdir built
+    (cd built && PATH=$PWD/../broken:$PATH && ../source/configure -q --enable-strict --without-libbpf \
+        --without-libmicrohttpd --prefix="$PWD/../prefix" CFLAGS=-O0 && make -s -j"$(nproc)" check install && make -s distclean)
+    [[ -z $(find built -type f | tee /dev/stderr) ]]
+    chmod -R u+w source
     rm -r source
     counts prefix/bin/pmctop
     run -1 prefix/bin/pmctop serve --listen 0
     [[ $output == *'built without libmicrohttpd'* ]]
 }
 
+# Has a build use PAPI 7.1 or later, where that can be had.
+newer_papi() {
+    papi=$TOP/build/papi
+    [[ -e $papi/include/papi.h ]] || micromamba create -q -y -p "$papi" -c conda-forge 'papi>=7.1' || return
+    export CPPFLAGS="-isystem $papi/include" LDFLAGS="-L$papi/lib -Wl,-rpath,$papi/lib"
+}
+
 @test "a clone builds with clang without a warning, and runs by itself" {
     [[ -e $TOP/.git ]] || skip "this is no clone"
     git clone -q "file://$TOP" source
-    (cd source && autoreconf -i && ./configure -q --enable-strict CC=clang CFLAGS=-O0 && make -s -j"$(nproc)" pmctop)
-    mv source/pmctop .
+    (
+        newer_papi || true
+        cd source && autoreconf -i && ./configure -q --enable-strict CC=clang CFLAGS=-O0 && make -s -j"$(nproc)" pmctop
+    )
+    mv source/pmctop "$BATS_FILE_TMPDIR"
     rm -rf source
-    counts ./pmctop
+    counts "$BATS_FILE_TMPDIR/pmctop" -e PAPI_TOT_INS
 }
 
-@test "it builds against PAPI 7.1 or later without a warning, and runs" {
-    papi=$TOP/build/papi
-    if [[ ! -e $papi/include/papi.h ]]; then
-        command -v micromamba || skip "Debian's PAPI is older, and there is no micromamba to get conda-forge's"
-        micromamba create -q -y -p "$papi" -c conda-forge 'papi>=7.1' || skip "conda-forge's PAPI cannot be had here"
-    fi
-    "$TOP/configure" -q --enable-strict --without-libbpf CFLAGS=-O0 CPPFLAGS="-isystem $papi/include" \
-        LDFLAGS="-L$papi/lib -Wl,-rpath,$papi/lib"
-    make -s -j"$(nproc)" pmctop
-    counts ./pmctop -e PAPI_TOT_INS
-    ./pmctop doctor --format json | jq -e '.environment.papi | split(".") | map(tonumber) >= [7, 1]'
+@test "that build is against PAPI 7.1 or later" {
+    [[ -e $TOP/.git ]] || skip "this is no clone"
+    [[ -e $TOP/build/papi/include/papi.h ]] || skip "Debian's PAPI is older, and micromamba did not get conda-forge's"
+    "$BATS_FILE_TMPDIR/pmctop" doctor --format json | jq -e '.environment.papi | split(".") | map(tonumber) >= [7, 1]'
 }
 
 in_root() {
@@ -73,12 +80,20 @@ files_in_root() {
     # shellcheck source=/dev/null
     release=$(. /etc/os-release && [[ $ID == debian ]] && echo "$VERSION_CODENAME") || skip "this is not Debian"
     mirror=$(apt-get indextargets --format '$(REPO_URI)' "Codename: $release" 'Label: Debian' | head -n 1)
-    spawn unshare -m debootstrap --variant=minbase "$release" root ${mirror:+"$mirror"} >debootstrap.log
+    bare=$TOP/build/$release.tar
+    if [[ ! -e $bare ]]; then
+        unshare -m debootstrap --variant=minbase "$release" root ${mirror:+"$mirror"} >debootstrap.log ||
+            { tail debootstrap.log; false; }
+        tar -c -f "$bare.new" root
+        mv "$bare.new" "$bare"
+    else
+        tar -x -f "$bare"
+        in_root apt-get update -qq
+    fi
     unpack
-    (cd source && DEB_BUILD_OPTIONS="nocheck parallel=$(nproc)" dpkg-buildpackage -b --no-sign >../build.log 2>&1) ||
+    (cd source && DEB_BUILD_OPTIONS="nocheck noopt parallel=$(nproc)" dpkg-buildpackage -b --no-sign >../build.log 2>&1) ||
         { tail -n 30 build.log; false; }
     lintian --allow-root --fail-on error pmctop_*.changes
-    reap "$pid" || { tail debootstrap.log; false; }
 
     cp pmctop_*.deb root/tmp/package.deb
     in_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends /tmp/package.deb

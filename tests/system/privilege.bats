@@ -3,7 +3,8 @@
 # shellcheck disable=SC2016,SC2154
 
 load helpers
-load dashboard
+# shellcheck source=tests/system/dashboard.bash
+. "$TESTS/system/dashboard.bash"
 
 DAC_OVERRIDE=2 DAC_READ_SEARCH=4 KILL=32
 

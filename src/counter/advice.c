@@ -6,7 +6,7 @@
 
 #include "util/text.h"
 
-static const char held[] =
+const char advice_on_held_pmu[] =
     "Another tool holds the PMU (EBUSY). Fix: stop it; lsof | grep perf_event finds it";
 
 /* Debian's level 3 and Ubuntu's 4, which forbid everything. */
@@ -18,7 +18,7 @@ static bool is_locked_down(const struct machine *machine)
 void advice_on_refusal(const struct machine *machine, const char *program, char text[NOTICE_SIZE])
 {
     if (machine->refusal == EBUSY)
-        text_copy(text, NOTICE_SIZE, held);
+        text_copy(text, NOTICE_SIZE, advice_on_held_pmu);
     else if (machine->refusal == EACCES && is_locked_down(machine) && geteuid() != 0)
         text_copy(text, NOTICE_SIZE,
                   "Counters are not allowed. Fix: sudo sysctl kernel.perf_event_paranoid=2");
@@ -95,7 +95,7 @@ void advice_on_run(const struct machine *machine, const struct limits *limits, s
         return;
     }
     if (machine->busy) {
-        run_add_notice(run, "%s", held);
+        run_add_notice(run, "%s", advice_on_held_pmu);
     } else if (machine->refusal) {
         char text[NOTICE_SIZE];
         advice_on_refusal(machine, limits->program, text);

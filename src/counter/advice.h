@@ -20,3 +20,5 @@ struct limits {
 
 /* Adds a notice to the run for each thing that is missing. Its events must be described. */
 void advice_on_run(const struct machine *machine, const struct limits *limits, struct run *run);
+
+extern const char advice_on_held_pmu[];

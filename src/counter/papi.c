@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "counter/advice.h"
 #include "counter/collector.h"
 #include "event/preset.h"
 #include "util/text.h"
@@ -224,6 +225,8 @@ static bool prepare(struct engine *engine, struct error *error)
             return false;
     int status;
     struct counter *trial = new_counter(engine, gettid(), &status);
+    if (!trial && engine->machine.busy)
+        return error_fail(error, "%s", advice_on_held_pmu);
     if (!trial)
         return error_fail(error, "PAPI cannot attach these events: %s", PAPI_strerror(status));
     detach(engine, trial);

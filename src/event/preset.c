@@ -3,6 +3,7 @@
 #include <math.h>
 #include <papi.h>
 #include <perfmon/pfmlib.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,8 +37,13 @@ bool preset_start_papi(struct error *error)
 
 void preset_stop_papi(void)
 {
+    /* PAPI leaves this signal ignored, which would keep a launched command from profiling itself.
+     */
+    struct sigaction profiling;
+    sigaction(SIGPROF, NULL, &profiling);
     if (PAPI_is_initialized())
         PAPI_shutdown();
+    sigaction(SIGPROF, &profiling, NULL);
     pfm_terminate();
 }
 

@@ -168,11 +168,6 @@ result() {
     done
 }
 
-@test "PAPI counts on after it was restarted to forget old threads" {
-    result papi papi_renewal
-    holds records "sum(.[$(<before):] | rows.counts.instructions) | near($LOOP; 1)"
-}
-
 @test "bpf: competing loops get their own instructions within 2%, on one CPU and on two" {
     for name in competing competing_smp; do
         result bpf $name

@@ -189,20 +189,6 @@ scenario_clock_jump() { # bpf papi perf proc
     unwatch
 }
 
-# More threads come and go than PAPI may remember, so it is shut down and started on the way.
-scenario_papi_renewal() { # papi
-    prepare repeat 4300 [ in-thread [ sleep 6 ] ] ready churned await instructions $LOOP ready finished idle
-    watch -p "$target" -d 1 --columns ipc -s ipc
-    go
-    AWAIT_TRIES=2000 await test -e churned
-    await_intervals 1
-    wc -l <records >before
-    go
-    await test -e finished
-    await_intervals 1
-    unwatch
-}
-
 # Three loops compete for one CPU. Each does 1 / SHARE of its length.
 compete() {
     turn=$((LOOP / 2 / $2))

@@ -197,7 +197,7 @@ table_agrees_with_proc() {
     holds records "rows.metrics.rss == $(<kernel_rss)"
 }
 
-@test "a command gets none of pmctop's descriptors, limits or signal settings, and keeps its privilege" {
+@test "a command gets none of pmctop's descriptors, limits, signal settings or variables, and keeps its privilege" {
     scenario command_inherits_nothing
     grep -q CapPrm direct
     diff direct counted

@@ -284,10 +284,10 @@ scenario_memory() { # papi
     awk '/^VmRSS/ {print $2 * 1024}' "/proc/$(cat finished)/status" >kernel_rss
 }
 
-# PAPI is started before the fork to look up that name, and leaves its descriptors open at an exec.
+# PAPI is started before the fork to look up that name, and changes more of the process than it says.
 scenario_command_inherits_nothing() {
     # shellcheck disable=SC2016
-    probe='ls /proc/$$/fd; grep "open files" /proc/$$/limits; grep -E "^(Sig[BI]|Cap|NoNew)" /proc/self/status'
+    probe='ls /proc/$$/fd; grep "open files" /proc/$$/limits; grep -E "^(Sig[BI]|Cap|NoNew)" /proc/self/status; env | sort'
     # shellcheck disable=SC3045
     ulimit -S -n 256
     sh -c "$probe" >direct

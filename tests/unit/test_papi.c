@@ -109,7 +109,24 @@ TEST(rdpmc_is_off_and_a_set_that_did_not_attach_never_starts)
     finish(counter);
 }
 
+/* The guest has the renewal itself, at a change of screen and in its soak. */
+TEST(it_asks_for_renewal_once_papi_remembers_too_many_threads)
+{
+    struct error error;
+    struct counter *counter = start(1);
+    size_t attaches = 1;
+    for (; !engine.worn && attaches < 10000; attaches++)
+        papi_engine.detach(&engine, papi_engine.attach(&engine, 1, 0));
+    assert_int_equal(attaches, 4096);
+    finish(counter);
+    assert_true(papi_engine.start(&engine, NULL, &error));
+    assert_false(engine.worn);
+    papi_engine.stop(&engine);
+}
+
 RUN_TESTS(
+    cmocka_unit_test(it_asks_for_renewal_once_papi_remembers_too_many_threads),
+
     cmocka_unit_test(a_reading_below_the_last_one_or_after_a_failed_one_is_unknown),
     cmocka_unit_test(a_multiplexed_reading_is_not_believed_if_it_is_negative_zero_or_a_repeat),
     cmocka_unit_test(rdpmc_is_off_and_a_set_that_did_not_attach_never_starts))

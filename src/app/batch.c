@@ -8,6 +8,7 @@
 #include "app/recorder.h"
 #include "app/session.h"
 #include "app/signals.h"
+#include "util/file.h"
 
 struct batch {
     struct session *session;
@@ -140,6 +141,12 @@ static bool follow(struct batch *batch, struct error *error)
     return true;
 }
 
+static bool check_apart(const struct batch *batch, struct error *error)
+{
+    return !batch->recorder.to_file || !file_is_same(batch->recorder.journal.fd, batch->sink.fd) ||
+           error_fail(error, "%s is a recording, which text would replace", batch->sink.name);
+}
+
 static bool open_outputs(struct batch *batch, struct error *error)
 {
     struct session *session = batch->session;
@@ -150,7 +157,8 @@ static bool open_outputs(struct batch *batch, struct error *error)
             exporter_open(&batch->exporter, session, &batch->recorder, error)) &&
            (!options->record ||
             recorder_open(&batch->recorder, options->record, &options->journal, &origin, error)) &&
-           (!options->batch || sink_open(&batch->sink, options->output, session->signals, error));
+           (!options->batch || sink_open(&batch->sink, options->output, session->signals, error)) &&
+           check_apart(batch, error);
 }
 
 /* No command is run whose counts have nowhere to go, and one that cannot be run costs no file. */

@@ -176,7 +176,10 @@ static struct count unreported(const struct process *process, enum usage_field f
     return process->vanished ? count_partial(whole) : whole;
 }
 
-/* A counter's clock is not the scheduler's, so a difference between those two is no lead. */
+/*
+ * Threads are read after their process, and so can be ahead of it. That a counter has more is no
+ * lead: it has another clock, and the faults that fail too.
+ */
 static void note_lead(const struct ledger *ledger, struct process *process,
                       const struct count *counts)
 {
@@ -184,10 +187,15 @@ static void note_lead(const struct ledger *ledger, struct process *process,
     for (size_t i = 0; i < ledger->events->length; i++) {
         enum usage_field field = ledger->events->events[i].usage;
         struct count whole = usage_between(&process->then, &process->now, field);
-        uint64_t reported = process->ahead[field] + counts[i].value;
-        if (quality_known(whole.quality) &&
-            (field != USAGE_CPU_TIME || !process_has_counters(process)))
-            ahead[field] = reported - MIN(reported, whole.value);
+        if (!quality_known(whole.quality))
+            continue;
+        uint64_t seen = 0;
+        for (size_t j = 0; j < process->threads.length; j++) {
+            const struct thread *thread = process->threads.items[j];
+            seen += usage_between(&thread->then, &thread->now, field).value;
+        }
+        uint64_t reported = process->ahead[field] + MIN(seen, counts[i].value);
+        ahead[field] = reported - MIN(reported, whole.value);
     }
     memcpy(process->ahead, ahead, sizeof ahead);
 }

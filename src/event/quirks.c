@@ -23,12 +23,22 @@ static bool lacks_code(const struct encoding *encoding)
     }
 }
 
-static const char *on_intel(const struct encoding *encoding)
+static bool has_term(const struct cores *cores, const char *term, struct event *encoded)
+{
+    struct error ignored;
+    *encoded = (struct event){0};
+    return pmu_encode(cores, "cpu", term, encoded, &ignored);
+}
+
+static const char *on_intel(const struct cores *cores, const struct encoding *encoding)
 {
     enum { LATENCY = 0x1cd, ATOM_LATENCY = 0x5d0, ANY_THREAD = 1 << 21 };
     enum { METRIC = 0x8000, METRIC_BITS = 0xf8ff };
     uint64_t code = encoding->config & CODE_AND_MASK;
-    if (code == LATENCY || (code == ATOM_LATENCY && encoding->config1))
+    struct event unused;
+    /* On the first small cores, which have no such threshold, the same code counts divisions. */
+    if ((code == LATENCY && has_term(cores, "ldlat", &unused)) ||
+        (code == ATOM_LATENCY && encoding->config1))
         return "it counts only while it is sampled";
     /* Inherited, it also takes a privilege without which the task could start no thread. */
     if (encoding->config & ANY_THREAD)
@@ -42,12 +52,11 @@ static const char *on_intel(const struct encoding *encoding)
 static const char *on_later_zen(const struct cores *cores, const struct encoding *encoding)
 {
     enum { FIRST_ZEN_STALLS = 0x87 };
-    struct event mapped = {0};
-    struct error ignored;
+    struct event mapped;
     bool stalls = encoding->type == PERF_TYPE_HARDWARE &&
                   (encoding->config == PERF_COUNT_HW_STALLED_CYCLES_FRONTEND ||
                    encoding->config == PERF_COUNT_HW_STALLED_CYCLES_BACKEND);
-    return stalls && pmu_encode(cores, "cpu", "stalled-cycles-frontend", &mapped, &ignored) &&
+    return stalls && has_term(cores, "stalled-cycles-frontend", &mapped) &&
                    (mapped.terms[0].encoding.config & CODE) == FIRST_ZEN_STALLS
                ? "this kernel maps it to an event that this CPU lacks"
                : NULL;
@@ -61,7 +70,7 @@ const char *quirks_find(const struct resolver *resolver, const struct encoding *
     if (resolver->cores.length == 0)
         return NULL;
     if (resolver->vendor == VENDOR_INTEL && encoding_is_raw(encoding))
-        return on_intel(encoding);
+        return on_intel(&resolver->cores, encoding);
     if (resolver->vendor == VENDOR_AMD_BEFORE_ZEN && encoding->type == PERF_TYPE_HW_CACHE &&
         (encoding->config & 0xff) == PERF_COUNT_HW_CACHE_LL)
         return "this kernel maps it to L2";

@@ -40,7 +40,8 @@ static void apply_levels(struct event *event, unsigned levels)
         (first->type == PERF_TYPE_SOFTWARE && first->config <= PERF_COUNT_SW_TASK_CLOCK))
         text_copy(event->obstacle, sizeof event->obstacle,
                   "the kernel does not split a time by level");
-    event->usage = USAGE_NONE;
+    else
+        event->usage = USAGE_NONE;
 }
 
 static bool take_raw(const char *name, struct event *event)

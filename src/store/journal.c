@@ -9,6 +9,7 @@
 #include "store/tape.h"
 #include "util/clock.h"
 #include "util/file.h"
+#include "util/privilege.h"
 #include "util/text.h"
 
 enum { FLAGS = O_RDWR | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC };
@@ -175,6 +176,21 @@ static bool claim_existing(struct journal *journal, struct error *error)
            error_fail(error, taken);
 }
 
+/* Found out beforehand, since a command is under way by the time that it is done. */
+static bool may_replace(const struct journal *journal)
+{
+    struct stat folder;
+    struct stat file;
+    if (faccessat(journal->volumes.folder, ".", W_OK, AT_EACCESS) != 0 ||
+        fstat(journal->volumes.folder, &folder) != 0)
+        return false;
+    bool allowed = !(folder.st_mode & S_ISVTX) || fstat(journal->fd, &file) != 0 ||
+                   file.st_uid == geteuid() || folder.st_uid == geteuid() ||
+                   privilege_has(CAP_FOWNER);
+    errno = EPERM;
+    return allowed;
+}
+
 static bool claim(struct journal *journal, struct error *error)
 {
     if (!volumes_open(&journal->volumes, journal->path, error) || !claim_existing(journal, error))
@@ -187,15 +203,16 @@ static bool claim(struct journal *journal, struct error *error)
     if (choice == IF_EXISTS_FAIL)
         return error_fail(error, "%s. Fix: --if-exists append, archive or overwrite",
                           journal->fd < 0 ? "its rotated files exist" : "it exists");
-    return faccessat(journal->volumes.folder, ".", W_OK, AT_EACCESS) == 0 ||
-           error_system(error, "cannot replace it");
+    return may_replace(journal) || error_system(error, "cannot replace it");
 }
 
 static bool replace(struct journal *journal, struct error *error)
 {
     if (journal->unused || journal->options.if_exists == IF_EXISTS_APPEND)
         return true;
-    if (journal->fd >= 0 && !is_in_place(journal))
+    if (!exists(journal, journal->volumes.name))
+        file_close(&journal->fd);
+    else if (!is_in_place(journal))
         return error_fail(error, "something else has been put in its place");
     bool cleared = journal->options.if_exists == IF_EXISTS_ARCHIVE
                        ? archive(journal, error)

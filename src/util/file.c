@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 ssize_t file_read(int dir, const char *path, char *text, size_t size)
@@ -51,6 +52,14 @@ void file_close(int *fd)
         close(*fd);
     *fd = -1;
     errno = cause;
+}
+
+bool file_is_same(int a, int b)
+{
+    struct stat first;
+    struct stat second;
+    return fstat(a, &first) == 0 && fstat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
 }
 
 bool file_lock(int fd)

@@ -25,8 +25,10 @@ const char *file_next_name(DIR *folder);
 /* Closes `*fd` if it is open, and sets it to -1. It leaves errno as it is. */
 void file_close(int *fd);
 
-/* Locks a file until it is closed. Returns false if another has it; true where locks do not work.
- */
+/* Whether both are open, and on one file. */
+bool file_is_same(int a, int b);
+
+/* Locks a file until it is closed. False if another has it; true where locks do not work. */
 bool file_lock(int fd);
 
 /* Whether another has that lock. */

@@ -116,6 +116,14 @@ static void step_faults(const struct call *call)
     munmap(memory, PAGES * page);
 }
 
+/* The kernel faults on a path that is not there. A counter has those, and /proc does not. */
+static void step_failed_faults(const struct call *call)
+{
+    char *none = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (long i = 0; i < call->number; i++)
+        check(access(none, F_OK) < 0 && errno == EFAULT ? 0 : -1, "access");
+}
+
 /* Memory that stays, in small pages, and so makes the exit slow. */
 static void step_hold(const struct call *call)
 {
@@ -366,6 +374,7 @@ static const struct step {
     {"sleep", VALUE, step_sleep}, /* milliseconds */
     {"idle", 0, step_idle},
     {"faults", VALUE, step_faults},
+    {"failed-faults", VALUE, step_failed_faults},
     {"hold", VALUE, step_hold}, /* megabytes */
     {"instructions", VALUE, step_instructions},
     {"spin", VALUE, step_spin}, /* milliseconds of CPU time */

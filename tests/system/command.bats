@@ -36,6 +36,19 @@ load helpers
     cmp old copy
 }
 
+@test "no command starts whose recording cannot be made" {
+    run -125 pmctop record both -o both -- touch launched
+    [[ $output == *'both is a recording'* && ! -e both && ! -e launched ]]
+    pmctop record old -n 1 -d 10ms
+    pmctop record old --if-exists archive -- rm -f old
+    needs_root
+    chmod 1777 .
+    install -m 666 /dev/null foreign
+    install "$BUILD/pmctop" .
+    run -125 load user 54321 exec ./pmctop record foreign --if-exists overwrite -- touch launched
+    [[ $output == *'Operation not permitted'* && ! -e launched ]]
+}
+
 @test "a summary's table has total counts, and a row for the total" {
     pmctop -o report --summary --columns command,page-faults -- load faults 20000
     total=$(awk '$1 == "[total]" {print $2}' report)

@@ -49,6 +49,11 @@ compare_with_perf() {
     done
 }
 
+@test "a time cannot be split by level, and that is the reason given" {
+    pmctop --format json -n 1 -d 10ms -p $$ -e wait_time:u,task-clock:k >records
+    holds records '.[0].events | [.wait_time_u, .task_clock_k] | all(.reason == "the kernel does not split a time by level")'
+}
+
 @test "pmu/term=value/ forms agree with perf stat -vv" {
     needs_namespaces
     command -v perf >/dev/null || skip "perf is not installed"

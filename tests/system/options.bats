@@ -220,3 +220,20 @@ three_rates() {
         holds records '[.[1:] | rows | select(.counts.task_clock == 0)] | length > 0 and all(marked("wait_percent"; "partial"))'
     done
 }
+
+@test "faults that only a counter sees are not taken off later ones" {
+    needs_engine perf
+    prepare failed-faults 20000 ready failed await repeat 40 [ in-thread [ faults 100 ] ] ready finished idle
+    watch --engine perf -H -p "$target" -d 0.1
+    go
+    await test -e failed
+    await_intervals 1
+    before=$(wc -l <records)
+    stop "$watcher"
+    go
+    await test -e finished
+    kill -CONT "$watcher"
+    await_intervals 1
+    unwatch
+    holds records "sum(.[$before:][].total.counts.page_faults) | near(4000; 3)"
+}

@@ -162,6 +162,11 @@ TEST(what_would_open_and_count_something_else_has_an_obstacle)
     assert_obstacle("r8100", "a share of the slots");
     assert_obstacle("cpu/r5d0,ldlat=3/", "while it is sampled");
     assert_obstacle("r5d0", "");
+    assert_obstacle("r1cd", "while it is sampled");
+    char threshold[64];
+    text_format(threshold, sizeof threshold, "%s/cpu/format/ldlat", devices);
+    assert_int_equal(unlink(threshold), 0);
+    assert_obstacle("r1cd", "");
     struct encoding named = {4, 0x400, .hardware = true, .native = "TOPDOWN:SLOTS",
                              .for_papi = true};
     assert_null(quirks_find(&resolver, &named));

@@ -165,6 +165,8 @@ static __attribute__((constructor)) void begin(void)
     countdown = fault ? strtol(fault, &call, 10) : 0;
     doomed = fault ? call + 1 : NULL;
     json_set_alloc_funcs(__wrap_malloc, free);
+    /* The first call loads a library, whose page faults would otherwise be a forked command's. */
+    backtrace((void *[1]){0}, 1);
     pid = getpid();
 }
 

@@ -16,7 +16,7 @@ from attempt import BUILD, PATIENCE, Attempt
 Run = Callable[[Attempt], None]
 TESTS = Path(__file__).resolve().parents[1]
 FAULTS = 2000
-LOAD = f"load name subject threads 1 [ idle ] in-child [ sleep 12 ] faults {FAULTS} sleep 12"
+LOAD = f"load name specimen threads 1 [ idle ] in-child [ sleep 12 ] faults {FAULTS} sleep 12"
 
 
 def prepare(folder: Path) -> None:
@@ -44,7 +44,7 @@ def check_records(attempt: Attempt, text: bytes) -> None:
     if attempt.status:
         return
     records = [json.loads(line) for line in text.splitlines()]
-    rows = [row for record in records for row in record["rows"] if row["command"] == "subject"]
+    rows = [row for record in records for row in record["rows"] if row["command"] == "specimen"]
     attempt.check(rows, "the load has no row")
     for lines in (rows, [record["total"] for record in records]):
         faults = sum(line["counts"]["page_faults"] or 0 for line in lines)

@@ -40,7 +40,7 @@ is_gone() {
 }
 
 close_terminal() {
-    term kill-server
+    term_end
     await is_gone "$watcher"
     rm -f tmux.socket status_file
 }

@@ -231,8 +231,11 @@ load helpers
 
 @test "when the terminal hangs up pmctop exits, even if SIGHUP is ignored" {
     for ENVIRONMENT in '' "trap '' HUP;"; do
-        dashboard -p $$
-        close_terminal
+        # See term_end.
+        ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0 dashboard -p $$
+        term kill-server
+        await is_gone "$watcher"
+        rm -f tmux.socket status_file
     done
 }
 

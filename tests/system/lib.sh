@@ -31,10 +31,23 @@ reap() {
     return "$reap_status"
 }
 
+has_no_pmctop() {
+    ! pgrep -s "$1" -x pmctop >/dev/null
+}
+
+# A hang-up comes with SIGCONT, which can cancel the stop that LeakSanitizer waits for at an exit.
+term_end() {
+    end_session=$(term display-message -p '#{pane_pid}') || return 0
+    if [ -z "${IN_GUEST:-}" ] && [ -n "$end_session" ] && pkill -s "$end_session" -x pmctop; then
+        AWAIT_TRIES=200 await has_no_pmctop "$end_session" || true
+    fi
+    term kill-server || true
+}
+
 end_all() {
     if [ -S tmux.socket ]; then
         screen || true # for the log of a test that failed
-        term kill-server || true
+        term_end
     fi
     [ -e started ] || return 0
     # The list is read once, before reap rewrites it.

@@ -68,7 +68,16 @@ unit_tests() {
 
 # bats_suite BUILD FILE
 bats_suite() {
-    suite "$1: $2${ENGINE:+ on $ENGINE}" env BUILD="build/$1" bats --tap "tests/$2.bats"
+    suite "$1: $2${ENGINE:+ on $ENGINE}" env BUILD="build/$1" bats --tap --filter-tags '!quiet' "tests/$2.bats"
+}
+
+# quiet_tests BUILD FILE...: those that need a CPU to themselves. Root gets them one on a busy machine
+# too, where the scheduler may share it out by session.
+quiet_tests() {
+    local files=("${@:2}")
+    files=("${files[@]/#/tests/system/}")
+    suite "$1: quiet tests" env BUILD="build/$1" setsid -w sh -c '{ echo -20 >/proc/self/autogroup
+        renice -n -20 $$; } >/dev/null 2>&1; exec "$@"' - bats --tap --filter-tags quiet "${files[@]/%/.bats}"
 }
 
 # system_tests BUILD FILE...

@@ -151,6 +151,14 @@ long __wrap_syscall(long number, ...)
     return __real_syscall(number, words[0], words[1], words[2], words[3], words[4]);
 }
 
+static void end(void)
+{
+    for (int fd = 0; pid == getpid() && fd < LOG; fd++)
+        if (!inherited[fd] && fcntl(fd, F_GETFD) >= 0)
+            dprintf(LOG, "leak %d\n", fd);
+    pid = 0; /* what gcov writes after this must not fail */
+}
+
 static __attribute__((constructor)) void begin(void)
 {
     const char *fault = getenv("FAULT");
@@ -168,11 +176,5 @@ static __attribute__((constructor)) void begin(void)
     /* The first call loads a library, whose page faults would otherwise be a forked command's. */
     backtrace((void *[1]){0}, 1);
     pid = getpid();
-}
-
-static __attribute__((destructor)) void end(void)
-{
-    for (int fd = 0; pid == getpid() && fd < LOG; fd++)
-        if (!inherited[fd] && fcntl(fd, F_GETFD) >= 0)
-            dprintf(LOG, "leak %d\n", fd);
+    atexit(end);
 }

@@ -25,8 +25,10 @@ class Books:
         self.steady_faults = 0
         self.lives = collections.Counter[tuple[int, float]]()
 
-    def expect(self, condition: bool, fault: str) -> None:
+    def expect(self, condition: bool, fault: str, evidence: object = "") -> None:
         if not condition:
+            if not self.faults[fault]:
+                print(f"# {fault}: {evidence}", flush=True)
             self.faults[fault] += 1
 
     def add(self, record: dict[str, Any]) -> None:
@@ -39,7 +41,7 @@ class Books:
         for line in [*lines, record["total"]]:
             for name, value in line["counts"].items():
                 self.expect((value is None) != UNKNOWN.isdisjoint(line["quality"].get(name, ())) and
-                            0 <= (value or 0) < 1e13, f"a count of {name} is unsound")
+                            0 <= (value or 0) < 1e13, f"a count of {name} is unsound", line)
         for row in record["rows"]:
             if row["pid"] == self.steady:
                 self.steady_faults += row["counts"]["page_faults"]

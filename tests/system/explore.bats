@@ -66,25 +66,25 @@ history_reaches() {
         rm -f first second
         steps='await faults 5000 ready'
         # shellcheck disable=SC2086
-        spawn load name maker children 1 [ name shell children 1 [ name cc1 ready first $steps done1 idle ] idle ] \
+        spawn load name maker children 1 [ name shell children 1 [ name coder ready first $steps done1 idle ] idle ] \
             children 1 [ name linker ready second $steps done2 idle ] idle
         await test -e first -a -e second
         HEIGHT=50 dashboard --engine $engine --columns page-faults,command -s page-faults --color never \
-            --name maker,shell,cc1,linker
+            --name maker,shell,coder,linker
         kill -USR1 "$(<first)" "$(<second)"
         keys S t
         await screen_has ' 10\.[0-9]k .*maker'
         await screen_has ' 5\.[0-9]+k .*─shell'
-        screen_has ' 5\.[0-9]+k .*└─cc1'
+        screen_has ' 5\.[0-9]+k .*└─coder'
         screen_has ' 5\.[0-9]+k .*─linker'
         keys End Up Up Up
         await selected_is '─maker'
         keys -
         await screen_has ' 10\.[0-9]k .*\+maker'
-        screen_lacks '─cc1'
+        screen_lacks '─coder'
         keys + Enter
         await screen_has "^All › tree of maker \($pid\)"
-        await screen_has '└─cc1'
+        await screen_has '└─coder'
         close_terminal
         kill "$pid"
         reap "$pid" || true
@@ -121,6 +121,7 @@ baseline_is() {
     [[ $(baseline) =~ $1 ]]
 }
 
+# bats test_tags=quiet
 @test "charts have axes and units; an idle time is zero, and the time after an exit is a gap" {
     prepare spin 400 ready finished await
     dashboard --name subject,bystander -i
@@ -209,6 +210,7 @@ age_is() {
 }
 
 # A victim and an antagonist share the first CPU. The others are busy on the rest.
+# bats test_tags=quiet
 @test "s names the process that takes its CPU, shows both curves, and calls it a correlation" {
     (($(nproc) >= 2)) || skip "it needs two CPUs"
     spawn load name victim cpu 0 forever [ spin 100 ]

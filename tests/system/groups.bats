@@ -84,6 +84,7 @@ waited() {
     cut -d ' ' -f 2 "/proc/$1/schedstat"
 }
 
+# bats test_tags=quiet
 @test "the wait of a thread that moves between CPUs is whole, and on the CPU where it waited" {
     needs_engine bpf
     (($(nproc) >= 2)) || skip "it needs two CPUs"

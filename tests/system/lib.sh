@@ -59,10 +59,11 @@ end_all() {
 }
 
 # Starts a load that waits for `go`, then does the given steps. Sets `target`.
+# Other tests may be running, so one that counts it by name gives its own in SUBJECT.
 prepare() {
     rm -f target
     # The first steps touch the code that would otherwise add page faults of its own.
-    spawn load name subject faults 1 in-thread [ faults 1 ] ready target await "$@"
+    spawn load name "${SUBJECT:-subject}" faults 1 in-thread [ faults 1 ] ready target await "$@"
     target=$pid
     await test -e target
 }

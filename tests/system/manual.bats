@@ -55,6 +55,7 @@ run_page() {
     ((ran > 35))
 }
 
+# bats test_tags=quiet
 @test "the worked cases come out as the manual says" {
     needs_engine bpf
     run_page "$TOP/doc/cases.md"

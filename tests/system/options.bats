@@ -133,13 +133,13 @@ three_rates() {
 }
 
 @test "-i shows idle tasks, -H their threads, and -c their command lines" {
-    spawn load name dormant threads 2 [ idle ] ready up idle
+    spawn load name sleeper threads 2 [ idle ] ready up idle
     await test -e up
-    json -n 2 -d 0.1 --name dormant
+    json -n 2 -d 0.1 --name sleeper
     holds records '.[1] | .rows == [] and .tasks.processes == 1'
-    json -n 2 -d 0.1 --name dormant -i -c
-    holds records '.[1].rows | length == 1 and (.[0].cmdline | startswith("load name dormant"))'
-    json -n 2 -d 0.1 --name dormant -i -H
+    json -n 2 -d 0.1 --name sleeper -i -c
+    holds records '.[1].rows | length == 1 and (.[0].cmdline | startswith("load name sleeper"))'
+    json -n 2 -d 0.1 --name sleeper -i -H
     holds records "[.[1].rows[].tid] | sort == [$(find "/proc/$pid/task" -mindepth 1 -maxdepth 1 -printf '%f\n' | sort -n | paste -sd,)]"
 }
 
@@ -179,8 +179,8 @@ three_rates() {
 }
 
 @test "a process that leaves the scope and returns within an interval is counted again" {
-    prepare name away sleep 50 name subject ready back await faults 20000 ready finished idle
-    watch --name subject -d 0.5
+    SUBJECT=returner prepare name away sleep 50 name returner ready back await faults 20000 ready finished idle
+    watch --name returner -d 0.5
     go
     await test -e back
     await_intervals 1

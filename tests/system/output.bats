@@ -132,7 +132,7 @@ stall_until_samples_are_lost() {
 @test "a full disk: exit 1 with the cause, and only whole records in the file" {
     run -1 pmctop -o /dev/full -d 10ms
     [[ $output == *"cannot write to /dev/full: No space left on device"* ]]
-    run -1 bash -c 'ulimit -f 20; exec pmctop --format json -o records -d 10ms -p $PPID'
+    run -1 env GCOV_PREFIX=. bash -c 'ulimit -f 20; exec pmctop --format json -o records -d 10ms -p $PPID'
     [[ $output == *"cannot write to records: File too large"* ]]
     holds records sound
 }

@@ -247,6 +247,7 @@ open("file", "wb").write(data)'
     replayed "$TESTS/recordings/format-1.pmc" | jq -c '[.rows[] | [.pid, .command, .counts.instructions]] | sort' | diff theirs -
 }
 
+# bats test_tags=quiet
 @test "report names the consumers, the change, the overlap and the suspect of a real run" {
     pmctop record file -d 0.1 -- load cpu 0 children 1 [ name victim forever [ spin 10 sleep 5 ] ] \
         sleep 1500 in-child [ name hog spin 900 ] sleep 1000

@@ -23,6 +23,7 @@ title_has() {
     screen | head -n 1 | grep -q -E -e "$1"
 }
 
+# bats test_tags=quiet
 @test "w saves the history, and a spike in it is found and opened down to its thread" {
     prepare in-thread [ name sprinter spin 700 ] idle
     dashboard -p "$target"

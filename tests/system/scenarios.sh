@@ -93,8 +93,8 @@ scenario_rename() {
 }
 
 scenario_exit_between_ticks() {
-    prepare faults "$FAULTS"
-    watch --name subject -d 0.5
+    SUBJECT=leaver prepare faults "$FAULTS"
+    watch --name leaver -d 0.5
     go
     reap "$target"
     await_intervals 2

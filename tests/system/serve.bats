@@ -142,8 +142,8 @@ signal.pause()' "${address#*:}"
 }
 
 @test "it records at the same time, and the two agree" {
-    serve --name subject --record file
-    prepare faults 20000 ready finished idle
+    serve --name exported --record file
+    SUBJECT=exported prepare faults 20000 ready finished idle
     await_next_intervals
     go
     await test -e finished
@@ -157,7 +157,7 @@ signal.pause()' "${address#*:}"
 
 @test "it goes on serving when the recording fails, and tells of work that it could not see" {
     needs_namespaces
-    spawn unshare -n sh -c 'ip link set lo up; exec prlimit --fsize=3000 pmctop serve -d 0.1 --engine proc --record file' 2>messages
+    spawn env GCOV_PREFIX=. unshare -n sh -c 'ip link set lo up; exec prlimit --fsize=3000 pmctop serve -d 0.1 --engine proc --record file' 2>messages
     exporter=$pid
     scrape() {
         nsenter -t "$exporter" -n curl -s --noproxy '*' http://127.0.0.1:9977/metrics

@@ -110,7 +110,19 @@ TEST(no_bytes_give_a_control_or_overrun_the_width)
     }
 }
 
-RUN_TESTS(cmocka_unit_test(map_agrees_with_an_array),
+TEST(min_and_max_evaluate_each_argument_once)
+{
+    const int answers[] = {5, -1, 3, 9};
+    const int *next = answers;
+    int most = MAX(0, *next++);
+    assert_int_equal(most, 5);
+    next++;
+    int least = MIN(*next++, MAX(4, 1));
+    assert_int_equal(least, 3);
+}
+
+RUN_TESTS(cmocka_unit_test(min_and_max_evaluate_each_argument_once),
+          cmocka_unit_test(map_agrees_with_an_array),
           cmocka_unit_test(intervals_are_read_as_people_type_them),
           cmocka_unit_test(times_are_written_with_milliseconds),
           cmocka_unit_test(numbers_do_not_overflow),

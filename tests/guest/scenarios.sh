@@ -317,8 +317,8 @@ scenario_busy() { # auto
     await test -e hogging
     spawn load forever [ instructions 1000000 sleep 10 ]
     pmctop --format json -d 0.3 -n 1 >held 2>messages
-    for engine in papi perf; do
-        pmctop --engine $engine --format json -d 0.3 -n 1 >"held.$engine" 2>"messages.$engine" || true
+    for ENGINE in papi perf; do
+        pmctop --engine $ENGINE --format json -d 0.3 -n 1 >"held.$ENGINE" 2>"messages.$ENGINE" || true
     done
 }
 

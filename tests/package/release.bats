@@ -30,6 +30,8 @@ counts() {
     for tool in aclocal{,-1.16,-1.17} automake{,-1.16,-1.17} autoconf autoheader autoreconf; do
         ln -s /bin/false "broken/$tool"
     done
+    # A new column takes one file, and no test of make check minds it.
+    printf '[formula doubled]\nvalue = 2 * page_faults\nhelp = Twice the faults\n' >>source/data/builtin.ini
     chmod -R a-w source
     mkdir built
     (cd built && PATH=$PWD/../broken:$PATH && ../source/configure -q --enable-strict --without-libbpf \
@@ -37,7 +39,9 @@ counts() {
     [[ -z $(find built -type f | tee /dev/stderr) ]]
     chmod -R u+w source
     rm -r source
-    counts prefix/bin/pmctop
+    counts prefix/bin/pmctop --columns +doubled
+    holds records '.[0].total | .metrics.doubled == 2 * .counts.page_faults'
+    grep -q 'Twice the faults' prefix/share/man/man1/pmctop.1
     run -1 prefix/bin/pmctop serve --listen 0
     [[ $output == *'built without libmicrohttpd'* ]]
 }

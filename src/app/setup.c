@@ -1,9 +1,12 @@
 #include "app/setup.h"
 
 #include <fcntl.h>
+#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "app/message.h"
 #include "counter/catalog.h"
 #include "event/preset.h"
 #include "util/file.h"
@@ -16,9 +19,21 @@ static bool opens(const void *context, const struct event *event)
            (setup->counters && catalog_try(&setup->machine, event, &described));
 }
 
+/* Jansson 2.14 writes past its buffer if that cannot grow. So early, there is nothing to undo. */
+static void *allocate_or_exit(size_t size)
+{
+    void *memory = malloc(size);
+    if (!memory) {
+        message("--events-db: out of memory");
+        _exit(EXIT_FAILURE);
+    }
+    return memory;
+}
+
 static bool load_event_file(struct setup *setup, const char *path, struct error *error)
 {
     long smt = 1;
+    json_set_alloc_funcs(allocate_or_exit, free);
     file_read_number(AT_FDCWD, "/sys/devices/system/cpu/smt/active", &smt);
     /* A file for another machine is planned for its worse case. */
     bool own = setup->resolver.vendor == VENDOR_INTEL && setup->machine.has_pmu;

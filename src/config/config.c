@@ -202,7 +202,9 @@ static char *new_text(const struct setting *old, const struct ini_entry *entry, 
     struct buffer text = {0};
     buffer_format(&text, "%s%s%.*s", entry->continues ? old->text : "",
                   entry->continues && *old->text ? " " : "", (int)length, value);
-    return text.failed ? NULL : text.data;
+    if (text.failed)
+        buffer_free(&text);
+    return text.data;
 }
 
 static bool take_entry(const struct ini_entry *entry, void *context, struct error *error)

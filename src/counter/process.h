@@ -26,7 +26,7 @@ struct process {
     struct usage now;
     int64_t lead_then; /* how far the threads, read later, may be ahead of `then` in CPU time */
     int64_t lead_now;
-    uint64_t ahead[USAGE_FIELDS]; /* work after `then` that the threads have already reported */
+    int64_t ahead[USAGE_FIELDS]; /* how far what was reported is ahead of `then` */
     bool ran;
     bool starved; /* it was runnable, but has not run; the kernel adds up a wait only at its end */
     bool exited;

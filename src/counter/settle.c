@@ -172,18 +172,20 @@ static struct count inherited_sum(const struct process *process, size_t event)
 static struct count unreported(const struct process *process, enum usage_field field)
 {
     struct count whole = usage_between(&process->then, &process->now, field);
-    whole.value -= MIN(whole.value, process->ahead[field]);
+    if (quality_known(whole.quality))
+        whole.value = (uint64_t)MAX((int64_t)whole.value - process->ahead[field], 0);
     return process->vanished ? count_partial(whole) : whole;
 }
 
 /*
- * Threads are read after their process, and so can be ahead of it. That a counter has more is no
- * lead: it has another clock, and the faults that fail too.
+ * Threads are read after their process, and so can be ahead of it; or behind, if one only seemed
+ * idle. A counter is never behind, and differs for other reasons: it has its own clock and faults.
  */
 static void note_lead(const struct ledger *ledger, struct process *process,
                       const struct count *counts)
 {
-    uint64_t ahead[USAGE_FIELDS] = {0};
+    int64_t ahead[USAGE_FIELDS] = {0};
+    bool metered = process_has_counters(process);
     for (size_t i = 0; i < ledger->events->length; i++) {
         enum usage_field field = ledger->events->events[i].usage;
         struct count whole = usage_between(&process->then, &process->now, field);
@@ -194,8 +196,9 @@ static void note_lead(const struct ledger *ledger, struct process *process,
             const struct thread *thread = process->threads.items[j];
             seen += usage_between(&thread->then, &thread->now, field).value;
         }
-        uint64_t reported = process->ahead[field] + MIN(seen, counts[i].value);
-        ahead[field] = reported - MIN(reported, whole.value);
+        uint64_t reported = metered ? MIN(seen, counts[i].value) : counts[i].value;
+        ahead[field] = process->ahead[field] + (int64_t)reported - (int64_t)whole.value;
+        ahead[field] = metered ? MAX(ahead[field], 0) : ahead[field];
     }
     memcpy(process->ahead, ahead, sizeof ahead);
 }

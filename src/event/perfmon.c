@@ -179,15 +179,8 @@ bool perfmon_load(struct perfmon *file, const char *path, bool smt, struct error
     struct buffer text = {0};
     json_error_t fault;
     bool readable = document_read(path, PERFMON_BYTES_MAX, &text, error);
-    errno = 0;
     json_t *root = readable ? json_loadb(text.data, text.length, 0, &fault) : NULL;
-    /* Jansson may report that as a fault of the text, or go on without a character. */
-    bool starved = readable && errno == ENOMEM;
     buffer_free(&text);
-    if (starved) {
-        json_decref(root);
-        return error_no_memory(error);
-    }
     if (!root)
         return readable &&
                error_usage(error, "%s:%d: it is not JSON: %s", path, fault.line, fault.text);

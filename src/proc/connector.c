@@ -194,7 +194,7 @@ bool connector_receive(struct connector *connector)
         if (status == -NLE_NOMEM)
             connector->overflowed = true;
         else if (status < 0)
-            return true;
+            return status == -NLE_AGAIN;
     }
     return false;
 }

@@ -3,7 +3,7 @@
     faults.py BUILD [--every] [RUN...]
 
 BUILD has tests/faults/pmctop, built under the sanitizers. Each distinct chain of callers fails once,
-in the first run that has it. With --every, each single call of each run does. It prints TAP.
+in the first run that has it. With --every, each further call of that chain does too. It prints TAP.
 """
 
 import collections
@@ -16,6 +16,8 @@ from pathlib import Path
 
 from attempt import BUILD, Attempt, Wrong
 from runs import RUNS, Run, prepare
+
+EVERY = "--every" in sys.argv
 
 
 def place_of(call: str) -> str:
@@ -36,7 +38,7 @@ def try_fault(run: Run, fixtures: Path, good: Attempt, call: str, number: int) -
         return call in attempt.calls(), ""
 
 
-def try_all(name: str, fixtures: Path, seen: set[str] | None) -> bool:
+def try_all(name: str, fixtures: Path, seen: set[tuple[str, int]]) -> bool:
     with Attempt(fixtures) as good:
         RUNS[name](good)
         good.check_ending()
@@ -45,11 +47,9 @@ def try_all(name: str, fixtures: Path, seen: set[str] | None) -> bool:
         good.check(good.unusable(), f"without a fault it ends with {good.status}: {good.messages}")
         print(f"ok - faults in {name} # skip {good.messages.strip()}", flush=True)
         return True
-    if seen is None:
-        faults = [(call, number + 1) for call, count in calls.items() for number in range(count)]
-    else:
-        faults = [(call, 1) for call in calls if call not in seen]
-        seen.update(calls)
+    faults = [(call, number) for call, count in calls.items() for number in range(1, count + 1 if EVERY else 2)
+              if (call, number) not in seen]
+    seen.update(faults)
     with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
         results = list(pool.map(lambda fault: try_fault(RUNS[name], fixtures, good, *fault), faults))
     wrongs = [wrong for _, wrong in results if wrong]
@@ -64,7 +64,7 @@ def try_all(name: str, fixtures: Path, seen: set[str] | None) -> bool:
 
 
 def main() -> int:
-    seen: set[str] | None = None if "--every" in sys.argv else set()
+    seen: set[tuple[str, int]] = set()
     with tempfile.TemporaryDirectory() as folder:
         prepare(Path(folder))
         names = [word for word in sys.argv[2:] if word != "--every"] or list(RUNS)

@@ -13,7 +13,6 @@
 #include <errno.h>
 #include <execinfo.h>
 #include <fcntl.h>
-#include <jansson.h>
 #include <netlink/netlink.h>
 #include <pthread.h>
 #include <stdarg.h>
@@ -172,7 +171,6 @@ static __attribute__((constructor)) void begin(void)
         inherited[fd] = fcntl(fd, F_GETFD) >= 0;
     countdown = fault ? strtol(fault, &call, 10) : 0;
     doomed = fault ? call + 1 : NULL;
-    json_set_alloc_funcs(__wrap_malloc, free);
     /* The first call loads a library, whose page faults would otherwise be a forked command's. */
     backtrace((void *[1]){0}, 1);
     pid = getpid();

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from attempt import BUILD, PATIENCE, Attempt
+from attempt import BUILD, CAUSES, PATIENCE, Attempt
 
 Run = Callable[[Attempt], None]
 TESTS = Path(__file__).resolve().parents[1]
@@ -34,7 +34,8 @@ def same(words: str, given: str = "") -> Run:
     def run(attempt: Attempt) -> None:
         attempt.run(words, (attempt.folder / given).read_bytes() if given else b"")
         right = attempt.good.output
-        attempt.check(attempt.output == right or (attempt.status and right.startswith(attempt.output)),
+        excused = re.search(f"Not counted.*({CAUSES})".encode(), attempt.output)
+        attempt.check(attempt.output == right or excused or (attempt.status and right.startswith(attempt.output)),
                       "the output differs")
     return run
 

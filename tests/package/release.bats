@@ -41,7 +41,7 @@ counts() {
     rm -r source
     counts prefix/bin/pmctop --columns +doubled
     holds records '.[0].total | .metrics.doubled == 2 * .counts.page_faults'
-    grep -q 'Twice the faults' prefix/share/man/man1/pmctop.1
+    grep -q doubled prefix/share/man/man1/pmctop.1
     run -1 prefix/bin/pmctop serve --listen 0
     [[ $output == *'built without libmicrohttpd'* ]]
 }

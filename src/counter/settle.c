@@ -255,8 +255,22 @@ static void restart_threads(struct ledger *ledger, struct process *process)
     process->threads.length = kept;
 }
 
+/*
+ * A process that has just woken seems idle until the kernel's next tick. A command's total already
+ * has that work, and would have it again with the next row.
+ */
+static bool has_just_woken(const struct ledger *ledger, const struct process *process)
+{
+    if (!process->descendant || !process->inherited)
+        return false;
+    for (size_t i = 0; i < process->threads.length; i++)
+        thread_read(ledger, process->threads.items[i]);
+    return inherited_sum(process, EVENT_TASK_CLOCK).value > 0;
+}
+
 void settle_process(struct ledger *ledger, struct process *process, struct sample *sample)
 {
+    process->ran = process->ran || has_just_woken(ledger, process);
     if (!process->ran && !shows_idle(ledger, process))
         return;
     struct row pattern = {

@@ -130,3 +130,9 @@ load helpers
     pmctop --engine perf --format json -o records --summary -- load repeat 1000 [ in-child [ exec load faults 100 ] ]
     holds records '.[0].total | exact("page_faults") and .counts.page_faults > 100000'
 }
+
+@test "the work of a process that wakes just before a tick is in the total once" {
+    needs_engine perf
+    pmctop --engine perf --format json -o records -d 10ms -- load repeat 60 [ sleep 23 faults 500 ]
+    holds records 'sum(.[].total.counts.page_faults) | near(30100; 1)'
+}

@@ -15,10 +15,12 @@ void message(const char *format, ...)
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
 
-    struct buffer safe = {0};
+    /* It never has to grow, so a message gets out without memory too. A byte becomes three at most.
+     */
+    char room[3 * sizeof text + 1] = "";
+    struct buffer safe = {.data = room, .capacity = sizeof room};
     unicode_fit(&safe, text, INT_MAX / 2, !unicode_locale());
-    fprintf(stderr, "pmctop: %s\n", safe.data && !safe.failed ? safe.data : "out of memory");
-    buffer_free(&safe);
+    fprintf(stderr, "pmctop: %s\n", room);
 }
 
 void message_damage(const char *name, struct damage damage, const struct sample *next)

@@ -216,9 +216,15 @@ static bool threads_replaced(const struct ledger *ledger, struct process *proces
 }
 
 /* The kernel removes a task's counters, without a word, when an exec gives it privilege. */
-static bool gained_privilege(const struct procfs_owner *before, const struct procfs_owner *after)
+static bool gained_privilege(const struct ledger *ledger, const struct process *process,
+                             const struct procfs_owner *before)
 {
-    return !after->dumpable || (after->uid == 0 && before->uid != 0);
+    if (!process->owner.dumpable || process->owner.uid != 0)
+        return !process->owner.dumpable;
+    /* Root may have become a user just before, unseen. The real uid still tells. */
+    uint64_t real;
+    return before->uid != 0 ||
+           (procfs_read_status(ledger->proc, process->pid, "Uid", &real) && real != 0);
 }
 
 static void follow_changes(struct ledger *ledger, struct process *process,
@@ -232,7 +238,7 @@ static void follow_changes(struct ledger *ledger, struct process *process,
     /* A task that has given up its memory on the way out also seems not to be dumpable. */
     struct procfs_stat after;
     if ((exec || renamed) && process_has_counters(process) &&
-        gained_privilege(&old_owner, &process->owner) &&
+        gained_privilege(ledger, process, &old_owner) &&
         procfs_read_stat(ledger->proc, process->pid, 0, &after) && after.vsz > 0)
         process->stopped = true;
     if (exec || renamed || reowned)

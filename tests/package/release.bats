@@ -35,7 +35,7 @@ counts() {
     chmod -R a-w source
     mkdir built
     (cd built && PATH=$PWD/../broken:$PATH && ../source/configure -q --enable-strict --without-libbpf \
-        --without-libmicrohttpd --prefix="$PWD/../prefix" CFLAGS=-O0 && make -s -j"$(nproc)" check install && make -s distclean)
+        --without-libmicrohttpd --prefix="$PWD/../prefix" CFLAGS=-O0 && make -s -j"$(nproc)" check && make -s install && make -s distclean)
     [[ -z $(find built -type f | tee /dev/stderr) ]]
     chmod -R u+w source
     rm -r source

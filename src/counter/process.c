@@ -145,8 +145,9 @@ static void list_threads(struct ledger *ledger, struct process *process)
 
 static void observe_threads(struct ledger *ledger, struct process *process)
 {
+    /* A command's total follows the process, and so its threads must not lag behind that. */
     for (size_t i = 0; i < process->threads.length; i++)
-        thread_observe(ledger, process->threads.items[i]);
+        thread_observe(ledger, process->threads.items[i], process->descendant);
     if (process->stat.threads == 1)
         process_add_thread(ledger, process, process->pid);
     else if (living_threads(process) + process->stat.zombie != (size_t)process->stat.threads)
@@ -276,7 +277,8 @@ void process_observe(struct ledger *ledger, struct process *process, enum cue cu
     process->stat = stat;
     set_usage(process, cpu_time);
     process->starved = cpu_time == seen && stat.running && old_stat.running && cue != CUE_EXEC;
-    process->ran |= cpu_time != seen || process->exited || process->starved;
+    process->ran |= cpu_time != seen || process->exited || process->starved ||
+                    stat.usage.values[USAGE_FAULTS] != old_stat.usage.values[USAGE_FAULTS];
     follow_changes(ledger, process, &old_stat, cue);
     if (process->counted && process->ran && !process->scrambled)
         observe_threads(ledger, process);
@@ -311,7 +313,7 @@ static bool attach_each(struct ledger *ledger, struct process *process, unsigned
         struct thread *thread = process->threads.items[i];
         if (!attach(ledger, process, thread, flags) && !thread->counter) {
             if (!process->refusal)
-                thread_observe(ledger, thread);
+                thread_observe(ledger, thread, false);
             all &= thread->exited;
         }
     }

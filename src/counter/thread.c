@@ -18,7 +18,7 @@ struct thread *thread_new(struct ledger *ledger, pid_t pid, pid_t tid, uint64_t 
     thread->pid = pid;
     thread->tid = tid;
     thread->id = id;
-    thread_observe(ledger, thread);
+    thread_observe(ledger, thread, false);
     if (thread->vanished) {
         free(thread);
         return NULL;
@@ -39,7 +39,7 @@ void thread_vanish(struct thread *thread)
     thread->exited = true;
 }
 
-static void read_usage(const struct ledger *ledger, struct thread *thread, bool even_if_idle)
+void thread_observe(const struct ledger *ledger, struct thread *thread, bool even_if_idle)
 {
     if (thread->exited)
         return;
@@ -72,11 +72,6 @@ static void read_usage(const struct ledger *ledger, struct thread *thread, bool 
     thread->cpu = stat.cpu;
     thread->exited = stat.zombie;
     text_copy(thread->name, sizeof thread->name, stat.name);
-}
-
-void thread_observe(const struct ledger *ledger, struct thread *thread)
-{
-    read_usage(ledger, thread, false);
 }
 
 static struct count from_proc(const struct ledger *ledger, const struct thread *thread,
@@ -120,7 +115,7 @@ static bool read_both(const struct ledger *ledger, struct thread *thread)
         uint64_t before = time->value;
         /* The CPU time of a running thread lags by up to a kernel tick, so it may only seem idle.
          */
-        read_usage(ledger, thread, true);
+        thread_observe(ledger, thread, true);
         thread_read(ledger, thread);
         if (time->value - before < MILLISECOND / 4 || thread->exited)
             return !thread->vanished || time->value == before;
@@ -174,7 +169,9 @@ enum activity thread_activity(const struct thread *thread)
     if (thread->reported)
         return ACTIVITY_IDLE;
     struct count time = usage_between(&thread->then, &thread->now, USAGE_CPU_TIME);
-    if (thread->exited || time.value > 0)
+    /* The CPU time of one that has just woken stands still until the kernel's next tick. */
+    if (thread->exited || time.value > 0 ||
+        usage_between(&thread->then, &thread->now, USAGE_FAULTS).value > 0)
         return ACTIVITY_RAN;
     return quality_known(time.quality) ? ACTIVITY_IDLE : ACTIVITY_UNKNOWN;
 }

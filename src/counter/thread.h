@@ -39,8 +39,8 @@ enum activity {
 struct thread *thread_new(struct ledger *ledger, pid_t pid, pid_t tid, uint64_t id);
 void thread_free(struct ledger *ledger, struct thread *thread);
 
-/* Brings `now` up to date. */
-void thread_observe(const struct ledger *ledger, struct thread *thread);
+/* Brings `now` up to date; unless `even_if_idle`, only if its CPU time has changed. */
+void thread_observe(const struct ledger *ledger, struct thread *thread, bool even_if_idle);
 void thread_vanish(struct thread *thread);
 
 /* Puts a counter on it. `flags` are perf_flags. Returns 0 or an errno. */

@@ -220,8 +220,10 @@ static bool threads_replaced(const struct ledger *ledger, struct process *proces
 static bool gained_privilege(const struct ledger *ledger, const struct process *process,
                              const struct procfs_owner *before)
 {
-    if (!process->owner.dumpable || process->owner.uid != 0)
-        return !process->owner.dumpable;
+    if (!process->owner.dumpable)
+        return true;
+    if (process->owner.uid != 0)
+        return false;
     /* Root may have become a user just before, unseen. The real uid still tells. */
     uint64_t real;
     return before->uid != 0 ||
@@ -274,11 +276,11 @@ void process_observe(struct ledger *ledger, struct process *process, enum cue cu
     if (stat.zombie)
         cpu_time = MAX(cpu_time, procfs_cpu_time(process->pid));
     struct procfs_stat old_stat = process->stat;
+    struct usage old_usage = process->now;
     process->stat = stat;
     set_usage(process, cpu_time);
     process->starved = cpu_time == seen && stat.running && old_stat.running && cue != CUE_EXEC;
-    process->ran |= cpu_time != seen || process->exited || process->starved ||
-                    stat.usage.values[USAGE_FAULTS] != old_stat.usage.values[USAGE_FAULTS];
+    process->ran |= usage_grew(&old_usage, &process->now) || process->exited || process->starved;
     follow_changes(ledger, process, &old_stat, cue);
     if (process->counted && process->ran && !process->scrambled)
         observe_threads(ledger, process);

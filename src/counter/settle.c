@@ -17,18 +17,24 @@ static bool fell_short(struct count counted, struct count cpu_time)
            counted.value < cpu_time.value / 2;
 }
 
+/*
+ * The counter of a thread that seems idle can wait. Not so in a command's family: its total already
+ * has the work of a thread that has just woken, and would have it again with the next row.
+ */
 static void read_counters(const struct ledger *ledger, struct process *process)
 {
+    bool each = process->inherited || process->descendant;
     struct count all = {0};
     for (size_t i = 0; i < process->threads.length; i++) {
         struct thread *thread = process->threads.items[i];
-        if (!thread->metered || (!process->inherited && thread_activity(thread) == ACTIVITY_IDLE))
+        if (!thread->metered || (!each && thread_activity(thread) == ACTIVITY_IDLE))
             continue;
         thread_read(ledger, thread);
         count_add(&all, thread->counted[EVENT_TASK_CLOCK]);
         process->stopped |= fell_short(thread->counted[EVENT_TASK_CLOCK],
                                        usage_between(&thread->then, &thread->now, USAGE_CPU_TIME));
     }
+    process->ran |= all.value > 0;
     if (process->inherited)
         process->stopped |=
             fell_short(all, usage_between(&process->then, &process->now, USAGE_CPU_TIME));
@@ -39,24 +45,30 @@ static void read_counters(const struct ledger *ledger, struct process *process)
     }
 }
 
+static uint64_t usage_of_threads(const struct process *process, enum usage_field field)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < process->threads.length; i++) {
+        const struct thread *thread = process->threads.items[i];
+        sum += usage_between(&thread->then, &thread->now, field).value;
+    }
+    return sum;
+}
+
+/*
+ * The clock of the process tells whether its threads add up. Where one of the readings is gone,
+ * only netlink can vouch that no thread was born unseen.
+ */
 static struct survey survey_threads(const struct ledger *ledger, const struct process *process)
 {
-    uint64_t seen = (uint64_t)process->lead_then;
+    bool comparable = ledger->exact_times && !process->vanished;
     bool unmetered = false;
     for (size_t i = 0; i < process->threads.length; i++) {
         const struct thread *thread = process->threads.items[i];
-        seen += usage_between(&thread->then, &thread->now, USAGE_CPU_TIME).value;
+        comparable &= !thread->vanished || thread->reported;
         unmetered |= !thread->metered && thread_activity(thread) != ACTIVITY_IDLE;
     }
-    /*
-     * The clock of the process tells whether its threads add up. Where one of the readings is
-     * gone, only netlink can vouch that no thread was born unseen.
-     */
-    bool comparable = ledger->exact_times && !process->vanished;
-    for (size_t i = 0; i < process->threads.length; i++) {
-        const struct thread *thread = process->threads.items[i];
-        comparable &= !thread->vanished || thread->reported;
-    }
+    uint64_t seen = usage_of_threads(process, USAGE_CPU_TIME) + (uint64_t)process->lead_then;
     bool missed = comparable
                       ? seen < usage_between(&process->then, &process->now, USAGE_CPU_TIME).value
                       : process->unfollowed || ledger->blind;
@@ -167,8 +179,7 @@ static struct count inherited_sum(const struct process *process, size_t event)
     return sum;
 }
 
-/* What /proc has of the whole process, less what earlier intervals have already reported of that.
- */
+/* What /proc has of the whole process, less what earlier intervals have reported of that. */
 static struct count unreported(const struct process *process, enum usage_field field)
 {
     struct count whole = usage_between(&process->then, &process->now, field);
@@ -191,12 +202,8 @@ static void note_lead(const struct ledger *ledger, struct process *process,
         struct count whole = usage_between(&process->then, &process->now, field);
         if (!quality_known(whole.quality))
             continue;
-        uint64_t seen = 0;
-        for (size_t j = 0; j < process->threads.length; j++) {
-            const struct thread *thread = process->threads.items[j];
-            seen += usage_between(&thread->then, &thread->now, field).value;
-        }
-        uint64_t reported = metered ? MIN(seen, counts[i].value) : counts[i].value;
+        uint64_t reported =
+            metered ? MIN(usage_of_threads(process, field), counts[i].value) : counts[i].value;
         ahead[field] = process->ahead[field] + (int64_t)reported - (int64_t)whole.value;
         ahead[field] = metered ? MAX(ahead[field], 0) : ahead[field];
     }
@@ -207,7 +214,6 @@ static void note_lead(const struct ledger *ledger, struct process *process,
 static void settle_busy(struct ledger *ledger, struct process *process, struct row *pattern,
                         struct sample *sample)
 {
-    read_counters(ledger, process);
     struct survey survey = survey_threads(ledger, process);
     struct count counts[EVENTS_MAX] = {0};
     pattern->split |= survey.missed && (process->unfollowed || !process->vanished);
@@ -234,8 +240,7 @@ static void settle_idle(struct ledger *ledger, struct process *process, const st
         add_idle_thread(ledger, process, process->threads.items[i], pattern, sample);
 }
 
-/* An exited thread stays while its counter collects for its heirs; the main one while it is listed.
- */
+/* An exited thread stays while its counter counts its heirs; the main one while it is listed. */
 static void restart_threads(struct ledger *ledger, struct process *process)
 {
     size_t kept = 0;
@@ -255,22 +260,10 @@ static void restart_threads(struct ledger *ledger, struct process *process)
     process->threads.length = kept;
 }
 
-/*
- * A process that has just woken seems idle until the kernel's next tick. A command's total already
- * has that work, and would have it again with the next row.
- */
-static bool has_just_woken(const struct ledger *ledger, const struct process *process)
-{
-    if (!process->descendant || !process->inherited)
-        return false;
-    for (size_t i = 0; i < process->threads.length; i++)
-        thread_read(ledger, process->threads.items[i]);
-    return inherited_sum(process, EVENT_TASK_CLOCK).value > 0;
-}
-
 void settle_process(struct ledger *ledger, struct process *process, struct sample *sample)
 {
-    process->ran = process->ran || has_just_woken(ledger, process);
+    if (process->ran || process->descendant)
+        read_counters(ledger, process);
     if (!process->ran && !shows_idle(ledger, process))
         return;
     struct row pattern = {

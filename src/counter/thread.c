@@ -51,7 +51,6 @@ void thread_observe(const struct ledger *ledger, struct thread *thread, bool eve
             thread_vanish(thread);
             return;
         }
-        /* One short file settles it for a thread that slept. */
         if (seen && !even_if_idle &&
             times.values[USAGE_CPU_TIME] == thread->now.values[USAGE_CPU_TIME])
             return;
@@ -113,8 +112,6 @@ static bool read_both(const struct ledger *ledger, struct thread *thread)
     const struct count *time = &thread->counted[EVENT_TASK_CLOCK];
     for (int tries = 0; tries < TRIES; tries++) {
         uint64_t before = time->value;
-        /* The CPU time of a running thread lags by up to a kernel tick, so it may only seem idle.
-         */
         thread_observe(ledger, thread, true);
         thread_read(ledger, thread);
         if (time->value - before < MILLISECOND / 4 || thread->exited)
@@ -148,6 +145,7 @@ int thread_attach(struct ledger *ledger, struct thread *thread, unsigned flags)
         return errno;
     ledger->counters++;
     thread->metered = true;
+    thread->has_heirs = flags & PERF_THREADS;
     clear_counted(ledger, thread);
     if (!(flags & PERF_ON_EXEC))
         catch_up(ledger, thread);
@@ -168,11 +166,11 @@ enum activity thread_activity(const struct thread *thread)
 {
     if (thread->reported)
         return ACTIVITY_IDLE;
-    struct count time = usage_between(&thread->then, &thread->now, USAGE_CPU_TIME);
-    /* The CPU time of one that has just woken stands still until the kernel's next tick. */
-    if (thread->exited || time.value > 0 ||
-        usage_between(&thread->then, &thread->now, USAGE_FAULTS).value > 0)
+    bool counted =
+        thread->metered && !thread->has_heirs && thread->counted[EVENT_TASK_CLOCK].value > 0;
+    if (thread->exited || counted || usage_grew(&thread->then, &thread->now))
         return ACTIVITY_RAN;
+    struct count time = usage_between(&thread->then, &thread->now, USAGE_CPU_TIME);
     return quality_known(time.quality) ? ACTIVITY_IDLE : ACTIVITY_UNKNOWN;
 }
 

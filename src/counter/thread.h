@@ -25,6 +25,7 @@ struct thread {
     uint64_t loaded_at; /* the tick at which that was set */
 
     struct counter *counter;
+    bool has_heirs;         /* that also counts the threads that this one starts */
     bool metered;           /* it had a counter in this interval, which may be closed by now */
     struct count counted[]; /* what that gave */
 };
@@ -39,7 +40,10 @@ enum activity {
 struct thread *thread_new(struct ledger *ledger, pid_t pid, pid_t tid, uint64_t id);
 void thread_free(struct ledger *ledger, struct thread *thread);
 
-/* Brings `now` up to date; unless `even_if_idle`, only if its CPU time has changed. */
+/*
+ * Brings `now` up to date. Unless `even_if_idle`, only if its CPU time has changed: that takes one
+ * short file, but leaves the work of a thread that has just woken to the next interval.
+ */
 void thread_observe(const struct ledger *ledger, struct thread *thread, bool even_if_idle);
 void thread_vanish(struct thread *thread);
 
@@ -50,6 +54,7 @@ int thread_attach(struct ledger *ledger, struct thread *thread, unsigned flags);
 void thread_read(const struct ledger *ledger, struct thread *thread);
 void thread_detach(struct ledger *ledger, struct thread *thread);
 
+/* It ran if any of its readings moved. */
 enum activity thread_activity(const struct thread *thread);
 
 /* Each event's count for the interval, from the better source. */

@@ -54,3 +54,15 @@ static inline struct count usage_between(const struct usage *then, const struct 
         return (struct count){.quality = QUALITY_NOT_ATTACHED};
     return (struct count){.value = now->values[field] - then->values[field]};
 }
+
+/*
+ * Whether the task ran between two readings. Its CPU time alone does not tell: that of a task that
+ * has just woken stands still until the kernel's next tick.
+ */
+static inline bool usage_grew(const struct usage *then, const struct usage *now)
+{
+    for (enum usage_field field = USAGE_CPU_TIME; field < USAGE_FIELDS; field++)
+        if (usage_between(then, now, field).value > 0)
+            return true;
+    return false;
+}

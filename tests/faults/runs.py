@@ -60,12 +60,6 @@ def counts(options: str) -> Run:
     return run
 
 
-def watches_command(attempt: Attempt) -> None:
-    """Without a pause before the work, part of which -H could put in the total twice."""
-    attempt.run(f"--format json -d 10ms --engine perf -H -- load name specimen threads 1 [ idle ] faults {FAULTS} sleep 12")
-    check_records(attempt, attempt.output)
-
-
 def watches(options: str) -> Run:
     """This process lives, and must not be said to have ended."""
     def run(attempt: Attempt) -> None:
@@ -149,7 +143,7 @@ RUNS: dict[str, Run] = {
     "completion": completes,
     "proc": counts("--engine proc"),
     "perf": counts("--engine perf --summary"),
-    "perf, threads": watches_command,
+    "perf, threads": counts("--engine perf -H"),
     "bpf": counts("--engine bpf --summary"),
     "perf, -p": watches(f"--engine perf -H -p {os.getpid()}"),
     "bpf, all": watches("--engine bpf -H"),

@@ -134,8 +134,10 @@ load helpers
 @test "the work of a process that wakes just before a tick is in the total once" {
     for engine in proc perf; do
         needs_engine $engine
-        pmctop --engine $engine --format json -o records -d 10ms -- \
-            load threads 1 [ forever [ sleep 3 ] ] repeat 60 [ sleep 23 faults 500 ]
-        holds records 'sum(.[].total.counts.page_faults) | near(30100; 1)'
+        for threads in '' -H; do
+            pmctop --engine $engine $threads --format json -o records -d 10ms -- \
+                load threads 1 [ forever [ sleep 3 ] ] repeat 60 [ sleep 23 faults 500 ]
+            holds records 'sum(.[].total.counts.page_faults) | near(30100; 1)'
+        done
     done
 }

@@ -1,5 +1,4 @@
-/* What the user has chosen to see. The dashboard and every kind of output start from one of these.
- */
+/* What the user has chosen to see. The dashboard and every kind of output start from this. */
 #pragma once
 
 #include "column/screen.h"

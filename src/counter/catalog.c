@@ -16,8 +16,7 @@ static void refuse(struct run_event *described, const char *reason)
     text_copy(described->reason, sizeof described->reason, reason);
 }
 
-/* Switches and migrations, under any name. At user level their counters open, and read a false 0.
- */
+/* Switches and migrations, by any name. At user level their counters open, and read a false 0. */
 static bool misses_kernel_event(const struct machine *machine, const struct event *event)
 {
     const struct encoding *encoding = &event->terms[0].encoding;

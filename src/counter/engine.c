@@ -103,8 +103,7 @@ static bool start(struct engine *engine, const struct engine_ops *ops,
     return start_within_budget(engine, proc, error);
 }
 
-/* For a few processes, bpf would tax every switch. PAPI can work, yet have worse numbers than perf.
- */
+/* For a few processes, bpf would tax every switch. PAPI can work, yet count worse than perf. */
 static bool suits(const struct engine *engine, const struct engine_ops *ops,
                   const struct engine_request *request)
 {

@@ -12,8 +12,7 @@ struct family;
 struct family *family_new(struct ledger *ledger, pid_t command);
 void family_free(struct family *family);
 
-/* Reads the family's counter. Called before the rows are read, so that skew is never a remainder.
- */
+/* Reads the family's counter. Call it before reading the rows, so skew is never a remainder. */
 void family_read(struct family *family);
 
 /* Raises the sample's total, which is the sum of its rows, to the family's. */

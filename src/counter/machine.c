@@ -93,8 +93,7 @@ unsigned machine_level_flag(const struct machine *machine)
 int machine_try(const struct machine *machine, const struct encoding *encoding)
 {
     unsigned flags = machine_level_flag(machine);
-    /* With both levels left out it would open, and count nothing. Other PMUs cannot leave out any.
-     */
+    /* Without either level it would open, and count nothing. Other PMUs cannot leave one out. */
     if (!machine->kernel_level && (encoding->levels == LEVEL_KERNEL ||
                                    (!encoding->hardware && encoding->type != PERF_TYPE_SOFTWARE)))
         return EACCES;
@@ -144,8 +143,7 @@ static enum trial try_group(const struct encoding *const *encodings, size_t leng
     return outcome;
 }
 
-/* Only a group for this CPU's kind of core runs. One for another must have room for the watchdog.
- */
+/* Only a group for this CPU's kind of core runs. Any other must have room for the watchdog. */
 static bool crowds_watchdog(const struct encoding *const *encodings, size_t length,
                             const struct perf_target *target)
 {

@@ -11,8 +11,7 @@ static unsigned find_reach(const struct engine *engine, struct procfs *proc)
            (unsigned)(counters && !machine_denies(&engine->machine, 1)) << 2;
 }
 
-/* Counters are opened all along: for new threads, for other screens, and for CPUs that come back.
- */
+/* Counters are opened all along: for new threads, other screens, and CPUs that come back. */
 static uint64_t find_least(const struct engine *engine, const struct run *run)
 {
     uint64_t least = engine->plan.slot_count > 0 ? PRIVILEGE(CAP_PERFMON) : 0;

@@ -181,8 +181,7 @@ static void on_thread(struct table *table, const struct change *change)
         process->unfollowed = true;
 }
 
-/* The last thread's exit is the one chance to read a process's final usage, if its parent is slow.
- */
+/* The last thread's exit is the one chance to read the final usage, if the parent is slow. */
 static void on_exit_of_thread(struct table *table, const struct change *change)
 {
     struct process *process = find(table, change->pid);

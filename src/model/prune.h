@@ -3,8 +3,7 @@
 
 #include "sample/grouping.h"
 
-/* Past this many rows of exited tasks, the least busy are dropped. Their counts stay in the total.
- */
+/* Past this many rows of exited tasks, the least busy go. Their counts stay in the total. */
 enum { TOTALS_EXITED_MAX = 20000 };
 
 /* Returns false without memory. */

@@ -69,8 +69,7 @@ static bool adder_finish(struct adder *adder)
     return room;
 }
 
-/* A process may have one thread and one name now and more later, so here all are split and divided.
- */
+/* A process may have more threads and names later, so here all are split and divided. */
 static bool add_sample(struct sample *totals, const struct sample *sample)
 {
     struct adder processes = adder_of(&totals->processes, totals->gap);
@@ -148,8 +147,7 @@ bool totals_add(struct sample *totals, const struct sample *sample)
     }
     totals->time = sample->time;
     totals->duration += sample->duration;
-    /* The same threads go without counters tick after tick, so the worst interval stands for all.
-     */
+    /* The same threads lack counters tick after tick, so the worst interval stands for all. */
     size_t without = MAX(totals->census.without_counters, sample->census.without_counters);
     totals->lost.tasks +=
         without - totals->census.without_counters - sample->census.without_counters;

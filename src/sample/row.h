@@ -61,7 +61,6 @@ void rows_seal(struct rows *rows);
 /* The row with this key in sealed rows, or NULL. */
 struct row *rows_find(const struct rows *rows, uint64_t key);
 
-/* The memory in use. A task that many rows share is charged to each, so this errs on the high side.
- */
+/* The memory in use, at most: a task that many rows share is charged to each. */
 size_t rows_bytes(const struct rows *rows);
 void rows_free(struct rows *rows);

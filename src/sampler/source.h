@@ -1,5 +1,4 @@
-/* Where samples come from: an engine and its collector, with the times and pmctop's own cost added.
- */
+/* Where samples come from: an engine and its collector, plus the times and pmctop's own cost. */
 #pragma once
 
 #include "counter/collector.h"

@@ -122,8 +122,7 @@ static int64_t mark_distance(int64_t least)
     return (least / HOUR + 1) * HOUR;
 }
 
-/* Returns false if there is no room for it: it leaves the cells from `taken` to `taken_end` alone.
- */
+/* Returns false if there is no room: it leaves the cells from `taken` to `taken_end` alone. */
 static bool draw_mark(struct pen pen, int centre, int64_t ago, int taken, int taken_end)
 {
     char text[CLOCK_TEXT_SIZE];

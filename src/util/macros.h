@@ -3,8 +3,7 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* Each argument is evaluated once: it may be a read of the kernel, whose next answer would differ.
- */
+/* Each argument is evaluated once: it may read the kernel, whose next answer would differ. */
 #define MIN(a, b) PICK_NUMBERED(a, <, b, __COUNTER__)
 #define MAX(a, b) PICK_NUMBERED(a, >, b, __COUNTER__)
 #define PICK_NUMBERED(a, beats, b, number) PICK(a, beats, b, number)

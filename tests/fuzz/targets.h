@@ -1,5 +1,4 @@
-/* Each takes any bytes to one of pmctop's parsers, and aborts if what comes out breaks a promise.
- */
+/* Each takes any bytes to one of pmctop's parsers, and aborts if the result breaks a promise. */
 #pragma once
 
 #include <stdio.h>

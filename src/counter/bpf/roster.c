@@ -278,8 +278,7 @@ struct member *roster_find(struct roster *roster, const struct slice_sum *sum)
     return member;
 }
 
-/* Where the unified hierarchy is unused, only /proc knows; a process that is gone had its parent's.
- */
+/* Without the unified hierarchy only /proc knows; a process that is gone had its parent's. */
 static const char *cgroup_of(struct roster *roster, struct member *member,
                              const struct drained *drained, const struct task *live)
 {

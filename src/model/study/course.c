@@ -52,8 +52,7 @@ static double noise_of(const struct plateau *plateaus, size_t length)
     double differences[COURSE_STEPS_MAX];
     for (size_t i = 1; i < length; i++)
         differences[i - 1] = fabs(plateaus[i].mean.number - plateaus[i - 1].mean.number);
-    /* That of normal noise is 1.4826 times its median size, and a difference has two steps' noise.
-     */
+    /* That of normal noise is 1.4826 times its median size; a difference has two steps' noise. */
     return statistics_median(differences, length - 1) * 1.4826 / sqrt(2);
 }
 

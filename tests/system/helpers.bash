@@ -6,7 +6,8 @@ TESTS=$(cd "$BATS_TEST_DIRNAME/.." && pwd)
 BUILD=$(cd "${BUILD:-$TESTS/..}" && pwd)
 export TESTS PATH=$BUILD:$BUILD/tests/loads:$PATH
 export LC_ALL=C.UTF-8 SHELL=/bin/sh
-export BATS_TEST_TIMEOUT=${BATS_TEST_TIMEOUT:-150}
+# Only to end a hang: far more than any test takes on a slow and busy machine.
+export BATS_TEST_TIMEOUT=${BATS_TEST_TIMEOUT:-600}
 export XDG_CONFIG_HOME=/nonexistent XDG_CONFIG_DIRS=/nonexistent
 # On a Linux console curses loads libgpm, which leaks and is unloaded before that can be suppressed.
 export NCURSES_GPM_TERMS=none

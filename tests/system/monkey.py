@@ -9,8 +9,9 @@ import struct
 import subprocess
 import sys
 import termios
+import time
 
-PATIENCE = 30
+PATIENCE = 60  # seconds for one input
 SPECIAL = ["OA", "OB", "OC", "OD", "OH", "OF", "OP", "OQ", "OS", "[5~", "[6~", "[15~", "[17~", "[Z"]
 COMMON = [*"\r\r\r\rjjjk[[[]]{}pnLs123z-+tgHSicRMIP<>of ", *["\x1b\x1b"] * 2,
           *("\x1b" + key for key in SPECIAL), *(f"/\x15{text}\r" for text in ("", "", "", "cr|br", "!o")),
@@ -41,7 +42,8 @@ class Screen:
         return struct.unpack("i", fcntl.ioctl(self.slave, termios.FIONREAD, b"1234"))[0]
 
     def wait(self, done, what):
-        for _ in range(PATIENCE * 2000):
+        deadline = time.monotonic() + PATIENCE
+        while time.monotonic() < deadline:
             if done():
                 return
             if self.process.poll() is not None and not done():

@@ -85,8 +85,10 @@ static bool start(struct engine *engine, const struct engine_ops *ops,
         engine->countable = 0;
         return make_plan(engine, request->wanted, error);
     }
-    /* No paranoid level is enough for bpf, which says so itself. */
-    if (engine->machine.refusal && !(ops == &bpf_engine && engine->machine.refusal == EACCES)) {
+    /* The usual fix, a lower paranoid level, is not enough for bpf. */
+    if (engine->machine.refusal == EACCES && ops == &bpf_engine)
+        return error_fail(error, "it needs root, or CAP_SYS_ADMIN at this perf_event_paranoid");
+    if (engine->machine.refusal) {
         char text[NOTICE_SIZE];
         advice_on_refusal(&engine->machine, request->program, text);
         return error_fail(error, "%s",

@@ -146,6 +146,31 @@ result() {
     holds records1 '.[0].levels == "user+kernel"'
 }
 
+@test "an engine that a user names counts what is allowed, or gives the cause, at each level and under hidepid" {
+    own='.[-1].rows[] | select(.command == "own")'
+    for engine in "${COUNTING_ENGINES[@]}" proc; do
+        rm -f ./*
+        result "$engine" unprivileged_engine
+        for level in -1 0 1 2 3 4 hidden; do
+            cat "messages$level"
+            if [[ $engine == bpf ]]; then
+                [[ $(<"status$level") == 1 ]]
+                [[ $level == [34] ]] && other=CAP_SYS_ADMIN || other='CAP_BPF and CAP_PERFMON'
+                grep -q "needs root, or $other" "messages$level"
+            elif [[ $engine != proc && $level == [34] ]]; then
+                [[ $(<"status$level") == 1 ]]
+                grep -q 'Fix: sudo sysctl kernel.perf_event_paranoid=2' "messages$level"
+            else
+                holds "records$level" "sound and .[0].engine == \"$engine\" and ($own | .counts.page_faults > 0)"
+                [[ $engine == proc ]] || holds "records$level" "$own | .metrics.ipc | near(0.5; 5)"
+                holds "records$level" '[.[-1].rows[] | select(.command == "foreign") | .metrics.ipc] ==
+                    if $level == "hidden" then [] else [null] end' --arg level $level
+                [[ $level != hidden ]] || grep -q 'hidepid.*Fix: ' "messages$level"
+            fi
+        done
+    done
+}
+
 @test "under hidepid a user sees their own processes, and a fix that works" {
     result auto hidepid
     holds records '[rows.command] | index("own") and (index("foreign") | not)'

@@ -144,6 +144,18 @@ scenario_unprivileged() { # auto
     done
 }
 
+# An engine that the user names either counts, or says why it cannot.
+scenario_unprivileged_engine() { # bpf papi perf proc
+    spawn load user 1000 exec load name own forever [ instructions 500000 faults 2 sleep 20 ]
+    spawn load name foreign forever [ instructions 500000 faults 2 sleep 20 ]
+    count="load user 1000 exec pmctop --engine $ENGINE --format json -d 0.1 -n 2"
+    for level in -1 0 1 3 4 2; do
+        echo $level >/proc/sys/kernel/perf_event_paranoid
+        $count >"records$level" 2>"messages$level" || echo $? >"status$level"
+    done
+    unshare -m sh -ec "mount -t proc -o hidepid=2 proc /proc; $count" >recordshidden 2>messageshidden || echo $? >statushidden
+}
+
 # At level 2 a user's counters leave out the kernel. One capability brings that, though PAPI asks for root.
 scenario_user_with_capability() { # papi perf
     prepare user 1000 exec load ready changed forever [ instructions 2000000 sleep 10 ]

@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <locale.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -108,9 +109,23 @@ static int set_up_and_go(struct options *options)
     return status;
 }
 
+/*
+ * Once a large table has been freed, glibc takes the next ones from the heap. They then leave holes
+ * between long-lived tasks, and a dashboard on a busy machine keeps a tenth more memory.
+ */
+static void keep_tables_off_the_heap(void)
+{
+#ifdef M_MMAP_THRESHOLD
+    enum { LARGE = 1 << 20 };
+    mallopt(M_MMAP_THRESHOLD, LARGE);
+    mallopt(M_TRIM_THRESHOLD, 2 * LARGE);
+#endif
+}
+
 int main(int argc, char **argv)
 {
     reserve_standard_streams();
+    keep_tables_off_the_heap();
     /* Only the character set: numbers and dates read the same everywhere. */
     setlocale(LC_CTYPE, "");
     tzset();

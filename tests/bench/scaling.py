@@ -34,7 +34,8 @@ def bench_scaling() -> None:
     for tasks in (300, 3000):
         with waking(tasks, 700) as load:
             for engine in ("bpf", "perf"):
-                measure(f"{engine}, {tasks} tasks", pmctop(engine))
+                # perf first has to give each task its counters, 512 of them at a tick.
+                measure(f"{engine}, {tasks} tasks", pmctop(engine), 8)
             load.kill()
 
     with tempfile.NamedTemporaryFile("w") as config, waking(300, 700) as load:

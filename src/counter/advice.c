@@ -15,11 +15,16 @@ static bool is_locked_down(const struct machine *machine)
     return machine->paranoid > 2;
 }
 
+bool advice_is_lower_paranoid(const struct machine *machine)
+{
+    return machine->refusal == EACCES && is_locked_down(machine) && geteuid() != 0;
+}
+
 void advice_on_refusal(const struct machine *machine, const char *program, char text[NOTICE_SIZE])
 {
     if (machine->refusal == EBUSY)
         text_copy(text, NOTICE_SIZE, advice_on_held_pmu);
-    else if (machine->refusal == EACCES && is_locked_down(machine) && geteuid() != 0)
+    else if (advice_is_lower_paranoid(machine))
         text_copy(text, NOTICE_SIZE,
                   "Counters are not allowed. Fix: sudo sysctl kernel.perf_event_paranoid=2");
     else if (machine->filtered || geteuid() == 0)

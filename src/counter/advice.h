@@ -4,6 +4,9 @@
 #include "counter/machine.h"
 #include "sample/run.h"
 
+/* Whether what refuses this user all counters is a perf_event_paranoid above 2. */
+bool advice_is_lower_paranoid(const struct machine *machine);
+
 /* Why perf_event_open is refused, with the fix. `program` is how the user started pmctop. */
 void advice_on_refusal(const struct machine *machine, const char *program, char text[NOTICE_SIZE]);
 

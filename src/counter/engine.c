@@ -86,7 +86,7 @@ static bool start(struct engine *engine, const struct engine_ops *ops,
         return make_plan(engine, request->wanted, error);
     }
     /* The usual fix, a lower paranoid level, is not enough for bpf. */
-    if (engine->machine.refusal == EACCES && ops == &bpf_engine)
+    if (ops == &bpf_engine && advice_is_lower_paranoid(&engine->machine))
         return error_fail(error, "it needs root, or CAP_SYS_ADMIN at this perf_event_paranoid");
     if (engine->machine.refusal) {
         char text[NOTICE_SIZE];

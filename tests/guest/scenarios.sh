@@ -472,7 +472,7 @@ note_usage() {
     echo "$(awk '/^VmRSS/ {print $2}' "/proc/$2/status") $(find "/proc/$2/fd" | wc -l)" >>"$1.usage"
 }
 
-# For `make soak`, with less churn than tests/soak/soak.py has. This build has no exporter.
+# For `make soak`, with less churn than tests/soak/soak.py has.
 scenario_soak() { # papi
     prepare name steady every 100 [ faults 100 ]
     go
@@ -483,10 +483,16 @@ scenario_soak() { # papi
     dashboard=$(term display-message -p '#{pane_pid}')
     spawn pmctop record file --engine papi -d 50ms
     watcher=$pid
+    ifconfig lo up
+    spawn pmctop serve --listen 127.0.0.1:9000 --engine papi -d 50ms
+    exporter=$pid
     for _ in $(seq $((SOAK_SECONDS / 5))); do
         sleep 5
         note_usage dashboard "$dashboard"
         note_usage recorder "$watcher"
+        note_usage exporter "$exporter"
+        wget -q -O page http://127.0.0.1:9000/metrics
+        sed -n 's/^pmctop_events_total{event="page_faults",command="steady"} //p' page >>exported
     done
     unwatch
 }

@@ -72,8 +72,12 @@ def judge_guest(folder: str) -> bool:
         books = Books(int(target.read()))
     for line in sys.stdin:
         books.add(json.loads(line))
+    with open(f"{folder}/exported") as lines:
+        exported = [int(line) for line in lines]
+    books.expect(bool(exported), "the exporter has no counts")
+    books.expect(exported == sorted(exported), "an exported counter fell")
     verdicts = [books.judge("papi")]
-    for name in ("dashboard", "recorder"):
+    for name in ("dashboard", "recorder", "exporter"):
         with open(f"{folder}/{name}.usage") as lines:
             usage = [(int(line.split()[0]) / 1024, int(line.split()[1])) for line in lines]
         verdicts.append(has_levelled_off(f"the {name} on papi", usage))

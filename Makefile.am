@@ -80,6 +80,7 @@ libpmctop_a_SOURCES = \
 	src/sampler/mailbox.c src/sampler/mailbox.h \
 	src/sampler/sampler.c src/sampler/sampler.h \
 	src/sampler/source.c src/sampler/source.h \
+	src/store/archive.c src/store/archive.h \
 	src/store/decoder.c src/store/decoder.h \
 	src/store/encoder.c src/store/encoder.h \
 	src/store/excerpt.c src/store/excerpt.h \

@@ -2,69 +2,23 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "store/archive.h"
 #include "store/tape.h"
-#include "util/clock.h"
 #include "util/file.h"
 #include "util/privilege.h"
-#include "util/text.h"
 
 enum { FLAGS = O_RDWR | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC };
 
 static const char taken[] = "another pmctop is recording to it";
+static const char displaced[] = "something else has been put in its place";
 
 const char *if_exists_name(size_t index)
 {
     static const char *const names[] = {"fail", "append", "archive", "overwrite", NULL};
     return names[index];
-}
-
-static bool exists(const struct journal *journal, const char *name)
-{
-    struct stat status;
-    return fstatat(journal->volumes.folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
-}
-
-/* Whether FILE is still the file that is open. */
-static bool is_in_place(const struct journal *journal)
-{
-    struct stat named;
-    struct stat own;
-    return fstatat(journal->volumes.folder, journal->volumes.name, &named, AT_SYMLINK_NOFOLLOW) ==
-               0 &&
-           fstat(journal->fd, &own) == 0 && named.st_ino == own.st_ino &&
-           named.st_dev == own.st_dev;
-}
-
-static bool rename_file(const struct journal *journal, const char *from, const char *to,
-                        struct error *error)
-{
-    int folder = journal->volumes.folder;
-    /* Not every file system has the flag. */
-    return renameat2(folder, from, folder, to, RENAME_NOREPLACE) == 0 ||
-           (errno == EINVAL && !exists(journal, to) && renameat(folder, from, folder, to) == 0) ||
-           error_system(error, "cannot rename %s to %s", from, to);
-}
-
-static bool remove_file(const struct journal *journal, const char *name, struct error *error)
-{
-    return unlinkat(journal->volumes.folder, name, 0) == 0 || errno == ENOENT ||
-           error_system(error, "cannot remove %s", name);
-}
-
-static bool remove_oldest(struct journal *journal, size_t keep, struct error *error)
-{
-    struct volumes *volumes = &journal->volumes;
-    for (size_t i = 0; i + keep < volumes->length; i++) {
-        char name[VOLUME_NAME_SIZE];
-        volumes_name(name, volumes->name, volumes->numbers[i]);
-        if (!remove_file(journal, name, error))
-            return false;
-    }
-    return true;
 }
 
 /* The old file stays locked until the new one is, which tells a reader to wait for that. */
@@ -78,16 +32,6 @@ static bool create(struct journal *journal, struct error *error)
     journal->fd = fd;
     journal->size = 0;
     return locked || error_fail(error, taken);
-}
-
-/* The first frame of a file, which this takes over. NOTHING if it is no recording. */
-static enum search first_frame(int fd, struct frame *frame, struct error *error)
-{
-    struct tape tape = {.fd = fd};
-    int64_t offset = 0;
-    enum search search = tape_next(&tape, &offset, TAPE_PREAMBLE_MAX, frame, error);
-    tape_close(&tape);
-    return search;
 }
 
 /* A recorder that was stopped in its first frame leaves only the start of one. */
@@ -111,51 +55,12 @@ static bool go_on_with(struct journal *journal, struct error *error)
         return error_fail(error, "it has other names, as hard links, which would change too");
     enum search search = begins_as_recording(journal->fd)
                              ? SEARCH_FOUND
-                             : first_frame(fcntl(journal->fd, F_DUPFD_CLOEXEC, 0), &frame, error);
+                             : tape_first(fcntl(journal->fd, F_DUPFD_CLOEXEC, 0), &frame, error);
     if (search != SEARCH_FOUND)
         return search == SEARCH_NOTHING && error_fail(error, "it is not a pmctop recording");
     journal->size = (uint64_t)status.st_size;
     return !(status.st_mode & 077) || fchmod(journal->fd, status.st_mode & 0700) == 0 ||
            error_system(error, "cannot make it private");
-}
-
-/* What is no recording is named after its last change. */
-static void name_archive(const struct journal *journal, char base[VOLUME_NAME_SIZE])
-{
-    const struct volumes *volumes = &journal->volumes;
-    struct frame frame;
-    struct error ignored;
-    struct stat status = {0};
-    char stamp[CLOCK_TEXT_SIZE];
-    char first[VOLUME_NAME_SIZE];
-    uint32_t oldest = volumes_neighbour(volumes, 0, true);
-    fstat(journal->fd, &status);
-    bool dated = first_frame(volumes_read(volumes, oldest), &frame, &ignored) == SEARCH_FOUND;
-    clock_format_stamp(stamp, dated ? frame.time : status.st_mtime * SECOND);
-    for (unsigned attempt = 1;; attempt++) {
-        text_format(base, VOLUME_NAME_SIZE, "%s.%s", volumes->name, stamp);
-        if (attempt > 1)
-            text_append(base, VOLUME_NAME_SIZE, "-%u", attempt);
-        volumes_name(first, base, oldest);
-        if (!exists(journal, base) && !exists(journal, first))
-            return;
-    }
-}
-
-static bool archive(struct journal *journal, struct error *error)
-{
-    const struct volumes *volumes = &journal->volumes;
-    char base[VOLUME_NAME_SIZE];
-    name_archive(journal, base);
-    for (size_t i = 0; i < volumes->length; i++) {
-        char from[VOLUME_NAME_SIZE];
-        char to[VOLUME_NAME_SIZE];
-        volumes_name(from, volumes->name, volumes->numbers[i]);
-        volumes_name(to, base, volumes->numbers[i]);
-        if (!rename_file(journal, from, to, error))
-            return false;
-    }
-    return journal->fd < 0 || rename_file(journal, volumes->name, base, error);
 }
 
 /* Leaves the descriptor at -1 if there is no such file. */
@@ -172,7 +77,8 @@ static bool claim_existing(struct journal *journal, struct error *error)
     journal->fd = openat(volumes->folder, volumes->name, FLAGS);
     if (journal->fd < 0 || fstat(journal->fd, &status) != 0)
         return error_system(error, "cannot open it");
-    return (S_ISREG(status.st_mode) && file_lock(journal->fd) && is_in_place(journal)) ||
+    return (S_ISREG(status.st_mode) && file_lock(journal->fd) &&
+            volumes_is_current(volumes, journal->fd)) ||
            error_fail(error, taken);
 }
 
@@ -208,16 +114,17 @@ static bool claim(struct journal *journal, struct error *error)
 
 static bool replace(struct journal *journal, struct error *error)
 {
+    const struct volumes *volumes = &journal->volumes;
     if (journal->unused || journal->options.if_exists == IF_EXISTS_APPEND)
         return true;
-    if (!exists(journal, journal->volumes.name))
+    if (!volumes_has(volumes, volumes->name))
         file_close(&journal->fd);
-    else if (!is_in_place(journal))
-        return error_fail(error, "something else has been put in its place");
+    else if (!volumes_is_current(volumes, journal->fd))
+        return error_fail(error, displaced);
     bool cleared = journal->options.if_exists == IF_EXISTS_ARCHIVE
-                       ? archive(journal, error)
-                       : remove_oldest(journal, 0, error) &&
-                             remove_file(journal, journal->volumes.name, error);
+                       ? archive_recording(volumes, journal->fd, error)
+                       : volumes_remove_oldest(volumes, 0, error) &&
+                             volumes_remove(volumes, volumes->name, error);
     return cleared && create(journal, error);
 }
 
@@ -262,14 +169,14 @@ static bool rotate(struct journal *journal, struct error *error)
     char name[VOLUME_NAME_SIZE];
     if (!flush(journal, error) || !volumes_scan(volumes, error))
         return false;
-    bool in_place = is_in_place(journal);
-    if (!in_place && exists(journal, volumes->name))
-        return error_fail(error, "something else has been put in its place");
+    bool in_place = volumes_is_current(volumes, journal->fd);
+    if (!in_place && volumes_has(volumes, volumes->name))
+        return error_fail(error, displaced);
     volumes_name(name, volumes->name, volumes_current(volumes));
-    return (!in_place || rename_file(journal, volumes->name, name, error)) &&
+    return (!in_place || volumes_rename(volumes, volumes->name, name, error)) &&
            create(journal, error) &&
            (!journal->options.keep ||
-            remove_oldest(journal, (size_t)journal->options.keep - in_place, error));
+            volumes_remove_oldest(volumes, (size_t)journal->options.keep - in_place, error));
 }
 
 bool journal_rotate(struct journal *journal, struct error *error)
@@ -298,7 +205,7 @@ bool journal_write(struct journal *journal, const struct buffer *frames, struct 
 
 bool journal_close(struct journal *journal, struct error *error)
 {
-    if (journal->unused && is_in_place(journal))
+    if (journal->unused && volumes_is_current(&journal->volumes, journal->fd))
         unlinkat(journal->volumes.folder, journal->volumes.name, 0);
     bool done = journal->fd < 0 || in_context(journal, flush(journal, error), error);
     file_close(&journal->fd);

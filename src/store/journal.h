@@ -27,8 +27,7 @@ struct journal {
 /* The name of each choice in turn. Returns NULL past the last. */
 const char *if_exists_name(size_t index);
 
-/* Locks FILE, and changes no recording yet. The path must outlive it. Close it after a failure too.
- */
+/* Locks FILE, and changes no recording. The path must outlive it. Close it after a failure too. */
 bool journal_open(struct journal *journal, const char *path, const struct journal_options *options,
                   struct error *error);
 

@@ -106,6 +106,16 @@ enum search tape_next(struct tape *tape, int64_t *offset, int64_t limit, struct 
     return SEARCH_NOTHING;
 }
 
+enum search tape_first(int fd, struct frame *frame, struct error *error)
+{
+    struct tape tape = {.fd = fd};
+    int64_t offset = 0;
+    enum search search = tape_next(&tape, &offset, TAPE_PREAMBLE_MAX, frame, error);
+    tape_close(&tape);
+    frame->body = NULL;
+    return search;
+}
+
 enum search tape_previous(struct tape *tape, int64_t *offset, struct frame *frame,
                           struct error *error)
 {

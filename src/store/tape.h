@@ -4,10 +4,10 @@
 #include "store/frame.h"
 #include "util/error.h"
 
-/* Set the first two fields, and zero the rest. */
-/* A file whose first intact frame comes later than this is no recording. */
+/* A file in which no intact frame begins within this many bytes is no recording. */
 enum { TAPE_PREAMBLE_MAX = 16 << 20 };
 
+/* Set the first two fields, and zero the rest. */
 struct tape {
     int fd;
     bool stream; /* it is read once and in order, and never waited for */
@@ -28,6 +28,9 @@ enum search { SEARCH_FOUND, SEARCH_NOTHING, SEARCH_FAILED };
  */
 enum search tape_next(struct tape *tape, int64_t *offset, int64_t limit, struct frame *frame,
                       struct error *error);
+
+/* The first frame of a file, without its body. Takes over `fd`. NOTHING if it is no recording. */
+enum search tape_first(int fd, struct frame *frame, struct error *error);
 
 /* The last frame of a file that begins before `*offset`, which becomes its start. */
 enum search tape_previous(struct tape *tape, int64_t *offset, struct frame *frame,

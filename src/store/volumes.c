@@ -3,8 +3,10 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "util/array.h"
@@ -118,4 +120,47 @@ int volumes_read(const struct volumes *volumes, uint32_t number)
     }
     file_close(&current);
     return rotated;
+}
+
+bool volumes_has(const struct volumes *volumes, const char *name)
+{
+    struct stat status;
+    return fstatat(volumes->folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+/* Not by file_is_same: that would need a descriptor, and the counters may have taken them all. */
+bool volumes_is_current(const struct volumes *volumes, int fd)
+{
+    struct stat named;
+    struct stat own;
+    return fstatat(volumes->folder, volumes->name, &named, AT_SYMLINK_NOFOLLOW) == 0 &&
+           fstat(fd, &own) == 0 && named.st_ino == own.st_ino && named.st_dev == own.st_dev;
+}
+
+bool volumes_rename(const struct volumes *volumes, const char *from, const char *to,
+                    struct error *error)
+{
+    int folder = volumes->folder;
+    /* Not every file system has the flag. */
+    return renameat2(folder, from, folder, to, RENAME_NOREPLACE) == 0 ||
+           (errno == EINVAL && !volumes_has(volumes, to) &&
+            renameat(folder, from, folder, to) == 0) ||
+           error_system(error, "cannot rename %s to %s", from, to);
+}
+
+bool volumes_remove(const struct volumes *volumes, const char *name, struct error *error)
+{
+    return unlinkat(volumes->folder, name, 0) == 0 || errno == ENOENT ||
+           error_system(error, "cannot remove %s", name);
+}
+
+bool volumes_remove_oldest(const struct volumes *volumes, size_t keep, struct error *error)
+{
+    for (size_t i = 0; i + keep < volumes->length; i++) {
+        char name[VOLUME_NAME_SIZE];
+        volumes_name(name, volumes->name, volumes->numbers[i]);
+        if (!volumes_remove(volumes, name, error))
+            return false;
+    }
+    return true;
 }

@@ -37,3 +37,19 @@ void volumes_name(char name[VOLUME_NAME_SIZE], const char *base, uint32_t number
 
 /* Opens one to read it. Returns -1 with errno set. */
 int volumes_read(const struct volumes *volumes, uint32_t number);
+
+/* The rest is for a recorder. It follows no link, and leaves `numbers` as they were scanned. */
+
+/* Whether their folder has anything of this name. */
+bool volumes_has(const struct volumes *volumes, const char *name);
+
+/* Whether FILE is still the file that is open. */
+bool volumes_is_current(const struct volumes *volumes, int fd);
+
+/* It replaces nothing. */
+bool volumes_rename(const struct volumes *volumes, const char *from, const char *to,
+                    struct error *error);
+bool volumes_remove(const struct volumes *volumes, const char *name, struct error *error);
+
+/* Removes all but the newest `keep` of the rotated ones. */
+bool volumes_remove_oldest(const struct volumes *volumes, size_t keep, struct error *error);

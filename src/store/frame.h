@@ -30,6 +30,12 @@ struct frame {
     const char *body;
 };
 
+/* With its header. */
+static inline size_t frame_size(const struct frame *frame)
+{
+    return FRAME_HEADER_SIZE + frame->length;
+}
+
 /* Adds the header and the body. */
 void frame_write(struct buffer *out, const struct frame *frame);
 

@@ -23,8 +23,8 @@ void origin_write(struct buffer *out, const struct origin *origin);
 bool origin_read(struct origin *origin, struct wire *wire);
 
 /*
- * Gives it the events of a set in place of its own. `sources` gets, for each of those, the index
- * that it had, or -1 if it was not recorded.
+ * Copies `recorded`, with the events of a set in place of its own. `sources` gets, for each of
+ * those, the index that it had, or -1 if it was not recorded.
  */
 void origin_select(struct origin *origin, const struct origin *recorded,
                    const struct event_set *events, int sources[EVENTS_MAX]);

@@ -26,8 +26,7 @@ bool pack_sample(struct buffer *out, const struct sample *sample);
 struct unpacker {
     size_t packed_events;
     size_t events;
-    int sources[EVENTS_MAX]; /* for each of the sample's events, its index among the packed, or -1
-                              */
+    int sources[EVENTS_MAX]; /* for each of `events`, its index among the packed, or -1 */
     uint64_t id_base;        /* is added to ids, so that those of two runs differ */
 
     struct map recent;  /* tasks, for the next samples to share */

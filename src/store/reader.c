@@ -4,6 +4,7 @@
 
 #include "store/decoder.h"
 #include "store/reel.h"
+#include "util/file.h"
 
 struct reader {
     const char *name;
@@ -51,7 +52,7 @@ struct reader *reader_open_descriptor(int fd, bool stream, const char *name, str
     if (reader)
         reel_open_descriptor(&reader->reel, fd, stream);
     else
-        tape_close(&(struct tape){.fd = fd});
+        file_close(&fd);
     return reader;
 }
 
@@ -140,7 +141,7 @@ static bool take(struct reader *reader, struct frame *frame, struct sample **sam
                       ? decoder_take_sample(&reader->decoder, frame, sample)
                       : DECODED_NONSENSE;
     if (decoded == DECODED_NONSENSE)
-        reader->reel.junk += FRAME_HEADER_SIZE + frame->length;
+        reader->reel.junk += frame_size(frame);
     return decoded != DECODED_NO_MEMORY || error_no_memory(error);
 }
 
@@ -155,7 +156,7 @@ enum progress reader_begin(struct reader *reader, struct error *error)
             return READ_FAILED;
         }
         if (!reader->decoder.knows_run)
-            reader->reel.junk += FRAME_HEADER_SIZE + frame.length;
+            reader->reel.junk += frame_size(&frame);
         /* Any but a run's first origin has the time of the sample that follows it. */
         reader->start = frame.time - (frame.block ? reader->decoder.recorded.interval : 0);
     }

@@ -2,7 +2,10 @@
 
 #include <errno.h>
 
-/* After this much junk, a search lets its caller look at the keys and signals. */
+/*
+ * After this much junk, a search lets its caller look at the keys and signals; or at the start,
+ * give up on what is no recording.
+ */
 enum { STRIDE = TAPE_PREAMBLE_MAX };
 
 static void move(struct reel *reel, int64_t offset)
@@ -82,7 +85,7 @@ static enum search next_in_volume(struct reel *reel, struct frame *frame, struct
     enum search search = tape_next(&reel->tape, &reel->offset, limit, frame, error);
     pass_junk(reel, reel->offset);
     if (search == SEARCH_FOUND)
-        move(reel, reel->offset + FRAME_HEADER_SIZE + (int64_t)frame->length);
+        move(reel, reel->offset + (int64_t)frame_size(frame));
     reel->waiting = reel->searching = search == SEARCH_NOTHING && reel->offset >= limit;
     return search;
 }

@@ -27,7 +27,7 @@ enum search reel_next(struct reel *reel, struct frame *frame, struct error *erro
 
 static inline int64_t reel_start_of(const struct reel *reel, const struct frame *frame)
 {
-    return reel->offset - FRAME_HEADER_SIZE - (int64_t)frame->length;
+    return reel->offset - (int64_t)frame_size(frame);
 }
 
 /* The rest is for files. */

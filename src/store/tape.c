@@ -60,7 +60,7 @@ static enum search examine(struct tape *tape, int64_t offset, struct frame *fram
     *state = FRAME_SHORT;
     /* First the header, which tells how much more there is. */
     for (int step = 0; step < 2 && *state == FRAME_SHORT; step++) {
-        if (!fetch(tape, offset, FRAME_HEADER_SIZE + frame->length, error))
+        if (!fetch(tape, offset, frame_size(frame), error))
             return SEARCH_FAILED;
         *state = frame_read(frame, tape->bytes + (offset - tape->start),
                             (size_t)(end_of(tape) - offset));

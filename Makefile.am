@@ -48,8 +48,10 @@ libpmctop_a_SOURCES = \
 	src/metric/formula.c src/metric/formula.h \
 	src/metric/metric.c src/metric/metric.h \
 	src/config/config.c src/config/config.h \
+	src/config/files.c \
 	src/config/ini.c src/config/ini.h \
 	src/config/interval.c src/config/interval.h \
+	src/config/schema.c src/config/schema.h \
 	src/config/when.c src/config/when.h \
 	src/proc/cgroups.c src/proc/cgroups.h \
 	src/proc/connector.c src/proc/connector.h \
@@ -144,7 +146,7 @@ libpmctop_a_SOURCES = \
 libpmctop_LIBS = libpmctop.a $(LIBNL_LIBS) $(INIH_LIBS) $(JANSSON_LIBS) $(ZSTD_LIBS)
 
 BUILT_SOURCES = generated/builtin.inc
-src/config/config.$(OBJEXT): generated/builtin.inc
+src/config/files.$(OBJEXT): generated/builtin.inc
 generated/builtin.inc: data/builtin.ini
 	$(AM_V_GEN)$(MKDIR_P) generated
 	$(AM_V_at)od -A n -v -t u1 $(top_srcdir)/data/builtin.ini | sed 's/[0-9][0-9]*/&,/g' >$@.new && mv $@.new $@

@@ -1,0 +1,143 @@
+#include "config/schema.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/text.h"
+
+static const char *const kinds[SECTION_KINDS] = {"formula", "screen", "event", "settings"};
+
+enum type { TYPE_TEXT, TYPE_HEADING, TYPE_NUMBER, TYPE_CHOICE };
+enum { FORMULA = 1 << SECTION_FORMULA, SCREEN = 1 << SECTION_SCREEN, EVENT = 1 << SECTION_EVENT };
+
+/* clang-format off */
+static const struct key {
+    const char *name;
+    unsigned kinds; /* of the sections that have it */
+    bool required;
+    enum type type;
+    const char *choices;
+    const char *help;
+} keys[CONFIG_KEYS] = {
+    [CONFIG_VALUE] = {"value", FORMULA, true, .help = "The formula"},
+    [CONFIG_HEADING] = {"heading", FORMULA, false, TYPE_HEADING, .help = "Up to 24 characters of ASCII; by default the name"},
+    [CONFIG_UNIT] = {"unit", FORMULA, false, TYPE_CHOICE, "number, ratio, percent, bytes, time", "How it reads; a time is in nanoseconds"},
+    [CONFIG_HELP] = {"help", FORMULA | SCREEN | EVENT, .help = "What it is, for the help screen"},
+    [CONFIG_BAD] = {"bad", FORMULA, .help = "What a bad value means"},
+    [CONFIG_BAD_ABOVE] = {"bad_above", FORMULA, false, TYPE_NUMBER, .help = "A value above this is marked *"},
+    [CONFIG_BAD_BELOW] = {"bad_below", FORMULA, false, TYPE_NUMBER, .help = "A value below this is marked *"},
+    [CONFIG_IMPLAUSIBLE_ABOVE] = {"implausible_above", FORMULA, false, TYPE_NUMBER, .help = "A value above this is marked !"},
+    [CONFIG_WORST] = {"worst", FORMULA, false, TYPE_CHOICE, "high, low", "Which end sorts first"},
+    [CONFIG_PRIORITY] = {"priority", FORMULA, false, TYPE_NUMBER, .help = "From 0 to 80; a narrow window drops the lowest first"},
+    [CONFIG_COLUMNS] = {"columns", SCREEN, true, .help = "Its columns, as for --columns"},
+    [CONFIG_EXTRA] = {"extra", SCREEN, .help = "Columns for a dashboard with room to spare"},
+    [CONFIG_SORT] = {"sort", SCREEN, .help = "It sorts by the first of these that can be counted"},
+    [CONFIG_USE] = {"use", EVENT, true, .help = "Events with | between them; the first that this CPU has is counted"},
+    [CONFIG_SCREEN] = {"screen", 1 << SECTION_SETTINGS, .help = "The screen to start with"},
+};
+/* clang-format on */
+
+static bool belongs(const struct key *key, enum section_kind kind)
+{
+    return key->kinds & 1U << kind;
+}
+
+void config_list_keys(void (*take)(void *context, const char *key, const char *help), void *context)
+{
+    for (enum section_kind kind = 0; kind < SECTION_KINDS; kind++) {
+        char text[256];
+        text_format(text, sizeof text, "[%s%s]", kinds[kind],
+                    kind == SECTION_SETTINGS ? "" : " NAME");
+        take(context, "", text);
+        for (const struct key *key = keys; key < keys + CONFIG_KEYS; key++) {
+            text_format(text, sizeof text, "%s%s%s%s", key->help, key->choices ? ". One of " : "",
+                        key->choices ? key->choices : "", key->required ? ". Required" : "");
+            if (belongs(key, kind))
+                take(context, key->name, text);
+        }
+    }
+}
+
+const char *schema_kind_name(enum section_kind kind)
+{
+    return kinds[kind];
+}
+
+const char *schema_key_name(enum config_key key)
+{
+    return keys[key].name;
+}
+
+bool schema_requires(enum section_kind kind, enum config_key key)
+{
+    return keys[key].required && belongs(&keys[key], kind);
+}
+
+bool schema_find_kind(const char *name, enum section_kind *kind, struct error *error)
+{
+    struct nearest nearest = {.typed = name};
+    for (*kind = 0; *kind < SECTION_KINDS; ++*kind) {
+        if (name_equal(name, kinds[*kind]))
+            return true;
+        nearest_offer(&nearest, kinds[*kind]);
+    }
+    return error_usage(error, "no section is called '%s'; %s", name, nearest_advice(&nearest));
+}
+
+bool schema_find_key(enum section_kind kind, const char *name, enum config_key *key,
+                     struct error *error)
+{
+    struct nearest nearest = {.typed = name};
+    for (*key = 0; *key < CONFIG_KEYS; ++*key) {
+        if (!belongs(&keys[*key], kind))
+            continue;
+        if (name_equal(name, keys[*key].name))
+            return true;
+        nearest_offer(&nearest, keys[*key].name);
+    }
+    return error_usage(error, "[%s] has no key '%.40s'; %s", kinds[kind], name,
+                       nearest_advice(&nearest));
+}
+
+static bool parse_number(const char *text, double *number)
+{
+    char plain[32];
+    char *end;
+    text_copy(plain, sizeof plain, text);
+    char *comma = strchr(plain, ',');
+    /* 1,000 could be either. */
+    if (comma && (strspn(comma + 1, "0123456789") != 3 || strncmp(plain, "0,", 2) == 0))
+        *comma = '.';
+    *number = strtod(plain, &end);
+    return end > plain && strlen(text) < sizeof plain &&
+           (!*end || strcmp(end + (*end == ' '), "%") == 0) && *number > -1e21 && *number < 1e21;
+}
+
+bool schema_parse(enum config_key which, struct setting *setting, struct error *error)
+{
+    const struct key *key = &keys[which];
+    const char *text = setting->text;
+    char choice[NAME_SIZE];
+    const char *choices = key->choices;
+    setting->number = 0;
+    switch (key->type) {
+    case TYPE_NUMBER:
+        return parse_number(text, &setting->number) ||
+               error_usage(error, "%s needs a number such as 0.5 or 1e6, not '%.40s'", key->name,
+                           text);
+    case TYPE_CHOICE:
+        for (int index = 0; text_next_item(&choices, ",", choice, sizeof choice); index++) {
+            setting->number = index;
+            if (name_equal(choice, text))
+                return true;
+        }
+        return error_usage(error, "%s is one of %s, not '%.40s'", key->name, key->choices, text);
+    case TYPE_HEADING:
+        while (*text >= ' ' && *text <= '~')
+            text++;
+        return (!*text && text - setting->text <= HEADING_MAX) ||
+               error_usage(error, "a heading has up to %d characters of ASCII", HEADING_MAX);
+    default:
+        return true;
+    }
+}

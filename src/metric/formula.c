@@ -26,13 +26,11 @@ struct parser {
 static const char name_characters[] =
     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.";
 
-static const struct operator
-{
+static const struct infix {
     const char *text;
     int precedence;
     enum operation operation;
-}
-operators[] = {
+} infixes[] = {
     {"<=", 1, OP_LESS_OR_EQUAL},
     {">=", 1, OP_GREATER_OR_EQUAL},
     {"==", 1, OP_EQUAL},
@@ -44,6 +42,11 @@ operators[] = {
     {"*", 3, OP_MULTIPLY},
     {"/", 3, OP_DIVIDE},
 };
+
+static const struct function {
+    const char *name;
+    enum operation operation;
+} functions[] = {{"min", OP_MIN}, {"max", OP_MAX}, {"if", OP_IF}};
 
 static bool emit(struct compiler *compiler, enum operation operation, size_t index)
 {
@@ -72,12 +75,27 @@ static bool emit_number(struct compiler *compiler, enum operation operation, dou
     return emit(compiler, operation, index);
 }
 
-static bool accept(struct parser *parser, const char *text)
+/* It passes over blanks first. */
+static bool is_at_end(struct parser *parser)
 {
     parser->at += strspn(parser->at, " \t\n");
-    bool found = strncmp(parser->at, text, strlen(text)) == 0;
+    return !*parser->at;
+}
+
+static bool accept(struct parser *parser, const char *text)
+{
+    bool found = !is_at_end(parser) && strncmp(parser->at, text, strlen(text)) == 0;
     parser->at += found ? strlen(text) : 0;
     return found;
+}
+
+/* NULL unless an operator of at least this precedence comes next. */
+static const struct infix *accept_infix(struct parser *parser, int least)
+{
+    for (size_t i = 0; i < COUNT_OF(infixes); i++)
+        if (infixes[i].precedence >= least && accept(parser, infixes[i].text))
+            return &infixes[i];
+    return NULL;
 }
 
 static bool refuse(const struct parser *parser, const char *expected)
@@ -188,15 +206,13 @@ static bool parse_arguments(struct parser *parser, enum operation operation)
 
 static bool parse_name(struct parser *parser)
 {
-    static const struct operator functions[] = {
-        {"min", 0, OP_MIN}, {"max", 0, OP_MAX}, {"if", 0, OP_IF}};
     char name[SPEC_SIZE];
     struct formula other;
     if (!take_name(parser, name))
         return false;
     if (accept(parser, "(")) {
         for (size_t i = 0; i < COUNT_OF(functions); i++)
-            if (name_equal(name, functions[i].text))
+            if (name_equal(name, functions[i].name))
                 return parse_arguments(parser, functions[i].operation);
         return error_usage(parser->compiler->error,
                            "'%s' is no function; there are min, max and if", name);
@@ -239,15 +255,11 @@ static bool parse_binary(struct parser *parser, int least)
 {
     struct metric *metric = parser->compiler->metric;
     bool parsed = parse_operand(parser);
-    for (size_t i = 0; parsed && i < COUNT_OF(operators); i++) {
-        const struct operator* found = & operators[i];
-        if (found->precedence < least || !accept(parser, found->text))
-            continue;
+    for (const struct infix *found; parsed && (found = accept_infix(parser, least));) {
         size_t right = metric->length;
         parsed = parse_binary(parser, found->precedence + 1);
         metric->ratio |= found->operation == OP_DIVIDE && reads_events_from(metric, right);
         parsed = parsed && emit(parser->compiler, found->operation, 0);
-        i = SIZE_MAX; /* from the first again */
     }
     return parsed;
 }
@@ -269,8 +281,7 @@ static bool parse_formula(struct compiler *compiler, const struct parser *caller
                           const struct formula *formula)
 {
     struct parser parser = {compiler, caller, formula, formula->text, 0};
-    if (parse_expression(&parser) && accept(&parser, "") &&
-        (!*parser.at || refuse(&parser, "an operator")) &&
+    if (parse_expression(&parser) && (is_at_end(&parser) || refuse(&parser, "an operator")) &&
         (formula->most <= 0 || emit_number(compiler, OP_LIMIT, formula->most)))
         return true;
     if (!compiler->located)

@@ -14,10 +14,9 @@ struct formula {
     double most;       /* a result above this is implausible; 0 for no limit */
 };
 
-/* The formulas that one may refer to. */
+/* The formulas that one may refer to. `at` gives each in turn, and is false past the last. */
 struct formulas {
-    bool (*at)(const void *context, size_t index,
-               struct formula *formula); /* false past the last */
+    bool (*at)(const void *context, size_t index, struct formula *formula);
     const void *context;
 };
 

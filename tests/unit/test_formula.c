@@ -27,8 +27,7 @@ static bool compile(const char *text, struct metric *metric)
     return compiled;
 }
 
-/* In 2 s: 600 instructions, 200 cycles that are an estimate, no misses known, and a part of the
- * wait. */
+/* In 2 s: 600 instructions, an estimate of 200 cycles, unknown misses, and a part of the wait. */
 static void assert_value(const char *text, double number, unsigned quality)
 {
     static const struct count counts[] = {

@@ -9,7 +9,7 @@
 
 enum { RECENT_MAX = 8192 };
 
-/* With the base, an id must leave room for the hash of task_part_key. */
+/* An id must leave room for the hash of task_part_key. */
 #define ID_MAX ((UINT64_C(1) << 39) - 1)
 
 /* Keys of `recent` for the tasks that have no id of their own. */
@@ -34,7 +34,8 @@ static uint64_t id_of(const struct unpacker *unpacker, uint64_t packed, const st
     const struct task *earlier = map_get(&unpacker->earlier, (uint64_t)task->tid);
     if (packed && earlier && llabs(earlier->start_time - task->start_time) <= 10 * MILLISECOND)
         return earlier->id;
-    return packed ? packed + (unpacker->id_base & ID_MAX) : 0;
+    /* It stays from 1 to ID_MAX, since the task may be recorded again. */
+    return packed ? (packed - 1 + unpacker->id_base % ID_MAX) % ID_MAX + 1 : 0;
 }
 
 /* Most tasks are as they were in the sample before. */

@@ -234,6 +234,23 @@ TEST(any_bytes_in_a_sample_are_read_or_refused)
     sample_release(sample);
 }
 
+/* As by `w` in a replay, or `record --host`. Each reader adds a random base to the ids. */
+TEST(what_was_read_can_be_recorded_again_and_again)
+{
+    struct sample *sample = varied_sample(0);
+    for (int copy = 0; copy < 20; copy++) {
+        struct error error;
+        struct recording recording = {0};
+        recording_begin(&recording, fake_run(), false);
+        recording_add(&recording, sample);
+        struct reader *reader = recording_read(&recording);
+        assert_int_equal(reader_next(reader, &sample, &error), READ_DONE);
+        reader_close(reader);
+        recording_free(&recording);
+    }
+    assert_int_equal(check_and_release(sample), 0);
+}
+
 static int64_t shown_time(const struct window *window, uint64_t number)
 {
     const struct ring *ring = &window->model->ring;
@@ -321,5 +338,6 @@ TEST(times_are_taken_as_people_type_them)
 RUN_TESTS(cmocka_unit_test(cut_at_any_byte_it_gives_the_whole_intervals_and_what_is_appended),
           cmocka_unit_test(any_changed_byte_costs_at_most_its_own_interval_and_is_reported),
           cmocka_unit_test(any_bytes_in_a_sample_are_read_or_refused),
+          cmocka_unit_test(what_was_read_can_be_recorded_again_and_again),
           cmocka_unit_test(a_window_goes_anywhere_in_several_runs_and_stays_small),
           cmocka_unit_test(times_are_taken_as_people_type_them))

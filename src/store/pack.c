@@ -18,6 +18,13 @@ static const struct task *elder_of(const struct task *task)
     return task->process ? task->process : task->parent;
 }
 
+static void put_text(struct packer *packer, const char *text)
+{
+    size_t start = packer->out->length;
+    wire_put_text(packer->out, text);
+    packer->too_long |= packer->out->length - start > PACKED_TEXT_MAX + 1;
+}
+
 static void put_task(struct packer *packer, const struct task *task)
 {
     struct buffer *out = packer->out;
@@ -27,13 +34,13 @@ static void put_task(struct packer *packer, const struct task *task)
     wire_put(out, task->id);
     wire_put(out, (uint32_t)task->tid);
     wire_put(out, (uint64_t)MAX(task->start_time, 0));
-    wire_put_text(out, task->name);
+    put_text(packer, task->name);
     if (!task->process) {
         wire_put(out, (uint32_t)task->ppid);
         wire_put(out, task->uid);
-        wire_put_text(out, task->user);
-        wire_put_text(out, task->cgroup);
-        wire_put_text(out, task->cmdline);
+        put_text(packer, task->user);
+        put_text(packer, task->cgroup);
+        put_text(packer, task->cmdline);
     }
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): the map only holds the number */
     void *place = (void *)(uintptr_t)(packer->places.length + 1);

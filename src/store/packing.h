@@ -1,6 +1,7 @@
 /* A sample as bytes. It has all its tasks, and so can be read without any other sample. */
 #pragma once
 
+#include "proc/identity.h"
 #include "sample/sample.h"
 #include "store/wire.h"
 #include "util/map.h"
@@ -15,6 +16,10 @@ enum {
 
 /* The most tasks of a sample, and the most rows of each of its lists. */
 enum { PACKED_ITEMS_MAX = 1 << 20 };
+
+/* Of a task. Any number of rows can show one text, so a small file could print without end. */
+enum { PACKED_TEXT_MAX = 4095 };
+_Static_assert(PACKED_TEXT_MAX + 1 >= IDENTITY_TEXT_SIZE, "a live sample must fit a recording");
 
 /* 52 days */
 #define PACKED_DURATION_MAX (INT64_C(1) << 52)

@@ -59,6 +59,13 @@ static struct task *share(struct unpacker *unpacker, const struct task *read)
     return task;
 }
 
+static const char *get_text(struct wire *wire)
+{
+    const char *text = wire_get_text(wire);
+    wire->failed |= strlen(text) > PACKED_TEXT_MAX;
+    return text;
+}
+
 static void get_task(struct unpacking *unpacking, struct task *elder)
 {
     struct wire *wire = unpacking->wire;
@@ -67,17 +74,17 @@ static void get_task(struct unpacking *unpacking, struct task *elder)
     bool thread = flags & PACKED_TASK_THREAD;
     struct task read = {.outside = flags & PACKED_TASK_OUTSIDE};
     read.pid = read.tid = (pid_t)wire_get_up_to(wire, INT32_MAX);
-    read.start_time = (int64_t)wire_get_up_to(wire, FRAME_TIME_MAX);
-    read.name = wire_get_text(wire);
+    read.start_time = (int64_t)wire_get_up_to(wire, FRAME_TIME_MAX - 1);
+    read.name = get_text(wire);
     read.id = id_of(unpacking->unpacker, id, &read);
     wire->failed |= elder ? elder->process != NULL : thread;
     if (!thread) {
         read.parent = elder;
         read.ppid = (pid_t)wire_get_up_to(wire, INT32_MAX);
         read.uid = (uid_t)wire_get_up_to(wire, UINT32_MAX);
-        read.user = wire_get_text(wire);
-        read.cgroup = wire_get_text(wire);
-        read.cmdline = wire_get_text(wire);
+        read.user = get_text(wire);
+        read.cgroup = get_text(wire);
+        read.cmdline = get_text(wire);
     } else if (elder) {
         read = (struct task){read.id,       elder->pid,       read.tid,
                              elder->ppid,   elder->uid,       read.start_time,
@@ -163,7 +170,7 @@ static void get_lists(struct unpacking *unpacking, struct sample *sample)
 {
     if (!unpacking->room)
         return;
-    sample->gap = (int64_t)wire_get_up_to(unpacking->wire, FRAME_TIME_MAX);
+    sample->gap = (int64_t)wire_get_up_to(unpacking->wire, FRAME_TIME_MAX - 1);
     struct rows *lists[] = {&sample->processes, &sample->threads, &sample->parts, &sample->departed,
                             &sample->cpus};
     const enum list_kind kinds[] = {OF_PROCESSES, OF_THREADS, OF_PARTS, OF_PROCESSES, OF_CPUS};

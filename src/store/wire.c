@@ -20,8 +20,11 @@ void wire_put_text(struct buffer *out, const char *text)
 uint64_t wire_get(struct wire *wire)
 {
     uint64_t number = 0;
-    for (unsigned shift = 0; !wire->failed && wire->at < wire->end && shift < 64; shift += 7) {
+    for (unsigned shift = 0; !wire->failed && wire->at < wire->end; shift += 7) {
         unsigned char byte = (unsigned char)*wire->at++;
+        /* The tenth byte has room for one bit, and is the last. */
+        if (shift == 63 && byte > 1)
+            break;
         number |= (uint64_t)(byte & 0x7f) << shift;
         if (byte < 0x80)
             return number;

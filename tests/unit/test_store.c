@@ -234,6 +234,32 @@ TEST(any_bytes_in_a_sample_are_read_or_refused)
     sample_release(sample);
 }
 
+TEST(a_sample_past_a_limit_is_left_out_and_shows_as_missing)
+{
+    static char text[PACKED_TEXT_MAX + 2];
+    struct recording recording = {0};
+    struct error error;
+    struct sample *sample;
+    memset(text, 'x', PACKED_TEXT_MAX + 1);
+    recording_begin(&recording, fake_run(), false);
+    for (int i = 0; i < 3; i++) {
+        struct task *task = task_new_process(
+            &(struct task){1, .name = "", .cmdline = text + (i > 0), .user = "", .cgroup = ""});
+        sample = sample_new(FAKE_EVENTS);
+        sample->duration = PACKED_DURATION_MAX + (i == 1);
+        rows_add(&sample->processes, task);
+        task_release(task);
+        recording_add(&recording, sample);
+    }
+    struct reader *reader = recording_read(&recording);
+    assert_int_equal(reader_next(reader, &sample, &error), READ_DONE);
+    assert_int_equal(sample->lost.samples, 2);
+    assert_int_equal(reader_damage(reader).bytes, 0);
+    sample_release(sample);
+    reader_close(reader);
+    recording_free(&recording);
+}
+
 /* As by `w` in a replay, or `record --host`. Each reader adds a random base to the ids. */
 TEST(what_was_read_can_be_recorded_again_and_again)
 {
@@ -338,6 +364,7 @@ TEST(times_are_taken_as_people_type_them)
 RUN_TESTS(cmocka_unit_test(cut_at_any_byte_it_gives_the_whole_intervals_and_what_is_appended),
           cmocka_unit_test(any_changed_byte_costs_at_most_its_own_interval_and_is_reported),
           cmocka_unit_test(any_bytes_in_a_sample_are_read_or_refused),
+          cmocka_unit_test(a_sample_past_a_limit_is_left_out_and_shows_as_missing),
           cmocka_unit_test(what_was_read_can_be_recorded_again_and_again),
           cmocka_unit_test(a_window_goes_anywhere_in_several_runs_and_stays_small),
           cmocka_unit_test(times_are_taken_as_people_type_them))

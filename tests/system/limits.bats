@@ -8,10 +8,16 @@ setup_file() {
     ! ldd "$BUILD/pmctop" | grep -q 'lib.san' || skip "a sanitizer takes more address space than the cap"
 }
 
+MIB=$((1 << 20))
+
+capped() {
+    run prlimit --cpu=2 --as=$((256 * MIB)) --stack=$((8 * MIB)) pmctop "$@"
+    echo "$status: ${output:0:300}"
+}
+
 # refused MESSAGE ARGUMENT...
 refused() {
-    run prlimit --cpu=2 --as=$((256 << 20)) --stack=$((8 << 20)) pmctop "${@:2}"
-    echo "$status: ${output:0:300}"
+    capped "${@:2}"
     [[ $status == [12] && $output == *"$1"* ]]
 }
 
@@ -27,6 +33,38 @@ configured() {
 
 formula() {
     printf '[formula own]\nvalue = %s\n[screen own]\ncolumns = own\n' "$2" | configured "$1"
+}
+
+# craft FILE...: recordings of three samples, whose names say what is in them.
+craft() {
+    python3 "$TESTS/system/write_format.py" "$@"
+}
+
+# replays FILE INTERVALS
+replays() {
+    echo "in $1"
+    capped replay "$1" --format json
+    [[ $status == 0 && $(grep -c '"type":"interval"' <<<"$output") == "$2" ]]
+}
+
+loses_sample() {
+    replays "$1" 2
+    [[ $output == *'bytes are damaged, and 1 interval is missing'* ]]
+}
+
+loses_origin() {
+    echo "in $1"
+    refused 'too damaged to tell what was counted' replay "$1"
+}
+
+# limits CHECK FIELD=MOST...: each is read whole, so it is the limit that makes one more fail.
+limits() {
+    local check=$1 file past=()
+    shift
+    for file; do past+=("${file%=*}=$((${file#*=} + 1))"); done
+    craft "$@" "${past[@]}"
+    for file; do replays "$file" 3; done
+    for file in "${past[@]}"; do $check "$file"; done
 }
 
 @test "the limits of the command line" {
@@ -75,4 +113,47 @@ formula() {
         refused 'not a pmctop recording' report $file
     done
     refused 'not a pmctop recording' record huge --if-exists append
+}
+
+@test "the limits of a recording's frames" {
+    limits loses_sample content=$((64 * MIB)) body=$((65 * MIB)) time=$((2 ** 62 - 1))
+    craft preamble=$((16 * MIB - 1)) preamble=$((16 * MIB))
+    replays preamble=$((16 * MIB - 1)) 3
+    refused 'not a pmctop recording' replay preamble=$((16 * MIB))
+    refused 'not a pmctop recording' record preamble=$((16 * MIB)) --if-exists append
+}
+
+@test "the limits of a recording's origin" {
+    limits loses_origin origin_content=$((64 * MIB)) events=64 notices=8 cpus=65535 interval=$((86400 * 10 ** 9))
+    craft events=2,event_name=0
+    loses_origin events=2,event_name=0
+}
+
+@test "the limits of a recording's samples" {
+    limits loses_sample tasks=$((2 ** 20)) {name,user,cgroup,cmdline}=4095 cpu=8191 \
+        {duration,cost}=$((2 ** 52)) {start,gap}=$((2 ** 62 - 1)) id=$((2 ** 39 - 1)) \
+        {tid,ppid,open_pid}=$((2 ** 31 - 1)) {uid,alive}=$((2 ** 32 - 1))
+    # The shell cannot count to 2^64.
+    local most=count=18446744073709551615 past=(count=18446744073709551616 "rows=$((2 ** 20 + 1))" quality=256)
+    craft $most "${past[@]}"
+    replays $most 3
+    for file in "${past[@]}"; do loses_sample "$file"; done
+}
+
+@test "a recording may have more ancestors, facts and text than are kept" {
+    craft ancestors=20000,facts=1000,origin_text=10000
+    replays ancestors=* 3
+    capped report ancestors=* --format json
+    echo "${lines[-1]}" >report.json
+    holds report.json '.[0] | (.environment | length) == 32 and (.command_line | length) == 4095'
+}
+
+@test "a small recording that decompresses to the most that is allowed" {
+    local padded=origin_content=$((64 * MIB)),content=$((64 * MIB))
+    local full=$padded,tasks=$((2 ** 20)),rows=$((2 ** 20))
+    craft "$padded" "$full"
+    (($(cat "$padded" "$full" | wc -c) < 20000))
+    replays "$padded" 3
+    refused 'out of memory' replay "$full"
+    refused 'out of memory' report "$full"
 }

@@ -53,17 +53,48 @@ static bool fetch(struct tape *tape, int64_t offset, size_t wanted, struct error
     return length >= 0 || error_system(error, "cannot read it");
 }
 
+static bool read_frame(struct tape *tape, int64_t offset, struct frame *frame,
+                       enum frame_state *state, struct error *error)
+{
+    size_t wanted = frame_size(frame);
+    if (!fetch(tape, offset, wanted, error))
+        return false;
+    *state = frame_read(frame, tape->bytes + (offset - tape->start),
+                        MIN(wanted, (size_t)(end_of(tape) - offset)));
+    return true;
+}
+
+/*
+ * Where to note this frame if it is damaged, or NULL if it overlaps too many that are. A file full
+ * of headers that each claim all the rest would otherwise be read once for each of them.
+ */
+static struct stretch *place_for(struct tape *tape, struct stretch frame)
+{
+    struct stretch *place = NULL;
+    for (struct stretch *old = tape->damaged; old < tape->damaged + TAPE_OVERLAPS_MAX; old++) {
+        if (old->start == frame.start)
+            return old;
+        if (old->end <= frame.start || old->start >= frame.end)
+            place = old;
+    }
+    return place;
+}
+
 static enum search examine(struct tape *tape, int64_t offset, struct frame *frame,
                            enum frame_state *state, struct error *error)
 {
-    *frame = (struct frame){0};
-    *state = FRAME_SHORT;
     /* First the header, which tells how much more there is. */
-    for (int step = 0; step < 2 && *state == FRAME_SHORT; step++) {
-        if (!fetch(tape, offset, frame_size(frame), error))
+    *frame = (struct frame){0};
+    if (!read_frame(tape, offset, frame, state, error))
+        return SEARCH_FAILED;
+    if (frame->length > 0) {
+        struct stretch whole = {offset, offset + (int64_t)frame_size(frame)};
+        struct stretch *place = place_for(tape, whole);
+        *state = FRAME_BROKEN;
+        if (place && !read_frame(tape, offset, frame, state, error))
             return SEARCH_FAILED;
-        *state = frame_read(frame, tape->bytes + (offset - tape->start),
-                            (size_t)(end_of(tape) - offset));
+        if (place && *state != FRAME_INTACT)
+            *place = whole;
     }
     if (*state != FRAME_NEWER)
         return *state == FRAME_INTACT ? SEARCH_FOUND : SEARCH_NOTHING;

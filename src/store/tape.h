@@ -7,6 +7,14 @@
 /* A file in which no intact frame begins within this many bytes is no recording. */
 enum { TAPE_PREAMBLE_MAX = 16 << 20 };
 
+/* A frame that overlaps this many damaged ones is taken for damaged too. */
+enum { TAPE_OVERLAPS_MAX = 8 };
+
+struct stretch {
+    int64_t start;
+    int64_t end;
+};
+
 /* Set the first two fields, and zero the rest. */
 struct tape {
     int fd;
@@ -17,6 +25,8 @@ struct tape {
     char *bytes;
     size_t length;
     size_t capacity;
+
+    struct stretch damaged[TAPE_OVERLAPS_MAX]; /* frames with a sound header, but no sound body */
 };
 
 enum search { SEARCH_FOUND, SEARCH_NOTHING, SEARCH_FAILED };

@@ -123,6 +123,19 @@ limits() {
     refused 'not a pmctop recording' record preamble=$((16 * MIB)) --if-exists append
 }
 
+@test "damaged frames that overlap are not each read whole" {
+    limits loses_sample torn=7
+    for file in torn=200000,claim={$((4 * MIB)),$((65 * MIB))}; do
+        craft "$file"
+        for words in replay 'replay --from +2s' report; do
+            # shellcheck disable=SC2086
+            capped $words "$file" --format json
+            echo "$file, $words: $status ${output:0:300}"
+            [[ $status == [01] && $output == *damaged* ]]
+        done
+    done
+}
+
 @test "the limits of a recording's origin" {
     limits loses_origin origin_content=$((64 * MIB)) events=64 notices=8 cpus=65535 interval=$((86400 * 10 ** 9))
     craft events=2,event_name=0

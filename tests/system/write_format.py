@@ -18,6 +18,8 @@ USUAL = {
     "notices": 0, "facts": 0, "origin_text": 1,
     # The sample's frame. Its content and its body are padded to these sizes.
     "time": START + 2 * SECOND, "content": 0, "body": 0,
+    # Headers without a body, before that frame: how many, and the length that each claims.
+    "torn": 0, "claim": 0,
     # The sample. Names and other texts are given by their lengths.
     "duration": SECOND, "alive": 1, "cost": 0, "open_pid": 0, "quality": 0, "count": 1,
     "gap": 0, "rows": 1, "cpu": 0, "tasks": 1, "ancestors": 0, "id": 1, "tid": 1, "start": START,
@@ -56,9 +58,18 @@ def texts(*lengths):
     return b"".join(b"x" * length + b"\0" for length in lengths)
 
 
+def header(kind, index, time, length, checksum):
+    fields = struct.pack("<8sHHIIIQQQI", b"\x89PMCTOP\0", 1, 0xFFFE, kind, 1, length, 1, index, time, checksum)
+    return fields + struct.pack("<I", zlib.crc32(fields))
+
+
 def frame(kind, index, time, body):
-    header = struct.pack("<8sHHIIIQQQI", b"\x89PMCTOP\0", 1, 0xFFFE, kind, 1, len(body), 1, index, time, zlib.crc32(body))
-    return header + struct.pack("<I", zlib.crc32(header)) + body
+    return header(kind, index, time, len(body), zlib.crc32(body)) + body
+
+
+def torn(f):
+    """Unless a length is given, each reaches one byte into the frame that follows them."""
+    return b"".join(header(2, 2, f.time, f.claim or 56 * left + 1, 0) for left in reversed(range(f.torn)))
 
 
 def origin(f):
@@ -96,5 +107,5 @@ for path in sys.argv[1:]:
     usual = types.SimpleNamespace(**{**USUAL, "events": fields.events})
     with open(path, "wb") as file:
         file.seek(fields.preamble)
-        file.writelines([origin(fields), sample(usual, 1, START + SECOND), sample(fields, 2, fields.time),
-                         sample(usual, 3, START + 3 * SECOND)])
+        file.writelines([origin(fields), sample(usual, 1, START + SECOND), torn(fields),
+                         sample(fields, 2, fields.time), sample(usual, 3, START + 3 * SECOND)])

@@ -229,6 +229,7 @@ pmctop_SOURCES = \
 	src/app/setup.c src/app/setup.h \
 	src/app/signals.c src/app/signals.h \
 	src/app/sink.c src/app/sink.h \
+	src/app/status.c src/app/status.h \
 	src/app/tables.c src/app/tables.h \
 	src/app/trial.c src/app/trial.h \
 	src/app/warnings.c src/app/warnings.h

@@ -12,6 +12,7 @@
 
 #include "app/message.h"
 #include "app/signals.h"
+#include "app/status.h"
 #include "proc/scope.h"
 #include "util/file.h"
 
@@ -38,14 +39,16 @@ static _Noreturn void run_child(const struct command *command, enum command_outp
     ssize_t length = send(gate, "", 1, MSG_NOSIGNAL) == 1 ? read(gate, &go, 1) : 0;
     if (length == 0)
         _exit(EXIT_PMCTOP_FAILED);
+    int status = EXIT_PMCTOP_FAILED;
     if (length < 0) {
         cause = errno;
     } else if (ready) {
         execvp(command->words[0], command->words);
         cause = errno;
+        status = cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
     }
     send(gate, &cause, sizeof cause, MSG_NOSIGNAL);
-    _exit(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+    _exit(status);
 }
 
 bool command_fork(struct command *command, char **words, enum command_output output,

@@ -7,8 +7,6 @@
 
 #include "util/error.h"
 
-enum { EXIT_PMCTOP_FAILED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
-
 enum command_output {
     COMMAND_INHERITS,
     COMMAND_TO_STDERR, /* pmctop's data is on stdout */
@@ -22,7 +20,7 @@ struct command {
     bool detached; /* it leads a session of its own */
     int gate;      /* our end of the socket that it waits on; -1 once it was let go */
     FILE *spool;
-    bool unrunnable; /* its exec failed */
+    bool unrunnable; /* it did not get through its exec */
     bool ended;
     int status; /* as a shell reports it; set once it has ended */
 };
@@ -32,7 +30,7 @@ struct command {
 bool command_fork(struct command *command, char **words, enum command_output output,
                   struct error *error);
 
-/* Lets it exec. If that fails, it has ended, with status 126 or 127. */
+/* Lets it exec. If that fails, it has ended, with status 125, 126 or 127. */
 bool command_release(struct command *command, struct error *error);
 
 void command_signal(const struct command *command, int signal);

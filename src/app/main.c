@@ -9,14 +9,12 @@
 #include "app/doctor.h"
 #include "app/info.h"
 #include "app/listing.h"
-#include "app/message.h"
 #include "app/reporting.h"
 #include "app/session.h"
 #include "app/sink.h"
+#include "app/status.h"
 #include "app/tables.h"
 #include "util/privilege.h"
-
-enum { EXIT_USAGE = 2 };
 
 /* If one were closed, the next descriptor to be opened would get its number, and its traffic. */
 static void reserve_standard_streams(void)
@@ -26,13 +24,7 @@ static void reserve_standard_streams(void)
             return;
 }
 
-static int report(const struct error *error, int failure_status)
-{
-    message("%s", error->message);
-    return error->kind == ERROR_USAGE ? EXIT_USAGE : failure_status;
-}
-
-static int print(struct buffer *text, const char *path)
+static int print(struct buffer *text, const char *path, const struct options *options)
 {
     struct sink sink;
     struct error error;
@@ -41,7 +33,7 @@ static int print(struct buffer *text, const char *path)
                 sink_write(&sink, text, -1, &error);
     done = sink_close(&sink, done ? &error : &later) && done;
     buffer_free(text);
-    return done ? EXIT_SUCCESS : report(&error, EXIT_FAILURE);
+    return done ? EXIT_SUCCESS : status_report(&error, options->command);
 }
 
 static int inform(const struct options *options)
@@ -51,7 +43,7 @@ static int inform(const struct options *options)
         info_help(&text, options->verb);
     else
         info_version(&text);
-    return print(&text, NULL);
+    return print(&text, NULL, options);
 }
 
 /* A failure that is no fault of the request comes after the text, as that of doctor --strict. */
@@ -66,28 +58,27 @@ static int describe(struct options *options, struct setup *setup)
     bool done = options->verb == VERB_REPORT ? reporting_run(&text, setup, options, &error)
                                              : write_text(&text, setup, options, &error);
     int status = done || (text.length > 0 && error.kind != ERROR_USAGE)
-                     ? print(&text, options->output)
+                     ? print(&text, options->output, options)
                      : EXIT_SUCCESS;
     buffer_free(&text);
-    return done ? status : report(&error, EXIT_FAILURE);
+    return done ? status : status_report(&error, options->command);
 }
 
 static int run(struct options *options, struct setup *setup)
 {
     struct session *session = calloc(1, sizeof *session);
     struct error error;
-    int failure = options->command ? EXIT_PMCTOP_FAILED : EXIT_FAILURE;
     if (!session) {
         error_no_memory(&error);
-        return report(&error, failure);
+        return status_report(&error, options->command);
     }
     bool done = session_open(session, options, setup, &error) &&
                 (session->dashboard ? live_run : batch_run)(session, &error);
-    const struct command *command = &session->command;
-    int status =
-        done ? EXIT_SUCCESS : report(&error, command->unrunnable ? command->status : failure);
+    /* Before closing, which may have to wait for the command. */
+    int status = done ? EXIT_SUCCESS : status_report(&error, options->command);
     session_close(session);
-    status = done ? command->status : status;
+    if (done || session->command.unrunnable)
+        status = session->command.status;
     free(session);
     return status;
 }
@@ -98,10 +89,10 @@ static int set_up_and_go(struct options *options)
     /* A recording may come from anyone, and reading it takes no privilege but over files. */
     if ((options->verb == VERB_REPLAY || options->verb == VERB_REPORT) &&
         !privilege_keep(PRIVILEGE(CAP_DAC_OVERRIDE) | PRIVILEGE(CAP_DAC_READ_SEARCH), &error))
-        return report(&error, EXIT_FAILURE);
+        return status_report(&error, options->command);
     struct setup *setup = setup_open(options, &error);
     if (!setup)
-        return report(&error, options->command ? EXIT_PMCTOP_FAILED : EXIT_FAILURE);
+        return status_report(&error, options->command);
     bool describes = options->errand != ERRAND_NONE || options->verb == VERB_DOCTOR ||
                      options->verb == VERB_EVENTS || options->verb == VERB_REPORT;
     int status = (describes ? describe : run)(options, setup);
@@ -130,19 +121,19 @@ int main(int argc, char **argv)
     setlocale(LC_CTYPE, "");
     tzset();
 
+    struct options options = {0};
     struct buffer text = {0};
     if (argc > 1 && strcmp(argv[1], "__complete") == 0)
         completion_write(&text, argv + 2, (size_t)argc - 2);
     else if (argc > 1 && strcmp(argv[1], "__tables") == 0)
         tables_write(&text);
     if (text.data || text.failed)
-        return print(&text, NULL);
+        return print(&text, NULL, &options);
 
-    struct options options;
     struct error error;
     int status;
     if (!options_parse(&options, argc, argv, &error))
-        status = report(&error, EXIT_FAILURE);
+        status = status_report(&error, options.command);
     else if (options.errand == ERRAND_HELP || options.errand == ERRAND_VERSION)
         status = inform(&options);
     else

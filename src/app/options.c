@@ -111,7 +111,8 @@ static bool take_option(struct options *options, int id, struct error *error)
     struct given given = {spec, spec->argument ? optarg : NULL};
     if (!(spec->uses & FOR_THE_HOST))
         return take_given(options, given, error);
-    options->for_the_host[options->for_the_host_count++] = given;
+    if (options->for_the_host)
+        options->for_the_host[options->for_the_host_count++] = given;
     return true;
 }
 
@@ -206,13 +207,14 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
         .view.min_cpu = 1,
         .format = output_format_at(0),
     };
-    if (!options->for_the_host)
-        return error_no_memory(error);
     if (options->verb == VERB_SERVE)
         options->view.grouping = GROUP_COMMAND;
     if (!address_parse(&options->listen, LISTEN_DEFAULT, error) ||
         !take_words(options, argc, argv, error))
         return false;
+    /* Only now is it known whether there is a command, on which the exit status depends. */
+    if (!options->for_the_host)
+        return error_no_memory(error);
     if (options->verb == VERB_RECORD)
         options->record = options->operands[0];
     /* Users, cgroups and CPUs are those of the machine that counts. */

@@ -10,12 +10,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "app/status.h"
 #include "util/file.h"
 #include "util/text.h"
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
-enum { NO_SSH = 254, SSH_FAILED = 255, NOT_FOUND = 127, NOT_RUNNABLE = 126 };
+enum { NO_SSH = 254, SSH_FAILED = 255 };
 
 /* ssh puts the user and the host into the shell commands of ProxyCommand and its like. */
 bool remote_check_host(const char *host, struct error *error)
@@ -132,7 +133,7 @@ bool remote_explain_end(struct remote *remote, bool connected, struct error *err
                           host, colon, words);
     if (connected)
         return error_fail(error, "pmctop on %s has ended, with status %d", host, remote->status);
-    if (remote->status == NOT_FOUND || remote->status == NOT_RUNNABLE)
+    if (remote->status == EXIT_NOT_FOUND || remote->status == EXIT_CANNOT_RUN)
         return error_fail(
             error,
             "pmctop cannot be run on %s (%s). Fix: install it there, or give its path "
@@ -143,7 +144,7 @@ bool remote_explain_end(struct remote *remote, bool connected, struct error *err
                           "the pmctop on %s is too old for this one. Fix: upgrade it. It said: %s",
                           host, words);
     error_fail(error, "on %s%s%s", host, *words ? ": " : ", pmctop failed", words);
-    error->kind = remote->status == 2 ? ERROR_USAGE : ERROR_FAILED;
+    error->kind = remote->status == EXIT_USAGE ? ERROR_USAGE : ERROR_FAILED;
     return false;
 }
 

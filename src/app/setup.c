@@ -1,12 +1,10 @@
 #include "app/setup.h"
 
 #include <fcntl.h>
-#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "app/message.h"
+#include "app/status.h"
 #include "counter/catalog.h"
 #include "event/preset.h"
 #include "util/file.h"
@@ -19,28 +17,15 @@ static bool opens(const void *context, const struct event *event)
            (setup->counters && catalog_try(&setup->machine, event, &described));
 }
 
-/* Jansson 2.14 writes past its buffer if that cannot grow. So early, there is nothing to undo. */
-static void *allocate_or_exit(size_t size)
-{
-    void *memory = malloc(size);
-    if (!memory) {
-        message("--events-db: out of memory");
-        _exit(EXIT_FAILURE);
-    }
-    return memory;
-}
-
-static bool load_event_file(struct setup *setup, const char *path, struct error *error)
+static bool load_event_file(struct setup *setup, const struct options *options, struct error *error)
 {
     long smt = 1;
-    json_set_alloc_funcs(allocate_or_exit, free);
+    status_guard_jansson(options->command);
     file_read_number(AT_FDCWD, "/sys/devices/system/cpu/smt/active", &smt);
     /* A file for another machine is planned for its worse case. */
     bool own = setup->resolver.vendor == VENDOR_INTEL && setup->machine.has_pmu;
-    if (perfmon_load(&setup->resolver.file, path, smt || !own, error))
-        return true;
-    error->kind = ERROR_USAGE;
-    return error_context(error, "--events-db");
+    return perfmon_load(&setup->resolver.file, options->events_db, smt || !own, error) ||
+           error_context(error, "--events-db");
 }
 
 static bool add_user_events(struct setup *setup, struct options *options, struct error *error)
@@ -64,7 +49,7 @@ static bool prepare(struct setup *setup, struct options *options, struct error *
     glossary_teach(&setup->resolver, &setup->config);
     event_set_init(&setup->events, &setup->resolver);
     setup->glossary = (struct glossary){&setup->config, &setup->events};
-    if (options->events_db && !load_event_file(setup, options->events_db, error))
+    if (options->events_db && !load_event_file(setup, options, error))
         return false;
     return options_read_recording(options) || add_user_events(setup, options, error);
 }

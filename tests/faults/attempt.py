@@ -14,6 +14,7 @@ import termios
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import cast
 
 BUILD = Path(sys.argv[1]).resolve()
 PATIENCE = 60
@@ -122,7 +123,8 @@ class Attempt:
         return "cannot work here" in self.messages
 
     def check_ending(self) -> None:
-        self.check(self.status in (0, 1, 2, 125, 126), f"it ends with the status {self.status}")
+        launches = self.process and "--" in cast(list[str], self.process.args)
+        self.check(self.status in (0, 125 if launches else 1), f"it ends with the status {self.status}")
         self.check(all(line.startswith("pmctop: ") for line in self.messages.splitlines()), "stray messages")
         self.check(not [line for line in self.calls() if line.startswith("leak")], "a descriptor is left open")
         self.check(self.status == 0 or self is self.good or self.tells_cause(), "no message names the cause")

@@ -12,9 +12,8 @@ struct completion {
     struct buffer *out;
     const char *word;
     size_t kept; /* bytes at its start, which every candidate has too: "--columns=+ipc," */
-    const char *config;
-    const char *events_db;
-    bool names; /* of processes, in place of their PIDs */
+    struct options options; /* as far as the words before bear on what is offered */
+    bool names;             /* of processes, in place of their PIDs */
     struct procfs *proc;
 };
 
@@ -46,11 +45,9 @@ static void offer_sections(struct completion *completion, const struct config *c
 
 static void offer_names(struct completion *completion, int id)
 {
-    struct options options = {
-        .config = completion->config, .events_db = completion->events_db, .engine = ""};
     struct lister lister = {offer, completion};
     struct error ignored;
-    struct setup *setup = setup_open(&options, &ignored);
+    struct setup *setup = setup_open(&completion->options, &ignored);
     if (!setup)
         return;
     if (id == 'S') {
@@ -61,7 +58,8 @@ static void offer_names(struct completion *completion, int id)
                      &(struct error){0});
     } else {
         for (size_t i = 0; column_builtin(i); i++)
-            offer(completion, column_builtin(i)->name, NULL, column_builtin(i)->help);
+            if (id != 's' || column_builtin(i)->kind != COLUMN_HISTORY)
+                offer(completion, column_builtin(i)->name, NULL, column_builtin(i)->help);
         offer_sections(completion, &setup->config, SECTION_FORMULA);
         offer_sections(completion, &setup->config, SECTION_EVENT);
         generic_list(&lister);
@@ -80,6 +78,14 @@ static void offer_process(pid_t pid, void *context)
               completion->names ? "" : stat.name);
 }
 
+static bool is_allowed(const struct options *options, int id, size_t choice)
+{
+    struct error ignored;
+    if (id == 'g')
+        return options_check_grouping(options, (enum grouping)choice, &ignored);
+    return id != OPTION_FORMAT || options_check_format(options, output_format_at(choice), &ignored);
+}
+
 static void offer_values(struct completion *completion, const struct option_spec *spec)
 {
     struct error ignored;
@@ -91,7 +97,8 @@ static void offer_values(struct completion *completion, const struct option_spec
             completion->kept = (size_t)(at + 1 - completion->word);
     buffer_add(completion->out, strcmp(spec->argument, "FILE") == 0 ? "files\n" : "words\n");
     for (size_t i = 0; options_choice(id, i); i++)
-        offer(completion, options_choice(id, i), NULL, "");
+        if (is_allowed(&completion->options, id, i))
+            offer(completion, options_choice(id, i), NULL, "");
     if (id == 'S' || id == 'e' || id == 's' || id == OPTION_COLUMNS)
         offer_names(completion, id);
     for (const struct passwd *user; id == 'u' && (user = getpwent());)
@@ -129,8 +136,7 @@ static const struct option_spec *takes_value(const char *word)
         if (spec->argument && strlen(spec->name) == length - 2 &&
             strncmp(word + 2, spec->name, length - 2) == 0)
             return spec;
-    /* Of several letters, the first that takes a value takes the rest of the word if there is any.
-     */
+    /* Of several letters, the first that takes a value takes any rest of the word. */
     for (const char *letter = word + 1; word[1] != '-' && *letter; letter++)
         for (size_t i = 0; (spec = option_at(i)); i++)
             if (spec->argument && spec->id == *letter)
@@ -138,18 +144,31 @@ static const struct option_spec *takes_value(const char *word)
     return NULL;
 }
 
+/* `pending` is the option whose value the word is, or NULL. */
+static void take_note(struct options *options, const struct option_spec *pending, const char *word)
+{
+    if (pending && pending->id == OPTION_CONFIG)
+        options->config = word;
+    else if (pending && pending->id == OPTION_EVENTS_DB)
+        options->events_db = word;
+    else if (!pending && strcmp(word, "--diff") == 0)
+        options->diff = true;
+    else if (!pending && strcmp(word, "--plan") == 0)
+        options->errand = ERRAND_PLAN;
+}
+
 void completion_write(struct buffer *out, char **words, size_t length)
 {
-    struct completion completion = {out, .word = length ? words[length - 1] : ""};
     enum verb verb = length > 1 ? subcommand_named(words[0]) : VERB_WATCH;
+    struct completion completion = {out, .word = length ? words[length - 1] : "",
+                                    .options = {verb, .engine = ""}};
     const struct option_spec *pending = NULL;
     for (size_t i = 0; i + 1 < length; i++) {
-        if (!pending && strcmp(words[i], "--") == 0) {
+        if (!pending && strcmp(words[i], "--") == 0 && subcommand_launches(verb)) {
             buffer_format(out, "command %zu\n", i + 2);
             return;
         }
-        if (pending && (pending->id == OPTION_CONFIG || pending->id == OPTION_EVENTS_DB))
-            *(pending->id == OPTION_CONFIG ? &completion.config : &completion.events_db) = words[i];
+        take_note(&completion.options, pending, words[i]);
         pending = pending || strchr(words[i], '=') ? NULL : takes_value(words[i]);
     }
     if (!pending && strchr(completion.word, '=') && (pending = takes_value(completion.word)))

@@ -29,6 +29,12 @@ const struct subcommand *subcommand_at(enum verb verb);
 /* VERB_WATCH if there is no such one. */
 enum verb subcommand_named(const char *name);
 
+/* Whether "--" begins a command; else it only ends the options. */
+static inline bool subcommand_launches(enum verb verb)
+{
+    return verb == VERB_WATCH || verb == VERB_RECORD;
+}
+
 enum option_id {
     /* Options with a letter have that letter as their id. */
     OPTION_NAME = 256,

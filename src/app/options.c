@@ -127,7 +127,7 @@ static bool take_words(struct options *options, int argc, char **argv, struct er
         if (!operands_only && strcmp(word, "--") == 0) {
             operands_only = true;
             optind++;
-            if (options->verb == VERB_WATCH || options->verb == VERB_RECORD) {
+            if (subcommand_launches(options->verb)) {
                 options->command = argv + optind;
                 return true;
             }
@@ -153,9 +153,6 @@ static bool check_files(const struct options *options, struct error *error)
     if (options->diff != (options->operands[1] != NULL))
         return error_usage(error,
                            "two recordings are compared by: pmctop report --diff BEFORE AFTER");
-    if (options->diff && options->view.grouping != GROUP_PROCESS &&
-        !grouping_is_sums(options->view.grouping))
-        return error_usage(error, "--diff compares by command, user or cgroup");
     if (options->journal.keep && !options->journal.max_size)
         return error_usage(error, "--keep needs --max-size, which says when to rotate");
     if ((options->journal.max_size || options->journal.if_exists) && !options->record)
@@ -172,6 +169,26 @@ static bool check_files(const struct options *options, struct error *error)
                        "the recording takes standard output; send the text elsewhere with -o");
 }
 
+bool options_check_grouping(const struct options *options, enum grouping grouping,
+                            struct error *error)
+{
+    if (grouping_is_sums(grouping))
+        return true;
+    if (options->verb == VERB_SERVE)
+        return error_usage(error, "--group-by: serve sums by command, user or cgroup");
+    return !options->diff || grouping == GROUP_PROCESS ||
+           error_usage(error, "--diff compares by command, user or cgroup");
+}
+
+bool options_check_format(const struct options *options, const struct output_format *format,
+                          struct error *error)
+{
+    bool is_page = options->verb == VERB_EVENTS || options->verb == VERB_DOCTOR ||
+                   options->verb == VERB_REPORT || options->errand == ERRAND_PLAN;
+    return !is_page || strcmp(format->name, "csv") != 0 ||
+           error_usage(error, "--format: this output is a table or json");
+}
+
 static bool check(const struct options *options, struct error *error)
 {
     if (options->command && !*options->command)
@@ -184,13 +201,8 @@ static bool check(const struct options *options, struct error *error)
                            options->host);
     if (options->remote_pmctop && !options->host)
         return error_usage(error, "--remote-pmctop needs --host");
-    if (options->verb == VERB_SERVE && !grouping_is_sums(options->view.grouping))
-        return error_usage(error, "--group-by: serve sums by command, user or cgroup");
-    bool is_page = options->verb == VERB_EVENTS || options->verb == VERB_DOCTOR ||
-                   options->verb == VERB_REPORT || options->errand == ERRAND_PLAN;
-    if (is_page && strcmp(options->format->name, "csv") == 0)
-        return error_usage(error, "--format: this output is a table or json");
-    return check_files(options, error);
+    return options_check_grouping(options, options->view.grouping, error) &&
+           options_check_format(options, options->format, error) && check_files(options, error);
 }
 
 bool options_parse(struct options *options, int argc, char **argv, struct error *error)

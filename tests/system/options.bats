@@ -50,6 +50,21 @@ three_rates() {
     refused 2 "'␛[2J'" -p $'\e[2J'
 }
 
+offered() {
+    pmctop __complete "$@" | cut -f 1 | paste -s -d ' '
+}
+
+@test "completion offers no value that the subcommand refuses" {
+    [[ $(offered --format '') == 'words table csv json' ]]
+    for word in events doctor report --plan; do
+        [[ $(offered "$word" --format '') == 'words table json' ]]
+    done
+    [[ $(offered serve -g '') == 'words command user cgroup' ]]
+    [[ $(offered report -g t) == 'words thread' && $(offered report --diff -g t) == words ]]
+    [[ $(offered --columns hist) == 'words history' && $(offered -s hist) == words ]]
+    [[ $(offered record file -- '') == 'command 4' && $(offered replay -- '') == files ]]
+}
+
 @test "a job that cannot be done exits 1, and leaves the output file alone" {
     echo precious >kept
     refused 1 "no process has the PID 4194303" -p 4194303 -o kept

@@ -5,8 +5,19 @@
 #include "app/message.h"
 #include "util/text.h"
 
-/* Names the requested events that cannot be counted, and why. Returns false if there are none. */
-static bool describe_missing(const struct run *run, uint64_t requested, char *text, size_t size)
+/* Whether a notice of counter/advice.c only says which events cannot be counted. */
+static bool tells_of_events(const char *notice)
+{
+    return strstr(notice, "Cannot count ") == notice ||
+           strstr(notice, "No hardware counters") == notice;
+}
+
+/*
+ * Names the requested events that cannot be counted, and why. Returns false if there are none.
+ * Sets `covers_notice` if the run's first notice would say the same again.
+ */
+static bool describe_missing(const struct run *run, uint64_t requested, char *text, size_t size,
+                             bool *covers_notice)
 {
     const struct run_event *previous = NULL;
     bool denied = false;
@@ -29,6 +40,7 @@ static bool describe_missing(const struct run *run, uint64_t requested, char *te
         text_append(text, size, ": %s", previous->reason);
     if (denied && run->notice_count > 0)
         text_append(text, size, ". %s", run->notices[0]);
+    *covers_notice = previous && (denied || tells_of_events(run->notices[0]));
     return previous != NULL;
 }
 
@@ -47,7 +59,8 @@ bool warnings_give(const struct session *session, struct error *error)
                     screen->lacks);
     uint64_t requested =
         view->named_events | (options->view.screen ? columns_events(&view->columns) : 0);
-    bool misses = describe_missing(run, requested, missing, sizeof missing);
+    bool covers_notice;
+    bool misses = describe_missing(run, requested, missing, sizeof missing, &covers_notice);
     if (options->strict && (*lacking || misses))
         return error_fail(error, "%s", *lacking ? lacking : missing);
     if (session->dashboard)
@@ -57,8 +70,7 @@ bool warnings_give(const struct session *session, struct error *error)
         message("%s", lacking);
     if (misses)
         message("%s", missing);
-    /* The first notice would say the same again. */
-    for (size_t i = misses; i < run->notice_count; i++)
+    for (size_t i = covers_notice; i < run->notice_count; i++)
         message("%s", run->notices[i]);
     if (options->view.idle && feed->reader && !feed->origin.idle)
         message("%s has no idle tasks. Fix: record with -i", feed->name);

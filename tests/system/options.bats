@@ -91,6 +91,15 @@ offered() {
     json --strict -n 1 -d 10ms -e page-faults
 }
 
+@test "a warning about an event hides no notice of something else" {
+    needs_namespaces
+    mkdir -p devices/cpu
+    echo 4 >devices/cpu/type
+    run -0 unshare -m sh -c 'mount --bind devices /sys/bus/event_source/devices && exec "$@"' - \
+        pmctop -n 1 -d 10ms -p $$ --engine proc -e task-clock:u
+    [[ $output == *'cannot count task-clock-u'*'pmctop: '*'Fix: '* ]]
+}
+
 @test "a named engine that is refused is an error, and auto falls back" {
     run load fail-perf 1 exec pmctop --engine perf -n 1
     [[ $status == 1 && $output == *"the perf engine cannot work here"* ]]

@@ -57,21 +57,7 @@ static bool on_signal(struct batch *batch)
     }
     batch->interrupted = now;
     feed_finish(&session->feed);
-    if (session->options->host && session->model.ring.length == 0)
-        message("%s had not finished its first interval", session->feed.name);
     return session->options->view.totals || batch->recorder.encoder;
-}
-
-/* A full disk is when the metrics are needed most. */
-static bool record(struct batch *batch, const struct sample *sample, struct error *error)
-{
-    if (recorder_add(&batch->recorder, sample, error))
-        return true;
-    if (!batch->exporter.http)
-        return false;
-    message("%s; serving goes on without it", error->message);
-    recorder_close(&batch->recorder, error);
-    return true;
 }
 
 static bool take_sample(struct batch *batch, struct error *error)
@@ -80,14 +66,13 @@ static bool take_sample(struct batch *batch, struct error *error)
     struct sample *sample;
     if (!feed_take(&session->feed, &sample, error))
         return false;
-    if (!feed_tell_of_gaps(&session->feed, sample, error)) {
-        sample_release(sample);
-        return false;
-    }
     if (!sample)
-        return recorder_beat(&batch->recorder, error);
+        return feed_tell_of_gaps(&session->feed, NULL, error) &&
+               recorder_beat(&batch->recorder, error);
     sample->interrupted |= batch->interrupted != 0;
-    if (!record(batch, sample, error)) {
+    if (!feed_tell_of_gaps(&session->feed, sample, error) ||
+        !(recorder_add(&batch->recorder, sample, error) ||
+          exporter_drop_recording(&batch->exporter, error))) {
         sample_release(sample);
         return false;
     }
@@ -141,22 +126,28 @@ static bool follow(struct batch *batch, struct error *error)
     return true;
 }
 
+/* sink_open knows a recording by its first bytes, which this run's own does not have yet. */
 static bool check_apart(const struct batch *batch, struct error *error)
 {
     return !batch->recorder.to_file || !file_is_same(batch->recorder.journal.fd, batch->sink.fd) ||
            error_fail(error, "%s is a recording, which text would replace", batch->sink.name);
 }
 
+static bool open_recorder(struct batch *batch, struct error *error)
+{
+    const struct options *options = batch->session->options;
+    struct origin origin;
+    session_origin(batch->session, &origin);
+    return recorder_open(&batch->recorder, options->record, &options->journal, &origin, error);
+}
+
 static bool open_outputs(struct batch *batch, struct error *error)
 {
     struct session *session = batch->session;
     const struct options *options = session->options;
-    struct origin origin;
-    session_origin(session, &origin);
     return (options->verb != VERB_SERVE ||
             exporter_open(&batch->exporter, session, &batch->recorder, error)) &&
-           (!options->record ||
-            recorder_open(&batch->recorder, options->record, &options->journal, &origin, error)) &&
+           (!options->record || open_recorder(batch, error)) &&
            (!options->batch || sink_open(&batch->sink, options->output, session->signals, error)) &&
            check_apart(batch, error);
 }
@@ -166,12 +157,10 @@ static bool begin(struct batch *batch, struct error *error)
 {
     struct session *session = batch->session;
     const struct options *options = session->options;
-    struct period extent = {.start = clock_read(CLOCK_REALTIME)};
-    /* Another machine has its own clock. */
-    if ((options->host && !reader_extent(session->feed.reader, &extent, error)) ||
-        !open_outputs(batch, error) || !command_release(&session->command, error) ||
-        !recorder_begin(&batch->recorder, extent.start, error) ||
-        !sink_begin(&batch->sink, error) ||
+    int64_t start;
+    if (!feed_find_start(&session->feed, &start, error) || !open_outputs(batch, error) ||
+        !command_release(&session->command, error) ||
+        !recorder_begin(&batch->recorder, start, error) || !sink_begin(&batch->sink, error) ||
         !session_drop_privilege(session, batch->recorder.to_file, error))
         return false;
     if (batch->recorder.to_file && !options->batch && !options->command && !options->iterations &&

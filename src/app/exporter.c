@@ -11,7 +11,7 @@ static void write_page(struct buffer *out, void *context)
 }
 
 bool exporter_open(struct exporter *exporter, const struct session *session,
-                   const struct recorder *recorder, struct error *error)
+                   struct recorder *recorder, struct error *error)
 {
     exporter->recorder = recorder;
     exporter->session = session;
@@ -36,6 +36,16 @@ void exporter_announce(const struct exporter *exporter)
             "there is no authentication: whoever reaches this port sees the names and the counts");
     address_format(text, &exporter->address);
     message("serving http://%s/metrics", text);
+}
+
+/* A full disk is when the metrics are needed most. */
+bool exporter_drop_recording(struct exporter *exporter, const struct error *failure)
+{
+    if (!exporter->http)
+        return false;
+    message("%s; serving goes on without it", failure->message);
+    recorder_close(exporter->recorder, &(struct error){0});
+    return true;
 }
 
 bool exporter_add(struct exporter *exporter, struct error *error)

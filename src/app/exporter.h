@@ -9,7 +9,7 @@
 /* All zeros is none, for which these functions do nothing. */
 struct exporter {
     const struct session *session;
-    const struct recorder *recorder; /* which is closed if it fails */
+    struct recorder *recorder;
     struct http *http;
     struct address address;
     struct odometer odometer;
@@ -18,10 +18,13 @@ struct exporter {
 
 /* Close it after a failure too. */
 bool exporter_open(struct exporter *exporter, const struct session *session,
-                   const struct recorder *recorder, struct error *error);
+                   struct recorder *recorder, struct error *error);
 
 /* Says where it can be reached. */
 void exporter_announce(const struct exporter *exporter);
+
+/* After the recorder has failed: tells so, and closes it. False if nothing is being served. */
+bool exporter_drop_recording(struct exporter *exporter, const struct error *failure);
 
 /* Adds the model's newest sample. */
 bool exporter_add(struct exporter *exporter, struct error *error);

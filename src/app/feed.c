@@ -121,6 +121,14 @@ void feed_close(struct feed *feed)
     remote_stop(&feed->remote);
 }
 
+bool feed_find_start(struct feed *feed, int64_t *start, struct error *error)
+{
+    struct period extent = {.start = clock_read(CLOCK_REALTIME)};
+    bool found = !feed->remote.pid || reader_extent(feed->reader, &extent, error);
+    *start = extent.start;
+    return found;
+}
+
 int feed_fd(const struct feed *feed)
 {
     if (feed->done)
@@ -174,6 +182,8 @@ void feed_finish(struct feed *feed)
         sampler_finish(feed->sampler);
     else
         feed->done = true;
+    if (feed->remote.pid && !feed->told.of_samples)
+        message("%s had not finished its first interval", feed->name);
 }
 
 int64_t feed_silence(const struct feed *feed)

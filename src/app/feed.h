@@ -37,6 +37,9 @@ bool feed_open_recording(struct feed *feed, const char *path, struct error *erro
 bool feed_open_host(struct feed *feed, const char *host, const char *command, struct error *error);
 void feed_close(struct feed *feed);
 
+/* When counting starts: now, or what another machine says, since that has its own clock. */
+bool feed_find_start(struct feed *feed, int64_t *start, struct error *error);
+
 /* When to call feed_take: once this descriptor, if not -1, is readable, or after this long. */
 int feed_fd(const struct feed *feed);
 int feed_timeout_ms(const struct feed *feed);
@@ -44,7 +47,7 @@ int feed_timeout_ms(const struct feed *feed);
 /* `*sample` is NULL if none is there. After the last one, and after a failure, the feed is done. */
 bool feed_take(struct feed *feed, struct sample **sample, struct error *error);
 
-/* Asks for the interval under way to be the last. */
+/* Asks for the interval under way to be the last. Tells if another machine has sent none. */
 void feed_finish(struct feed *feed);
 
 /* For how long a stream has been without a heartbeat, once that is too long; else 0. */

@@ -221,6 +221,7 @@ pmctop_SOURCES = \
 	src/app/option_table.c src/app/option_table.h \
 	src/app/option_values.c \
 	src/app/options.c src/app/options.h \
+	src/app/planning.c src/app/planning.h \
 	src/app/playback.c src/app/playback.h \
 	src/app/recorder.c src/app/recorder.h \
 	src/app/remote.c src/app/remote.h \

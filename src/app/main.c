@@ -9,6 +9,7 @@
 #include "app/doctor.h"
 #include "app/info.h"
 #include "app/listing.h"
+#include "app/planning.h"
 #include "app/reporting.h"
 #include "app/session.h"
 #include "app/sink.h"
@@ -52,7 +53,7 @@ static int describe(struct options *options, struct setup *setup)
     bool (*write_text)(struct buffer *, struct setup *, const struct options *, struct error *) =
         options->verb == VERB_DOCTOR ? doctor_run : listing_events;
     if (options->errand != ERRAND_NONE)
-        write_text = options->errand == ERRAND_PLAN ? listing_plan : info_columns;
+        write_text = options->errand == ERRAND_PLAN ? planning_run : info_columns;
     struct buffer text = {0};
     struct error error;
     bool done = options->verb == VERB_REPORT ? reporting_run(&text, setup, options, &error)

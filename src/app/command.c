@@ -54,7 +54,7 @@ static _Noreturn void run_child(const struct command *command, enum command_outp
 bool command_fork(struct command *command, char **words, enum command_output output,
                   struct error *error)
 {
-    *command = (struct command){words, .detached = output == COMMAND_SPOOLED, .gate = -1};
+    *command = (struct command){words, .gate = -1};
     if (output == COMMAND_SPOOLED) {
         command->spool = tmpfile();
         if (!command->spool)
@@ -112,7 +112,7 @@ bool command_release(struct command *command, struct error *error)
 void command_signal(const struct command *command, int signal)
 {
     if (command->pid && !command->ended)
-        kill(command->detached ? -command->pid : command->pid, signal);
+        kill(command->spool ? -command->pid : command->pid, signal);
 }
 
 bool command_poll(struct command *command)

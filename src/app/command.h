@@ -17,9 +17,8 @@ enum command_output {
 struct command {
     char **words;
     pid_t pid;
-    bool detached; /* it leads a session of its own */
-    int gate;      /* our end of the socket that it waits on; -1 once it was let go */
-    FILE *spool;
+    int gate;        /* our end of the socket that it waits on; -1 once it was let go */
+    FILE *spool;     /* with one, it leads a session of its own */
     bool unrunnable; /* it did not get through its exec */
     bool ended;
     int status; /* as a shell reports it; set once it has ended */

@@ -77,7 +77,7 @@ static void add_event(struct listing *listing, const char *name, const char *sou
     struct buffer *out = listing->out;
     listing->matches++;
     if (listing->options->format->medium == MEDIUM_TABLE) {
-        bool ascii = listing->options->view.ascii || !unicode_locale();
+        bool ascii = listing->options->view.ascii;
         buffer_format(out, "%-5s %-8s ", event->opens ? "yes" : "no", source);
         int used = unicode_fit(out, name, INT_MAX / 2, ascii);
         buffer_format(out, "%*s", MAX(40 - used, 2), "");

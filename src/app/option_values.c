@@ -48,10 +48,10 @@ static bool take_choice(struct options *options, int id, const char *text, struc
     return true;
 }
 
-static bool take_count(const char *text, uint64_t *number, struct error *error)
+static bool take_count(const char *text, int most, uint64_t *number, struct error *error)
 {
-    return (text_to_unsigned(text, INT32_MAX, number) && *number > 0) ||
-           error_usage(error, "'%s' is not a whole number from 1 to %d", text, INT32_MAX);
+    return (text_to_unsigned(text, (uint64_t)most, number) && *number > 0) ||
+           error_usage(error, "'%s' is not a whole number from 1 to %d", text, most);
 }
 
 /* "100M", "1.5 GiB", "64kb" or "65536", all in powers of 1,024 */
@@ -109,7 +109,7 @@ static bool take_view_value(struct view_options *view, int id, const char *text,
         return strlen(text) < FILTER_SIZE ||
                error_usage(error, "the filter is too long: the limit is %d bytes", FILTER_SIZE - 1);
     }
-    if (!take_count(text, &number, error))
+    if (!take_count(text, INT32_MAX, &number, error))
         return false;
     view->limit = (size_t)number;
     return true;
@@ -133,7 +133,7 @@ static bool take_value(struct options *options, int id, char *text, struct error
     case 'd':
         return interval_parse(text, &options->interval, error);
     case 'n':
-        return take_count(text, &options->iterations, error);
+        return take_count(text, INT32_MAX, &options->iterations, error);
     case OPTION_HISTORY:
         return clock_parse_duration(text, &options->history) ||
                error_usage(error, "'%s' is not a time such as 30s, 10m or 2h", text);
@@ -143,14 +143,11 @@ static bool take_value(struct options *options, int id, char *text, struct error
     case OPTION_LISTEN:
         return address_parse(&options->listen, text, error);
     case OPTION_MAX_GROUPS:
-        return (text_to_unsigned(text, ODOMETER_GROUPS_MAX, &options->max_groups) &&
-                options->max_groups > 0) ||
-               error_usage(error, "'%s' is not a whole number from 1 to %d", text,
-                           ODOMETER_GROUPS_MAX);
+        return take_count(text, ODOMETER_GROUPS_MAX, &options->max_groups, error);
     case OPTION_MAX_SIZE:
         return take_size(text, &options->journal.max_size, error);
     case OPTION_KEEP:
-        return take_count(text, &options->journal.keep, error);
+        return take_count(text, INT32_MAX, &options->journal.keep, error);
     case OPTION_FROM:
     case OPTION_TO:
         return when_parse(id == OPTION_FROM ? &options->from : &options->to, text, error);

@@ -9,6 +9,7 @@
 #include "counter/engine.h"
 #include "model/odometer.h"
 #include "util/text.h"
+#include "util/unicode.h"
 
 static const struct option_spec *spec_with_id(int id)
 {
@@ -216,7 +217,7 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
         .history = HISTORY_DEFAULT,
         .for_the_host = calloc((size_t)argc + 1, sizeof *options->for_the_host),
         .max_groups = ODOMETER_GROUPS_DEFAULT,
-        .view.min_cpu = 1,
+        .view = {.min_cpu = 1, .ascii = !unicode_locale()},
         .format = output_format_at(0),
     };
     if (options->verb == VERB_SERVE)

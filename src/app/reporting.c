@@ -6,7 +6,6 @@
 #include "app/playback.h"
 #include "output/report.h"
 #include "store/excerpt.h"
-#include "util/unicode.h"
 
 enum { ROWS_DEFAULT = 10 };
 
@@ -117,7 +116,6 @@ static bool compose(struct reporting *reporting, struct setup *setup, struct opt
                     struct error *error)
 {
     struct feed *after = &reporting->feeds[AFTER];
-    options->view.ascii |= !unicode_locale();
     options->view.usual_columns = options->diff ? diff_columns : report_columns;
     reporting->page.json = options->format->medium == MEDIUM_DATA;
     reporting->page.ascii = options->view.ascii;

@@ -13,7 +13,6 @@
 #include "util/file.h"
 #include "util/privilege.h"
 #include "util/text.h"
-#include "util/unicode.h"
 
 static bool can_draw(const struct options *options)
 {
@@ -26,7 +25,6 @@ static void choose_look(struct options *options)
     bool terminal = !options->output && isatty(STDOUT_FILENO);
     options->view.records = options->record != NULL;
     options->batch |= !terminal && can_draw(options);
-    options->view.ascii |= !unicode_locale();
     options->view.color = options->color == COLOR_ALWAYS ||
                           (options->color == COLOR_AUTO && terminal && !(no_color && *no_color));
 }

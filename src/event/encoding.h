@@ -6,6 +6,7 @@
 
 #include "sample/run.h"
 #include "sample/usage.h"
+#include "util/text.h"
 
 enum { TERMS_MAX = 6, SPEC_SIZE = 192 };
 
@@ -78,6 +79,13 @@ static inline struct encoding *event_single(struct event *event)
     event->term_count = 1;
     event->terms[0] = (struct term){.weight = 1};
     return &event->terms[0].encoding;
+}
+
+#define OBSTACLE_UNCORE "it counts for a whole package, not for a task"
+
+static inline void event_obstruct(struct event *event, const char *why)
+{
+    text_copy(event->obstacle, sizeof event->obstacle, why);
 }
 
 /* How a source of names answers. */

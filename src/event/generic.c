@@ -120,9 +120,10 @@ void generic_list(const struct lister *lister)
 static const char *default_cache_level(void)
 {
 #if defined(__x86_64__) || defined(__i386__)
-    if (vendor_find() == VENDOR_OTHER)
+    enum vendor vendor = vendor_find();
+    if (vendor == VENDOR_OTHER)
         return "";
-    return vendor_find() == VENDOR_INTEL ? "LLC" : "L2";
+    return vendor == VENDOR_INTEL ? "LLC" : "L2";
 #elif defined(__aarch64__) || defined(__arm__) || defined(__powerpc64__)
     return "L1D";
 #else

@@ -218,8 +218,7 @@ bool perfmon_resolve(const struct perfmon *file, const char *name, struct event 
         text_copy(encoding->native, sizeof encoding->native, at->name);
         text_copy(event->help, sizeof event->help, at->help);
         if (at->uncore)
-            text_copy(event->obstacle, sizeof event->obstacle,
-                      "it counts for a whole package, not for a task");
+            event_obstruct(event, OBSTACLE_UNCORE);
         return true;
     }
     return false;

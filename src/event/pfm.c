@@ -83,8 +83,7 @@ enum lookup pfm_resolve(const char *name, struct event *event, struct error *err
     text_copy(encoding->native, sizeof encoding->native, name);
     text_copy(event->help, sizeof event->help, info.desc);
     if (pmu.type == PFM_PMU_TYPE_UNCORE)
-        text_copy(event->obstacle, sizeof event->obstacle,
-                  "it counts for a whole package, not for a task");
+        event_obstruct(event, OBSTACLE_UNCORE);
     return LOOKUP_FOUND;
 }
 

@@ -85,8 +85,7 @@ static void take_scale(const struct pmu *pmu, const char *name, struct event *ev
     if (text_to_unsigned(text, 1024, &scale))
         event->terms[0].weight = (int)scale;
     else if (!event->obstacle[0])
-        text_copy(event->obstacle, sizeof event->obstacle,
-                  "it is a measure with a scale, and no count");
+        event_obstruct(event, "it is a measure with a scale, and no count");
 }
 
 /* Sets what a term says, or gives the terms of the event that it names in `alias`. */
@@ -159,8 +158,7 @@ static bool encode_for(const struct pmu *pmu, const char *terms, struct event *e
     encoding->hardware = cores_named(pmu->cores, pmu->name) >= 0;
     encoding->only_pmu = encoding->hardware && cores_are_hybrid(pmu->cores) ? encoding->type : 0;
     if (!encoding->hardware && sysfs_has(pmu->sysfs, pmu->name, "cpumask"))
-        text_copy(event->obstacle, sizeof event->obstacle,
-                  "it counts for a whole package, not for a task");
+        event_obstruct(event, OBSTACLE_UNCORE);
     return encode_terms(pmu, terms, event, error);
 }
 
@@ -190,7 +188,7 @@ bool pmu_encode(const struct cores *cores, const char *pmu, const char *terms, s
     char name[NAME_SIZE];
     name_normalize(name, pmu);
     if (cores->length == 0 && (strncmp(name, "cpu", 3) == 0 || strncmp(name, "armv", 4) == 0)) {
-        text_copy(event->obstacle, sizeof event->obstacle, "this machine has no PMU");
+        event_obstruct(event, "this machine has no PMU");
         return true;
     }
     struct sysfs sysfs = {.devices = cores->devices};

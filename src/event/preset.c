@@ -152,11 +152,11 @@ enum lookup preset_resolve(const char *name, bool hybrid, struct event *event, s
             continue;
         text_copy(event->help, sizeof event->help, info.long_descr);
         if (!take_terms(&info, hybrid, event, &failure))
-            text_copy(event->obstacle, sizeof event->obstacle, failure.message);
+            event_obstruct(event, failure.message);
         return LOOKUP_FOUND;
     }
     if (nearest.length == 0) {
-        text_copy(event->obstacle, sizeof event->obstacle, failure.message);
+        event_obstruct(event, failure.message);
         return LOOKUP_FOUND;
     }
     error_usage(error, "PAPI has no such preset; %s", nearest_advice(&nearest));

@@ -38,8 +38,7 @@ static void apply_levels(struct event *event, unsigned levels)
     const struct encoding *first = &event->terms[0].encoding;
     if (event_is_time(event) ||
         (first->type == PERF_TYPE_SOFTWARE && first->config <= PERF_COUNT_SW_TASK_CLOCK))
-        text_copy(event->obstacle, sizeof event->obstacle,
-                  "the kernel does not split a time by level");
+        event_obstruct(event, "the kernel does not split a time by level");
     else
         event->usage = USAGE_NONE;
 }
@@ -60,7 +59,7 @@ static bool take_from_file(const struct resolver *resolver, const char *name, st
     if (!perfmon_resolve(&resolver->file, name, event))
         return false;
     if (resolver->vendor != VENDOR_INTEL && resolver->cores.length > 0)
-        text_copy(event->obstacle, sizeof event->obstacle, "its event file is for an Intel CPU");
+        event_obstruct(event, "its event file is for an Intel CPU");
     return true;
 }
 
@@ -109,8 +108,7 @@ static enum lookup take_from_library(const struct resolver *resolver, const char
         return lookup;
     encoding->only_pmu = encoding->type;
     if (!strstr(name, "::"))
-        text_copy(event->obstacle, sizeof event->obstacle,
-                  "it is of one kind of core; name that, as `pmctop events` does");
+        event_obstruct(event, "it is of one kind of core; name that, as `pmctop events` does");
     return lookup;
 }
 
@@ -147,7 +145,7 @@ static enum lookup take(const struct resolver *resolver, const char *spec, struc
     for (size_t i = 0; i < event->term_count; i++) {
         const char *quirk = quirks_find(resolver, &event->terms[i].encoding);
         if (quirk)
-            text_copy(event->obstacle, sizeof event->obstacle, quirk);
+            event_obstruct(event, quirk);
     }
     apply_levels(event, levels);
     return lookup;
@@ -185,8 +183,8 @@ static void choose(const struct resolver *resolver, const char *choices, struct 
         any = true;
     }
     if (!any)
-        text_copy(event->obstacle, sizeof event->obstacle,
-                  resolver->cores.length ? "this CPU does not have it" : "this machine has no PMU");
+        event_obstruct(event, resolver->cores.length ? "this CPU does not have it"
+                                                     : "this machine has no PMU");
 }
 
 static enum lookup look_up(const struct resolver *resolver, const char *spec, struct event *event,

@@ -1,5 +1,4 @@
-/* The command after "--". It waits between its fork and its exec until the counters are in place.
- */
+/* The command after "--". It waits between fork and exec until the counters are in place. */
 #pragma once
 
 #include <stdio.h>
@@ -24,8 +23,7 @@ struct command {
     int status; /* as a shell reports it; set once it has ended */
 };
 
-/* Call it before any thread, counter or signal handling exists, so that the command inherits none.
- */
+/* Call it before there is any thread, counter or signal handling for the command to inherit. */
 bool command_fork(struct command *command, char **words, enum command_output output,
                   struct error *error);
 

@@ -15,8 +15,7 @@ void message(const char *format, ...)
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
 
-    /* It never has to grow, so a message gets out without memory too. A byte becomes three at most.
-     */
+    /* A byte becomes three at most, so it never has to grow: a message needs no memory. */
     char room[3 * sizeof text + 1] = "";
     struct buffer safe = {.data = room, .capacity = sizeof room};
     unicode_fit(&safe, text, INT_MAX / 2, !unicode_locale());

@@ -1,5 +1,4 @@
-/* The subcommands and the options. The parser, --help, completion and the manual page come from
- * these. */
+/* The subcommands and the options. The parser, --help, completion and the manual read these. */
 #pragma once
 
 #include <stdbool.h>

@@ -13,8 +13,7 @@ enum { TERMS_MAX = 6, SPEC_SIZE = 192 };
 /* Flags. With neither, an event counts at all the levels that are allowed. */
 enum level { LEVEL_USER = 1, LEVEL_KERNEL = 2 };
 
-/* Which of a PMU's counters can take an event, as its event file says. All zeros is any general
- * one. */
+/* The counters that can take an event, as its event file says. All zeros is any general one. */
 struct constraint {
     uint32_t general; /* a bit for each */
     uint32_t fixed;

@@ -37,5 +37,5 @@ void event_set_truncate(struct event_set *set, size_t length);
 /* Whether each of these events can be counted. */
 bool event_set_opens(const struct event_set *set, uint64_t events);
 
-/* As text_next_item, by commas; but one between slashes, as in cpu/a=1,b=2/, ends no item. */
+/* As text_next_item, but a separator between slashes, as in cpu/a=1,b=2/, ends no item. */
 size_t event_next_item(const char **list, const char *separators, char *item, size_t size);

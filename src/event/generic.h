@@ -3,8 +3,7 @@
 
 #include "event/encoding.h"
 
-/* Fills in the terms, the usage field and the help of `event`. Returns false for an unknown name.
- */
+/* Fills in the terms, the usage field and the help of `event`. False for an unknown name. */
 bool generic_resolve(const char *name, struct event *event);
 
 void generic_list(const struct lister *lister);

@@ -37,8 +37,7 @@ bool preset_start_papi(struct error *error)
 
 void preset_stop_papi(void)
 {
-    /* PAPI leaves this signal ignored, which would keep a launched command from profiling itself.
-     */
+    /* PAPI leaves this signal ignored, so a launched command could not profile itself. */
     struct sigaction profiling;
     sigaction(SIGPROF, NULL, &profiling);
     if (PAPI_is_initialized())

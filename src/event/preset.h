@@ -8,8 +8,7 @@
 #include "event/encoding.h"
 #include "util/error.h"
 
-/* Starts PAPI if it has not started. Fails with PAPI's reason if it cannot count on this machine.
- */
+/* Starts PAPI if it has not started. Fails with PAPI's reason if it cannot count here. */
 bool preset_start_papi(struct error *error);
 
 /* Stops libpfm4 too. */

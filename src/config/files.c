@@ -1,5 +1,4 @@
 /* Which files a configuration is read from, and in which order. */
-#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,8 +18,6 @@ static bool add_file(struct config *config, const char *path, struct error *erro
     bool added = document_read(path, CONFIG_BYTES_MAX, &text, error) &&
                  config_add(config, text.data, path, error);
     buffer_free(&text);
-    if (!added && !error_is_shortage(errno))
-        error->kind = ERROR_USAGE;
     return added;
 }
 

@@ -179,9 +179,6 @@ bool perfmon_load(struct perfmon *file, const char *path, bool smt, struct error
     struct buffer text = {0};
     json_error_t fault;
     bool readable = document_read(path, PERFMON_BYTES_MAX, &text, error);
-    /* A missing file is a wrong name; a want of memory is no fault of the request. */
-    if (!readable && !error_is_shortage(errno))
-        error->kind = ERROR_USAGE;
     json_t *root = readable ? json_loadb(text.data, text.length, 0, &fault) : NULL;
     buffer_free(&text);
     if (!root)

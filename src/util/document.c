@@ -1,5 +1,6 @@
 #include "util/document.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
@@ -13,8 +14,11 @@ static bool read_bytes(const char *path, size_t limit, struct buffer *bytes, str
     ssize_t got = -1;
     while (fd >= 0 && bytes->length <= limit && (got = read(fd, block, sizeof block)) > 0)
         buffer_add_bytes(bytes, block, (size_t)got);
-    if (got < 0)
+    if (got < 0) {
+        enum error_kind kind = error_is_shortage(errno) ? ERROR_FAILED : ERROR_USAGE;
         error_system(error, "cannot read %s", path);
+        error->kind = kind;
+    }
     if (fd >= 0)
         close(fd);
     if (got >= 0 && bytes->length > limit)

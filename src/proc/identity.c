@@ -69,6 +69,19 @@ const char *identity_parse_cgroup(char *text, const char *wanted)
     return older && strlen(unified) <= 1 ? older : unified;
 }
 
+/* Empty if it is unknown. Hierarchies of version 1 show every exiting task as in their root. */
+static const char *read_cgroup(const struct identifier *identifier, pid_t pid,
+                               char text[IDENTITY_TEXT_SIZE])
+{
+    procfs_read(identifier->proc, pid, 0, "cgroup", text, IDENTITY_TEXT_SIZE);
+    bool has_older = *text && *text != '0';
+    const char *path = identity_parse_cgroup(text, identifier->scope->cgroup);
+    struct procfs_stat after;
+    bool hidden = has_older && strcmp(path, "/") == 0 &&
+                  (!procfs_read_stat(identifier->proc, pid, 0, &after) || after.exiting);
+    return hidden ? "" : path;
+}
+
 struct task *identify_process(struct identifier *identifier, uint64_t id, pid_t pid, uid_t uid,
                               const struct procfs_stat *stat, struct task *previous,
                               struct task *parent)
@@ -77,7 +90,6 @@ struct task *identify_process(struct identifier *identifier, uint64_t id, pid_t 
     char cgroups[IDENTITY_TEXT_SIZE];
     if (!stat->kernel_thread)
         read_cmdline(identifier->proc, pid, cmdline);
-    procfs_read(identifier->proc, pid, 0, "cgroup", cgroups, sizeof cgroups);
 
     struct task now = {
         .id = id,
@@ -89,7 +101,7 @@ struct task *identify_process(struct identifier *identifier, uint64_t id, pid_t 
         .name = stat->name,
         .cmdline = cmdline,
         .user = identifier_user(identifier, uid),
-        .cgroup = identity_parse_cgroup(cgroups, identifier->scope->cgroup),
+        .cgroup = read_cgroup(identifier, pid, cgroups),
         .parent = parent,
     };
     if (!now.user)

@@ -105,7 +105,7 @@ bool procfs_parse_stat(const char *text, struct procfs_stat *stat)
     /* Numbered as in proc(5). */
     enum { PPID = 4, FLAGS = 9, MINFLT, CMINFLT, UTIME = 14, CUTIME = 16 };
     enum { THREADS = 20, STARTTIME = 22, VSIZE, SIGIGNORE = 33, PROCESSOR = 39 };
-    enum { PF_KTHREAD = 0x00200000 };
+    enum { PF_EXITING = 0x4, PF_KTHREAD = 0x00200000 };
 
     /* The name may hold anything, parentheses too, but nothing after it does. */
     const char *open = strchr(text, '(');
@@ -126,6 +126,7 @@ bool procfs_parse_stat(const char *text, struct procfs_stat *stat)
     uint64_t tick = (uint64_t)(SECOND / sysconf(_SC_CLK_TCK));
     *stat = (struct procfs_stat){
         .zombie = state == 'Z' || state == 'X',
+        .exiting = field[FLAGS] & PF_EXITING,
         .running = state == 'R',
         .kernel_thread = field[FLAGS] & PF_KTHREAD,
         .ignores_children = field[SIGIGNORE] & 1U << (SIGCHLD - 1),

@@ -206,6 +206,17 @@ is_unloaded() {
     pmctop --format csv -n 1 -d 0.1 -g command --name triplet | grep -q -E '^[^,]+,[^,]+,triplet,3,'
 }
 
+@test "a command that ends before the first tick has the cgroup that it ran in" {
+    for engine in $(usable_engines); do
+        pmctop --engine "$engine" --format json -n 1 -d 10ms -p $$ -o own
+        # The exit races with the read of its cgroup.
+        for _ in {1..10}; do
+            pmctop --engine "$engine" --format json -d 1h -- true
+        done >records
+        holds records '[rows.cgroup] | unique == [$own[0].rows[0].cgroup]' --slurpfile own own
+    done
+}
+
 @test "the g key goes through the groupings" {
     spawn load name triplet children 2 [ forever [ sleep 10 ] ] forever [ sleep 10 ]
     term_start 80 24 "pmctop -d 0.2 --name triplet"

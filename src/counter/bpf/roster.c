@@ -188,7 +188,8 @@ struct member *roster_list(struct roster *roster, pid_t pid)
     member->scan = roster->scans;
     /* Otherwise a process costs no file until it runs. */
     struct procfs_stat stat;
-    if (!member->task && (member->named || scope_is_selective(roster->scope)))
+    if (!member->task &&
+        (member->named || pid == roster->scope->command || scope_is_selective(roster->scope)))
         roster_describe(roster, member, &stat);
     return member;
 }
@@ -284,12 +285,14 @@ static const char *cgroup_of(struct roster *roster, struct member *member,
 {
     const char *path = cgroups_path(&roster->cgroups, drained->key->cgroup);
     bool told = path && (strcmp(path, "/") != 0 || !roster->cgroups.has_older);
-    member->guessed = !told && !live && (member->guessed || !member->task);
+    bool read = live && *live->cgroup;
+    member->guessed = !told && !read && (member->guessed || !member->task);
     if (told && *path)
         return path;
-    if (live && !told)
+    if (read && !told)
         return live->cgroup;
-    if (member->task && member->cgroup == drained->key->cgroup)
+    /* One that was listed from /proc has no id to compare, until its first slice. */
+    if (member->task && (member->cgroup == drained->key->cgroup || (!member->cgroup && !told)))
         return member->task->cgroup;
     const struct member *parent = map_get(&roster->members, drained->sum->ppid);
     if (parent && parent->task && parent->cgroup == drained->key->cgroup)

@@ -123,6 +123,9 @@ bool remote_explain_end(struct remote *remote, bool connected, struct error *err
     remote_listen(remote);
     const char *host = remote->host;
     const char *words = last_words(remote);
+    /* A pmctop that went on to count had only warned. */
+    if (connected && strncmp(words, "pmctop: ", strlen("pmctop: ")) == 0)
+        words = "";
     const char *colon = *words ? ": " : "";
     if (remote->status == 0 || (goes_on && !connected))
         return connected || error_fail(error, "%s sent no recording%s%s", host, colon, words);

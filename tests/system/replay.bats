@@ -205,6 +205,7 @@ connection() {
     reap "$pid" || status=$?
     [[ $status == 1 ]]
     grep 'the link to box has died' messages
+    run ! grep 'has died: pmctop' messages
     holds records '.[0].type == "summary"'
 }
 

@@ -35,8 +35,9 @@ static bool append(struct event_set *set, const struct event *event, struct erro
                            EVENTS_MAX);
     if (strlen(event->name) > KEY_MAX)
         return error_usage(error,
-                           "the name of '%.20s...' is too long: the limit is %d. Fix: NAME=EVENT",
-                           event->spec, KEY_MAX);
+                           "the name '%.20s...' is too long: the limit is %d. Fix: give a shorter "
+                           "one, as NAME=EVENT",
+                           event->name, KEY_MAX);
     set->events[set->length++] = *event;
     return true;
 }

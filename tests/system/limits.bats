@@ -70,7 +70,7 @@ limits() {
 @test "the limits of the command line" {
     refused 'limit is 64' -e "$(repeated 5000 'r%.0f,')"
     refused 'at most 191' -e "$(printf 'a%.0s' {1..100000})"
-    refused '101' -e "$(printf 'a%.0s' {1..102})=cycles"
+    refused "aaa...' is too long: the limit is 101" -e "$(printf 'a%.0s' {1..102})=cycles"
     refused 'limit is 64' --name "$(repeated 10000 'n%.0f,')"
     refused 'below 8192' -C 0-99999999999
     refused 'limit is 255' -F "$(printf 'a%.0s' {1..100000})"

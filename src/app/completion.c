@@ -78,14 +78,6 @@ static void offer_process(pid_t pid, void *context)
               completion->names ? "" : stat.name);
 }
 
-static bool is_allowed(const struct options *options, int id, size_t choice)
-{
-    struct error ignored;
-    if (id == 'g')
-        return options_check_grouping(options, (enum grouping)choice, &ignored);
-    return id != OPTION_FORMAT || options_check_format(options, output_format_at(choice), &ignored);
-}
-
 static void offer_values(struct completion *completion, const struct option_spec *spec)
 {
     struct error ignored;
@@ -97,7 +89,7 @@ static void offer_values(struct completion *completion, const struct option_spec
             completion->kept = (size_t)(at + 1 - completion->word);
     buffer_add(completion->out, strcmp(spec->argument, "FILE") == 0 ? "files\n" : "words\n");
     for (size_t i = 0; options_choice(id, i); i++)
-        if (is_allowed(&completion->options, id, i))
+        if (options_allow_choice(&completion->options, id, i))
             offer(completion, options_choice(id, i), NULL, "");
     if (id == 'S' || id == 'e' || id == 's' || id == OPTION_COLUMNS)
         offer_names(completion, id);

@@ -15,6 +15,22 @@ static void add_usage(struct buffer *out, enum verb verb, bool first)
     buffer_format(out, "%-6s pmctop %-28s %s\n", first ? "Usage:" : "", form, subcommand->help);
 }
 
+/* Where a subcommand takes only some of an option's values, those stand in for its help. */
+static void add_help(struct buffer *out, const struct option_spec *spec, enum verb verb)
+{
+    const struct options options = {.verb = verb};
+    char allowed[NOTICE_SIZE] = "";
+    bool all = true;
+    for (size_t i = 0; options_choice(spec->id, i); i++) {
+        if (options_allow_choice(&options, spec->id, i))
+            text_append(allowed, sizeof allowed, "%s%s", *allowed ? ", " : "",
+                        options_choice(spec->id, i));
+        else
+            all = false;
+    }
+    buffer_format(out, "%s%s\n", all ? "" : "One of ", all ? spec->help : allowed);
+}
+
 /* By itself, pmctop lists those of all its subcommands. */
 static void add_options(struct buffer *out, enum verb verb)
 {
@@ -32,7 +48,8 @@ static void add_options(struct buffer *out, enum verb verb)
         if (option_has_letter(spec))
             text_format(letter, sizeof letter, "-%c,", spec->id);
         text_format(name, sizeof name, "%s %s", spec->name, spec->argument ? spec->argument : "");
-        buffer_format(out, "  %3s --%-19s %s\n", letter, name, spec->help);
+        buffer_format(out, "  %3s --%-19s ", letter, name);
+        add_help(out, spec, verb);
     }
 }
 

@@ -47,7 +47,7 @@ static const struct option_spec specs[] = {
     {OPTION_HOST, "host", "[USER@]HOST", WATCH | RECORD, "Count on that machine, over ssh"},
     {OPTION_REMOTE_PMCTOP, "remote-pmctop", "CMD", WATCH | RECORD, "What starts pmctop there, as 'sudo -n pmctop'"},
     {.help = "What to show"},
-    {'s', "sort", "COLUMN", SHOWING | REPORT, "Worst first (default cache-misses, else cpu)"},
+    {'s', "sort", "COLUMN", SHOWING | REPORT, "Worst first (default the screen's; in a report, cpu)"},
     {'r', "reverse", NULL, SHOWING | REPORT, "Reverse the order"},
     {OPTION_MIN_CPU, "min-cpu", "PERCENT", SHOWING | REPORT, "By a ratio, sort tasks below this last (default 1)"},
     {'F', "filter", "TEXT", SHOWING | REPORT, "Only matching rows: a b, a|b, !a, pid:N, user:U"},

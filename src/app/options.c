@@ -170,8 +170,8 @@ static bool check_files(const struct options *options, struct error *error)
                        "the recording takes standard output; send the text elsewhere with -o");
 }
 
-bool options_check_grouping(const struct options *options, enum grouping grouping,
-                            struct error *error)
+static bool check_grouping(const struct options *options, enum grouping grouping,
+                           struct error *error)
 {
     if (grouping_is_sums(grouping))
         return true;
@@ -181,13 +181,21 @@ bool options_check_grouping(const struct options *options, enum grouping groupin
            error_usage(error, "--diff compares by command, user or cgroup");
 }
 
-bool options_check_format(const struct options *options, const struct output_format *format,
-                          struct error *error)
+static bool check_format(const struct options *options, const struct output_format *format,
+                         struct error *error)
 {
     bool is_page = options->verb == VERB_EVENTS || options->verb == VERB_DOCTOR ||
                    options->verb == VERB_REPORT || options->errand == ERRAND_PLAN;
     return !is_page || strcmp(format->name, "csv") != 0 ||
            error_usage(error, "--format: this output is a table or json");
+}
+
+bool options_allow_choice(const struct options *options, int id, size_t choice)
+{
+    struct error ignored;
+    if (id == 'g')
+        return check_grouping(options, (enum grouping)choice, &ignored);
+    return id != OPTION_FORMAT || check_format(options, output_format_at(choice), &ignored);
 }
 
 static bool check(const struct options *options, struct error *error)
@@ -202,8 +210,8 @@ static bool check(const struct options *options, struct error *error)
                            options->host);
     if (options->remote_pmctop && !options->host)
         return error_usage(error, "--remote-pmctop needs --host");
-    return options_check_grouping(options, options->view.grouping, error) &&
-           options_check_format(options, options->format, error) && check_files(options, error);
+    return check_grouping(options, options->view.grouping, error) &&
+           check_format(options, options->format, error) && check_files(options, error);
 }
 
 bool options_parse(struct options *options, int argc, char **argv, struct error *error)

@@ -60,11 +60,8 @@ struct options {
 bool options_parse(struct options *options, int argc, char **argv, struct error *error);
 void options_free(struct options *options);
 
-/* Not every choice goes with every subcommand. Completion asks these too. */
-bool options_check_grouping(const struct options *options, enum grouping grouping,
-                            struct error *error);
-bool options_check_format(const struct options *options, const struct output_format *format,
-                          struct error *error);
+/* Not every value of options_choice goes with every subcommand. */
+bool options_allow_choice(const struct options *options, int id, size_t choice);
 
 /* Whether the samples come from a recording, here or from another machine. */
 static inline bool options_read_recording(const struct options *options)

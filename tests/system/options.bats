@@ -65,6 +65,12 @@ offered() {
     [[ $(offered record file -- '') == 'command 4' && $(offered replay -- '') == files ]]
 }
 
+@test "a subcommand's help lists only the values that it takes" {
+    pmctop report --help | grep -q -e '--format FORMAT *One of table, json$'
+    pmctop serve --help | grep -q -e '--group-by WHAT *One of command, user, cgroup$'
+    pmctop replay --help | grep -q -e '--format FORMAT .*csv'
+}
+
 @test "a job that cannot be done exits 1, and leaves the output file alone" {
     echo precious >kept
     refused 1 "no process has the PID 4194303" -p 4194303 -o kept

@@ -66,6 +66,8 @@ static bool adopt_command(struct tally *tally, struct error *error)
             return error_no_memory(error);
     }
     if (process->counted) {
+        /* Now, since it may end before its cgroup can be read again. */
+        process_task(ledger, process);
         process_baseline(ledger, process);
         process_attach(ledger, process, PERF_ON_EXEC);
     }

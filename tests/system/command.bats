@@ -20,11 +20,7 @@ load helpers
     run -125 pmctop -G /no/such/cgroup -- touch launched
     run -125 pmctop --plan -o missing/file -- touch launched
     run -2 pmctop --events-db missing -- touch launched
-    ! ldd "$BUILD/pmctop" | grep -q 'lib.san' || skip "a sanitizer takes more address space than the cap"
-    { echo '['; yes '{},' | head -n 3000000; echo '{}]'; } >large.json
-    run -1 prlimit --as=$((128 << 20)) pmctop --events-db large.json
-    run -125 prlimit --as=$((128 << 20)) pmctop --events-db large.json -- touch launched
-    [[ $output == *'--events-db: out of memory' && ! -e launched ]]
+    [[ ! -e launched ]]
 }
 
 @test "the command's stdout goes to stderr only while pmctop's data is on stdout" {

@@ -115,6 +115,13 @@ limits() {
     refused 'not a pmctop recording' record huge --if-exists append
 }
 
+@test "an event file that takes more memory than there is fails as pmctop's own fault" {
+    { echo '['; yes '{},' | head -n 3000000; echo '{}]'; } >large.json
+    run -1 prlimit --as=$((128 << 20)) pmctop --events-db large.json
+    run -125 prlimit --as=$((128 << 20)) pmctop --events-db large.json -- touch launched
+    [[ $output == *'--events-db: out of memory' && ! -e launched ]]
+}
+
 @test "the limits of a recording's frames" {
     limits loses_sample content=$((64 * MIB)) body=$((65 * MIB)) time=$((2 ** 62 - 1))
     craft preamble=$((16 * MIB - 1)) preamble=$((16 * MIB))

@@ -73,7 +73,8 @@ static bool make_plan(struct engine *engine, uint64_t wanted, struct error *erro
 }
 
 static bool start(struct engine *engine, const struct engine_ops *ops,
-                  const struct engine_request *request, struct procfs *proc, struct error *error)
+                  const struct engine_request *request, struct procfs *proc, const struct run *run,
+                  struct error *error)
 {
     if (request->per_cpu && ops != &bpf_engine)
         return error_fail(error,
@@ -97,7 +98,8 @@ static bool start(struct engine *engine, const struct engine_ops *ops,
                               : "perf_event_open is not allowed");
     }
     if (!plan_counts(&engine->plan, EVENT_TASK_CLOCK))
-        return error_fail(error, "the kernel's task-clock event does not open");
+        return error_fail(error, "the kernel's task-clock event does not open: %s",
+                          run->events[EVENT_TASK_CLOCK].reason);
     if (ops == &papi_engine && engine->plan.hardware_groups > 1 &&
         !make_plan(engine, request->wanted, error))
         return false;
@@ -125,7 +127,7 @@ static bool choose(struct engine *engine, const struct engine_request *request, 
         const struct engine_ops *ops = engines[i];
         if (automatic ? !suits(engine, ops, request) : strcmp(request->name, ops->name) != 0)
             continue;
-        if (start(engine, ops, request, proc, error))
+        if (start(engine, ops, request, proc, run, error))
             return true;
         if (automatic && request->per_cpu)
             return error_context(error,

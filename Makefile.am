@@ -15,6 +15,7 @@ libpmctop_a_SOURCES = \
 	src/util/document.c src/util/document.h \
 	src/util/error.c src/util/error.h \
 	src/util/file.c src/util/file.h \
+	src/util/lookup.c src/util/lookup.h \
 	src/util/macros.h \
 	src/util/map.c src/util/map.h \
 	src/util/name.c src/util/name.h \
@@ -55,8 +56,10 @@ libpmctop_a_SOURCES = \
 	src/config/when.c src/config/when.h \
 	src/proc/cgroups.c src/proc/cgroups.h \
 	src/proc/connector.c src/proc/connector.h \
+	src/proc/container.c src/proc/container.h \
 	src/proc/cpu_load.c src/proc/cpu_load.h \
 	src/proc/identity.c src/proc/identity.h \
+	src/proc/names.c src/proc/names.h \
 	src/proc/orphans.c src/proc/orphans.h \
 	src/proc/procfs.c src/proc/procfs.h \
 	src/proc/scope.c src/proc/scope.h \
@@ -68,12 +71,14 @@ libpmctop_a_SOURCES = \
 	src/counter/engine.c src/counter/engine.h \
 	src/counter/environment.c src/counter/environment.h \
 	src/counter/family.c src/counter/family.h \
+	src/counter/fixes.c src/counter/fixes.h \
 	src/counter/ledger.h \
 	src/counter/machine.c src/counter/machine.h \
 	src/counter/needs.c src/counter/needs.h \
 	src/counter/papi.c \
 	src/counter/perf.c \
 	src/counter/perf_event.c src/counter/perf_event.h \
+	src/counter/plausibility.c src/counter/plausibility.h \
 	src/counter/process.c src/counter/process.h \
 	src/counter/settle.c src/counter/settle.h \
 	src/counter/table.c src/counter/table.h \
@@ -92,6 +97,7 @@ libpmctop_a_SOURCES = \
 	src/store/pack.c \
 	src/store/packing.h \
 	src/store/reader.c src/store/reader.h \
+	src/store/recorded_events.c src/store/recorded_events.h \
 	src/store/reel.c src/store/reel.h \
 	src/store/tape.c src/store/tape.h \
 	src/store/unpack.c \
@@ -204,6 +210,7 @@ pmctop_SOURCES = \
 	src/tui/title.c \
 	src/tui/trail.c \
 	src/tui/travel.c \
+	src/tui/tty.c src/tui/tty.h \
 	src/tui/verdict.c \
 	src/app/batch.c \
 	src/app/command.c src/app/command.h \
@@ -224,13 +231,17 @@ pmctop_SOURCES = \
 	src/app/planning.c src/app/planning.h \
 	src/app/playback.c src/app/playback.h \
 	src/app/recorder.c src/app/recorder.h \
+	src/app/recorder_thread.c src/app/recorder_thread.h \
 	src/app/remote.c src/app/remote.h \
 	src/app/reporting.c src/app/reporting.h \
+	src/app/saver.c src/app/saver.h \
 	src/app/session.c src/app/session.h \
 	src/app/setup.c src/app/setup.h \
 	src/app/signals.c src/app/signals.h \
 	src/app/sink.c src/app/sink.h \
+	src/app/spool.c src/app/spool.h \
 	src/app/status.c src/app/status.h \
+	src/app/supervisor.c src/app/supervisor.h \
 	src/app/tables.c src/app/tables.h \
 	src/app/trial.c src/app/trial.h \
 	src/app/warnings.c src/app/warnings.h
@@ -269,8 +280,13 @@ uninstall-local:
 
 # `make check` runs the unit tests. scripts/test runs those and all others.
 LDADD = $(libpmctop_LIBS) $(CMOCKA_LIBS)
-check_PROGRAMS = tests/loads/load tests/loads/stretch $(unit_tests)
+check_PROGRAMS = tests/loads/load tests/loads/probe tests/loads/stall.so tests/loads/stretch $(unit_tests)
 tests_loads_load_LDADD =
+tests_loads_probe_LDADD =
+tests_loads_stall_so_SOURCES = tests/loads/stall.c
+tests_loads_stall_so_CFLAGS = -std=c11 $(WARNING_CFLAGS) -fPIC -U_FORTIFY_SOURCE
+tests_loads_stall_so_LDFLAGS = -shared
+tests_loads_stall_so_LDADD = -ldl
 TESTS = $(unit_tests)
 if HAVE_CMOCKA
 unit_tests = \
@@ -280,6 +296,7 @@ unit_tests = \
 	tests/unit/test_event \
 	tests/unit/test_formula \
 	tests/unit/test_history \
+	tests/unit/test_lookup \
 	tests/unit/test_model \
 	tests/unit/test_odometer \
 	tests/unit/test_papi \
@@ -310,7 +327,7 @@ bench: pmctop$(EXEEXT) tests/loads/load$(EXEEXT) tests/loads/stretch$(EXEEXT)
 	$(top_srcdir)/tests/bench/run . $(BENCH)
 
 SOAK_SECONDS = 1800
-soak: pmctop$(EXEEXT) tests/loads/load$(EXEEXT)
+soak: pmctop$(EXEEXT) tests/loads/load$(EXEEXT) tests/loads/probe$(EXEEXT)
 	$(top_srcdir)/tests/soak/run . $(SOAK_SECONDS) $(ENGINES)
 
 EXTRA_DIST = LICENSE README.md data/systemd debian doc scripts .clang-format .clang-tidy \

@@ -23,6 +23,7 @@ AC_CHECK_HEADERS([perfmon/pfmlib_perf_event.h], [],
 AC_SEARCH_LIBS([pfm_initialize], [pfm], [], [AC_MSG_ERROR([libpfm4 is missing])])
 AC_SEARCH_LIBS([PAPI_library_init], [papi], [], [AC_MSG_ERROR([PAPI is missing])])
 AC_SEARCH_LIBS([log10], [m])
+AC_SEARCH_LIBS([timer_create], [rt])
 
 AC_ARG_WITH([libbpf], [AS_HELP_STRING([--without-libbpf], [leave out the bpf engine])])
 have_bpf=no

@@ -7,7 +7,7 @@
 #include "app/message.h"
 #include "app/recorder.h"
 #include "app/session.h"
-#include "app/signals.h"
+#include "app/warnings.h"
 #include "util/file.h"
 
 struct batch {
@@ -18,46 +18,57 @@ struct batch {
     struct result result;
     struct buffer text;
     size_t records;
-    int64_t interrupted; /* when the run was first asked to stop, or 0 */
+    unsigned warnings_told;
+    int64_t stopped; /* when a signal ended the run, or 0 */
 };
+
+/* A command runs on whatever becomes of an output, so the other output goes on too. */
+static bool survive_failure(struct session *session, const struct error *failure)
+{
+    if (!session->command.pid)
+        return false;
+    message("%s; that output has stopped", failure->message);
+    session->failed = true;
+    return true;
+}
+
+static bool record_sample(struct batch *batch, const struct sample *sample, struct error *error)
+{
+    if (recorder_add(&batch->recorder, sample, error))
+        return true;
+    recorder_close(&batch->recorder, &(struct error){0});
+    return survive_failure(batch->session, error);
+}
 
 static bool write_record(struct batch *batch, struct error *error)
 {
     struct session *session = batch->session;
-    if (batch->sink.fd < 0 || session->model.ring.length == 0)
+    if (batch->sink.fd < 0 || batch->sink.closed || session->model.ring.length == 0)
         return true;
     struct query query = view_query(&session->view);
     if (!query_run(&session->model, &query, &batch->result))
         return error_no_memory(error);
-    struct record record = {&session->model, &session->view, &batch->result, batch->records++ == 0};
+    /* A file that was emptied needs its header again. */
+    bool first = batch->records++ == 0 || (sink_was_cut(&batch->sink) && batch->sink.size == 0);
+    struct record record = {&session->model, &session->view, &batch->result, first};
     buffer_truncate(&batch->text, 0);
     session->options->format->write(&batch->text, &record);
-    return sink_write(&batch->sink, &batch->text, session->signals, error);
+    if (sink_write(&batch->sink, &batch->text, session->supervisor.stop, error))
+        return true;
+    batch->sink.closed = true;
+    return survive_failure(session, error);
 }
 
 /* Returns false if the run ends here and now. */
-static bool on_signal(struct batch *batch)
+static bool on_stop(struct batch *batch)
 {
     struct session *session = batch->session;
-    struct caught caught = signals_take(session->signals);
-    int64_t now = clock_read(CLOCK_MONOTONIC);
-    if (!caught.signal)
+    batch->stopped = clock_read(CLOCK_MONOTONIC);
+    /* The command has ended by now, and so its last interval is on its way. */
+    if (session->command.pid)
         return true;
-    /* A command decides for itself what a signal means, and is counted until it ends. */
-    if (session->command.pid) {
-        /* timeout(1) sends two at once, and that is no sign of impatience. */
-        bool stop = caught.signal == SIGINT || caught.signal == SIGTERM;
-        if (stop && batch->interrupted && now - batch->interrupted > SECOND)
-            command_signal(&session->command, SIGKILL);
-        else if (!caught.from_terminal)
-            command_signal(&session->command, caught.signal);
-        if (stop && !batch->interrupted)
-            batch->interrupted = now;
-        return true;
-    }
-    batch->interrupted = now;
     feed_finish(&session->feed);
-    return session->options->view.totals || batch->recorder.encoder;
+    return session->options->view.totals || session->options->record;
 }
 
 static bool take_sample(struct batch *batch, struct error *error)
@@ -69,10 +80,9 @@ static bool take_sample(struct batch *batch, struct error *error)
     if (!sample)
         return feed_tell_of_gaps(&session->feed, NULL, error) &&
                recorder_beat(&batch->recorder, error);
-    sample->interrupted |= batch->interrupted != 0;
-    if (!feed_tell_of_gaps(&session->feed, sample, error) ||
-        !(recorder_add(&batch->recorder, sample, error) ||
-          exporter_drop_recording(&batch->exporter, error))) {
+    warnings_give_new(&session->feed.origin.run, sample, &batch->warnings_told);
+    sample->interrupted |= session->supervisor.signalled;
+    if (!feed_tell_of_gaps(&session->feed, sample, error) || !record_sample(batch, sample, error)) {
         sample_release(sample);
         return false;
     }
@@ -86,36 +96,65 @@ static bool finish(struct batch *batch, bool sound, struct error *error)
 {
     struct session *session = batch->session;
     struct error later;
-    if (sound && batch->exporter.http && !batch->interrupted)
+    if (sound && batch->exporter.http && !batch->stopped)
         message("the processes of -p have exited; --name would follow their restarts");
     if (session->options->view.totals && (sound || session->feed.remote.ended) &&
         !write_record(batch, sound ? error : &later))
         return false;
-    return sound &&
-           (session->model.ring.length > 0 || batch->interrupted || !session->feed.reader ||
-            error_fail(error, "%s has no intervals to show", session->feed.name));
+    return sound && (session->model.ring.length > 0 || batch->stopped || !session->feed.reader ||
+                     error_fail(error, "%s has no intervals to show", session->feed.name));
+}
+
+static int timeout_ms(const struct batch *batch)
+{
+    enum { STIR_MS = 250, LAST_SAMPLE_SECONDS = 10 };
+    const struct http *http = batch->exporter.http;
+    /* As unsigned, -1 is the longest. */
+    unsigned timeout = MIN((unsigned)feed_timeout_ms(&batch->session->feed),
+                           (unsigned)recorder_timeout_ms(&batch->recorder));
+    if (http)
+        timeout = MIN(timeout, (unsigned)http_timeout_ms(http));
+    /* The last sample can take a while, and the supervisor must not take this for blocked. */
+    if (batch->stopped &&
+        clock_read(CLOCK_MONOTONIC) - batch->stopped < LAST_SAMPLE_SECONDS * SECOND)
+        timeout = MIN(timeout, (unsigned)STIR_MS);
+    return (int)timeout;
+}
+
+/* The sink whose reader can go away: standard output, or the file of -o. */
+static struct sink *watched_sink(struct batch *batch)
+{
+    return batch->recorder.encoder && !batch->recorder.to_file ? &batch->recorder.sink
+                                                               : &batch->sink;
+}
+
+/* Without a command, the run ends with the first output that closes; with one, with the last. */
+static bool is_wanted(const struct batch *batch)
+{
+    const struct recorder *recorder = &batch->recorder;
+    if (!batch->session->command.pid)
+        return !batch->sink.closed && !recorder->sink.closed;
+    return (batch->sink.fd >= 0 && !batch->sink.closed) ||
+           (recorder->encoder && !recorder->sink.closed);
 }
 
 static bool follow(struct batch *batch, struct error *error)
 {
+    enum { WAIT_STOP, WAIT_SAMPLES, WAIT_READER, WAIT_HTTP, WAITS };
     struct session *session = batch->session;
-    struct recorder *recorder = &batch->recorder;
     struct http *http = batch->exporter.http;
-    struct pollfd waits[] = {
-        {.fd = session->signals, .events = POLLIN},
-        {.fd = feed_fd(&session->feed), .events = POLLIN},
-        /* For a reader that goes away. */
-        {.fd = recorder->encoder && !recorder->to_file ? STDOUT_FILENO : batch->sink.fd},
-        {.fd = http ? http_fd(http) : -1, .events = POLLIN},
-    };
-    while (!batch->sink.closed && !recorder->sink.closed) {
-        /* As unsigned, -1 is the longest. */
-        unsigned timeout = (unsigned)MIN((unsigned)feed_timeout_ms(&session->feed),
-                                         (unsigned)recorder_timeout_ms(recorder));
-        timeout = http ? MIN(timeout, (unsigned)http_timeout_ms(http)) : timeout;
-        if (poll(waits, COUNT_OF(waits), (int)timeout) < 0 && errno != EINTR)
+    while (is_wanted(batch)) {
+        struct sink *watched = watched_sink(batch);
+        struct pollfd waits[WAITS] = {
+            [WAIT_STOP] = {batch->stopped ? -1 : session->supervisor.stop, POLLIN, 0},
+            [WAIT_SAMPLES] = {feed_fd(&session->feed), POLLIN, 0},
+            [WAIT_READER] = {.fd = watched->closed ? -1 : watched->fd},
+            [WAIT_HTTP] = {http ? http_fd(http) : -1, POLLIN, 0},
+        };
+        if (poll(waits, WAITS, timeout_ms(batch)) < 0 && errno != EINTR)
             return error_system(error, "cannot wait for samples");
-        if (waits[2].revents || (waits[0].revents && !on_signal(batch)))
+        watched->closed |= waits[WAIT_READER].revents != 0;
+        if (waits[WAIT_STOP].revents && !on_stop(batch))
             return true;
         bool sound = take_sample(batch, error);
         if (!sound || session->feed.done)
@@ -123,6 +162,7 @@ static bool follow(struct batch *batch, struct error *error)
         if (http)
             http_run(http);
     }
+    session->unwanted = true;
     return true;
 }
 
@@ -145,10 +185,10 @@ static bool open_outputs(struct batch *batch, struct error *error)
 {
     struct session *session = batch->session;
     const struct options *options = session->options;
-    return (options->verb != VERB_SERVE ||
-            exporter_open(&batch->exporter, session, &batch->recorder, error)) &&
+    return (options->verb != VERB_SERVE || exporter_open(&batch->exporter, session, error)) &&
            (!options->record || open_recorder(batch, error)) &&
-           (!options->batch || sink_open(&batch->sink, options->output, session->signals, error)) &&
+           (!options->batch ||
+            sink_open(&batch->sink, options->output, session->supervisor.stop, error)) &&
            check_apart(batch, error);
 }
 
@@ -166,18 +206,18 @@ static bool begin(struct batch *batch, struct error *error)
     if (batch->recorder.to_file && !options->batch && !options->command && !options->iterations &&
         isatty(STDERR_FILENO))
         message("recording to %s; Ctrl-C ends it", options->record);
-    exporter_announce(&batch->exporter);
-    return true;
+    return exporter_begin(&batch->exporter, &batch->recorder, error);
 }
 
 bool batch_run(struct session *session, struct error *error)
 {
-    struct batch batch = {.session = session, .recorder.signals = session->signals, .sink.fd = -1};
+    struct batch batch = {
+        .session = session, .recorder.stop = session->supervisor.stop, .sink.fd = -1};
     struct error later;
     bool done = begin(&batch, error) && follow(&batch, error);
     done = sink_close(&batch.sink, done ? error : &later) && done;
     done = recorder_close(&batch.recorder, done ? error : &later) && done;
-    exporter_close(&batch.exporter);
+    done = exporter_close(&batch.exporter, done ? error : &later) && done;
     result_free(&batch.result);
     buffer_free(&batch.text);
     return done;

@@ -1,26 +1,31 @@
 /* The command after "--". It waits between fork and exec until the counters are in place. */
 #pragma once
 
-#include <stdio.h>
-#include <sys/types.h>
-
-#include "util/error.h"
+#include "app/signals.h"
+#include "app/spool.h"
+#include "proc/orphans.h"
 
 enum command_output {
     COMMAND_INHERITS,
     COMMAND_TO_STDERR, /* pmctop's data is on stdout */
-    COMMAND_SPOOLED,   /* the dashboard has the terminal */
+    COMMAND_SPOOLED,   /* the dashboard has the terminal, so it leads a session of its own */
 };
 
 /* All zeros is no command, for which these functions do nothing. */
 struct command {
     char **words;
     pid_t pid;
-    int gate;        /* our end of the socket that it waits on; -1 once it was let go */
-    FILE *spool;     /* with one, it leads a session of its own */
+    enum command_output output;
+    int gate; /* our end of the socket that it waits on; -1 once it was let go */
+    struct spool spool;
+    struct orphans orphans;
     bool unrunnable; /* it did not get through its exec */
-    bool ended;
-    int status; /* as a shell reports it; set once it has ended */
+    int status;      /* as a shell reports it; set once it has been reaped */
+
+    /* The supervisor's thread sends signals, so the lock guards these. */
+    pthread_mutex_t lock;
+    bool reaped;
+    int64_t asked_to_end; /* when it first was, on the monotonic clock; else 0 */
 };
 
 /* Call it before there is any thread, counter or signal handling for the command to inherit. */
@@ -30,13 +35,21 @@ bool command_fork(struct command *command, char **words, enum command_output out
 /* Lets it exec. If that fails, it has ended, with status 125, 126 or 127. */
 bool command_release(struct command *command, struct error *error);
 
-void command_signal(const struct command *command, int signal);
-
-/* Collects its status if it has ended. Returns whether it has. */
+/* Reaps it if it has ended, and returns whether it has. No sampler may still count it. */
 bool command_poll(struct command *command);
 
 /*
- * Sends it SIGTERM if it still runs, and waits for it; after a second, a signal on `signals` kills
- * it. Then prints what it wrote to the spool.
+ * Waits for its end, after sending it SIGTERM if `terminate`. Then prints what it wrote to the
+ * spool.
  */
-void command_finish(struct command *command, int signals);
+void command_finish(struct command *command, bool terminate);
+void command_free(struct command *command);
+
+/* Any thread may call the rest. */
+
+bool command_is_running(struct command *command);
+void command_terminate(struct command *command);
+void command_reap_orphans(struct command *command);
+
+/* Passes on a signal that pmctop got, unless the command has got it too, or sent it. */
+void command_relay(struct command *command, struct caught caught);

@@ -27,7 +27,7 @@ static void add_item(struct buffer *out, const char *verdict, const char *topic,
 {
     buffer_format(out, "  %-7s %-*s", verdict, INDENT - 10, topic);
     for (bool first = true; first || *text; first = false) {
-        char line[2 * NOTICE_SIZE];
+        char line[sizeof(struct fix)];
         const char *blank = wraps && strlen(text) > PAGE_WIDTH - INDENT
                                 ? memrchr(text, ' ', PAGE_WIDTH - INDENT + 1)
                                 : NULL;
@@ -57,10 +57,11 @@ static void write_text(struct buffer *out, const struct examination *examination
     buffer_add(out, "What can be counted\n");
     for (size_t i = 0; i < examination->diagnosis.length; i++) {
         const struct finding *finding = &examination->diagnosis.findings[i];
-        add_item(out, finding->ok ? "ok" : "PROBLEM", finding->topic, finding->text, true);
-        if (finding->fix[0]) {
-            add_item(out, "", "    fix:", finding->fix, false);
-            add_item(out, "", "    exposes:", finding->exposes, true);
+        const char *verdict = finding->harmless ? "note" : "PROBLEM";
+        add_item(out, finding->ok ? "ok" : verdict, finding->topic, finding->text, true);
+        if (finding->fix.command[0]) {
+            add_item(out, "", "    fix:", finding->fix.command, false);
+            add_item(out, "", "    exposes:", finding->fix.risk, true);
         }
     }
     buffer_add(out, "\nThe engines, each tried on a load of known size\n");
@@ -115,10 +116,11 @@ static void write_json(struct buffer *out, const struct examination *examination
     for (size_t i = 0; i < examination->diagnosis.length; i++) {
         const struct finding *finding = &examination->diagnosis.findings[i];
         json_open(out, finding->topic);
-        json_flag(out, "ok", finding->ok);
+        json_flag(out, "ok", finding->ok || finding->harmless);
+        json_flag(out, "note", finding->harmless);
         json_text(out, "text", finding->text);
-        json_text(out, "fix", finding->fix[0] ? finding->fix : NULL);
-        json_text(out, "exposes", finding->exposes);
+        json_text(out, "fix", finding->fix.command[0] ? finding->fix.command : NULL);
+        json_text(out, "exposes", finding->fix.risk);
         buffer_add(out, "}");
     }
     buffer_add(out, "}");
@@ -134,6 +136,14 @@ static void write_json(struct buffer *out, const struct examination *examination
     buffer_add(out, "}}\n");
 }
 
+static bool works(const struct examination *examination, const char *engine)
+{
+    for (size_t i = 0; i < examination->engines; i++)
+        if (strcmp(engine_name(i + 1), engine) == 0)
+            return examination->trials[i].usable;
+    return false;
+}
+
 bool doctor_run(struct buffer *out, struct setup *setup, const struct options *options,
                 struct error *error)
 {
@@ -141,7 +151,6 @@ bool doctor_run(struct buffer *out, struct setup *setup, const struct options *o
     bool counts = false;
     environment_read(&examination.environment, &setup->machine, setup->proc);
     environment_add_libraries(&examination.environment);
-    diagnosis_run(&examination.diagnosis, &setup->machine, setup->proc);
     for (const char *name; (name = engine_name(examination.engines + 1)); examination.engines++) {
         struct trial *trial = &examination.trials[examination.engines];
         trial_run(trial, setup, name);
@@ -149,6 +158,9 @@ bool doctor_run(struct buffer *out, struct setup *setup, const struct options *o
             trial_passed(trial) && trial->cycles.value > 0 &&
             (trial->instructions.value > 0 || trial->instructions.quality == QUALITY_UNDEFINED);
     }
+    diagnosis_run(&examination.diagnosis, &setup->machine, setup->proc,
+                  (struct working_engines){works(&examination, "bpf"), works(&examination, "papi"),
+                                           works(&examination, "perf")});
     (options->format->medium == MEDIUM_TABLE ? write_text : write_json)(out, &examination);
     return counts || !options->strict ||
            error_fail(error, "cycles and instructions cannot be counted here");

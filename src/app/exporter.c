@@ -7,13 +7,11 @@ static void write_page(struct buffer *out, void *context)
 {
     const struct exporter *exporter = context;
     prometheus_write(out, &exporter->odometer, &exporter->session->model, &exporter->session->view,
-                     exporter->recorder->encoder || !exporter->session->options->record);
+                     exporter->recorder && recorder_thread_is_recording(exporter->recorder));
 }
 
-bool exporter_open(struct exporter *exporter, const struct session *session,
-                   struct recorder *recorder, struct error *error)
+bool exporter_open(struct exporter *exporter, const struct session *session, struct error *error)
 {
-    exporter->recorder = recorder;
     exporter->session = session;
     exporter->address = session->options->listen;
     exporter->odometer.events = session->model.run->event_count;
@@ -23,11 +21,13 @@ bool exporter_open(struct exporter *exporter, const struct session *session,
     return exporter->http != NULL;
 }
 
-void exporter_announce(const struct exporter *exporter)
+bool exporter_begin(struct exporter *exporter, struct recorder *recorder, struct error *error)
 {
     char text[ADDRESS_TEXT_SIZE];
     if (!exporter->http)
-        return;
+        return true;
+    if (recorder->encoder && !(exporter->recorder = recorder_thread_start(recorder, error)))
+        return false;
     const struct run *run = exporter->session->model.run;
     if (run->polling[0])
         message("a process that lives between two ticks is missed, since %s", run->polling);
@@ -36,15 +36,6 @@ void exporter_announce(const struct exporter *exporter)
             "there is no authentication: whoever reaches this port sees the names and the counts");
     address_format(text, &exporter->address);
     message("serving http://%s/metrics", text);
-}
-
-/* A full disk is when the metrics are needed most. */
-bool exporter_drop_recording(struct exporter *exporter, const struct error *failure)
-{
-    if (!exporter->http)
-        return false;
-    message("%s; serving goes on without it", failure->message);
-    recorder_close(exporter->recorder, &(struct error){0});
     return true;
 }
 
@@ -52,18 +43,22 @@ bool exporter_add(struct exporter *exporter, struct error *error)
 {
     if (!exporter->http)
         return true;
+    const struct model *model = &exporter->session->model;
     const struct view *view = &exporter->session->view;
     struct query query = {view->options.grouping, .order = column_order(&view->cpu, false, 0)};
     http_expire(exporter->http);
-    return (query_run(&exporter->session->model, &query, &exporter->result) &&
+    return ((!exporter->recorder ||
+             recorder_thread_add(exporter->recorder, ring_at(&model->ring, 0))) &&
+            query_run(model, &query, &exporter->result) &&
             odometer_add(&exporter->odometer, &exporter->result)) ||
            error_no_memory(error);
 }
 
-void exporter_close(struct exporter *exporter)
+bool exporter_close(struct exporter *exporter, struct error *error)
 {
     if (exporter->http)
         http_close(exporter->http);
     odometer_free(&exporter->odometer);
     result_free(&exporter->result);
+    return recorder_thread_close(exporter->recorder, error);
 }

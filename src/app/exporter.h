@@ -2,14 +2,14 @@
 #pragma once
 
 #include "app/http.h"
-#include "app/recorder.h"
+#include "app/recorder_thread.h"
 #include "app/session.h"
 #include "model/odometer.h"
 
 /* All zeros is none, for which these functions do nothing. */
 struct exporter {
     const struct session *session;
-    struct recorder *recorder;
+    struct recorder_thread *recorder; /* NULL without --record */
     struct http *http;
     struct address address;
     struct odometer odometer;
@@ -17,15 +17,11 @@ struct exporter {
 };
 
 /* Close it after a failure too. */
-bool exporter_open(struct exporter *exporter, const struct session *session,
-                   struct recorder *recorder, struct error *error);
+bool exporter_open(struct exporter *exporter, const struct session *session, struct error *error);
 
-/* Says where it can be reached. */
-void exporter_announce(const struct exporter *exporter);
+/* Takes over the recorder, if that is open, and says where the page can be reached. */
+bool exporter_begin(struct exporter *exporter, struct recorder *recorder, struct error *error);
 
-/* After the recorder has failed: tells so, and closes it. False if nothing is being served. */
-bool exporter_drop_recording(struct exporter *exporter, const struct error *failure);
-
-/* Adds the model's newest sample. */
+/* Adds the model's newest sample, to the recording too. */
 bool exporter_add(struct exporter *exporter, struct error *error);
-void exporter_close(struct exporter *exporter);
+bool exporter_close(struct exporter *exporter, struct error *error);

@@ -3,34 +3,32 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "app/recorder.h"
+#include "app/saver.h"
 #include "app/session.h"
-#include "app/signals.h"
 #include "tui/dashboard.h"
 #include "util/text.h"
 
 enum outcome { GO_ON, QUIT, FAILED };
-enum { WAIT_SIGNALS, WAIT_SAMPLES, WAIT_KEYS, WAIT_TERMINAL, WAITS };
+enum { WAIT_STOP, WAIT_SIGNALS, WAIT_SAMPLES, WAIT_KEYS, WAIT_TERMINAL, WAITS };
 
 struct live {
     struct session *session;
     struct dashboard *dashboard;
     struct window window; /* in a windowed session, it takes the feed's place */
+    struct saver saver;
     bool link_died;
 };
 
-static enum outcome on_signal(const struct live *live)
+static void on_terminal_signal(const struct live *live)
 {
-    int signal = signals_take(live->session->signals).signal;
-    if (signal == SIGTSTP) {
-        dashboard_suspend();
+    if (signals_take(live->session->terminal_signals).signal == SIGTSTP) {
+        dashboard_suspend(live->dashboard);
         signals_suspend();
     }
     dashboard_resize();
-    return signals_ends_run(signal) ? QUIT : GO_ON;
 }
 
-static enum outcome on_keys(const struct live *live)
+static enum outcome on_keys(struct live *live)
 {
     struct session *session = live->session;
     dashboard_read_keys(live->dashboard);
@@ -40,11 +38,9 @@ static enum outcome on_keys(const struct live *live)
     if (session->feed.sampler)
         sampler_set_pace(session->feed.sampler, &session->pace);
     if (wish.save) {
-        char told[NOTICE_SIZE];
         struct origin origin;
         session_origin(session, &origin);
-        recorder_save(&session->model.ring, &origin, told);
-        dashboard_say(live->dashboard, told);
+        dashboard_say(live->dashboard, saver_start(&live->saver, &session->model.ring, &origin));
     }
     return wish.quit ? QUIT : GO_ON;
 }
@@ -104,6 +100,9 @@ static enum outcome on_samples(struct live *live, struct error *error)
 static enum outcome on_time(struct live *live, bool readable, struct error *error)
 {
     struct feed *feed = &live->session->feed;
+    char told[NOTICE_SIZE];
+    if (saver_take_result(&live->saver, told))
+        dashboard_say(live->dashboard, told);
     if (live->session->windowed) {
         dashboard_play(live->dashboard);
         return error_pass(error, &live->window.error) ? GO_ON : FAILED;
@@ -117,7 +116,7 @@ static enum outcome on_time(struct live *live, bool readable, struct error *erro
     return outcome;
 }
 
-static int timeout_ms(const struct live *live)
+static int feed_wait_ms(const struct live *live)
 {
     enum { CLOCK_MS = 1000 };
     const struct feed *feed = &live->session->feed;
@@ -128,27 +127,39 @@ static int timeout_ms(const struct live *live)
     return feed_timeout_ms(feed);
 }
 
+/* No descriptor tells when a save ends, or when the shell gives pmctop the terminal. */
+static int timeout_ms(const struct live *live)
+{
+    enum { LOOK_AGAIN_MS = 50 };
+    bool looks = live->saver.saving || !dashboard_has_terminal(live->dashboard);
+    /* As unsigned, -1 is the longest. */
+    return (int)MIN((unsigned)feed_wait_ms(live), (unsigned)(looks ? LOOK_AGAIN_MS : -1));
+}
+
 static bool follow(struct live *live, struct error *error)
 {
-    struct pollfd waits[WAITS] = {
-        [WAIT_SIGNALS] = {.fd = live->session->signals, .events = POLLIN},
-        [WAIT_SAMPLES] = {.events = POLLIN},
-        [WAIT_KEYS] = {.fd = STDIN_FILENO, .events = POLLIN},
-        [WAIT_TERMINAL] = {.fd = STDOUT_FILENO}, /* for a hang-up that sends no signal */
-    };
+    const struct session *session = live->session;
     enum outcome outcome = GO_ON;
     for (;;) {
         if (outcome != FAILED && !dashboard_draw(live->dashboard))
             return error_no_memory(error);
         if (outcome != GO_ON)
             return outcome == QUIT;
-        waits[WAIT_SAMPLES].fd = feed_fd(&live->session->feed);
+        struct pollfd waits[WAITS] = {
+            [WAIT_STOP] = {session->supervisor.stop, POLLIN, 0},
+            [WAIT_SIGNALS] = {session->terminal_signals, POLLIN, 0},
+            [WAIT_SAMPLES] = {feed_fd(&session->feed), POLLIN, 0},
+            [WAIT_KEYS] = {dashboard_has_terminal(live->dashboard) ? STDIN_FILENO : -1, POLLIN, 0},
+            [WAIT_TERMINAL] = {STDOUT_FILENO, dashboard_is_blocked(live->dashboard) ? POLLOUT : 0,
+                               0},
+        };
         if (poll(waits, WAITS, timeout_ms(live)) < 0 && errno != EINTR)
             return error_system(error, "cannot wait for input");
-        if (waits[WAIT_TERMINAL].revents)
+        /* The terminal can hang up without a signal. */
+        if (waits[WAIT_STOP].revents || waits[WAIT_TERMINAL].revents & ~POLLOUT)
             return true;
         if (waits[WAIT_SIGNALS].revents)
-            outcome = on_signal(live);
+            on_terminal_signal(live);
         else if (waits[WAIT_KEYS].revents)
             outcome = on_keys(live);
         if (outcome == GO_ON)
@@ -168,6 +179,11 @@ static bool open_window(struct live *live, struct dashboard_feed *shown, struct 
             error_fail(error, "%s has no intervals to show", session->feed.name));
 }
 
+static void give_back_terminal(void *dashboard)
+{
+    dashboard_suspend(dashboard);
+}
+
 bool live_run(struct session *session, struct error *error)
 {
     const struct feed *feed = &session->feed;
@@ -180,7 +196,10 @@ bool live_run(struct session *session, struct error *error)
     live.dashboard = dashboard_open(&session->view, &shown, error);
     if (!live.dashboard)
         return false;
+    supervisor_set_rescue(&session->supervisor, give_back_terminal, live.dashboard);
     bool done = session_drop_privilege(session, true, error) && follow(&live, error);
+    supervisor_set_rescue(&session->supervisor, NULL, NULL);
     dashboard_close(live.dashboard);
+    saver_close(&live.saver);
     return done;
 }

@@ -17,11 +17,14 @@
 #include "app/tables.h"
 #include "util/privilege.h"
 
-/* If one were closed, the next descriptor to be opened would get its number, and its traffic. */
+/*
+ * If one were closed, the next descriptor to be opened would get its number, and its traffic. A
+ * command finds it closed again.
+ */
 static void reserve_standard_streams(void)
 {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY | O_CLOEXEC) < 0)
             return;
 }
 
@@ -77,9 +80,8 @@ static int run(struct options *options, struct setup *setup)
                 (session->dashboard ? live_run : batch_run)(session, &error);
     /* Before closing, which may have to wait for the command. */
     int status = done ? EXIT_SUCCESS : status_report(&error, options->command);
-    session_close(session);
-    if (done || session->command.unrunnable)
-        status = session->command.status;
+    session->failed |= !done;
+    status = session_close(session, status);
     free(session);
     return status;
 }

@@ -1,25 +1,41 @@
 #include "app/message.h"
 
 #include <limits.h>
+#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "util/text.h"
 #include "util/unicode.h"
 
-void message(const char *format, ...)
+__attribute__((format(printf, 1, 0))) static void print(const char *format, va_list arguments)
 {
     char text[2048];
-    va_list arguments;
-    va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
 
     /* A byte becomes three at most, so it never has to grow: a message needs no memory. */
     char room[3 * sizeof text + 1] = "";
     struct buffer safe = {.data = room, .capacity = sizeof room};
     unicode_fit(&safe, text, INT_MAX / 2, !unicode_locale());
     fprintf(stderr, "pmctop: %s\n", room);
+}
+
+void message(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print(format, arguments);
+    va_end(arguments);
+}
+
+void message_if_writable(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, 0) > 0)
+        print(format, arguments);
+    va_end(arguments);
 }
 
 void message_damage(const char *name, struct damage damage, const struct sample *next)

@@ -80,8 +80,6 @@ static const char **place_of(struct options *options, int id)
         return &options->view.sort;
     case 'S':
         return &options->view.screen;
-    case OPTION_COLUMNS:
-        return &options->view.columns;
     case OPTION_CONFIG:
         return &options->config;
     case OPTION_EVENTS_DB:
@@ -105,14 +103,25 @@ static bool take_view_value(struct view_options *view, int id, const char *text,
                error_usage(error, "'%s' is not a percentage such as 1 or 0.5", text);
     }
     if (id == 'F') {
-        text_copy(view->filter, sizeof view->filter, text);
-        return strlen(text) < FILTER_SIZE ||
+        const char *blank = *view->filter ? " " : "";
+        size_t length = strlen(view->filter) + strlen(blank) + strlen(text);
+        text_append(view->filter, sizeof view->filter, "%s%s", blank, text);
+        return length < FILTER_SIZE ||
                error_usage(error, "the filter is too long: the limit is %d bytes", FILTER_SIZE - 1);
     }
     if (!take_count(text, INT32_MAX, &number, error))
         return false;
     view->limit = (size_t)number;
     return true;
+}
+
+/* The first list decides whether they replace the screen's columns or add to those. */
+static bool add_columns(struct options *options, const char *list, struct error *error)
+{
+    bool first = !options->columns.data;
+    buffer_format(&options->columns, "%s%s", first ? "" : ",", list + (!first && *list == '+'));
+    options->view.columns = options->columns.data;
+    return !options->columns.failed || error_no_memory(error);
 }
 
 static bool take_value(struct options *options, int id, char *text, struct error *error)
@@ -123,13 +132,15 @@ static bool take_value(struct options *options, int id, char *text, struct error
     case OPTION_NAME:
         return scope_add_names(&options->scope, text, error);
     case 'u':
-        return scope_set_user(&options->scope, text, error);
+        return scope_add_users(&options->scope, text, error);
     case 'G':
-        return scope_set_cgroup(&options->scope, text, error);
+        return scope_add_cgroup(&options->scope, text, error);
     case 'C':
         return scope_add_cpus(&options->scope, text, error);
     case 'e':
         return list_add(&options->event_lists, text) || error_no_memory(error);
+    case OPTION_COLUMNS:
+        return add_columns(options, text, error);
     case 'd':
         return interval_parse(text, &options->interval, error);
     case 'n':

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "app/message.h"
 #include "config/interval.h"
 #include "counter/engine.h"
 #include "model/odometer.h"
@@ -39,7 +40,9 @@ static bool check_long_option(const char *word, struct error *error)
                    error_usage(error, "%s takes no value", name);
         nearest_offer(&nearest, known);
     }
-    return error_usage(error, "unknown option '%s'; %s", name, nearest_advice(&nearest));
+    return error_usage(error, "unknown option '%s'%s", name,
+                       nearest_is_near(&nearest) ? nearest_advice(&nearest)
+                                                 : "; --help lists them");
 }
 
 struct getopt_tables {
@@ -79,9 +82,8 @@ static bool take_word(struct options *options, const char *word, struct error *e
         return error_usage(error, "%s must come first, before the options", word);
     for (enum verb verb = VERB_WATCH + 1; verb < VERBS; verb++)
         nearest_offer(&nearest, subcommand_at(verb)->name);
-    return error_usage(error, "unexpected '%s'; %s%sto count a command, put '--' before it", word,
-                       nearest.best[0].distance <= 2 ? nearest_advice(&nearest) : "",
-                       nearest.best[0].distance <= 2 ? " Or, " : "");
+    return error_usage(error, "unexpected '%s'%s%s to count a command, put '--' before it", word,
+                       nearest_advice(&nearest), nearest_is_near(&nearest) ? " Or," : ";");
 }
 
 static bool refuse_option(enum verb verb, const struct option_spec *spec, struct error *error)
@@ -100,6 +102,19 @@ static bool take_given(struct options *options, struct given given, struct error
            error_context(error, "--%s", given.spec->name);
 }
 
+/* These take one value, though a list would make sense. The last one counts. */
+static void warn_if_replaced(struct options *options, struct given given)
+{
+    static const int ids[] = {
+        OPTION_HOST, OPTION_LISTEN, OPTION_EVENTS_DB, OPTION_CONFIG, OPTION_RECORD, 'S', 's', 'g'};
+    const char **last = &options->last_values[given.spec - option_at(0)];
+    for (size_t i = 0; i < COUNT_OF(ids); i++)
+        if (given.spec->id == ids[i] && *last && strcmp(*last, given.text) != 0)
+            message("--%s takes one value, so '%s' replaces '%s'", given.spec->name, given.text,
+                    *last);
+    *last = given.text;
+}
+
 static bool take_option(struct options *options, int id, struct error *error)
 {
     if (id == '?')
@@ -110,6 +125,7 @@ static bool take_option(struct options *options, int id, struct error *error)
     if (!option_is_for(spec, options->verb))
         return refuse_option(options->verb, spec, error);
     struct given given = {spec, spec->argument ? optarg : NULL};
+    warn_if_replaced(options, given);
     if (!(spec->uses & FOR_THE_HOST))
         return take_given(options, given, error);
     if (options->for_the_host)
@@ -161,8 +177,7 @@ static bool check_files(const struct options *options, struct error *error)
     if (!options->record || strcmp(options->record, "-") != 0)
         return true;
     if (options->verb == VERB_SERVE)
-        return error_usage(error,
-                           "--record needs a file: a reader that stalls would hold up scrapes");
+        return error_usage(error, "--record needs a file: serve does not write to standard output");
     if (options->journal.max_size)
         return error_usage(error, "--max-size: standard output cannot be rotated");
     return !options->batch || options->output ||
@@ -250,5 +265,6 @@ void options_free(struct options *options)
 {
     scope_free(&options->scope);
     list_free(&options->event_lists);
+    buffer_free(&options->columns);
     free(options->for_the_host);
 }

@@ -37,7 +37,8 @@ struct options {
 
     const char *host; /* or NULL */
     const char *remote_pmctop;
-    struct given *for_the_host; /* those of such options that were given */
+    const char *last_values[OPTIONS_MAX]; /* of each option in the table, or NULL */
+    struct given *for_the_host;           /* those of such options that were given */
     size_t for_the_host_count;
 
     struct address listen;
@@ -50,6 +51,7 @@ struct options {
     bool diff;
 
     struct view_options view;
+    struct buffer columns; /* the lists of all --columns, for the view to point to */
     enum color_choice color;
     bool batch;
     const struct output_format *format;

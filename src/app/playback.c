@@ -1,5 +1,7 @@
 #include "app/playback.h"
 
+#include "app/message.h"
+#include "column/format.h"
 #include "store/excerpt.h"
 #include "util/text.h"
 
@@ -47,33 +49,51 @@ static bool connect_to_host(struct feed *feed, struct view *view, struct options
     return connected;
 }
 
-/* The names that the view may use are those of the run in which the excerpt begins. */
-static bool go_to_start(struct feed *feed, const struct options *options, struct error *error)
+/* Where runs disagree on what a name stands for, the run in which the excerpt begins prevails. */
+bool playback_open_file(struct feed *feed, const char *path, const struct options *options,
+                        struct error *error)
 {
     struct sample *first = NULL;
+    if (!feed_open_recording(feed, path, error))
+        return false;
     if (!excerpt_apply(feed->reader, &options->from, &options->to, error))
         return error_context(error, "%s", feed->name);
-    if (!options->from.kind || reader_is_stream(feed->reader))
-        return true;
-    bool read = reader_next(feed->reader, &first, error) != READ_FAILED;
+    bool found = !options->from.kind || reader_is_stream(feed->reader) ||
+                 (reader_next(feed->reader, &first, error) != READ_FAILED &&
+                  reader_go_to_time(feed->reader, 0, error));
     sample_release(first);
-    return read && reader_go_to_time(feed->reader, 0, error);
+    return found && reader_find_events(feed->reader, error);
+}
+
+/* They are not added as columns by themselves, which would change the header of a script's CSV. */
+static void tell_of_later_events(const struct feed *feed, const struct event_set *selected)
+{
+    const struct run *all = reader_all_events(feed->reader);
+    char names[NOTICE_SIZE] = "";
+    for (size_t i = reader_origin(feed->reader)->run.event_count; i < all->event_count; i++) {
+        char name[2 * NAME_SIZE];
+        format_event(name, sizeof name, &all->events[i]);
+        if (!all->events[i].quality && event_set_find(selected, all->events[i].name) < 0)
+            text_append(names, sizeof names, "%s%s", *names ? ", " : "", name);
+    }
+    if (*names)
+        message("later runs of %s have other events, which -e NAME shows: %s", feed->name, names);
 }
 
 bool playback_open(struct feed *feed, struct view *view, enum medium medium, const char *path,
                    struct options *options, struct setup *setup, struct error *error)
 {
-    if (options->host
-            ? !connect_to_host(feed, view, options, setup, error)
-            : !feed_open_recording(feed, path, error) || !go_to_start(feed, options, error))
+    if (options->host ? !connect_to_host(feed, view, options, setup, error)
+                      : !playback_open_file(feed, path, options, error))
         return false;
     const struct origin *recorded = reader_origin(feed->reader);
     if (options->view.grouping == GROUP_CPU && !recorded->run.per_cpu)
         return error_fail(error, "-g cpu needs a recording by the bpf engine, and %s is by %s",
                           feed->name, recorded->run.engine);
-    if (!setup_adopt(setup, options, recorded, error) ||
+    if (!setup_adopt(setup, options, recorded, reader_all_events(feed->reader), error) ||
         !view_init(view, &options->view, medium, &setup->glossary, error))
         return false;
+    tell_of_later_events(feed, &setup->events);
     reader_select(feed->reader, &setup->events);
     feed->origin = *reader_origin(feed->reader);
     feed->left = options->iterations;

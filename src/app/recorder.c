@@ -3,9 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "column/format.h"
+#include "app/message.h"
 #include "util/file.h"
-#include "util/text.h"
 
 #define HEARTBEAT SECOND
 
@@ -13,7 +12,7 @@ static bool flush(struct recorder *recorder, struct error *error)
 {
     bool done = recorder->to_file
                     ? journal_write(&recorder->journal, &recorder->frames, error)
-                    : sink_write(&recorder->sink, &recorder->frames, recorder->signals, error);
+                    : sink_write(&recorder->sink, &recorder->frames, recorder->stop, error);
     buffer_truncate(&recorder->frames, 0);
     recorder->written = clock_read(CLOCK_MONOTONIC);
     return done;
@@ -57,22 +56,50 @@ bool recorder_begin(struct recorder *recorder, int64_t start, struct error *erro
     return flush(recorder, error);
 }
 
+/* What follows the lost start of a block could not be read. */
+static bool has_lost_start(struct recorder *recorder)
+{
+    struct journal *journal = &recorder->journal;
+    bool cut = recorder->to_file ? file_has_shrunk(journal->fd, &journal->size)
+                                 : sink_was_cut(&recorder->sink);
+    if (cut)
+        message_if_writable("%s was truncated; the recording starts afresh in it",
+                            recorder->to_file ? journal->path : recorder->sink.name);
+    return cut;
+}
+
+static bool needs_new_file(const struct recorder *recorder)
+{
+    const struct journal *journal = &recorder->journal;
+    if (!recorder->to_file)
+        return false;
+    if (journal_is_deleted(journal)) {
+        message_if_writable("%s was deleted; the recording starts afresh", journal->path);
+        return true;
+    }
+    return recorder->volume_has_sample && !journal_has_room(journal, recorder->frames.length);
+}
+
+static bool write_with_origin(struct recorder *recorder, struct error *error)
+{
+    buffer_truncate(&recorder->frames, 0);
+    encoder_repeat(recorder->encoder, &recorder->frames);
+    return flush(recorder, error);
+}
+
 bool recorder_add(struct recorder *recorder, const struct sample *sample, struct error *error)
 {
     if (!recorder->encoder)
         return true;
     encoder_add(recorder->encoder, sample, &recorder->frames);
-    if (recorder->to_file && recorder->frames.length > 0 &&
-        (journal_is_deleted(&recorder->journal) ||
-         (recorder->volume_has_sample &&
-          !journal_has_room(&recorder->journal, recorder->frames.length)))) {
-        if (!journal_rotate(&recorder->journal, error))
-            return false;
-        buffer_truncate(&recorder->frames, 0);
-        encoder_repeat(recorder->encoder, &recorder->frames);
-    }
+    if (recorder->frames.length == 0)
+        return flush(recorder, error);
+    bool cut = has_lost_start(recorder);
+    bool rotates = needs_new_file(recorder);
+    if (rotates && !journal_rotate(&recorder->journal, error))
+        return false;
     recorder->volume_has_sample = true;
-    return flush(recorder, error);
+    return cut || rotates ? write_with_origin(recorder, error) : flush(recorder, error);
 }
 
 int recorder_timeout_ms(const struct recorder *recorder)
@@ -99,38 +126,4 @@ bool recorder_close(struct recorder *recorder, struct error *error)
     buffer_free(&recorder->frames);
     *recorder = (struct recorder){0};
     return done;
-}
-
-static void choose_name(char *name, size_t size, int64_t time)
-{
-    char stamp[CLOCK_TEXT_SIZE];
-    clock_format_stamp(stamp, time);
-    text_format(name, size, "pmctop-%s.pmc", stamp);
-    for (unsigned attempt = 2; access(name, F_OK) == 0; attempt++)
-        text_format(name, size, "pmctop-%s-%u.pmc", stamp, attempt);
-}
-
-void recorder_save(const struct ring *ring, const struct origin *origin, char told[NOTICE_SIZE])
-{
-    char name[2 * CLOCK_TEXT_SIZE];
-    char span[FORMAT_SIZE];
-    struct recorder recorder = {0};
-    struct error error;
-    struct error closing;
-    if (ring->length == 0) {
-        text_copy(told, NOTICE_SIZE, "There is no history to save yet.");
-        return;
-    }
-    const struct sample *first = ring_at(ring, ring->length - 1);
-    choose_name(name, sizeof name, ring_at(ring, 0)->time);
-    bool done = recorder_open(&recorder, name, &(struct journal_options){0}, origin, &error) &&
-                recorder_begin(&recorder, MAX(first->time - first->duration, 0), &error);
-    for (size_t age = ring->length; done && age > 0; age--)
-        done = recorder_add(&recorder, ring_at(ring, age - 1), &error);
-    bool closed = recorder_close(&recorder, &closing);
-    format_span(span, ring_span(ring));
-    if (done && closed)
-        text_format(told, NOTICE_SIZE, "Saved %s. To open it: pmctop replay %s", span, name);
-    else
-        text_copy(told, NOTICE_SIZE, done ? closing.message : error.message);
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "app/sink.h"
-#include "model/ring.h"
 #include "store/encoder.h"
 #include "store/journal.h"
 
@@ -14,7 +13,7 @@ struct recorder {
     struct journal journal;
     bool volume_has_sample;
     struct sink sink;
-    int signals;
+    int stop;        /* see sink_write */
     int64_t written; /* when it last wrote, on the monotonic clock */
 };
 
@@ -30,6 +29,3 @@ int recorder_timeout_ms(const struct recorder *recorder);
 bool recorder_beat(struct recorder *recorder, struct error *error);
 
 bool recorder_close(struct recorder *recorder, struct error *error);
-
-/* Saves a ring in a new file of the working folder. `told` gets what came of it, in words. */
-void recorder_save(const struct ring *ring, const struct origin *origin, char told[NOTICE_SIZE]);

@@ -5,7 +5,6 @@
 #include "app/message.h"
 #include "app/playback.h"
 #include "output/report.h"
-#include "store/excerpt.h"
 
 enum { ROWS_DEFAULT = 10 };
 
@@ -128,10 +127,8 @@ static bool compose(struct reporting *reporting, struct setup *setup, struct opt
         reporting->view.sort = reporting->view.cpu;
     if (!options->diff)
         return write_report(reporting, error);
-    if (!feed_open_recording(after, options->operands[1], error))
+    if (!playback_open_file(after, options->operands[1], options, error))
         return false;
-    if (!excerpt_apply(after->reader, &options->from, &options->to, error))
-        return error_context(error, "%s", after->name);
     reader_select(after->reader, &setup->events);
     return survey_side(reporting, AFTER, error) && write_diff(reporting, error);
 }

@@ -5,8 +5,9 @@
 #include <unistd.h>
 
 #include "app/http.h"
+#include "app/message.h"
 #include "app/playback.h"
-#include "app/signals.h"
+#include "app/status.h"
 #include "app/warnings.h"
 #include "event/preset.h"
 #include "tui/dashboard.h"
@@ -40,7 +41,16 @@ static bool fork_command(struct session *session, struct error *error)
     if (options->command && !command_fork(&session->command, options->command, output, error))
         return false;
     options->scope.command = session->command.pid;
+    options->scope.orphans = &session->command.orphans;
     return true;
+}
+
+/* In text output a command decides for itself what a signal means, and is counted until it ends. */
+static bool take_signals(struct session *session, struct error *error)
+{
+    return (!session->dashboard ||
+            (session->terminal_signals = signals_open(SIGNALS_OF_TERMINAL, error)) >= 0) &&
+           supervisor_open(&session->supervisor, &session->command, !session->dashboard, error);
 }
 
 static void describe_scope(char text[FACT_SIZE], const struct options *options)
@@ -122,7 +132,7 @@ bool session_open(struct session *session, struct options *options, struct setup
     choose_look(options);
     session->options = options;
     session->setup = setup;
-    session->signals = -1;
+    session->terminal_signals = -1;
     session->dashboard = !options->batch && can_draw(options);
     if (!open_view(session, error))
         return false;
@@ -132,8 +142,7 @@ bool session_open(struct session *session, struct options *options, struct setup
                                   view_detail(&session->view)};
     if ((session->dashboard && !dashboard_check(error)) || !fork_command(session, error))
         return false;
-    session->signals = signals_open(session->dashboard, error);
-    if (session->signals < 0 || (!feed->reader && !start_sampler(session, error)))
+    if (!take_signals(session, error) || (!feed->reader && !start_sampler(session, error)))
         return false;
 
     session->windowed = session->dashboard && feed->reader && !reader_is_stream(feed->reader);
@@ -167,10 +176,31 @@ bool session_drop_privilege(const struct session *session, bool makes_files, str
         error);
 }
 
-void session_close(struct session *session)
+/* Only the user's own end of the run ends the command: no failure of pmctop or of its reader. */
+static int finish_command(struct session *session, int status)
 {
+    struct command *command = &session->command;
+    bool ran = command->pid && command->gate < 0 && !command->unrunnable;
+    session->supervisor.relays = true;
+    command_finish(command, !session->failed && !session->unwanted);
+    if (!session->failed || command->unrunnable)
+        return command->status;
+    if (ran)
+        message("%s ended with status %d, but pmctop's output is incomplete", command->words[0],
+                command->status);
+    return status ? status : EXIT_PMCTOP_FAILED;
+}
+
+int session_close(struct session *session, int status)
+{
+    if (!session->command.words)
+        supervisor_expect_exit(&session->supervisor, status);
     model_free(&session->model);
     feed_close(&session->feed);
-    command_finish(&session->command, session->signals);
-    file_close(&session->signals);
+    if (session->command.words)
+        status = finish_command(session, status);
+    supervisor_close(&session->supervisor);
+    command_free(&session->command);
+    file_close(&session->terminal_signals);
+    return status;
 }

@@ -1,9 +1,9 @@
 /* One run: a feed, the model and the view, for the dashboard or for batch output. */
 #pragma once
 
-#include "app/command.h"
 #include "app/feed.h"
 #include "app/setup.h"
+#include "app/supervisor.h"
 
 struct session {
     struct options *options;
@@ -11,7 +11,10 @@ struct session {
     bool dashboard;
     bool windowed; /* that replays a file, of which it holds only a part */
     struct command command;
-    int signals;
+    struct supervisor supervisor;
+    int terminal_signals; /* for the dashboard; else -1 */
+    bool failed;          /* a message has told of a failure of pmctop's own */
+    bool unwanted;        /* the reader of the output has gone */
     struct feed feed;
     struct pace pace;
     struct model model;
@@ -24,7 +27,9 @@ struct session {
  */
 bool session_open(struct session *session, struct options *options, struct setup *setup,
                   struct error *error);
-void session_close(struct session *session);
+
+/* Waits for the command, if there is one, and returns its exit status. Else returns `status`. */
+int session_close(struct session *session, int status);
 
 /* The feed's origin, with all that a recording of it needs. */
 void session_origin(const struct session *session, struct origin *origin);

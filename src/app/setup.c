@@ -55,9 +55,9 @@ static bool prepare(struct setup *setup, struct options *options, struct error *
 }
 
 bool setup_adopt(struct setup *setup, struct options *options, const struct origin *recorded,
-                 struct error *error)
+                 const struct run *all_events, struct error *error)
 {
-    setup->recorded = recorded->run;
+    setup->recorded = *all_events;
     setup->resolver.recorded = &setup->recorded;
     setup->counters = false;
     event_set_init(&setup->events, &setup->resolver);

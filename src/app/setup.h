@@ -21,5 +21,5 @@ struct setup *setup_open(struct options *options, struct error *error);
 
 /* Where a recording is read, this does that: the events are those of its -e, and then of ours. */
 bool setup_adopt(struct setup *setup, struct options *options, const struct origin *recorded,
-                 struct error *error);
+                 const struct run *all_events, struct error *error);
 void setup_close(struct setup *setup);

@@ -11,7 +11,7 @@
 #include "store/frame.h"
 #include "util/file.h"
 
-static int open_file(const char *path, int signals)
+static int open_file(const char *path, int stop)
 {
     enum { RETRY_MS = 20 };
     for (;;) {
@@ -19,7 +19,7 @@ static int open_file(const char *path, int signals)
         int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666);
         if (fd >= 0 || errno != ENXIO || stat(path, &status) != 0 || !S_ISFIFO(status.st_mode))
             return fd;
-        if (poll(&(struct pollfd){.fd = signals, .events = POLLIN}, 1, RETRY_MS) > 0) {
+        if (poll(&(struct pollfd){.fd = stop, .events = POLLIN}, 1, RETRY_MS) > 0) {
             errno = EINTR;
             return -1;
         }
@@ -39,12 +39,12 @@ static bool check_replaceable(const char *path, struct error *error)
            error_fail(error, "--output: %s is a recording, which text would replace", path);
 }
 
-bool sink_open(struct sink *sink, const char *path, int signals, struct error *error)
+bool sink_open(struct sink *sink, const char *path, int stop, struct error *error)
 {
     *sink = (struct sink){.fd = -1, .name = path ? path : "standard output"};
     if (path && !check_replaceable(path, error))
         return false;
-    sink->fd = path ? open_file(path, signals) : STDOUT_FILENO;
+    sink->fd = path ? open_file(path, stop) : STDOUT_FILENO;
     struct stat status;
     if (sink->fd < 0 || fstat(sink->fd, &status) != 0)
         return error_system(error, "cannot write to %s", sink->name);
@@ -64,12 +64,17 @@ bool sink_close(struct sink *sink, struct error *error)
            error_system(error, "cannot write to %s", sink->name);
 }
 
+bool sink_was_cut(struct sink *sink)
+{
+    return sink->regular && file_has_shrunk(sink->fd, &sink->size) &&
+           lseek(sink->fd, 0, SEEK_END) >= 0;
+}
+
 /* After a signal, a reader has a second at a time to take the rest of the record. */
-static bool await_reader(const struct sink *sink, int signals)
+static bool await_reader(const struct sink *sink, int stop)
 {
     enum { GRACE_MS = 1000 };
-    struct pollfd waits[] = {{.fd = sink->fd, .events = POLLOUT},
-                             {.fd = signals, .events = POLLIN}};
+    struct pollfd waits[] = {{.fd = sink->fd, .events = POLLOUT}, {.fd = stop, .events = POLLIN}};
     while (poll(waits, COUNT_OF(waits), -1) < 0 && errno == EINTR)
         continue;
     return waits[0].revents || poll(waits, 1, GRACE_MS) != 0;
@@ -85,7 +90,7 @@ static bool fail(const struct sink *sink, size_t written, struct error *error)
     return false;
 }
 
-bool sink_write(struct sink *sink, const struct buffer *record, int signals, struct error *error)
+bool sink_write(struct sink *sink, const struct buffer *record, int stop, struct error *error)
 {
     if (record->failed)
         return error_no_memory(error);
@@ -94,7 +99,7 @@ bool sink_write(struct sink *sink, const struct buffer *record, int signals, str
         if (!sink->regular) {
             /* A pipe that polls writable takes this much without blocking. */
             length = MIN(length, (size_t)PIPE_BUF);
-            sink->closed = !await_reader(sink, signals);
+            sink->closed = !await_reader(sink, stop);
         }
         ssize_t written = sink->closed ? 0 : write(sink->fd, record->data + done, length);
         if (written >= 0)
@@ -104,5 +109,6 @@ bool sink_write(struct sink *sink, const struct buffer *record, int signals, str
         else if (errno != EINTR && errno != EAGAIN)
             return fail(sink, done, error);
     }
+    sink->size += record->length;
     return true;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "app/message.h"
+#include "counter/advice.h"
 #include "util/text.h"
 
 /* Whether a notice of counter/advice.c only says which events cannot be counted. */
@@ -44,6 +45,14 @@ static bool describe_missing(const struct run *run, uint64_t requested, char *te
     return previous != NULL;
 }
 
+static bool needs_held_pmu(const struct setup *setup, uint64_t requested)
+{
+    for (size_t i = 0; setup->machine.busy && i < setup->events.length; i++)
+        if (requested & EVENT_BIT(i) && setup->events.events[i].terms[0].encoding.hardware)
+            return true;
+    return false;
+}
+
 bool warnings_give(const struct session *session, struct error *error)
 {
     const struct options *options = session->options;
@@ -59,10 +68,15 @@ bool warnings_give(const struct session *session, struct error *error)
                     screen->lacks);
     uint64_t requested =
         view->named_events | (options->view.screen ? columns_events(&view->columns) : 0);
+    /* A later run of a recording may have what the first lacks. */
+    for (size_t i = 0; feed->reader && i < run->event_count; i++)
+        requested &= session->setup->events.events[i].opens ? ~EVENT_BIT(i) : UINT64_MAX;
     bool covers_notice;
     bool misses = describe_missing(run, requested, missing, sizeof missing, &covers_notice);
     if (options->strict && (*lacking || misses))
         return error_fail(error, "%s", *lacking ? lacking : missing);
+    if (options->strict && !feed->reader && needs_held_pmu(session->setup, requested))
+        return error_fail(error, "%s", advice_on_held_pmu);
     if (session->dashboard)
         return true;
 
@@ -75,4 +89,12 @@ bool warnings_give(const struct session *session, struct error *error)
     if (options->view.idle && feed->reader && !feed->origin.idle)
         message("%s has no idle tasks. Fix: record with -i", feed->name);
     return true;
+}
+
+void warnings_give_new(const struct run *run, const struct sample *sample, unsigned *told)
+{
+    for (enum warning warning = 0; warning < WARNINGS; warning++)
+        if (sample->warnings & ~*told & 1U << warning)
+            message_if_writable("%s", run->warnings[warning]);
+    *told |= sample->warnings;
 }

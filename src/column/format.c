@@ -1,7 +1,9 @@
 #include "column/format.h"
 
+#include <fenv.h>
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "util/text.h"
 
@@ -52,17 +54,17 @@ const char *format_mark(unsigned quality)
 {
     if (quality & QUALITY_IMPLAUSIBLE)
         return "!";
+    if (quality & QUALITY_NO_BOUND)
+        return "~";
     if (quality & QUALITY_PARTIAL)
-        return ">";
+        return quality & QUALITY_SCALED ? "~>" : ">";
     return quality & QUALITY_SCALED ? "~" : "";
 }
 
-void format_value(char text[FORMAT_SIZE], enum unit unit, struct value value)
+static void format_number(char digits[FORMAT_SIZE], enum unit unit, double number)
 {
-    char digits[FORMAT_SIZE];
-    double number = fabs(value.number);
     if (unit == UNIT_PERCENT && number < 9999.5)
-        text_format(digits, sizeof digits, number < 999.95 ? "%.1f" : "%.0f", number);
+        text_format(digits, FORMAT_SIZE, number < 999.95 ? "%.1f" : "%.0f", number);
     else if ((unit == UNIT_RATIO || unit == UNIT_NUMBER) && number < 999.5)
         three_digits(digits, number, "");
     else if (unit == UNIT_TIME)
@@ -70,12 +72,43 @@ void format_value(char text[FORMAT_SIZE], enum unit unit, struct value value)
     else if (unit == UNIT_BYTES)
         format_bytes(digits, number);
     else if (unit == UNIT_PLAIN)
-        text_format(digits, sizeof digits, "%.0f", number);
+        text_format(digits, FORMAT_SIZE, "%.0f", number);
     else
         format_scaled(digits, number);
+}
+
+/* A lower bound must not be rounded up. printf follows the thread's rounding mode. */
+static void format_bound(char digits[FORMAT_SIZE], enum unit unit, double number)
+{
+    if (unit == UNIT_EVENTS && number < 0.1)
+        number = 0;
+    if (unit == UNIT_TIME && number >= 59.95 * SECOND)
+        number = floor(number / SECOND) * SECOND;
+    fesetround(FE_DOWNWARD);
+    /* So that 1.23, which is a little less in binary, does not become 1.22. */
+    format_number(digits, unit, unit == UNIT_PLAIN ? number : number * (1 + 1e-12));
+    fesetround(FE_TONEAREST);
+}
+
+/* Makes room for a second mark: "1.23k" becomes "1.2k", and "12.3k" becomes "12k". */
+static void drop_decimal(char *digits)
+{
+    char *point = strchr(digits, '.');
+    char *unit = point ? point + 1 + strspn(point + 1, "0123456789") : NULL;
+    if (point)
+        memmove(unit == point + 2 ? point : unit - 1, unit, strlen(unit) + 1);
+}
+
+void format_value(char text[FORMAT_SIZE], enum unit unit, struct value value)
+{
+    char digits[FORMAT_SIZE];
+    const char *mark = format_mark(value.quality);
+    bool is_bound = strchr(mark, '>') && value.number > 0;
+    (is_bound ? format_bound : format_number)(digits, unit, fabs(value.number));
+    if (strlen(mark) > 1)
+        drop_decimal(digits);
     if (quality_known(value.quality))
-        text_format(text, FORMAT_SIZE, "%s%s%s", format_mark(value.quality),
-                    value.number < 0 ? "-" : "", digits);
+        text_format(text, FORMAT_SIZE, "%s%s%s", mark, value.number < 0 ? "-" : "", digits);
     else
         text_copy(text, FORMAT_SIZE, "-");
 }
@@ -126,8 +159,9 @@ void format_exact(char text[FORMAT_SIZE], uint64_t number)
 void format_quality(char *text, size_t size, unsigned quality)
 {
     static const char *const words[QUALITY_FLAGS] = {
-        "no such event here", "no permission", "the PMU never ran it", "it had no counter",
-        "undefined",          "estimated",     "a lower bound",        "implausible",
+        "no such event here", "no permission", "too little time on the PMU",
+        "it had no counter",  "undefined",     "estimated",
+        "a lower bound",      "implausible",
     };
     text_copy(text, size, quality ? "" : "exact");
     for (unsigned bit = 0; bit < QUALITY_FLAGS; bit++)

@@ -174,7 +174,7 @@ static bool refuse(const struct glossary *glossary, const char *name, struct err
     for (size_t i = 0; i < glossary->events->length; i++)
         nearest_offer(&nearest, glossary->events->events[i].name);
     resolve_offer_names(glossary->events->resolver, &nearest);
-    return error_usage(error, "unknown column '%s'; %s --list-columns shows all", name,
+    return error_usage(error, "unknown column '%s'%s (--list-columns shows all)", name,
                        nearest_advice(&nearest));
 }
 
@@ -210,6 +210,7 @@ const struct section *glossary_screen(const struct glossary *glossary, const cha
             return screen;
         nearest_offer(&nearest, screen->name);
     }
-    error_usage(error, "no screen is called '%s'; %s", name, nearest_advice(&nearest));
+    error_usage(error, "no screen is called '%s'%s (--list-columns shows all)", name,
+                nearest_advice(&nearest));
     return NULL;
 }

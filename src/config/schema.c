@@ -7,6 +7,7 @@
 
 static const char *const kinds[SECTION_KINDS] = {"formula", "screen", "event", "settings"};
 
+enum { KNOWN_SIZE = 256 };
 enum type { TYPE_TEXT, TYPE_HEADING, TYPE_NUMBER, TYPE_CHOICE };
 enum { FORMULA = 1 << SECTION_FORMULA, SCREEN = 1 << SECTION_SCREEN, EVENT = 1 << SECTION_EVENT };
 
@@ -76,27 +77,32 @@ bool schema_requires(enum section_kind kind, enum config_key key)
 bool schema_find_kind(const char *name, enum section_kind *kind, struct error *error)
 {
     struct nearest nearest = {.typed = name};
+    char known[KNOWN_SIZE] = "";
     for (*kind = 0; *kind < SECTION_KINDS; ++*kind) {
         if (name_equal(name, kinds[*kind]))
             return true;
         nearest_offer(&nearest, kinds[*kind]);
+        text_append(known, sizeof known, "%s%s", *known ? ", " : "; there are: ", kinds[*kind]);
     }
-    return error_usage(error, "no section is called '%s'; %s", name, nearest_advice(&nearest));
+    return error_usage(error, "no section is called '%s'%s", name,
+                       nearest_is_near(&nearest) ? nearest_advice(&nearest) : known);
 }
 
 bool schema_find_key(enum section_kind kind, const char *name, enum config_key *key,
                      struct error *error)
 {
     struct nearest nearest = {.typed = name};
+    char known[KNOWN_SIZE] = "";
     for (*key = 0; *key < CONFIG_KEYS; ++*key) {
         if (!belongs(&keys[*key], kind))
             continue;
         if (name_equal(name, keys[*key].name))
             return true;
         nearest_offer(&nearest, keys[*key].name);
+        text_append(known, sizeof known, "%s%s", *known ? ", " : "; it has: ", keys[*key].name);
     }
-    return error_usage(error, "[%s] has no key '%.40s'; %s", kinds[kind], name,
-                       nearest_advice(&nearest));
+    return error_usage(error, "[%s] has no key '%.40s'%s", kinds[kind], name,
+                       nearest_is_near(&nearest) ? nearest_advice(&nearest) : known);
 }
 
 static bool parse_number(const char *text, double *number)

@@ -2,8 +2,11 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include "counter/fixes.h"
+#include "util/privilege.h"
 #include "util/text.h"
 
 const char advice_on_held_pmu[] =
@@ -20,22 +23,58 @@ bool advice_is_lower_paranoid(const struct machine *machine)
     return machine->refusal == EACCES && is_locked_down(machine) && geteuid() != 0;
 }
 
+static void join(char text[NOTICE_SIZE], const char *problem, const struct machine *machine,
+                 struct fix fix)
+{
+    text_format(text, NOTICE_SIZE, "%s. Fix%s: %s", problem,
+                fix.on_host && machine->container ? ", on the host" : "", fix.command);
+    if (fix.risk && !fix.risk_is_plain)
+        text_append(text, NOTICE_SIZE, " (risk: %s)", fix.risk);
+}
+
 void advice_on_refusal(const struct machine *machine, const char *program, char text[NOTICE_SIZE])
 {
+    char problem[NOTICE_SIZE];
+    text_format(problem, sizeof problem, "Counters are refused (%s)", strerror(machine->refusal));
     if (machine->refusal == EBUSY)
         text_copy(text, NOTICE_SIZE, advice_on_held_pmu);
+    else if (machine->filtered)
+        join(text, "A seccomp profile forbids counters", machine, fix_for_seccomp(machine));
     else if (advice_is_lower_paranoid(machine))
-        text_copy(text, NOTICE_SIZE,
-                  "Counters are not allowed. Fix: sudo sysctl kernel.perf_event_paranoid=2");
-    else if (machine->filtered || geteuid() == 0)
-        text_format(text, NOTICE_SIZE,
-                    "This container or sandbox forbids counters. Fix: docker run --cap-add %s",
-                    is_locked_down(machine) ? "SYS_ADMIN" : "PERFMON");
+        join(text, "Counters are not allowed", machine, fix_for_paranoid(2));
     else if (machine->refusal == ENOSYS)
         text_copy(text, NOTICE_SIZE, "This kernel has no counters: it lacks CONFIG_PERF_EVENTS.");
+    else if (privilege_has(CAP_SYS_ADMIN))
+        text_format(text, NOTICE_SIZE, "%s. SELinux or AppArmor may be the cause.", problem);
     else
-        text_format(text, NOTICE_SIZE, "Counters are refused (%s). Fix: sudo %s",
-                    strerror(machine->refusal), program);
+        join(
+            text, problem, machine,
+            fix_for_privilege(machine, program, is_locked_down(machine) ? "SYS_ADMIN" : "PERFMON"));
+}
+
+void advice_on_descriptors(const char *problem, char text[NOTICE_SIZE])
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    text_format(text, NOTICE_SIZE, "The limit of %llu open files %s. Fix: %s",
+                (unsigned long long)limit.rlim_max, problem, fix_for_descriptors().command);
+}
+
+void advice_on_warnings(size_t capacity, bool short_of_descriptors, struct run *run)
+{
+    char *out_of_counters = run->warnings[WARNING_OUT_OF_COUNTERS];
+    if (short_of_descriptors)
+        advice_on_descriptors("leaves threads without counters", out_of_counters);
+    else
+        text_format(out_of_counters, NOTICE_SIZE,
+                    "The %s engine has counters for only %zu threads. "
+                    "Fix: --engine bpf, or count fewer processes",
+                    run->engine, capacity);
+    text_copy(run->warnings[WARNING_IMPLAUSIBLE], NOTICE_SIZE,
+              "Cycles or instructions are implausible (!) for the CPU time: a broken PMU?");
+    text_copy(run->warnings[WARNING_SHORT_INTERVAL], NOTICE_SIZE,
+              "The interval is too short for PAPI to estimate so many events. "
+              "Fix: a longer -d, or --engine perf");
 }
 
 void advice_on_event(const struct machine *machine, int refusal, struct run_event *event)
@@ -89,8 +128,10 @@ static void advise_without_pmu(const struct machine *machine, const struct limit
         run_add_notice(run, "No hardware counters: the kernel found no PMU. "
                             "In a VM, enable the virtual PMU.");
     if (limits->hidepid)
-        run_add_notice(run, "/proc hides other users' processes (hidepid). "
-                            "Fix, as root: mount -o remount,hidepid=0 /proc");
+        run_add_notice(run,
+                       "/proc hides other users' processes (hidepid). "
+                       "Fix, as root: mount -o remount,hidepid=0 /proc (risk: %s)",
+                       risk_of_showing_processes);
 }
 
 void advice_on_run(const struct machine *machine, const struct limits *limits, struct run *run)
@@ -99,20 +140,25 @@ void advice_on_run(const struct machine *machine, const struct limits *limits, s
         advise_without_pmu(machine, limits, run);
         return;
     }
+    char text[NOTICE_SIZE];
     if (machine->busy) {
         run_add_notice(run, "%s", advice_on_held_pmu);
     } else if (machine->refusal) {
-        char text[NOTICE_SIZE];
         advice_on_refusal(machine, limits->program, text);
         run_add_notice(run, "%s", text);
+    } else if (!limits->counters && *limits->engine_refusal) {
+        run_add_notice(run, "%s", limits->engine_refusal);
     } else if (!limits->counters) {
         run_add_notice(run, "The proc engine has no counters. Fix: leave out --engine proc");
     } else if (limits->other_users) {
-        run_add_notice(run, "Only your own processes have counters%s. Fix: sudo %s",
-                       machine->kernel_level ? "" : ", at user level", limits->program);
+        join(text,
+             machine->kernel_level ? "Only your own processes have counters"
+                                   : "Only your own processes have counters, at user level",
+             machine, fix_for_privilege(machine, limits->program, "PERFMON"));
+        run_add_notice(run, "%s", text);
     } else if (!machine->kernel_level) {
-        run_add_notice(run, "Kernel time is not counted. "
-                            "Fix: sudo sysctl kernel.perf_event_paranoid=1");
+        join(text, "Kernel time is not counted", machine, fix_for_paranoid(1));
+        run_add_notice(run, "%s", text);
     }
     if (limits->hidepid)
         run_add_notice(run, "/proc hides other users' processes (hidepid). Fix: sudo %s",

@@ -130,8 +130,10 @@ static bool grant(struct ledger *ledger, const struct claim *claim, struct claim
     }
     /* Taking only from a thread half as busy keeps equals from swapping at every tick. */
     make_room(ledger, holders, 1, claim->load / 2 + 1);
-    if (free_counters(ledger) == 0)
+    if (free_counters(ledger) == 0) {
+        ledger->engine->ran_out = true;
         return false;
+    }
     process_attach_thread(ledger, process, claim->thread);
     return true;
 }

@@ -51,6 +51,10 @@ bool catalog_try(const struct machine *machine, const struct event *event,
             advice_on_event(&as_if, refusal, described);
             return false;
         }
+        if (machine_never_runs(machine, &event->terms[i].encoding)) {
+            refuse(described, "the kernel opens it, but the PMU never runs it");
+            return false;
+        }
     }
     return event->term_count > 0;
 }

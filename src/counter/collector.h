@@ -5,11 +5,13 @@
 #pragma once
 
 #include "counter/engine.h"
+#include "proc/names.h"
 #include "proc/scope.h"
 #include "sample/sample.h"
 
 struct collector_setup {
     struct procfs *proc;
+    struct names *names;
     struct engine *engine;
     const struct event_set *events;
     const struct scope *scope;

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "counter/engine.h"
@@ -23,11 +24,13 @@
 struct patient {
     const struct machine *machine;
     struct procfs *proc;
+    struct working_engines working;
     char program[NOTICE_SIZE]; /* its path, quoted for a shell if need be */
 };
 
 #define SAY(finding, ...) text_format((finding)->text, sizeof(finding)->text, __VA_ARGS__)
-#define FIX(finding, ...) text_format((finding)->fix, sizeof(finding)->fix, __VA_ARGS__)
+#define FIX(finding, ...) \
+    text_format((finding)->fix.command, sizeof(finding)->fix.command, __VA_ARGS__)
 
 static const char nothing[] = "nothing";
 
@@ -64,7 +67,7 @@ static void check_pmu(const struct patient *patient, struct finding *finding)
             continue;
         text_append(finding->text, sizeof finding->text, " The fix goes %s.", fixes[i][1]);
         FIX(finding, "%s", fixes[i][2]);
-        finding->exposes =
+        finding->fix.risk =
             "the guest can time the host's shared caches precisely, and may no longer migrate live";
     }
 }
@@ -74,14 +77,10 @@ static void check_seccomp(const struct patient *patient, struct finding *finding
     const struct machine *machine = patient->machine;
     finding->ok = !machine->filtered;
     SAY(finding, finding->ok
-                     ? "No policy keeps perf_event_open from the kernel."
-                     : "A seccomp policy refuses perf_event_open, as a container's usually does.");
-    if (finding->ok)
-        return;
-    FIX(finding, "docker run --cap-add %s ...", machine->paranoid > 2 ? "SYS_ADMIN" : "PERFMON");
-    finding->exposes = machine->paranoid > 2
-                           ? "nearly all that root on the host can do"
-                           : "the container can profile the host's kernel and every CPU";
+                     ? "No seccomp profile keeps perf_event_open from the kernel."
+                     : "A seccomp profile refuses perf_event_open, whatever else would allow it.");
+    if (!finding->ok)
+        finding->fix = fix_for_seccomp(machine);
 }
 
 static void check_paranoid(const struct patient *patient, struct finding *finding)
@@ -96,9 +95,7 @@ static void check_paranoid(const struct patient *patient, struct finding *findin
     } else if (machine->refusal && machine->paranoid > 2) {
         SAY(finding, "kernel.perf_event_paranoid is %ld, which forbids you every counter.",
             machine->paranoid);
-        FIX(finding, "sudo sysctl kernel.perf_event_paranoid=2");
-        finding->exposes =
-            "every user can count their own processes, and so reach the kernel's perf_event code";
+        finding->fix = fix_for_paranoid(2);
     } else if (machine->refusal) {
         SAY(finding,
             "kernel.perf_event_paranoid allows counters, but the kernel says: %s. "
@@ -107,9 +104,7 @@ static void check_paranoid(const struct patient *patient, struct finding *findin
     } else {
         SAY(finding, "kernel.perf_event_paranoid is %ld, so time in the kernel is not counted.",
             machine->paranoid);
-        FIX(finding, "sudo sysctl kernel.perf_event_paranoid=1");
-        finding->exposes =
-            "every user can profile the kernel while it works for them, which leaks its addresses";
+        finding->fix = fix_for_paranoid(1);
     }
 }
 
@@ -125,17 +120,14 @@ static void check_capabilities(const struct patient *patient, struct finding *fi
     SAY(finding, "Without %s, the bpf engine cannot run%s.",
         locked ? "CAP_SYS_ADMIN" : "CAP_PERFMON and CAP_BPF",
         machine_denies(patient->machine, 1) ? ", and other users' processes get no counters" : "");
-    if (geteuid() == 0) {
-        FIX(finding, "docker run %s ...",
-            locked ? "--cap-add SYS_ADMIN" : "--cap-add PERFMON --cap-add BPF");
-        finding->exposes = "the container can read the host's kernel memory";
-    } else if (locked) {
-        FIX(finding, "sudo %s", patient->program);
-        finding->exposes = "pmctop runs as root";
-    } else {
-        FIX(finding, "sudo setcap cap_perfmon,cap_bpf=ep %s", patient->program);
-        finding->exposes = "whoever may run that file can watch every process's counts";
-    }
+    /* A file system that ignores setuid ignores a file's capabilities too. */
+    struct statvfs mount;
+    if (locked || geteuid() == 0 || patient->machine->container ||
+        statvfs("/proc/self/exe", &mount) != 0 || mount.f_flag & ST_NOSUID)
+        finding->fix = fix_for_privilege(patient->machine, patient->program,
+                                         locked ? "SYS_ADMIN" : "PERFMON BPF");
+    else
+        finding->fix = fix_by_setcap(patient->program);
 }
 
 static void check_papi(const struct patient *patient, struct finding *finding)
@@ -144,23 +136,25 @@ static void check_papi(const struct patient *patient, struct finding *finding)
     struct error error;
     if (!machine->has_pmu || machine->refusal)
         return;
-    finding->ok = preset_start_papi(&error);
+    bool starts = preset_start_papi(&error);
     preset_stop_papi();
+    finding->ok = starts && patient->working.papi;
+    finding->harmless = patient->working.bpf || patient->working.perf;
     if (finding->ok) {
         SAY(finding, "PAPI knows this CPU.");
+    } else if (starts) {
+        SAY(finding, "PAPI starts, but its engine cannot count here, for the reason given below.");
     } else if (machine->paranoid > 2) {
         SAY(finding, "PAPI turns itself off at this paranoid level, even for root, so its presets "
                      "are missing.");
-        FIX(finding, "sudo sysctl kernel.perf_event_paranoid=2");
-        finding->exposes =
-            "every user can count their own processes, and so reach the kernel's perf_event code";
+        finding->fix = fix_for_paranoid(2);
     } else {
         SAY(finding,
             "PAPI does not know this CPU (%s). The other engines count without it, and "
             "--events-db gives them the names of a new Intel CPU.",
             error.message);
         FIX(finding, "%s --engine perf", patient->program);
-        finding->exposes = nothing;
+        finding->fix.risk = nothing;
     }
 }
 
@@ -175,7 +169,8 @@ static void check_watchdog(const struct patient *patient, struct finding *findin
     if (finding->ok)
         return;
     FIX(finding, "sudo sysctl kernel.nmi_watchdog=0");
-    finding->exposes = "a CPU that locks up with interrupts off goes unreported";
+    finding->fix.on_host = true;
+    finding->fix.risk = "a CPU that locks up with interrupts off goes unreported";
 }
 
 struct search {
@@ -245,17 +240,17 @@ static void check_busy(const struct patient *patient, struct finding *finding)
             "most counters open.",
             stat.name, search.holder);
         FIX(finding, "sudo kill %d", search.holder);
-        finding->exposes = "that process ends, so look at what it is first";
+        finding->fix.risk = "that process ends, so look at what it is first";
     } else {
         SAY(finding, "Another tool holds the PMU, and is none of those that you can see.");
         FIX(finding, "sudo %s doctor", patient->program);
-        finding->exposes = nothing;
+        finding->fix.risk = nothing;
     }
 }
 
 static void check_descriptors(const struct patient *patient, struct finding *finding)
 {
-    enum { FOR_A_THREAD = 8, SPARE = 256 };
+    enum { FOR_A_THREAD = 8 };
     struct rlimit limit = {0};
     char text[128];
     getrlimit(RLIMIT_NOFILE, &limit);
@@ -267,10 +262,9 @@ static void check_descriptors(const struct patient *patient, struct finding *fin
         "The limit of %llu descriptors gives papi and perf counters on %s of the %llu threads.",
         (unsigned long long)limit.rlim_max, finding->ok ? "enough" : "only a few",
         (unsigned long long)threads);
-    if (finding->ok)
-        return;
-    FIX(finding, "sudo prlimit --pid $$ --nofile=%d", DESCRIPTORS_MAX + SPARE);
-    finding->exposes = "this shell and its children can open more files";
+    finding->harmless = patient->working.bpf || patient->machine->refusal;
+    if (!finding->ok)
+        finding->fix = fix_for_descriptors();
 }
 
 static bool shares_namespace(struct procfs *proc, const char *kind)
@@ -301,14 +295,21 @@ static void check_netlink(const struct patient *patient, struct finding *finding
         return;
     }
     SAY(finding, "Since %s, papi, perf and proc miss short processes.", error.message);
-    finding->exposes = "pmctop runs as root";
-    if (!shares_namespace(patient->proc, "net")) {
+    finding->harmless = patient->working.bpf;
+    enum container container = patient->machine->container;
+    if (container) {
+        FIX(finding, "%s",
+            container == CONTAINER_KUBERNETES
+                ? "give the pod hostPID, hostNetwork and the capability NET_ADMIN"
+            : container == CONTAINER_PODMAN
+                ? "podman run --pid host --network host --cap-add NET_ADMIN ..."
+                : "docker run --pid host --network host --cap-add NET_ADMIN ...");
+        finding->fix.risk = "the container sees the host's processes, and controls its network";
+    } else if (!shares_namespace(patient->proc, "net")) {
         FIX(finding, "sudo nsenter -t 1 -n %s", patient->program);
-    } else if (geteuid() != 0 && access("/.dockerenv", F_OK) != 0) {
-        FIX(finding, "sudo %s", patient->program);
+        finding->fix.risk = "pmctop runs as root";
     } else {
-        FIX(finding, "docker run --pid host --network host --cap-add NET_ADMIN ...");
-        finding->exposes = "the container sees the host's processes, and controls its network";
+        finding->fix = fix_for_privilege(patient->machine, patient->program, "NET_ADMIN");
     }
 }
 
@@ -323,7 +324,7 @@ static void check_btf(const struct patient *patient, struct finding *finding)
     if (finding->ok)
         return;
     FIX(finding, "%s --engine perf", patient->program);
-    finding->exposes = nothing;
+    finding->fix.risk = nothing;
 }
 
 static void check_hidepid(const struct patient *patient, struct finding *finding)
@@ -334,7 +335,7 @@ static void check_hidepid(const struct patient *patient, struct finding *finding
     if (finding->ok)
         return;
     FIX(finding, "sudo mount -o remount,hidepid=0 /proc");
-    finding->exposes = "every user sees every command line";
+    finding->fix.risk = risk_of_showing_processes;
 }
 
 /* The path itself, since setcap takes no link and sudo has a PATH of its own. */
@@ -348,7 +349,8 @@ static void find_program(struct patient *patient)
     text_format(patient->program, sizeof patient->program, plain ? "%s" : "'%s'", path);
 }
 
-void diagnosis_run(struct diagnosis *diagnosis, const struct machine *machine, struct procfs *proc)
+void diagnosis_run(struct diagnosis *diagnosis, const struct machine *machine, struct procfs *proc,
+                   struct working_engines working)
 {
     static const struct {
         const char *topic;
@@ -361,7 +363,7 @@ void diagnosis_run(struct diagnosis *diagnosis, const struct machine *machine, s
         {"netlink", check_netlink},   {"btf", check_btf},
         {"hidepid", check_hidepid},
     };
-    struct patient patient = {machine, proc, ""};
+    struct patient patient = {machine, proc, working, ""};
     find_program(&patient);
     diagnosis->length = 0;
     /* A check that does not apply says nothing. */
@@ -369,6 +371,9 @@ void diagnosis_run(struct diagnosis *diagnosis, const struct machine *machine, s
         struct finding *finding = &diagnosis->findings[diagnosis->length];
         *finding = (struct finding){.topic = checks[i].topic};
         checks[i].check(&patient, finding);
+        finding->harmless &= !finding->ok;
+        if (finding->fix.on_host && machine->container)
+            text_append(finding->text, sizeof finding->text, " The fix goes on the host.");
         diagnosis->length += finding->text[0] != '\0';
     }
 }

@@ -1,16 +1,16 @@
 /* What stands between this user and counters, found by trying; each with its fix. */
 #pragma once
 
-#include "counter/machine.h"
+#include "counter/fixes.h"
 
 enum { FINDINGS_MAX = 12 };
 
 struct finding {
     const char *topic;
     bool ok;
+    bool harmless; /* it is not ok, but the engine that pmctop would use does not need it */
     char text[2 * NOTICE_SIZE];
-    char fix[2 * NOTICE_SIZE]; /* a command; empty if there is none */
-    const char *exposes;       /* what the fix gives away, or NULL */
+    struct fix fix; /* its command is empty if there is none */
 };
 
 struct diagnosis {
@@ -18,5 +18,13 @@ struct diagnosis {
     struct finding findings[FINDINGS_MAX];
 };
 
+/* What trying the engines has shown. */
+struct working_engines {
+    bool bpf;
+    bool papi;
+    bool perf;
+};
+
 /* It leaves PAPI stopped. */
-void diagnosis_run(struct diagnosis *diagnosis, const struct machine *machine, struct procfs *proc);
+void diagnosis_run(struct diagnosis *diagnosis, const struct machine *machine, struct procfs *proc,
+                   struct working_engines working);

@@ -11,8 +11,8 @@
 #include "proc/procfs.h"
 #include "util/text.h"
 
-/* For netlink, for reading /proc, and for the user database. */
-enum { DESCRIPTORS_SPARE = 16 };
+/* For netlink, for reading /proc, and for the output. */
+enum { DESCRIPTORS_SPARE = 12 };
 
 /* No counters: the bookkeeping then has only /proc to go by. */
 static const struct engine_ops proc_engine = {"proc", &tally_collector, .start = NULL};
@@ -58,11 +58,15 @@ static bool start_within_budget(struct engine *engine, struct procfs *proc, stru
         return true;
     size_t counters = engine->budget / engine->descriptors;
     if (counters > engine->launches) {
+        engine->short_of_descriptors =
+            engine->budget < DESCRIPTORS_MAX && counters - engine->launches < engine->capacity;
         engine->capacity = MIN(engine->capacity, counters - engine->launches);
         return true;
     }
     engine->ops->stop(engine);
-    return error_fail(error, "too few file descriptors. Fix: raise ulimit -n");
+    char text[NOTICE_SIZE];
+    advice_on_descriptors("is too low for counters", text);
+    return error_fail(error, "%s", text);
 }
 
 static bool make_plan(struct engine *engine, uint64_t wanted, struct error *error)
@@ -81,6 +85,7 @@ static bool start(struct engine *engine, const struct engine_ops *ops,
                           "it cannot tell CPUs apart, as -C and -g cpu need. Fix: --engine bpf");
     engine->ops = ops;
     engine->descriptors = engine->capacity = 0;
+    engine->least_span = 0;
     engine->follows_threads = engine->pins = false;
     if (ops == &proc_engine) {
         engine->countable = 0;
@@ -132,6 +137,7 @@ static bool choose(struct engine *engine, const struct engine_request *request, 
         if (automatic && request->per_cpu)
             return error_context(error,
                                  "-C and -g cpu need the bpf engine, which cannot work here");
+        text_copy(engine->refusal, sizeof engine->refusal, error->message);
         if (ops == &bpf_engine)
             text_copy(run->fallback, sizeof run->fallback, error->message);
         if (!automatic)

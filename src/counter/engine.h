@@ -38,7 +38,10 @@ struct engine {
     uint64_t wanted;    /* those that were asked for last */
     bool stuck;         /* it could not change over to those */
     struct plan plan;
-    size_t budget; /* of descriptors */
+    size_t budget;             /* of descriptors */
+    bool short_of_descriptors; /* the limit on open files is what bounds its capacity */
+    bool ran_out;              /* a thread has gone without counters, since all were taken */
+    char refusal[NOTICE_SIZE]; /* why the last engine that auto tried before it cannot work */
     bool launches;
 
     /* Set by the engine. */
@@ -47,6 +50,7 @@ struct engine {
     bool follows_threads; /* attach takes PERF_THREADS */
     bool pins;            /* its counters keep others off the PMU */
     bool worn;            /* it asks for engine_renew */
+    int64_t least_span;   /* the CPU time that it needs for an estimate, where events take turns */
     void *state;
 };
 

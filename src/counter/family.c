@@ -1,28 +1,30 @@
 #include "counter/family.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
-#include "proc/orphans.h"
-
 struct family {
-    pid_t command;
-    struct engine engine;            /* as at the launch, since its plan can change */
-    struct counter *counter;         /* inherited by every descendant; NULL where refused */
-    struct count latest[EVENTS_MAX]; /* what it counted in this interval */
-    bool gap;
-    struct usage reaped;           /* of the orphans */
-    uint64_t counted[EVENTS_MAX];  /* since the launch */
-    uint64_t reported[EVENTS_MAX]; /* in samples, since the launch */
+    struct orphans *orphans;
+    struct engine engine;    /* as at the launch, since its plan can change */
+    struct counter *counter; /* inherited by every descendant; NULL where refused */
+
+    /* These are all since the launch. */
+    uint64_t counted[EVENTS_MAX];  /* by the counter */
+    uint64_t missed[EVENTS_MAX];   /* what /proc shows that the counter lacks */
+    uint64_t reported[EVENTS_MAX]; /* in samples */
+    bool gap;                      /* the kernel has stopped counting a member */
+
+    struct count latest[EVENTS_MAX]; /* what the counter has given that is not yet in `counted` */
 };
 
-struct family *family_new(struct ledger *ledger, pid_t command)
+struct family *family_new(struct ledger *ledger, const struct scope *scope)
 {
     struct engine *engine = ledger->engine;
     struct family *family = calloc(1, sizeof *family);
     if (!family)
         return NULL;
-    family->command = command;
+    family->orphans = scope->orphans;
     family->engine = *engine;
     if (engine->capacity == 0)
         return family;
@@ -30,7 +32,7 @@ struct family *family_new(struct ledger *ledger, pid_t command)
     unsigned flags = PERF_DESCENDANTS | PERF_ON_EXEC;
     if (engine->pins && !machine_fits_twice(&engine->machine, &engine->plan))
         flags |= PERF_SOFTWARE_ONLY;
-    family->counter = perf_engine.attach(&family->engine, command, flags);
+    family->counter = perf_engine.attach(&family->engine, scope->command, flags);
     return family;
 }
 
@@ -41,13 +43,29 @@ void family_free(struct family *family)
     free(family);
 }
 
+bool family_exclude_others(struct family *family, const struct list *processes)
+{
+    for (size_t i = 0; i < processes->length; i++) {
+        const struct process *process = processes->items[i];
+        if (!process->descendant && process->stat.ppid == getpid() &&
+            !orphans_exclude(family->orphans, process->pid))
+            return false;
+    }
+    pthread_mutex_lock(&family->orphans->lock);
+    family->orphans->reaped = (struct usage){0};
+    pthread_mutex_unlock(&family->orphans->lock);
+    return true;
+}
+
 void family_read(struct family *family)
 {
     struct count slots[SLOTS_MAX];
+    struct count events[EVENTS_MAX];
     if (!family->counter)
         return;
     perf_engine.read(&family->engine, family->counter, slots);
-    plan_fold(&family->engine.plan, slots, family->latest);
+    plan_fold(&family->engine.plan, slots, events);
+    counts_add(family->latest, events, family->engine.plan.event_count);
 }
 
 void family_mark_gap(struct family *family)
@@ -55,95 +73,106 @@ void family_mark_gap(struct family *family)
     family->gap = true;
 }
 
-/* Without a counter: each living member's own usage, and that of the children it has waited for. */
-static struct count usage_since_launch(const struct family *family, const struct list *processes,
-                                       enum usage_field field)
+struct proc_total {
+    struct usage usage;
+    bool lacks_children; /* a member leaves its children to the kernel, which adds them nowhere */
+};
+
+/*
+ * The usage of the members and of the children that they have waited for. A member that can still
+ * be found now is in no reading of its parent's so far, and so none is added twice.
+ */
+static struct proc_total total_in_proc(const struct ledger *ledger, const struct family *family,
+                                       const struct list *processes)
 {
-    struct count sum = {.value = family->reaped.values[field]};
+    pthread_mutex_lock(&family->orphans->lock);
+    struct proc_total total = {family->orphans->reaped, false};
     for (size_t i = 0; i < processes->length; i++) {
         const struct process *process = processes->items[i];
-        bool with_parent = process->vanished || (process->exited && process->stat.ppid != getpid());
-        if (!process->descendant || with_parent)
+        if (!process->descendant || process->vanished ||
+            map_get(ledger->processes, (uint64_t)process->pid) != process ||
+            procfs_cpu_time(process->pid) < 0)
             continue;
-        if (!usage_has(&process->stat.children, field))
-            return (struct count){.quality = QUALITY_NOT_ATTACHED};
-        sum.value += process->now.values[field] + process->stat.children.values[field];
-        if (process->stat.ignores_children)
-            sum.quality = QUALITY_PARTIAL;
+        for (int field = 0; field < USAGE_FIELDS; field++)
+            total.usage.values[field] +=
+                process->now.values[field] + process->stat.children.values[field];
+        total.usage.known |= process->stat.children.known;
+        total.lacks_children |= process->stat.ignores_children;
     }
-    return sum;
+    pthread_mutex_unlock(&family->orphans->lock);
+    return total;
 }
 
-/* Updates `counted`, and returns the quality of that. */
-static unsigned measure(const struct ledger *ledger, struct family *family,
-                        const struct list *processes, size_t event)
+/* /proc has the exit's own work too; but far more than that, and the counter was stopped. */
+static bool counter_falls_short(const struct family *family, const struct usage *usage)
 {
-    struct count sum = usage_since_launch(family, processes, ledger->events->events[event].usage);
-    uint64_t *counted = &family->counted[event];
-    if (!family->counter) {
-        *counted = sum.value;
-        return sum.quality;
+    uint64_t counted = family->counted[EVENT_TASK_CLOCK] + family->latest[EVENT_TASK_CLOCK].value;
+    return usage->values[USAGE_CPU_TIME] > counted + counted / 2 + 30 * MILLISECOND;
+}
+
+/* /proc was read after the counter, and so shows a gap only if it is ahead of a later reading too.
+ */
+static void measure_gap(const struct ledger *ledger, struct family *family,
+                        const struct usage *usage)
+{
+    if (!family->gap && !counter_falls_short(family, usage))
+        return;
+    family_read(family);
+    family->gap |= counter_falls_short(family, usage);
+    for (size_t i = 0; family->gap && i < ledger->events->length; i++) {
+        uint64_t in_proc = usage->values[ledger->events->events[i].usage];
+        uint64_t counted = family->counted[i] + family->latest[i].value;
+        family->missed[i] = MAX(family->missed[i], in_proc - MIN(in_proc, counted));
     }
-    *counted += family->latest[event].value;
-    /* /proc has the exit's own work too; but far more than that, and the counter was stopped. */
-    if (event == EVENT_TASK_CLOCK && sum.value > *counted + *counted / 2 + 30 * MILLISECOND)
-        family->gap = true;
-    if (family->gap)
-        *counted = MAX(*counted, sum.value);
-    return family->latest[event].quality | (family->gap ? QUALITY_PARTIAL : 0);
+}
+
+/* Gives each event's count since the launch, with the quality that it has in this interval. */
+static void measure(const struct ledger *ledger, struct family *family,
+                    const struct list *processes, struct count *wholes)
+{
+    struct proc_total in_proc = total_in_proc(ledger, family, processes);
+    for (size_t i = 0; i < ledger->events->length; i++) {
+        enum usage_field field = ledger->events->events[i].usage;
+        family->counted[i] += family->latest[i].value;
+        if (family->counter)
+            wholes[i] = (struct count){family->counted[i], family->latest[i].quality};
+        else if (usage_has(&in_proc.usage, field))
+            wholes[i] = (struct count){in_proc.usage.values[field],
+                                       in_proc.lacks_children ? QUALITY_PARTIAL : 0};
+        else
+            wholes[i] = (struct count){.quality = QUALITY_NOT_ATTACHED};
+    }
+    if (!family->counter)
+        return;
+    memset(family->latest, 0, sizeof family->latest);
+    measure_gap(ledger, family, &in_proc.usage);
+    for (size_t i = 0; family->gap && i < ledger->events->length; i++) {
+        wholes[i].value += family->missed[i];
+        wholes[i] = count_partial(wholes[i]);
+    }
 }
 
 void family_complete(const struct ledger *ledger, struct family *family,
                      const struct list *processes, struct sample *sample)
 {
+    struct count wholes[EVENTS_MAX];
+    measure(ledger, family, processes, wholes);
     bool rows_missed = sample->lost.tasks > 0;
-    for (size_t i = 0; i < sample->events; i++) {
+    for (size_t i = 0; i < ledger->events->length; i++) {
         struct count *total = &sample->total[i];
-        unsigned quality = measure(ledger, family, processes, i);
+        struct count whole = wholes[i];
         if (ledger->run->events[i].quality)
             continue;
-        if (!quality_known(quality)) {
+        if (!quality_known(whole.quality)) {
             if (rows_missed)
                 *total = count_partial(*total);
             continue;
         }
-        uint64_t due = family->counted[i] - MIN(family->counted[i], family->reported[i]);
+        uint64_t due = whole.value - MIN(whole.value, family->reported[i]);
         /* The clock is the first event, so this is settled before any other asks. */
         rows_missed |= i == EVENT_TASK_CLOCK && due > total->value + MILLISECOND;
-        *total =
-            (struct count){MAX(total->value, due), quality | (total->quality & QUALITY_SCALED)};
+        *total = (struct count){MAX(total->value, due),
+                                whole.quality | (total->quality & QUALITY_SCALED)};
         family->reported[i] += total->value;
     }
-}
-
-static bool is_stranger(const struct list *processes, pid_t pid)
-{
-    for (size_t i = processes->length; i > 0; i--) {
-        const struct process *process = processes->items[i - 1];
-        if (process->pid == pid)
-            return !process->descendant;
-    }
-    return false;
-}
-
-struct reaping {
-    struct procfs *proc;
-    struct family *family;
-    const struct list *processes;
-};
-
-static void add_orphan(pid_t pid, void *context)
-{
-    const struct reaping *reaping = context;
-    struct procfs_stat stat;
-    if (is_stranger(reaping->processes, pid) || !procfs_read_stat(reaping->proc, pid, 0, &stat))
-        return;
-    for (int field = 0; field < USAGE_FIELDS; field++)
-        reaping->family->reaped.values[field] +=
-            stat.usage.values[field] + stat.children.values[field];
-}
-
-void family_reap(const struct ledger *ledger, struct family *family, const struct list *processes)
-{
-    orphans_reap(family->command, add_orphan, &(struct reaping){ledger->proc, family, processes});
 }

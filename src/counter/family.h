@@ -8,11 +8,17 @@
 
 struct family;
 
-/* `command` must not have called exec yet. Returns NULL without memory. */
-struct family *family_new(struct ledger *ledger, pid_t command);
+/* The scope's command must not have called exec yet. Returns NULL without memory. */
+struct family *family_new(struct ledger *ledger, const struct scope *scope);
 void family_free(struct family *family);
 
-/* Reads the family's counter. Call it before reading the rows, so skew is never a remainder. */
+/* After the first scan: keeps pmctop's other children out of the total. False without memory. */
+bool family_exclude_others(struct family *family, const struct list *processes);
+
+/*
+ * Reads the family's counter. Call it before reading the rows: work between the two would be in
+ * this total without a row, and then in the next one's rows again.
+ */
 void family_read(struct family *family);
 
 /* Raises the sample's total, which is the sum of its rows, to the family's. */
@@ -21,6 +27,3 @@ void family_complete(const struct ledger *ledger, struct family *family,
 
 /* Notes that the kernel stopped counting a member, as it does at a setuid program. */
 void family_mark_gap(struct family *family);
-
-/* Collects the descendants whose parents died before them, and who so became pmctop's children. */
-void family_reap(const struct ledger *ledger, struct family *family, const struct list *processes);

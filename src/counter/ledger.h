@@ -4,6 +4,7 @@
 #include "counter/engine.h"
 #include "proc/identity.h"
 #include "sample/sample.h"
+#include "util/map.h"
 
 struct ledger {
     struct procfs *proc;

@@ -81,6 +81,7 @@ bool machine_probe(struct machine *machine, struct procfs *proc, struct error *e
     if (!cores_find(&machine->cores, PMU_DEVICES, error) || !try_counters(machine, error))
         return false;
     machine->filtered = machine->refusal && is_filtered(proc);
+    machine->container = container_find(proc);
     machine->virtual = !machine->has_pmu && is_virtual(proc);
     return procfs_check(proc, error);
 }
@@ -114,7 +115,7 @@ bool machine_denies(const struct machine *machine, pid_t pid)
     return denied;
 }
 
-enum trial { TRIAL_REFUSED, TRIAL_NO_ROOM, TRIAL_COUNTS };
+enum trial { TRIAL_REFUSED, TRIAL_NO_ROOM, TRIAL_NEVER_RUNS, TRIAL_COUNTS };
 
 /*
  * The kernel accepts any group that would fit an empty PMU, but the NMI watchdog or another tool
@@ -137,10 +138,17 @@ static enum trial try_group(const struct encoding *const *encodings, size_t leng
         struct reading readings[SLOTS_MAX] = {0};
         if (!perf_event_enable(fds[leader]) || !perf_event_add_group(fds[leader], length, readings))
             outcome = TRIAL_NO_ROOM;
+        else if (!target->pmu && readings[0].enabled > 0 && readings[0].running == 0)
+            outcome = TRIAL_NEVER_RUNS;
     }
     while (opened > 0)
         close(fds[--opened]);
     return outcome;
+}
+
+static enum trial try_one(const struct encoding *encoding, const struct perf_target *target)
+{
+    return try_group(&encoding, 1, 1, target);
 }
 
 /* Only a group for this CPU's kind of core runs. Any other must have room for the watchdog. */
@@ -166,7 +174,7 @@ static bool fits(const struct machine *machine, const struct encoding *const *en
         enum trial outcome = try_group(encodings, length, copies, &target);
         /* If not even one counter is free now, splitting the group would gain nothing. */
         if (outcome == TRIAL_REFUSED ||
-            (outcome == TRIAL_NO_ROOM && try_group(encodings, 1, 1, &target) == TRIAL_COUNTS))
+            (outcome == TRIAL_NO_ROOM && try_one(&cycles, &target) == TRIAL_COUNTS))
             return false;
     }
     return true;
@@ -175,7 +183,16 @@ static bool fits(const struct machine *machine, const struct encoding *const *en
 static bool is_held(const struct machine *machine, const struct encoding *encoding)
 {
     struct perf_target target = {.flags = machine_level_flag(machine) | PERF_PINNED};
-    return try_group(&encoding, 1, 1, &target) == TRIAL_NO_ROOM;
+    return try_one(encoding, &target) == TRIAL_NO_ROOM;
+}
+
+/* On a hybrid CPU, an event rightly does not run while this thread is on another kind of core. */
+bool machine_never_runs(const struct machine *machine, const struct encoding *encoding)
+{
+    struct perf_target target = {.flags = machine_level_flag(machine) | PERF_PINNED};
+    return encoding->hardware && !cores_are_hybrid(&machine->cores) &&
+           try_one(encoding, &target) == TRIAL_NEVER_RUNS &&
+           try_one(&cycles, &target) == TRIAL_COUNTS;
 }
 
 bool machine_fits(const struct machine *machine, const struct encoding *const *encodings,

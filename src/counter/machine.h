@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "event/plan.h"
-#include "proc/procfs.h"
+#include "proc/container.h"
 
 #define LINUX(major, minor) ((major)*1000 + (minor))
 
@@ -24,6 +24,7 @@ struct machine {
     bool watchdog; /* the NMI watchdog holds a counter */
     bool filtered; /* a seccomp policy answers in place of the kernel */
     bool virtual;
+    enum container container;
 };
 
 bool machine_probe(struct machine *machine, struct procfs *proc, struct error *error);
@@ -50,6 +51,9 @@ unsigned machine_level_flag(const struct machine *machine);
 
 /* Tries to open a counter. Returns 0 or an errno. */
 int machine_try(const struct machine *machine, const struct encoding *encoding);
+
+/* Whether the kernel opens this counter and then never runs it, nor any group that has it. */
+bool machine_never_runs(const struct machine *machine, const struct encoding *encoding);
 
 /* Whether counting this process takes a privilege that pmctop lacks. */
 bool machine_denies(const struct machine *machine, pid_t pid);

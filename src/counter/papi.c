@@ -1,6 +1,8 @@
 /* The papi engine: a PAPI event set attached to a thread. */
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <papi.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -9,6 +11,7 @@
 #include "counter/advice.h"
 #include "counter/collector.h"
 #include "event/preset.h"
+#include "util/file.h"
 #include "util/text.h"
 
 enum {
@@ -132,9 +135,10 @@ static struct counter *attach(struct engine *engine, pid_t tid, unsigned flags)
  * drifts, and can be negative. Resetting after each read keeps the error within one span. PAPI
  * hides the running times: an event that never ran reads 0, so 0 cannot be believed.
  */
-static void take_multiplexed(const struct plan *plan, struct counter *counter,
+static void take_multiplexed(const struct engine *engine, struct counter *counter,
                              const long long *values, struct count *slots)
 {
+    const struct plan *plan = &engine->plan;
     size_t clock = plan->events[EVENT_TASK_CLOCK].terms[0].slot;
     /* A read that fails can report success, and give the values of the one before. */
     bool repeated = values[clock] != 0 && values[clock] == counter->last[clock];
@@ -143,7 +147,9 @@ static void take_multiplexed(const struct plan *plan, struct counter *counter,
         if (repeated || values[i] < 0)
             slots[i] = (struct count){.quality = QUALITY_NOT_ATTACHED};
         else if (i < plan->hardware_slots && values[clock] != 0)
-            slots[i].quality = values[i] ? QUALITY_SCALED : QUALITY_NOT_SCHEDULED;
+            slots[i] = values[i] && values[clock] >= engine->least_span
+                           ? (struct count){(uint64_t)values[i], QUALITY_SCALED}
+                           : (struct count){.quality = QUALITY_NOT_SCHEDULED};
         counter->last[i] = values[i];
     }
     PAPI_reset(counter->set);
@@ -170,7 +176,7 @@ static void read_counter(struct engine *engine, struct counter *counter, struct 
             slots[i] = (struct count){.quality = QUALITY_NOT_SCHEDULED};
         revive_sets();
     } else if (papi->multiplexed) {
-        take_multiplexed(&engine->plan, counter, values, slots);
+        take_multiplexed(engine, counter, values, slots);
     } else {
         take_pinned(&engine->plan, counter, values, slots);
     }
@@ -248,6 +254,22 @@ static void stop(struct engine *engine)
     preset_stop_papi();
 }
 
+/*
+ * PAPI scales by an event's share of the PMU since the start, and not in the span at hand. The two
+ * agree only once each event has had several turns in that span: within a quarter, after four.
+ */
+static int64_t find_least_span(const struct engine *engine)
+{
+    enum { ROUNDS = 4 };
+    const struct cores *cores = &engine->machine.cores;
+    char path[PATH_MAX];
+    long turn_ms = 4;
+    text_format(path, sizeof path, "%s/%s/perf_event_mux_interval_ms", cores->devices,
+                cores->kinds[0].name);
+    file_read_number(AT_FDCWD, path, &turn_ms);
+    return ROUNDS * (int64_t)engine->plan.hardware_slots * turn_ms * MILLISECOND;
+}
+
 static bool start(struct engine *engine, struct procfs *proc, struct error *error)
 {
     (void)proc;
@@ -268,6 +290,7 @@ static bool start(struct engine *engine, struct procfs *proc, struct error *erro
     engine->descriptors = engine->plan.slot_count;
     engine->capacity = SETS_MAX;
     engine->pins = !papi->multiplexed;
+    engine->least_span = papi->multiplexed ? find_least_span(engine) : 0;
     engine->worn = false;
     return true;
 }

@@ -127,7 +127,8 @@ struct count reading_between(const struct reading *then, const struct reading *n
     /* A thousandth is the skew between reads, not multiplexing. */
     if (running >= enabled - enabled / 1000)
         return (struct count){.value = value};
-    if (running == 0)
+    /* A moment on the PMU says too little of a span that is many times as long. */
+    if (running == 0 || (running < MILLISECOND / 10 && running < enabled / 20))
         return (struct count){.quality = QUALITY_NOT_SCHEDULED};
     double estimate = (double)value * (double)enabled / (double)running;
     return (struct count){(uint64_t)MIN(estimate + 0.5, 0x1p62), QUALITY_SCALED};

@@ -55,7 +55,8 @@ static bool is_descendant(const struct table *table, const struct process *proce
 
 static bool in_scope(const struct table *table, struct process *process)
 {
-    const struct task *task = table->scope->cgroup[0] ? process_task(table->ledger, process) : NULL;
+    const struct task *task =
+        table->scope->cgroup_count > 0 ? process_task(table->ledger, process) : NULL;
     return (!table->scope->command || process->descendant) &&
            scope_admits(table->scope, process->stat.name, process->owner.uid,
                         task ? task->cgroup : "");
@@ -217,6 +218,7 @@ void table_on_change(const struct change *change, void *context)
         break;
     case CHANGE_EXEC:
     case CHANGE_RENAME:
+    case CHANGE_USER:
         if (change->tid == change->pid)
             on_new_identity(table, change);
         break;

@@ -11,6 +11,10 @@
 /* In case netlink falls silent without an error. */
 #define SCAN_PERIOD (10 * SECOND)
 
+/* The longest that netlink's messages are worked on at a tick, and at a time between ticks. */
+#define CATCH_UP_TIME (50 * MILLISECOND)
+#define FOLLOW_TIME (5 * MILLISECOND)
+
 struct tally {
     struct collector head;
     struct ledger ledger;
@@ -24,7 +28,8 @@ struct tally {
 /* One user can have as many processes as the whole machine. */
 static bool is_narrow(const struct scope *scope)
 {
-    return scope->pid_count > 0 || scope->command || scope->name_count > 0 || scope->cgroup[0];
+    return scope->pid_count > 0 || scope->command || scope->name_count > 0 ||
+           scope->cgroup_count > 0;
 }
 
 static void init_ledger(struct ledger *ledger, const struct collector_setup *setup,
@@ -38,7 +43,7 @@ static void init_ledger(struct ledger *ledger, const struct collector_setup *set
         .run = run,
         .detail = setup->detail,
         .exact_times = machine_has_usage(machine, USAGE_WAIT_TIME),
-        .watches_cgroups = setup->scope->cgroup[0],
+        .watches_cgroups = setup->scope->cgroup_count > 0,
         .tick = 1,
         .opened = clock_read(CLOCK_BOOTTIME),
     };
@@ -47,7 +52,7 @@ static void init_ledger(struct ledger *ledger, const struct collector_setup *set
         if (field == USAGE_SWITCHES || field == USAGE_MIGRATIONS)
             ledger->need_switches = machine_has_usage(machine, USAGE_SWITCHES);
     }
-    identifier_init(&ledger->identifier, setup->proc, setup->scope);
+    identifier_init(&ledger->identifier, setup->proc, setup->scope, setup->names);
 }
 
 /* The command waits before its exec, and so is counted from its first instruction. */
@@ -61,7 +66,7 @@ static bool adopt_command(struct tally *tally, struct error *error)
                                      : error_fail(error, "the command's process is not in /proc");
     /* A total of all descendants would be wrong for a run that selects among them. */
     if (!scope_is_selective(scope)) {
-        tally->family = family_new(ledger, scope->command);
+        tally->family = family_new(ledger, scope);
         if (!tally->family)
             return error_no_memory(error);
     }
@@ -85,21 +90,22 @@ static bool pids_went_by(struct tally *tally)
 /* Brings the table up to date, and counts what it missed. */
 static void catch_up(struct tally *tally, int64_t now, struct losses *lost)
 {
-    /* Enough to empty a full socket, yet bounded when forks come faster than they are read. */
-    enum { ROUNDS = 64 };
     struct table *table = &tally->table;
     bool drained = false;
-    for (int round = 0; tally->connector && !drained && round < ROUNDS; round++)
-        drained = connector_receive(tally->connector);
-    if (tally->connector)
+    bool missed_renames = false;
+    if (tally->connector) {
+        drained = connector_receive(tally->connector, CATCH_UP_TIME);
         lost->process_events = connector_take_losses(tally->connector);
+        missed_renames = connector_take_muted(tally->connector) && table->scope->name_count > 0;
+        table->unsure |= (!drained || missed_renames) && table->scope->pid_count == 0;
+    }
     tally->ledger.blind = !drained || lost->process_events > 0;
 
     /* The counts are read from here on, so this is where the interval ends. */
     tally->head.began = clock_read(CLOCK_MONOTONIC);
-    bool scan =
-        tally->ledger.blind || table->exits >= EXITS_MAX || now - tally->scanned > SCAN_PERIOD;
-    table_observe(table, scan || table->scope->cgroup[0]);
+    bool scan = tally->ledger.blind || missed_renames || table->exits >= EXITS_MAX ||
+                now - tally->scanned > SCAN_PERIOD;
+    table_observe(table, scan || table->scope->cgroup_count > 0);
     if (scan && table->scope->pid_count == 0) {
         table_scan(table);
         tally->scanned = now;
@@ -139,6 +145,9 @@ static void settle_all(struct tally *tally, struct sample *sample)
     if (unseen)
         counts_mark_partial(sample->total, sample->events);
     tally->table.unsure = false;
+    /* The command may have done much, and ended, since the counter was read. */
+    if (tally->family && tally->head.over)
+        family_read(tally->family);
     if (tally->family)
         family_complete(ledger, tally->family, processes, sample);
 }
@@ -187,8 +196,6 @@ static bool collect(struct collector *collector, const struct detail *detail, in
         family_read(tally->family);
     catch_up(tally, now, &sample->lost);
     settle_all(tally, sample);
-    if (tally->family)
-        family_reap(ledger, tally->family, processes);
 
     ledger->opened = now;
     ledger->grace = next_duration / 100;
@@ -232,7 +239,8 @@ static bool find_processes(struct tally *tally, int64_t interval, struct error *
     tally->scanned = tally->ledger.opened;
     tally->head.began = clock_read(CLOCK_MONOTONIC);
     if (scope->command)
-        return true;
+        return !tally->family || family_exclude_others(tally->family, &tally->table.processes) ||
+               error_no_memory(error);
     budget_prime(&tally->ledger, &tally->table.processes, is_narrow(scope));
     return discard_first_counts(tally, interval, error);
 }
@@ -243,7 +251,6 @@ static void close_tally(struct collector *collector)
     connector_close(tally->connector);
     family_free(tally->family);
     table_free(&tally->table);
-    identifier_free(&tally->ledger.identifier);
     free(tally);
 }
 
@@ -277,7 +284,7 @@ static bool follow(struct collector *collector, struct error *error)
 {
     struct tally *tally = (struct tally *)collector;
     const struct table *table = &tally->table;
-    connector_receive(tally->connector);
+    connector_receive(tally->connector, FOLLOW_TIME);
     collector->due = table->scope->pid_count > 0 && table->exits > 0 && !table_awaits_exit(table);
     return !tally->ledger.out_of_memory || error_no_memory(error);
 }

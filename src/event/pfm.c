@@ -45,7 +45,7 @@ static enum lookup explain(const char *name, int status, struct error *error)
         return LOOKUP_UNKNOWN;
     struct nearest nearest = {.typed = name + skip};
     list_event(&event, "", &(struct lister){lister_offer, &nearest});
-    error_usage(error, "%s; %s", pfm_strerror(status), nearest_advice(&nearest));
+    error_usage(error, "%s%s", pfm_strerror(status), nearest_advice(&nearest));
     return LOOKUP_WRONG;
 }
 

@@ -119,7 +119,7 @@ static bool take_term(const struct pmu *pmu, char *term, struct event *event, ch
     if (!text && term[0] == 'r' && parse_value(term + 1, 16, &encoding->config))
         return true;
     nearest_offer(&nearest, "config");
-    return error_usage(error, "%s has no term '%s'; %s", pmu->name, term, nearest_advice(&nearest));
+    return error_usage(error, "%s has no term '%s'%s", pmu->name, term, nearest_advice(&nearest));
 }
 
 static bool encode_terms(const struct pmu *pmu, const char *terms, struct event *event,
@@ -146,7 +146,7 @@ static bool refuse_pmu(struct sysfs *sysfs, const char *name, struct error *erro
     for (int i = 0; i < folder.length; i++)
         nearest_offer(&nearest, folder.entries[i]->d_name);
     folder_free(folder);
-    return error_usage(error, "no PMU is called '%s'; %s", name, nearest_advice(&nearest));
+    return error_usage(error, "no PMU is called '%s'%s", name, nearest_advice(&nearest));
 }
 
 static bool encode_for(const struct pmu *pmu, const char *terms, struct event *event,

@@ -158,7 +158,7 @@ enum lookup preset_resolve(const char *name, bool hybrid, struct event *event, s
         event_obstruct(event, failure.message);
         return LOOKUP_FOUND;
     }
-    error_usage(error, "PAPI has no such preset; %s", nearest_advice(&nearest));
+    error_usage(error, "PAPI has no such preset%s", nearest_advice(&nearest));
     return LOOKUP_WRONG;
 }
 

@@ -274,7 +274,7 @@ bool resolve_event(const struct resolver *resolver, const char *spec, struct eve
         return lookup == LOOKUP_FOUND;
     struct nearest nearest = {.typed = spec};
     resolve_offer_names(resolver, &nearest);
-    return error_usage(error, "unknown event '%s'; %s `pmctop events` lists all", spec,
+    return error_usage(error, "unknown event '%s'%s (`pmctop events` lists all)", spec,
                        nearest_advice(&nearest));
 }
 

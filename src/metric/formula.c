@@ -135,7 +135,7 @@ static bool refuse_name(const struct compiler *compiler, const char *name, const
     for (size_t i = 0; i < compiler->events->length; i++)
         nearest_offer(&nearest, compiler->events->events[i].name);
     resolve_offer_names(compiler->events->resolver, &nearest);
-    return error_usage(compiler->error, "'%s' is no event or formula; %s", name,
+    return error_usage(compiler->error, "'%s' is no event or formula%s", name,
                        nearest_advice(&nearest));
 }
 

@@ -51,13 +51,30 @@ static struct value result(double number, unsigned quality)
     return (struct value){quality_known(quality) && number != 0 ? number : 0, quality};
 }
 
+static unsigned lose_bound(unsigned quality)
+{
+    return quality & QUALITY_PARTIAL ? quality | QUALITY_NO_BOUND : quality;
+}
+
+/* Whether the result could only rise if a partial operand were whole. */
+static bool keeps_bound(enum operation operation, struct value a, struct value b)
+{
+    bool positive = a.number >= 0 && b.number >= 0;
+    bool b_is_whole = !(b.quality & QUALITY_PARTIAL);
+    return operation == OP_ADD || operation == OP_MIN || operation == OP_MAX ||
+           (operation == OP_MULTIPLY && positive) || (operation == OP_SUBTRACT && b_is_whole) ||
+           (operation == OP_DIVIDE && b_is_whole && positive);
+}
+
 static struct value apply(enum operation operation, struct value a, struct value b)
 {
     /* A whole over a part, or less a part, is neither a bound nor true of that part. */
     if ((operation == OP_DIVIDE || operation == OP_SUBTRACT) &&
         b.quality & ~a.quality & QUALITY_PARTIAL)
         b.quality = QUALITY_NOT_ATTACHED;
-    return result(compute(operation, a.number, b.number), quality_combine(a.quality, b.quality));
+    unsigned quality = quality_combine(a.quality, b.quality);
+    return result(compute(operation, a.number, b.number),
+                  keeps_bound(operation, a, b) ? quality : lose_bound(quality));
 }
 
 /* Only the branch that is taken counts, so that the other may divide by zero. */
@@ -66,7 +83,7 @@ static struct value choose(const struct value *operands)
     if (!quality_known(operands[0].quality))
         return operands[0];
     struct value taken = operands[operands[0].number != 0 ? 1 : 2];
-    return result(taken.number, quality_combine(operands[0].quality, taken.quality));
+    return result(taken.number, quality_combine(lose_bound(operands[0].quality), taken.quality));
 }
 
 struct value metric_evaluate(const struct metric *metric, const struct count *counts,
@@ -84,7 +101,7 @@ struct value metric_evaluate(const struct metric *metric, const struct count *co
         } else if (step->operation == OP_INTERVAL) {
             *++top = (struct value){.number = clock_seconds(duration)};
         } else if (step->operation == OP_NEGATE) {
-            *top = result(-top->number, top->quality);
+            *top = result(-top->number, lose_bound(top->quality));
         } else if (step->operation == OP_LIMIT) {
             top->quality |=
                 top->number > metric->numbers[step->index] && quality_known(top->quality)

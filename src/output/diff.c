@@ -5,6 +5,13 @@
 #include "output/report.h"
 #include "util/text.h"
 
+/* What all rows together have come to. */
+struct outcome {
+    size_t verdicts[VERDICTS];
+    bool obstacles[OBSTACLES];
+    bool left_out_runs;
+};
+
 static void write_share(struct page *page, struct name name, const char *sign, double part,
                         double whole, bool known)
 {
@@ -43,7 +50,15 @@ static void write_contrast(struct page *page, const struct column *column, const
                 quality_known(values[BEFORE].quality | values[AFTER].quality));
     write_share(page, NAME("noise_percent", "NOISE"), page->ascii ? "+-" : "±", contrast->noise,
                 values[BEFORE].number, contrast->verdict != VERDICT_UNKNOWN);
-    page_term(page, NAME("verdict", "VERDICT"), keys[contrast->verdict], words[contrast->verdict]);
+    char verdict[NAME_SIZE];
+    const size_t *left_out = contrast->runs_left_out;
+    text_copy(verdict, sizeof verdict, words[contrast->verdict]);
+    if (contrast->verdict != VERDICT_UNKNOWN && left_out[BEFORE] + left_out[AFTER] > 0)
+        text_append(verdict, sizeof verdict, " (runs left out: %zu before, %zu after)",
+                    left_out[BEFORE], left_out[AFTER]);
+    page_term(page, NAME("verdict", "VERDICT"), keys[contrast->verdict], verdict);
+    page_count(page, NAME("runs_left_out_before", NULL), left_out[BEFORE]);
+    page_count(page, NAME("runs_left_out_after", NULL), left_out[AFTER]);
 }
 
 static bool is_comparable(const struct column *column, const struct side *sides)
@@ -54,7 +69,7 @@ static bool is_comparable(const struct column *column, const struct side *sides)
 }
 
 static void write_subject(struct page *page, const struct columns *columns,
-                          const struct side *sides, size_t subject, size_t verdicts[VERDICTS])
+                          const struct side *sides, size_t subject, struct outcome *outcome)
 {
     struct pairing pairing = contrast_pair(sides, subject);
     for (size_t i = 0; i < columns->length; i++) {
@@ -62,7 +77,11 @@ static void write_subject(struct page *page, const struct columns *columns,
         if (!is_comparable(column, sides))
             continue;
         struct contrast contrast = contrast_find(&pairing, &column->metric);
-        verdicts[contrast.verdict]++;
+        outcome->verdicts[contrast.verdict]++;
+        outcome->obstacles[contrast.obstacle] = true;
+        outcome->left_out_runs |=
+            contrast.verdict != VERDICT_UNKNOWN &&
+            contrast.runs_left_out[BEFORE] + contrast.runs_left_out[AFTER] > 0;
         page_open_row(page);
         page_subject(page, NAME("who", "WHO"), &sides[BEFORE].study.subjects[subject]);
         write_contrast(page, column, &sides[BEFORE].survey.origin.run, &contrast);
@@ -82,19 +101,19 @@ static void note_left_out(struct page *page, const struct columns *columns,
 }
 
 static void write_contrasts(struct page *page, const struct columns *columns,
-                            const struct side *sides, size_t verdicts[VERDICTS])
+                            const struct side *sides, struct outcome *outcome)
 {
     const struct study *study = &sides[BEFORE].study;
     page_open_table(page, NAME("rows", "What changed"));
     for (size_t subject = 0; subject < study->length; subject++)
-        write_subject(page, columns, sides, subject, verdicts);
+        write_subject(page, columns, sides, subject, outcome);
     page_close_table(page, "Nothing was busy enough to compare.");
     if (study->crowded)
         page_note(page, "Only the %d busiest are compared. -F picks others.", STUDY_SUBJECTS_MAX);
     if (study->length > 0)
         note_left_out(page, columns, sides);
     if (sides[BEFORE].survey.origin.launched &&
-        (sides[BEFORE].survey.unfinished || sides[AFTER].survey.unfinished))
+        (!sides[BEFORE].survey.finished_runs || !sides[AFTER].survey.finished_runs))
         page_note(
             page,
             "These are rates, since not both recordings have a command from its start to its end.");
@@ -103,8 +122,18 @@ static void write_contrasts(struct page *page, const struct columns *columns,
 }
 
 static void write_conclusion(struct page *page, const struct survey *before,
-                             const size_t verdicts[VERDICTS])
+                             const struct outcome *outcome)
 {
+    static const char *const advice[OBSTACLES] = {
+        [OBSTACLE_UNLIKE_EVENTS] = "To tell takes the same events on both sides.",
+        [OBSTACLE_NOT_COUNTED] =
+            "To tell takes the same events and processes counted on both sides.",
+        [OBSTACLE_NO_WHOLE_RUN] =
+            "To tell takes a run on each side that was counted whole. The bpf "
+            "engine misses no short process.",
+        [OBSTACLE_FEW_INTERVALS] = "To tell takes a whole job, or 3 fully counted intervals.",
+    };
+    const size_t *verdicts = outcome->verdicts;
     size_t changed = verdicts[VERDICT_LOWER] + verdicts[VERDICT_HIGHER];
     if (page->json) {
         page_count(page, NAME("changed", NULL), changed);
@@ -118,16 +147,18 @@ static void write_conclusion(struct page *page, const struct survey *before,
         buffer_add(page->out,
                    "In a virtual machine, CPU time can vary by more than one run shows. For a job, "
                    "record 3 or more with --if-exists append.\n");
-    if (verdicts[VERDICT_UNKNOWN] > 0)
-        buffer_add(page->out, "To tell takes the same events on both sides, and a whole job or 3 "
-                              "fully counted intervals.\n");
+    if (outcome->left_out_runs)
+        buffer_add(page->out, "A run is left out if it was cut short, or counted only in part.\n");
+    for (enum obstacle obstacle = OBSTACLE_NONE + 1; obstacle < OBSTACLES; obstacle++)
+        if (outcome->obstacles[obstacle])
+            buffer_format(page->out, "%s\n", advice[obstacle]);
 }
 
 void diff_write(struct page *page, const struct view *view, const struct side *sides,
                 const char *const names[SIDES])
 {
     static const struct name titles[SIDES] = {{"before", "Before"}, {"after", "After"}};
-    size_t verdicts[VERDICTS] = {0};
+    struct outcome outcome = {0};
     page_begin(page, "diff");
     for (int i = 0; i < SIDES; i++) {
         page_open_facts(page, titles[i]);
@@ -136,7 +167,7 @@ void diff_write(struct page *page, const struct view *view, const struct side *s
     }
     provenance_compare(page, "Warning: the two environments differ, which may explain a change",
                        &sides[BEFORE].survey.origin, &sides[AFTER].survey.origin);
-    write_contrasts(page, &view->columns, sides, verdicts);
-    write_conclusion(page, &sides[BEFORE].survey, verdicts);
+    write_contrasts(page, &view->columns, sides, &outcome);
+    write_conclusion(page, &sides[BEFORE].survey, &outcome);
     page_end(page);
 }

@@ -163,6 +163,7 @@ void prometheus_write(struct buffer *out, const struct odometer *odometer,
     add_worths(out, odometer, run, counted);
     add_own(out, odometer, model);
     if (view->options.records)
-        add_single(out, "pmctop_recording", "gauge", "0 once a failure has ended the recording.",
+        add_single(out, "pmctop_recording", "gauge",
+                   "0 once a failure has ended the recording, and while its disk is too slow.",
                    recording);
 }

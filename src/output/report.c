@@ -63,7 +63,8 @@ static void write_event(struct page *page, const struct survey *survey, size_t i
     static const struct name names[WORTHS] = {{"exact_percent", "EXACT%"},
                                               {"scaled_percent", "SCALED%"},
                                               {"partial_percent", "PARTIAL%"},
-                                              {"unknown_percent", "UNKNOWN%"}};
+                                              {"unknown_percent", "UNKNOWN%"},
+                                              {"implausible_percent", "IMPLAUSIBLE%"}};
     char text[2 * NATIVE_SIZE + NOTICE_SIZE];
     page_open_row(page);
     format_event(text, sizeof text, event);

@@ -24,7 +24,7 @@ static long type_of(const char *path)
     return statfs(path, &status) == 0 ? (long)status.f_type : 0;
 }
 
-void cgroups_init(struct cgroups *cgroups, const char *wanted)
+void cgroups_init(struct cgroups *cgroups)
 {
     *cgroups = (struct cgroups){.root = -1};
     for (size_t i = 0; i < COUNT_OF(mounts); i++)
@@ -33,7 +33,11 @@ void cgroups_init(struct cgroups *cgroups, const char *wanted)
     cgroups->has_older = type_of("/sys/fs/cgroup") != CGROUP2_SUPER_MAGIC;
     if (cgroups->mount[0])
         cgroups->root = open(cgroups->mount, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (*wanted && faccessat(cgroups->root, wanted + 1, F_OK, 0) != 0)
+}
+
+void cgroups_require(struct cgroups *cgroups, const char *path)
+{
+    if (faccessat(cgroups->root, path + 1, F_OK, 0) != 0)
         file_close(&cgroups->root);
 }
 

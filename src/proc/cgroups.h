@@ -10,8 +10,10 @@ struct cgroups {
     struct map paths;
 };
 
-/* If only an older hierarchy has the path `wanted`, which may be empty, ids tell nothing. */
-void cgroups_init(struct cgroups *cgroups, const char *wanted);
+void cgroups_init(struct cgroups *cgroups);
+
+/* If only an older hierarchy has this path, ids tell nothing from here on. */
+void cgroups_require(struct cgroups *cgroups, const char *path);
 void cgroups_free(struct cgroups *cgroups);
 
 /*

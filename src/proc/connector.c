@@ -1,7 +1,9 @@
 #include "proc/connector.h"
 
+#include <arpa/inet.h>
 #include <linux/cn_proc.h>
 #include <linux/connector.h>
+#include <linux/filter.h>
 #include <linux/sock_diag.h>
 #include <netlink/msg.h>
 #include <netlink/netlink.h>
@@ -15,7 +17,8 @@
 enum {
     SOCKET_BUFFER = 4 << 20, /* about 10,000 messages; it takes memory only while they wait */
     MESSAGE_BUFFER = 1024,
-    MESSAGES_AT_ONCE = 256,
+    RENAMERS_KEPT = 64,
+    REPEATS_PER_SECOND = 200, /* new names of tasks that have just had one */
 };
 
 /* The kernel answers while it handles the request, so this only passes where it never will. */
@@ -34,6 +37,11 @@ struct connector {
     int refusal;    /* an errno */
     uint32_t drops; /* the socket's count, when last asked */
     bool overflowed;
+
+    pid_t renamers[RENAMERS_KEPT]; /* recent ones, each at the remainder of its tid */
+    int64_t second_began;
+    unsigned repeats; /* since then */
+    bool was_muted;
 };
 
 /* A message is a cn_msg and then a proc_event, which is not aligned there. */
@@ -69,6 +77,8 @@ bool connector_parse(const void *payload, size_t length, struct change *change)
         change->kind = CHANGE_EXEC;
         return true;
     case WHAT_UID:
+        change->kind = CHANGE_USER;
+        return true;
     case WHAT_COMM:
         change->kind = CHANGE_RENAME;
         return true;
@@ -78,6 +88,57 @@ bool connector_parse(const void *payload, size_t length, struct change *change)
     default:
         return false;
     }
+}
+
+static bool is_muted(const struct connector *connector)
+{
+    return connector->repeats > REPEATS_PER_SECOND;
+}
+
+#define LOAD_FIELD(field)              \
+    BPF_STMT(BPF_LD | BPF_W | BPF_ABS, \
+             NLMSG_HDRLEN + sizeof(struct cn_msg) + offsetof(struct proc_event, field))
+
+/*
+ * A flood of renames would fill the socket and cost a whole CPU, so the kernel drops them for us:
+ * always those of threads, which nothing waits for, and while muted those of processes too.
+ */
+static void filter_renames(const struct connector *connector)
+{
+    struct sock_filter code[] = {
+        LOAD_FIELD(what),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, htonl(WHAT_COMM), 0, 5),
+        LOAD_FIELD(event_data.comm.process_pid),
+        BPF_STMT(BPF_MISC | BPF_TAX, 0),
+        LOAD_FIELD(event_data.comm.process_tgid),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_X, 0, !is_muted(connector), 0),
+        BPF_STMT(BPF_RET | BPF_K, 0),
+        BPF_STMT(BPF_RET | BPF_K, UINT32_MAX),
+    };
+    struct sock_fprog filter = {COUNT_OF(code), code};
+    setsockopt(connector_fd(connector), SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof filter);
+}
+
+static bool admit_rename(struct connector *connector, pid_t tid)
+{
+    if (is_muted(connector))
+        return false;
+    pid_t *recent = &connector->renamers[(unsigned)tid % RENAMERS_KEPT];
+    connector->repeats += *recent == tid;
+    *recent = tid;
+    if (is_muted(connector))
+        filter_renames(connector);
+    return true;
+}
+
+static void begin_second(struct connector *connector, int64_t now)
+{
+    bool muted = is_muted(connector);
+    connector->was_muted |= muted;
+    connector->repeats = 0;
+    connector->second_began = now;
+    if (muted)
+        filter_renames(connector);
 }
 
 static int on_message(struct nl_msg *message, void *argument)
@@ -92,7 +153,8 @@ static int on_message(struct nl_msg *message, void *argument)
     struct cn_msg head;
     struct proc_event event;
     if (connector->answered) {
-        if (connector_parse(payload, length, &change))
+        if (connector_parse(payload, length, &change) &&
+            (change.kind != CHANGE_RENAME || admit_rename(connector, change.tid)))
             connector->handler(&change, connector->context);
     } else if (unpack(payload, length, &head, &event) && (uint32_t)event.what == WHAT_ANSWER &&
                head.ack == connector->request + 1) {
@@ -130,6 +192,7 @@ static int subscribe(struct connector *connector)
         status = nl_socket_add_membership(socket, CN_IDX_PROC);
     if (status < 0)
         return status;
+    filter_renames(connector);
     int size = SOCKET_BUFFER;
     if (setsockopt(connector_fd(connector), SOL_SOCKET, SO_RCVBUFFORCE, &size, sizeof size) != 0)
         nl_socket_set_buffer_size(socket, size, 0); /* as much as rmem_max allows */
@@ -187,16 +250,26 @@ int connector_fd(const struct connector *connector)
     return nl_socket_get_fd(connector->socket);
 }
 
-bool connector_receive(struct connector *connector)
+bool connector_receive(struct connector *connector, int64_t duration)
 {
-    for (int i = 0; i < MESSAGES_AT_ONCE; i++) {
+    int64_t began = clock_read(CLOCK_MONOTONIC);
+    if (began - connector->second_began > SECOND)
+        begin_second(connector, began);
+    do {
         int status = nl_recvmsgs_default(connector->socket);
         if (status == -NLE_NOMEM)
             connector->overflowed = true;
         else if (status < 0)
             return status == -NLE_AGAIN;
-    }
+    } while (clock_read(CLOCK_MONOTONIC) - began < duration);
     return false;
+}
+
+bool connector_take_muted(struct connector *connector)
+{
+    bool muted = connector->was_muted || is_muted(connector);
+    connector->was_muted = false;
+    return muted;
 }
 
 uint64_t connector_take_losses(struct connector *connector)

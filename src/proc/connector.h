@@ -11,8 +11,9 @@ enum change_kind {
     CHANGE_FORK,   /* a new process; `parent` is set */
     CHANGE_THREAD, /* a new thread */
     CHANGE_EXEC,
-    CHANGE_RENAME, /* a new name or user */
-    CHANGE_EXIT,   /* of one thread */
+    CHANGE_RENAME,
+    CHANGE_USER,
+    CHANGE_EXIT, /* of one thread */
 };
 
 struct change {
@@ -34,10 +35,16 @@ void connector_close(struct connector *connector);
 int connector_fd(const struct connector *connector);
 
 /*
- * Passes waiting changes to the handler, up to a limit that keeps a storm of them from holding up
- * the caller. Returns true if it reached the end of the queue.
+ * Passes waiting changes to the handler, for no longer than `duration`. Returns true if it reached
+ * the end of the queue.
  */
-bool connector_receive(struct connector *connector);
+bool connector_receive(struct connector *connector, int64_t duration);
+
+/*
+ * Whether new names went unreported since the last call. They do for a second at a time, when a
+ * process renames itself over and over.
+ */
+bool connector_take_muted(struct connector *connector);
 
 /* The number of changes that the kernel has dropped since the last call. */
 uint64_t connector_take_losses(struct connector *connector);

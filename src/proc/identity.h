@@ -1,11 +1,10 @@
-/* Finds out who a process is: its user, command line and cgroup. */
+/* Finds out who a process is: its name, user, parent and cgroup. */
 #pragma once
 
+#include "proc/names.h"
 #include "proc/scope.h"
-#include "sample/task.h"
-#include "util/map.h"
 
-/* Longer command lines and cgroup paths are cut. */
+/* Longer cgroup paths are cut. */
 enum { IDENTITY_TEXT_SIZE = 4096 };
 
 /* A command line or a cgroup can change without notice, so they are read again after this time. */
@@ -15,14 +14,22 @@ struct identifier {
     struct procfs *proc;
     int64_t boot_time; /* since the epoch; taken once, so that start times survive a clock jump */
     const struct scope *scope;
-    struct map users; /* names, by uid */
+    struct names *names;
 };
 
-void identifier_init(struct identifier *identifier, struct procfs *proc, const struct scope *scope);
-void identifier_free(struct identifier *identifier);
+void identifier_init(struct identifier *identifier, struct procfs *proc, const struct scope *scope,
+                     struct names *names);
 
-/* A user's name, or else the number. NULL without memory. */
-const char *identifier_user(struct identifier *identifier, uid_t uid);
+/* The cgroup of a process, in `text`. Empty if it is unknown. */
+const char *identify_cgroup(const struct identifier *identifier, pid_t pid,
+                            char text[IDENTITY_TEXT_SIZE]);
+
+/*
+ * A task with the ids, name, cgroup and parent of `now`; `previous` again, retained, if those have
+ * not changed. It asks for the rest as names_request does. Returns NULL without memory.
+ */
+struct task *identifier_make_task(const struct identifier *identifier, struct task now,
+                                  struct task *previous, bool alive);
 
 /*
  * The task of a process as it is now; `previous` again, retained, if nothing has changed. What
@@ -39,5 +46,5 @@ struct task *identify_process(struct identifier *identifier, uint64_t id, pid_t 
 struct task *identify_parent(struct identifier *identifier, pid_t ppid, int64_t start,
                              struct task *known, const struct task *previous);
 
-/* Picks the path from the text of /proc/PID/cgroup, which it changes. One below `wanted` wins. */
-const char *identity_parse_cgroup(char *text, const char *wanted);
+/* Picks the path from the text of /proc/PID/cgroup, which it changes. One of the scope wins. */
+const char *identity_parse_cgroup(char *text, const struct scope *scope);

@@ -1,18 +1,47 @@
 #include "proc/orphans.h"
 
-#include <stddef.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
-void orphans_reap(pid_t command, void (*visit)(pid_t pid, void *context), void *context)
+static uint64_t nanoseconds_of(struct timeval time)
 {
-    for (;;) {
-        siginfo_t child = {0};
-        if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) != 0 || child.si_pid == 0 ||
-            child.si_pid == command)
-            return;
-        if (visit)
-            visit(child.si_pid, context);
-        if (waitpid(child.si_pid, NULL, WNOHANG) <= 0)
-            return;
-    }
+    return (uint64_t)(time.tv_sec * SECOND + time.tv_usec * 1000);
+}
+
+static void add_usage(struct usage *sum, const struct rusage *more)
+{
+    sum->values[USAGE_CPU_TIME] += nanoseconds_of(more->ru_utime) + nanoseconds_of(more->ru_stime);
+    sum->values[USAGE_MINOR_FAULTS] += (uint64_t)more->ru_minflt;
+    sum->values[USAGE_MAJOR_FAULTS] += (uint64_t)more->ru_majflt;
+    sum->values[USAGE_FAULTS] += (uint64_t)(more->ru_minflt + more->ru_majflt);
+}
+
+static bool reap_one(struct orphans *orphans, pid_t spared)
+{
+    siginfo_t child = {0};
+    struct rusage usage;
+    if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) != 0 || child.si_pid == 0 ||
+        child.si_pid == spared)
+        return false;
+    pthread_mutex_lock(&orphans->lock);
+    bool reaped = wait4(child.si_pid, NULL, WNOHANG, &usage) > 0;
+    if (reaped && !map_get(&orphans->unrelated, (uint64_t)child.si_pid))
+        add_usage(&orphans->reaped, &usage);
+    map_remove(&orphans->unrelated, (uint64_t)child.si_pid);
+    pthread_mutex_unlock(&orphans->lock);
+    return reaped;
+}
+
+void orphans_reap(struct orphans *orphans, pid_t spared)
+{
+    while (reap_one(orphans, spared))
+        continue;
+}
+
+bool orphans_exclude(struct orphans *orphans, pid_t pid)
+{
+    pthread_mutex_lock(&orphans->lock);
+    bool room = map_put(&orphans->unrelated, (uint64_t)pid, orphans);
+    pthread_mutex_unlock(&orphans->lock);
+    return room;
 }

@@ -103,8 +103,8 @@ static struct usage usage_from(const uint64_t *faults, const uint64_t *ticks, ui
 bool procfs_parse_stat(const char *text, struct procfs_stat *stat)
 {
     /* Numbered as in proc(5). */
-    enum { PPID = 4, FLAGS = 9, MINFLT, CMINFLT, UTIME = 14, CUTIME = 16 };
-    enum { THREADS = 20, STARTTIME = 22, VSIZE, SIGIGNORE = 33, PROCESSOR = 39 };
+    enum { PPID = 4, FLAGS = 9, MINFLT, CMINFLT, UTIME = 14, STIME, CUTIME };
+    enum { THREADS = 20, STARTTIME = 22, VSIZE, SIGIGNORE = 33, PROCESSOR = 39, GUEST_TIME = 43 };
     enum { PF_EXITING = 0x4, PF_KTHREAD = 0x00200000 };
 
     /* The name may hold anything, parentheses too, but nothing after it does. */
@@ -114,11 +114,11 @@ bool procfs_parse_stat(const char *text, struct procfs_stat *stat)
         return false;
     char state = close[2];
     const char *at = close + 3;
-    uint64_t field[PROCESSOR + 1];
-    for (int i = PPID; i <= PROCESSOR; i++) {
+    uint64_t field[GUEST_TIME + 1];
+    for (int i = PPID; i <= GUEST_TIME; i++) {
         char *end;
         field[i] = strtoull(at, &end, 10);
-        if (end == at)
+        if (end == at && i <= PROCESSOR)
             return false;
         at = end;
     }
@@ -130,6 +130,8 @@ bool procfs_parse_stat(const char *text, struct procfs_stat *stat)
         .running = state == 'R',
         .kernel_thread = field[FLAGS] & PF_KTHREAD,
         .ignores_children = field[SIGIGNORE] & 1U << (SIGCHLD - 1),
+        .mostly_at_user_level = field[UTIME] > field[STIME],
+        .runs_guest = field[GUEST_TIME] > 0,
         .ppid = (pid_t)field[PPID],
         .threads = (long)field[THREADS],
         .cpu = (unsigned)field[PROCESSOR],

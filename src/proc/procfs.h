@@ -31,6 +31,8 @@ struct procfs_stat {
     bool running;
     bool kernel_thread;
     bool ignores_children; /* so the kernel reaps them, and their usage never reaches `children` */
+    bool mostly_at_user_level; /* over its whole life */
+    bool runs_guest;           /* it has run the CPU of a virtual machine */
     pid_t ppid;
     long threads;
     unsigned cpu;  /* the one that it ran on last */

@@ -48,36 +48,72 @@ bool scope_add_names(struct scope *scope, const char *list, struct error *error)
     size_t before = scope->name_count;
     char name[KERNEL_NAME_SIZE];
     while (text_next_item(&list, ",\n", name, sizeof name)) {
-        if (scope->name_count == SCOPE_NAMES_MAX)
-            return error_usage(error, "too many names: the limit is %d", SCOPE_NAMES_MAX);
+        if (scope->name_count == SCOPE_LIST_MAX)
+            return error_usage(error, "too many names: the limit is %d", SCOPE_LIST_MAX);
         text_copy(scope->names[scope->name_count++], KERNEL_NAME_SIZE, name);
     }
     return scope->name_count > before || error_usage(error, "the list of names is empty");
 }
 
-bool scope_set_user(struct scope *scope, const char *user, struct error *error)
+/* A number is a uid, and is not looked up: the directory server may be what is in trouble. */
+static bool add_user(struct scope *scope, const char *user, struct error *error)
 {
-    const struct passwd *entry = getpwnam(user);
-    uint64_t uid = entry ? entry->pw_uid : 0;
-    if (!entry && !text_to_unsigned(user, UINT_MAX - 1, &uid))
-        return error_usage(error, "no user is called '%s'; give a login name or a uid", user);
-    scope->by_user = true;
-    scope->uid = (uid_t)uid;
+    uint64_t uid;
+    if (!text_to_unsigned(user, UINT_MAX - 1, &uid)) {
+        const struct passwd *entry = getpwnam(user);
+        if (!entry)
+            return error_usage(error, "no user is called '%s'; give a login name or a uid", user);
+        uid = entry->pw_uid;
+    }
+    if (scope->uid_count == SCOPE_LIST_MAX)
+        return error_usage(error, "too many users: the limit is %d", SCOPE_LIST_MAX);
+    scope->uids[scope->uid_count++] = (uid_t)uid;
     return true;
 }
 
-bool scope_set_cgroup(struct scope *scope, const char *path, struct error *error)
+bool scope_add_users(struct scope *scope, const char *list, struct error *error)
 {
-    if (!*path || strlen(path) + 1 >= sizeof scope->cgroup)
+    size_t before = scope->uid_count;
+    char user[LOGIN_NAME_MAX];
+    while (text_next_item(&list, ",\n", user, sizeof user))
+        if (!add_user(scope, user, error))
+            return false;
+    return scope->uid_count > before || error_usage(error, "the list of users is empty");
+}
+
+bool scope_add_cgroup(struct scope *scope, const char *path, struct error *error)
+{
+    if (!*path || strlen(path) + 1 >= SCOPE_CGROUP_SIZE)
         return error_usage(error, "a cgroup's path has from 1 to %d bytes", SCOPE_CGROUP_SIZE - 2);
+    if (scope->cgroup_count == SCOPE_LIST_MAX)
+        return error_usage(error, "too many cgroups: the limit is %d", SCOPE_LIST_MAX);
     const char *rest = cgroups_strip_mount(path);
     char name[SCOPE_CGROUP_SIZE];
-    scope->cgroup[0] = '\0';
+    char *cgroup = scope->cgroups[scope->cgroup_count];
+    cgroup[0] = '\0';
     while (text_next_item(&rest, "/", name, sizeof name))
-        text_append(scope->cgroup, sizeof scope->cgroup, "/%s", name);
-    return cgroups_may_exist(scope->cgroup) ||
+        text_append(cgroup, SCOPE_CGROUP_SIZE, "/%s", name);
+    scope->all_cgroups |= !cgroup[0];
+    scope->cgroup_count = scope->all_cgroups ? 0 : scope->cgroup_count + 1;
+    return cgroups_may_exist(cgroup) ||
            error_fail(error, "there is no cgroup %s; --columns +cgroup --format csv lists paths",
-                      scope->cgroup);
+                      cgroup);
+}
+
+bool scope_has_cgroup(const struct scope *scope, const char *path)
+{
+    for (size_t i = 0; i < scope->cgroup_count; i++)
+        if (cgroups_contain(scope->cgroups[i], path))
+            return true;
+    return false;
+}
+
+static bool has_user(const struct scope *scope, uid_t uid)
+{
+    for (size_t i = 0; i < scope->uid_count; i++)
+        if (scope->uids[i] == uid)
+            return true;
+    return false;
 }
 
 /* Where numbers have gaps, the highest is above the number of CPUs. */
@@ -145,9 +181,9 @@ bool scope_check_pid(struct procfs *proc, pid_t pid, struct error *error)
 
 bool scope_admits(const struct scope *scope, const char *name, uid_t uid, const char *cgroup)
 {
-    if (scope->cgroup[0] && !cgroups_contain(scope->cgroup, cgroup))
+    if (scope->cgroup_count > 0 && !scope_has_cgroup(scope, cgroup))
         return false;
-    if (scope->by_user && uid != scope->uid)
+    if (scope->uid_count > 0 && !has_user(scope, uid))
         return false;
     for (size_t i = 0; i < scope->name_count; i++)
         if (strncmp(scope->names[i], name, KERNEL_NAME_SIZE - 1) == 0)
@@ -157,7 +193,7 @@ bool scope_admits(const struct scope *scope, const char *name, uid_t uid, const 
 
 bool scope_is_selective(const struct scope *scope)
 {
-    return scope->by_user || scope->name_count > 0 || scope->cgroup[0];
+    return scope->uid_count > 0 || scope->name_count > 0 || scope->cgroup_count > 0;
 }
 
 bool scope_is_all_processes(const struct scope *scope)

@@ -25,6 +25,12 @@ enum quality {
     QUALITY_PARTIAL = 1 << 6,
     QUALITY_IMPLAUSIBLE = 1 << 7,
 
+    /*
+     * Beside `partial`, of a formula: more events would not always raise it, so it is no lower
+     * bound. This decides only its mark in a table, and is in no count, JSON or recording.
+     */
+    QUALITY_NO_BOUND = 1 << 8,
+
     /* With any of these there is no value. */
     QUALITY_UNKNOWN = QUALITY_UNSUPPORTED | QUALITY_DENIED | QUALITY_NOT_SCHEDULED |
                       QUALITY_NOT_ATTACHED | QUALITY_UNDEFINED,

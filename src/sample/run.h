@@ -21,6 +21,9 @@ struct run_event {
 /* How new processes are found. */
 enum discovery { DISCOVERY_BPF, DISCOVERY_NETLINK, DISCOVERY_SCAN };
 
+/* What can go wrong in the course of a run. */
+enum warning { WARNING_IMPLAUSIBLE, WARNING_OUT_OF_COUNTERS, WARNING_SHORT_INTERVAL, WARNINGS };
+
 struct run {
     char host[72];
     char engine[8];
@@ -38,6 +41,9 @@ struct run {
     /* What is missing on this machine, each with its fix; the most important first. */
     size_t notice_count;
     char notices[NOTICES_MAX][NOTICE_SIZE];
+
+    /* What to say if a sample has one of these. They are not recorded. */
+    char warnings[WARNINGS][NOTICE_SIZE];
 };
 
 /* The index of an event, or -1. */

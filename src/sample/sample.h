@@ -77,13 +77,14 @@ struct sample {
 
     struct losses lost;
     struct census census;
-    bool stuck;       /* the engine could not change over to the events that were asked for */
-    bool interrupted; /* by now, pmctop had been asked to stop */
+    unsigned warnings; /* a bit for each `enum warning` that holds now */
+    bool stuck;        /* the engine could not change over to the events that were asked for */
+    bool interrupted;  /* by now, pmctop had been asked to stop */
     struct cost cost;
     struct focus focus;
     struct bookmark bookmark;
 
-    unsigned references;
+    atomic_uint references;
     size_t events;
     struct count total[]; /* the processes, and work that belongs to none of them */
 };

@@ -22,7 +22,7 @@ struct task {
     uid_t uid;
     int64_t start_time; /* since the epoch */
 
-    /* Untrusted bytes, never NULL. */
+    /* Untrusted bytes, never NULL. In an engine's own tasks, cmdline and user are empty. */
     const char *name;
     const char *cmdline;
     const char *user;
@@ -69,6 +69,12 @@ uint64_t task_part_key(const struct task *process);
 
 struct task *task_retain(struct task *task);
 void task_release(struct task *task);
+
+/* Whether anything but the caller holds a reference. */
+static inline bool task_is_shared(const struct task *task)
+{
+    return task->references > 1;
+}
 
 /* Whether the public fields are the same. */
 bool task_equal(const struct task *a, const struct task *b);

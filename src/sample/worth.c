@@ -2,7 +2,8 @@
 
 const char *worth_name(enum worth worth)
 {
-    static const char *const names[WORTHS] = {"exact", "scaled", "partial", "unknown"};
+    static const char *const names[WORTHS] = {"exact", "scaled", "partial", "unknown",
+                                              "implausible"};
     return names[worth];
 }
 
@@ -10,6 +11,8 @@ static enum worth worth_of(unsigned quality)
 {
     if (!quality_known(quality))
         return WORTH_UNKNOWN;
+    if (quality & QUALITY_IMPLAUSIBLE)
+        return WORTH_IMPLAUSIBLE;
     if (quality & QUALITY_PARTIAL)
         return WORTH_PARTIAL;
     return quality & QUALITY_SCALED ? WORTH_SCALED : WORTH_EXACT;

@@ -3,7 +3,7 @@
 
 #include "sample/sample.h"
 
-enum worth { WORTH_EXACT, WORTH_SCALED, WORTH_PARTIAL, WORTH_UNKNOWN, WORTHS };
+enum worth { WORTH_EXACT, WORTH_SCALED, WORTH_PARTIAL, WORTH_UNKNOWN, WORTH_IMPLAUSIBLE, WORTHS };
 
 /* For each event, the CPU time of the processes whose count of it was worth that. */
 struct worths {

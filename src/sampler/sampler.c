@@ -54,7 +54,7 @@ static bool watch(const struct loop *loop, int fd, enum wake wake)
 
 static void set_due(struct loop *loop, int64_t due)
 {
-    struct itimerspec when = {.it_value = {(time_t)(due / SECOND), (long)(due % SECOND)}};
+    struct itimerspec when = {.it_value = clock_timespec(due)};
     timerfd_settime(loop->timer, TFD_TIMER_ABSTIME, &when, NULL);
     loop->due = due;
 }

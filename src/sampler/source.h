@@ -2,6 +2,7 @@
 #pragma once
 
 #include "counter/collector.h"
+#include "counter/plausibility.h"
 #include "proc/cpu_load.h"
 
 struct source_options {
@@ -18,12 +19,16 @@ struct source_options {
 
 struct source {
     struct procfs *proc;
+    struct names *names;
+    bool published; /* a sample has been made */
     struct engine engine;
     bool engine_open;
     struct collector *collector;
     bool reads_cpus; /* from /proc, since the engine has no rows for them */
     struct cpu_load cpu_load;
-    size_t events;
+    struct plausibility plausibility;
+    const struct event_set *events;
+    const struct run *run;
     int64_t began;    /* when the interval under way did, on the monotonic clock */
     int64_t own_time; /* pmctop's CPU time then */
 };

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <zstd_errors.h>
 
+#include "store/recorded_events.h"
 #include "util/array.h"
 
 bool decoder_knows(const struct decoder *decoder, const struct frame *frame)
@@ -43,7 +44,8 @@ void decoder_select(struct decoder *decoder, const struct event_set *events)
     for (int i = 0; i < EVENTS_MAX; i++)
         unpacker->sources[i] = i;
     if (events)
-        origin_select(&decoder->selected, &decoder->recorded, events, unpacker->sources);
+        origin_select(&decoder->selected, &decoder->recorded, &decoder->all, events,
+                      unpacker->sources);
     unpacker->packed_events = decoder->recorded.run.event_count;
     unpacker->events = decoder->selected.run.event_count;
     unpacker->id_base = decoder->recorded.id;
@@ -59,7 +61,10 @@ enum decoded decoder_take_origin(struct decoder *decoder, const struct frame *fr
     const struct buffer *content = &decoder->dictionary;
     struct wire wire = {content->data, content->data + content->length, false};
     if (origin_read(&decoder->selected, &wire)) {
+        if (!decoder->knows_run || decoder->recorded.id != frame->run)
+            recorded_events_merge(&decoder->all, &decoder->selected.run);
         decoder->recorded = decoder->selected;
+        decoder->origin_size = frame->length;
         decoder->recorded.id = frame->run;
         decoder->block = frame->block;
         decoder->knows_run = decoder->knows_block = true;
@@ -76,7 +81,11 @@ enum decoded decoder_take_sample(struct decoder *decoder, const struct frame *fr
     if (decoded != DECODED)
         return decoded;
     struct wire wire = {content->data, content->data + content->length, false};
-    *sample = unpack_sample(&decoder->unpacker, &wire);
+    int64_t allowance = ((int64_t)UNPACKED_BASE_MIB << 20) +
+                        (int64_t)(decoder->origin_size + frame->length) * UNPACKED_PER_BYTE;
+    *sample = unpack_sample(&decoder->unpacker, &wire, &allowance);
+    if (allowance < 0)
+        return DECODED_TOO_LARGE;
     if (!*sample)
         return wire.failed ? DECODED_NONSENSE : DECODED_NO_MEMORY;
     (*sample)->time = frame->time;

@@ -13,16 +13,18 @@ struct decoder {
     bool knows_run;
     struct origin recorded;
     struct origin selected; /* with those events */
+    struct run all;         /* only its events: those of the runs that it has met */
 
     bool knows_block;
     uint32_t block;
+    size_t origin_size; /* of that block, in the file */
     struct buffer dictionary;
     struct buffer content;
     struct unpacker unpacker;
     ZSTD_DCtx *zstd;
 };
 
-enum decoded { DECODED, DECODED_NONSENSE, DECODED_NO_MEMORY };
+enum decoded { DECODED, DECODED_NONSENSE, DECODED_NO_MEMORY, DECODED_TOO_LARGE };
 
 /* Whether it has the origin of this frame's block. */
 bool decoder_knows(const struct decoder *decoder, const struct frame *frame);

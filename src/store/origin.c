@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "store/recorded_events.h"
 #include "util/text.h"
 
 enum { KERNEL_LEVEL = 1, PER_CPU = 2, NARROW = 4, LAUNCHED = 8, IDLE = 16 };
@@ -110,7 +111,7 @@ bool origin_read(struct origin *origin, struct wire *wire)
     return !wire->failed && run_find_event(run, "task_clock") == EVENT_TASK_CLOCK;
 }
 
-void origin_select(struct origin *origin, const struct origin *recorded,
+void origin_select(struct origin *origin, const struct origin *recorded, const struct run *all,
                    const struct event_set *events, int sources[EVENTS_MAX])
 {
     *origin = *recorded;
@@ -121,9 +122,15 @@ void origin_select(struct origin *origin, const struct origin *recorded,
         struct run_event *selected = &origin->run.events[i];
         char key[NAME_SIZE];
         name_to_key(key, event->spec);
-        sources[i] = run_find_event(&recorded->run, key);
+        int meant = run_find_event(all, key);
+        sources[i] = meant < 0 ? -1 : recorded_events_find(&recorded->run, &all->events[meant]);
         if (sources[i] >= 0) {
             *selected = recorded->run.events[sources[i]];
+            text_copy(selected->bound_to, sizeof selected->bound_to, all->events[meant].bound_to);
+        } else if (meant >= 0) {
+            *selected = all->events[meant];
+            selected->quality = QUALITY_NOT_ATTACHED;
+            text_copy(selected->reason, sizeof selected->reason, "it was not recorded in this run");
         } else {
             *selected = (struct run_event){.in_nanoseconds = event_is_time(event),
                                            .quality = QUALITY_NOT_ATTACHED,

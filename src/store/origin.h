@@ -24,7 +24,7 @@ bool origin_read(struct origin *origin, struct wire *wire);
 
 /*
  * Copies `recorded`, with the events of a set in place of its own. `sources` gets, for each of
- * those, the index that it had, or -1 if it was not recorded.
+ * those, the index that it had, or -1 if it was not recorded. `all` says what each name stands for.
  */
-void origin_select(struct origin *origin, const struct origin *recorded,
+void origin_select(struct origin *origin, const struct origin *recorded, const struct run *all,
                    const struct event_set *events, int sources[EVENTS_MAX]);

@@ -19,7 +19,15 @@ enum { PACKED_ITEMS_MAX = 1 << 20 };
 
 /* Of a task. Any number of rows can show one text, so a small file could print without end. */
 enum { PACKED_TEXT_MAX = 4095 };
-_Static_assert(PACKED_TEXT_MAX + 1 >= IDENTITY_TEXT_SIZE, "a live sample must fit a recording");
+_Static_assert(PACKED_TEXT_MAX + 1 >= IDENTITY_TEXT_SIZE && PACKED_TEXT_MAX + 1 >= CMDLINE_SIZE,
+               "a live sample must fit a recording");
+
+/*
+ * A sample may take this much memory, plus this many bytes for each byte that it and its block's
+ * origin have in the file. A row counts with the texts of its task. Real tasks and rows all differ,
+ * and so take several bytes each, however well their texts compress.
+ */
+enum { UNPACKED_BASE_MIB = 16, UNPACKED_PER_BYTE = 4096 };
 
 /* 52 days */
 #define PACKED_DURATION_MAX (INT64_C(1) << 52)
@@ -38,8 +46,11 @@ struct unpacker {
     struct map earlier; /* those of the runs before that may live on, by their thread's id */
 };
 
-/* NULL if `wire` has failed, or else without memory. */
-struct sample *unpack_sample(struct unpacker *unpacker, struct wire *wire);
+/*
+ * Takes the sample's memory off `*allowance`. Returns NULL if that falls below 0 or `wire` has
+ * failed, or else without memory.
+ */
+struct sample *unpack_sample(struct unpacker *unpacker, struct wire *wire, int64_t *allowance);
 
 /* A task of these totals keeps its id if it comes again in a new run. False without memory. */
 bool unpacker_carry_over(struct unpacker *unpacker, const struct sample *totals);

@@ -142,6 +142,11 @@ static bool take(struct reader *reader, struct frame *frame, struct sample **sam
                       : DECODED_NONSENSE;
     if (decoded == DECODED_NONSENSE)
         reader->reel.junk += frame_size(frame);
+    if (decoded == DECODED_TOO_LARGE)
+        return error_fail(error,
+                          "a sample unpacks to more than any real one: the limit is %d MiB, "
+                          "plus %d times its size in the file",
+                          UNPACKED_BASE_MIB, UNPACKED_PER_BYTE);
     return decoded != DECODED_NO_MEMORY || error_no_memory(error);
 }
 
@@ -184,6 +189,52 @@ const struct origin *reader_origin(const struct reader *reader)
 void reader_select(struct reader *reader, const struct event_set *events)
 {
     decoder_select(&reader->decoder, events);
+}
+
+/* Leaves the reel anywhere. */
+static bool merge_later_runs(struct reader *reader, struct decoder *scout, struct error *error)
+{
+    enum { FRAMES_BEFORE_LEAP = 64 };
+    struct frame frame;
+    enum search search;
+    int frames = 0;
+    while ((search = reel_next(&reader->reel, &frame, error)) != SEARCH_FAILED &&
+           (search == SEARCH_FOUND ? frame.time <= reader->limits.end : reader->reel.searching)) {
+        bool known = scout->knows_run && scout->recorded.id == frame.run;
+        if (search == SEARCH_FOUND && !known && frame.kind == FRAME_ORIGIN &&
+            decoder_take_origin(scout, &frame) == DECODED_NO_MEMORY)
+            return error_no_memory(error);
+        frames = search == SEARCH_FOUND && known ? frames + 1 : 0;
+        if (frames % FRAMES_BEFORE_LEAP == FRAMES_BEFORE_LEAP - 1 &&
+            !reel_leap_over_run(&reader->reel, frame.run, error))
+            return false;
+    }
+    return search != SEARCH_FAILED;
+}
+
+bool reader_find_events(struct reader *reader, struct error *error)
+{
+    struct reel *reel = &reader->reel;
+    reader->decoder.all = reader->decoder.recorded.run;
+    if (reader_is_stream(reader))
+        return true;
+    struct decoder *scout = calloc(1, sizeof *scout);
+    if (!scout)
+        return error_no_memory(error);
+    const struct reel before = *reel;
+    scout->all = reader->decoder.all;
+    bool done = merge_later_runs(reader, scout, error) &&
+                reel_go(reel, before.volume, before.offset, error);
+    reel->junk = before.junk;
+    reader->decoder.all = scout->all;
+    decoder_free(scout);
+    free(scout);
+    return done || error_context(error, "%s", reader->name);
+}
+
+const struct run *reader_all_events(const struct reader *reader)
+{
+    return &reader->decoder.all;
 }
 
 void reader_carry_over(struct reader *reader, const struct sample *totals)

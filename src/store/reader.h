@@ -29,6 +29,12 @@ const char *reader_name(const struct reader *reader);
 /* That of the last sample, with the selected events. */
 const struct origin *reader_origin(const struct reader *reader);
 
+/* Finds the events of the run at hand and, in a file, of the later runs within the limits. */
+bool reader_find_events(struct reader *reader, struct error *error);
+
+/* Only the events of this are set: those that were found, under the names that they go by. */
+const struct run *reader_all_events(const struct reader *reader);
+
 /* From now on, samples have these events: unknown where they were not recorded. */
 void reader_select(struct reader *reader, const struct event_set *events);
 

@@ -43,7 +43,9 @@ static enum search mount_neighbour(struct reel *reel, bool later, struct error *
 {
     if (!has_volumes(reel))
         return SEARCH_NOTHING;
-    if (later && !volumes_scan(&reel->volumes, error))
+    /* Only past the last rotated file that is known can the folder have news. */
+    bool known = reel->volume > 0 && reel->volume + 1 < volumes_current(&reel->volumes);
+    if (later && !known && !volumes_scan(&reel->volumes, error))
         return SEARCH_FAILED;
     enum search search =
         mount(reel, volumes_neighbour(&reel->volumes, reel->volume, later), later, error);
@@ -141,31 +143,51 @@ bool reel_go_to_end(struct reel *reel, struct error *error)
     return true;
 }
 
-/* FOUND if the first frame in a stretch of the volume is from before `time`. */
-static enum search is_before(struct reel *reel, int64_t offset, int64_t limit, int64_t time,
+/* A place in a recording: the first frame of a time, or else the first after a run. */
+struct goal {
+    int64_t time;
+    const uint64_t *run;
+};
+
+/* FOUND if the first frame in a stretch of the volume is before the goal. */
+static enum search is_before(struct reel *reel, int64_t offset, int64_t limit, struct goal goal,
                              struct error *error)
 {
     struct frame frame;
     enum search search = tape_next(&reel->tape, &offset, limit, &frame, error);
-    return search == SEARCH_FOUND && frame.time >= time ? SEARCH_NOTHING : search;
+    return search == SEARCH_FOUND && (goal.run ? frame.run != *goal.run : frame.time >= goal.time)
+               ? SEARCH_NOTHING
+               : search;
+}
+
+/* Moves from `low`, which is before the goal, to a little before it. */
+static bool bisect(struct reel *reel, int64_t low, struct goal goal, struct error *error)
+{
+    enum { NEAR = 64 << 10 };
+    enum search half = SEARCH_NOTHING;
+    for (int64_t high = tape_size(&reel->tape); half != SEARCH_FAILED && high - low > NEAR;) {
+        int64_t middle = low + (high - low) / 2;
+        half = is_before(reel, middle, high, goal, error);
+        *(half == SEARCH_FOUND ? &low : &high) = middle;
+    }
+    move(reel, low);
+    return half != SEARCH_FAILED;
 }
 
 bool reel_go_near(struct reel *reel, int64_t time, struct error *error)
 {
-    enum { NEAR = 64 << 10 };
+    struct goal goal = {time, NULL};
     enum search search;
     if (!reel_go_to_end(reel, error))
         return false;
-    while ((search = is_before(reel, 0, STRIDE, time, error)) == SEARCH_NOTHING &&
+    while ((search = is_before(reel, 0, STRIDE, goal, error)) == SEARCH_NOTHING &&
            (search = mount_neighbour(reel, false, error)) == SEARCH_FOUND)
         continue;
-    int64_t low = 0;
-    for (int64_t high = tape_size(&reel->tape); search == SEARCH_FOUND && high - low > NEAR;) {
-        int64_t middle = low + (high - low) / 2;
-        enum search half = is_before(reel, middle, high, time, error);
-        *(half == SEARCH_FOUND ? &low : &high) = middle;
-        search = half == SEARCH_FAILED ? half : search;
-    }
-    move(reel, low);
-    return search != SEARCH_FAILED;
+    move(reel, 0);
+    return search == SEARCH_FOUND ? bisect(reel, 0, goal, error) : search != SEARCH_FAILED;
+}
+
+bool reel_leap_over_run(struct reel *reel, uint64_t run, struct error *error)
+{
+    return bisect(reel, reel->offset, (struct goal){.run = &run}, error);
 }

@@ -41,3 +41,6 @@ bool reel_go_to_end(struct reel *reel, struct error *error);
 
 /* Moves to a little before the first frame of that time. */
 bool reel_go_near(struct reel *reel, int64_t time, struct error *error);
+
+/* Moves on, within the volume, to a little before the last frame of the run that it is in. */
+bool reel_leap_over_run(struct reel *reel, uint64_t run, struct error *error);

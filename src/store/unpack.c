@@ -19,6 +19,7 @@ enum { RECENT_MAX = 8192 };
 struct unpacking {
     struct unpacker *unpacker;
     struct wire *wire;
+    int64_t allowance; /* of memory */
     struct list tasks;
     bool room;
 };
@@ -66,6 +67,12 @@ static const char *get_text(struct wire *wire)
     return text;
 }
 
+static void charge(struct unpacking *unpacking, size_t bytes)
+{
+    unpacking->allowance -= (int64_t)bytes;
+    unpacking->wire->failed |= unpacking->allowance < 0;
+}
+
 static void get_task(struct unpacking *unpacking, struct task *elder)
 {
     struct wire *wire = unpacking->wire;
@@ -95,7 +102,9 @@ static void get_task(struct unpacking *unpacking, struct task *elder)
         return;
     struct task *task = share(unpacking->unpacker, &read);
     unpacking->room = task && list_add(&unpacking->tasks, task);
-    if (!unpacking->room)
+    if (unpacking->room)
+        charge(unpacking, task->bytes);
+    else
         task_release(task);
 }
 
@@ -142,6 +151,9 @@ static struct row *add_row(struct unpacking *unpacking, struct rows *rows, enum 
     struct row *row = task && !wire->failed ? rows_add(rows, task) : NULL;
     if (row && kind == OF_PARTS)
         row->key = task_part_key(task);
+    if (row)
+        charge(unpacking, row_size(rows->events) + task_process(task)->bytes +
+                              (task->process ? task->bytes : 0));
     task_release(cpu);
     unpacking->room = row != NULL;
     return row;
@@ -195,9 +207,9 @@ static void get_numbers(struct wire *wire, struct sample *sample)
     sample->interrupted = wire_get(wire) & 1;
 }
 
-struct sample *unpack_sample(struct unpacker *unpacker, struct wire *wire)
+struct sample *unpack_sample(struct unpacker *unpacker, struct wire *wire, int64_t *allowance)
 {
-    struct unpacking unpacking = {unpacker, wire, .room = true};
+    struct unpacking unpacking = {unpacker, wire, *allowance, .room = true};
     struct sample *sample = sample_new(unpacker->events);
     if (!sample)
         return NULL;
@@ -215,6 +227,7 @@ struct sample *unpack_sample(struct unpacker *unpacker, struct wire *wire)
     for (size_t i = 0; i < unpacking.tasks.length; i++)
         task_release(unpacking.tasks.items[i]);
     list_free(&unpacking.tasks);
+    *allowance = unpacking.allowance;
     if (!unpacking.room || wire->failed) {
         sample_release(sample);
         return NULL;

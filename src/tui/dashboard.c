@@ -81,15 +81,21 @@ void dashboard_say(struct dashboard *dashboard, const char *text)
 
 void dashboard_read_keys(struct dashboard *dashboard)
 {
-    if (terminal_input_ended()) {
+    /* It is readable, so with nothing to read it has ended for good. */
+    if (!terminal_has_input()) {
         dashboard->quit = true;
         return;
     }
-    for (int key; !dashboard->quit && (key = terminal_read_key()) != ERR;)
+    /* Input without end must not keep the main loop from its other work. */
+    int64_t deadline = clock_read(CLOCK_MONOTONIC) + 100 * MILLISECOND;
+    for (int key; !dashboard->quit && (key = terminal_read_key(&dashboard->terminal)) != ERR;) {
         if (key == KEY_MOUSE)
             mouse_handle(dashboard);
         else
             keys_handle(dashboard, key);
+        if (clock_read(CLOCK_MONOTONIC) > deadline && terminal_has_input())
+            return;
+    }
 }
 
 struct wish dashboard_take_wish(struct dashboard *dashboard)
@@ -123,18 +129,29 @@ bool dashboard_draw(struct dashboard *dashboard)
     struct box rest = {0, 0, LINES, COLS};
     if (dashboard->stale)
         selection_refresh(dashboard);
-    erase();
+    if (!terminal_begin_frame(&dashboard->terminal))
+        return !dashboard->out_of_memory;
     dashboard->hotspot_count = 0;
     dashboard->suspects_shown = false;
     footer_draw(dashboard, &rest);
     (dashboard->mode == MODE_HELP ? help_draw : draw_body)(dashboard, rest);
-    refresh();
+    terminal_end_frame(&dashboard->terminal);
     return !dashboard->out_of_memory && !dashboard->terminal.scratch.failed;
 }
 
-void dashboard_suspend(void)
+bool dashboard_has_terminal(const struct dashboard *dashboard)
 {
-    endwin();
+    return dashboard->terminal.tty.taken;
+}
+
+bool dashboard_is_blocked(const struct dashboard *dashboard)
+{
+    return dashboard->terminal.tty.taken && dashboard->terminal.tty.blocked;
+}
+
+void dashboard_suspend(struct dashboard *dashboard)
+{
+    terminal_suspend(&dashboard->terminal);
 }
 
 void dashboard_resize(void)

@@ -58,11 +58,17 @@ void dashboard_read_keys(struct dashboard *dashboard);
 
 struct wish dashboard_take_wish(struct dashboard *dashboard);
 
-/* Returns false without memory. */
+/* It leaves out a frame that the terminal is not ready for. Returns false without memory. */
 bool dashboard_draw(struct dashboard *dashboard);
 
+/* After a draw: false if pmctop runs in the background, and must not read keys. */
+bool dashboard_has_terminal(const struct dashboard *dashboard);
+
+/* After a draw: whether to draw again once standard output is writable. */
+bool dashboard_is_blocked(const struct dashboard *dashboard);
+
 /* Gives the terminal back for a while. The next draw takes it again. */
-void dashboard_suspend(void);
+void dashboard_suspend(struct dashboard *dashboard);
 void dashboard_resize(void);
 
 /* Gives each key's names and its help. A heading has no names. */

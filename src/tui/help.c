@@ -69,8 +69,10 @@ static void add_controls(struct page *page)
 
     section(page, "Marks");
     item(page, "-", "Unknown: no such event here, no permission, or no counter");
-    item(page, "~", "An estimate: the events took turns on the counters");
-    item(page, ">", "Counted for part of the interval or of the threads");
+    item(page, "~",
+         "An estimate: the events took turns on the counters, or a ratio is of a part of the work");
+    item(page, ">", "At least this much: counted for part of the interval or of the threads");
+    item(page, "~>", "An estimate for a part of the work");
     item(page, "*", "After a value: it is usually a bad one, by the rules of thumb under Columns");
     item(page, "!", "Implausible, but this is what was read");
     item(page, page->dashboard->terminal.ascii ? "x" : "†",

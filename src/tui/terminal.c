@@ -1,21 +1,32 @@
 #include "tui/terminal.h"
 
+#include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "util/clock.h"
 #include "util/unicode.h"
 
 /* Last, since it defines common words such as `lines` as macros. */
 #include <term.h>
 
+/* glibc documents this name, and does not define it. */
+#ifndef sigev_notify_thread_id
+#define sigev_notify_thread_id _sigev_un._tid
+#endif
+
 enum { DEFAULT = -1, ESCAPE_DELAY_MS = 25 };
+
+/* How long the rest of a mouse report may take to arrive. */
+#define REPORT_PATIENCE (200 * MILLISECOND)
 
 /*
  * The background is the user's, and may be dark or light. So text has only middle tones, and a
- * bar sets both of its colours. Nothing is told by colour alone.
+ * bar sets both of its colours. Of the 8 basic colours, only red and magenta can be read on both.
+ * Nothing is told by colour alone.
  */
 static const struct look {
     attr_t plain; /* without colours */
@@ -30,11 +41,11 @@ static const struct look {
     [STYLE_HEADING] = {A_UNDERLINE, A_NORMAL, {COLOR_BLACK, COLOR_GREEN}, {253, 239}},
     [STYLE_SORTED] = {A_UNDERLINE | A_BOLD, A_BOLD, {COLOR_WHITE, COLOR_BLUE}, {231, 31}},
     [STYLE_SELECTED] = {A_REVERSE, A_NORMAL, {COLOR_BLACK, COLOR_CYAN}, {16, 152}},
-    [STYLE_CHART_TIME] = {A_NORMAL, A_NORMAL, {COLOR_GREEN, DEFAULT}, {36, DEFAULT}},
-    [STYLE_CHART_PACE] = {A_NORMAL, A_NORMAL, {COLOR_CYAN, DEFAULT}, {68, DEFAULT}},
+    [STYLE_CHART_TIME] = {A_NORMAL, A_NORMAL, {DEFAULT, DEFAULT}, {36, DEFAULT}},
+    [STYLE_CHART_PACE] = {A_NORMAL, A_NORMAL, {DEFAULT, DEFAULT}, {68, DEFAULT}},
     [STYLE_CHART_EVENTS] = {A_NORMAL, A_NORMAL, {COLOR_MAGENTA, DEFAULT}, {134, DEFAULT}},
     [STYLE_SELECTED_CHART] = {A_REVERSE, A_NORMAL, {COLOR_BLACK, COLOR_CYAN}, {29, 152}},
-    [STYLE_ACCENT] = {A_BOLD, A_BOLD, {COLOR_CYAN, DEFAULT}, {32, DEFAULT}},
+    [STYLE_ACCENT] = {A_BOLD, A_BOLD, {COLOR_MAGENTA, DEFAULT}, {32, DEFAULT}},
     [STYLE_WARNING] = {A_BOLD, A_NORMAL, {COLOR_RED, DEFAULT}, {166, DEFAULT}},
 };
 
@@ -88,12 +99,38 @@ static void define_common_keys(void)
             define_key(keys[i].sequence, keys[i].key);
 }
 
+static void interrupt_read(int signal)
+{
+    (void)signal;
+}
+
+/* A timer whose signal does nothing but end a read of this thread. */
+static bool open_input_timer(timer_t *timer)
+{
+    struct sigevent event = {
+        .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGURG, .sigev_notify_thread_id = gettid()};
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGURG);
+    pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+    sigaction(SIGURG, &(struct sigaction){.sa_handler = interrupt_read}, NULL);
+    return timer_create(CLOCK_MONOTONIC, &event, timer) == 0;
+}
+
 bool terminal_open(struct terminal *terminal, bool ascii, bool color, bool mouse,
                    struct error *error)
 {
-    *terminal = (struct terminal){.screen = newterm(NULL, stdout, stdin)};
-    if (!terminal->screen)
+    *terminal = (struct terminal){0};
+    if (!tty_open(&terminal->tty))
+        return error_system(error, "cannot set up the terminal");
+    bool timed = open_input_timer(&terminal->input_timer);
+    terminal->screen = timed ? newterm(NULL, terminal->tty.output, stdin) : NULL;
+    if (!terminal->screen) {
+        if (timed)
+            timer_delete(terminal->input_timer);
+        tty_close(&terminal->tty);
         return error_fail(error, "cannot set up the terminal; use -b for text output");
+    }
     terminal->ascii = ascii || lacks_glyphs();
     cbreak();
     noecho();
@@ -115,9 +152,51 @@ bool terminal_open(struct terminal *terminal, bool ascii, bool color, bool mouse
 
 void terminal_close(struct terminal *terminal)
 {
-    endwin();
+    terminal_suspend(terminal);
     delscreen(terminal->screen);
+    timer_delete(terminal->input_timer);
+    tty_close(&terminal->tty);
     buffer_free(&terminal->scratch);
+}
+
+void terminal_suspend(struct terminal *terminal)
+{
+    if (!terminal->tty.taken || !tty_is_foreground())
+        return;
+    tty_drain(&terminal->tty);
+    endwin();
+    tty_drain(&terminal->tty);
+    tty_give_back(&terminal->tty);
+}
+
+/* After endwin, a refresh brings back the dashboard's screen, but not its size or its keypad. */
+static void resume(struct terminal *terminal)
+{
+    tty_take(&terminal->tty);
+    erase();
+    if (isendwin()) {
+        refresh();
+        keypad(stdscr, TRUE);
+    }
+    terminal_resize();
+}
+
+bool terminal_begin_frame(struct terminal *terminal)
+{
+    bool foreground = tty_is_foreground();
+    if (foreground && !terminal->tty.taken)
+        resume(terminal);
+    terminal->tty.taken = foreground;
+    if (!foreground || (terminal->tty.blocked && !tty_flush(&terminal->tty)))
+        return false;
+    erase();
+    return true;
+}
+
+void terminal_end_frame(struct terminal *terminal)
+{
+    refresh();
+    tty_flush(&terminal->tty);
 }
 
 void terminal_resize(void)
@@ -129,7 +208,7 @@ void terminal_resize(void)
 }
 
 /* A sequence that TERM does not describe is dropped whole, or its bytes would act as keys. */
-int terminal_read_key(void)
+static int read_known_key(void)
 {
     enum { ESCAPE = 0x1b };
     int key = getch();
@@ -148,10 +227,24 @@ int terminal_read_key(void)
     return key;
 }
 
-bool terminal_input_ended(void)
+/* Once curses has seen the start of a mouse report, it blocks in read for the rest. */
+int terminal_read_key(struct terminal *terminal)
+{
+    struct timespec patience = clock_timespec(REPORT_PATIENCE);
+    int64_t began = clock_read(CLOCK_MONOTONIC);
+    timer_settime(terminal->input_timer, 0, &(struct itimerspec){patience, patience}, NULL);
+    int key = read_known_key();
+    timer_settime(terminal->input_timer, 0, &(struct itimerspec){0}, NULL);
+    if (key != KEY_MOUSE || clock_read(CLOCK_MONOTONIC) - began < REPORT_PATIENCE)
+        return key;
+    getmouse(&(MEVENT){0});
+    return ERR;
+}
+
+bool terminal_has_input(void)
 {
     int waiting = 0;
-    return ioctl(STDIN_FILENO, FIONREAD, &waiting) != 0 || waiting == 0;
+    return ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting > 0;
 }
 
 struct pen pen_at(struct terminal *terminal, int y)

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <curses.h>
+#include <time.h>
 
+#include "tui/tty.h"
 #include "util/buffer.h"
 #include "util/error.h"
 
@@ -24,7 +26,9 @@ enum style {
 };
 
 struct terminal {
+    struct tty tty;
     SCREEN *screen;
+    timer_t input_timer;
     bool ascii;
     attr_t styles[STYLES];
     struct buffer scratch;
@@ -37,6 +41,13 @@ bool terminal_open(struct terminal *terminal, bool ascii, bool color, bool mouse
                    struct error *error);
 void terminal_close(struct terminal *terminal);
 
+/* Gives the terminal back as it was, until the next frame. */
+void terminal_suspend(struct terminal *terminal);
+
+/* Starts a blank frame. Returns false, and starts none, if the terminal is not ready for one. */
+bool terminal_begin_frame(struct terminal *terminal);
+void terminal_end_frame(struct terminal *terminal);
+
 /* Takes on the window's present size. */
 void terminal_resize(void);
 
@@ -44,10 +55,10 @@ void terminal_resize(void);
  * A byte or one of curses' KEY_ codes, or ERR if none waits. Not a character: half of one must not
  * leave this waiting for the rest.
  */
-int terminal_read_key(void);
+int terminal_read_key(struct terminal *terminal);
 
-/* Whether input has ended for good. Call it when the input is readable. */
-bool terminal_input_ended(void);
+/* Whether bytes wait on standard input. */
+bool terminal_has_input(void);
 
 /* A place to draw at, which moves right with each text. Nothing is drawn at or past `end`. */
 struct pen {

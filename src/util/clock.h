@@ -19,6 +19,11 @@ int64_t clock_read(clockid_t clock);
 
 double clock_seconds(int64_t duration);
 
+static inline struct timespec clock_timespec(int64_t time)
+{
+    return (struct timespec){(time_t)(time / SECOND), (long)(time % SECOND)};
+}
+
 /* "2", "0.5", "0,5", "250ms", "1m", "2h", "1d". Anything past a hundred years is refused. */
 bool clock_parse_duration(const char *text, int64_t *duration);
 

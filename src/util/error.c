@@ -26,12 +26,13 @@ struct error *error_set(struct error *error, enum error_kind kind, const char *f
 struct error *error_set_system(struct error *error, const char *format, ...)
 {
     char storage[128];
+    const char *fix = errno == EMFILE ? ". Fix: raise ulimit -n" : "";
     const char *cause = strerror_r(errno, storage, sizeof storage);
     va_list arguments;
     va_start(arguments, format);
     set(error, ERROR_FAILED, format, arguments);
     va_end(arguments);
-    text_append(error->message, sizeof error->message, ": %s", cause);
+    text_append(error->message, sizeof error->message, ": %s%s", cause, fix);
     return error;
 }
 

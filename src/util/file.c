@@ -62,6 +62,15 @@ bool file_is_same(int a, int b)
            first.st_ino == second.st_ino;
 }
 
+bool file_has_shrunk(int fd, uint64_t *size)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || (uint64_t)status.st_size >= *size)
+        return false;
+    *size = (uint64_t)status.st_size;
+    return true;
+}
+
 bool file_lock(int fd)
 {
     struct flock lock = {.l_type = F_WRLCK};

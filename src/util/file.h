@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /*
@@ -27,6 +28,10 @@ void file_close(int *fd);
 
 /* Whether both are open, and on one file. */
 bool file_is_same(int a, int b);
+
+/* Whether a file is now shorter than `*size`, as after logrotate's copytruncate. If so, sets that.
+ */
+bool file_has_shrunk(int fd, uint64_t *size);
 
 /* Locks a file until it is closed. False if another has it; true where locks do not work. */
 bool file_lock(int fd);

@@ -83,7 +83,7 @@ void name_to_upper(char *name)
 
 /*
  * The number of characters to insert, delete, replace or swap with a neighbour. A name that
- * contains the typed text is always close.
+ * contains the typed text is always close, unless that is only a letter or two.
  */
 static unsigned distance(const char *typed_name, const char *known_name)
 {
@@ -91,7 +91,9 @@ static unsigned distance(const char *typed_name, const char *known_name)
     char known[NAME_SIZE];
     unsigned cost[NAME_SIZE][NAME_SIZE];
     name_normalize(typed, typed_name);
-    name_normalize(known, known_name);
+    /* The table in "skl::L2_RQSTS" can be left out. */
+    const char *table_end = strstr(typed_name, "::") ? NULL : strstr(known_name, "::");
+    name_normalize(known, table_end ? table_end + 2 : known_name);
     size_t rows = strlen(typed);
     size_t columns = strlen(known);
     for (size_t i = 0; i <= rows; i++) {
@@ -106,7 +108,7 @@ static unsigned distance(const char *typed_name, const char *known_name)
                 cost[i][j] = MIN(cost[i][j], cost[i - 2][j - 2] + 1);
         }
     }
-    return strstr(known, typed) ? MIN(cost[rows][columns], 1U) : cost[rows][columns];
+    return rows >= 3 && strstr(known, typed) ? MIN(cost[rows][columns], 1U) : cost[rows][columns];
 }
 
 void nearest_offer(struct nearest *nearest, const char *known)
@@ -126,10 +128,20 @@ void nearest_offer(struct nearest *nearest, const char *known)
     nearest->length = MIN(nearest->length + 1, (size_t)NEAREST_MAX);
 }
 
+bool nearest_is_near(const struct nearest *nearest)
+{
+    enum { LETTERS_PER_SLIP = 4, SLIPS_MAX = 3 };
+    size_t letters = strlen(nearest->typed + strspn(nearest->typed, "-"));
+    return nearest->length > 0 &&
+           nearest->best[0].distance <= MIN((letters + 2) / LETTERS_PER_SLIP, (size_t)SLIPS_MAX);
+}
+
 const char *nearest_advice(struct nearest *nearest)
 {
     char *advice = nearest->advice;
-    text_format(advice, sizeof nearest->advice, "did you mean %s", nearest->best[0].name);
+    if (!nearest_is_near(nearest))
+        return "";
+    text_format(advice, sizeof nearest->advice, "; did you mean %s", nearest->best[0].name);
     for (size_t i = 1; i < nearest->length; i++)
         if (nearest->best[i].distance == nearest->best[0].distance)
             text_append(advice, sizeof nearest->advice, " or %s", nearest->best[i].name);

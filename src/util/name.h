@@ -38,5 +38,8 @@ struct nearest {
 
 void nearest_offer(struct nearest *nearest, const char *known);
 
-/* "did you mean a or b?". At least one name must have been offered. */
+/* Whether a name was offered that a slip of the fingers could have turned into the typed one. */
+bool nearest_is_near(const struct nearest *nearest);
+
+/* "; did you mean a or b?", or else "" if no name is near. */
 const char *nearest_advice(struct nearest *nearest);

@@ -151,7 +151,8 @@ static void fuzz_content(struct input input)
     for (int i = 0; i < EVENTS_MAX; i++)
         unpacker.sources[i] = i;
     encoder_start(encoder, time, &frames);
-    for (struct sample *sample; (sample = unpack_sample(&unpacker, &wire));
+    for (struct sample *sample;
+         (sample = unpack_sample(&unpacker, &wire, &(int64_t){UNPACKED_BASE_MIB << 20}));
          sample_release(sample)) {
         sample->time = time += SECOND;
         encoder_add(encoder, sample, &frames);
@@ -256,7 +257,8 @@ static void fuzz_proc(struct input input)
     char unit[IDENTITY_TEXT_SIZE];
     PROMISE(!procfs_parse_stat(input.bytes, &stat) || memchr(stat.name, '\0', sizeof stat.name));
     text_copy(text, sizeof text, input.bytes);
-    const char *cgroup = identity_parse_cgroup(text, input.length % 2 ? "/a" : "");
+    const struct scope scope = {.cgroups = {"/a"}, .cgroup_count = input.length % 2};
+    const char *cgroup = identity_parse_cgroup(text, &scope);
     unit_of_cgroup(unit, cgroup);
     PROMISE(strlen(unit) <= strlen(cgroup));
 }

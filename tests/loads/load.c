@@ -20,6 +20,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -87,6 +88,31 @@ static void step_await(const struct call *call)
     sigaddset(&set, SIGUSR1);
     while (sigwaitinfo(&set, NULL) < 0)
         continue;
+}
+
+static void step_await_file(const struct call *call)
+{
+    while (access(call->text, F_OK) != 0)
+        usleep(2000);
+}
+
+/* Adds a line to a file: the faults and the CPU time of this process and its children so far. */
+static void step_usage(const struct call *call)
+{
+    long long faults = 0;
+    long long microseconds = 0;
+    int fd = open(call->text, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    check(fd, call->text);
+    for (int children = 0; children <= 1; children++) {
+        struct rusage usage;
+        check(getrusage(children ? RUSAGE_CHILDREN : RUSAGE_SELF, &usage), "getrusage");
+        faults += usage.ru_minflt + usage.ru_majflt;
+        microseconds += (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1000000LL +
+                        usage.ru_utime.tv_usec + usage.ru_stime.tv_usec;
+    }
+    check(dprintf(fd, "{\"page_faults\": %lld, \"task_clock\": %lld000}\n", faults, microseconds),
+          call->text);
+    close(fd);
 }
 
 static void step_sleep(const struct call *call)
@@ -227,6 +253,20 @@ static void step_children(const struct call *call)
 static void step_in_child(const struct call *call)
 {
     waitpid(start_child(call->block), NULL, 0);
+}
+
+/* A grandchild whose parent exits at once. */
+static void step_orphan(const struct call *call)
+{
+    pid_t child = fork();
+    check(child, "fork");
+    if (child > 0) {
+        waitpid(child, NULL, 0);
+        return;
+    }
+    if (fork() == 0)
+        run_steps(call->block);
+    _exit(0);
 }
 
 /* One child after another, all under the PID of the first. It takes root. */
@@ -370,7 +410,9 @@ static const struct step {
     {"name", VALUE, step_name},
     {"numbered", VALUE, step_numbered}, /* that name, with its PID */
     {"ready", VALUE, step_ready},
-    {"await", 0, step_await},     /* for SIGUSR1 */
+    {"await", 0, step_await}, /* for SIGUSR1 */
+    {"await-file", VALUE, step_await_file},
+    {"usage", VALUE, step_usage},
     {"sleep", VALUE, step_sleep}, /* milliseconds */
     {"idle", 0, step_idle},
     {"faults", VALUE, step_faults},
@@ -384,6 +426,7 @@ static const struct step {
     {"leave", 0, step_leave},             /* end this thread only */
     {"children", VALUE | BLOCK, step_children},
     {"in-child", BLOCK, step_in_child},
+    {"orphan", BLOCK, step_orphan},
     {"same-pid", BLOCK, step_same_pid},
     {"reap", 0, step_reap},
     {"repeat", VALUE | BLOCK, step_repeat},

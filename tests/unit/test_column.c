@@ -17,7 +17,13 @@ TEST(values_read_with_their_units_and_marks)
     assert_reads(UNIT_EVENTS, 0.01, 0, "0.1");
     assert_reads(UNIT_EVENTS, 999.4, 0, "999");
     assert_reads(UNIT_EVENTS, 999.6, QUALITY_SCALED, "~1.00k");
-    assert_reads(UNIT_EVENTS, 999999, QUALITY_PARTIAL, ">1.00M");
+    assert_reads(UNIT_EVENTS, 999999, QUALITY_PARTIAL, ">0.99M");
+    assert_reads(UNIT_EVENTS, 1239, QUALITY_PARTIAL, ">1.23k");
+    assert_reads(UNIT_EVENTS, 1230, QUALITY_PARTIAL, ">1.23k");
+    assert_reads(UNIT_PERCENT, 49.99, QUALITY_PARTIAL, ">49.9");
+    assert_reads(UNIT_EVENTS, 1299, QUALITY_PARTIAL | QUALITY_SCALED, "~>1.2k");
+    assert_reads(UNIT_EVENTS, 12990, QUALITY_PARTIAL | QUALITY_SCALED, "~>12k");
+    assert_reads(UNIT_RATIO, 0.5, QUALITY_PARTIAL | QUALITY_NO_BOUND, "~0.50");
     assert_reads(UNIT_EVENTS, 0, QUALITY_UNSUPPORTED, "-");
     assert_reads(UNIT_PERCENT, 104.26, QUALITY_IMPLAUSIBLE, "!104.3");
     assert_reads(UNIT_RATIO, 0.5, 0, "0.50");
@@ -46,7 +52,9 @@ TEST(every_value_fits_its_column)
              round++) {
             char text[FORMAT_SIZE];
             double number = pow(10, (double)random_below(&seed, 18000) / 1000 - 3);
-            format_value(text, column->unit, (struct value){number, QUALITY_SCALED});
+            format_value(
+                text, column->unit,
+                (struct value){number, QUALITY_SCALED | (round % 2 ? QUALITY_PARTIAL : 0U)});
             if ((int)strlen(text) > column->width)
                 fail_msg("%s is too wide for %s", text, column->name);
         }

@@ -17,6 +17,14 @@ TEST(an_interval_is_scaled_by_its_own_share)
     assert_count(reading_between(&then, &then), 0, 0);
 }
 
+TEST(a_moment_on_the_pmu_gives_no_estimate_for_a_long_span)
+{
+    const struct reading start = {0};
+    assert_count(reading_between(&start, &(struct reading){7, SECOND, 5000}), 0,
+                 QUALITY_NOT_SCHEDULED);
+    assert_count(reading_between(&start, &(struct reading){7, 10000, 5000}), 14, QUALITY_SCALED);
+}
+
 TEST(a_reading_lower_than_the_last_is_unknown)
 {
     struct reading then = {1000, 50, 50};
@@ -53,7 +61,7 @@ TEST(sudo_is_never_advised_without_a_pmu)
 {
     static struct run run = {.event_count = 1, .events = {{.quality = QUALITY_UNSUPPORTED}}};
     struct machine machine = {.refusal = EACCES, .paranoid = 3};
-    advice_on_run(&machine, &(struct limits){"pmctop", false, true, true}, &run);
+    advice_on_run(&machine, &(struct limits){"pmctop", false, "", true, true}, &run);
     assert_contains(run.notices[0], "no PMU");
     for (size_t i = 0; i < run.notice_count; i++)
         assert_null(strstr(run.notices[i], "sudo"));
@@ -92,7 +100,8 @@ TEST(a_full_mailbox_drops_samples_and_says_so)
     mailbox_destroy(&mailbox);
 }
 
-RUN_TESTS(cmocka_unit_test(an_interval_is_scaled_by_its_own_share),
+RUN_TESTS(cmocka_unit_test(a_moment_on_the_pmu_gives_no_estimate_for_a_long_span),
+          cmocka_unit_test(an_interval_is_scaled_by_its_own_share),
           cmocka_unit_test(a_reading_lower_than_the_last_is_unknown),
           cmocka_unit_test(the_kinds_of_core_of_a_hybrid_cpu_add_up_unscaled),
           cmocka_unit_test(sudo_is_never_advised_without_a_pmu),

@@ -11,7 +11,9 @@ static struct event_set set;
 
 static void need_skylake(void)
 {
-    if (!pfm_core_name()) {
+    pfm_pmu_info_t skylake = {.size = sizeof skylake};
+    if (pfm_initialize() != PFM_SUCCESS ||
+        pfm_get_pmu_info(PFM_PMU_INTEL_SKL, &skylake) != PFM_SUCCESS) {
         print_message("this build of libpfm4 has no table for Skylake\n");
         skip();
     }

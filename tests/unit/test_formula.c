@@ -66,7 +66,7 @@ TEST(unknown_and_quality_carry_through)
 {
     assert_value("2 * ipc", 6, QUALITY_SCALED);
     assert_value("wait_time + cycles", 205, QUALITY_SCALED | QUALITY_PARTIAL);
-    assert_value("wait_time / wait_time + wait_time / 5", 2, QUALITY_PARTIAL);
+    assert_value("wait_time / wait_time + wait_time / 5", 2, QUALITY_PARTIAL | QUALITY_NO_BOUND);
     assert_value("instructions / wait_time", 0, QUALITY_NOT_ATTACHED);
     assert_value("instructions - wait_time", 0, QUALITY_NOT_ATTACHED);
     assert_value("0 * cache_misses", 0, QUALITY_DENIED);

@@ -44,7 +44,8 @@ static struct counter *start(size_t groups)
     struct error error;
     component = (PAPI_component_info_t){.fast_counter_read = 1, .available_domains = PAPI_DOM_USER};
     read_status = attach_status = PAPI_OK;
-    engine = (struct engine){.machine = {.has_pmu = true, .kernel_level = true}};
+    engine = (struct engine){
+        .machine = {.has_pmu = true, .cores.devices = "/nonexistent", .kernel_level = true}};
     engine.plan.slot_count = SLOTS;
     engine.plan.hardware_slots = 1;
     engine.plan.hardware_groups = groups;
@@ -90,10 +91,12 @@ TEST(a_reading_below_the_last_one_or_after_a_failed_one_is_unknown)
 TEST(a_multiplexed_reading_is_not_believed_if_it_is_negative_zero_or_a_repeat)
 {
     struct counter *counter = start(2);
-    assert_reads(counter, 500, 10, 500, QUALITY_SCALED);
-    assert_reads(counter, 500, 10, 0, QUALITY_NOT_ATTACHED);
-    assert_reads(counter, -3, 11, 0, QUALITY_NOT_ATTACHED);
-    assert_reads(counter, 0, 12, 0, QUALITY_NOT_SCHEDULED);
+    assert_reads(counter, 500, SECOND, 500, QUALITY_SCALED);
+    assert_reads(counter, 500, SECOND, 0, QUALITY_NOT_ATTACHED);
+    assert_reads(counter, -3, SECOND + 1, 0, QUALITY_NOT_ATTACHED);
+    assert_reads(counter, 0, SECOND + 2, 0, QUALITY_NOT_SCHEDULED);
+    /* Too short for an estimate. */
+    assert_reads(counter, 500, MILLISECOND, 0, QUALITY_NOT_SCHEDULED);
     assert_reads(counter, 0, 0, 0, 0);
     finish(counter);
 }

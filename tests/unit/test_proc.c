@@ -41,12 +41,15 @@ TEST(a_cut_stat_line_is_refused)
 
 TEST(the_cgroup_is_the_unified_one_unless_that_is_unused)
 {
-    assert_string_equal(identity_parse_cgroup((char[]){"1:cpu:/old\n0::/a:b\n"}, ""), "/a:b");
+    static const struct scope all;
+    static const struct scope job = {.cgroups = {"/other", "/job"}, .cgroup_count = 2};
+    assert_string_equal(identity_parse_cgroup((char[]){"1:cpu:/old\n0::/a:b\n"}, &all), "/a:b");
     assert_string_equal(
-        identity_parse_cgroup((char[]){"3:cpu:/\n2:pids:/p\n1:name=systemd:/s\n0::/\n"}, ""), "/s");
-    assert_string_equal(identity_parse_cgroup((char[]){"0::/\n"}, ""), "/");
-    assert_string_equal(identity_parse_cgroup((char[]){""}, ""), "");
-    assert_string_equal(identity_parse_cgroup((char[]){"2:cpu:/job/a\n0::/u\n"}, "/job"), "/job/a");
+        identity_parse_cgroup((char[]){"3:cpu:/\n2:pids:/p\n1:name=systemd:/s\n0::/\n"}, &all),
+        "/s");
+    assert_string_equal(identity_parse_cgroup((char[]){"0::/\n"}, &all), "/");
+    assert_string_equal(identity_parse_cgroup((char[]){""}, &all), "");
+    assert_string_equal(identity_parse_cgroup((char[]){"2:cpu:/job/a\n0::/u\n"}, &job), "/job/a");
 }
 
 TEST(a_new_thread_is_told_from_a_new_process)
@@ -69,7 +72,7 @@ TEST(a_scope_needs_all_its_conditions)
     struct scope scope = {0};
     struct error error;
     assert_true(scope_add_names(&scope, "Web Content, a-name-longer-than-the-kernel's", &error));
-    assert_true(scope_set_user(&scope, "4242", &error));
+    assert_true(scope_add_users(&scope, "4242", &error));
     assert_true(scope_admits(&scope, "Web Content", 4242, "/"));
     assert_true(scope_admits(&scope, "a-name-longer-t", 4242, "/"));
     assert_false(scope_admits(&scope, "Web", 4242, "/"));

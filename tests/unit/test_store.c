@@ -222,7 +222,7 @@ TEST(any_bytes_in_a_sample_are_read_or_refused)
         char was = packed.data[at];
         packed.data[at] = (char)random_below(&seed, round % 2 ? 256 : 8);
         struct wire wire = {packed.data, packed.data + packed.length, false};
-        struct sample *read = unpack_sample(&unpacker, &wire);
+        struct sample *read = unpack_sample(&unpacker, &wire, &(int64_t){INT64_MAX});
         assert_int_equal(read == NULL, wire.failed);
         refused += !read;
         sample_release(read);

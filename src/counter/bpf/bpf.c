@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "counter/bpf/publish.h"
-#include "proc/orphans.h"
 #include "util/file.h"
 #include "util/text.h"
 
@@ -119,7 +118,7 @@ static bool is_in_scope(struct gatherer *gatherer, const struct member *member,
 {
     const struct scope *scope = gatherer->roster.scope;
     const struct task *task = member->task;
-    gatherer->incomplete |= scope->cgroup[0] && (!*task->cgroup || member->guessed);
+    gatherer->incomplete |= scope->cgroup_count > 0 && (!*task->cgroup || member->guessed);
     return scope_has_cpu(scope, drained->key->cpu) &&
            scope_admits(scope, task->name, task->uid, task->cgroup) &&
            !(member->pid == scope->command && strcmp(task->name, SCOPE_WAITING_NAME) == 0);
@@ -301,13 +300,11 @@ static bool collect(struct collector *collector, const struct detail *detail, in
     (void)next_duration;
     struct gatherer *gatherer = (struct gatherer *)collector;
     struct roster *roster = &gatherer->roster;
-    roster->watches_cgroups = detail->cgroups || roster->scope->cgroup[0];
+    roster->watches_cgroups = detail->cgroups || roster->scope->cgroup_count > 0;
     struct kernel *successor = open_successor(gatherer, detail->events);
     note_awaited_exits(gatherer);
     if (!end_interval(gatherer, successor, error))
         return false;
-    if (roster->scope->command)
-        orphans_reap(roster->scope->command, NULL, NULL);
     if (roster->scope->pid_count == 0 &&
         (gatherer->lost > 0 || roster->now - gatherer->scanned > SCAN_PERIOD)) {
         roster_scan(roster);

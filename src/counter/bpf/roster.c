@@ -10,9 +10,11 @@ void roster_init(struct roster *roster, const struct collector_setup *setup, con
 {
     *roster = (struct roster){.proc = setup->proc, .scope = setup->scope, .run = run};
     roster->opened = roster->now = clock_read(CLOCK_BOOTTIME);
-    roster->watches_cgroups = setup->detail.cgroups || setup->scope->cgroup[0];
-    identifier_init(&roster->identifier, setup->proc, setup->scope);
-    cgroups_init(&roster->cgroups, setup->scope->cgroup);
+    roster->watches_cgroups = setup->detail.cgroups || setup->scope->cgroup_count > 0;
+    identifier_init(&roster->identifier, setup->proc, setup->scope, setup->names);
+    cgroups_init(&roster->cgroups);
+    for (size_t i = 0; i < setup->scope->cgroup_count; i++)
+        cgroups_require(&roster->cgroups, setup->scope->cgroups[i]);
 }
 
 static void free_strand(void *strand)
@@ -79,7 +81,6 @@ void roster_free(struct roster *roster)
     map_free(&roster->members, free_member);
     list_free(&roster->active);
     list_free(&roster->buried);
-    identifier_free(&roster->identifier);
     cgroups_free(&roster->cgroups);
 }
 
@@ -281,16 +282,16 @@ struct member *roster_find(struct roster *roster, const struct slice_sum *sum)
 
 /* Without the unified hierarchy only /proc knows; a process that is gone had its parent's. */
 static const char *cgroup_of(struct roster *roster, struct member *member,
-                             const struct drained *drained, const struct task *live)
+                             const struct drained *drained, const char *in_proc)
 {
     const char *path = cgroups_path(&roster->cgroups, drained->key->cgroup);
     bool told = path && (strcmp(path, "/") != 0 || !roster->cgroups.has_older);
-    bool read = live && *live->cgroup;
+    bool read = *in_proc;
     member->guessed = !told && !read && (member->guessed || !member->task);
     if (told && *path)
         return path;
     if (read && !told)
-        return live->cgroup;
+        return in_proc;
     /* One that was listed from /proc has no id to compare, until its first slice. */
     if (member->task && (member->cgroup == drained->key->cgroup || (!member->cgroup && !told)))
         return member->task->cgroup;
@@ -315,15 +316,11 @@ bool roster_identify(struct roster *roster, struct member *member, const struct 
 
     /* /proc adds the command line, if the process is still there and still has this name. */
     struct procfs_stat stat;
-    struct task *live = NULL;
-    if (procfs_read_stat(roster->proc, member->pid, 0, &stat) && !stat.zombie &&
-        stat.start == as_in_proc(member->start))
-        live = identify_process(&roster->identifier, member->id, member->pid, key->uid, &stat, NULL,
-                                NULL);
+    char cgroups[IDENTITY_TEXT_SIZE];
+    bool alive = procfs_read_stat(roster->proc, member->pid, 0, &stat) && !stat.zombie &&
+                 stat.start == as_in_proc(member->start);
+    const char *in_proc = alive ? identify_cgroup(&roster->identifier, member->pid, cgroups) : "";
     describe_ancestors(roster, (pid_t)drained->sum->ppid);
-    const char *cmdline = renamed ? "" : old->cmdline;
-    if (live && *live->cmdline && strcmp(live->name, name) == 0)
-        cmdline = live->cmdline;
     struct task now = {
         .id = member->id,
         .pid = member->pid,
@@ -332,16 +329,12 @@ bool roster_identify(struct roster *roster, struct member *member, const struct 
         .uid = key->uid,
         .start_time = roster->identifier.boot_time + as_in_proc(member->start),
         .name = name,
-        .cmdline = cmdline,
-        .user = identifier_user(&roster->identifier, key->uid),
-        .cgroup = cgroup_of(roster, member, drained, live),
+        .cgroup = cgroup_of(roster, member, drained, in_proc),
         .parent = parent_of(roster, member, (pid_t)drained->sum->ppid, as_in_proc(member->start)),
     };
-    struct task *task = NULL;
-    now.outside = !scope_admits(roster->scope, name, now.uid, now.cgroup);
-    if (now.user)
-        task = old && task_equal(old, &now) ? task_retain(member->task) : task_new_process(&now);
-    task_release(live);
+    struct task *task =
+        identifier_make_task(&roster->identifier, now, member->task,
+                             alive && !stat.kernel_thread && strcmp(stat.name, name) == 0);
     task_release(now.parent);
     member->cgroup = key->cgroup;
     if (task)

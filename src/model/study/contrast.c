@@ -34,7 +34,7 @@ static bool is_job(const struct side *side, size_t subject)
 {
     const struct course *course = &side->study.courses[subject];
     if (side->survey.origin.launched)
-        return !side->survey.unfinished;
+        return side->survey.finished_runs > 0;
     size_t first = course->length;
     size_t last = 0;
     size_t active = 0;
@@ -72,6 +72,7 @@ struct estimate {
     struct value value;
     double variance; /* of that value */
     size_t batches;
+    size_t runs; /* of a job, that were counted whole */
 };
 
 /* How much values that were added one by one differ. */
@@ -147,24 +148,43 @@ static void estimate_rate(struct estimate *estimate, const struct course *course
     estimate->batches = scatter.length;
 }
 
-/* The mean of its runs. A job's counts say nothing unless they are whole. */
+/*
+ * The mean of the runs that were counted whole, since a part of a job's counts says nothing. If
+ * there is no such run, the value is a lower bound, and has no batches.
+ */
 static void estimate_runs(struct estimate *estimate, const struct side *side, size_t subject,
                           const struct metric *metric, int summed)
 {
+    const struct survey *survey = &side->survey;
     const struct course *runs = &side->study.runs[subject];
-    struct scatter scatter = {0};
-    unsigned quality = side->survey.model.totals->lost.samples > 0 ? QUALITY_PARTIAL : 0;
+    struct scatter whole = {0};
+    struct scatter all = {0};
+    unsigned quality_of_whole = 0;
+    unsigned quality_of_all = QUALITY_PARTIAL;
     for (size_t i = 0; i < runs->length; i++) {
         struct value value =
             value_of(metric, summed, course_counts(runs, i), runs->steps[i].duration);
+        scatter_add(&all, value, 1);
+        quality_of_all = quality_combine(quality_of_all, value.quality);
+        /* The last step also has the runs for which there was no room. */
+        bool is_one_run = i + 1 < runs->length || runs->length == survey->runs;
+        if (!is_one_run || value.quality & (QUALITY_UNKNOWN | QUALITY_PARTIAL) ||
+            survey->coverage[i].lost_samples ||
+            (survey->origin.launched && !survey->coverage[i].finished))
+            continue;
         add_step(&estimate->sum, runs, i);
-        scatter_add(&scatter, value, 1);
-        quality = quality_combine(quality, value.quality);
+        scatter_add(&whole, value, 1);
+        quality_of_whole |= value.quality;
     }
-    estimate->value = (struct value){quality_known(quality) ? scatter.mean : 0, quality};
-    estimate->variance = scatter.length < BATCHES_LEAST ? 0 : variance_of_mean(&scatter);
-    if (!(quality & QUALITY_PARTIAL) && runs->length == side->survey.runs)
-        estimate->batches = MAX(scatter.length, (size_t)BATCHES_LEAST);
+    estimate->runs = whole.length;
+    if (whole.length == 0) {
+        estimate->value =
+            (struct value){quality_known(quality_of_all) ? all.mean : 0, quality_of_all};
+        return;
+    }
+    estimate->value = (struct value){whole.mean, quality_of_whole};
+    estimate->variance = whole.length < BATCHES_LEAST ? 0 : variance_of_mean(&whole);
+    estimate->batches = MAX(whole.length, (size_t)BATCHES_LEAST);
 }
 
 /*
@@ -232,7 +252,7 @@ static bool mean_the_same(const struct run *before, const struct run *after, uin
 /* Having no work in a recording says nothing of what that did not count. */
 static bool may_be_left_out(const struct side *sides, int side, const struct estimate *estimate)
 {
-    return sides[side].survey.origin.run.narrow &&
+    return sides[side].survey.origin.run.narrow && estimate->batches > 0 &&
            estimate->sum.counts[EVENT_TASK_CLOCK].value == 0 &&
            strcmp(environment_fact(&sides[BEFORE].survey.origin.environment, "scope"),
                   environment_fact(&sides[AFTER].survey.origin.environment, "scope")) != 0;
@@ -245,13 +265,26 @@ struct pairing contrast_pair(const struct side *sides, size_t subject)
         .subject = subject,
         .job = is_job(&sides[BEFORE], subject) && is_job(&sides[AFTER], subject),
     };
-    /* Enough runs of a job show by themselves how much runs differ. */
-    if (pairing.job && MIN(sides[BEFORE].survey.runs, sides[AFTER].survey.runs) >= BATCHES_LEAST)
-        return pairing;
     for (const struct side *side = sides; side < sides + SIDES; side++)
         pairing.drift =
             fmax(pairing.drift, drift_of(&side->study.courses[subject], &side->survey.origin.run));
     return pairing;
+}
+
+static enum obstacle find_obstacle(const struct pairing *pairing, const struct metric *metric,
+                                   const struct estimate estimates[SIDES])
+{
+    const struct run *before = &pairing->sides[BEFORE].survey.origin.run;
+    const struct run *after = &pairing->sides[AFTER].survey.origin.run;
+    if (metric_missing_event(metric, before) || metric_missing_event(metric, after))
+        return OBSTACLE_NOT_COUNTED;
+    if (!mean_the_same(before, after, metric->events))
+        return OBSTACLE_UNLIKE_EVENTS;
+    if (MIN(estimates[BEFORE].batches, estimates[AFTER].batches) < BATCHES_LEAST)
+        return pairing->job ? OBSTACLE_NO_WHOLE_RUN : OBSTACLE_FEW_INTERVALS;
+    return quality_known(estimates[BEFORE].value.quality | estimates[AFTER].value.quality)
+               ? OBSTACLE_NONE
+               : OBSTACLE_NOT_COUNTED;
 }
 
 struct contrast contrast_find(const struct pairing *pairing, const struct metric *metric)
@@ -262,7 +295,6 @@ struct contrast contrast_find(const struct pairing *pairing, const struct metric
     struct contrast contrast = {.summed =
                                     pairing->job && single ? __builtin_ctzll(metric->events) : -1};
     struct estimate estimates[SIDES] = {0};
-    bool known = mean_the_same(run, &sides[AFTER].survey.origin.run, metric->events);
     for (int i = 0; i < SIDES; i++) {
         if (pairing->job)
             estimate_runs(&estimates[i], &sides[i], pairing->subject, metric, contrast.summed);
@@ -271,13 +303,16 @@ struct contrast contrast_find(const struct pairing *pairing, const struct metric
         if (may_be_left_out(sides, i, &estimates[i]))
             estimates[i].value = (struct value){.quality = QUALITY_NOT_ATTACHED};
         contrast.values[i] = estimates[i].value;
-        known &= quality_known(estimates[i].value.quality) && estimates[i].batches >= BATCHES_LEAST;
+        contrast.runs_left_out[i] = pairing->job ? sides[i].survey.runs - estimates[i].runs : 0;
     }
-    if (!known)
+    contrast.obstacle = find_obstacle(pairing, metric, estimates);
+    if (contrast.obstacle)
         return contrast;
     double before = contrast.values[BEFORE].number;
     double after = contrast.values[AFTER].number;
-    double least = floor_of(estimates, run, metric->events, pairing->drift);
+    /* Enough runs of a job show by themselves how much runs differ. */
+    bool repeated = MIN(estimates[BEFORE].runs, estimates[AFTER].runs) >= BATCHES_LEAST;
+    double least = floor_of(estimates, run, metric->events, repeated ? 0 : pairing->drift);
     contrast.noise = fmax(margin_of(estimates), least * fabs(before != 0 ? before : after));
     contrast.verdict = fabs(after - before) <= contrast.noise ? VERDICT_SAME
                        : after > before                       ? VERDICT_HIGHER

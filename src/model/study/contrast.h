@@ -22,11 +22,23 @@ struct pairing contrast_pair(const struct side *sides, size_t subject);
 
 enum verdict { VERDICT_UNKNOWN, VERDICT_SAME, VERDICT_LOWER, VERDICT_HIGHER, VERDICTS };
 
+/* Why a verdict is unknown. */
+enum obstacle {
+    OBSTACLE_NONE,
+    OBSTACLE_UNLIKE_EVENTS,
+    OBSTACLE_NOT_COUNTED, /* on one side */
+    OBSTACLE_NO_WHOLE_RUN,
+    OBSTACLE_FEW_INTERVALS,
+    OBSTACLES,
+};
+
 struct contrast {
     int summed; /* the event whose totals are compared, in place of the metric; else -1 */
     struct value values[SIDES];
     double noise; /* the least difference that counts; it means nothing if the verdict is unknown */
     enum verdict verdict;
+    enum obstacle obstacle;
+    size_t runs_left_out[SIDES]; /* of a job: those that were not counted whole */
 };
 
 struct contrast contrast_find(const struct pairing *pairing, const struct metric *metric);

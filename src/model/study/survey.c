@@ -33,13 +33,14 @@ bool survey_run(struct survey *survey, struct reader *reader, struct error *erro
     if (!model_init(&survey->model, &survey->origin.run, 0, true))
         return error_no_memory(error);
     reader_carry_over(reader, survey->model.totals);
-    bool ended = true;
+    bool began = false;
+    bool finished = false;
     for (struct sample *sample; (sample = survey_read(reader, error)); survey->samples++) {
         if (survey->runs == 0 || survey->latest.id != sample->bookmark.run) {
             survey->latest = *reader_origin(reader);
             survey->runs++;
-            survey->unfinished |=
-                !ended || !survey->latest.launched || sample->bookmark.number != 1;
+            survey->finished_runs += finished;
+            began = survey->latest.launched && sample->bookmark.number == 1;
             add_events(&survey->origin.run, &survey->latest.run);
         }
         if (survey->samples == 0) {
@@ -47,12 +48,16 @@ bool survey_run(struct survey *survey, struct reader *reader, struct error *erro
             survey->period.start = MAX(sample->time - sample->duration, 0);
         }
         survey->period.end = sample->time;
-        ended = !sample->interrupted && ends_command(sample);
+        finished = began && !sample->interrupted && ends_command(sample);
+        if (survey->runs <= COUNT_OF(survey->coverage)) {
+            survey->coverage[survey->runs - 1].finished = finished;
+            survey->coverage[survey->runs - 1].lost_samples |= sample->lost.samples > 0;
+        }
         worths_add(&survey->worths, sample);
         if (!model_add(&survey->model, sample))
             return error_no_memory(error);
     }
-    survey->unfinished |= !ended;
+    survey->finished_runs += finished;
     survey->damage = reader_damage(reader);
     return error->kind == ERROR_NONE &&
            (survey->samples > 0 || error_fail(error, "%s has no intervals", reader_name(reader)));

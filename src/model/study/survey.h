@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/model.h"
+#include "model/study/course.h"
 #include "sample/worth.h"
 #include "store/reader.h"
 
@@ -11,8 +12,12 @@ struct survey {
     struct origin first;
     struct origin latest;
     size_t runs;
-    bool unfinished;    /* some run does not have a command from its start to its own end */
-    struct model model; /* for its totals */
+    size_t finished_runs; /* those that have a command from its start to its own end */
+    struct run_coverage {
+        bool finished;
+        bool lost_samples;
+    } coverage[COURSE_STEPS_MAX]; /* of the first so many runs */
+    struct model model;           /* for its totals */
     uint64_t samples;
     struct period period;
     struct damage damage;

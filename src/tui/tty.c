@@ -1,0 +1,87 @@
+#include "tui/tty.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "util/file.h"
+
+enum { DRAIN_PATIENCE_MS = 500 };
+
+bool tty_open(struct tty *tty)
+{
+    int fd = memfd_create("screen", MFD_CLOEXEC);
+    *tty = (struct tty){.output = fd < 0 ? NULL : fdopen(fd, "w")};
+    if (!tty->output)
+        file_close(&fd);
+    return tty->output != NULL;
+}
+
+void tty_close(struct tty *tty)
+{
+    fclose(tty->output);
+}
+
+bool tty_is_foreground(void)
+{
+    pid_t group = tcgetpgrp(STDOUT_FILENO);
+    return group <= 0 || group == getpgrp();
+}
+
+/* Those of curses' cbreak, noecho and nonl. And Ctrl-S must not stop the output. */
+void tty_take(struct tty *tty)
+{
+    tcgetattr(STDOUT_FILENO, &tty->saved);
+    struct termios modes = tty->saved;
+    modes.c_lflag = (modes.c_lflag | ISIG) & ~(tcflag_t)(ICANON | ECHO | ECHONL);
+    modes.c_iflag &= ~(tcflag_t)(ICRNL | INLCR | IGNCR | IXON);
+    modes.c_oflag &= ~(tcflag_t)ONLCR;
+    modes.c_cc[VMIN] = 1;
+    modes.c_cc[VTIME] = 0;
+    tcsetattr(STDOUT_FILENO, TCSANOW, &modes);
+    tty->taken = true;
+}
+
+void tty_give_back(struct tty *tty)
+{
+    tcsetattr(STDOUT_FILENO, TCSANOW, &tty->saved);
+    tty->taken = false;
+}
+
+/* The shell shares the descriptor's flags, so they are changed only for the one call. */
+static ssize_t write_without_waiting(const char *bytes, size_t length)
+{
+    int flags = fcntl(STDOUT_FILENO, F_GETFL);
+    fcntl(STDOUT_FILENO, F_SETFL, flags | O_NONBLOCK);
+    ssize_t written = write(STDOUT_FILENO, bytes, length);
+    fcntl(STDOUT_FILENO, F_SETFL, flags);
+    return written;
+}
+
+/* A read or a write that fails is tried again. If the terminal has hung up, the main loop sees
+ * that. */
+bool tty_flush(struct tty *tty)
+{
+    char block[16384];
+    ssize_t length;
+    fflush(tty->output);
+    while ((length = pread(fileno(tty->output), block, sizeof block, tty->sent)) > 0 &&
+           (length = write_without_waiting(block, (size_t)length)) > 0)
+        tty->sent += length;
+    tty->blocked = length < 0;
+    if (!tty->blocked && tty->sent > 0 && ftruncate(fileno(tty->output), 0) == 0)
+        tty->sent = lseek(fileno(tty->output), 0, SEEK_SET);
+    return !tty->blocked;
+}
+
+void tty_drain(struct tty *tty)
+{
+    struct pollfd terminal = {.fd = STDOUT_FILENO, .events = POLLOUT};
+    while (!tty_flush(tty)) {
+        if (poll(&terminal, 1, DRAIN_PATIENCE_MS) != 0 && !(terminal.revents & ~POLLOUT))
+            continue;
+        tcflush(STDOUT_FILENO, TCOFLUSH);
+        tty->sent = lseek(fileno(tty->output), 0, SEEK_END);
+    }
+}

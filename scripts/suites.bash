@@ -18,6 +18,15 @@ no_reports() {
     ! find "$REPORTS" -type f -exec head -n 60 {} + | grep .
 }
 
+# no_other_skips PATTERNS LOG: prints each skip that no pattern matches, and fails if there is one.
+no_other_skips() {
+    local patterns
+    patterns=$(grep -v -E '^(#|$)' "$1") || return
+    ! awk '/^# .*, from [0-9]+ to [0-9]+ s$/ {suite = substr($0, 3); sub(/, from [0-9]+ to .*/, "", suite)}
+        /^ok / && tolower($0) ~ /# skip/ {sub(/^ok [0-9]* ?(- )?/, ""); print suite ": " $0}' "$2" |
+        grep -v -E -e "$patterns"
+}
+
 end_log() {
     local failed skipped passed
     rm -r "$REPORTS"

@@ -119,12 +119,18 @@ class Attempt:
     def tells_cause(self) -> bool:
         return bool(re.search(f"^pmctop: .*({CAUSES})", self.messages, re.MULTILINE))
 
-    def unusable(self) -> bool:
-        return "cannot work here" in self.messages
+    def lack(self) -> str:
+        """Why the machine cannot run the engine that was named, by a probe that is not pmctop; or empty."""
+        words = cast(list[str], self.process.args) if self.process else []
+        if "--engine" not in words:
+            return ""
+        probe = subprocess.run([BUILD / "tests/loads/probe", words[words.index("--engine") + 1]], capture_output=True, text=True)
+        return probe.stdout.strip() if probe.returncode == 77 else ""
 
     def check_ending(self) -> None:
         launches = self.process and "--" in cast(list[str], self.process.args)
         self.check(self.status in (0, 125 if launches else 1), f"it ends with the status {self.status}")
+        self.check((self.folder / "began").exists() == (self.folder / "finished").exists(), "the job is cut short")
         self.check(all(line.startswith("pmctop: ") for line in self.messages.splitlines()), "stray messages")
         self.check(not [line for line in self.calls() if line.startswith("leak")], "a descriptor is left open")
         self.check(self.status == 0 or self is self.good or self.tells_cause(), "no message names the cause")

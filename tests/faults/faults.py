@@ -44,8 +44,8 @@ def try_all(name: str, fixtures: Path, seen: set[tuple[str, int]]) -> bool:
         good.check_ending()
         calls = collections.Counter(good.calls())
     if good.status != 0:
-        good.check(good.unusable(), f"without a fault it ends with {good.status}: {good.messages}")
-        print(f"ok - faults in {name} # skip {good.messages.strip()}", flush=True)
+        good.check(good.lack(), f"without a fault it ends with {good.status}: {good.messages}")
+        print(f"ok - faults in {name} # skip {good.lack()}", flush=True)
         return True
     faults = [(call, number) for call, count in calls.items() for number in range(1, count + 1 if EVERY else 2)
               if (call, number) not in seen]

@@ -16,7 +16,7 @@ from attempt import BUILD, CAUSES, PATIENCE, Attempt
 Run = Callable[[Attempt], None]
 TESTS = Path(__file__).resolve().parents[1]
 FAULTS = 2000
-LOAD = f"load name specimen threads 1 [ idle ] in-child [ sleep 12 ] faults {FAULTS} sleep 12"
+LOAD = f"load name specimen ready began threads 1 [ idle ] in-child [ sleep 12 ] faults {FAULTS} sleep 12 ready finished"
 
 
 def prepare(folder: Path) -> None:

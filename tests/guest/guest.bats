@@ -140,6 +140,7 @@ result() {
         else
             holds "records$level" ".[0].engine == \"proc\" and ($own | marked(\"ipc\"; \"denied\"))"
             grep -q 'Fix: sudo sysctl kernel.perf_event_paranoid=2$' "screen$level"
+            grep -q '^(risk: every user' "screen$level"
         fi
     done
     holds records2 '.[0].levels == "user"'
@@ -177,10 +178,10 @@ result() {
     holds fixed '[rows.command] | index("own") and index("foreign")'
 }
 
-@test "under a seccomp policy that forbids counters, the message names the container" {
+@test "under a seccomp profile that forbids counters, the message names that" {
     result auto seccomp
     holds records '.[0].engine == "proc" and (.[0].total | marked("cycles"; "denied"))'
-    grep -q 'container.*--cap-add PERFMON' messages
+    grep -q 'seccomp profile forbids counters. Fix: allow perf_event_open' messages
 }
 
 @test "rates stay right when the wall clock jumps" {
@@ -283,7 +284,7 @@ result() {
     for pair in perf:0000004000281000 bpf:000000c000280004; do
         result "${pair%:*}" privilege_locked_down
         # Before Linux 6.6, netlink takes CAP_NET_ADMIN.
-        (((16#$(awk 'END {print $2}' capabilities) | 1 << 12) == (16#${pair#*:} | 1 << 12)))
+        (((16#$(awk '{print $2}' capabilities | sort | tail -n 1) | 1 << 12) == (16#${pair#*:} | 1 << 12)))
         holds records '.[-1].rows[0] | .uid == 54321 and exact("ipc")'
     done
 }
@@ -323,23 +324,58 @@ result() {
     done
 }
 
+@test "where the interval is too short for PAPI's estimate, the count is unknown, and a message says why" {
+    result papi short_papi_interval
+    holds records 'all(rows | select(.counts.task_clock > 0); marked("cycles"; "not_scheduled") and marked("ipc"; "not_scheduled"))'
+    (($(grep -c 'too short for PAPI' messages) == 1))
+}
+
+@test "an event that never runs is named, fails --strict, and leaves IPC alone" {
+    for engine in "${COUNTING_ENGINES[@]}"; do
+        result "$engine" never_runs
+        [[ $(<strict_status) == 1 && $(<strict) == *'cannot count r1e'*'never runs'* ]]
+        holds records 'all(rows; exact("ipc") and (.metrics.ipc | near(0.5; 2)) and .counts.r1e == null)'
+        grep -q 'cannot count r1e' messages
+    done
+}
+
+@test "with too few descriptors, the message names the limit, and its fix works" {
+    result auto few_descriptors
+    for limit in 24 64; do
+        cat "messages$limit"
+        grep -q "The limit of $limit open files .*Fix: prlimit" "messages$limit"
+        run ! grep -e '--engine proc' "messages$limit"
+    done
+    holds records '.[-1] | .tasks.without_counters == 0 and (.rows[0] | exact("ipc"))'
+}
+
+@test "-G twice counts both cgroups" {
+    for engine in bpf perf; do
+        result $engine two_cgroups
+        holds records '[rows.cgroup] | unique == ["/a", "/b"]'
+    done
+}
+
+# A note is in brackets.
 problems_in() {
-    awk '$1 == "PROBLEM" {print $2}' "$1" | xargs
+    awk '$1 == "PROBLEM" {print $2} $1 == "note" {print "(" $2 ")"}' "$1" | xargs
 }
 
 @test "doctor names each cause, and after its fix pmctop counts" {
     result auto doctor
     holds healthy '.[0] | all(.findings[]; .ok) and all(.engines[]; .self_test.passed)
         and (.engines.papi.self_test.instructions | near(1e8; 1)) and (.findings.busy.text | startswith("6 counters"))'
-    for pair in 'paranoid3=paranoid capabilities netlink' 'paranoid2=paranoid capabilities netlink' root3=papi \
-        'capabilities=capabilities netlink' descriptors.fixed= \
-        papi=papi busy=busy descriptors=descriptors netlink=netlink seccomp=seccomp btf=btf \
+    for pair in 'paranoid3=paranoid capabilities netlink' 'paranoid2=paranoid capabilities netlink' 'root3=(papi)' \
+        'capabilities=capabilities netlink' descriptors.fixed= 'papi=(papi)' 'papi_half=(papi)' \
+        'busy=(papi) busy' 'descriptors=(descriptors)' 'netlink=(netlink)' seccomp=seccomp btf=btf \
         'hidepid=capabilities netlink btf hidepid' 'watchdog=watchdog btf' watchdog.fixed=btf; do
         echo "$pair: $(problems_in "${pair%=*}")"
         [[ $(problems_in "${pair%=*}") == "${pair#*=}" ]]
     done
     [[ $(<paranoid3.status) == 1 ]]
     grep -q greedy busy
+    grep -q 'Permission denied' capabilities.stranger
+    run ! grep 'PAPI knows' papi_half
     for cause in paranoid capabilities papi busy netlink btf; do
         holds $cause.fixed 'rows.metrics.ipc | near(0.5; 5)'
     done

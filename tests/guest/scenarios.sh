@@ -380,9 +380,48 @@ scenario_formula() { # bpf papi perf
     await screen_has ' 0\.50.* subject'
 }
 
-# The command that doctor's output gives for a topic, which must be a problem. The guest is root.
+scenario_short_papi_interval() { # papi
+    prepare forever [ instructions $LOOP ]
+    go
+    watch -p "$target" -d 10ms -n 30 --columns ipc -e "$TEN,$(seq -s , 13 | sed 's/[0-9]*/r&0008/g')"
+    reap "$watcher"
+}
+
+# The kernel opens Arm's CHAIN event, and never runs it.
+scenario_never_runs() { # bpf papi perf
+    prepare forever [ instructions $LOOP ]
+    go
+    pmctop --engine "$ENGINE" -b --strict -p "$target" -e r1e -n 1 -d 0.1 2>strict || echo $? >strict_status
+    watch -p "$target" -d 0.1 -n 2 -e r1e
+    reap "$watcher"
+}
+
+scenario_few_descriptors() { # auto
+    prepare threads 40 [ forever [ instructions 20000 sleep 20 ] ] ready finished idle
+    go
+    await test -e finished
+    for limit in 24 64; do
+        sh -c "ulimit -n $limit; exec pmctop -b -p $target -d 0.2 -n 3" >"table$limit" 2>"messages$limit"
+    done
+    fix=$(sed -n 's/.*open files.*Fix: //p' messages24)
+    sh -ec "ulimit -n 24; $fix; exec pmctop --format json -p $target -d 0.2 -n 3" >records
+}
+
+scenario_two_cgroups() { # bpf perf
+    for name in a b c; do
+        mkdir /sys/fs/cgroup/$name
+        spawn load join /sys/fs/cgroup/$name name $name ready $name forever [ faults 10 sleep 20 ]
+        await test -e $name
+    done
+    watch -d 0.2 -n 2 -G /a -G /b
+    reap "$watcher"
+    end_all
+    rmdir /sys/fs/cgroup/[abc]
+}
+
+# The command that doctor's output gives for a topic, which must be a problem or a note. The guest is root.
 fix_in() {
-    sed -n "/^  PROBLEM $2 /,/ fix: /s/.* fix: *\(sudo \)\{0,1\}//p" "$1" | grep .
+    sed -n "/^  \(PROBLEM\|note   \) $2 /,/ fix: /s/.* fix: *\(sudo \)\{0,1\}//p" "$1" | grep .
 }
 
 as_user() {
@@ -408,13 +447,19 @@ scenario_doctor() { # auto
     mount -t tmpfs none bin
     cp /payload/pmctop bin
     as_user "$PWD/bin/pmctop" doctor >capabilities
-    PATH=$PATH:/sbin:/usr/sbin sh -c "$(fix_in capabilities capabilities)"
-    as_user "$PWD/bin/pmctop" --engine bpf $COUNT >capabilities.fixed
+    echo 'member:x:1000:1000::/:' >/etc/passwd
+    echo 'root:x:0:0::/:' >>/etc/passwd
+    : >/etc/group
+    USER=member PATH=/usr/sbin:/sbin:$PATH sh -c "$(fix_in capabilities capabilities | sed 's/sudo //g')"
+    /usr/bin/setpriv --reuid 1000 --regid 1000 --init-groups "$PWD/bin/pmctop" --engine bpf $COUNT >capabilities.fixed
+    load user 1001 exec "$PWD/bin/pmctop" -V 2>capabilities.stranger || true
+    rm /etc/passwd /etc/group
     umount bin
 
     export LIBPFM_FORCE_PMU=none
     pmctop doctor >papi
     $(fix_in papi papi) $COUNT >papi.fixed
+    LIBPFM_FORCE_PMU=arm_ac53 pmctop doctor >papi_half
     unset LIBPFM_FORCE_PMU
 
     spawn load name greedy hog ready hogging idle

@@ -110,7 +110,7 @@ calls_of() {
 
 @test "the units' capabilities are enough to count another user's work, and their filter has each call" {
     needs_root
-    needs_engine bpf
+    needs bpf
     (($(</proc/sys/kernel/perf_event_paranoid) <= 2)) || skip "above level 2 they need the drop-in, which the guest tests"
     capabilities=$(setting AmbientCapabilities | sed 's/CAP_/+/g; y/ /,/' | tr '[:upper:]' '[:lower:]')
     mkdir -m 777 logs

@@ -92,9 +92,10 @@ class Watchers:
 
 
 def is_usable(engine: str) -> bool:
-    done = subprocess.run([PMCTOP, "--engine", engine, "-n", "1", "-d", "10ms"], capture_output=True, text=True)
+    done = subprocess.run([os.path.join(os.path.dirname(LOAD), "probe"), engine], capture_output=True, text=True)
+    assert done.returncode in (0, 77)
     if done.returncode:
-        print(f"ok - {engine} # skip {done.stderr.strip()}")
+        print(f"ok - {engine} # skip {done.stdout.strip()}")
     return not done.returncode
 
 

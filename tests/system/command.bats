@@ -64,7 +64,7 @@ load helpers
 }
 
 @test "work that has no row is shown as unattributed" {
-    needs_engine perf
+    needs perf
     # While pmctop is stopped, these children come and go unseen.
     spawn pmctop --engine perf --format csv -o report --summary -- \
         load ready target await repeat 20 [ in-child [ faults 500 ] ] ready finished await
@@ -114,7 +114,7 @@ load helpers
     bash -c 'load ready target await in-child [ faults 30000 ] ready finished &
         exec pmctop --format json -o records --summary -- sh -c "
             until [ -e target ]; do sleep 0.1; done; kill -USR1 $!; until [ -e finished ]; do sleep 0.1; done"' 3>&-
-    holds records '.[0].total.counts.page_faults < 20000'
+    holds records '.[0].total.counts.page_faults | . > 0 and . < 20000'
 }
 
 @test "threads that start right after the exec have their own counts" {
@@ -134,16 +134,15 @@ load helpers
 }
 
 @test "the total of many short programs is exact" {
-    needs_engine perf
+    needs perf
     pmctop --engine perf --format json -o records --summary -- load repeat 1000 [ in-child [ exec load faults 100 ] ]
     holds records '.[0].total | exact("page_faults") and .counts.page_faults > 100000'
 }
 
 @test "the work of a process that wakes just before a tick is in the total once" {
-    for engine in proc perf; do
-        needs_engine $engine
+    for engine in $(usable_engines perf); do
         for threads in '' -H; do
-            pmctop --engine $engine $threads --format json -o records -d 10ms -- \
+            pmctop --engine "$engine" $threads --format json -o records -d 10ms -- \
                 load threads 1 [ forever [ sleep 3 ] ] repeat 60 [ sleep 23 faults 500 ]
             holds records 'sum(.[].total.counts.page_faults) | near(30100; 1)'
         done

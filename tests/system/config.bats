@@ -90,6 +90,7 @@ fault() {
     fault '8p' ":9: unit is set already, at bad.ini:8"
     fault 's/4096 \* touched/margin/' ":13: the formula margin: it uses touched_bytes, and so itself"
     fault "s/4096/$(printf '(%.0s' {1..10000})/" ":6: *the limit is 32"
+    fault '1s/.*/[settings]\ndelay = 2/' ":2: *has no key 'delay'; it has: screen"
     run -2 pmctop -S cahce
     [[ $output == *"did you mean cache"* ]]
     run -2 pmctop -e time=cs
@@ -141,9 +142,9 @@ value_of_answer() {
 @test "Tab changes screens without a restart: new events are counted, and the history stays" {
     printf '[screen levels]\ncolumns = cpu, page-faults:u\n' >own.ini
     spawn load name toucher forever [ faults 100 sleep 10 ]
-    for engine in bpf perf; do
-        pmctop --engine $engine -n 1 -d 10ms -p $$ &>/dev/null || continue
-        WIDTH=100 dashboard --config own.ini --engine $engine -p "$pid" -S memory
+    needs_engines bpf perf
+    for engine in $engines; do
+        WIDTH=100 dashboard --config own.ini --engine "$engine" -p "$pid" -S memory
         await screen_has '▼RSS +SWAP +MINOR/s'
         await table_has ' [0-9.]+k +0 .*[▁▂▃▄▅▆]{4} toucher'
         keys Tab
@@ -163,7 +164,7 @@ value_of_answer() {
 }
 
 @test "a formula does not take an event's column, and a screen that cannot be counted says so" {
-    needs_engine bpf
+    needs bpf
     printf '%s\n' '[formula page_faults_percent]' 'value = 1' '[screen greedy]' \
         "columns = $(printf 'software/config=2,config1=%d/ ' {1..30})" >own.ini
     dashboard --config own.ini --engine bpf -p $$ -S memory

@@ -12,7 +12,7 @@ scenario() {
         [[ $ENGINE == papi || -e $GUEST_RESULTS/$ENGINE.$1 ]] || skip "this engine's is left to the real kernel"
         guest_result "$ENGINE.$1"
     else
-        needs_engine "$ENGINE"
+        needs "$ENGINE"
         chmod 777 .
         sh -ec ". '$TESTS/system/lib.sh'; . '$TESTS/system/scenarios.sh'; trap end_all EXIT; scenario_$1"
     fi
@@ -26,7 +26,18 @@ in_namespace() {
 }
 
 needs_netlink() {
-    holds records '.[0].discovery == "netlink"' >/dev/null || skip "netlink is refused or silent here"
+    [[ -n ${GUEST_RESULTS:-} ]] || needs netlink
+    holds records '.[0].discovery == "netlink"'
+}
+
+needs_hardware_counts() {
+    [[ $ENGINE != proc ]] || skip "the proc engine has no counters"
+    [[ -n ${GUEST_RESULTS:-} ]] || needs pmu
+}
+
+as_root() {
+    [[ -n ${GUEST_RESULTS:-} ]] || needs_root
+    scenario "$1"
 }
 
 table_agrees_with_proc() {
@@ -116,9 +127,18 @@ table_agrees_with_proc() {
 @test "with 64 descriptors the busiest threads are counted, and the number of the rest is shown" {
     scenario descriptor_limit
     holds records '[.[-1].rows[] | select(.command == "busy")] | length == 3 and all(.counts.task_clock > 0)'
-    [[ $ENGINE == perf || $ENGINE == papi ]] || return 0
-    holds records '.[-1] | .tasks.without_counters >= 15 and .lost.tasks >= 15'
-    holds records '.[0].events.instructions.reason == null' >/dev/null || return 0
+    if [[ $ENGINE == perf || $ENGINE == papi ]]; then
+        holds records '.[-1] | .tasks.without_counters >= 15 and .lost.tasks >= 15'
+        (($(grep -c 'limit of 64 open files leaves threads without counters. Fix: .*prlimit' messages) == 1))
+    else
+        holds records '.[-1].tasks.without_counters == 0'
+    fi
+}
+
+@test "hardware counts: with 64 descriptors the busiest threads have them, and the rest are marked" {
+    needs_hardware_counts
+    [[ $ENGINE != bpf ]] || skip "it has no counters on threads"
+    scenario descriptor_limit
     holds records '.[-1].rows | map(select(.command == "busy")) | all(exact("instructions"))'
     holds records '.[-1].rows | map(select(marked("instructions"; "not_attached"))) | length >= 15'
     holds records '.[-1].total | marked("instructions"; "partial")'
@@ -181,7 +201,11 @@ table_agrees_with_proc() {
     holds records "sum(.[:$(<before)] | rows.counts.page_faults) | near($FAULTS; 3)"
     holds records "sum(.[$(<before):] | rows.counts.page_faults) | near($FAULTS; 1)"
     holds records '.[-1].rows[0] | .uid == 0 and .command == "privileged"'
-    holds records '.[0].events.instructions.reason == null' >/dev/null || return 0
+}
+
+@test "hardware counts: they go on through the exec of a setuid program" {
+    needs_hardware_counts
+    in_namespace setuid
     [[ $ENGINE == bpf ]] || holds records 'any(rows; .quality.instructions != null)'
     holds records ".[$(<before):] | all(rows; exact(\"instructions\")) and sum(rows.counts.instructions) > $FAULTS"
 }
@@ -204,15 +228,57 @@ table_agrees_with_proc() {
 }
 
 @test "once it counts, it has only the capabilities that counting needs, and still counts others" {
-    [[ -n ${GUEST_RESULTS:-} ]] || needs_root
-    scenario privilege
+    as_root privilege
     cat capabilities
     local -A needed=([bpf]=$((1 << 39 | 1 << 38 | 1 << 2)) [papi]=$((1 << 38)) [perf]=$((1 << 38)) [proc]=0)
     # CAP_NET_ADMIN for older kernels, and CAP_SYS_ADMIN for Debian's.
     allowed=$((needed[$ENGINE] | 1 << 12 | ($(<paranoid) > 2) << 21))
     [[ $(head -n 1 capabilities) =~ ^(0+\ ){3}1\ $ ]]
-    read -r inheritable permitted ambient no_new_privileges < <(tail -n 1 capabilities)
-    (((16#$inheritable | 16#$ambient | 16#$permitted & ~allowed) == 0 && no_new_privileges == 1))
+    while read -r inheritable permitted ambient no_new_privileges; do
+        (((16#$inheritable | 16#$ambient | 16#$permitted & ~allowed) == 0 && no_new_privileges == 1))
+    done <capabilities
     holds records '.[-1].rows[0] | .uid == 54321 and .counts.page_faults > 0'
-    holds records '.[0].events.instructions.reason != null or (.[-1].rows[0].quality.instructions // ["scaled"]) == ["scaled"]'
+}
+
+@test "hardware counts: another user's process has them once the other capabilities are gone" {
+    needs_hardware_counts
+    as_root privilege
+    holds records '.[-1].rows[0] | .counts.instructions > 0 and (.quality.instructions // ["scaled"]) == ["scaled"]'
+}
+
+# Only the guest's clock does not depend on what else this machine is doing.
+ticks_are_on_time() {
+    [[ -z ${GUEST_RESULTS:-} ]] || holds records 'all(.[]; .interval < 0.4)'
+}
+
+@test "lookups that hang hold up neither ticks nor other lookups, and the names follow when they come" {
+    as_root hung_lookups
+    holds while_hung 'any(rows; .command == "stuck") and all(rows | select(.command == "stuck"); .user == "60001" and .cmdline == "")'
+    holds while_hung 'all(.[-1].rows[] | select(.command == "bystander"); .cmdline | startswith("load name bystander"))'
+    holds while_hung 'all(.[-1].rows[] | select(.command == "bystander"); .user == $root)' --arg root "$(<root_name)"
+    holds records 'all(.[-1].rows[] | select(.command == "stuck"); .user == "late" and (.cmdline | startswith("load user 60001")))'
+    ticks_are_on_time
+}
+
+@test "a process that renames itself without pause floods neither netlink nor a tick" {
+    scenario rename_flood
+    holds records 'any(rows; .command | IN("tick", "tock")) and any(.[5:][]; .lost.process_events == 0)'
+    ticks_are_on_time
+}
+
+@test "the total of a command that renames itself while pmctop is held up is the true one" {
+    scenario renaming_command
+    holds records 'all(.[].total; exact("page_faults") and (.counts.page_faults | near($usage[0].page_faults; 1)))' --slurpfile usage usage
+}
+
+# doc/testing.md explains the tolerance for CPU time.
+@test "seeded mixes of forks, execs, renames, threads and delays: each total and its mark agree with getrusage" {
+    as_root mixes
+    holds truths 'length == $seeds' --argjson seeds "$(wc -l <records)"
+    paste records truths | jq -c -s '_nwise(2) | .[1] + (.[0].total | {counts, quality})' >judged
+    jq -r '"seed \(.seed), \(.way): \(.counts.page_faults) of \(.page_faults) faults, \(.counts.task_clock) of \(.task_clock) ns, \(.quality.page_faults) \(.quality.task_clock)"' judged
+    holds judged 'def agrees($event; $slack): (.counts[$event] - .[$event]) as $excess |
+            .counts[$event] > 0 and $excess <= $slack and ($excess >= -$slack or marked($event; "partial"));
+        all(.[]; agrees("page_faults"; .page_faults / 100) and agrees("task_clock"; .task_clock * 0.15 + 20e6))'
+    holds judged 'all(.[] | select(.way == "command"); exact("page_faults") and exact("task_clock"))'
 }

@@ -76,3 +76,12 @@ table_has() {
 table_lacks() {
     table >table.now && ! grep -q -E -e "$1" table.now
 }
+
+clock() {
+    screen | grep -o -E '[0-9]{2}:[0-9]{2}:[0-9]{2}' | head -n 1 | grep .
+}
+
+clock_has_left() {
+    local now
+    now=$(clock) && [[ $now != "$1" ]]
+}

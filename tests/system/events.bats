@@ -25,9 +25,9 @@ file_events() {
 }
 
 @test "levels, raw codes and PMU terms count on every engine that has counters" {
-    for engine in bpf perf; do
-        pmctop --engine $engine -n 1 -d 10ms -p $$ &>/dev/null || continue
-        pmctop --engine $engine --format json -o records --summary --columns pid \
+    needs_engines bpf perf
+    for engine in $engines; do
+        pmctop --engine "$engine" --format json -o records --summary --columns pid \
             -e 'page-faults,page-faults:u,page-faults:k,software/config=2,name=again/,task-clock:u,cs:u' -- load faults 5000
         holds records '.[0].total.counts | (.page_faults_u | near(5100; 3)) and (.page_faults_k // 0) < 100 and .page_faults == .again'
         holds records '.[0].total | marked("task_clock_u"; "unsupported") and .counts.cs_u == null'
@@ -109,8 +109,7 @@ compare_with_perf() {
 }
 
 @test "--plan keeps apart the events that need the same counter" {
-    [[ -z $(pmctop events --format json cycles | jq 'select(.name == "cycles" and .available)') ]] ||
-        skip "here the plan would go by this machine's own PMU"
+    needs_no_pmu
     pmctop --plan --format json --events-db "$FILE" -e test.edges,test:offcore,cycles,page-faults >plan
     holds plan '.[0] | (.multiplexed | not) and [.counters[].group] == [1, 1, 1, null]'
     pmctop events --plan --events-db "$FILE" -e test.edges,TEST.ALSO_ON_TWO | grep -q 'The 2 groups take turns'

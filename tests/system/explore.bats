@@ -50,7 +50,7 @@ history_reaches() {
 @test "a user and a cgroup open to their processes, and a CPU to those that ran on it" {
     spawn load name member cpu 0 forever [ spin 1 sleep 10 ]
     for grouping in user cgroup cpu; do
-        [[ $grouping != cpu ]] || needs_engine bpf
+        [[ $grouping != cpu ]] || needs bpf
         READY=' alive' dashboard --name member -g $grouping
         await screen_has '[▁▂▃]{2}'
         keys Enter
@@ -61,15 +61,14 @@ history_reaches() {
 }
 
 @test "the tree sums each subtree, also under a parent that never runs, and folds" {
-    for engine in bpf perf proc; do
-        pmctop --engine $engine -n 1 -d 10ms -p $$ &>/dev/null || continue
+    for engine in $(usable_engines bpf perf); do
         rm -f first second
         steps='await faults 5000 ready'
         # shellcheck disable=SC2086
         spawn load name maker children 1 [ name shell children 1 [ name coder ready first $steps done1 idle ] idle ] \
             children 1 [ name linker ready second $steps done2 idle ] idle
         await test -e first -a -e second
-        HEIGHT=50 dashboard --engine $engine --columns page-faults,command -s page-faults --color never \
+        HEIGHT=50 dashboard --engine "$engine" --columns page-faults,command -s page-faults --color never \
             --name maker,shell,coder,linker
         kill -USR1 "$(<first)" "$(<second)"
         keys S t
@@ -94,9 +93,8 @@ history_reaches() {
 @test "the details have the command line, parent, cgroup, CPUs, memory, and each count's quality" {
     spawn load name holder cpu 0 hold 40 ready up forever [ faults 100 sleep 10 ]
     await test -e up
-    for engine in auto bpf; do
-        pmctop --engine $engine -n 1 -d 10ms -p $$ &>/dev/null || continue
-        dashboard -p "$pid" --engine $engine
+    for engine in auto $(usable_engines bpf); do
+        dashboard -p "$pid" --engine "$engine"
         keys Enter 2
         await screen_has '^Memory +resident 4[0-9.]+M · peak 4[0-9.]+M · swapped 0$'
         screen_has '^Command +load name holder cpu 0 hold 40'
@@ -244,7 +242,7 @@ age_is() {
 @test "each CPU has a meter, and 256 of them fit" {
     spawn load cpu 0 forever [ spin 100 ]
     for engine in auto proc; do
-        dashboard --engine $engine
+        dashboard --engine "$engine"
         await screen_has '^cpu0 +■{8,}·* +(9[0-9]|100)%'
         close_terminal
     done
@@ -336,14 +334,6 @@ menu_to() {
     keys q
     exits_with 0
     [[ $(term display-message -p '#{mouse_any_flag}') == 0 ]]
-}
-
-clock() {
-    screen | grep -o -E '[0-9]{2}:[0-9]{2}:[0-9]{2}' | head -n 1 | grep .
-}
-
-clock_has_left() {
-    [[ $(clock) != "$1" ]]
 }
 
 @test "a release of a button, and a button that does nothing, do not hold up the dashboard" {

@@ -16,7 +16,7 @@ reference() {
 }
 
 @test "2,000 short processes make one row, with counts within 1% of perf stat's" {
-    needs_engine bpf
+    needs bpf
     cp "$(type -P load)" mayfly
     beside_perf_stat load repeat 2000 [ in-child [ exec ./mayfly faults 200 ] ]
     holds records '[rows | select(.command == "mayfly")] | length == 1 and .[0].processes == 2000 and (.[0] | marked("page_faults"; "partial") | not)'
@@ -27,7 +27,7 @@ reference() {
 }
 
 @test "a count belongs to the name that the process had at the time" {
-    needs_engine bpf
+    needs bpf
     for grouping in command process; do
         pmctop --format json -o $grouping --summary -g $grouping -- load name early faults 3000 name late faults 6000
     done
@@ -36,7 +36,7 @@ reference() {
 }
 
 @test "a thread that never yields is right in every interval" {
-    needs_engine bpf
+    needs bpf
     spawn load forever [ instructions 1000000000 ]
     pmctop --engine bpf --format json -n 10 -d 0.1 -p "$pid" >records
     # On a busy machine, what it does not run it waits, and a wait is added when it ends.
@@ -45,7 +45,7 @@ reference() {
 }
 
 @test "a full map loses no counts: they are unattributed, and lost says so" {
-    needs_engine bpf
+    needs bpf
     prepare repeat 12000 [ in-thread [ faults 10 ] ] ready finished idle
     watch --engine bpf --summary -d 1h
     stop "$watcher"
@@ -60,7 +60,7 @@ reference() {
 }
 
 @test "a task whose work all went to a full map is not an exact 0, then or in the summary" {
-    needs_engine bpf
+    needs bpf
     prepare spin 50 ready finished idle
     spawn pmctop --engine bpf --format json -o summary --summary -d 0.1 -p "$target"
     summing=$pid
@@ -86,7 +86,7 @@ waited() {
 
 # bats test_tags=quiet
 @test "the wait of a thread that moves between CPUs is whole, and on the CPU where it waited" {
-    needs_engine bpf
+    needs bpf
     (($(nproc) >= 2)) || skip "it needs two CPUs"
     spawn load cpu 1 forever [ spin 100 ]
     prepare cpu 1 spin 200 cpu 0 spin 5 cpu 1 spin 1 ready finished idle
@@ -106,7 +106,7 @@ waited() {
 }
 
 @test "an exec by another thread does not count that thread's wait twice" {
-    needs_engine bpf
+    needs bpf
     spawn load cpu 0 forever [ spin 100 ]
     pmctop --engine bpf --format json -o records --summary -d 0.1 -- \
         taskset -c 0 load in-thread [ spin 300 exec cat /proc/self/schedstat ] >kernel
@@ -114,7 +114,7 @@ waited() {
 }
 
 @test "a process has one row, however long one of its threads takes to free its memory" {
-    needs_engine bpf
+    needs bpf
     cp "$(type -P load)" whale
     pmctop --engine bpf --format json -o records --summary -d 10ms -- \
         load repeat 4 [ in-child [ exec ./whale threads 8 [ idle ] hold 400 ] ] sleep 50
@@ -122,9 +122,8 @@ waited() {
 }
 
 @test "a process that leaves the scope and exits later is exited in the summary" {
-    for engine in bpf perf proc; do
-        needs_engine $engine
-        watch --engine $engine --summary -d 0.05 --name drifter
+    for engine in $(usable_engines bpf perf); do
+        watch --engine "$engine" --summary -d 0.05 --name drifter
         load name drifter spin 150 name other sleep 200
         unwatch
         holds records '[rows] | length == 1 and .[0].exited'
@@ -132,7 +131,7 @@ waited() {
 }
 
 @test "bpf declines in a PID or time namespace and without privilege, and auto says what it took" {
-    needs_engine bpf
+    needs bpf
     needs_namespaces
     run -1 unshare -p -f --mount-proc pmctop --engine bpf -n 1
     [[ $output == *"PID namespace"* ]]
@@ -153,7 +152,7 @@ is_unloaded() {
 }
 
 @test "nothing stays loaded after SIGKILL" {
-    needs_engine bpf
+    needs bpf
     command -v bpftool >/dev/null || skip "bpftool is not on PATH"
     watch --engine bpf
     mapfile -t programs < <(awk '/^prog_id/ {print $2}' "/proc/$watcher"/fdinfo/* 2>/dev/null | sort -u)
@@ -166,7 +165,7 @@ is_unloaded() {
 }
 
 @test "-g cpu has a row for each CPU, and -C counts only the work on some" {
-    needs_engine bpf
+    needs bpf
     (($(nproc) >= 2)) || skip "it needs two CPUs"
     steps="cpu 0 faults 3000 cpu 1 faults 9000"
     # shellcheck disable=SC2086
@@ -193,10 +192,9 @@ is_unloaded() {
 @test "every engine sums by command, user and cgroup, and the sums reconcile" {
     spawn load name triplet children 2 [ forever [ faults 100 sleep 10 ] ] ready up forever [ faults 100 sleep 10 ]
     await test -e up
-    for engine in auto perf proc; do
-        needs_engine $engine
+    for engine in $(usable_engines bpf perf); do
         for grouping in command user cgroup; do
-            pmctop --engine $engine --format json -n 1 -d 0.2 -g $grouping -o $grouping
+            pmctop --engine "$engine" --format json -n 1 -d 0.2 -g $grouping -o $grouping
             holds $grouping "sound and (.[0] | .group_by == \"$grouping\" and reconciles and all(.rows[]; has(\"pid\") | not))"
         done
         holds command '[rows | select(.command == "triplet") | .processes] == [3]'

@@ -4,12 +4,6 @@
 
 load helpers
 
-needs_real_pmu() {
-    local refusal
-    refusal=$(pmctop --strict -e cycles,instructions,cache-misses -n 1 -d 10ms -p $$ 2>&1 >/dev/null) ||
-        skip "it needs a real PMU; $refusal"
-}
-
 chase_and_loop() {
     spawn load name chase ready chasing chase 1000000000000
     chase=$pid
@@ -39,23 +33,23 @@ agrees_with_perf_stat() {
 }
 
 @test "papi: a pointer chase sorts above a register loop by cache misses, and has the lower IPC" {
-    needs_real_pmu
-    needs_engine papi
+    needs caches
+    needs papi
     chase_and_loop papi
 }
 
 @test "perf: a pointer chase sorts above a register loop by cache misses, and has the lower IPC" {
-    needs_real_pmu
+    needs caches
     chase_and_loop perf
 }
 
 @test "papi: counts are within 2% of perf stat's" {
-    needs_real_pmu
-    needs_engine papi
+    needs caches
+    needs papi
     agrees_with_perf_stat papi
 }
 
 @test "perf: counts are within 2% of perf stat's" {
-    needs_real_pmu
+    needs caches
     agrees_with_perf_stat perf
 }

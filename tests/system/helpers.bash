@@ -40,16 +40,35 @@ free_port() {
     python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])'
 }
 
-needs_engine() {
-    local refusal
-    refusal=$(pmctop --engine "$1" -b -n 1 -d 10ms -p $$ 2>&1 >/dev/null) || skip "$refusal"
+# has FEATURE: whether the machine has it, by tests/loads/probe and never by pmctop. Sets `lack`.
+has() {
+    local status=0
+    lack=$(probe "$1") || status=$?
+    ((status == 0 || status == 77)) || { echo "probe $1 ended with status $status" >&2; exit 1; }
+    ((status == 0))
 }
 
+needs() {
+    has "$1" || skip "$lack"
+}
+
+needs_no_pmu() {
+    ! has pmu || skip "this machine has a PMU"
+}
+
+# usable_engines [ENGINE...]: those that must work here, of all or of those named. Never none.
 usable_engines() {
     local engine
-    for engine in bpf papi perf proc; do
-        ! pmctop --engine $engine -b -n 1 -d 10ms -p $$ &>/dev/null || echo $engine
+    (($# > 0)) || set -- bpf papi perf
+    for engine; do
+        ! has "$engine" || echo "$engine"
     done
+    echo proc
+}
+
+# Sets `engines` to those of the named ones that must work here, or skips if there is none.
+needs_engines() {
+    engines=$(usable_engines "$@" | grep -v -x proc) || skip "none of the engines $* can work here"
 }
 
 # holds FILE FILTER [JQ OPTION...]: the filter, given the array of the file's records, is true.
@@ -104,5 +123,30 @@ spawn_awkward() {
 has_no_control_codes() {
     python3 -c 'import re, sys
 text = open(sys.argv[1], encoding="utf-8", newline="").read().replace("\r\n", "\n")
-sys.exit(bool(re.search("[\0-\t\v-\x1f\x7f-\x9f]", text)))' "$1"
+sys.exit(not text or bool(re.search("[\0-\t\v-\x1f\x7f-\x9f]", text)))' "$1"
+}
+
+# For the exporter at `address`.
+get() {
+    curl -s -S -f --noproxy '*' --max-time 60 "$@"
+}
+
+scrape() {
+    get "http://$address/metrics"
+}
+
+page_has() {
+    scrape | grep -x -F "$1" >/dev/null
+}
+
+value() {
+    scrape | awk -v series="$1" 'index($0, series) == 1 {sum += $NF} END {printf "%.0f\n", sum}'
+}
+
+has_reached() {
+    (($(value "$1") >= $2))
+}
+
+await_next_intervals() {
+    await has_reached pmctop_intervals_total $(($(value pmctop_intervals_total) + 2))
 }

@@ -130,3 +130,20 @@ screen_has() {
 screen_lacks() {
     screen >screen.now && ! grep -q -E -e "$1" screen.now
 }
+
+# The variables that make pmctop's lookups and writes hang, while the file `hang` exists.
+stalling() {
+    echo "LD_PRELOAD=$(dirname "$(command -v load)")/stall.so STALL_PID=${stuck:-0}" \
+        "ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0"
+}
+
+# Starts `stuck`, whose user's name and command line hang, and after that `bystander`.
+spawn_stuck() {
+    touch hang
+    spawn load user 60001 name stuck forever [ faults 10 sleep 10 ]
+    stuck=$pid
+    await grep -q -x stuck "/proc/$stuck/comm"
+    spawn load name bystander forever [ faults 10 sleep 10 ]
+    # shellcheck disable=SC2034
+    bystander=$pid
+}

@@ -61,7 +61,7 @@ loses_origin() {
 limits() {
     local check=$1 file past=()
     shift
-    for file; do past+=("${file%=*}=$((${file#*=} + 1))"); done
+    for file; do past+=("${file%=*}=$((${file##*=} + 1))"); done
     craft "$@" "${past[@]}"
     for file; do replays "$file" 3; done
     for file in "${past[@]}"; do $check "$file"; done
@@ -72,6 +72,7 @@ limits() {
     refused 'at most 191' -e "$(printf 'a%.0s' {1..100000})"
     refused "aaa...' is too long: the limit is 101" -e "$(printf 'a%.0s' {1..102})=cycles"
     refused 'limit is 64' --name "$(repeated 10000 'n%.0f,')"
+    refused 'limit is 64' -u "$(repeated 10000 '%.0f,')"
     refused 'below 8192' -C 0-99999999999
     refused 'limit is 255' -F "$(printf 'a%.0s' {1..100000})"
     refused 'bytes' -G "$(printf '/a%.0s' {1..50000})"
@@ -82,7 +83,7 @@ limits() {
 }
 
 @test "the limit of counters on bpf" {
-    needs_engine bpf
+    needs bpf
     refused 'at most 24' --engine bpf -n 1 -e "$(seq -s , -f 'software/config=2,config1=%.0f/' 25)"
 }
 
@@ -150,7 +151,8 @@ limits() {
 }
 
 @test "the limits of a recording's samples" {
-    limits loses_sample tasks=$((2 ** 20)) {name,user,cgroup,cmdline}=4095 cpu=8191 \
+    # Padding gives the frame the size that so many real tasks would have.
+    limits loses_sample body=$MIB,tasks=$((2 ** 20)) {name,user,cgroup,cmdline}=4095 cpu=8191 \
         {duration,cost}=$((2 ** 52)) {start,gap}=$((2 ** 62 - 1)) id=$((2 ** 39 - 1)) \
         {tid,ppid,open_pid}=$((2 ** 31 - 1)) {uid,alive}=$((2 ** 32 - 1))
     # The shell cannot count to 2^64.
@@ -168,12 +170,15 @@ limits() {
     holds report.json '.[0] | (.environment | length) == 32 and (.command_line | length) == 4095'
 }
 
-@test "a small recording that decompresses to the most that is allowed" {
+@test "a small recording may decompress to the most that is allowed, but not ask for more memory" {
     local padded=origin_content=$((64 * MIB)),content=$((64 * MIB))
     local full=$padded,tasks=$((2 ** 20)),rows=$((2 ** 20))
     craft "$padded" "$full"
     (($(cat "$padded" "$full" | wc -c) < 20000))
     replays "$padded" 3
-    refused 'out of memory' replay "$full"
-    refused 'out of memory' report "$full"
+    for file in "$full" rows=$((2 ** 20)) rows=100000,name=4095,cgroup=4095 events=64,rows=400000; do
+        craft "$file"
+        refused 'the limit is 16 MiB, plus 4096 times its size' replay "$file" --format json
+        refused 'the limit is 16 MiB, plus 4096 times its size' report "$file"
+    done
 }

@@ -43,7 +43,7 @@ run_page() {
 }
 
 @test "each command that the manual shows runs" {
-    needs_engine bpf
+    needs bpf
     pmctop record before.pmc -- true
     cp before.pmc after.pmc
     stand_ins
@@ -57,7 +57,7 @@ run_page() {
 
 # bats test_tags=quiet
 @test "the worked cases come out as the manual says" {
-    needs_engine bpf
+    needs bpf
     run_page "$TOP/doc/cases.md"
     grep -E 'xz \([0-9]+\) +WAIT% .* sha256sum \([0-9]+\) r=' output
     # Where huge pages are always on, a buffer has few faults to save.

@@ -82,8 +82,7 @@ offered() {
 }
 
 @test "without a PMU: the rest is counted, the cells are unknown, and one warning says why" {
-    [[ -z $(compgen -G '/sys/bus/event_source/devices/cpu*'; compgen -G '/sys/bus/event_source/devices/*/cpus') ]] ||
-        skip "this machine has a PMU"
+    needs_no_pmu
     for engine in $(usable_engines); do
         json --engine "$engine" -n 1 -d 0.1 -p $$ -e cycles,PAPI_L2_DCM
         holds records 'sound and all(rows, .[].total; marked("ipc"; "unsupported") and marked("papi_l2_dcm"; "unsupported") and .counts.page_faults != null)'
@@ -232,9 +231,9 @@ offered() {
 }
 
 @test "-p ends as its last process does, without waiting for the tick" {
+    needs netlink
     prepare spin 10
     watch -p "$target" -d 1h
-    holds <(pmctop --format json -n 1 -d 10ms -p $$) '.[0].discovery == "netlink"' || skip "it needs netlink"
     go
     reap "$watcher"
     holds records 'length == 1 and .[0].rows[0].exited'
@@ -244,15 +243,14 @@ offered() {
     spawn taskset -c 0 load forever [ spin 100 ]
     spawn taskset -c 0 chrt -i 0 load ready target forever [ spin 100 ]
     await test -e target
-    for engine in auto bpf; do
-        pmctop --engine $engine -n 1 -d 10ms -p $$ &>/dev/null || continue
-        json --engine $engine -p "$pid" -d 0.05 -n 30
+    for engine in auto $(usable_engines bpf); do
+        json --engine "$engine" -p "$pid" -d 0.05 -n 30
         holds records '[.[1:] | rows | select(.counts.task_clock == 0)] | length > 0 and all(marked("wait_percent"; "partial"))'
     done
 }
 
 @test "faults that only a counter sees are not taken off later ones" {
-    needs_engine perf
+    needs perf
     prepare failed-faults 20000 ready failed await repeat 40 [ in-thread [ faults 100 ] ] ready finished idle
     watch --engine perf -H -p "$target" -d 0.1
     go
@@ -266,4 +264,42 @@ offered() {
     await_intervals 1
     unwatch
     holds records "sum(.[$before:][].total.counts.page_faults) | near(4000; 3)"
+}
+
+@test "a suggestion comes only when a name is near" {
+    for words in '-e topdown-retiring' '-S disks' '--columns temperature' --frobnicate '-e nosuch/event=1/' '-s x'; do
+        # shellcheck disable=SC2086
+        run -2 pmctop -n 1 $words
+        [[ $output != *'did you mean'* ]]
+    done
+}
+
+@test "-u, --columns and -F add up when repeated, and an option that cannot says what it drops" {
+    needs_root
+    for user in 54331 54332 54333 54334; do
+        spawn load user $user name "u$user" forever [ sleep 5 ]
+        await grep -q -x "u$user" "/proc/$pid/comm"
+    done
+    json -n 1 -d 0.2 -u 54331 -u 54332,54333 --columns cpu --columns +rss -F u5433 -F '!u54333'
+    holds records '([rows.uid] | sort) == [54331, 54332] and all(rows; .metrics | keys == ["cpu_percent", "rss"])'
+    json -n 1 -d 10ms -p $$ -s cpu -s pid
+    grep "sort takes one value, so 'pid' replaces 'cpu'" messages
+}
+
+@test "instructions that do not fit the CPU time are implausible, with one warning" {
+    spawn load forever [ spin 100 ]
+    for engine in $(usable_engines bpf perf); do
+        json --engine "$engine" -n 3 -d 0.2 -p "$pid" -e instructions=context-switches,cycles=context-switches
+        holds records 'all(.[-1] | .rows[], .total; marked("instructions"; "implausible") and marked("cycles"; "implausible") and exact("task_clock"))'
+        (($(grep -c implausible messages) == 1))
+    done
+    json -n 2 -d 0.2 -p "$pid" -e instructions=task-clock,cycles=task-clock
+    holds records 'all(rows; exact("ipc"))'
+}
+
+@test "a table marks a ratio of partial counts as an estimate, and JSON as partial" {
+    printf '[formula ratio]\nvalue = page_faults / minor_faults\nunit = ratio\n' >own.ini
+    pmctop record file --engine proc -d 0.05 -e minor-faults -- bash -c 'trap "" CHLD; exec load faults 5000 sleep 60'
+    pmctop replay file --summary --config own.ini --columns command,ratio,page-faults | grep -E '^\[total\] +~1\.0. +>5'
+    pmctop replay file --summary --config own.ini --columns ratio --format json | jq -e '.total.quality.ratio == ["partial"]'
 }

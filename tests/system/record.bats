@@ -19,10 +19,9 @@ replayed() {
 }
 
 @test "the live output and the replayed output are identical, on each engine and in each form" {
-    for engine in bpf perf proc; do
-        pmctop --engine $engine -n 1 -d 10ms -- true >/dev/null 2>&1 || continue
+    for engine in $(usable_engines bpf perf); do
         while read -r -a view; do
-            pmctop record file --if-exists overwrite --engine $engine -d 0.05 -e 'mine=minor-faults,major-faults' \
+            pmctop record file --if-exists overwrite --engine "$engine" -d 0.05 -e 'mine=minor-faults,major-faults' \
                 "${view[@]}" -- "${JOB[@]}" >live
             pmctop replay file "${view[@]}" >again
             grep -q -E 'load|root' live
@@ -313,4 +312,71 @@ open("file", "wb").write(data)'
     await_intervals 2
     unwatch
     replayed live | tail -n 1 | cmp - <(tail -n 1 records)
+}
+
+@test "unlike events of two runs are never added, and each can be shown" {
+    pmctop record file -d 0.05 -e x=minor-faults -- load faults 20000 repeat 30 [ sleep 1 ]
+    pmctop record file --if-exists append -d 0.05 -e x=context-switches,y=cpu-clock -- load faults 9000 repeat 50 [ sleep 1 ]
+    replayed file --summary >first
+    holds first '.[0] | .events.x.bound_to == "minor-faults" and (.total | marked("x"; "partial") and (.counts.x | near(20000; 2)))'
+    grep 'other events, which -e NAME shows: x-2=context-switches, y=cpu-clock' messages
+    pmctop replay - --summary --format json -e x-2,y <file >both 2>messages
+    holds both '.[0].total.counts | .x_2 >= 80 and .x_2 < 5000 and .y > 0'
+    run ! grep 'cannot count' messages
+    pmctop replay - --summary --format json < <(cat file) | jq -e '.total.counts.x < 21000'
+    replayed file --summary --from "$(replayed file | jq -r -s '.[-1].time')" >last
+    holds last '.[0].events.x.bound_to == "context-switches"'
+}
+
+@test "an event of a last run is found behind long runs and rotated files" {
+    pmctop record short -d 0.02 -n 3 -p $$
+    stretch short 5000 >file.000001
+    stretch short 5000 >file
+    chmod 600 file
+    pmctop record file --if-exists append -d 0.02 -e late=minor-faults -- load faults 100
+    replayed file --summary --strict -e late | jq -e '.total.counts.late >= 100'
+}
+
+@test "after FILE is emptied, as by logrotate's copytruncate, the recording starts afresh" {
+    for output in file -; do
+        rm -f file
+        if [[ $output == file ]]; then record file -d 0.02; else record - -d 0.02 >file; fi
+        await has_records 3
+        stop "$watcher"
+        : >file
+        kill -CONT "$watcher"
+        await_intervals 4
+        unwatch
+        (($(grep -c 'was truncated' messages) == 1))
+        replayed file | tail -n 3 | cmp - <(tail -n 3 records)
+    done
+}
+
+@test "a CSV file that is emptied gets its header again, and no hole" {
+    spawn pmctop --format csv -o records -d 0.02 -p $$
+    await test -s records
+    stop "$pid"
+    : >records
+    kill -CONT "$pid"
+    await grep -q '^time,interval' records
+}
+
+@test "--diff judges by the whole runs, and says how many it left out" {
+    for side in before:25000 after:4000; do
+        for run in 1 2 3 4 5; do
+            # On proc, children that nobody waits for make the total partial.
+            setting=$([[ $run == 2 ]] && echo '""' || echo -)
+            pmctop record "${side%:*}" --if-exists append --engine proc -d 0.05 -- \
+                bash -c "trap $setting CHLD; exec load faults ${side#*:} sleep 60"
+        done
+    done
+    record before --if-exists append --engine proc -d 0.05 -- load idle
+    await has_records 1
+    unwatch || true
+    pmctop report --diff before after --columns page-faults --min-cpu 1000 --format json >page
+    holds page '.[0].rows[0] | .metric == "page_faults" and .verdict == "lower" and (.change_percent | . < -80 and . > -85)
+        and .runs_left_out_before == 2 and .runs_left_out_after == 1'
+    pmctop report --diff before after --columns page-faults --min-cpu 1000 >page
+    grep -F 'LOWER (runs left out: 2 before, 1 after)' page
+    run ! grep 'To tell' page
 }

@@ -5,9 +5,14 @@ def near($expected; $percent):
     else error("\(.) is not within \($percent)% of \($expected)") end;
 
 def rows: .[].rows[];
-def sum(f): [f] | add;
+
+# jq's own `all` holds for nothing at all, and its null is less than any number.
+def all(items; condition):
+    [items | condition] | if length == 0 then error("all: there is nothing to check") else index(false) == null and index(null) == null end;
+def all(condition): all(.[]; condition);
+def sum(f): [f] | add // error("sum: there is nothing to add");
 def marked($name; $quality): (.quality[$name] // []) | index($quality) != null;
-def exact($name): .quality[$name] == null;
+def exact($name): (.counts + .metrics)[$name] != null and .quality[$name] == null;
 
 def is_unknown: IN("unsupported", "denied", "not_scheduled", "not_attached", "undefined");
 

@@ -159,9 +159,9 @@ scenario_fork_burst() { # papi
 
 # A stopped pmctop reads nothing, so its socket overflows and misses the last forks.
 scenario_netlink_overflow() { # papi
-    # The emulator starts threads slowly. A thread's new name is a message too.
+    # The emulator starts threads slowly. A process's new name is a message too.
     set -- repeat 12000 [ in-thread [ ] ]
-    [ -z "${IN_GUEST:-}" ] || set -- in-thread [ repeat 24000 [ name noise ] ]
+    [ -z "${IN_GUEST:-}" ] || set -- repeat 24000 [ name noise ]
     prepare "$@" name sibling children 50 [ idle ] ready finished idle
     watch -i -d 0.3 -F sibling
     stop "$watcher"
@@ -306,4 +306,94 @@ scenario_privilege() {
     await test -e target
     await_intervals 2
     unwatch
+}
+
+scenario_hung_lookups() { # bpf papi perf proc
+    id -un >root_name 2>/dev/null || echo 0 >root_name
+    spawn_stuck
+    # shellcheck disable=SC2046
+    spawn env $(stalling) pmctop --engine "$ENGINE" --format json -o records -c -d 0.2 \
+        --name stuck,bystander,newcomer 2>messages
+    watcher=$pid
+    await test -e records
+    for user in 60002 60003; do
+        spawn load user $user name newcomer forever [ sleep 10 ]
+        await_intervals 2
+    done
+    head -n "$(wc -l <records)" records >while_hung
+    rm hang
+    await_intervals 2
+    unwatch
+}
+
+scenario_rename_flood() { # papi perf proc
+    spawn load forever [ name tick name tock ]
+    watch -d 0.2 -F 'tick|tock'
+    await_intervals 8
+    unwatch
+}
+
+# pmctop wakes to a tick that is overdue and a full socket, and the command goes on meanwhile.
+scenario_renaming_command() { # papi
+    watch --summary -d 0.2 -- load ready target await \
+        repeat $((FAULTS / 2)) [ name again faults 2 ] ready half repeat $((2 * FAULTS)) [ name again faults 2 ] usage usage
+    await test -e target
+    stop "$watcher"
+    kill -USR1 "$(cat target)"
+    await test -e half
+    kill -CONT "$watcher"
+    reap "$watcher"
+}
+
+# Stops and continues pmctop, for the given times, until the job has written its usage.
+delay_watcher() {
+    while [ $# -ge 2 ] && [ ! -e finished ]; do
+        sleep "$1"
+        kill -STOP "$watcher" 2>/dev/null || return 0
+        sleep "$2"
+        kill -CONT "$watcher"
+        shift 2
+    done
+}
+
+# count_mix SEED WAY JOB DELAYS: as a command, or by its user while pmctop only watches.
+# shellcheck disable=SC2086
+count_mix() {
+    rm -f orphan* finished target
+    : >usage
+    chmod 666 usage
+    pace=$(echo 10ms 50ms 200ms | cut -d ' ' -f $(($1 % 3 + 1)))
+    [ $(($1 % 4)) != 0 ] || pace="$pace -H"
+    echo '{"page_faults": 0, "task_clock": 0}' >before
+    if [ "$2" = command ]; then
+        watch --summary -d $pace -- ./load $3 ready finished
+        delay_watcher $4
+        reap "$watcher"
+    else
+        rm before
+        spawn ./load user $((55000 + $$ % 1000)) exec ./load usage before ready target await $3 ready finished
+        target=$pid
+        await test -e target
+        watch --summary -d $pace -u $((55000 + $$ % 1000))
+        go
+        delay_watcher $4
+        reap "$target"
+        unwatch
+    fi
+    cat records >>all_records
+    cat before usage | tr -d '{},' | awk -v seed="$1" -v way="$2" '
+        {sign = NR == 1 ? -1 : 1; faults += sign * $2; time += sign * $4}
+        END {printf "{\"seed\": %d, \"way\": \"%s\", \"page_faults\": %.0f, \"task_clock\": %.0f}\n", seed, way, faults, time}' >>truths
+}
+
+scenario_mixes() { # papi
+    cp "$(command -v load)" .
+    for seed in ${SEEDS:-1 2 3 4}; do
+        awk -v seed="$seed" -v size=$((FAULTS > 20000 ? 20000 : FAULTS)) -f "$TESTS/system/mix.awk" >mix
+        for way in command user; do
+            count_mix "$seed" $way "$(head -n 1 mix)" "$(tail -n 1 mix)"
+        done
+    done
+    rm load
+    mv all_records records
 }

@@ -13,3 +13,21 @@ load helpers
     [[ $output == *"only tui may use curses"*"only app may exit"* && $output == *"stray/ has no place"* ]]
     [[ $output != *fine.c* ]]
 }
+
+@test "a skip that is not expected is named, and fails" {
+    printf '%s\n' '# A comment' '' '^strict: one: fine # skip no PMU$' >expected
+    printf '%s\n' '# strict: one, from 1 to 2 s' 'ok 1 fine # skip no PMU' 'ok 2 passes' >log
+    judge() { TOP=. bash -c '. "$1"; no_other_skips expected log' - "$TESTS/../scripts/suites.bash"; }
+    judge
+    printf '%s\n' '# strict: two, from 2 to 3 s' 'ok 1 fine # skip no PMU' 'ok 2 # SKIP unit' >>log
+    run -1 judge
+    [[ $output == $'strict: two: fine # skip no PMU\nstrict: two: # SKIP unit' ]]
+}
+
+@test "no assertion on records holds for want of records" {
+    echo '{"rows": [], "total": {"counts": {"known": 1}, "metrics": {}, "quality": {}}}' >records
+    holds records '.[0].total | exact("known")'
+    for filter in 'all(rows; false)' '[rows] | all(false)' 'sum(rows.counts.known) < 1' '.[0].total | exact("typo")'; do
+        run ! holds records "$filter"
+    done
+}

@@ -15,26 +15,6 @@ serve() {
     address=$(sed -n 's|.*http://\(.*\)/metrics|\1|p' messages)
 }
 
-get() {
-    curl -s -S -f --noproxy '*' --max-time 60 "$@"
-}
-
-scrape() {
-    get "http://$address/metrics"
-}
-
-value() {
-    scrape | awk -v series="$1" 'index($0, series) == 1 {sum += $NF} END {printf "%.0f\n", sum}'
-}
-
-has_reached() {
-    (($(value "$1") >= $2))
-}
-
-await_next_intervals() {
-    await has_reached pmctop_intervals_total $(($(value pmctop_intervals_total) + 2))
-}
-
 ask() {
     get "http://127.0.0.1:$port/api/v1/query" --data-urlencode "query=$1"
 }
@@ -103,7 +83,7 @@ END
 }
 
 @test "10,000 names, awkward ones among them, stay within the bound, and the page parses" {
-    needs_engine bpf
+    needs bpf
     serve --max-groups 200
     AWKWARD_NAMES+=($'bad\xfe\xc3' 'back\slash' '[other]' '')
     spawn_awkward
@@ -135,7 +115,7 @@ open("stalled", "w").close()
 signal.pause()' "${address#*:}"
     await test -e stalled
     await_next_intervals
-    [[ $(value 'pmctop_lost_total{what="samples"}') == 0 ]]
+    page_has 'pmctop_lost_total{what="samples"} 0'
     run -22 get "http://$address/other"
     run -22 get -d x "http://$address/metrics"
     get "http://$address/" | grep /metrics
@@ -187,4 +167,12 @@ signal.pause()' "${address#*:}"
     spawn unshare -n pmctop serve --listen :80 2>open
     await grep -q 'serving http://127.0.0.1:9977/metrics' usual
     await grep -q 'no authentication' open
+}
+
+@test "counts that cannot be right are exported as implausible, with one warning" {
+    spawn load forever [ spin 100 ]
+    serve -p "$pid" -e instructions=context-switches,cycles=context-switches
+    await has_reached 'pmctop_counted_seconds_total{event="instructions",quality="implausible"}' 1
+    (($(value 'pmctop_counted_seconds_total{event="instructions",quality="exact"}') == 0))
+    (($(grep -c implausible messages) == 1))
 }

@@ -1,5 +1,4 @@
-/* Saves the dashboard's history in a new file of the working folder, without holding up the keys.
- */
+/* Saves the dashboard's history in a new file of the working folder, while the keys go on. */
 #pragma once
 
 #include "model/ring.h"

@@ -93,7 +93,9 @@ static struct proc_total total_in_proc(const struct ledger *ledger, const struct
             map_get(ledger->processes, (uint64_t)process->pid) != process ||
             procfs_cpu_time(process->pid) < 0)
             continue;
-        for (int field = 0; field < USAGE_FIELDS; field++)
+        /* /proc rounds the CPU time of a process's children down to clock ticks. */
+        bool added = process->exited && orphans_add_zombie(&total.usage, process->pid);
+        for (int field = 0; !added && field < USAGE_FIELDS; field++)
             total.usage.values[field] +=
                 process->now.values[field] + process->stat.children.values[field];
         total.usage.known |= process->stat.children.known;
@@ -110,8 +112,7 @@ static bool counter_falls_short(const struct family *family, const struct usage 
     return usage->values[USAGE_CPU_TIME] > counted + counted / 2 + 30 * MILLISECOND;
 }
 
-/* /proc was read after the counter, and so shows a gap only if it is ahead of a later reading too.
- */
+/* /proc was read after the counter, so it shows a gap only if it leads a later reading too. */
 static void measure_gap(const struct ledger *ledger, struct family *family,
                         const struct usage *usage)
 {

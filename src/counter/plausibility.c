@@ -1,7 +1,6 @@
 #include "counter/plausibility.h"
 
-/* For each nanosecond on a CPU: from 100,000 a second to 100 billion. Real CPUs are far from both.
- */
+/* For each nanosecond on a CPU: 100,000 to 100 billion a second. Real CPUs are far from both. */
 static const double rate_least = 1e-4;
 static const double rate_most = 100;
 

@@ -1,7 +1,9 @@
 #include "proc/orphans.h"
 
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 static uint64_t nanoseconds_of(struct timeval time)
 {
@@ -36,6 +38,18 @@ void orphans_reap(struct orphans *orphans, pid_t spared)
 {
     while (reap_one(orphans, spared))
         continue;
+}
+
+/* Only the system call gives the usage without reaping; the C library's waitid does not. */
+bool orphans_add_zombie(struct usage *sum, pid_t pid)
+{
+    siginfo_t child = {0};
+    struct rusage usage;
+    if (syscall(SYS_waitid, P_PID, pid, &child, WEXITED | WNOHANG | WNOWAIT, &usage) != 0 ||
+        child.si_pid == 0)
+        return false;
+    add_usage(sum, &usage);
+    return true;
 }
 
 bool orphans_exclude(struct orphans *orphans, pid_t pid)

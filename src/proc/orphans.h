@@ -14,9 +14,11 @@ struct orphans {
     struct map unrelated; /* by PID: children that pmctop had before the command, to leave out */
 };
 
-/* Collects the children that have exited, but for `spared`. While that is a zombie, it may miss
- * some. */
+/* Collects the children that have exited, but for `spared`, whose zombie can hide others. */
 void orphans_reap(struct orphans *orphans, pid_t spared);
+
+/* If `pid` is a zombie child of pmctop, adds its usage and that of the children it waited for. */
+bool orphans_add_zombie(struct usage *sum, pid_t pid);
 
 /* Before the command runs: leaves this child out of the usage. Returns false without memory. */
 bool orphans_exclude(struct orphans *orphans, pid_t pid);

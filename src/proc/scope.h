@@ -1,5 +1,4 @@
-/* Which processes a run counts. A process must meet every condition that is set, by any of its
- * values. */
+/* Which processes a run counts. One must meet each condition that is set, by any value. */
 #pragma once
 
 #include "proc/orphans.h"

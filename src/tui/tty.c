@@ -59,8 +59,7 @@ static ssize_t write_without_waiting(const char *bytes, size_t length)
     return written;
 }
 
-/* A read or a write that fails is tried again. If the terminal has hung up, the main loop sees
- * that. */
+/* A read or a write that fails is tried again later. The main loop sees a hang-up by itself. */
 bool tty_flush(struct tty *tty)
 {
     char block[16384];

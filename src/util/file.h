@@ -29,8 +29,7 @@ void file_close(int *fd);
 /* Whether both are open, and on one file. */
 bool file_is_same(int a, int b);
 
-/* Whether a file is now shorter than `*size`, as after logrotate's copytruncate. If so, sets that.
- */
+/* Whether a file is now shorter than `*size`, as after a copytruncate. If so, sets that. */
 bool file_has_shrunk(int fd, uint64_t *size);
 
 /* Locks a file until it is closed. False if another has it; true where locks do not work. */

@@ -20,8 +20,7 @@ enum lookup_state { LOOKUP_QUEUED, LOOKUP_RUNNING, LOOKUP_ABANDONED, LOOKUP_DONE
 struct slow_lookup {
     void (*run)(struct slow_lookup *lookup); /* may outlive the submitter, so borrows nothing */
     void (*destroy)(struct slow_lookup *lookup);
-    uint64_t
-        key; /* lookups with one key run one at a time, so one stuck subject takes one worker */
+    uint64_t key; /* those with one key run in turn, so a stuck subject takes one worker */
 
     _Atomic enum lookup_state state; /* set by the pool */
 

@@ -279,6 +279,6 @@ ticks_are_on_time() {
     jq -r '"seed \(.seed), \(.way): \(.counts.page_faults) of \(.page_faults) faults, \(.counts.task_clock) of \(.task_clock) ns, \(.quality.page_faults) \(.quality.task_clock)"' judged
     holds judged 'def agrees($event; $slack): (.counts[$event] - .[$event]) as $excess |
             .counts[$event] > 0 and $excess <= $slack and ($excess >= -$slack or marked($event; "partial"));
-        all(.[]; agrees("page_faults"; .page_faults / 100) and agrees("task_clock"; .task_clock * 0.15 + 20e6))'
+        all(.[]; agrees("page_faults"; .page_faults / 100) and agrees("task_clock"; .task_clock * 0.05 + 10e6))'
     holds judged 'all(.[] | select(.way == "command"); exact("page_faults") and exact("task_clock"))'
 }

@@ -109,7 +109,7 @@ static void warn_if_replaced(struct options *options, struct given given)
         OPTION_HOST, OPTION_LISTEN, OPTION_EVENTS_DB, OPTION_CONFIG, OPTION_RECORD, 'S', 's', 'g'};
     const char **last = &options->last_values[given.spec - option_at(0)];
     for (size_t i = 0; i < COUNT_OF(ids); i++)
-        if (given.spec->id == ids[i] && *last && strcmp(*last, given.text) != 0)
+        if (given.spec->id == ids[i] && *last && given.text && strcmp(*last, given.text) != 0)
             message("--%s takes one value, so '%s' replaces '%s'", given.spec->name, given.text,
                     *last);
     *last = given.text;

@@ -5,8 +5,8 @@ static const double rate_least = 1e-4;
 static const double rate_most = 100;
 
 /* The CPU time that a verdict takes. At user level, a long system call rightly counts nothing. */
-#define EVIDENCE_LEAST (5 * MILLISECOND)
-#define EVIDENCE_LEAST_AT_USER_LEVEL (100 * MILLISECOND)
+static const double evidence_least = 5.0 * MILLISECOND;
+static const double evidence_least_at_user_level = 100.0 * MILLISECOND;
 
 /* Counters leave out a virtual machine's guest, and at user level the kernel. */
 static bool may_count_little(struct procfs *proc, const struct run *run, const struct row *row)
@@ -30,7 +30,7 @@ static void weigh(struct evidence *evidence, struct procfs *proc, const struct r
         evidence->cpu_time += cpu_time;
         evidence->count += count;
     }
-    if (evidence->cpu_time < (run->kernel_level ? EVIDENCE_LEAST : EVIDENCE_LEAST_AT_USER_LEVEL))
+    if (evidence->cpu_time < (run->kernel_level ? evidence_least : evidence_least_at_user_level))
         return;
     double rate = evidence->count / evidence->cpu_time;
     *evidence = (struct evidence){.broken = rate < rate_least || rate > rate_most};

@@ -129,8 +129,7 @@ static void write_conclusion(struct page *page, const struct survey *before,
         [OBSTACLE_NOT_COUNTED] =
             "To tell takes the same events and processes counted on both sides.",
         [OBSTACLE_NO_WHOLE_RUN] =
-            "To tell takes a run on each side that was counted whole. The bpf "
-            "engine misses no short process.",
+            "To tell takes a fully counted run on each side; try --engine bpf.",
         [OBSTACLE_FEW_INTERVALS] = "To tell takes a whole job, or 3 fully counted intervals.",
     };
     const size_t *verdicts = outcome->verdicts;

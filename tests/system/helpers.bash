@@ -68,6 +68,7 @@ usable_engines() {
 
 # Sets `engines` to those of the named ones that must work here, or skips if there is none.
 needs_engines() {
+    # shellcheck disable=SC2034
     engines=$(usable_engines "$@" | grep -v -x proc) || skip "none of the engines $* can work here"
 }
 
@@ -126,7 +127,12 @@ text = open(sys.argv[1], encoding="utf-8", newline="").read().replace("\r\n", "\
 sys.exit(not text or bool(re.search("[\0-\t\v-\x1f\x7f-\x9f]", text)))' "$1"
 }
 
-# For the exporter at `address`.
+# Waits until an exporter has written to `messages` where it serves, and sets `address` to that.
+await_exporter() {
+    await grep -q -s serving messages
+    address=$(sed -n 's|.*http://\(.*\)/metrics|\1|p' messages)
+}
+
 get() {
     curl -s -S -f --noproxy '*' --max-time 60 "$@"
 }

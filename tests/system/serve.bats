@@ -11,8 +11,7 @@ serve() {
     rm -f messages
     spawn pmctop serve --listen 0 -d 0.1 "$@" 2>messages
     exporter=$pid
-    await grep -q -s serving messages
-    address=$(sed -n 's|.*http://\(.*\)/metrics|\1|p' messages)
+    await_exporter
 }
 
 ask() {

@@ -68,8 +68,7 @@ has_no_live_pmctop() {
 @test "a disk that hangs under serve --record holds up no scrape, and loses no interval in a short while" {
     # shellcheck disable=SC2046
     spawn env $(stalling) pmctop serve --listen 0 -d 50ms -p $$ --record file.pmc 2>messages
-    await grep -q -s serving messages
-    address=$(sed -n 's|.*http://\(.*\)/metrics|\1|p' messages)
+    await_exporter
     touch hang
     await_next_intervals
     await_next_intervals
@@ -87,9 +86,8 @@ has_no_live_pmctop() {
     exporter=$pid
     # shellcheck disable=SC2046
     spawn env $(stalling) pmctop record recorded.pmc -d 10ms -p $$ 2>>messages
-    await grep -q -s serving messages
+    await_exporter
     await test -s recorded.pmc
-    address=$(sed -n 's|.*http://\(.*\)/metrics|\1|p' messages)
     touch hang
     await page_has 'pmctop_recording 0'
     kill -TERM "$exporter" "$pid"

@@ -51,6 +51,8 @@ TEST(a_stuck_lookup_holds_up_only_those_with_its_key)
     sem_init(&gate, 0, 0);
     struct slow_lookup *lookups[] = {submit(pool, 1, &gate), submit(pool, 1, NULL),
                                      submit(pool, 2, NULL), submit(pool, 3, NULL)};
+    for (size_t i = 0; i < COUNT_OF(lookups); i++)
+        assert_non_null(lookups[i]);
     await_count(pool, &runs, 3);
     lookup_pool_wait(pool, clock_read(CLOCK_MONOTONIC) + MILLISECOND);
     assert_true(lookup_is_done(lookups[2]));

@@ -16,7 +16,7 @@ load helpers
 
 @test "a job that makes 2,000 orphans stays under its limit of 300 processes" {
     needs_root
-    pmctop --summary -o report -- setpriv --reuid 4001 --clear-groups prlimit --nproc=300 nice \
+    pmctop --summary -d 1h -o report -- setpriv --reuid 4001 --clear-groups prlimit --nproc=300 nice \
         sh -c 'for i in $(seq 2000); do (true &) || exit 9; done'
 }
 

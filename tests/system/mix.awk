@@ -16,7 +16,9 @@ function faults(most) {
 }
 
 function step(depth, kind) {
-    kind = below(depth < 2 ? 10 : 5)
+    do
+        kind = below(depth < 2 ? 10 : 5)
+    while (!forks && kind > 3 && kind != 7)
     if (kind == 0) return faults(size / 5)
     if (kind == 1) return " spin " below(20) " sleep " below(30)
     if (kind == 2) return " repeat " below(size / 20) " [ name n" below(9) " faults 2 name other ]"
@@ -40,6 +42,8 @@ function steps(depth, count, text) {
 BEGIN {
     state = seed * 7919 + 1
     below(1)
+    # Without short processes every engine can be exact, and must then be right.
+    forks = seed % 5 != 2
     job = "faults " size steps(0)
     job = job " exec ./load" steps(0)
     print job awaited " usage usage"

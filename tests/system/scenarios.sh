@@ -351,12 +351,12 @@ delay_watcher() {
         sleep "$1"
         kill -STOP "$watcher" 2>/dev/null || return 0
         sleep "$2"
-        kill -CONT "$watcher"
+        kill -CONT "$watcher" 2>/dev/null || return 0
         shift 2
     done
 }
 
-# count_mix SEED WAY JOB DELAYS: as a command, or by its user while pmctop only watches.
+# count_mix SEED WAY JOB DELAYS: as a command, or else watched: by its user, or by its PID if it never forks.
 # shellcheck disable=SC2086
 count_mix() {
     rm -f orphan* finished target
@@ -371,14 +371,18 @@ count_mix() {
         reap "$watcher"
     else
         rm before
-        spawn ./load user $((55000 + $$ % 1000)) exec ./load usage before ready target await $3 ready finished
+        spawn ./load user $((55000 + $$ % 1000)) exec ./load usage before ready target await $3 ready finished idle
         target=$pid
         await test -e target
-        watch --summary -d $pace -u $((55000 + $$ % 1000))
+        case $3 in
+        *child* | *orphan*) watch --summary -d $pace -u $((55000 + $$ % 1000)) ;;
+        *) watch --summary -d $pace -p "$target" ;;
+        esac
         go
         delay_watcher $4
-        reap "$target"
+        await test -e finished
         unwatch
+        end_all
     fi
     cat records >>all_records
     cat before usage | tr -d '{},' | awk -v seed="$1" -v way="$2" '
@@ -390,7 +394,7 @@ scenario_mixes() { # papi
     cp "$(command -v load)" .
     for seed in ${SEEDS:-1 2 3 4}; do
         awk -v seed="$seed" -v size=$((FAULTS > 20000 ? 20000 : FAULTS)) -f "$TESTS/system/mix.awk" >mix
-        for way in command user; do
+        for way in command watched; do
             count_mix "$seed" $way "$(head -n 1 mix)" "$(tail -n 1 mix)"
         done
     done

@@ -261,7 +261,8 @@ void process_observe(struct ledger *ledger, struct process *process, enum cue cu
         return;
     int64_t seen = (int64_t)process->now.values[USAGE_CPU_TIME];
     int64_t cpu_time = procfs_cpu_time(process->pid);
-    if (cpu_time == seen && cue == CUE_TICK && !process->stat.running)
+    /* The clock lags for a process that has just woken, and a command's total has that work. */
+    if (cpu_time == seen && cue == CUE_TICK && !process->stat.running && !process->descendant)
         return;
 
     struct procfs_stat stat;

@@ -5,6 +5,12 @@
 #include "util/array.h"
 #include "util/map.h"
 
+/* How far what was reported of a process is ahead of its totals in /proc. */
+struct lead {
+    int64_t total;
+    int64_t of_counters; /* the part by which the counters were ahead in the last interval */
+};
+
 struct process {
     pid_t pid;
     uint64_t id;
@@ -26,7 +32,8 @@ struct process {
     struct usage now;
     int64_t lead_then; /* how far the threads, read later, may be ahead of `then` in CPU time */
     int64_t lead_now;
-    int64_t ahead[USAGE_FIELDS]; /* how far what was reported is ahead of `then` */
+    struct lead ahead[USAGE_FIELDS];
+    bool churns; /* its threads come and go, so /proc is its first source */
     bool ran;
     bool starved; /* it was runnable, but has not run; the kernel adds up a wait only at its end */
     bool exited;

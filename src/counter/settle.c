@@ -8,13 +8,15 @@ static const struct count not_attached = {.quality = QUALITY_NOT_ATTACHED};
 struct survey {
     bool missed; /* a thread ran that is not in the list */
     bool mixed;  /* an inherited counter holds more than its own thread's work */
+    bool churn;  /* a thread was missed, or ended before its last usage could be read */
 };
 
 /* A counter that saw under half of a long run has been stopped, whatever netlink said. */
-static bool fell_short(struct count counted, struct count cpu_time)
+static bool fell_short(const struct process *process, struct count counted, struct count cpu_time)
 {
+    uint64_t given_earlier = (uint64_t)process->ahead[USAGE_CPU_TIME].of_counters;
     return counted.quality == 0 && cpu_time.value > 50 * MILLISECOND &&
-           counted.value < cpu_time.value / 2;
+           given_earlier + counted.value < cpu_time.value / 2;
 }
 
 /*
@@ -31,13 +33,13 @@ static void read_counters(const struct ledger *ledger, struct process *process)
             continue;
         thread_read(ledger, thread);
         count_add(&all, thread->counted[EVENT_TASK_CLOCK]);
-        process->stopped |= fell_short(thread->counted[EVENT_TASK_CLOCK],
+        process->stopped |= fell_short(process, thread->counted[EVENT_TASK_CLOCK],
                                        usage_between(&thread->then, &thread->now, USAGE_CPU_TIME));
     }
     process->ran |= all.value > 0;
     if (process->inherited)
         process->stopped |=
-            fell_short(all, usage_between(&process->then, &process->now, USAGE_CPU_TIME));
+            fell_short(process, all, usage_between(&process->then, &process->now, USAGE_CPU_TIME));
     for (size_t i = 0; process->stopped && i < process->threads.length; i++) {
         struct thread *thread = process->threads.items[i];
         for (size_t event = 0; event < ledger->events->length; event++)
@@ -61,19 +63,21 @@ static uint64_t usage_of_threads(const struct process *process, enum usage_field
  */
 static struct survey survey_threads(const struct ledger *ledger, const struct process *process)
 {
-    bool comparable = ledger->exact_times && !process->vanished;
+    bool vanished = process->vanished;
     bool unmetered = false;
     for (size_t i = 0; i < process->threads.length; i++) {
         const struct thread *thread = process->threads.items[i];
-        comparable &= !thread->vanished || thread->reported;
+        vanished |= thread->vanished && !thread->reported;
         unmetered |= !thread->metered && thread_activity(thread) != ACTIVITY_IDLE;
     }
     uint64_t seen = usage_of_threads(process, USAGE_CPU_TIME) + (uint64_t)process->lead_then;
-    bool missed = comparable
+    bool missed = ledger->exact_times && !vanished
                       ? seen < usage_between(&process->then, &process->now, USAGE_CPU_TIME).value
                       : process->unfollowed || ledger->blind;
     missed |= process->scrambled || process->threads.length == 0;
-    return (struct survey){missed, process->inherited && (missed || unmetered)};
+    return (struct survey){.missed = missed,
+                           .mixed = process->inherited && (missed || unmetered),
+                           .churn = process->listed && (missed || vanished || process->unfollowed)};
 }
 
 /* Replaces "no counter" by the reason, where there is one. */
@@ -184,33 +188,48 @@ static struct count unreported(const struct process *process, enum usage_field f
 {
     struct count whole = usage_between(&process->then, &process->now, field);
     if (quality_known(whole.quality))
-        whole.value = (uint64_t)MAX((int64_t)whole.value - process->ahead[field], 0);
+        whole.value = (uint64_t)MAX((int64_t)whole.value - process->ahead[field].total, 0);
     return process->vanished ? count_partial(whole) : whole;
 }
 
 /*
  * Threads are read after their process, and so can be ahead of it; or behind, if one only seemed
- * idle. A counter is never behind, and differs for other reasons: it has its own clock and faults.
+ * idle. Counters are read later still. They also have their own clock and faults, so what they
+ * differ by must not add up, and is taken for a lead during one interval only.
  */
+static struct lead next_lead(const struct process *process, enum usage_field field, int64_t whole,
+                             int64_t reported)
+{
+    struct lead lead = process->ahead[field];
+    if (process->inherited)
+        return (struct lead){MAX(reported - whole, 0), MAX(reported - whole, 0)};
+    if (process->churns || !process->listed || !process_has_counters(process))
+        return (struct lead){lead.total + reported - whole, 0};
+    int64_t threads = (int64_t)usage_of_threads(process, field);
+    int64_t of_counters = MAX(reported - threads, 0);
+    return (struct lead){lead.total - lead.of_counters + threads - whole + of_counters,
+                         of_counters};
+}
+
 static void note_lead(const struct ledger *ledger, struct process *process,
                       const struct count *counts)
 {
-    int64_t ahead[USAGE_FIELDS] = {0};
-    bool metered = process_has_counters(process);
+    struct lead ahead[USAGE_FIELDS] = {0};
     for (size_t i = 0; i < ledger->events->length; i++) {
         enum usage_field field = ledger->events->events[i].usage;
         struct count whole = usage_between(&process->then, &process->now, field);
-        if (!quality_known(whole.quality))
-            continue;
-        uint64_t reported =
-            metered ? MIN(usage_of_threads(process, field), counts[i].value) : counts[i].value;
-        ahead[field] = process->ahead[field] + (int64_t)reported - (int64_t)whole.value;
-        ahead[field] = metered ? MAX(ahead[field], 0) : ahead[field];
+        if (quality_known(whole.quality))
+            ahead[field] =
+                next_lead(process, field, (int64_t)whole.value, (int64_t)counts[i].value);
     }
     memcpy(process->ahead, ahead, sizeof ahead);
 }
 
-/* A process's count is the best of three: its inherited counters, its threads, and /proc. */
+/*
+ * A process's count is the best of three: its inherited counters, its threads, and /proc. Those are
+ * read one after another, so each change of source loses or repeats the work in between. That is
+ * why a process stays with /proc once its threads begin to come and go.
+ */
 static void settle_busy(struct ledger *ledger, struct process *process, struct row *pattern,
                         struct sample *sample)
 {
@@ -218,11 +237,13 @@ static void settle_busy(struct ledger *ledger, struct process *process, struct r
     struct count counts[EVENTS_MAX] = {0};
     pattern->split |= survey.missed && (process->unfollowed || !process->vanished);
     settle_threads(ledger, process, pattern, !survey.mixed, sample, counts);
+    process->churns = !process->inherited && (process->churns || survey.churn);
 
     for (size_t i = 0; i < ledger->events->length; i++) {
         if (survey.missed)
             count_add(&counts[i], not_attached);
-        counts[i] = count_best(counts[i], unreported(process, ledger->events->events[i].usage));
+        struct count whole = unreported(process, ledger->events->events[i].usage);
+        counts[i] = process->churns ? count_best(whole, counts[i]) : count_best(counts[i], whole);
         if (process->inherited)
             counts[i] = count_best(inherited_sum(process, i), counts[i]);
     }

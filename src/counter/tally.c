@@ -11,7 +11,7 @@
 /* In case netlink falls silent without an error. */
 #define SCAN_PERIOD (10 * SECOND)
 
-/* The longest that netlink's messages are worked on at a tick, and at a time between ticks. */
+/* The longest that netlink's messages are worked on at a time: at a tick, and between ticks. */
 #define CATCH_UP_TIME (50 * MILLISECOND)
 #define FOLLOW_TIME (5 * MILLISECOND)
 
@@ -87,25 +87,31 @@ static bool pids_went_by(struct tally *tally)
     return tally->newest_pid - before != (long)tally->table.found;
 }
 
+/* Acts on netlink's messages. Returns whether /proc must be scanned for what those left out. */
+static bool receive_changes(struct tally *tally, struct losses *lost)
+{
+    struct table *table = &tally->table;
+    bool drained = connector_receive(tally->connector, CATCH_UP_TIME);
+    lost->process_events += connector_take_losses(tally->connector);
+    bool missed_renames = connector_take_muted(tally->connector) && table->scope->name_count > 0;
+    table->unsure |= (!drained || missed_renames) && table->scope->pid_count == 0;
+    tally->ledger.blind |= !drained || lost->process_events > 0;
+    return tally->ledger.blind || missed_renames;
+}
+
 /* Brings the table up to date, and counts what it missed. */
 static void catch_up(struct tally *tally, int64_t now, struct losses *lost)
 {
     struct table *table = &tally->table;
-    bool drained = false;
-    bool missed_renames = false;
-    if (tally->connector) {
-        drained = connector_receive(tally->connector, CATCH_UP_TIME);
-        lost->process_events = connector_take_losses(tally->connector);
-        missed_renames = connector_take_muted(tally->connector) && table->scope->name_count > 0;
-        table->unsure |= (!drained || missed_renames) && table->scope->pid_count == 0;
-    }
-    tally->ledger.blind = !drained || lost->process_events > 0;
+    tally->ledger.blind = !tally->connector;
+    bool scan = !tally->connector || receive_changes(tally, lost) || table->exits >= EXITS_MAX ||
+                now - tally->scanned > SCAN_PERIOD;
 
     /* The counts are read from here on, so this is where the interval ends. */
     tally->head.began = clock_read(CLOCK_MONOTONIC);
-    bool scan = tally->ledger.blind || missed_renames || table->exits >= EXITS_MAX ||
-                now - tally->scanned > SCAN_PERIOD;
     table_observe(table, scan || table->scope->cgroup_count > 0);
+    /* What was just read can have the work of threads that came and went in the meantime. */
+    scan |= tally->connector && receive_changes(tally, lost);
     if (scan && table->scope->pid_count == 0) {
         table_scan(table);
         tally->scanned = now;

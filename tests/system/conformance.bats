@@ -276,9 +276,9 @@ ticks_are_on_time() {
     as_root mixes
     holds truths 'length == $seeds' --argjson seeds "$(wc -l <records)"
     paste records truths | jq -c -s '_nwise(2) | .[1] + (.[0].total | {counts, quality})' >judged
-    jq -r '"seed \(.seed), \(.way): \(.counts.page_faults) of \(.page_faults) faults, \(.counts.task_clock) of \(.task_clock) ns, \(.quality.page_faults) \(.quality.task_clock)"' judged
-    holds judged 'def agrees($event; $slack): (.counts[$event] - .[$event]) as $excess |
-            .counts[$event] > 0 and $excess <= $slack and ($excess >= -$slack or marked($event; "partial"));
-        all(.[]; agrees("page_faults"; .page_faults / 100) and agrees("task_clock"; .task_clock * 0.05 + 10e6))'
+    jq -r '"seed \(.seed), \(.way): \(.counts.page_faults) of \(.page_faults) faults, \(.counts.task_clock) of \(.task_clock) ns, \(.stolen) ns stolen, \(.quality.page_faults) \(.quality.task_clock)"' judged
+    holds judged 'def agrees($event; $slack; $stolen): (.counts[$event] - .[$event]) as $excess |
+            .counts[$event] > 0 and $excess <= $slack + $stolen and ($excess >= -$slack or marked($event; "partial"));
+        all(.[]; agrees("page_faults"; .page_faults / 100; 0) and agrees("task_clock"; .task_clock * 0.05 + 10e6; .stolen))'
     holds judged 'all(.[] | select(.way == "command"); exact("page_faults") and exact("task_clock"))'
 }

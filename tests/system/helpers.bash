@@ -79,7 +79,7 @@ holds() {
     [[ $verdict == true ]] && return
     echo "in $PWD/$1, this does not hold: $2"
     tail -n 8 "$1" | jq -c '{interval, lost, total: .total.counts,
-        rows: [.rows[:4][] | {pid, tid, command, exited, counts, quality}]}' | cut -c 1-1500
+        rows: [.rows[:4][]? | {pid, tid, command, exited, counts, quality}]}' | cut -c 1-1500
     return 1
 }
 

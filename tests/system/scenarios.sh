@@ -356,6 +356,11 @@ delay_watcher() {
     done
 }
 
+# The time that a hypervisor has taken from all CPUs, in hundredths of a second.
+stolen_time() {
+    awk '$1 == "cpu" {print $9}' /proc/stat
+}
+
 # count_mix SEED WAY JOB DELAYS: as a command, or else watched: by its user, or by its PID if it never forks.
 # shellcheck disable=SC2086
 count_mix() {
@@ -365,6 +370,7 @@ count_mix() {
     pace=$(echo 10ms 50ms 200ms | cut -d ' ' -f $(($1 % 3 + 1)))
     [ $(($1 % 4)) != 0 ] || pace="$pace -H"
     echo '{"page_faults": 0, "task_clock": 0}' >before
+    stolen=$(stolen_time)
     if [ "$2" = command ]; then
         watch --summary -d $pace -- ./load $3 ready finished
         delay_watcher $4
@@ -385,14 +391,15 @@ count_mix() {
         end_all
     fi
     cat records >>all_records
-    cat before usage | tr -d '{},' | awk -v seed="$1" -v way="$2" '
+    cat before usage | tr -d '{},' | awk -v seed="$1" -v way="$2" -v stolen=$(($(stolen_time) - stolen)) '
         {sign = NR == 1 ? -1 : 1; faults += sign * $2; time += sign * $4}
-        END {printf "{\"seed\": %d, \"way\": \"%s\", \"page_faults\": %.0f, \"task_clock\": %.0f}\n", seed, way, faults, time}' >>truths
+        END {printf "{\"seed\": %d, \"way\": \"%s\", \"page_faults\": %.0f, \"task_clock\": %.0f, \"stolen\": %.0f}\n",
+                    seed, way, faults, time, stolen * 1e7}' >>truths
 }
 
 scenario_mixes() { # papi
     cp "$(command -v load)" .
-    for seed in ${SEEDS:-1 2 3 4}; do
+    for seed in ${SEEDS:-1 2 3 4 12}; do
         awk -v seed="$seed" -v size=$((FAULTS > 20000 ? 20000 : FAULTS)) -f "$TESTS/system/mix.awk" >mix
         for way in command watched; do
             count_mix "$seed" $way "$(head -n 1 mix)" "$(tail -n 1 mix)"

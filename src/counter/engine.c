@@ -57,10 +57,11 @@ static bool start_within_budget(struct engine *engine, struct procfs *proc, stru
     if (engine->descriptors == 0)
         return true;
     size_t counters = engine->budget / engine->descriptors;
-    if (counters > engine->launches) {
+    size_t reserved = engine->command ? 1 : 0;
+    if (counters > reserved) {
         engine->short_of_descriptors =
-            engine->budget < DESCRIPTORS_MAX && counters - engine->launches < engine->capacity;
-        engine->capacity = MIN(engine->capacity, counters - engine->launches);
+            engine->budget < DESCRIPTORS_MAX && counters - reserved < engine->capacity;
+        engine->capacity = MIN(engine->capacity, counters - reserved);
         return true;
     }
     engine->ops->stop(engine);
@@ -121,7 +122,7 @@ static bool suits(const struct engine *engine, const struct engine_ops *ops,
     if (ops != &papi_engine || !engine->machine.has_pmu)
         return true;
     return engine->plan.hardware_groups <= 1 &&
-           (!request->launches || machine_fits_twice(&engine->machine, &engine->plan));
+           (!request->command || machine_fits_twice(&engine->machine, &engine->plan));
 }
 
 static bool choose(struct engine *engine, const struct engine_request *request, struct procfs *proc,
@@ -149,8 +150,10 @@ static bool choose(struct engine *engine, const struct engine_request *request, 
 bool engine_open(struct engine *engine, const struct engine_request *request, struct procfs *proc,
                  struct run *run, struct error *error)
 {
-    *engine = (struct engine){
-        .machine = *request->machine, .events = request->events, .launches = request->launches};
+    *engine = (struct engine){.machine = *request->machine,
+                              .events = request->events,
+                              .command = request->command,
+                              .opened = clock_read(CLOCK_BOOTTIME)};
     engine->countable = catalog_probe(&engine->machine, engine->events, run);
     if (!make_plan(engine, request->wanted, error) || !choose(engine, request, proc, run, error)) {
         preset_stop_papi();

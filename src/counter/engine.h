@@ -42,7 +42,8 @@ struct engine {
     bool short_of_descriptors; /* the limit on open files is what bounds its capacity */
     bool ran_out;              /* a thread has gone without counters, since all were taken */
     char refusal[NOTICE_SIZE]; /* why the last engine that auto tried before it cannot work */
-    bool launches;
+    pid_t command;             /* as in the request */
+    int64_t opened;            /* since boot */
 
     /* Set by the engine. */
     size_t descriptors;   /* that one counter takes */
@@ -67,7 +68,7 @@ struct engine_request {
     bool
         wide; /* it counts the whole machine, a cgroup or a command, rather than chosen processes */
     bool per_cpu;  /* it needs to know on which CPU work was done */
-    bool launches; /* the run is of a command, whose total takes counters of its own */
+    pid_t command; /* that was launched, or 0; its total takes counters of its own */
     size_t spare;  /* descriptors to leave to others */
 };
 

@@ -70,7 +70,7 @@ static bool start(struct source *source, const struct source_options *options,
         .wanted = detail->events,
         .wide = scope->command || !(scope->pid_count || scope->name_count || scope->uid_count),
         .per_cpu = options->per_cpu || scope->by_cpu,
-        .launches = scope->command,
+        .command = scope->command,
         .spare = options->spare + names_descriptors(source->names),
     };
     source->engine_open = engine_open(&source->engine, &request, source->proc, run, error);

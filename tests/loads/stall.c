@@ -5,6 +5,9 @@
  *     getpwuid_r        for uids from 60001 to 60999, as with a directory server that is down
  *     read              of /proc/$STALL_PID/cmdline, as when that address space is locked
  *     write, fdatasync  of a file whose name has ".pmc", as on a disk that does not answer
+ *
+ * With STALL_FLUSH set, each run of a BPF program on a CPU comes late, as when pmctop loses its
+ * CPU.
  */
 #include <dlfcn.h>
 #include <limits.h>
@@ -15,6 +18,9 @@
 #include <string.h>
 #include <sys/inotify.h>
 #include <unistd.h>
+
+/* This is libbpf's, whose header a build without the bpf engine does not have. */
+int bpf_prog_test_run_opts(int program, void *options);
 
 #define NEXT(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
 
@@ -71,6 +77,13 @@ int fdatasync(int fd)
 {
     hang_on_file(fd, ".pmc");
     return NEXT(fdatasync)(fd);
+}
+
+int bpf_prog_test_run_opts(int program, void *options)
+{
+    if (getenv("STALL_FLUSH"))
+        poll(NULL, 0, 10);
+    return NEXT(bpf_prog_test_run_opts)(program, options);
 }
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

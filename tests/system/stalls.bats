@@ -23,6 +23,17 @@ load helpers
     done
 }
 
+@test "bpf: a delay between the flushes of two CPUs loses none of a command's descendants" {
+    needs bpf
+    (($(nproc) >= 2)) || skip "it needs two CPUs"
+    : >usage
+    # shellcheck disable=SC2046
+    env $(stalling) STALL_FLUSH=1 pmctop --engine bpf --summary --format json -o records -d 10ms -- \
+        load cpu 0 repeat 100 [ in-child [ in-child [ cpu 1 faults 500 ] ] ] usage usage
+    holds records '.[0].total | exact("page_faults") and (.counts.page_faults / $truth - 1 | fabs) < 0.01' \
+        --argjson truth "$(jq .page_faults usage)"
+}
+
 @test "an unfinished mouse report times out, and Ctrl-S stops nothing" {
     for bytes in $'\e[<' $'\e[<0;1' $'\x13'; do
         ENVIRONMENT=TERM=xterm-256color dashboard -p $$

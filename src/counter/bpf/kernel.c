@@ -165,7 +165,7 @@ static bool open_object(struct kernel *kernel)
     return bpf_object__open_skeleton(parts, NULL) == 0;
 }
 
-static bool load(struct kernel *kernel, struct error *error)
+static bool load(struct kernel *kernel, const struct engine *engine, struct error *error)
 {
     libbpf_set_print(NULL);
     if (!open_object(kernel))
@@ -173,6 +173,8 @@ static bool load(struct kernel *kernel, struct error *error)
     struct slice_bpf *skeleton = kernel->skeleton;
     skeleton->rodata->counter_count = kernel->counters;
     skeleton->rodata->own_pid = (__u32)getpid();
+    skeleton->rodata->command_pid = (__u32)engine->command;
+    skeleton->rodata->opened = (__u64)engine->opened;
     skeleton->rodata->has_wait = machine_has_usage(kernel->machine, USAGE_WAIT_TIME);
     bpf_map__set_max_entries(skeleton->maps.counters, MAX(kernel->cpus * kernel->counters, 1U));
     bpf_map__set_max_entries(skeleton->maps.states, kernel->cpus);
@@ -188,7 +190,7 @@ static bool load(struct kernel *kernel, struct error *error)
     return error_system(error, "the kernel, which must be 5.14 or later, refused the BPF program");
 }
 
-static bool start(struct kernel *kernel, struct error *error)
+static bool start(struct kernel *kernel, const struct engine *engine, struct error *error)
 {
     int cpus = libbpf_num_possible_cpus();
     if (cpus <= 0)
@@ -204,7 +206,7 @@ static bool start(struct kernel *kernel, struct error *error)
     kernel->sum_size =
         offsetof(struct slice_sum, counters) + kernel->counters * sizeof(struct slice_counter);
 
-    bool loaded = load(kernel, error);
+    bool loaded = load(kernel, engine, error);
     malloc_trim(0); /* libbpf is done with its copy of the kernel's types */
     if (!loaded)
         return false;
@@ -226,7 +228,7 @@ struct kernel *kernel_open(const struct engine *engine, struct procfs *proc, str
     }
     kernel->machine = &engine->machine;
     kernel->plan = engine->plan;
-    if (start(kernel, error))
+    if (start(kernel, engine, error))
         return kernel;
     kernel_close(kernel);
     return NULL;

@@ -248,13 +248,14 @@ static bool is_same_process(const struct roster *roster, const struct member *me
            member->task->start_time == roster->identifier.boot_time + as_in_proc(start);
 }
 
-/* pmctop adopts the command's orphans; but it may also have inherited children, which are older. */
+/*
+ * CPUs are flushed one by one, so a child's first slice can come an interval before its parent's.
+ * That is why the BPF program follows the ancestors. A longer line is known by its parent.
+ */
 static bool is_descendant(const struct roster *roster, const struct slice_sum *sum)
 {
     const struct member *parent = map_get(&roster->members, sum->ppid);
-    if ((pid_t)sum->ppid == getpid())
-        return (int64_t)sum->process_start > roster->opened;
-    return parent && (!parent->exited || parent->active);
+    return sum->flags & SLICE_OF_COMMAND || (parent && (!parent->exited || parent->active));
 }
 
 struct member *roster_find(struct roster *roster, const struct slice_sum *sum)

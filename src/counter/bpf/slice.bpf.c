@@ -56,7 +56,7 @@ struct task_struct {
 };
 #pragma clang attribute pop
 
-enum { TASK_DEAD = 0x80 };
+enum { TASK_DEAD = 0x80, ANCESTORS_MAX = 16 };
 
 /*
  * A direct load is the faster, but the verifier takes milliseconds to check each. So only the
@@ -71,6 +71,8 @@ enum access { COPIED, DIRECT };
 /* Set before loading, so that the verifier drops the code of unused counters. */
 const volatile __u32 counter_count;
 const volatile __u32 own_pid;
+const volatile __u32 command_pid; /* or 0 */
+const volatile __u64 opened;      /* when the run began, since boot */
 const volatile __u8 has_wait;
 
 static const struct slice_sum nothing;
@@ -115,6 +117,19 @@ static __always_inline struct slice_sum *create(const struct slice_state *state,
     return find(state, key);
 }
 
+/* pmctop adopts the command's orphans; but it may also have inherited children, which are older. */
+static __always_inline int is_of_command(const struct task_struct *task)
+{
+    for (int depth = 0; depth < ANCESTORS_MAX; depth++) {
+        const struct task_struct *parent = BPF_CORE_READ(task, real_parent);
+        if ((__u32)BPF_CORE_READ(parent, tgid) == own_pid)
+            return (__u32)BPF_CORE_READ(task, tgid) == command_pid ||
+                   BPF_CORE_READ(task, group_leader, start_boottime) > opened;
+        task = parent;
+    }
+    return 0;
+}
+
 /* `task` is the current one. */
 static __always_inline struct slice_sum *sum_of(const struct slice_state *state, __u32 cpu,
                                                 const struct task_struct *task, enum access access)
@@ -137,6 +152,8 @@ static __always_inline struct slice_sum *sum_of(const struct slice_state *state,
         const struct task_struct *parent = READ(leader, real_parent);
         sum->pid = (__u32)READ(task, tgid);
         sum->ppid = (__u32)READ(parent, tgid);
+        if (command_pid && is_of_command(leader))
+            sum->flags = SLICE_OF_COMMAND;
         sum->process_start = READ(leader, start_boottime);
         sum->thread_start = READ(task, start_boottime);
         sum->wait_first = state->tid == key.tid ? state->wait_total : wait_of(task, access);

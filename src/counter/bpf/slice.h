@@ -24,6 +24,7 @@ struct slice_counter {
 enum slice_flag {
     SLICE_THREAD_EXITED = 1 << 0,
     SLICE_PROCESS_EXITED = 1 << 1,
+    SLICE_OF_COMMAND = 1 << 2, /* its ancestors show that it belongs to the launched command */
 };
 
 /* The sum of the slices with one key. In a map it has only as many counters as the run. */

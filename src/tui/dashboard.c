@@ -126,11 +126,11 @@ static void draw_body(struct dashboard *dashboard, struct box rest)
 /* Every frame is drawn whole. Curses sends the terminal only what differs from the last. */
 bool dashboard_draw(struct dashboard *dashboard)
 {
-    struct box rest = {0, 0, LINES, COLS};
     if (dashboard->stale)
         selection_refresh(dashboard);
     if (!terminal_begin_frame(&dashboard->terminal))
         return !dashboard->out_of_memory;
+    struct box rest = {0, 0, LINES, COLS};
     dashboard->hotspot_count = 0;
     dashboard->suspects_shown = false;
     footer_draw(dashboard, &rest);

@@ -169,16 +169,19 @@ void terminal_suspend(struct terminal *terminal)
     tty_give_back(&terminal->tty);
 }
 
-/* After endwin, a refresh brings back the dashboard's screen, but not its size or its keypad. */
+/*
+ * Curses writes to a file, so it cannot find the terminal's size. The refresh after an endwin sets
+ * the scrolling region for the size that it was told, but does not bring back the keypad.
+ */
 static void resume(struct terminal *terminal)
 {
     tty_take(&terminal->tty);
-    erase();
-    if (isendwin()) {
-        refresh();
-        keypad(stdscr, TRUE);
-    }
+    if (!isendwin())
+        endwin();
     terminal_resize();
+    erase();
+    refresh();
+    keypad(stdscr, TRUE);
 }
 
 bool terminal_begin_frame(struct terminal *terminal)

@@ -263,15 +263,29 @@ terminal_is_restored() {
     done
 }
 
-@test "Ctrl-Z gives the terminal back, and fg takes it again" {
+# The key bar is on the last line, and the scrolling region reaches down to that.
+fills_lines() {
+    [[ $(screen | sed -n "$1p") == *'q Quit'* && $(term display-message -p '#{scroll_region_lower}') == $(($1 - 1)) ]]
+}
+
+@test "the first screen fills a terminal of any size" {
+    for height in 20 50; do
+        WIDTH=120 HEIGHT=$height dashboard -p $$
+        await fills_lines $height
+        close_terminal
+    done
+}
+
+@test "Ctrl-Z gives the terminal back, and fg takes it again, at its new size" {
     term_start 80 24 "bash --norc --noprofile +o history"
     keys "pmctop -d 0.2 -p $$" Enter
     await screen_has COMMAND
     keys C-z
     await screen_has Stopped
     terminal_is_restored
+    term resize-window -x 100 -y 40
     keys fg Enter
-    await screen_has COMMAND
+    await fills_lines 40
     keys S
     await screen_has 'Totals over'
     keys q

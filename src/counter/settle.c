@@ -225,6 +225,15 @@ static void note_lead(const struct ledger *ledger, struct process *process,
     memcpy(process->ahead, ahead, sizeof ahead);
 }
 
+/* If the counters had been ahead, /proc would have moved since. */
+static void drop_counters_lead(struct process *process)
+{
+    for (int field = 0; field < USAGE_FIELDS; field++) {
+        struct lead *lead = &process->ahead[field];
+        *lead = (struct lead){lead->total - lead->of_counters, 0};
+    }
+}
+
 /*
  * A process's count is the best of three: its inherited counters, its threads, and /proc. Those are
  * read one after another, so each change of source loses or repeats the work in between. That is
@@ -285,6 +294,8 @@ void settle_process(struct ledger *ledger, struct process *process, struct sampl
 {
     if (process->ran || process->descendant)
         read_counters(ledger, process);
+    if (!process->ran)
+        drop_counters_lead(process);
     if (!process->ran && !shows_idle(ledger, process))
         return;
     struct row pattern = {

@@ -11,8 +11,6 @@ begin_log() {
     REPORTS=$(mktemp -d)
     chmod 1777 "$REPORTS"
     export {ASAN,UBSAN,TSAN}_OPTIONS="log_path=$REPORTS/report"
-    # By default it sleeps for a second in _exit, which is as long as pmctop gives a forced exit.
-    TSAN_OPTIONS+=:atexit_sleep_ms=0
     export LSAN_OPTIONS="suppressions=$TOP/tests/system/leaks.supp:print_suppressions=0"
 }
 

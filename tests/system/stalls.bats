@@ -6,6 +6,9 @@ load helpers
 # shellcheck source=tests/system/dashboard.bash
 . "$TESTS/system/dashboard.bash"
 
+# A forced exit joins no thread, and has only the second that ThreadSanitizer would sleep in _exit.
+export TSAN_OPTIONS=${TSAN_OPTIONS:-}:atexit_sleep_ms=0:report_thread_leaks=0
+
 @test "while users' names and a command line never come, keys answer, and q and SIGTERM end it" {
     needs_root
     spawn_stuck

@@ -143,6 +143,12 @@ static void list_threads(struct ledger *ledger, struct process *process)
     procfs_list(ledger->proc, process->pid, on_thread, &(struct listing){ledger, process});
 }
 
+void process_measure_lead(struct process *process)
+{
+    int64_t lead = procfs_cpu_time(process->pid) - (int64_t)process->now.values[USAGE_CPU_TIME];
+    process->lead_now = MAX(lead, 0);
+}
+
 static void observe_threads(struct ledger *ledger, struct process *process)
 {
     /* A command's total follows the process, and so its threads must not lag behind that. */
@@ -152,8 +158,7 @@ static void observe_threads(struct ledger *ledger, struct process *process)
         process_add_thread(ledger, process, process->pid);
     else if (living_threads(process) + process->stat.zombie != (size_t)process->stat.threads)
         list_threads(ledger, process);
-    int64_t lead = procfs_cpu_time(process->pid) - (int64_t)process->now.values[USAGE_CPU_TIME];
-    process->lead_now = MAX(lead, 0);
+    process_measure_lead(process);
 }
 
 void process_baseline(struct ledger *ledger, struct process *process)
@@ -162,6 +167,8 @@ void process_baseline(struct ledger *ledger, struct process *process)
     for (size_t i = 0; i < process->threads.length; i++)
         thread_restart(ledger, process->threads.items[i]);
     process->lead_then = process->lead_now;
+    /* The clock of a running process moves by the kernel's ticks, which can be this long. */
+    process->listed_late = process->lead_now > 10 * MILLISECOND;
     process->listed = true;
 }
 

@@ -5,12 +5,6 @@
 #include "util/array.h"
 #include "util/map.h"
 
-/* How far what was reported of a process is ahead of its totals in /proc. */
-struct lead {
-    int64_t total;
-    int64_t of_counters; /* the part by which the counters were ahead in the last interval */
-};
-
 struct process {
     pid_t pid;
     uint64_t id;
@@ -32,8 +26,8 @@ struct process {
     struct usage now;
     int64_t lead_then; /* how far the threads, read later, may be ahead of `then` in CPU time */
     int64_t lead_now;
-    struct lead ahead[USAGE_FIELDS];
-    bool churns; /* its threads come and go, so /proc is its first source */
+    int64_t ahead[USAGE_FIELDS]; /* how far what was reported is ahead of `then` */
+    bool churns;                 /* its threads come and go, so /proc is its first source */
     bool ran;
     bool starved; /* it was runnable, but has not run; the kernel adds up a wait only at its end */
     bool exited;
@@ -42,7 +36,8 @@ struct process {
 
     struct list threads;
     struct map threads_by_tid;
-    bool listed; /* `threads` was complete at the start of the interval */
+    bool listed;      /* `threads` was complete at the start of the interval */
+    bool listed_late; /* they were first read well after `then`, and lack the work in between */
 
     bool inherited;   /* its counters also count the threads that their threads start */
     bool predated;    /* in this interval, threads came and went before those were attached */
@@ -61,6 +56,9 @@ void process_begin(struct ledger *ledger, struct process *process);
 
 /* Lists and reads its threads, so that the next interval has each one's start. */
 void process_baseline(struct ledger *ledger, struct process *process);
+
+/* Sets `lead_now`, after threads have been read. */
+void process_measure_lead(struct process *process);
 
 enum cue {
     CUE_TICK,   /* skip it if it did not run */

@@ -11,12 +11,20 @@ struct survey {
     bool churn;  /* a thread was missed, or ended before its last usage could be read */
 };
 
-/* A counter that saw under half of a long run has been stopped, whatever netlink said. */
-static bool fell_short(const struct process *process, struct count counted, struct count cpu_time)
+/* What /proc has of the whole process, less what earlier intervals have reported of that. */
+static struct count unreported(const struct process *process, enum usage_field field)
 {
-    uint64_t given_earlier = (uint64_t)process->ahead[USAGE_CPU_TIME].of_counters;
+    struct count whole = usage_between(&process->then, &process->now, field);
+    if (quality_known(whole.quality))
+        whole.value = (uint64_t)MAX((int64_t)whole.value - process->ahead[field], 0);
+    return process->vanished ? count_partial(whole) : whole;
+}
+
+/* A counter that saw under half of a long run has been stopped, whatever netlink said. */
+static bool fell_short(struct count counted, struct count cpu_time)
+{
     return counted.quality == 0 && cpu_time.value > 50 * MILLISECOND &&
-           given_earlier + counted.value < cpu_time.value / 2;
+           counted.value < cpu_time.value / 2;
 }
 
 /*
@@ -32,14 +40,16 @@ static void read_counters(const struct ledger *ledger, struct process *process)
         if (!thread->metered || (!each && thread_activity(thread) == ACTIVITY_IDLE))
             continue;
         thread_read(ledger, thread);
+        if (thread_follow_counter(ledger, thread))
+            process_measure_lead(process);
         count_add(&all, thread->counted[EVENT_TASK_CLOCK]);
-        process->stopped |= fell_short(process, thread->counted[EVENT_TASK_CLOCK],
+        process->stopped |= !process->inherited &&
+                            fell_short(thread->counted[EVENT_TASK_CLOCK],
                                        usage_between(&thread->then, &thread->now, USAGE_CPU_TIME));
     }
     process->ran |= all.value > 0;
     if (process->inherited)
-        process->stopped |=
-            fell_short(process, all, usage_between(&process->then, &process->now, USAGE_CPU_TIME));
+        process->stopped |= fell_short(all, unreported(process, USAGE_CPU_TIME));
     for (size_t i = 0; process->stopped && i < process->threads.length; i++) {
         struct thread *thread = process->threads.items[i];
         for (size_t event = 0; event < ledger->events->length; event++)
@@ -74,10 +84,11 @@ static struct survey survey_threads(const struct ledger *ledger, const struct pr
     bool missed = ledger->exact_times && !vanished
                       ? seen < usage_between(&process->then, &process->now, USAGE_CPU_TIME).value
                       : process->unfollowed || ledger->blind;
-    missed |= process->scrambled || process->threads.length == 0;
+    missed |= process->scrambled || process->listed_late || process->threads.length == 0;
+    missed |= process->unfollowed && !process->inherited;
     return (struct survey){.missed = missed,
                            .mixed = process->inherited && (missed || unmetered),
-                           .churn = process->listed && (missed || vanished || process->unfollowed)};
+                           .churn = process->listed && (missed || vanished)};
 }
 
 /* Replaces "no counter" by the reason, where there is one. */
@@ -174,7 +185,8 @@ static void settle_threads(struct ledger *ledger, const struct process *process,
 
 static struct count inherited_sum(const struct process *process, size_t event)
 {
-    struct count sum = {.quality = process->predated ? QUALITY_NOT_ATTACHED : 0};
+    struct count sum = {.quality =
+                            process->predated || process->listed_late ? QUALITY_NOT_ATTACHED : 0};
     for (size_t i = 0; i < process->threads.length; i++) {
         const struct thread *thread = process->threads.items[i];
         if (thread->metered)
@@ -183,55 +195,26 @@ static struct count inherited_sum(const struct process *process, size_t event)
     return sum;
 }
 
-/* What /proc has of the whole process, less what earlier intervals have reported of that. */
-static struct count unreported(const struct process *process, enum usage_field field)
-{
-    struct count whole = usage_between(&process->then, &process->now, field);
-    if (quality_known(whole.quality))
-        whole.value = (uint64_t)MAX((int64_t)whole.value - process->ahead[field].total, 0);
-    return process->vanished ? count_partial(whole) : whole;
-}
-
 /*
  * Threads are read after their process, and so can be ahead of it; or behind, if one only seemed
- * idle. Counters are read later still. They also have their own clock and faults, so what they
- * differ by must not add up, and is taken for a lead during one interval only.
+ * idle. Counters have their own clock and faults, so what they differ by must not add up.
  */
-static struct lead next_lead(const struct process *process, enum usage_field field, int64_t whole,
-                             int64_t reported)
-{
-    struct lead lead = process->ahead[field];
-    if (process->inherited)
-        return (struct lead){MAX(reported - whole, 0), MAX(reported - whole, 0)};
-    if (process->churns || !process->listed || !process_has_counters(process))
-        return (struct lead){lead.total + reported - whole, 0};
-    int64_t threads = (int64_t)usage_of_threads(process, field);
-    int64_t of_counters = MAX(reported - threads, 0);
-    return (struct lead){lead.total - lead.of_counters + threads - whole + of_counters,
-                         of_counters};
-}
-
 static void note_lead(const struct ledger *ledger, struct process *process,
                       const struct count *counts)
 {
-    struct lead ahead[USAGE_FIELDS] = {0};
+    int64_t ahead[USAGE_FIELDS] = {0};
+    bool metered = process->listed && !process->churns && process_has_counters(process);
     for (size_t i = 0; i < ledger->events->length; i++) {
         enum usage_field field = ledger->events->events[i].usage;
         struct count whole = usage_between(&process->then, &process->now, field);
-        if (quality_known(whole.quality))
-            ahead[field] =
-                next_lead(process, field, (int64_t)whole.value, (int64_t)counts[i].value);
+        if (!quality_known(whole.quality))
+            continue;
+        uint64_t reported =
+            metered && !process->inherited ? usage_of_threads(process, field) : counts[i].value;
+        int64_t gained = (int64_t)reported - (int64_t)whole.value;
+        ahead[field] = process->inherited ? MAX(gained, 0) : process->ahead[field] + gained;
     }
     memcpy(process->ahead, ahead, sizeof ahead);
-}
-
-/* If the counters had been ahead, /proc would have moved since. */
-static void drop_counters_lead(struct process *process)
-{
-    for (int field = 0; field < USAGE_FIELDS; field++) {
-        struct lead *lead = &process->ahead[field];
-        *lead = (struct lead){lead->total - lead->of_counters, 0};
-    }
 }
 
 /*
@@ -245,6 +228,7 @@ static void settle_busy(struct ledger *ledger, struct process *process, struct r
     struct survey survey = survey_threads(ledger, process);
     struct count counts[EVENTS_MAX] = {0};
     pattern->split |= survey.missed && (process->unfollowed || !process->vanished);
+    pattern->split |= process->churns;
     settle_threads(ledger, process, pattern, !survey.mixed, sample, counts);
     process->churns = !process->inherited && (process->churns || survey.churn);
 
@@ -294,8 +278,6 @@ void settle_process(struct ledger *ledger, struct process *process, struct sampl
 {
     if (process->ran || process->descendant)
         read_counters(ledger, process);
-    if (!process->ran)
-        drop_counters_lead(process);
     if (!process->ran && !shows_idle(ledger, process))
         return;
     struct row pattern = {
@@ -319,5 +301,6 @@ void settle_process(struct ledger *ledger, struct process *process, struct sampl
     process->then = process->now;
     process->lead_then = process->lead_now;
     process->listed = true;
+    process->listed_late = false;
     process->late = process->starved = process->unfollowed = process->predated = false;
 }

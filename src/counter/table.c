@@ -171,10 +171,11 @@ static void on_fork(struct table *table, const struct change *change)
 static void on_thread(struct table *table, const struct change *change)
 {
     struct process *process = find(table, change->pid);
-    if (!process || !process->counted || process->exited || process->leaving)
+    if (!process || !process->counted || process->leaving)
         return;
     struct thread *thread = NULL;
-    if (!process->inherited && !process->scrambled && process->listed && may_attach_newborn(table))
+    if (!process->exited && !process->inherited && !process->scrambled && process->listed &&
+        may_attach_newborn(table))
         thread = process_add_thread(table->ledger, process, change->tid);
     if (thread)
         process_attach_thread(table->ledger, process, thread);

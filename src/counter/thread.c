@@ -104,13 +104,14 @@ void thread_read(const struct ledger *ledger, struct thread *thread)
 
 /*
  * What the thread does between the read of /proc and that of the counter is in neither. That is
- * microseconds, unless pmctop loses the CPU. Returns false if it did so again and again.
+ * microseconds, unless pmctop loses the CPU. Returns false if it did so again and again, or
+ * once where the counter has heirs, whose work a second read of /proc would not make up.
  */
 static bool read_both(const struct ledger *ledger, struct thread *thread)
 {
     enum { TRIES = 4 };
     const struct count *time = &thread->counted[EVENT_TASK_CLOCK];
-    for (int tries = 0; tries < TRIES; tries++) {
+    for (int tries = 0; tries < (thread->has_heirs ? 1 : TRIES); tries++) {
         uint64_t before = time->value;
         thread_observe(ledger, thread, true);
         thread_read(ledger, thread);
@@ -118,6 +119,16 @@ static bool read_both(const struct ledger *ledger, struct thread *thread)
             return !thread->vanished || time->value == before;
     }
     return false;
+}
+
+bool thread_follow_counter(const struct ledger *ledger, struct thread *thread)
+{
+    struct count in_proc = usage_between(&thread->then, &thread->now, USAGE_CPU_TIME);
+    bool ahead = !thread->has_heirs && !thread->exited &&
+                 thread->counted[EVENT_TASK_CLOCK].value > in_proc.value + MILLISECOND;
+    if (ahead)
+        read_both(ledger, thread);
+    return ahead;
 }
 
 /* Accounts for the part of the interval that passed before the counter was attached. */

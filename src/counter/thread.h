@@ -54,6 +54,12 @@ int thread_attach(struct ledger *ledger, struct thread *thread, unsigned flags);
 void thread_read(const struct ledger *ledger, struct thread *thread);
 void thread_detach(struct ledger *ledger, struct thread *thread);
 
+/*
+ * If the counter was read well after /proc, reads both again, so that the next interval starts at
+ * one moment for either. Returns whether it did.
+ */
+bool thread_follow_counter(const struct ledger *ledger, struct thread *thread);
+
 /* It ran if any of its readings moved. */
 enum activity thread_activity(const struct thread *thread);
 

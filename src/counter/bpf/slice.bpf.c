@@ -120,6 +120,8 @@ static __always_inline struct slice_sum *create(const struct slice_state *state,
 /* pmctop adopts the command's orphans; but it may also have inherited children, which are older. */
 static __always_inline int is_of_command(const struct task_struct *task)
 {
+    /* Older verifiers refuse some loops, by how the compiler has laid them out. */
+#pragma unroll
     for (int depth = 0; depth < ANCESTORS_MAX; depth++) {
         const struct task_struct *parent = BPF_CORE_READ(task, real_parent);
         if ((__u32)BPF_CORE_READ(parent, tgid) == own_pid)

@@ -131,6 +131,17 @@ static struct counter *attach(struct engine *engine, pid_t tid, unsigned flags)
 }
 
 /*
+ * A read that fails can report success, and give the values of the one before. Two spans can also
+ * be equally long. What tells them apart is that a set that works has started over at its reset.
+ */
+static bool is_stale(const struct counter *counter, size_t clock, long long span)
+{
+    long long since_reset[SLOTS_MAX];
+    return span != 0 && span == counter->last[clock] &&
+           (PAPI_read(counter->set, since_reset) != PAPI_OK || since_reset[clock] == span);
+}
+
+/*
  * PAPI scales a multiplexed total by a ratio with two decimals, so the difference of two totals
  * drifts, and can be negative. Resetting after each read keeps the error within one span. PAPI
  * hides the running times: an event that never ran reads 0, so 0 cannot be believed.
@@ -140,11 +151,11 @@ static void take_multiplexed(const struct engine *engine, struct counter *counte
 {
     const struct plan *plan = &engine->plan;
     size_t clock = plan->events[EVENT_TASK_CLOCK].terms[0].slot;
-    /* A read that fails can report success, and give the values of the one before. */
-    bool repeated = values[clock] != 0 && values[clock] == counter->last[clock];
+    PAPI_reset(counter->set);
+    bool stale = is_stale(counter, clock, values[clock]);
     for (size_t i = 0; i < plan->slot_count; i++) {
         slots[i] = (struct count){.value = (uint64_t)values[i]};
-        if (repeated || values[i] < 0)
+        if (stale || values[i] < 0)
             slots[i] = (struct count){.quality = QUALITY_NOT_ATTACHED};
         else if (i < plan->hardware_slots && values[clock] != 0)
             slots[i] = values[i] && values[clock] >= engine->least_span
@@ -152,7 +163,6 @@ static void take_multiplexed(const struct engine *engine, struct counter *counte
                            : (struct count){.quality = QUALITY_NOT_SCHEDULED};
         counter->last[i] = values[i];
     }
-    PAPI_reset(counter->set);
 }
 
 static void take_pinned(const struct plan *plan, struct counter *counter, const long long *values,

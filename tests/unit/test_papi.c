@@ -10,6 +10,7 @@ enum { HARDWARE, CLOCK, SLOTS };
 
 static PAPI_component_info_t component;
 static long long readings[SLOTS];
+static bool frozen; /* the readings stay as they are, even after a reset */
 static int read_status;
 static int attach_status;
 static int sets;
@@ -32,7 +33,7 @@ int PAPI_set_multiplex(int set) { return PAPI_OK; }
 int PAPI_add_event(int set, int code) { return PAPI_OK; }
 int PAPI_start(int set) { assert_int_equal(attach_status, PAPI_OK); return PAPI_OK; }
 int PAPI_read(int set, long long *values) { memcpy(values, readings, sizeof readings); return read_status; }
-int PAPI_reset(int set) { return PAPI_OK; }
+int PAPI_reset(int set) { if (!frozen) memset(readings, 0, sizeof readings); return PAPI_OK; }
 int PAPI_stop(int set, long long *values) { return PAPI_OK; }
 int PAPI_cleanup_eventset(int set) { return PAPI_OK; }
 int PAPI_destroy_eventset(int *set) { sets--; return PAPI_OK; }
@@ -44,6 +45,7 @@ static struct counter *start(size_t groups)
     struct error error;
     component = (PAPI_component_info_t){.fast_counter_read = 1, .available_domains = PAPI_DOM_USER};
     read_status = attach_status = PAPI_OK;
+    frozen = false;
     engine = (struct engine){
         .machine = {.has_pmu = true, .cores.devices = "/nonexistent", .kernel_level = true}};
     engine.plan.slot_count = SLOTS;
@@ -92,12 +94,24 @@ TEST(a_multiplexed_reading_is_not_believed_if_it_is_negative_zero_or_a_repeat)
 {
     struct counter *counter = start(2);
     assert_reads(counter, 500, SECOND, 500, QUALITY_SCALED);
+    frozen = true;
     assert_reads(counter, 500, SECOND, 0, QUALITY_NOT_ATTACHED);
+    frozen = false;
     assert_reads(counter, -3, SECOND + 1, 0, QUALITY_NOT_ATTACHED);
     assert_reads(counter, 0, SECOND + 2, 0, QUALITY_NOT_SCHEDULED);
     /* Too short for an estimate. */
     assert_reads(counter, 500, MILLISECOND, 0, QUALITY_NOT_SCHEDULED);
     assert_reads(counter, 0, 0, 0, 0);
+    finish(counter);
+}
+
+TEST(two_multiplexed_spans_of_the_same_length_are_both_believed)
+{
+    struct counter *counter = start(2);
+    assert_reads(counter, 500, SECOND, 500, QUALITY_SCALED);
+    assert_reads(counter, 500, SECOND, 500, QUALITY_SCALED);
+    assert_reads(counter, 500, MILLISECOND, 0, QUALITY_NOT_SCHEDULED);
+    assert_reads(counter, 500, MILLISECOND, 0, QUALITY_NOT_SCHEDULED);
     finish(counter);
 }
 
@@ -132,4 +146,5 @@ RUN_TESTS(
 
     cmocka_unit_test(a_reading_below_the_last_one_or_after_a_failed_one_is_unknown),
     cmocka_unit_test(a_multiplexed_reading_is_not_believed_if_it_is_negative_zero_or_a_repeat),
+    cmocka_unit_test(two_multiplexed_spans_of_the_same_length_are_both_believed),
     cmocka_unit_test(rdpmc_is_off_and_a_set_that_did_not_attach_never_starts))

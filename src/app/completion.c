@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "app/setup.h"
-#include "event/generic.h"
+#include "event/generic_events.h"
 #include "util/text.h"
 #include "util/unicode.h"
 

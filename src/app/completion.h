@@ -5,6 +5,6 @@
  */
 #pragma once
 
-#include "util/buffer.h"
+#include "util/string_buffer.h"
 
 void completion_write(struct buffer *out, char **words, size_t length);

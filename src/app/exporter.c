@@ -1,7 +1,7 @@
 #include "app/exporter.h"
 
 #include "app/message.h"
-#include "output/prometheus.h"
+#include "output/export/prometheus.h"
 
 static void write_page(struct buffer *out, void *context)
 {

@@ -4,7 +4,7 @@
 #include "app/http.h"
 #include "app/recorder_thread.h"
 #include "app/session.h"
-#include "model/odometer.h"
+#include "model/cumulative_counts.h"
 
 /* All zeros is none, for which these functions do nothing. */
 struct exporter {

@@ -1,8 +1,8 @@
 /* A server of one page, which runs in its caller's loop and never waits for a client. */
 #pragma once
 
-#include "util/buffer.h"
 #include "util/error.h"
+#include "util/string_buffer.h"
 
 /* Beyond this, a new client takes the place of the one that has been there longest. */
 enum { HTTP_CLIENTS_MAX = 64, HTTP_DESCRIPTORS = HTTP_CLIENTS_MAX + 24 };

@@ -2,7 +2,7 @@
 
 #include <limits.h>
 
-#include "event/generic.h"
+#include "event/generic_events.h"
 #include "util/text.h"
 #include "util/unicode.h"
 

@@ -5,17 +5,17 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "app/cmd/doctor.h"
+#include "app/cmd/events.h"
+#include "app/cmd/report.h"
 #include "app/completion.h"
-#include "app/doctor.h"
 #include "app/info.h"
-#include "app/listing.h"
+#include "app/output_file.h"
 #include "app/planning.h"
-#include "app/reporting.h"
 #include "app/session.h"
-#include "app/sink.h"
 #include "app/status.h"
 #include "app/tables.h"
-#include "util/privilege.h"
+#include "util/capabilities.h"
 
 /*
  * If one were closed, the next descriptor to be opened would get its number, and its traffic. A

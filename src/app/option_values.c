@@ -3,9 +3,9 @@
 
 #include "app/options.h"
 #include "app/remote.h"
+#include "collect/engine.h"
 #include "config/interval.h"
-#include "counter/engine.h"
-#include "model/odometer.h"
+#include "model/cumulative_counts.h"
 #include "util/text.h"
 
 const char *options_choice(int id, size_t index)

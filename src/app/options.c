@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "app/message.h"
+#include "collect/engine.h"
 #include "config/interval.h"
-#include "counter/engine.h"
-#include "model/odometer.h"
+#include "model/cumulative_counts.h"
 #include "util/text.h"
 #include "util/unicode.h"
 

@@ -3,10 +3,10 @@
 
 #include "app/listener.h"
 #include "app/option_table.h"
-#include "config/when.h"
+#include "config/time_spec.h"
 #include "output/output.h"
-#include "proc/scope.h"
-#include "store/journal.h"
+#include "store/file_writer.h"
+#include "system/process_scope.h"
 
 /* What an option asks for in place of the verb's own job. */
 enum errand { ERRAND_NONE, ERRAND_HELP, ERRAND_VERSION, ERRAND_LIST_COLUMNS, ERRAND_PLAN };

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "app/listing.h"
-#include "counter/catalog.h"
+#include "app/cmd/events.h"
+#include "collect/event_probe.h"
 #include "output/json_writer.h"
 #include "util/unicode.h"
 

@@ -1,9 +1,9 @@
 #include "app/playback.h"
 
 #include "app/message.h"
-#include "column/format.h"
-#include "store/excerpt.h"
+#include "store/time_range.h"
 #include "util/text.h"
+#include "view/value_format.h"
 
 /* The formulas are this machine's, so the other one is told only the events that they need. */
 static bool add_needed_events(struct buffer *command, struct view *view, struct options *options,

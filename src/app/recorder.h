@@ -1,9 +1,9 @@
 /* Writes a run's samples as a recording: to files, or to standard output. */
 #pragma once
 
-#include "app/sink.h"
+#include "app/output_file.h"
 #include "store/encoder.h"
-#include "store/journal.h"
+#include "store/file_writer.h"
 
 /* All zeros is none, for which these functions do nothing. */
 struct recorder {

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "app/message.h"
-#include "sampler/mailbox.h"
+#include "sampler/snapshot_queue.h"
 
 struct recorder_thread {
     struct recorder recorder;

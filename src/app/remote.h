@@ -3,8 +3,8 @@
 
 #include <sys/types.h>
 
-#include "util/buffer.h"
 #include "util/error.h"
+#include "util/string_buffer.h"
 
 /* All zeros is none. */
 struct remote {

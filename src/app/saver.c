@@ -5,10 +5,10 @@
 
 #include "app/message.h"
 #include "app/recorder.h"
-#include "column/format.h"
-#include "util/lookup.h"
-#include "util/privilege.h"
+#include "util/capabilities.h"
+#include "util/slow_lookup.h"
 #include "util/text.h"
+#include "view/value_format.h"
 
 #define CLOSE_PATIENCE (3 * SECOND)
 

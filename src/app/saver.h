@@ -1,8 +1,8 @@
 /* Saves the dashboard's history in a new file of the working folder, while the keys go on. */
 #pragma once
 
-#include "model/ring.h"
-#include "store/origin.h"
+#include "model/history_ring.h"
+#include "store/run_header.h"
 
 /* All zeros is one that has saved nothing. */
 struct saver {

@@ -9,10 +9,10 @@
 #include "app/playback.h"
 #include "app/status.h"
 #include "app/warnings.h"
-#include "event/preset.h"
+#include "event/papi_presets.h"
 #include "tui/dashboard.h"
+#include "util/capabilities.h"
 #include "util/file.h"
-#include "util/privilege.h"
 #include "util/text.h"
 
 static bool can_draw(const struct options *options)

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "app/status.h"
-#include "counter/catalog.h"
-#include "event/preset.h"
+#include "collect/event_probe.h"
+#include "event/papi_presets.h"
 #include "util/file.h"
 
 static bool opens(const void *context, const struct event *event)

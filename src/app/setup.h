@@ -2,8 +2,8 @@
 #pragma once
 
 #include "app/options.h"
-#include "counter/machine.h"
-#include "store/origin.h"
+#include "collect/pmu_support.h"
+#include "store/run_header.h"
 
 struct setup {
     struct procfs *proc;

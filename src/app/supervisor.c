@@ -7,8 +7,8 @@
 
 #include "app/message.h"
 #include "app/status.h"
+#include "util/capabilities.h"
 #include "util/file.h"
-#include "util/privilege.h"
 
 /* The main thread is blocked if it uses no CPU time through this many checks. */
 enum { CHECK_MS = 100, CHECKS_MAX = 20 };

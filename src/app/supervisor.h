@@ -7,7 +7,7 @@
 
 #include <stdatomic.h>
 
-#include "app/command.h"
+#include "app/launched_command.h"
 
 struct supervisor {
     int stop; /* readable once a signal has come, and no command is left to decide what that means

@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "app/option_table.h"
-#include "column/column.h"
 #include "config/config.h"
-#include "event/generic.h"
+#include "event/generic_events.h"
 #include "tui/dashboard.h"
 #include "util/text.h"
+#include "view/column.h"
 
 struct table {
     struct buffer *out;

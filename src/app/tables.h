@@ -4,6 +4,6 @@
  */
 #pragma once
 
-#include "util/buffer.h"
+#include "util/string_buffer.h"
 
 void tables_write(struct buffer *out);

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "app/message.h"
-#include "counter/advice.h"
+#include "collect/hints.h"
 #include "util/text.h"
 
-/* Whether a notice of counter/advice.c only says which events cannot be counted. */
+/* Whether a notice of collect/hints.c only says which events cannot be counted. */
 static bool tells_of_events(const char *notice)
 {
     return strstr(notice, "Cannot count ") == notice ||

@@ -6,7 +6,7 @@
 
 #include "config/ini.h"
 #include "config/schema.h"
-#include "util/buffer.h"
+#include "util/string_buffer.h"
 #include "util/text.h"
 
 struct loading {

@@ -3,7 +3,7 @@
 
 #include "util/array.h"
 #include "util/error.h"
-#include "util/name.h"
+#include "util/name_match.h"
 
 enum { CONFIG_BYTES_MAX = 1 << 20, CONFIG_SECTIONS_MAX = 256, SCREENS_MAX = 32, HEADING_MAX = 24 };
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "util/buffer.h"
+#include "util/string_buffer.h"
 #include "util/text.h"
 
 /* inih cuts a longer one without a word. */

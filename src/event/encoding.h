@@ -4,8 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "sample/run.h"
-#include "sample/usage.h"
+#include "data/run_info.h"
+#include "data/task_usage.h"
 #include "util/text.h"
 
 enum { TERMS_MAX = 6, SPEC_SIZE = 192 };

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "event/generic.h"
-#include "event/pfm.h"
-#include "event/preset.h"
+#include "event/generic_events.h"
+#include "event/libpfm.h"
+#include "event/papi_presets.h"
 #include "event/quirks.h"
 #include "util/text.h"
 

@@ -1,9 +1,9 @@
 /* From any spelling of an event to its encoding. */
 #pragma once
 
-#include "event/perfmon.h"
-#include "event/pmu.h"
-#include "event/vendor.h"
+#include "event/cpu_vendor.h"
+#include "event/intel_perfmon.h"
+#include "event/pmu_terms.h"
 
 /* Where names come from, besides the kernel's generic events and the libraries. */
 struct resolver {

@@ -1,7 +1,7 @@
 /* A value that is derived from counts, as a program for a small stack machine. */
 #pragma once
 
-#include "sample/run.h"
+#include "data/run_info.h"
 
 enum { METRIC_STEPS_MAX = 128, METRIC_NUMBERS_MAX = 24 };
 

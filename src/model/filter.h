@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "sample/task.h"
+#include "data/entity.h"
 
 enum { FILTER_SIZE = 256 };
 

@@ -1,8 +1,8 @@
 /* All that pmctop remembers of a run. */
 #pragma once
 
-#include "model/ring.h"
-#include "sample/run.h"
+#include "data/run_info.h"
+#include "model/history_ring.h"
 #include "util/clock.h"
 
 #define HISTORY_DEFAULT (10 * MINUTE)

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <strings.h>
 
-#include "model/groups.h"
-#include "model/prune.h"
-#include "model/tree.h"
+#include "model/group_sums.h"
+#include "model/process_tree.h"
+#include "model/totals_prune.h"
 #include "util/array.h"
 
 /* The rows that may be listed, on their way into the result. */

@@ -3,8 +3,8 @@
 
 #include "metric/metric.h"
 #include "model/filter.h"
-#include "model/subject.h"
-#include "util/map.h"
+#include "model/target.h"
+#include "util/hash_map.h"
 
 /* What a column holds for a row: a text, or else a value. */
 struct cell {

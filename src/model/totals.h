@@ -1,8 +1,8 @@
 /* The sum of all samples since the start, itself in the form of a sample. */
 #pragma once
 
-#include "model/prune.h"
-#include "sample/sample.h"
+#include "data/snapshot.h"
+#include "model/totals_prune.h"
 
 /* Totals of nothing yet. NULL without memory. */
 struct sample *totals_new(const struct run *run);

@@ -1,6 +1,6 @@
 #include "output/json_writer.h"
 
-#include "sample/count.h"
+#include "data/count.h"
 #include "util/unicode.h"
 
 enum { JSON_SCHEMA = 1 };

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "util/buffer.h"
+#include "util/string_buffer.h"
 
 /* Opens the outermost object, with the keys that every record and page has. */
 void json_begin(struct buffer *out, const char *type);

@@ -1,8 +1,8 @@
 /* Batch output: a result as text. Each writer adds one whole record to a buffer. */
 #pragma once
 
-#include "column/view.h"
-#include "util/buffer.h"
+#include "util/string_buffer.h"
+#include "view/view.h"
 
 struct record {
     const struct model *model;

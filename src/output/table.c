@@ -1,10 +1,10 @@
 /* A table for people. Scripts have CSV and JSON. */
 #include <limits.h>
 
-#include "column/layout.h"
-#include "column/sparkline.h"
 #include "output/output.h"
 #include "util/unicode.h"
+#include "view/column_layout.h"
+#include "view/sparkline.h"
 
 struct table {
     const struct record *record;

@@ -9,7 +9,7 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "sampler/mailbox.h"
+#include "sampler/snapshot_queue.h"
 #include "util/file.h"
 
 /* The length of an interval that is cut short for a watcher: brief, yet long enough to mean

@@ -1,7 +1,7 @@
 /* The thread that owns every counter, and publishes one sample for each interval. */
 #pragma once
 
-#include "sampler/source.h"
+#include "sampler/snapshot_builder.h"
 
 /* What may change while the sampler runs. */
 struct pace {

@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "store/tape.h"
+#include "store/frame_scanner.h"
 #include "util/clock.h"
 #include "util/text.h"
 

@@ -1,7 +1,7 @@
 /* Puts an old recording aside, under the time of its start. */
 #pragma once
 
-#include "store/volumes.h"
+#include "store/segments.h"
 
 /* Renames all its files. `fd` is open on FILE, or -1 if there are only rotated ones. */
 bool archive_recording(const struct volumes *volumes, int fd, struct error *error);

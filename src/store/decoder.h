@@ -4,8 +4,8 @@
 #include <zstd.h>
 
 #include "store/frame.h"
-#include "store/origin.h"
-#include "store/packing.h"
+#include "store/run_header.h"
+#include "store/snapshot_format.h"
 
 /* All zeros is one that has seen no frame. */
 struct decoder {

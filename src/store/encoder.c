@@ -6,7 +6,7 @@
 #include <zstd.h>
 
 #include "store/frame.h"
-#include "store/packing.h"
+#include "store/snapshot_format.h"
 #include "util/array.h"
 
 /* A longer block repeats the origin less often, but its dictionary grows stale. */

@@ -1,8 +1,8 @@
 /* Turns a run's samples into the frames of a recording. */
 #pragma once
 
-#include "sample/sample.h"
-#include "store/origin.h"
+#include "data/snapshot.h"
+#include "store/run_header.h"
 
 struct encoder;
 

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "util/buffer.h"
+#include "util/string_buffer.h"
 
 #define FRAME_MAGIC "\x89PMCTOP" /* with its zero */
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "store/decoder.h"
-#include "store/reel.h"
+#include "store/segment_reader.h"
 #include "util/file.h"
 
 struct reader {

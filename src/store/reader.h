@@ -1,8 +1,8 @@
 /* Reads the samples of a recording. Its memory does not depend on the recording's length. */
 #pragma once
 
-#include "sample/sample.h"
-#include "store/origin.h"
+#include "data/snapshot.h"
+#include "store/run_header.h"
 #include "util/error.h"
 
 struct reader;

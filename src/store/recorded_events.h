@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "sample/run.h"
+#include "data/run_info.h"
 
 /* The index in `run` of an event that counts the same as `wanted`, or -1. */
 int recorded_events_find(const struct run *run, const struct run_event *wanted);

@@ -1,8 +1,8 @@
 /* The interactive view. It draws what the model holds, and turns keys into changes of the view. */
 #pragma once
 
-#include "column/view.h"
-#include "model/window.h"
+#include "model/replay_window.h"
+#include "view/view.h"
 
 struct dashboard;
 

@@ -1,12 +1,12 @@
 /* What the parts of the dashboard share. */
 #pragma once
 
-#include "column/layout.h"
-#include "model/moment.h"
-#include "model/suspects.h"
-#include "model/timeline.h"
+#include "analysis/suspects.h"
+#include "analysis/timeline.h"
+#include "model/history_cursor.h"
 #include "tui/dashboard.h"
 #include "tui/terminal.h"
+#include "view/column_layout.h"
 
 enum mode {
     MODE_TABLE,

@@ -5,8 +5,8 @@
 #include <time.h>
 
 #include "tui/tty.h"
-#include "util/buffer.h"
 #include "util/error.h"
+#include "util/string_buffer.h"
 
 enum style {
     STYLE_PLAIN,

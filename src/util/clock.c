@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "util/name.h"
+#include "util/name_match.h"
 #include "util/text.h"
 
 int64_t clock_read(clockid_t clock)

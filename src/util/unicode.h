@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "util/buffer.h"
+#include "util/string_buffer.h"
 
 enum { UNICODE_REPLACEMENT = 0xfffd };
 

@@ -7,15 +7,15 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "event/preset.h"
-#include "metric/formula.h"
-#include "output/report.h"
-#include "proc/connector.h"
-#include "proc/identity.h"
-#include "sample/unit.h"
+#include "data/cgroup_name.h"
+#include "event/papi_presets.h"
+#include "metric/formula_parser.h"
+#include "output/report/report.h"
 #include "store/encoder.h"
-#include "store/excerpt.h"
-#include "store/packing.h"
+#include "store/snapshot_format.h"
+#include "store/time_range.h"
+#include "system/proc_connector.h"
+#include "system/process_identity.h"
 #include "util/text.h"
 #include "util/unicode.h"
 

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "model/study/survey.h"
+#include "analysis/recording_summary.h"
 #include "store/encoder.h"
 #include "util/array.h"
 

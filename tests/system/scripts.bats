@@ -6,7 +6,7 @@ load helpers
 @test "check-includes names each kind of fault" {
     mkdir -p src/{util,model,app,stray}
     echo '#include "util/text.h"' >src/model/fine.c
-    echo '#include "model/ring.h"' >src/util/upward.c
+    echo '#include "model/history_ring.h"' >src/util/upward.c
     printf '#include <curses.h>\nvoid f(void) { exit(1); }\n' >src/model/rude.c
     run -1 "$TESTS/../scripts/check-includes" src
     [[ $output == *"util/upward.c:1: util may not include from model"* ]]

@@ -1,8 +1,8 @@
 #include <math.h>
 
-#include "column/layout.h"
 #include "output/fields.h"
 #include "unit.h"
+#include "view/column_layout.h"
 
 static void assert_reads(enum unit unit, double number, unsigned quality, const char *expected)
 {

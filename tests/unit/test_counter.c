@@ -1,9 +1,9 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "counter/advice.h"
-#include "counter/perf_event.h"
-#include "sampler/mailbox.h"
+#include "collect/hints.h"
+#include "collect/perf_event.h"
+#include "sampler/snapshot_queue.h"
 #include "unit.h"
 
 TEST(an_interval_is_scaled_by_its_own_share)

@@ -1,9 +1,9 @@
 #include <perfmon/pfmlib_perf_event.h>
 #include <stdlib.h>
 
-#include "event/generic.h"
-#include "event/pfm.h"
-#include "event/preset.h"
+#include "event/generic_events.h"
+#include "event/libpfm.h"
+#include "event/papi_presets.h"
 #include "unit.h"
 
 static const struct resolver resolver = {.cores.devices = "/nonexistent"};

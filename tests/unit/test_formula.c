@@ -1,7 +1,7 @@
-#include "event/preset.h"
-#include "metric/formula.h"
+#include "event/papi_presets.h"
+#include "metric/formula_parser.h"
 #include "unit.h"
-#include "util/buffer.h"
+#include "util/string_buffer.h"
 
 static struct error error;
 

@@ -1,5 +1,5 @@
-#include "model/moment.h"
-#include "model/timeline.h"
+#include "analysis/timeline.h"
+#include "model/history_cursor.h"
 #include "unit.h"
 
 /* An interval in which process 7 uses this much CPU, or with 0 does not run. */

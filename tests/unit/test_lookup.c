@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "unit.h"
-#include "util/lookup.h"
+#include "util/slow_lookup.h"
 
 /* With a gate, it hangs until that is posted. */
 struct fake {

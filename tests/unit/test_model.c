@@ -1,6 +1,6 @@
-#include "model/moment.h"
+#include "data/cgroup_name.h"
+#include "model/history_cursor.h"
 #include "model/totals.h"
-#include "sample/unit.h"
 #include "unit.h"
 
 static void assert_order(const struct model *model, const char *sort, bool reverse,

@@ -1,4 +1,4 @@
-#include "model/odometer.h"
+#include "model/cumulative_counts.h"
 #include "unit.h"
 
 struct bench {

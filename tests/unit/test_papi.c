@@ -3,7 +3,7 @@
 #include <papi.h>
 #include <unistd.h>
 
-#include "counter/engine.h"
+#include "collect/engine.h"
 #include "unit.h"
 
 enum { HARDWARE, CLOCK, SLOTS };

@@ -1,7 +1,7 @@
 #include <linux/perf_event.h>
 
-#include "event/constraint.h"
-#include "event/plan.h"
+#include "event/counter_constraints.h"
+#include "event/counter_plan.h"
 #include "unit.h"
 
 enum { OFFCORE = 0x1a6, LATENCY = 0x3f6 };

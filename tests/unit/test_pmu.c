@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "counter/perf_event.h"
-#include "event/preset.h"
+#include "collect/perf_event.h"
+#include "event/papi_presets.h"
 #include "event/quirks.h"
 #include "unit.h"
 

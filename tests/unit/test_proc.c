@@ -1,9 +1,9 @@
 #include <linux/cn_proc.h>
 #include <linux/connector.h>
 
-#include "proc/connector.h"
-#include "proc/identity.h"
-#include "proc/scope.h"
+#include "system/proc_connector.h"
+#include "system/process_identity.h"
+#include "system/process_scope.h"
 #include "unit.h"
 
 #define STAT_TAIL                                                                                  \

@@ -1,10 +1,10 @@
 #include <stdlib.h>
 
-#include "model/window.h"
+#include "model/replay_window.h"
 #include "recording.h"
-#include "store/excerpt.h"
 #include "store/frame.h"
-#include "store/packing.h"
+#include "store/snapshot_format.h"
+#include "store/time_range.h"
 
 enum { SMALL = 6 };
 

@@ -1,7 +1,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "model/study/contrast.h"
+#include "analysis/compare.h"
 #include "recording.h"
 
 /* Within 3% of a number. */

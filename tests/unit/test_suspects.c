@@ -1,5 +1,5 @@
 /* The way by IPC and misses, which needs caches and a PMU that the other tests cannot count on. */
-#include "model/suspects.h"
+#include "analysis/suspects.h"
 #include "unit.h"
 
 enum { VICTIM = 1, ANTAGONIST = 2, SHADOW = 3, BYSTANDERS = 10, SECONDS = 120, ROUNDS = 40 };

@@ -2,7 +2,7 @@
 
 #include "config/interval.h"
 #include "unit.h"
-#include "util/map.h"
+#include "util/hash_map.h"
 #include "util/unicode.h"
 
 TEST(map_agrees_with_an_array)

@@ -9,8 +9,8 @@
 
 #include <cmocka.h>
 
-#include "column/glossary.h"
 #include "util/text.h"
+#include "view/column_registry.h"
 
 #define assert_contains(text, part) assert_non_null(strstr(text, part))
 

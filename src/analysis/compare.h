@@ -1,0 +1,44 @@
+/* Whether a subject did otherwise in one recording than in another. doc/recording.md */
+#pragma once
+
+#include "analysis/recording_analysis.h"
+
+enum { BEFORE, AFTER, SIDES };
+
+struct side {
+    struct survey survey;
+    struct study study; /* of the same subjects on both sides */
+};
+
+/* One subject on both sides, with what holds for it whatever the metric. */
+struct pairing {
+    const struct side *sides;
+    size_t subject;
+    bool job;     /* both have all of its work, so totals are compared in place of rates */
+    double drift; /* the share by which the machine's own speed may have differed */
+};
+
+struct pairing contrast_pair(const struct side *sides, size_t subject);
+
+enum verdict { VERDICT_UNKNOWN, VERDICT_SAME, VERDICT_LOWER, VERDICT_HIGHER, VERDICTS };
+
+/* Why a verdict is unknown. */
+enum obstacle {
+    OBSTACLE_NONE,
+    OBSTACLE_UNLIKE_EVENTS,
+    OBSTACLE_NOT_COUNTED, /* on one side */
+    OBSTACLE_NO_WHOLE_RUN,
+    OBSTACLE_FEW_INTERVALS,
+    OBSTACLES,
+};
+
+struct contrast {
+    int summed; /* the event whose totals are compared, in place of the metric; else -1 */
+    struct value values[SIDES];
+    double noise; /* the least difference that counts; it means nothing if the verdict is unknown */
+    enum verdict verdict;
+    enum obstacle obstacle;
+    size_t runs_left_out[SIDES]; /* of a job: those that were not counted whole */
+};
+
+struct contrast contrast_find(const struct pairing *pairing, const struct metric *metric);

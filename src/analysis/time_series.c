@@ -1,0 +1,121 @@
+#include "analysis/time_series.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/statistics.h"
+#include "util/macros.h"
+
+enum { LEAST_INTERVALS = 3 };
+
+static const double least_share = 0.2;
+static const double least_deviations = 5;
+
+bool course_init(struct course *course, uint64_t intervals, size_t events)
+{
+    *course = (struct course){MAX((intervals + COURSE_STEPS_MAX - 1) / COURSE_STEPS_MAX, 1), events,
+                              .counts = calloc(COURSE_STEPS_MAX * events, sizeof *course->counts)};
+    return course->counts != NULL;
+}
+
+void course_add(struct course *course, struct stretch interval, const struct count *counts)
+{
+    course_add_to_step(course, course->intervals++ % course->stride == 0, interval, counts);
+}
+
+void course_add_to_step(struct course *course, bool begins, struct stretch interval,
+                        const struct count *counts)
+{
+    if (course->length == 0 || (begins && course->length < COURSE_STEPS_MAX))
+        course->steps[course->length++].start = interval.start;
+    course->steps[course->length - 1].duration += interval.duration;
+    counts_add(course->counts + (course->length - 1) * course->events, counts, course->events);
+}
+
+void course_free(struct course *course)
+{
+    free(course->counts);
+}
+
+/* Steps that are taken to be of one level. */
+struct plateau {
+    int64_t start;
+    double duration;
+    double steps;
+    struct value mean;
+};
+
+/* The deviation of one step, by the median of the differences, which a few shifts do not move. */
+static double noise_of(const struct plateau *plateaus, size_t length)
+{
+    double differences[COURSE_STEPS_MAX];
+    for (size_t i = 1; i < length; i++)
+        differences[i - 1] = fabs(plateaus[i].mean.number - plateaus[i - 1].mean.number);
+    /* That of normal noise is 1.4826 times its median size; a difference has two steps' noise. */
+    return statistics_median(differences, length - 1) * 1.4826 / sqrt(2);
+}
+
+static double share_between(const struct plateau *pair)
+{
+    return fabs(pair[1].mean.number - pair[0].mean.number) /
+           fmax(fabs(pair[0].mean.number), fabs(pair[1].mean.number));
+}
+
+static bool are_apart(const struct plateau *pair, double noise, double least, uint64_t stride)
+{
+    double rise = fabs(pair[1].mean.number - pair[0].mean.number);
+    return fmin(pair[0].steps, pair[1].steps) * (double)stride >= LEAST_INTERVALS && rise > least &&
+           share_between(pair) >= least_share &&
+           rise > least_deviations * noise * sqrt(1 / pair[0].steps + 1 / pair[1].steps);
+}
+
+/* Joins the two neighbours that are most alike (by Ward's rule). False if all are apart. */
+static bool join(struct plateau *plateaus, size_t length, double noise, double least,
+                 uint64_t stride)
+{
+    struct plateau *best = NULL;
+    double lowest = INFINITY;
+    for (struct plateau *pair = plateaus; pair + 1 < plateaus + length; pair++) {
+        double rise = pair[1].mean.number - pair[0].mean.number;
+        double cost = rise * rise / (1 / pair[0].duration + 1 / pair[1].duration);
+        if (cost < lowest && !are_apart(pair, noise, least, stride)) {
+            best = pair;
+            lowest = cost;
+        }
+    }
+    if (!best)
+        return false;
+    best->duration += best[1].duration;
+    best->steps += best[1].steps;
+    best->mean.number +=
+        (best[1].mean.number - best->mean.number) * best[1].duration / best->duration;
+    best->mean.quality |= best[1].mean.quality;
+    memmove(best + 1, best + 2, (size_t)(plateaus + length - best - 2) * sizeof *best);
+    return true;
+}
+
+size_t course_shifts(const struct course *course, const struct metric *metric, double least,
+                     struct shift shifts[COURSE_STEPS_MAX])
+{
+    struct plateau plateaus[COURSE_STEPS_MAX];
+    size_t length = 0;
+    for (size_t i = 0; i < course->length; i++) {
+        const struct count *counts = course_counts(course, i);
+        double duration = (double)MAX(course->steps[i].duration, 1);
+        struct value value = metric_evaluate(metric, counts, course->steps[i].duration);
+        if (quality_known(value.quality) &&
+            (!metric->ratio || (double)counts[EVENT_TASK_CLOCK].value >= LEAST_ACTIVITY * duration))
+            plateaus[length++] = (struct plateau){course->steps[i].start, duration, 1, value};
+    }
+    if (length < 2)
+        return 0;
+    double noise = noise_of(plateaus, length);
+    while (join(plateaus, length, noise, least, course->stride))
+        length--;
+    for (size_t i = 0; i + 1 < length; i++)
+        shifts[i] = (struct shift){plateaus[i + 1].start, plateaus[i].mean, plateaus[i + 1].mean,
+                                   share_between(&plateaus[i]) *
+                                       fmin(plateaus[i].duration, plateaus[i + 1].duration)};
+    return length - 1;
+}

@@ -1,0 +1,153 @@
+#include "app/cmd/report.h"
+
+#include <stdlib.h>
+
+#include "app/message.h"
+#include "app/playback.h"
+#include "output/report/report.h"
+
+enum { ROWS_DEFAULT = 10 };
+
+/* Waiting and switches tell of a program's neighbours, and would differ between any two runs. */
+static const char diff_columns[] = "cpu,instructions,ipc,cache_misses,mpki,page_faults";
+static const char report_columns[] = "cpu,ipc,cache_misses,mpki,wait,page_faults,context_switches";
+
+struct reporting {
+    bool diff;
+    struct view view;
+    struct feed feeds[SIDES];
+    struct side sides[SIDES];
+    struct result results[SIDES];
+    struct page page;
+};
+
+static bool find_largest(struct reporting *reporting, int side, enum grouping grouping,
+                         struct result *result, struct error *error)
+{
+    struct query query = view_query(&reporting->view);
+    query.totals = true;
+    query.grouping = grouping;
+    query.limit = query.limit || reporting->diff ? query.limit : ROWS_DEFAULT;
+    return query_run(&reporting->sides[side].survey.model, &query, result) ||
+           error_no_memory(error);
+}
+
+static bool write_report(struct reporting *reporting, struct error *error)
+{
+    const struct view *view = &reporting->view;
+    struct side *side = &reporting->sides[BEFORE];
+    struct study *study = &side->study;
+    struct result *results = reporting->results;
+    bool tasks = grouping_is_tasks(view->options.grouping);
+    struct report report = {reporting->feeds[BEFORE].name, view, side, &results[0],
+                            .commands = tasks ? &results[1] : NULL};
+    if (!find_largest(reporting, BEFORE, view->options.grouping, &results[0], error) ||
+        !find_largest(reporting, BEFORE, GROUP_COMMAND, &results[1], error))
+        return false;
+    study_add(study, (struct subject){0}); /* the total */
+    study->min_cpu = view->options.min_cpu;
+    for (size_t i = 0; i < results[0].length; i++)
+        study_add(study,
+                  (struct subject){results[0].entries[i].row->task, results[0].grouping, false});
+    for (size_t i = 0; i < view->columns.length && study->metric_count < STUDY_METRICS_MAX; i++) {
+        const struct column *column = &view->columns.items[i];
+        if (column->kind != COLUMN_METRIC || column_missing_event(column, &side->survey.origin.run))
+            continue;
+        report.studied[study->metric_count] = column;
+        study->metrics[study->metric_count++] = &column->metric;
+    }
+    if (!study_run(study, &side->survey, reporting->feeds[BEFORE].reader, error))
+        return false;
+    report_write(&reporting->page, &report);
+    return true;
+}
+
+/* What barely ran differs between any two recordings. */
+static void add_busy(struct study *study, const struct result *result, size_t index, double min_cpu)
+{
+    const struct row *row = index < result->length ? result->entries[index].row : NULL;
+    if (row && 100 * (double)row->counts[EVENT_TASK_CLOCK].value >=
+                   min_cpu * (double)result->sample->duration)
+        study_add(study, (struct subject){row->task, result->grouping, false});
+}
+
+static bool write_diff(struct reporting *reporting, struct error *error)
+{
+    const struct view_options *options = &reporting->view.options;
+    struct side *sides = reporting->sides;
+    struct study *study = &sides[BEFORE].study;
+    enum grouping grouping =
+        grouping_is_sums(options->grouping) ? options->grouping : GROUP_COMMAND;
+    for (int side = 0; side < SIDES; side++)
+        if (!find_largest(reporting, side, grouping, &reporting->results[side], error))
+            return false;
+    for (size_t i = 0; i < (size_t)SIDES * (STUDY_SUBJECTS_MAX + 1); i++)
+        add_busy(study, &reporting->results[i % SIDES], i / SIDES, options->min_cpu);
+    /* The total of a whole machine has all that else went on there. */
+    if (sides[BEFORE].survey.origin.run.narrow && sides[AFTER].survey.origin.run.narrow &&
+        study->length != 1 && study->length < STUDY_SUBJECTS_MAX &&
+        filter_is_empty(options->filter))
+        study->length++;
+    sides[AFTER].study = *study;
+    for (int side = 0; side < SIDES; side++)
+        if (!study_run(&sides[side].study, &sides[side].survey, reporting->feeds[side].reader,
+                       error))
+            return false;
+    diff_write(&reporting->page, &reporting->view, sides,
+               (const char *[]){reporting->feeds[BEFORE].name, reporting->feeds[AFTER].name});
+    return true;
+}
+
+static bool survey_side(struct reporting *reporting, int side, struct error *error)
+{
+    struct survey *survey = &reporting->sides[side].survey;
+    if (!survey_run(survey, reporting->feeds[side].reader, error))
+        return false;
+    if (survey->damage.bytes || survey->damage.samples)
+        message(
+            "%s is damaged: %llu bytes cannot be read, and %llu intervals are known to be missing",
+            reporting->feeds[side].name, (unsigned long long)survey->damage.bytes,
+            (unsigned long long)survey->damage.samples);
+    return true;
+}
+
+static bool compose(struct reporting *reporting, struct setup *setup, struct options *options,
+                    struct error *error)
+{
+    struct feed *after = &reporting->feeds[AFTER];
+    options->view.usual_columns = options->diff ? diff_columns : report_columns;
+    reporting->page.json = options->format->medium == MEDIUM_DATA;
+    reporting->page.ascii = options->view.ascii;
+    reporting->feeds[BEFORE].rereads = after->rereads = true;
+    if (!playback_open(&reporting->feeds[BEFORE], &reporting->view, MEDIUM_DATA,
+                       options->operands[0], options, setup, error) ||
+        !survey_side(reporting, BEFORE, error))
+        return false;
+    if (!options->view.sort)
+        reporting->view.sort = reporting->view.cpu;
+    if (!options->diff)
+        return write_report(reporting, error);
+    if (!playback_open_file(after, options->operands[1], options, error))
+        return false;
+    reader_select(after->reader, &setup->events);
+    return survey_side(reporting, AFTER, error) && write_diff(reporting, error);
+}
+
+bool reporting_run(struct buffer *out, struct setup *setup, struct options *options,
+                   struct error *error)
+{
+    struct reporting *reporting = calloc(1, sizeof *reporting);
+    if (!reporting)
+        return error_no_memory(error);
+    reporting->diff = options->diff;
+    reporting->page.out = out;
+    bool done = compose(reporting, setup, options, error);
+    for (int side = 0; side < SIDES; side++) {
+        study_free(&reporting->sides[side].study);
+        result_free(&reporting->results[side]);
+        survey_free(&reporting->sides[side].survey);
+        feed_close(&reporting->feeds[side]);
+    }
+    free(reporting);
+    return done;
+}

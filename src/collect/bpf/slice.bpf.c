@@ -1,0 +1,325 @@
+/*
+ * Runs in the kernel. Counters run on each CPU, and whenever a slice ends, what they counted since
+ * the one before is added to the task that had the CPU.
+ */
+#include <linux/bpf.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+#include "collect/bpf/slice.h"
+
+/* The kernel lends the helpers that read tasks and counters only to a GPL-compatible program. */
+char licence[] SEC("license") = "Dual MIT/GPL";
+
+/* Only the fields that are needed. libbpf finds their places in the running kernel. */
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+struct kernfs_node {
+    __u64 id;
+};
+struct cgroup {
+    struct kernfs_node *kn;
+};
+struct css_set {
+    struct cgroup *dfl_cgrp;
+};
+typedef struct {
+    __u32 val;
+} kuid_t;
+struct cred {
+    kuid_t euid;
+};
+struct signal_struct {
+    int nr_threads;
+};
+struct sched_entity {
+    __u64 sum_exec_runtime;
+    __u64 prev_sum_exec_runtime;
+};
+struct sched_info {
+    unsigned long long run_delay;
+};
+struct task_struct {
+    unsigned int __state;
+    int exit_state;
+    int pid;
+    int tgid;
+    __u64 start_boottime;
+    char comm[SLICE_NAME_SIZE];
+    struct sched_entity se;
+    struct sched_info sched_info;
+    struct task_struct *group_leader;
+    struct task_struct *real_parent;
+    const struct cred *real_cred;
+    struct signal_struct *signal;
+    struct css_set *cgroups;
+};
+#pragma clang attribute pop
+
+enum { TASK_DEAD = 0x80, ANCESTORS_MAX = 16 };
+
+/*
+ * A direct load is the faster, but the verifier takes milliseconds to check each. So only the
+ * program that runs at every switch has those, and the others copy through a helper.
+ */
+enum access { COPIED, DIRECT };
+#define READ(pointer, field) (access == DIRECT ? (pointer)->field : BPF_CORE_READ(pointer, field))
+#define READ_NAME(to, task)                                                       \
+    (access == DIRECT ? (void)__builtin_memcpy(to, (task)->comm, SLICE_NAME_SIZE) \
+                      : (void)bpf_probe_read_kernel(to, SLICE_NAME_SIZE, &(task)->comm))
+
+/* Set before loading, so that the verifier drops the code of unused counters. */
+const volatile __u32 counter_count;
+const volatile __u32 own_pid;
+const volatile __u32 command_pid; /* or 0 */
+const volatile __u64 opened;      /* when the run began, since boot */
+const volatile __u8 has_wait;
+
+static const struct slice_sum nothing;
+
+/* pmctop sets the sizes of all maps. */
+struct {
+    __uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+    __uint(key_size, sizeof(__u32));
+    __uint(value_size, sizeof(__u32));
+} counters SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(key_size, sizeof(__u32));
+    __uint(value_size, sizeof(struct slice_state));
+} states SEC(".maps");
+
+/* One is filled while pmctop empties the other, so that no update meets a deletion. */
+struct {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(key_size, sizeof(struct slice_key));
+} sums0 SEC(".maps"), sums1 SEC(".maps");
+
+static __always_inline __u64 wait_of(const struct task_struct *task, enum access access)
+{
+    return has_wait ? READ(task, sched_info.run_delay) : 0;
+}
+
+static __always_inline struct slice_sum *find(const struct slice_state *state,
+                                              const struct slice_key *key)
+{
+    return state->side ? bpf_map_lookup_elem(&sums1, key) : bpf_map_lookup_elem(&sums0, key);
+}
+
+static __always_inline struct slice_sum *create(const struct slice_state *state,
+                                                const struct slice_key *key)
+{
+    if (state->side)
+        bpf_map_update_elem(&sums1, key, &nothing, BPF_NOEXIST);
+    else
+        bpf_map_update_elem(&sums0, key, &nothing, BPF_NOEXIST);
+    return find(state, key);
+}
+
+/* pmctop adopts the command's orphans; but it may also have inherited children, which are older. */
+static __always_inline int is_of_command(const struct task_struct *task)
+{
+    /* Older verifiers refuse some loops, by how the compiler has laid them out. */
+#pragma unroll
+    for (int depth = 0; depth < ANCESTORS_MAX; depth++) {
+        const struct task_struct *parent = BPF_CORE_READ(task, real_parent);
+        if ((__u32)BPF_CORE_READ(parent, tgid) == own_pid)
+            return (__u32)BPF_CORE_READ(task, tgid) == command_pid ||
+                   BPF_CORE_READ(task, group_leader, start_boottime) > opened;
+        task = parent;
+    }
+    return 0;
+}
+
+/* `task` is the current one. */
+static __always_inline struct slice_sum *sum_of(const struct slice_state *state, __u32 cpu,
+                                                const struct task_struct *task, enum access access)
+{
+    const struct task_struct *leader = READ(task, group_leader);
+    const struct cred *cred = READ(task, real_cred);
+    __u32 token = (__u32)(READ(task, start_boottime) + bpf_get_current_task());
+    struct slice_key key = {(__u32)READ(task, pid), cpu, READ(cred, euid.val), token,
+                            state->cgroup};
+    READ_NAME(key.command, leader);
+    struct slice_sum *sum = find(state, &key);
+    if (!sum) {
+        sum = create(state, &key);
+        if (!sum) {
+            sum = find(state, &(struct slice_key){.cpu = cpu});
+            if (sum)
+                sum->spilled++;
+            return sum;
+        }
+        const struct task_struct *parent = READ(leader, real_parent);
+        sum->pid = (__u32)READ(task, tgid);
+        sum->ppid = (__u32)READ(parent, tgid);
+        if (command_pid && is_of_command(leader))
+            sum->flags = SLICE_OF_COMMAND;
+        sum->process_start = READ(leader, start_boottime);
+        sum->thread_start = READ(task, start_boottime);
+        sum->wait_first = state->tid == key.tid ? state->wait_total : wait_of(task, access);
+    }
+    READ_NAME(sum->name, task);
+    /* Only a switch can be a task's last. */
+    if (access == DIRECT && task->__state == TASK_DEAD) {
+        /* One thread can still be freeing the memory of all, long after the others are gone. */
+        int last = leader->exit_state && task->signal->nr_threads <= 1;
+        sum->flags |= SLICE_THREAD_EXITED | (last ? SLICE_PROCESS_EXITED : 0);
+    }
+    return sum;
+}
+
+static __always_inline void read_counters(struct slice_state *state, __u32 cpu, __u64 length,
+                                          struct slice_sum *sum)
+{
+    for (__u32 i = 0; i < SLICE_COUNTERS_MAX && i < counter_count; i++) {
+        struct slice_counter *last = &state->last[i];
+        struct bpf_perf_event_value now;
+        long failed =
+            bpf_perf_event_read_value(&counters, cpu * counter_count + i, &now, sizeof now);
+        /* The counters of a CPU that was offline stay off, and their time stands still. */
+        if (failed || now.counter < last->value || now.enabled < last->enabled ||
+            (now.enabled == last->enabled && length > 1000)) {
+            state->blind |= failed || now.enabled == last->enabled;
+            sum->blind |= 1U << i;
+        } else {
+            sum->counters[i].value += now.counter - last->value;
+            sum->counters[i].enabled += now.enabled - last->enabled;
+            sum->counters[i].running += now.running - last->running;
+        }
+        *last = (struct slice_counter){now.counter, now.enabled, now.running};
+    }
+}
+
+/* How much of a slice passed before the scheduler gave `task` the CPU. */
+static __always_inline __u64 time_before(const struct task_struct *task, __u64 length)
+{
+    __u64 own =
+        BPF_CORE_READ(task, se.sum_exec_runtime) - BPF_CORE_READ(task, se.prev_sum_exec_runtime);
+    return length > own ? length - own : 0;
+}
+
+/* Ends the slice of `task`, and begins one of `next`, which may be the same. */
+static __always_inline void end_slice(struct slice_state *state, __u32 cpu,
+                                      const struct task_struct *task,
+                                      const struct task_struct *next, __u32 switches,
+                                      enum access access)
+{
+    __u64 now = bpf_ktime_get_ns();
+    __u64 length = now - state->since;
+    struct slice_sum *sum = NULL;
+    if (state->since && READ(task, pid) && (__u32)READ(task, tgid) != own_pid)
+        sum = sum_of(state, cpu, task, access);
+    if (!sum)
+        sum = &state->discarded;
+    read_counters(state, cpu, length, sum);
+    sum->time += length;
+    sum->switches += switches;
+    sum->wait_total = wait_of(task, access);
+    /* Some kernels trace no switch away from certain tasks. */
+    if (state->tid != (__u32)READ(task, pid))
+        sum->foreign += time_before(task, length);
+    else if (sum->wait_total > state->wait_total)
+        sum->wait += sum->wait_total - state->wait_total;
+    sum->last = now;
+    state->since = now;
+    state->tid = (__u32)READ(next, pid);
+    state->cgroup = access == DIRECT ? next->cgroups->dfl_cgrp->kn->id
+                                     : BPF_CORE_READ(next, cgroups, dfl_cgrp, kn, id);
+    state->wait_total = wait_of(next, access);
+}
+
+/*
+ * A flush comes as an interrupt, and so can come in the middle of another program. `busy` keeps
+ * them apart; being on one CPU, they need no atomics for that.
+ */
+static __always_inline struct slice_state *enter(__u32 cpu)
+{
+    struct slice_state *state = bpf_map_lookup_elem(&states, &cpu);
+    if (!state || state->busy)
+        return NULL;
+    state->busy = 1;
+    barrier();
+    return state;
+}
+
+static __always_inline int leave(struct slice_state *state)
+{
+    barrier();
+    state->busy = 0;
+    return 0;
+}
+
+SEC("tp_btf/sched_switch")
+int on_switch(const __u64 *arguments)
+{
+    __u32 cpu = bpf_get_smp_processor_id();
+    struct slice_state *state = enter(cpu);
+    if (!state)
+        return 0;
+    /* The kernel's own counters are gone before a task's last switch, and never have that one. */
+    const struct task_struct *task = (const struct task_struct *)arguments[1];
+    end_slice(state, cpu, task, (const struct task_struct *)arguments[2],
+              task->__state != TASK_DEAD, DIRECT);
+    return leave(state);
+}
+
+/*
+ * From Linux 7.0 on, a tracepoint's program can be preempted, and every switch on that CPU would
+ * then find it busy. That gets an object of its own: where the kernel lacks these two, libbpf looks
+ * for them in the modules, even if they are weak, and that takes CAP_SYS_ADMIN.
+ */
+#ifdef FOR_preemptible
+extern void bpf_preempt_disable(void) __ksym;
+extern void bpf_preempt_enable(void) __ksym;
+#else
+#define bpf_preempt_disable()
+#define bpf_preempt_enable()
+#endif
+
+static __always_inline int cut_slice(void)
+{
+    bpf_preempt_disable();
+    __u32 cpu = bpf_get_smp_processor_id();
+    struct slice_state *state = enter(cpu);
+    const struct task_struct *task = (const struct task_struct *)bpf_get_current_task();
+    if (state) {
+        end_slice(state, cpu, task, task, 0, COPIED);
+        leave(state);
+    }
+    bpf_preempt_enable();
+    return 0;
+}
+
+/* This comes before the name changes, at an exec too. */
+SEC("raw_tp/task_rename")
+int on_rename(void)
+{
+    return cut_slice();
+}
+
+/* This comes after the move, which is why a slice's cgroup is noted at its start. */
+SEC("raw_tp/cgroup_attach_task")
+int on_move(void)
+{
+    return cut_slice();
+}
+
+/* Not attached: pmctop runs it on each CPU. Its argument is the map to fill from now on. */
+SEC("raw_tp")
+int flush(const __u64 *arguments)
+{
+    __u32 cpu = bpf_get_smp_processor_id();
+    struct slice_state *state = enter(cpu);
+    if (!state)
+        return FLUSH_BUSY;
+    const struct task_struct *task = (const struct task_struct *)bpf_get_current_task();
+    end_slice(state, cpu, task, task, 0, COPIED);
+    state->side = (__u32)arguments[0];
+    create(state, &(struct slice_key){.cpu = cpu});
+    __u32 blind = state->blind;
+    state->blind = 0;
+    leave(state);
+    return blind ? FLUSH_COUNTERS_DEAD : FLUSH_DONE;
+}

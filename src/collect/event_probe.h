@@ -1,0 +1,24 @@
+/* Finds out which of a run's events can be counted here, and says why the others cannot. */
+#pragma once
+
+#include "collect/pmu_support.h"
+#include "data/run_info.h"
+
+/*
+ * Returns whether counters can count an event. If not, `described` has the reason, unless that is
+ * only that no counter gives it. /proc may still have the event.
+ */
+bool catalog_try(const struct machine *machine, const struct event *event,
+                 struct run_event *described);
+
+/* Tries each event, and returns the set of those that counters can count. */
+uint64_t catalog_probe(const struct machine *machine, const struct event_set *events,
+                       struct run *run);
+
+/* Completes the run's events, once it is known which of them the engine has counters for. */
+void catalog_describe(const struct machine *machine, const struct event_set *events,
+                      uint64_t countable, struct run *run);
+
+/* Plans for this machine: by trying its PMU, and by the constraints of an event file. */
+bool catalog_plan(const struct machine *machine, const struct event_set *events, uint64_t wanted,
+                  bool no_copies, struct plan *plan, struct error *error);

@@ -1,0 +1,190 @@
+#include "collect/machine_info.h"
+
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <papi.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+#if defined(__x86_64__) || defined(__i386__)
+#include <cpuid.h>
+#endif
+
+#include "event/libpfm.h"
+#include "util/capabilities.h"
+#include "util/file.h"
+#include "util/text.h"
+
+static void read_line(int folder, const char *path, char text[FACT_SIZE])
+{
+    file_read(folder, path, text, FACT_SIZE);
+    text[strcspn(text, "\n")] = '\0';
+}
+
+static void read_signature(char text[FACT_SIZE])
+{
+    text[0] = '\0';
+#if defined(__x86_64__) || defined(__i386__)
+    unsigned words[5] = {0};
+    __cpuid(1, words[0], words[1], words[2], words[3]);
+    if (!(words[2] >> 31))
+        return;
+    __cpuid(0x40000000, words[0], words[1], words[2], words[3]);
+    text_copy(text, FACT_SIZE, (const char *)&words[1]);
+#endif
+}
+
+void environment_hypervisor(char text[FACT_SIZE])
+{
+    /* A cloud's name comes first, since it has other fixes than the hypervisor that it runs. */
+    static const char *const names[][2] = {
+        {"Amazon", "Amazon EC2"},
+        {"Google", "Google Compute Engine"},
+        {"innotek", "VirtualBox"},
+        {"VBox", "VirtualBox"},
+        {"VMware", "VMware"},
+        {"Microsoft Hv", "Hyper-V"},
+        {"Xen", "Xen"},
+        {"KVM", "KVM"},
+        {"TCG", "QEMU"},
+        {"QEMU", "QEMU"},
+    };
+    char vendor[FACT_SIZE];
+    read_line(AT_FDCWD, "/sys/class/dmi/id/sys_vendor", vendor);
+    read_signature(text);
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (strstr(vendor, names[i][0]) || strstr(text, names[i][0])) {
+            text_copy(text, FACT_SIZE, names[i][1]);
+            return;
+        }
+    }
+}
+
+char *environment_add(struct environment *environment, const char *key)
+{
+    struct fact *fact = &environment->facts[environment->length++];
+    *fact = (struct fact){0};
+    text_copy(fact->key, sizeof fact->key, key);
+    return fact->text;
+}
+
+static void describe_cpu(struct procfs *proc, char text[FACT_SIZE])
+{
+    static const char *const keys[] = {"model name", "cpu family", "model", "CPU implementer",
+                                       "CPU part"};
+    char info[4096] = "\n";
+    procfs_read_file(proc, "cpuinfo", info + 1, sizeof info - 1);
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        char start[32];
+        text_format(start, sizeof start, "\n%s\t", keys[i]);
+        const char *line = strstr(info, start);
+        const char *value = line ? strstr(line, ": ") : NULL;
+        if (value)
+            text_append(text, FACT_SIZE, "%s%s%s%.*s", text[0] ? ", " : "", i ? keys[i] : "",
+                        i ? " " : "", (int)strcspn(value + 2, "\n"), value + 2);
+    }
+}
+
+/* Whether a CPU is the first of those that one of its files lists. */
+static bool leads(long cpu, const char *list)
+{
+    char path[96];
+    long first;
+    text_format(path, sizeof path, "/sys/devices/system/cpu/cpu%ld/topology/%s", cpu, list);
+    return file_read_number(AT_FDCWD, path, &first) && first == cpu;
+}
+
+static void describe_topology(char text[FACT_SIZE])
+{
+    char nodes[FACT_SIZE];
+    int packages = 0;
+    int cores = 0;
+    for (long cpu = sysconf(_SC_NPROCESSORS_CONF); cpu-- > 0;) {
+        packages += leads(cpu, "core_siblings_list");
+        cores += leads(cpu, "thread_siblings_list");
+    }
+    if (cores > 0)
+        text_format(text, FACT_SIZE, "%d package%s, %d core%s", packages, packages == 1 ? "" : "s",
+                    cores, cores == 1 ? "" : "s");
+    read_line(AT_FDCWD, "/sys/devices/system/node/online", nodes);
+    if (cores > 0 && nodes[0])
+        text_append(text, FACT_SIZE, ", NUMA nodes %s", nodes);
+}
+
+static void describe_caches(char text[FACT_SIZE])
+{
+    static const char *const files[] = {"level", "type", "size"};
+    for (int index = 0;; index++) {
+        char lines[COUNT_OF(files)][FACT_SIZE];
+        for (size_t i = 0; i < COUNT_OF(files); i++) {
+            char path[96];
+            text_format(path, sizeof path, "/sys/devices/system/cpu/cpu0/cache/index%d/%s", index,
+                        files[i]);
+            read_line(AT_FDCWD, path, lines[i]);
+        }
+        if (!lines[0][0] || !lines[2][0])
+            return;
+        const char *kind = lines[1][0] == 'D' ? "d" : "";
+        text_append(text, FACT_SIZE, "%sL%s%s %s", index ? ", " : "", lines[0],
+                    lines[1][0] == 'I' ? "i" : kind, lines[2]);
+    }
+}
+
+static void describe_privilege(char text[FACT_SIZE])
+{
+    text_format(text, FACT_SIZE, "uid %u%s%s%s", geteuid(),
+                privilege_has(CAP_SYS_ADMIN) ? ", CAP_SYS_ADMIN" : "",
+                privilege_has(CAP_PERFMON) ? ", CAP_PERFMON" : "",
+                privilege_has(CAP_BPF) ? ", CAP_BPF" : "");
+}
+
+void environment_read(struct environment *environment, const struct machine *machine,
+                      struct procfs *proc)
+{
+    struct utsname system = {0};
+    struct rlimit limit = {0};
+    uname(&system);
+    getrlimit(RLIMIT_NOFILE, &limit);
+    environment->length = 0;
+    text_copy(environment_add(environment, "version"), FACT_SIZE, PACKAGE_VERSION);
+    text_format(environment_add(environment, "kernel"), FACT_SIZE, "%s %s", system.release,
+                system.machine);
+    describe_cpu(proc, environment_add(environment, "cpu"));
+    text_format(environment_add(environment, "cpus"), FACT_SIZE, "%ld",
+                sysconf(_SC_NPROCESSORS_ONLN));
+    describe_topology(environment_add(environment, "topology"));
+    describe_caches(environment_add(environment, "caches"));
+    read_line(AT_FDCWD, "/sys/devices/system/cpu/smt/control", environment_add(environment, "smt"));
+    read_line(AT_FDCWD, "/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor",
+              environment_add(environment, "governor"));
+    environment_hypervisor(environment_add(environment, "hypervisor"));
+    char *pmus = environment_add(environment, "pmus");
+    for (size_t i = 0; i < machine->cores.length; i++)
+        text_append(pmus, FACT_SIZE, "%s%s", i ? ", " : "", machine->cores.kinds[i].name);
+    read_line(proc->fd, "sys/kernel/perf_event_paranoid",
+              environment_add(environment, "perf_event_paranoid"));
+    read_line(proc->fd, "sys/kernel/nmi_watchdog", environment_add(environment, "nmi_watchdog"));
+    describe_privilege(environment_add(environment, "privilege"));
+    text_format(environment_add(environment, "descriptors"), FACT_SIZE, "%llu",
+                (unsigned long long)limit.rlim_max);
+    text_format(environment_add(environment, "papi"), FACT_SIZE, "%d.%d.%d",
+                PAPI_VERSION_MAJOR(PAPI_VERSION), PAPI_VERSION_MINOR(PAPI_VERSION),
+                PAPI_VERSION_REVISION(PAPI_VERSION));
+}
+
+const char *environment_fact(const struct environment *environment, const char *key)
+{
+    for (size_t i = 0; i < environment->length; i++)
+        if (strcmp(environment->facts[i].key, key) == 0)
+            return environment->facts[i].text;
+    return "";
+}
+
+void environment_add_libraries(struct environment *environment)
+{
+    const char *table = pfm_core_name();
+    text_copy(environment_add(environment, "libpfm4_table"), FACT_SIZE, table ? table : "");
+}

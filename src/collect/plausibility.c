@@ -1,0 +1,74 @@
+#include "collect/plausibility.h"
+
+/* For each nanosecond on a CPU: 100,000 to 100 billion a second. Real CPUs are far from both. */
+static const double rate_least = 1e-4;
+static const double rate_most = 100;
+
+/* The CPU time that a verdict takes. At user level, a long system call rightly counts nothing. */
+static const double evidence_least = 5.0 * MILLISECOND;
+static const double evidence_least_at_user_level = 100.0 * MILLISECOND;
+
+/* Counters leave out a virtual machine's guest, and at user level the kernel. */
+static bool may_count_little(struct procfs *proc, const struct run *run, const struct row *row)
+{
+    struct procfs_stat stat;
+    if (row->exited || !procfs_read_stat(proc, row->task->pid, 0, &stat))
+        return !run->kernel_level;
+    return stat.runs_guest || (!run->kernel_level && !stat.mostly_at_user_level);
+}
+
+static void weigh(struct evidence *evidence, struct procfs *proc, const struct run *run,
+                  const struct rows *processes, size_t event)
+{
+    for (size_t i = 0; i < processes->length; i++) {
+        const struct row *row = rows_at(processes, i);
+        double cpu_time = (double)row->counts[EVENT_TASK_CLOCK].value;
+        double count = (double)row->counts[event].value;
+        if (row->counts[event].quality & (QUALITY_UNKNOWN | QUALITY_PARTIAL) ||
+            (count < rate_least * cpu_time && may_count_little(proc, run, row)))
+            continue;
+        evidence->cpu_time += cpu_time;
+        evidence->count += count;
+    }
+    if (evidence->cpu_time < (run->kernel_level ? evidence_least : evidence_least_at_user_level))
+        return;
+    double rate = evidence->count / evidence->cpu_time;
+    *evidence = (struct evidence){.broken = rate < rate_least || rate > rate_most};
+}
+
+/* What did not run has a true 0. */
+static void mark(struct count *counts, size_t event)
+{
+    if (quality_known(counts[event].quality) && counts[EVENT_TASK_CLOCK].value > 0)
+        counts[event].quality |= QUALITY_IMPLAUSIBLE;
+}
+
+static void mark_all(struct sample *sample, size_t event)
+{
+    const struct rows *lists[] = {&sample->processes, &sample->threads, &sample->parts,
+                                  &sample->cpus};
+    for (size_t list = 0; list < COUNT_OF(lists); list++)
+        for (size_t i = 0; i < lists[list]->length; i++)
+            mark(rows_at(lists[list], i)->counts, event);
+    mark(sample->total, event);
+}
+
+bool plausibility_check(struct plausibility *plausibility, struct procfs *proc,
+                        const struct event_set *events, const struct run *run,
+                        struct sample *sample)
+{
+    static const char *const names[PLAUSIBILITY_EVENTS] = {"cycles", "instructions"};
+    bool any = false;
+    for (size_t i = 0; i < PLAUSIBILITY_EVENTS; i++) {
+        struct evidence *evidence = &plausibility->events[i];
+        int event = run_find_event(run, names[i]);
+        /* If it is bound to one level, any rate can be right. */
+        if (event < 0 || events->events[event].terms[0].encoding.levels)
+            continue;
+        weigh(evidence, proc, run, &sample->processes, (size_t)event);
+        if (evidence->broken)
+            mark_all(sample, (size_t)event);
+        any |= evidence->broken;
+    }
+    return any;
+}

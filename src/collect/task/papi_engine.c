@@ -1,0 +1,309 @@
+/* The papi engine: a PAPI event set attached to a thread. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <papi.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "collect/collector.h"
+#include "collect/hints.h"
+#include "event/papi_presets.h"
+#include "util/file.h"
+#include "util/text.h"
+
+enum {
+    CPU_COMPONENT = 0,
+    SETS_MAX = 512, /* each takes about 130 KB */
+    /* PAPI keeps a record of every thread ever attached, in a list, until it is shut down. */
+    ATTACHES_MAX = 4096,
+};
+
+struct counter {
+    int set;
+    bool lapsed;          /* it lost its place on the PMU since the last good read */
+    struct counter *next; /* in the list of stuck sets */
+    long long last[];
+};
+
+struct papi {
+    int codes[SLOTS_MAX];
+    bool multiplexed;
+    size_t attaches;
+    struct counter *stuck; /* sets that PAPI would not stop yet */
+};
+
+/*
+ * PAPI pins its sets, and the kernel turns off a pinned set that finds the PMU full. PAPI can then
+ * neither read nor stop it, and hides the descriptor. This turns on all of the thread's counters.
+ */
+static void revive_sets(void)
+{
+    prctl(PR_TASK_PERF_EVENTS_ENABLE, 0, 0, 0, 0);
+}
+
+static bool destroy(struct counter *counter)
+{
+    int status = PAPI_stop(counter->set, NULL);
+    if (status != PAPI_OK && status != PAPI_ENOTRUN && counter->set != PAPI_NULL)
+        return false;
+    PAPI_cleanup_eventset(counter->set);
+    PAPI_destroy_eventset(&counter->set);
+    free(counter);
+    return true;
+}
+
+static void destroy_stuck(struct papi *papi)
+{
+    if (papi->stuck)
+        revive_sets();
+    for (struct counter **link = &papi->stuck; *link;) {
+        struct counter *next = (*link)->next;
+        if (destroy(*link))
+            *link = next;
+        else
+            link = &(*link)->next;
+    }
+}
+
+static void detach(struct engine *engine, struct counter *counter)
+{
+    struct papi *papi = engine->state;
+    if (!destroy(counter)) {
+        counter->next = papi->stuck;
+        papi->stuck = counter;
+    }
+    destroy_stuck(papi);
+}
+
+/* The order of these steps is fixed. After a failed attach, the rest would count the caller. */
+static int build_set(const struct engine *engine, pid_t tid, int *set)
+{
+    struct papi *papi = engine->state;
+    int status = PAPI_create_eventset(set);
+    if (status == PAPI_OK)
+        status = PAPI_assign_eventset_component(*set, CPU_COMPONENT);
+    if (status == PAPI_OK)
+        status = PAPI_attach(*set, (unsigned long)tid);
+    if (status == PAPI_OK && engine->machine.kernel_level) {
+        PAPI_option_t option = {
+            .domain = {.eventset = *set, .domain = PAPI_DOM_USER | PAPI_DOM_KERNEL}};
+        status = PAPI_set_opt(PAPI_DOMAIN, &option);
+    }
+    if (status == PAPI_OK && papi->multiplexed)
+        status = PAPI_set_multiplex(*set);
+    for (size_t i = 0; i < engine->plan.slot_count && status == PAPI_OK; i++)
+        status = PAPI_add_event(*set, papi->codes[i]);
+    return status == PAPI_OK ? PAPI_start(*set) : status;
+}
+
+static struct counter *new_counter(struct engine *engine, pid_t tid, int *status)
+{
+    struct counter *counter =
+        calloc(1, sizeof *counter + engine->plan.slot_count * sizeof counter->last[0]);
+    *status = PAPI_ENOMEM;
+    if (!counter)
+        return NULL;
+    counter->set = PAPI_NULL;
+    *status = build_set(engine, tid, &counter->set);
+    if (*status == PAPI_OK)
+        return counter;
+    detach(engine, counter);
+    return NULL;
+}
+
+static struct counter *attach(struct engine *engine, pid_t tid, unsigned flags)
+{
+    (void)flags;
+    struct papi *papi = engine->state;
+    engine->worn = ++papi->attaches >= ATTACHES_MAX;
+    int status;
+    struct counter *counter = new_counter(engine, tid, &status);
+    if (status == PAPI_EPERM)
+        errno = EACCES;
+    else if (status == PAPI_ECNFLCT || status == PAPI_EISRUN)
+        errno = EBUSY;
+    else if (!counter)
+        errno = EIO;
+    return counter;
+}
+
+/*
+ * A read that fails can report success, and give the values of the one before. Two spans can also
+ * be equally long. What tells them apart is that a set that works has started over at its reset.
+ */
+static bool is_stale(const struct counter *counter, size_t clock, long long span)
+{
+    long long since_reset[SLOTS_MAX];
+    return span != 0 && span == counter->last[clock] &&
+           (PAPI_read(counter->set, since_reset) != PAPI_OK || since_reset[clock] == span);
+}
+
+/*
+ * PAPI scales a multiplexed total by a ratio with two decimals, so the difference of two totals
+ * drifts, and can be negative. Resetting after each read keeps the error within one span. PAPI
+ * hides the running times: an event that never ran reads 0, so 0 cannot be believed.
+ */
+static void take_multiplexed(const struct engine *engine, struct counter *counter,
+                             const long long *values, struct count *slots)
+{
+    const struct plan *plan = &engine->plan;
+    size_t clock = plan->events[EVENT_TASK_CLOCK].terms[0].slot;
+    PAPI_reset(counter->set);
+    bool stale = is_stale(counter, clock, values[clock]);
+    for (size_t i = 0; i < plan->slot_count; i++) {
+        slots[i] = (struct count){.value = (uint64_t)values[i]};
+        if (stale || values[i] < 0)
+            slots[i] = (struct count){.quality = QUALITY_NOT_ATTACHED};
+        else if (i < plan->hardware_slots && values[clock] != 0)
+            slots[i] = values[i] && values[clock] >= engine->least_span
+                           ? (struct count){(uint64_t)values[i], QUALITY_SCALED}
+                           : (struct count){.quality = QUALITY_NOT_SCHEDULED};
+        counter->last[i] = values[i];
+    }
+}
+
+static void take_pinned(const struct plan *plan, struct counter *counter, const long long *values,
+                        struct count *slots)
+{
+    for (size_t i = 0; i < plan->slot_count; i++) {
+        slots[i] = (struct count){.value = (uint64_t)(values[i] - counter->last[i])};
+        if (counter->lapsed || values[i] < counter->last[i])
+            slots[i] = (struct count){.quality = QUALITY_NOT_ATTACHED};
+        counter->last[i] = values[i];
+    }
+}
+
+static void read_counter(struct engine *engine, struct counter *counter, struct count *slots)
+{
+    const struct papi *papi = engine->state;
+    long long values[SLOTS_MAX];
+    bool failed = PAPI_read(counter->set, values) != PAPI_OK;
+    if (failed) {
+        for (size_t i = 0; i < engine->plan.slot_count; i++)
+            slots[i] = (struct count){.quality = QUALITY_NOT_SCHEDULED};
+        revive_sets();
+    } else if (papi->multiplexed) {
+        take_multiplexed(engine, counter, values, slots);
+    } else {
+        take_pinned(&engine->plan, counter, values, slots);
+    }
+    counter->lapsed = failed;
+}
+
+/* The component that PAPI gives out is the live one, and the only way to these two settings. */
+static void mend_component(const struct machine *machine)
+{
+    union {
+        const PAPI_component_info_t *given;
+        PAPI_component_info_t *live;
+    } component = {PAPI_get_component_info(CPU_COMPONENT)};
+    /*
+     * Before 7.1.0, PAPI on x86 reads an attached set with rdpmc on the reader's CPU, and reports
+     * the wrong values as good (its issue 29). Later ones only lock a page for each event.
+     */
+    component.live->fast_counter_read = 0;
+    /* It allows the kernel's level to root, and overlooks a capability. */
+    if (machine->kernel_level)
+        component.live->available_domains |= PAPI_DOM_KERNEL;
+}
+
+/* What PAPI has no name for, it takes as a raw code, which has no room for the extra registers. */
+static bool find_code(const struct encoding *encoding, int *code, struct error *error)
+{
+    char name[SPEC_SIZE + 16];
+    bool raw = encoding_is_raw(encoding) && !encoding->config1 && !encoding->config2;
+    if (encoding->for_papi)
+        text_copy(name, sizeof name, encoding->native);
+    else
+        text_format(name, sizeof name, "r%04" PRIx64, encoding->config);
+    /* PAPI keeps an event's own levels only where they are spelled out so. */
+    if (encoding->levels)
+        text_append(name, sizeof name, ":u=%d:k=%d", encoding->levels == LEVEL_USER,
+                    encoding->levels == LEVEL_KERNEL);
+    return ((encoding->for_papi || raw) && PAPI_event_name_to_code(name, code) == PAPI_OK) ||
+           error_fail(error, "PAPI cannot count %s. Fix: --engine perf", encoding->native);
+}
+
+static bool prepare(struct engine *engine, struct error *error)
+{
+    struct papi *papi = engine->state;
+    if (!preset_start_papi(error))
+        return false;
+    mend_component(&engine->machine);
+    papi->multiplexed = engine->plan.hardware_groups > 1;
+    if (papi->multiplexed)
+        PAPI_multiplex_init();
+    for (size_t i = 0; i < engine->plan.slot_count; i++)
+        if (!find_code(&engine->plan.slots[i].encoding, &papi->codes[i], error))
+            return false;
+    int status;
+    struct counter *trial = new_counter(engine, gettid(), &status);
+    if (!trial && engine->machine.busy)
+        return error_fail(error, "%s", advice_on_held_pmu);
+    if (!trial)
+        return error_fail(error, "PAPI cannot attach these events: %s", PAPI_strerror(status));
+    detach(engine, trial);
+    return true;
+}
+
+static void stop(struct engine *engine)
+{
+    struct papi *papi = engine->state;
+    if (papi)
+        destroy_stuck(papi);
+    while (papi && papi->stuck) {
+        struct counter *next = papi->stuck->next;
+        free(papi->stuck);
+        papi->stuck = next;
+    }
+    free(papi);
+    engine->state = NULL;
+    preset_stop_papi();
+}
+
+/*
+ * PAPI scales by an event's share of the PMU since the start, and not in the span at hand. The two
+ * agree only once each event has had several turns in that span: within a quarter, after four.
+ */
+static int64_t find_least_span(const struct engine *engine)
+{
+    enum { ROUNDS = 4 };
+    const struct cores *cores = &engine->machine.cores;
+    char path[PATH_MAX];
+    long turn_ms = 4;
+    text_format(path, sizeof path, "%s/%s/perf_event_mux_interval_ms", cores->devices,
+                cores->kinds[0].name);
+    file_read_number(AT_FDCWD, path, &turn_ms);
+    return ROUNDS * (int64_t)engine->plan.hardware_slots * turn_ms * MILLISECOND;
+}
+
+static bool start(struct engine *engine, struct procfs *proc, struct error *error)
+{
+    (void)proc;
+    if (!engine->machine.has_pmu)
+        return error_fail(error, "PAPI needs a PMU to attach to a process, and this machine has "
+                                 "none. Fix: --engine perf counts software events");
+    if (cores_are_hybrid(&engine->machine.cores))
+        return error_fail(error, "PAPI would count on only one of this CPU's kinds of core. "
+                                 "Fix: --engine perf");
+    struct papi *papi = calloc(1, sizeof *papi);
+    if (!papi)
+        return error_no_memory(error);
+    engine->state = papi;
+    if (!prepare(engine, error)) {
+        stop(engine);
+        return false;
+    }
+    engine->descriptors = engine->plan.slot_count;
+    engine->capacity = SETS_MAX;
+    engine->pins = !papi->multiplexed;
+    engine->least_span = papi->multiplexed ? find_least_span(engine) : 0;
+    engine->worn = false;
+    return true;
+}
+
+const struct engine_ops papi_engine = {"papi", &tally_collector, start, stop,
+                                       attach, read_counter,     detach};

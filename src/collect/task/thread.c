@@ -1,0 +1,217 @@
+#include "collect/task/thread.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "util/text.h"
+
+static const struct count not_attached = {.quality = QUALITY_NOT_ATTACHED};
+
+struct thread *thread_new(struct ledger *ledger, pid_t pid, pid_t tid, uint64_t id)
+{
+    struct thread *thread =
+        calloc(1, sizeof *thread + ledger->events->length * sizeof thread->counted[0]);
+    if (!thread) {
+        ledger->out_of_memory = true;
+        return NULL;
+    }
+    thread->pid = pid;
+    thread->tid = tid;
+    thread->id = id;
+    thread_observe(ledger, thread, false);
+    if (thread->vanished) {
+        free(thread);
+        return NULL;
+    }
+    return thread;
+}
+
+void thread_free(struct ledger *ledger, struct thread *thread)
+{
+    thread_detach(ledger, thread);
+    task_release(thread->task);
+    free(thread);
+}
+
+void thread_vanish(struct thread *thread)
+{
+    thread->vanished |= !thread->exited;
+    thread->exited = true;
+}
+
+void thread_observe(const struct ledger *ledger, struct thread *thread, bool even_if_idle)
+{
+    if (thread->exited)
+        return;
+    bool seen = usage_has(&thread->now, USAGE_CPU_TIME);
+    struct usage times = {0};
+    struct procfs_stat stat;
+    if (ledger->exact_times) {
+        if (!procfs_read_times(ledger->proc, thread->pid, thread->tid, &times)) {
+            thread_vanish(thread);
+            return;
+        }
+        if (seen && !even_if_idle &&
+            times.values[USAGE_CPU_TIME] == thread->now.values[USAGE_CPU_TIME])
+            return;
+    }
+    if (!procfs_read_stat(ledger->proc, thread->pid, thread->tid, &stat) ||
+        (seen && stat.start != thread->start) ||
+        (ledger->need_switches &&
+         !procfs_read_switches(ledger->proc, thread->pid, thread->tid, &stat.usage))) {
+        thread_vanish(thread);
+        return;
+    }
+    thread->now = stat.usage;
+    if (ledger->exact_times) {
+        usage_set(&thread->now, USAGE_CPU_TIME, times.values[USAGE_CPU_TIME]);
+        usage_set(&thread->now, USAGE_WAIT_TIME, times.values[USAGE_WAIT_TIME]);
+    }
+    thread->start = stat.start;
+    thread->cpu = stat.cpu;
+    thread->exited = stat.zombie;
+    text_copy(thread->name, sizeof thread->name, stat.name);
+}
+
+static struct count from_proc(const struct ledger *ledger, const struct thread *thread,
+                              size_t event)
+{
+    struct count count =
+        usage_between(&thread->then, &thread->now, ledger->events->events[event].usage);
+    if (ledger->events->events[event].usage == USAGE_WAIT_TIME && count.value > 0)
+        count = count_of_wait(count.value, clock_read(CLOCK_BOOTTIME) - ledger->opened);
+    return thread->vanished ? count_partial(count) : count;
+}
+
+static void clear_counted(const struct ledger *ledger, struct thread *thread)
+{
+    for (size_t i = 0; i < ledger->events->length; i++)
+        thread->counted[i] =
+            plan_counts(&ledger->engine->plan, i) ? (struct count){0} : not_attached;
+}
+
+void thread_read(const struct ledger *ledger, struct thread *thread)
+{
+    struct engine *engine = ledger->engine;
+    struct count slots[SLOTS_MAX];
+    struct count events[EVENTS_MAX];
+    if (!thread->counter)
+        return;
+    engine->ops->read(engine, thread->counter, slots);
+    plan_fold(&engine->plan, slots, events);
+    counts_add(thread->counted, events, ledger->events->length);
+}
+
+/*
+ * What the thread does between the read of /proc and that of the counter is in neither. That is
+ * microseconds, unless pmctop loses the CPU. Returns false if it did so again and again, or
+ * once where the counter has heirs, whose work a second read of /proc would not make up.
+ */
+static bool read_both(const struct ledger *ledger, struct thread *thread)
+{
+    enum { TRIES = 4 };
+    const struct count *time = &thread->counted[EVENT_TASK_CLOCK];
+    for (int tries = 0; tries < (thread->has_heirs ? 1 : TRIES); tries++) {
+        uint64_t before = time->value;
+        thread_observe(ledger, thread, true);
+        thread_read(ledger, thread);
+        if (time->value - before < MILLISECOND / 4 || thread->exited)
+            return !thread->vanished || time->value == before;
+    }
+    return false;
+}
+
+bool thread_follow_counter(const struct ledger *ledger, struct thread *thread)
+{
+    struct count in_proc = usage_between(&thread->then, &thread->now, USAGE_CPU_TIME);
+    bool ahead = !thread->has_heirs && !thread->exited &&
+                 thread->counted[EVENT_TASK_CLOCK].value > in_proc.value + MILLISECOND;
+    if (ahead)
+        read_both(ledger, thread);
+    return ahead;
+}
+
+/* Accounts for the part of the interval that passed before the counter was attached. */
+static void catch_up(const struct ledger *ledger, struct thread *thread)
+{
+    bool joined = read_both(ledger, thread);
+    bool newborn = thread->then.values[USAGE_CPU_TIME] == 0;
+    bool late = clock_read(CLOCK_BOOTTIME) - ledger->opened > ledger->grace;
+    bool missed = newborn || (late && thread_activity(thread) != ACTIVITY_IDLE);
+    for (size_t i = 0; i < ledger->events->length; i++) {
+        if (!plan_counts(&ledger->engine->plan, i))
+            continue;
+        struct count so_far = from_proc(ledger, thread, i);
+        if (quality_known(so_far.quality))
+            thread->counted[i] = joined ? so_far : count_partial(so_far);
+        else if (missed)
+            count_add(&thread->counted[i], not_attached);
+    }
+}
+
+int thread_attach(struct ledger *ledger, struct thread *thread, unsigned flags)
+{
+    thread->counter = ledger->engine->ops->attach(ledger->engine, thread->tid, flags);
+    if (!thread->counter)
+        return errno;
+    ledger->counters++;
+    thread->metered = true;
+    thread->has_heirs = flags & PERF_THREADS;
+    clear_counted(ledger, thread);
+    if (!(flags & PERF_ON_EXEC))
+        catch_up(ledger, thread);
+    return 0;
+}
+
+void thread_detach(struct ledger *ledger, struct thread *thread)
+{
+    if (!thread->counter)
+        return;
+    ledger->engine->ops->detach(ledger->engine, thread->counter);
+    ledger->counters--;
+    thread->counter = NULL;
+    thread->metered = false;
+}
+
+enum activity thread_activity(const struct thread *thread)
+{
+    if (thread->reported)
+        return ACTIVITY_IDLE;
+    bool counted =
+        thread->metered && !thread->has_heirs && thread->counted[EVENT_TASK_CLOCK].value > 0;
+    if (thread->exited || counted || usage_grew(&thread->then, &thread->now))
+        return ACTIVITY_RAN;
+    struct count time = usage_between(&thread->then, &thread->now, USAGE_CPU_TIME);
+    return quality_known(time.quality) ? ACTIVITY_IDLE : ACTIVITY_UNKNOWN;
+}
+
+void thread_counts(const struct ledger *ledger, const struct thread *thread, bool use_counter,
+                   struct count *counts)
+{
+    for (size_t i = 0; i < ledger->events->length; i++) {
+        counts[i] = from_proc(ledger, thread, i);
+        if (use_counter && thread->metered)
+            counts[i] = count_best(thread->counted[i], counts[i]);
+    }
+}
+
+void thread_restart(const struct ledger *ledger, struct thread *thread)
+{
+    thread->then = thread->now;
+    thread->reported = thread->exited;
+    thread->metered = thread->counter != NULL;
+    clear_counted(ledger, thread);
+}
+
+uint64_t thread_load(const struct ledger *ledger, const struct thread *thread)
+{
+    enum { FORGOTTEN = 16 };
+    uint64_t age = ledger->tick - thread->loaded_at;
+    return age < FORGOTTEN ? thread->load >> age : 0;
+}
+
+void thread_add_load(const struct ledger *ledger, struct thread *thread, uint64_t cpu_time)
+{
+    thread->load = thread_load(ledger, thread) + MAX(cpu_time, (uint64_t)1);
+    thread->loaded_at = ledger->tick;
+}

@@ -1,0 +1,66 @@
+/* What one task did in an interval, and arrays of those. */
+#pragma once
+
+#include "data/count.h"
+#include "data/cpu_mask.h"
+#include "data/entity.h"
+
+enum memory_field { MEMORY_RSS, MEMORY_VSZ, MEMORY_SWAP, MEMORY_FIELDS };
+
+/* Bytes, at the end of the interval. */
+struct memory {
+    uint64_t bytes[MEMORY_FIELDS];
+};
+
+#define MEMORY_UNKNOWN UINT64_MAX
+#define MEMORY_ALL_UNKNOWN ((struct memory){{MEMORY_UNKNOWN, MEMORY_UNKNOWN, MEMORY_UNKNOWN}})
+
+struct row {
+    uint64_t key; /* the id of its task; for a part, task_part_key */
+    struct task *task;
+    struct memory memory;
+    struct cpu_mask cpus; /* where it ran; unless the run is per_cpu, where it was last seen */
+    uint32_t processes;   /* 1, but in a sum */
+    bool divided; /* a process that had several names, users or cgroups, and has a part for each */
+    bool exited;
+    bool named; /* by -p, so it shows even when idle */
+    bool split; /* a process whose threads have rows; any other also stands for its only thread */
+    struct count counts[]; /* one for each event of the run */
+};
+
+/* Set `events`, and zero the rest. */
+struct rows {
+    size_t events;
+    size_t length;
+    size_t capacity;
+    char *storage;
+};
+
+static inline size_t row_size(size_t events)
+{
+    return sizeof(struct row) + events * sizeof(struct count);
+}
+
+static inline struct row *rows_at(const struct rows *rows, size_t index)
+{
+    return (struct row *)(void *)(rows->storage + index * row_size(rows->events));
+}
+
+/* Adds the counts and the CPUs. */
+void row_add(struct row *sum, const struct row *more, size_t events);
+
+/* Appends a row with zero counts, valid until the next is added. NULL without memory. */
+struct row *rows_add(struct rows *rows, struct task *task);
+struct row *rows_add_copy(struct rows *rows, const struct row *row);
+
+void rows_mark_partial(const struct rows *rows);
+
+/* Orders the rows by key, and gives back spare memory. */
+void rows_seal(struct rows *rows);
+
+/* The row with this key in sealed rows, or NULL. */
+struct row *rows_find(const struct rows *rows, uint64_t key);
+
+/* The memory in use, at most: a task that many rows share is charged to each. */
+size_t rows_bytes(const struct rows *rows);
+void rows_free(struct rows *rows);

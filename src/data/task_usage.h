@@ -1,0 +1,68 @@
+/* What the kernel adds up for every task by itself, with no counter attached. */
+#pragma once
+
+#include <stdint.h>
+
+#include "data/count.h"
+#include "util/clock.h"
+
+enum usage_field {
+    USAGE_NONE, /* never known: stands for an event that only a counter gives */
+    USAGE_CPU_TIME,
+    USAGE_WAIT_TIME,
+    USAGE_FAULTS,
+    USAGE_MINOR_FAULTS,
+    USAGE_MAJOR_FAULTS,
+    USAGE_SWITCHES,
+    USAGE_MIGRATIONS,
+    USAGE_FIELDS,
+};
+
+/* Totals since the task was born. All zeros is "nothing known". */
+struct usage {
+    uint64_t values[USAGE_FIELDS];
+    unsigned known; /* a bit for each field */
+};
+
+/* The usage of a task at its birth. */
+#define USAGE_AT_BIRTH ((struct usage){.known = ~(1U << USAGE_NONE)})
+
+static inline bool usage_has(const struct usage *usage, enum usage_field field)
+{
+    return usage->known & 1U << field;
+}
+
+static inline void usage_set(struct usage *usage, enum usage_field field, uint64_t value)
+{
+    usage->values[field] = value;
+    usage->known |= 1U << field;
+}
+
+/* The kernel adds a wait when it ends, so one from earlier intervals can land in a later one. */
+static inline struct count count_of_wait(uint64_t wait, int64_t interval)
+{
+    bool longer = (int64_t)wait > interval + 50 * MILLISECOND;
+    return (struct count){wait, longer ? QUALITY_IMPLAUSIBLE : 0};
+}
+
+/* What was added between two readings. A total that fell says nothing. */
+static inline struct count usage_between(const struct usage *then, const struct usage *now,
+                                         enum usage_field field)
+{
+    if (!usage_has(then, field) || !usage_has(now, field) ||
+        now->values[field] < then->values[field])
+        return (struct count){.quality = QUALITY_NOT_ATTACHED};
+    return (struct count){.value = now->values[field] - then->values[field]};
+}
+
+/*
+ * Whether the task ran between two readings. Its CPU time alone does not tell: that of a task that
+ * has just woken stands still until the kernel's next tick.
+ */
+static inline bool usage_grew(const struct usage *then, const struct usage *now)
+{
+    for (enum usage_field field = USAGE_CPU_TIME; field < USAGE_FIELDS; field++)
+        if (usage_between(then, now, field).value > 0)
+            return true;
+    return false;
+}

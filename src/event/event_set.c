@@ -1,0 +1,185 @@
+#include "event/event_set.h"
+
+#include <string.h>
+
+#include "event/generic_events.h"
+#include "util/text.h"
+
+/* Leaves room for the "_per_sec" of the event's column. */
+enum { KEY_MAX = NAME_SIZE - sizeof "_per_sec" - 2 };
+
+void event_set_init(struct event_set *set, const struct resolver *resolver)
+{
+    set->resolver = resolver;
+    set->length = 1;
+    set->bond_count = 0;
+    set->events[EVENT_TASK_CLOCK] =
+        (struct event){.name = "task_clock", .spec = "task_clock", .opens = true};
+    generic_resolve("task_clock", &set->events[EVENT_TASK_CLOCK]);
+}
+
+int event_set_find(const struct event_set *set, const char *name)
+{
+    char key[NAME_SIZE];
+    name_to_key(key, name);
+    for (size_t i = 0; i < set->length; i++)
+        if (strcmp(set->events[i].name, key) == 0)
+            return (int)i;
+    return -1;
+}
+
+static bool append(struct event_set *set, const struct event *event, struct error *error)
+{
+    if (set->length == EVENTS_MAX)
+        return error_usage(error, "too many events: the limit is %d, the columns' included",
+                           EVENTS_MAX);
+    if (strlen(event->name) > KEY_MAX)
+        return error_usage(error,
+                           "the name '%.20s...' is too long: the limit is %d. Fix: give a shorter "
+                           "one, as NAME=EVENT",
+                           event->name, KEY_MAX);
+    set->events[set->length++] = *event;
+    return true;
+}
+
+static bool is_same(const struct event *a, const struct event *b)
+{
+    bool same = a->term_count == b->term_count && a->usage == b->usage &&
+                (a->term_count > 0 || a->usage != USAGE_NONE || name_equal(a->spec, b->spec));
+    for (size_t i = 0; same && i < a->term_count; i++)
+        same = encoding_equal(&a->terms[i].encoding, &b->terms[i].encoding);
+    return same;
+}
+
+/* One level of a name that is bound is that level of what it is bound to. */
+static enum lookup look_up(const struct event_set *set, const char *name, struct event *event,
+                           struct error *error)
+{
+    char base[SPEC_SIZE];
+    char spec[SPEC_SIZE + 4];
+    text_copy(base, sizeof base, name);
+    int bound =
+        name_cut_ending(base, ":u") || name_cut_ending(base, ":k") ? event_set_find(set, base) : -1;
+    if (bound < 0 || !set->events[bound].bound)
+        return resolve_lookup(set->resolver, name, event, error);
+    text_format(spec, sizeof spec, "%s%s", set->events[bound].spec, name + strlen(base));
+    enum lookup lookup = resolve_lookup(set->resolver, spec, event, error);
+    event->bound = true;
+    return lookup;
+}
+
+enum lookup event_set_require(struct event_set *set, const char *name, size_t *index,
+                              struct error *error)
+{
+    struct event event;
+    int found = event_set_find(set, name);
+    if (found < 0) {
+        enum lookup lookup = look_up(set, name, &event, error);
+        if (lookup != LOOKUP_FOUND)
+            return lookup;
+        /* A term name= is for -e. Here it could take the place of another event. */
+        name_to_key(event.name, name);
+        if (!append(set, &event, error))
+            return LOOKUP_WRONG;
+    }
+    *index = found < 0 ? set->length - 1 : (size_t)found;
+    return LOOKUP_FOUND;
+}
+
+/* With no `name`, it has its own. */
+static bool add(struct event_set *set, const char *name, const char *spec, struct error *error)
+{
+    struct event event;
+    char key[NAME_SIZE];
+    if (!resolve_event(set->resolver, spec, &event, error))
+        return false;
+    if (name)
+        name_normalize(event.name, name);
+    name_to_key(key, spec);
+    event.bound |= strcmp(event.name, key) != 0;
+
+    int index = event_set_find(set, event.name);
+    if (index < 0)
+        return append(set, &event, error);
+    struct event *present = &set->events[index];
+    if (is_same(present, &event) || (present->bound && !event.bound))
+        return true;
+    if (index == EVENT_TASK_CLOCK)
+        return error_usage(error, "task-clock is the CPU time, and cannot be bound to '%s'", spec);
+    if (present->bound || !event.bound)
+        return error_usage(error, "'%s' is bound to both '%s' and '%s'", event.name, present->spec,
+                           spec);
+    *present = event;
+    return true;
+}
+
+size_t event_next_item(const char **list, const char *separators, char *item, size_t size)
+{
+    static const char blanks[] = " \t\n";
+    while (**list && (strchr(separators, **list) || strchr(blanks, **list)))
+        ++*list;
+    const char *start = *list;
+    size_t length = 0;
+    for (bool inside = false; start[length] && (inside || !strchr(separators, start[length]));
+         length++)
+        inside ^= start[length] == '/';
+    *list += length;
+    while (length > 0 && strchr(blanks, start[length - 1]))
+        length--;
+    text_copy(item, MIN(length + 1, size), start);
+    return length;
+}
+
+static bool add_item(struct event_set *set, const char *item, struct error *error)
+{
+    size_t before = strcspn(item, "=/:");
+    if (item[before] != '=')
+        return add(set, NULL, item, error);
+
+    char name[NAME_SIZE];
+    const char *rest = item;
+    const char *spec = item + before + 1;
+    spec += strspn(spec, " ");
+    text_next_item(&rest, "=", name, sizeof name);
+    if (before == 0 || !*spec || !name_is_plain(name))
+        return error_usage(
+            error, "'%s' is not NAME=EVENT, with a NAME of letters, digits, '-' and '_'", item);
+    return add(set, name, spec, error);
+}
+
+bool event_set_parse(struct event_set *set, const char *list, struct error *error)
+{
+    char item[NAME_SIZE + SPEC_SIZE];
+    bool any = false;
+    for (; event_next_item(&list, ",", item, sizeof item); any = true)
+        if (!add_item(set, item, error))
+            return false;
+    return any || error_usage(error, "the list of events is empty");
+}
+
+void event_set_bond(struct event_set *set, uint64_t events)
+{
+    for (size_t i = 0; i < set->bond_count; i++)
+        if (set->bonds[i] == events)
+            return;
+    if (set->bond_count < BONDS_MAX && (events & (events - 1)))
+        set->bonds[set->bond_count++] = events;
+}
+
+void event_set_truncate(struct event_set *set, size_t length)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < set->bond_count; i++)
+        if (length >= EVENTS_MAX || set->bonds[i] < EVENT_BIT(length))
+            set->bonds[kept++] = set->bonds[i];
+    set->bond_count = kept;
+    set->length = length;
+}
+
+bool event_set_opens(const struct event_set *set, uint64_t events)
+{
+    for (size_t i = 0; i < set->length; i++)
+        if (events & EVENT_BIT(i) && !set->events[i].opens)
+            return false;
+    return true;
+}

@@ -1,0 +1,25 @@
+/* Sums of processes: by command, user or cgroup. */
+#pragma once
+
+#include "data/grouping.h"
+#include "data/snapshot.h"
+#include "util/hash_map.h"
+
+/* Set `grouping` and the events of `rows`, and zero the rest. */
+struct groups {
+    enum grouping grouping;
+    struct rows rows;
+    struct map places; /* for each group's key, where its row is and whom it counted last */
+};
+
+/*
+ * Adds each process of a sample to its group; one that changed groups, to each of them. It passes
+ * over those that have a row in `except`, which may be NULL. Returns false without memory.
+ */
+bool groups_add(struct groups *groups, const struct sample *sample, const struct sample *except);
+
+/* Adds one row: a process, a part or a sum. The parts of a process must come one after another. */
+bool groups_add_row(struct groups *groups, const struct row *part);
+
+/* Frees all but the rows. */
+void groups_finish(struct groups *groups);

@@ -1,0 +1,106 @@
+#include "model/history_ring.h"
+
+#include <stdlib.h>
+
+static struct ring_entry *entry(const struct ring *ring, size_t from_oldest)
+{
+    return &ring->entries[(ring->oldest + from_oldest) % ring->capacity];
+}
+
+static bool grow(struct ring *ring)
+{
+    size_t capacity = ring->capacity ? ring->capacity * 2 : 16;
+    struct ring_entry *entries = calloc(capacity, sizeof *entries);
+    if (!entries)
+        return false;
+    for (size_t i = 0; i < ring->capacity; i++)
+        entries[i] = *entry(ring, i);
+    free(ring->entries);
+    ring->entries = entries;
+    ring->capacity = capacity;
+    ring->oldest = 0;
+    return true;
+}
+
+void ring_drop_oldest(struct ring *ring)
+{
+    struct ring_entry oldest = *entry(ring, 0);
+    ring->oldest = (ring->oldest + 1) % ring->capacity;
+    ring->length--;
+    ring->counted -= oldest.sample->duration;
+    ring->bytes -= oldest.bytes;
+    sample_release(oldest.sample);
+}
+
+/* Only the wall clock tells how long the samples were that were dropped before this one. */
+static int64_t start_of(const struct ring *ring, const struct sample *sample)
+{
+    if (ring->length == 0)
+        return 0;
+    const struct ring_entry *last = entry(ring, ring->length - 1);
+    int64_t hole = sample->time - sample->duration - last->sample->time;
+    return last->end + (sample->lost.samples > 0 ? MAX(hole, 0) : 0);
+}
+
+bool ring_push(struct ring *ring, struct sample *sample)
+{
+    if (ring->length == ring->capacity && !grow(ring)) {
+        sample_release(sample);
+        return false;
+    }
+    size_t bytes = sample_bytes(sample) + sizeof(struct ring_entry);
+    int64_t end = start_of(ring, sample) + sample->duration;
+    *entry(ring, ring->length++) = (struct ring_entry){sample, bytes, end};
+    ring->newest++;
+    ring->counted += sample->duration;
+    ring->bytes += bytes;
+    while (ring->length > 1 &&
+           (ring->bytes > ring->max_bytes ||
+            (!ring->held && ring->counted - entry(ring, 0)->sample->duration >= ring->max_span)))
+        ring_drop_oldest(ring);
+    return true;
+}
+
+struct sample *ring_at(const struct ring *ring, size_t age)
+{
+    return age < ring->length ? entry(ring, ring->length - 1 - age)->sample : NULL;
+}
+
+size_t ring_bytes_at(const struct ring *ring, size_t age)
+{
+    return entry(ring, ring->length - 1 - age)->bytes;
+}
+
+uint64_t ring_find_time(const struct ring *ring, int64_t time)
+{
+    size_t age = 0;
+    while (age + 1 < ring->length && ring_at(ring, age + 1)->time >= time)
+        age++;
+    return ring->newest - age;
+}
+
+int64_t ring_offset(const struct ring *ring, size_t age)
+{
+    return entry(ring, ring->length - 1)->end - entry(ring, ring->length - 1 - age)->end;
+}
+
+double ring_share(const struct ring *ring, size_t age)
+{
+    int64_t own = ring_at(ring, age)->duration;
+    int64_t next = age > 0 ? ring_at(ring, age - 1)->duration : 0;
+    return own < next / 3 ? (double)own / (double)next : 1;
+}
+
+int64_t ring_span(const struct ring *ring)
+{
+    return ring->length ? ring_offset(ring, ring->length - 1) + entry(ring, 0)->sample->duration
+                        : 0;
+}
+
+void ring_free(struct ring *ring)
+{
+    while (ring->length > 0)
+        ring_drop_oldest(ring);
+    free(ring->entries);
+    *ring = (struct ring){.max_span = ring->max_span, .max_bytes = ring->max_bytes};
+}

@@ -1,0 +1,63 @@
+/* The newest samples, up to a length of time and a number of bytes. */
+#pragma once
+
+#include "data/snapshot.h"
+
+struct ring_entry {
+    struct sample *sample;
+    size_t bytes;
+    int64_t end; /* on a clock of the ring's own, which does not jump as the wall clock can */
+};
+
+/* Set the two limits, and zero the rest. The newest sample is kept whatever they are. */
+struct ring {
+    int64_t max_span;
+    size_t max_bytes;
+    bool held; /* someone is looking at the past, so only the limit in bytes applies */
+
+    struct ring_entry *entries;
+    size_t capacity;
+    size_t oldest;
+    size_t length;
+    uint64_t newest; /* that sample's number; the first has 1 */
+    int64_t counted; /* the sum of their durations: ring_span, less the holes */
+    size_t bytes;
+};
+
+/* Takes over the reference. Returns false without memory, and has then released the sample. */
+bool ring_push(struct ring *ring, struct sample *sample);
+
+void ring_drop_oldest(struct ring *ring);
+
+/* The sample that is `age` intervals before the newest, or NULL. */
+struct sample *ring_at(const struct ring *ring, size_t age);
+size_t ring_bytes_at(const struct ring *ring, size_t age);
+
+/* The number of the first sample that ended then or later, or else of the newest. */
+uint64_t ring_find_time(const struct ring *ring, int64_t time);
+
+/* How long before the newest sample's end the one of this age ended. It must exist. */
+int64_t ring_offset(const struct ring *ring, size_t age);
+
+/*
+ * 1, but less for a sliver: an interval that was cut short, as the first is. Its rates are wild.
+ * This is then its length as a share of the next one's.
+ */
+double ring_share(const struct ring *ring, size_t age);
+
+/* From the start of the oldest sample to the end of the newest. */
+int64_t ring_span(const struct ring *ring);
+
+/* The number of the oldest sample. */
+static inline uint64_t ring_oldest(const struct ring *ring)
+{
+    return ring->newest + 1 - ring->length;
+}
+
+/* The age of the sample with this number. */
+static inline size_t ring_age(const struct ring *ring, uint64_t number)
+{
+    return (size_t)(ring->newest - number);
+}
+
+void ring_free(struct ring *ring);

@@ -1,0 +1,209 @@
+#include "model/process_tree.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/array.h"
+
+struct node {
+    struct task *task;
+    const struct row *own; /* NULL for an ancestor that has none */
+    struct node *parent;
+    size_t index;
+    size_t awaited; /* children whose sums are not yet in its own */
+    bool busy;      /* it or a descendant ran */
+    bool has_children;
+    bool is_leaf; /* no node has it as its parent; it may have children that would make a loop */
+    bool matches;
+    bool shown;
+};
+
+struct forest {
+    struct map by_id;
+    struct list nodes;
+};
+
+static struct node *node_of(struct forest *forest, struct task *task)
+{
+    struct node *node = map_get(&forest->by_id, task->id);
+    if (node)
+        return node;
+    node = malloc(sizeof *node);
+    if (!node || !map_put(&forest->by_id, task->id, node)) {
+        free(node);
+        return NULL;
+    }
+    *node = (struct node){.task = task, .index = forest->nodes.length};
+    return list_add(&forest->nodes, node) ? node : NULL;
+}
+
+/* Tasks of different ages tell of the lineage, and need not agree. */
+static bool would_loop(const struct node *node, const struct node *parent)
+{
+    if (!node->has_children)
+        return parent == node;
+    while (parent && parent != node)
+        parent = parent->parent;
+    return parent != NULL;
+}
+
+/* The rows come first, since their tasks are newer than those that their children refer to. */
+static bool plant(struct forest *forest, const struct result *result, const struct task *root)
+{
+    for (size_t i = 0; i < result->length; i++) {
+        struct node *node = node_of(forest, result->entries[i].row->task);
+        if (!node)
+            return false;
+        node->own = result->entries[i].row;
+        node->busy = !result->entries[i].idle;
+    }
+    for (size_t i = 0; i < forest->nodes.length; i++) {
+        struct node *node = forest->nodes.items[i];
+        if (!node->task->parent || !node->task->parent->id || (root && node->task->id == root->id))
+            continue;
+        struct node *parent = node_of(forest, node->task->parent);
+        if (!parent)
+            return false;
+        node->parent = would_loop(node, parent) ? NULL : parent;
+        parent->has_children = true;
+        parent->awaited += node->parent != NULL;
+    }
+    return true;
+}
+
+/* From a leaf, for as far as the sums are whole. So each is added once, however deep the tree. */
+static void pass_up(const struct rows *sums, const struct node *node)
+{
+    for (; node->parent && node->awaited == 0; node = node->parent) {
+        const struct row *part = rows_at(sums, node->index);
+        struct row *sum = rows_at(sums, node->parent->index);
+        row_add(sum, part, sums->events);
+        sum->processes += part->processes;
+        node->parent->busy |= node->busy;
+        node->parent->awaited--;
+    }
+}
+
+static bool add_sums(const struct forest *forest, struct result *result, const struct run *run)
+{
+    for (size_t i = 0; i < forest->nodes.length; i++) {
+        struct node *node = forest->nodes.items[i];
+        struct row *sum = rows_add(&result->tree, node->task);
+        if (!sum)
+            return false;
+        run_zero_counts(run, sum->counts);
+        sum->processes = node->own != NULL;
+        node->is_leaf = node->awaited == 0;
+        if (!node->own)
+            continue;
+        sum->memory = node->own->memory;
+        sum->exited = node->own->exited;
+        row_add(sum, node->own, run->event_count);
+    }
+    for (size_t i = 0; i < forest->nodes.length; i++) {
+        const struct node *node = forest->nodes.items[i];
+        if (node->is_leaf)
+            pass_up(&result->tree, node);
+    }
+    for (size_t i = 0; i < forest->nodes.length; i++) {
+        const struct node *node = forest->nodes.items[i];
+        if (node->has_children && sample_lacks_subtree(result->sample, node->task))
+            counts_mark_partial(rows_at(&result->tree, i)->counts, run->event_count);
+    }
+    return true;
+}
+
+static bool list_matches(const struct forest *forest, struct result *result, const char *filter)
+{
+    for (size_t i = 0; i < forest->nodes.length; i++) {
+        struct node *node = forest->nodes.items[i];
+        node->matches = filter_matches(filter, node->task);
+        for (struct node *above = node; node->matches && above && !above->shown;
+             above = above->parent)
+            above->shown = true;
+    }
+    result->length = 0;
+    for (size_t i = 0; i < forest->nodes.length; i++) {
+        const struct node *node = forest->nodes.items[i];
+        if (!node->shown)
+            continue;
+        struct entry *entry = result_add(result, rows_at(&result->tree, i), !node->busy);
+        if (!entry)
+            return false;
+        entry->branch = (struct branch){.parent = node->parent ? node->parent->task->id : 0,
+                                        .has_children = node->has_children,
+                                        .context = !node->matches};
+    }
+    return true;
+}
+
+bool tree_sum(struct result *result, const struct query *query, const struct run *run)
+{
+    struct forest forest = {0};
+    bool room = plant(&forest, result, query->within.task) && add_sums(&forest, result, run) &&
+                list_matches(&forest, result, query->filter);
+    map_free(&forest.by_id, free);
+    list_free(&forest.nodes);
+    return room;
+}
+
+struct link {
+    struct entry entry;
+    struct link *parent;
+    struct link *child; /* the first */
+    struct link *sibling;
+};
+
+/* `top` becomes the parent of the roots. */
+static bool link_up(struct link *top, struct link *links, size_t length)
+{
+    struct map by_id = {0};
+    bool room = true;
+    for (size_t i = 0; room && i < length; i++)
+        room = map_put(&by_id, links[i].entry.row->task->id, &links[i]);
+    for (size_t i = length; room && i > 0; i--) {
+        struct link *link = &links[i - 1];
+        struct link *parent = map_get(&by_id, link->entry.branch.parent);
+        link->parent = parent ? parent : top;
+        link->sibling = link->parent->child;
+        link->parent->child = link;
+    }
+    map_free(&by_id, NULL);
+    return room;
+}
+
+static void place(struct link *link, const struct link *top, const struct map *folded)
+{
+    struct branch *branch = &link->entry.branch;
+    const struct branch *above = &link->parent->entry.branch;
+    branch->depth = link->parent == top ? 0 : above->depth + 1;
+    branch->going_on = above->going_on;
+    if (link->sibling && branch->depth < 64)
+        branch->going_on |= UINT64_C(1) << branch->depth;
+    branch->folded = link->child && folded && map_get(folded, link->entry.row->task->id);
+}
+
+bool tree_arrange(struct result *result, const struct map *folded)
+{
+    struct link *links = calloc(result->length + 1, sizeof *links);
+    if (!links)
+        return false;
+    struct link *top = &links[result->length];
+    for (size_t i = 0; i < result->length; i++)
+        links[i].entry = result->entries[i];
+    bool room = link_up(top, links, result->length);
+    result->length = 0;
+    for (struct link *link = top->child; link;) {
+        place(link, top, folded);
+        result->entries[result->length++] = link->entry;
+        if (link->child && !link->entry.branch.folded) {
+            link = link->child;
+            continue;
+        }
+        while (link && !link->sibling)
+            link = link->parent;
+        link = link ? link->sibling : NULL;
+    }
+    free(links);
+    return room;
+}

@@ -1,0 +1,156 @@
+#include "model/replay_window.h"
+
+#include <stdlib.h>
+
+/* For each side. The second is of frames, and bounds the time that a jump takes. */
+enum { SIDE_BYTES_MAX = HISTORY_BYTES_MAX / 2, SIDE_FRAME_BYTES_MAX = 1 << 20 };
+
+static bool works(const struct window *window)
+{
+    return window->error.kind == ERROR_NONE;
+}
+
+static size_t bytes_after(const struct ring *ring, uint64_t number)
+{
+    size_t bytes = 0;
+    for (size_t age = 0; age < ring_age(ring, number); age++)
+        bytes += ring_bytes_at(ring, age);
+    return bytes;
+}
+
+static bool read_one(struct window *window)
+{
+    struct ring *ring = &window->model->ring;
+    struct sample *sample;
+    if (!works(window) || window->next_run.volume)
+        return false;
+    window->reading = reader_next(window->reader, &sample, &window->error);
+    if (window->reading != READ_DONE)
+        return false;
+    window->extent.end = MAX(window->extent.end, sample->time);
+    if (ring->length == 0) {
+        *window->origin = *reader_origin(window->reader);
+    } else if (sample->bookmark.run != window->origin->id) {
+        window->next_run = sample->bookmark;
+        sample_release(sample);
+        return false;
+    }
+    return ring_push(ring, sample) || error_no_memory(&window->error);
+}
+
+/* Drops what lies out of reach before that sample, but always leaves it one to step back to. */
+static void forget_before(struct window *window, uint64_t number)
+{
+    struct ring *ring = &window->model->ring;
+    size_t ahead = bytes_after(ring, number);
+    while (ring_oldest(ring) + 1 < number &&
+           (ring->bytes - ahead > SIDE_BYTES_MAX ||
+            ring_offset(ring, ring->length - 1) - ring_offset(ring, ring_age(ring, number)) >
+                window->reach)) {
+        ring_drop_oldest(ring);
+        window->earlier = true;
+        window->low = (ring_oldest(ring) + number) / 2;
+    }
+}
+
+/* Centres the window on a sample of the ring, or the nearest, and returns its number. */
+static uint64_t settle(struct window *window, uint64_t number)
+{
+    const struct ring *ring = &window->model->ring;
+    if (ring->length == 0)
+        return 0;
+    number = MAX(MIN(number, ring->newest), ring_oldest(ring));
+    size_t behind = ring->bytes - bytes_after(ring, number);
+    while ((number == ring->newest || (ring_offset(ring, ring_age(ring, number)) < window->reach &&
+                                       ring->bytes - behind < SIDE_BYTES_MAX)) &&
+           read_one(window))
+        continue;
+    forget_before(window, number);
+    return number;
+}
+
+static bool is_before(const struct bookmark *a, const struct bookmark *b)
+{
+    return a->volume < b->volume || (a->volume == b->volume && a->offset < b->offset);
+}
+
+/* Fills the ring anew, from as far before the wanted sample as the window reaches. */
+static uint64_t load(struct window *window, struct bookmark wanted)
+{
+    struct ring *ring = &window->model->ring;
+    struct bookmark first = wanted;
+    struct bookmark before;
+    size_t bytes = 0;
+    window->earlier = false;
+    if (!works(window) || !reader_go_to(window->reader, &wanted, &window->error))
+        return settle(window, ring->newest);
+    for (size_t size; reader_back(window->reader, &before, &size, &window->error) == READ_DONE;) {
+        window->earlier = before.run != wanted.run || bytes > SIDE_FRAME_BYTES_MAX ||
+                          llabs(wanted.time - first.time) >= window->reach;
+        if (window->earlier)
+            break;
+        first = before;
+        bytes += size;
+    }
+    ring_free(ring);
+    ring->max_span = INT64_MAX;
+    ring->max_bytes = SIZE_MAX;
+    window->next_run.volume = 0;
+    /* From the very start, so that damage there is found. */
+    if (works(window) && window->earlier)
+        reader_go_to(window->reader, &first, &window->error);
+    while (read_one(window) && is_before(&ring_at(ring, 0)->bookmark, &wanted))
+        forget_before(window, ring->newest);
+    window->low = (ring_oldest(ring) + ring->newest) / 2;
+    return settle(window, ring->newest);
+}
+
+static uint64_t load_previous(struct window *window)
+{
+    struct bookmark before;
+    size_t size;
+    enum progress reading = reader_back(window->reader, &before, &size, &window->error);
+    return reading == READ_DONE ? load(window, before) : 0;
+}
+
+static uint64_t load_time(struct window *window, int64_t time)
+{
+    const struct ring *ring = &window->model->ring;
+    struct sample *sample = NULL;
+    if (works(window) && reader_extent(window->reader, &window->extent, &window->error) &&
+        reader_go_to_time(window->reader, time, &window->error))
+        window->reading = reader_next(window->reader, &sample, &window->error);
+    if (sample) {
+        struct bookmark wanted = sample->bookmark;
+        sample_release(sample);
+        return load(window, wanted);
+    }
+    uint64_t last = works(window) ? load_previous(window) : 0;
+    return last || ring->length == 0 ? last : ring->newest;
+}
+
+uint64_t window_go(struct window *window, uint64_t number)
+{
+    const struct ring *ring = &window->model->ring;
+    if (ring->length == 0)
+        return load_time(window, 0);
+    if (number > ring->newest && !read_one(window) && window->next_run.volume)
+        return load(window, window->next_run);
+    if (!window->earlier || number >= MAX(window->low, ring_oldest(ring)))
+        return settle(window, number);
+    bool beyond = number < ring_oldest(ring);
+    struct bookmark wanted =
+        ring_at(ring, beyond ? ring->length - 1 : ring_age(ring, number))->bookmark;
+    uint64_t loaded =
+        beyond && reader_go_to(window->reader, &wanted, &window->error) ? load_previous(window) : 0;
+    return loaded ? loaded : load(window, wanted);
+}
+
+uint64_t window_go_to_time(struct window *window, int64_t time)
+{
+    const struct ring *ring = &window->model->ring;
+    if (ring->length > 0 && time >= ring_at(ring, ring->length - 1)->time &&
+        time <= ring_at(ring, 0)->time)
+        return window_go(window, ring_find_time(ring, time));
+    return load_time(window, time);
+}

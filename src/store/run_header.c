@@ -1,0 +1,144 @@
+#include "store/run_header.h"
+
+#include <string.h>
+
+#include "store/recorded_events.h"
+#include "util/text.h"
+
+enum { KERNEL_LEVEL = 1, PER_CPU = 2, NARROW = 4, LAUNCHED = 8, IDLE = 16 };
+
+#define GET_TEXT(wire, field) text_copy(field, sizeof(field), wire_get_text(wire))
+
+/* For the texts that pmctop makes itself, and so prints as they are. */
+#define GET_ASCII(wire, field) get_ascii(wire, field, sizeof(field))
+
+static void get_ascii(struct wire *wire, char *text, size_t size)
+{
+    text_copy(text, size, wire_get_text(wire));
+    for (; *text; text++)
+        if (*text < ' ' || *text > '~')
+            *text = '?';
+}
+
+static void write_event(struct buffer *out, const struct run_event *event)
+{
+    const char *texts[] = {event->name,  event->bound_to, event->native,
+                           event->cache, event->encoding, event->reason};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        wire_put_text(out, texts[i]);
+    wire_put(out, event->in_nanoseconds);
+    wire_put(out, event->quality);
+}
+
+static void read_event(struct wire *wire, struct run_event *event)
+{
+    GET_TEXT(wire, event->name);
+    GET_ASCII(wire, event->bound_to);
+    GET_ASCII(wire, event->native);
+    GET_ASCII(wire, event->cache);
+    GET_ASCII(wire, event->encoding);
+    GET_ASCII(wire, event->reason);
+    event->in_nanoseconds = wire_get(wire) & 1;
+    event->quality = (unsigned)wire_get(wire) & QUALITY_UNKNOWN;
+    wire->failed |= !name_is_plain(event->name);
+}
+
+void origin_write(struct buffer *out, const struct origin *origin)
+{
+    const struct run *run = &origin->run;
+    const char *texts[] = {run->host, run->engine, run->polling, run->fallback,
+                           origin->command_line};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        wire_put_text(out, texts[i]);
+    wire_put(out,
+             (unsigned)(KERNEL_LEVEL * run->kernel_level | PER_CPU * run->per_cpu |
+                        NARROW * run->narrow | LAUNCHED * origin->launched | IDLE * origin->idle));
+    wire_put(out, run->discovery);
+    wire_put(out, run->cpus);
+    wire_put(out, (uint64_t)origin->interval);
+    wire_put(out, run->event_count);
+    wire_put(out, origin->user_events);
+    for (size_t i = 0; i < run->event_count; i++)
+        write_event(out, &run->events[i]);
+    wire_put(out, run->notice_count);
+    for (size_t i = 0; i < run->notice_count; i++)
+        wire_put_text(out, run->notices[i]);
+    wire_put(out, origin->environment.length);
+    for (size_t i = 0; i < origin->environment.length; i++) {
+        wire_put_text(out, origin->environment.facts[i].key);
+        wire_put_text(out, origin->environment.facts[i].text);
+    }
+}
+
+/* A later version may know more facts than there is room for. */
+static void read_facts(struct wire *wire, struct environment *environment)
+{
+    for (uint64_t left = wire_get(wire); left > 0 && !wire->failed; left--) {
+        struct fact fact;
+        GET_TEXT(wire, fact.key);
+        GET_TEXT(wire, fact.text);
+        if (environment->length < FACTS_MAX && name_is_plain(fact.key))
+            environment->facts[environment->length++] = fact;
+    }
+}
+
+bool origin_read(struct origin *origin, struct wire *wire)
+{
+    struct run *run = &origin->run;
+    memset(origin, 0, sizeof *origin);
+    GET_TEXT(wire, run->host);
+    GET_ASCII(wire, run->engine);
+    GET_ASCII(wire, run->polling);
+    GET_TEXT(wire, run->fallback);
+    GET_TEXT(wire, origin->command_line);
+    uint64_t flags = wire_get(wire);
+    run->kernel_level = flags & KERNEL_LEVEL;
+    run->per_cpu = flags & PER_CPU;
+    run->narrow = flags & NARROW;
+    origin->launched = flags & LAUNCHED;
+    origin->idle = flags & IDLE;
+    run->discovery = (enum discovery)wire_get_up_to(wire, DISCOVERY_SCAN);
+    run->cpus = (unsigned)wire_get_up_to(wire, UINT16_MAX);
+    origin->interval = (int64_t)wire_get_up_to(wire, DAY);
+    run->event_count = (size_t)wire_get_up_to(wire, EVENTS_MAX);
+    origin->user_events = (size_t)wire_get_up_to(wire, run->event_count - 1);
+    for (size_t i = 0; i < run->event_count; i++)
+        read_event(wire, &run->events[i]);
+    run->notice_count = (size_t)wire_get_up_to(wire, NOTICES_MAX);
+    for (size_t i = 0; i < run->notice_count; i++)
+        GET_TEXT(wire, run->notices[i]);
+    read_facts(wire, &origin->environment);
+    return !wire->failed && run_find_event(run, "task_clock") == EVENT_TASK_CLOCK;
+}
+
+void origin_select(struct origin *origin, const struct origin *recorded, const struct run *all,
+                   const struct event_set *events, int sources[EVENTS_MAX])
+{
+    *origin = *recorded;
+    origin->run.event_count = events->length;
+    origin->user_events = MIN(recorded->user_events, events->length - 1);
+    for (size_t i = 0; i < events->length; i++) {
+        const struct event *event = &events->events[i];
+        struct run_event *selected = &origin->run.events[i];
+        char key[NAME_SIZE];
+        name_to_key(key, event->spec);
+        int meant = run_find_event(all, key);
+        sources[i] = meant < 0 ? -1 : recorded_events_find(&recorded->run, &all->events[meant]);
+        if (sources[i] >= 0) {
+            *selected = recorded->run.events[sources[i]];
+            text_copy(selected->bound_to, sizeof selected->bound_to, all->events[meant].bound_to);
+        } else if (meant >= 0) {
+            *selected = all->events[meant];
+            selected->quality = QUALITY_NOT_ATTACHED;
+            text_copy(selected->reason, sizeof selected->reason, "it was not recorded in this run");
+        } else {
+            *selected = (struct run_event){.in_nanoseconds = event_is_time(event),
+                                           .quality = QUALITY_NOT_ATTACHED,
+                                           .reason = "it was not recorded"};
+            text_copy(selected->native, sizeof selected->native, event->spec);
+        }
+        text_copy(selected->name, sizeof selected->name, event->name);
+        if (event->bound)
+            text_copy(selected->bound_to, sizeof selected->bound_to, event->spec);
+    }
+}

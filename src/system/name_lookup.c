@@ -1,0 +1,307 @@
+#include "system/name_lookup.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "util/array.h"
+#include "util/capabilities.h"
+#include "util/clock.h"
+#include "util/file.h"
+#include "util/hash_map.h"
+#include "util/slow_lookup.h"
+#include "util/text.h"
+
+enum { WORKERS_LEAST = 2, WORKERS_MAX = 32, DESCRIPTORS_PER_WORKER = 32 };
+
+/* Its key is a uid or a PID. */
+struct text_lookup {
+    struct slow_lookup head;
+    const char *proc_root;
+    char *text; /* NULL if there is none */
+};
+
+/* What is known of one task of an engine. */
+struct entry {
+    struct task *task;
+    struct task *filled; /* its copy in the last sample that had it */
+    uint64_t tick;       /* the number of that sample */
+    char *cmdline;       /* NULL while unknown */
+    struct text_lookup *pending;
+    bool outdated; /* it was asked for again while that lookup was under way */
+};
+
+struct names {
+    const char *proc_root;
+    size_t workers_max;
+    struct lookup_pool *user_pool;
+    struct lookup_pool *cmdline_pool;
+    struct map users;   /* lookups, by uid */
+    struct map by_task; /* entries, by the address of their task */
+    struct list entries;
+    size_t swept_length;
+    uint64_t tick;
+};
+
+static void look_up_user(struct slow_lookup *head)
+{
+    char storage[4096];
+    struct passwd entry;
+    struct passwd *found = NULL;
+    getpwuid_r((uid_t)head->key, &entry, storage, sizeof storage, &found);
+    ((struct text_lookup *)head)->text = found ? strdup(found->pw_name) : NULL;
+}
+
+static void look_up_cmdline(struct slow_lookup *head)
+{
+    struct text_lookup *lookup = (struct text_lookup *)head;
+    char path[PATH_MAX];
+    char text[CMDLINE_SIZE];
+    text_format(path, sizeof path, "%s/%d/cmdline", lookup->proc_root, (pid_t)head->key);
+    ssize_t length = file_read(AT_FDCWD, path, text, sizeof text);
+    while (length > 0 && !text[length - 1])
+        length--;
+    for (ssize_t i = 0; i < length; i++)
+        if (!text[i])
+            text[i] = ' ';
+    lookup->text = length > 0 ? strdup(text) : NULL;
+}
+
+static void destroy_lookup(struct slow_lookup *head)
+{
+    free(((struct text_lookup *)head)->text);
+    free(head);
+}
+
+/* NULL without memory, or if the queue is full. The next request for that process tries again. */
+static struct text_lookup *submit(const struct names *names, struct lookup_pool *pool,
+                                  void (*run)(struct slow_lookup *), uint64_t key)
+{
+    struct text_lookup *lookup = malloc(sizeof *lookup);
+    if (!lookup)
+        return NULL;
+    *lookup = (struct text_lookup){{run, destroy_lookup, .key = key}, names->proc_root, NULL};
+    return lookup_submit(pool, &lookup->head) ? lookup : NULL;
+}
+
+struct names *names_new(const char *proc_root)
+{
+    struct names *names = calloc(1, sizeof *names);
+    struct rlimit descriptors = {0};
+    if (!names)
+        return NULL;
+    getrlimit(RLIMIT_NOFILE, &descriptors);
+    names->proc_root = proc_root;
+    names->workers_max = (size_t)MIN(
+        MAX(descriptors.rlim_cur / DESCRIPTORS_PER_WORKER, (rlim_t)WORKERS_LEAST), WORKERS_MAX);
+    names->user_pool = lookup_pool_new(names->workers_max, 0);
+    /* Under hidepid, it takes this to see other users' processes. */
+    names->cmdline_pool = lookup_pool_new(names->workers_max, PRIVILEGE(CAP_SYS_PTRACE));
+    if (names->user_pool && names->cmdline_pool)
+        return names;
+    names_free(names);
+    return NULL;
+}
+
+static void free_entry(struct names *names, struct entry *entry)
+{
+    map_remove(&names->by_task, (uintptr_t)entry->task);
+    lookup_release(names->cmdline_pool, (struct slow_lookup *)entry->pending);
+    task_release(entry->task);
+    task_release(entry->filled);
+    free(entry->cmdline);
+    free(entry);
+}
+
+void names_free(struct names *names)
+{
+    if (!names)
+        return;
+    for (size_t i = 0; i < names->entries.length; i++)
+        free_entry(names, names->entries.items[i]);
+    for (size_t i = 0; i < names->users.capacity; i++)
+        lookup_release(names->user_pool, names->users.slots[i].value);
+    list_free(&names->entries);
+    map_free(&names->by_task, NULL);
+    map_free(&names->users, NULL);
+    lookup_pool_free(names->user_pool);
+    lookup_pool_free(names->cmdline_pool);
+    free(names);
+}
+
+size_t names_descriptors(const struct names *names)
+{
+    return 2 * names->workers_max;
+}
+
+/* NULL without memory. */
+static struct entry *entry_of(struct names *names, struct task *task)
+{
+    struct entry *entry = map_get(&names->by_task, (uintptr_t)task);
+    if (entry)
+        return entry;
+    entry = calloc(1, sizeof *entry);
+    if (!entry || !list_add(&names->entries, entry)) {
+        free(entry);
+        return NULL;
+    }
+    entry->task = task_retain(task);
+    return map_put(&names->by_task, (uintptr_t)task, entry) ? entry : NULL;
+}
+
+/* Forgets the tasks that the engine no longer has. */
+static void sweep(struct names *names)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < names->entries.length; i++) {
+        struct entry *entry = names->entries.items[i];
+        if (task_is_shared(entry->task))
+            names->entries.items[kept++] = entry;
+        else
+            free_entry(names, entry);
+    }
+    names->swept_length = names->entries.length = kept;
+}
+
+static void request_cmdline(struct names *names, struct entry *entry)
+{
+    entry->outdated = entry->pending && entry->pending->head.state != LOOKUP_QUEUED;
+    if (!entry->pending)
+        entry->pending =
+            submit(names, names->cmdline_pool, look_up_cmdline, (uint64_t)entry->task->pid);
+}
+
+/* An exiting process has no command line, so an empty answer leaves the old one. */
+static void take_answer(struct names *names, struct entry *entry)
+{
+    struct text_lookup *lookup = entry->pending;
+    if (!lookup || !lookup_is_done(&lookup->head))
+        return;
+    if (lookup->text) {
+        free(entry->cmdline);
+        entry->cmdline = lookup->text;
+        lookup->text = NULL;
+    }
+    lookup_release(names->cmdline_pool, &lookup->head);
+    entry->pending = NULL;
+    if (entry->outdated)
+        request_cmdline(names, entry);
+}
+
+static bool request_user(struct names *names, uid_t uid)
+{
+    if (map_get(&names->users, uid))
+        return true;
+    struct text_lookup *lookup = submit(names, names->user_pool, look_up_user, uid);
+    if (!lookup || map_put(&names->users, uid, lookup))
+        return true;
+    lookup_release(names->user_pool, &lookup->head);
+    return false;
+}
+
+bool names_request(struct names *names, struct task *task, const struct task *previous, bool alive)
+{
+    struct entry *entry = entry_of(names, task);
+    struct entry *old = map_get(&names->by_task, (uintptr_t)previous);
+    if (!entry || !request_user(names, task->uid))
+        return false;
+    if (old)
+        take_answer(names, old);
+    /* After an exec, the old command line would be wrong. */
+    if (old && old->cmdline && !entry->cmdline && strcmp(task->name, previous->name) == 0 &&
+        !(entry->cmdline = strdup(old->cmdline)))
+        return false;
+    if (alive)
+        request_cmdline(names, entry);
+    return true;
+}
+
+void names_start(struct names *names)
+{
+    enum { SWEEP_LEAST = 256 };
+    if (names->entries.length > 2 * names->swept_length + SWEEP_LEAST)
+        sweep(names);
+    lookup_pool_start(names->cmdline_pool);
+    lookup_pool_start(names->user_pool);
+}
+
+/* `above` is the copy of the task's parent, or for a thread of its process. */
+static bool update_copy(struct names *names, struct entry *entry, struct task *above)
+{
+    struct task copy = *entry->task;
+    if (copy.process)
+        return task_update_thread(&entry->filled, above, copy.id, copy.tid, copy.start_time,
+                                  copy.name);
+    const struct text_lookup *user = map_get(&names->users, copy.uid);
+    char uid[16];
+    copy.user = user && lookup_is_done(&user->head) ? user->text : NULL;
+    if (!copy.user) {
+        text_format(uid, sizeof uid, "%u", copy.uid);
+        copy.user = uid;
+    }
+    take_answer(names, entry);
+    copy.cmdline = entry->cmdline ? entry->cmdline : "";
+    copy.parent = above;
+    if (entry->filled && task_equal(&copy, entry->filled))
+        return true;
+    task_release(entry->filled);
+    entry->filled = task_new_process(&copy);
+    return entry->filled != NULL;
+}
+
+/* The copy of a task, made after those of its ancestors. NULL without memory. */
+static struct task *fill_in_task(struct names *names, struct task *task)
+{
+    struct entry *line[LINEAGE_MAX + 2];
+    size_t length = 0;
+    struct task *copy = NULL;
+    for (; task && !copy; task = task->process ? task->process : task->parent) {
+        struct entry *entry = entry_of(names, task);
+        if (!entry)
+            return NULL;
+        if (entry->tick == names->tick)
+            copy = entry->filled;
+        else
+            line[length++] = entry;
+    }
+    while (length > 0) {
+        struct entry *entry = line[--length];
+        if (!update_copy(names, entry, copy))
+            return NULL;
+        entry->tick = names->tick;
+        copy = entry->filled;
+    }
+    return copy;
+}
+
+static bool fill_in_rows(struct names *names, const struct rows *rows)
+{
+    for (size_t i = 0; i < rows->length; i++) {
+        struct row *row = rows_at(rows, i);
+        struct task *copy = fill_in_task(names, row->task);
+        if (!copy)
+            return false;
+        task_release(row->task);
+        row->task = task_retain(copy);
+    }
+    return true;
+}
+
+bool names_fill_in(struct names *names, struct sample *sample, int64_t patience)
+{
+    int64_t deadline = clock_read(CLOCK_MONOTONIC) + patience;
+    sweep(names);
+    names_start(names);
+    /* A directory server that hangs must leave time for the command lines. */
+    lookup_pool_wait(names->user_pool, deadline - patience / 2);
+    lookup_pool_wait(names->cmdline_pool, deadline);
+    names->tick++;
+    for (; sample; sample = sample->idle)
+        if (!fill_in_rows(names, &sample->processes) || !fill_in_rows(names, &sample->threads) ||
+            !fill_in_rows(names, &sample->parts) || !fill_in_rows(names, &sample->departed))
+            return false;
+    return true;
+}

@@ -1,0 +1,94 @@
+#include "system/process_identity.h"
+
+#include <string.h>
+
+#include "util/clock.h"
+
+void identifier_init(struct identifier *identifier, struct procfs *proc, const struct scope *scope,
+                     struct names *names)
+{
+    /* Start times come in hundredths of a second. Rounding to those makes runs agree. */
+    int64_t boot = clock_read(CLOCK_REALTIME) - clock_read(CLOCK_BOOTTIME);
+    *identifier = (struct identifier){proc, boot - boot % (10 * MILLISECOND), scope, names};
+}
+
+const char *identity_parse_cgroup(char *text, const struct scope *scope)
+{
+    /* The unified hierarchy, unless the machine leaves it empty and uses the older ones. */
+    const char *unified = "";
+    const char *older = NULL;
+    for (char *line; (line = strsep(&text, "\n"));) {
+        char *controllers = strchr(line, ':');
+        char *path = controllers ? strchr(controllers + 1, ':') : NULL;
+        if (!path)
+            continue;
+        if (scope_has_cgroup(scope, path + 1))
+            return path + 1;
+        if (path == controllers + 1)
+            unified = path + 1;
+        else if (strcmp(path + 1, "/") != 0 && (!older || strstr(line, ":name=systemd:")))
+            older = path + 1;
+    }
+    return older && strlen(unified) <= 1 ? older : unified;
+}
+
+/* Hierarchies of version 1 show every exiting task as in their root. */
+const char *identify_cgroup(const struct identifier *identifier, pid_t pid,
+                            char text[IDENTITY_TEXT_SIZE])
+{
+    procfs_read(identifier->proc, pid, 0, "cgroup", text, IDENTITY_TEXT_SIZE);
+    bool has_older = *text && *text != '0';
+    const char *path = identity_parse_cgroup(text, identifier->scope);
+    struct procfs_stat after;
+    bool hidden = has_older && strcmp(path, "/") == 0 &&
+                  (!procfs_read_stat(identifier->proc, pid, 0, &after) || after.exiting);
+    return hidden ? "" : path;
+}
+
+struct task *identifier_make_task(const struct identifier *identifier, struct task now,
+                                  struct task *previous, bool alive)
+{
+    now.cmdline = now.user = "";
+    now.outside = !scope_admits(identifier->scope, now.name, now.uid, now.cgroup);
+    struct task *task =
+        previous && task_equal(&now, previous) ? task_retain(previous) : task_new_process(&now);
+    if (!task || names_request(identifier->names, task, previous, alive))
+        return task;
+    task_release(task);
+    return NULL;
+}
+
+struct task *identify_process(struct identifier *identifier, uint64_t id, pid_t pid, uid_t uid,
+                              const struct procfs_stat *stat, struct task *previous,
+                              struct task *parent)
+{
+    char cgroups[IDENTITY_TEXT_SIZE];
+    struct task now = {
+        .id = id,
+        .pid = pid,
+        .tid = pid,
+        .ppid = stat->ppid,
+        .uid = uid,
+        .start_time = identifier->boot_time + stat->start,
+        .name = stat->name,
+        .cgroup = identify_cgroup(identifier, pid, cgroups),
+        .parent = parent,
+    };
+    if (previous && (!*now.cgroup || stat->zombie))
+        now.cgroup = previous->cgroup;
+    return identifier_make_task(identifier, now, previous, !stat->kernel_thread);
+}
+
+struct task *identify_parent(struct identifier *identifier, pid_t ppid, int64_t start,
+                             struct task *known, const struct task *previous)
+{
+    if (known && known->start_time <= identifier->boot_time + start)
+        return task_retain(known);
+    struct task *old = previous && previous->ppid == ppid ? previous->parent : NULL;
+    struct procfs_stat stat;
+    struct procfs_owner owner;
+    if (ppid > 0 && procfs_read_stat(identifier->proc, ppid, 0, &stat) && stat.start <= start &&
+        procfs_read_owner(identifier->proc, ppid, &owner))
+        return identify_process(identifier, 0, ppid, owner.uid, &stat, old, NULL);
+    return old ? task_retain(old) : NULL;
+}

@@ -1,0 +1,55 @@
+/* Which processes a run counts. One must meet each condition that is set, by any value. */
+#pragma once
+
+#include "system/orphans.h"
+#include "system/procfs.h"
+
+enum { SCOPE_LIST_MAX = 64, SCOPE_CGROUP_SIZE = 1024, SCOPE_CPUS_MAX = 8192 };
+
+/* The name of a launched command's process until its exec. */
+#define SCOPE_WAITING_NAME "pmctop: launch"
+
+/* All zeros is the whole machine. */
+struct scope {
+    pid_t *pids; /* -p */
+    size_t pid_count;
+    size_t pid_capacity;
+    char names[SCOPE_LIST_MAX][KERNEL_NAME_SIZE]; /* --name */
+    size_t name_count;
+    uid_t uids[SCOPE_LIST_MAX]; /* -u */
+    size_t uid_count;
+    char cgroups[SCOPE_LIST_MAX][SCOPE_CGROUP_SIZE]; /* -G: without a slash at the end */
+    size_t cgroup_count;
+    bool all_cgroups; /* -G has named the root, and so the others add nothing */
+    bool by_cpu;      /* -C */
+    uint8_t cpus[SCOPE_CPUS_MAX / 8];
+    pid_t command;           /* a process that pmctop launched: count it and its descendants */
+    struct orphans *orphans; /* of that */
+};
+
+/* These take the text of an option. */
+bool scope_add_pids(struct scope *scope, const char *list, struct error *error);
+bool scope_add_names(struct scope *scope, const char *list, struct error *error);
+bool scope_add_users(struct scope *scope, const char *list, struct error *error);
+bool scope_add_cgroup(struct scope *scope, const char *path, struct error *error);
+bool scope_add_cpus(struct scope *scope, const char *list, struct error *error);
+
+bool scope_has_cpu(const struct scope *scope, unsigned cpu);
+
+/* Whether a cgroup is one of those of -G, or below one. */
+bool scope_has_cgroup(const struct scope *scope, const char *path);
+
+/* Whether a PID can be counted; if not, the error says why. */
+bool scope_check_pid(struct procfs *proc, pid_t pid, struct error *error);
+
+/* Tests the conditions on the name, the user and the cgroup, which can change during a process's
+ * life. */
+bool scope_admits(const struct scope *scope, const char *name, uid_t uid, const char *cgroup);
+
+/* Whether any such condition is set. */
+bool scope_is_selective(const struct scope *scope);
+
+/* Whether it has every process, on the CPUs that it has. */
+bool scope_is_all_processes(const struct scope *scope);
+
+void scope_free(struct scope *scope);

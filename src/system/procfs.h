@@ -1,0 +1,116 @@
+/* Reads and parses /proc. A tid of 0 means the process. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "data/snapshot.h"
+#include "data/task_usage.h"
+#include "util/clock.h"
+#include "util/error.h"
+
+enum {
+    KERNEL_NAME_SIZE = 16, /* of the name that a task can give itself */
+    TASK_NAME_SIZE = 64,   /* /proc has longer ones for the kernel's own threads */
+};
+
+/*
+ * Tasks end at any time, so a read that fails means that its task is gone. One that fails for want
+ * of memory or descriptors would pass for the same. So that is kept, for procfs_check.
+ */
+struct procfs {
+    int fd;
+    struct error shortage;
+};
+
+struct procfs_stat {
+    char name[TASK_NAME_SIZE];
+    bool zombie;
+    bool exiting; /* from the start of its exit on */
+    bool running;
+    bool kernel_thread;
+    bool ignores_children; /* so the kernel reaps them, and their usage never reaches `children` */
+    bool mostly_at_user_level; /* over its whole life */
+    bool runs_guest;           /* it has run the CPU of a virtual machine */
+    pid_t ppid;
+    long threads;
+    unsigned cpu;  /* the one that it ran on last */
+    int64_t start; /* since boot */
+    uint64_t vsz;
+    struct usage usage;    /* CPU time to a clock tick, and faults */
+    struct usage children; /* the same, of the children that it has waited for */
+};
+
+/* Whose a process is. */
+struct procfs_owner {
+    uid_t uid;     /* effective */
+    bool dumpable; /* false after it executes a setuid program; true for all of root's */
+};
+
+/* Whether a start time lies after `time`, as far as its hundredths of a second tell. */
+static inline bool procfs_started_since(int64_t start, int64_t time)
+{
+    return start + 10 * MILLISECOND > time;
+}
+
+/* Opens the directory, and checks that it shows pmctop's own PID namespace. NULL on failure. */
+struct procfs *procfs_open(const char *root, struct error *error);
+void procfs_close(struct procfs *proc);
+
+/* Whether all that was read so far can be believed. */
+bool procfs_check(const struct procfs *proc, struct error *error);
+
+/* For who uses the descriptor: keeps errno if it tells of a shortage. Returns false. */
+bool procfs_note_failure(struct procfs *proc, const char *path);
+
+/* Reads a file as file_read does. */
+ssize_t procfs_read_file(struct procfs *proc, const char *path, char *text, size_t size);
+
+/* The number in a file of sys/kernel; 0 if there is no such file. */
+long procfs_read_setting(struct procfs *proc, const char *name);
+
+bool procfs_parse_stat(const char *text, struct procfs_stat *stat);
+bool procfs_read_stat(struct procfs *proc, pid_t pid, pid_t tid, struct procfs_stat *stat);
+bool procfs_read_owner(struct procfs *proc, pid_t pid, struct procfs_owner *owner);
+
+/* Sets the exact CPU time and the wait of a thread. */
+bool procfs_read_times(struct procfs *proc, pid_t pid, pid_t tid, struct usage *usage);
+
+/* Sets the context switches and, if the kernel tells them, the migrations of a thread. */
+bool procfs_read_switches(struct procfs *proc, pid_t pid, pid_t tid, struct usage *usage);
+
+/* A number from the status file, such as "Tgid" or "VmSwap". */
+bool procfs_read_status(struct procfs *proc, pid_t pid, const char *key, uint64_t *number);
+
+/* The memory of a process that was just read. Its `swap` takes another file. */
+struct memory procfs_memory(struct procfs *proc, pid_t pid, const struct procfs_stat *stat,
+                            bool swap);
+
+/* Leaves the PID 0 if the process is gone, or has no memory of its own. */
+struct focus procfs_focus(struct procfs *proc, pid_t pid);
+
+/* Reads the file `name` of a process as file_read does. */
+ssize_t procfs_read(struct procfs *proc, pid_t pid, pid_t tid, const char *name, char *text,
+                    size_t size);
+
+/* The CPU time of a process and all the threads it ever had, or -1 if it is gone. Opens no file. */
+int64_t procfs_cpu_time(pid_t pid);
+
+typedef void procfs_visitor(int number, void *context);
+
+/* Calls `visit` for each process, or with a `pid` for each of its threads. */
+bool procfs_list(struct procfs *proc, pid_t pid, procfs_visitor *visit, void *context);
+
+/* Calls `visit` for each entry of a folder whose name is a number. */
+bool procfs_list_folder(struct procfs *proc, const char *path, procfs_visitor *visit,
+                        void *context);
+
+/* The fields of `struct usage` that this kernel gives, as a bit for each. */
+unsigned procfs_usage_fields(struct procfs *proc);
+
+/* The PID that the kernel gave out last. */
+long procfs_newest_pid(struct procfs *proc);
+
+/* Whether the hidepid mount option keeps other users' processes from us. */
+bool procfs_hides_processes(struct procfs *proc);

@@ -1,0 +1,180 @@
+/* Above the table: the totals with their trend, the events in use, and what is missing. */
+#include <string.h>
+
+#include "tui/parts.h"
+#include "util/text.h"
+#include "util/unicode.h"
+#include "view/sparkline.h"
+
+enum { GAUGES = 4, GAP = 3, VALUE_WIDTH = 7, CHART_HEIGHT = 3 };
+
+static void draw_chart(const struct dashboard *dashboard, const struct column *column,
+                       struct pen pen, int height, struct sparkline *line)
+{
+    bool is_cpu = column->metric.events == EVENT_BIT(EVENT_TASK_CLOCK);
+    const struct model *model = shown_model(dashboard);
+    sparkline_fill(line, model, column_series(column, (struct subject){0}),
+                   (size_t)MAX(pen_room(&pen), 0),
+                   is_cpu ? 100.0 * model->run->cpus : sparkline_least_top(column));
+    /* A faint track shows where the chart will grow to. */
+    struct pen track = pen;
+    size_t blank = line->width - line->known;
+    track.y += height - 1;
+    pen_repeat(&track, STYLE_FAINT, pen_glyph(&pen, "·", "."), (int)blank);
+    for (int level = 0; level < height; level++) {
+        char text[SPARKLINE_TEXT_SIZE];
+        struct pen row = {pen.terminal, pen.y + height - 1 - level, track.x, pen.end};
+        sparkline_text(text, line, level, height, pen.terminal->ascii);
+        pen_write(&row, chart_style(column), text + blank);
+    }
+}
+
+static void draw_gauge(const struct dashboard *dashboard, const struct column *column,
+                       struct pen pen, bool tall)
+{
+    char label[NAME_SIZE];
+    char value[FORMAT_SIZE] = "-";
+    struct sparkline line;
+    struct line total = line_of_total(&dashboard->result);
+    format_heading(label, column, shown_amounts(dashboard), GROUP_PROCESS);
+    if (dashboard->result.sample)
+        format_cell(value, column, &total, dashboard->result.sample, shown_amounts(dashboard));
+    if (!tall) {
+        pen_format(&pen, STYLE_PLAIN, "%-*s", LABEL_WIDTH - 1, label);
+        pen_format(&pen, STYLE_STRONG, "%*s ", VALUE_WIDTH, value);
+        draw_chart(dashboard, column, pen, 1, &line);
+        return;
+    }
+    draw_chart(dashboard, column, (struct pen){pen.terminal, pen.y + 1, pen.x, pen.end},
+               CHART_HEIGHT, &line);
+    pen_format(&pen, STYLE_PLAIN, "%s ", label);
+    pen_write(&pen, STYLE_STRONG, value);
+    char scale[2 * FORMAT_SIZE];
+    format_value(value, column->unit, (struct value){.number = line.top});
+    text_format(scale, sizeof scale, " 0 to %s%s", value,
+                column->unit == UNIT_EVENTS && dashboard->view->options.totals ? "/s" : "");
+    pen_write_right(&pen, STYLE_FAINT, scale);
+}
+
+static void draw_gauges(struct dashboard *dashboard, struct box *rest)
+{
+    bool tall = LINES >= 34 && COLS >= 120;
+    int across = tall ? GAUGES : MIN(MAX(COLS / 28, 1), 2);
+    int wanted = tall || (LINES >= 20 && across == 2) ? GAUGES : across;
+    int width = (COLS - GAP * (across - 1)) / across;
+    int drawn = 0;
+    int top = rest->y + tall;
+    for (size_t i = 0; view_gauge_name(i) && drawn < wanted; i++) {
+        const struct column *gauge = view_gauge(dashboard->view, view_gauge_name(i));
+        if (!view_counts(dashboard->view, gauge, dashboard->live->run))
+            continue;
+        struct pen pen = pen_at(&dashboard->terminal, top + drawn / across);
+        pen_take(&pen, (width + GAP) * (drawn % across));
+        draw_gauge(dashboard, gauge, pen_take(&pen, width), tall);
+        drawn++;
+    }
+    box_take_lines(rest, tall ? CHART_HEIGHT + 3 : (drawn + across - 1) / across);
+}
+
+/* Bindings change what a column means, and then come the events that need a word on their cache. */
+static int event_rank(const struct run_event *event)
+{
+    if (event->bound_to[0])
+        return 0;
+    return event->cache[0] && strstr(event->name, "miss") ? 1 : 2;
+}
+
+static void on_screen(struct dashboard *dashboard, struct click click)
+{
+    view_show_screen(dashboard->view, (size_t)click.argument);
+}
+
+/* At the right of a line: all of them if there is room, and else the one that is shown. */
+static void draw_screens(struct dashboard *dashboard, struct pen *pen)
+{
+    enum { FOR_EVENTS = 60 };
+    const struct view *view = dashboard->view;
+    int width = 0;
+    for (size_t i = 0; i < view->screen_count; i++)
+        width += (int)strlen(view->screens[i].name) + 2;
+    bool all = width + FOR_EVENTS <= pen_room(pen);
+    for (size_t i = view->screen_count; i-- > 0;) {
+        char text[NAME_SIZE + 2];
+        int end = pen->end;
+        text_format(text, sizeof text, " %s ", view->screens[i].name);
+        if ((all || i == view->screen) &&
+            pen_write_right(pen, i == view->screen ? STYLE_BADGE : STYLE_FAINT, text))
+            mouse_offer(dashboard, (struct box){pen->y, pen->end, 1, end - pen->end}, on_screen,
+                        (int)(all ? i : (i + 1) % view->screen_count));
+    }
+}
+
+static void draw_events(struct dashboard *dashboard, struct pen pen)
+{
+    enum { RANKS = 3, MORE_WIDTH = 4 };
+    const struct run *run = dashboard->live->run;
+    uint64_t counted = view_detail(dashboard->view).events;
+    int hidden = 0;
+    draw_screens(dashboard, &pen);
+    pen.end--;
+    if (run->polling[0])
+        pen_write_right(&pen, STYLE_WARNING, " polling /proc");
+    pen_format(&pen, STYLE_PLAIN, "%-*s", LABEL_WIDTH - 1, "EVENTS");
+    for (int rank = 0; rank < RANKS; rank++) {
+        for (size_t i = EVENT_TASK_CLOCK + 1; i < run->event_count; i++) {
+            char text[2 * NAME_SIZE];
+            format_event(text, sizeof text, &run->events[i]);
+            if (run->events[i].quality || !(counted & EVENT_BIT(i)) ||
+                event_rank(&run->events[i]) != rank)
+                continue;
+            if (hidden || (int)strlen(text) + MORE_WIDTH > pen_room(&pen))
+                hidden++;
+            else
+                pen_format(&pen, rank == 0 ? STYLE_ACCENT : STYLE_FAINT, " %s", text);
+        }
+    }
+    if (hidden)
+        pen_format(&pen, STYLE_FAINT, " +%d", hidden);
+}
+
+/* A fix and its risk are no use if they are cut off, so each moves to a line of its own. */
+static void draw_notice(struct dashboard *dashboard, const char *notice, struct box *rest)
+{
+    static const char *const next_parts[] = {" Fix", " (risk", NULL};
+    struct pen pen = pen_in(&dashboard->terminal, box_take_lines(rest, 1), 0);
+    for (size_t i = 0; *notice; i++) {
+        char part[NOTICE_SIZE];
+        const char *next = next_parts[i] ? strstr(notice, next_parts[i]) : NULL;
+        size_t length = next ? (size_t)(next - notice) : strlen(notice);
+        text_copy(part, MIN(sizeof part, length + 1), notice);
+        bool moves = i > 0 && unicode_width(part, pen.terminal->ascii) > pen_room(&pen);
+        if (moves)
+            pen = pen_in(&dashboard->terminal, box_take_lines(rest, 1), 0);
+        pen_write(&pen, i == 0 ? STYLE_WARNING : STYLE_PLAIN, part + moves);
+        notice += length;
+    }
+}
+
+void header_draw(struct dashboard *dashboard, struct box *rest)
+{
+    const struct run *run = dashboard->live->run;
+    if (LINES >= 10)
+        draw_gauges(dashboard, rest);
+    int top = rest->y;
+    if (LINES >= 20)
+        meters_draw(dashboard, rest);
+    int limit = LINES / 2 + rest->y - top;
+    if (LINES >= 16)
+        draw_events(dashboard, pen_in(&dashboard->terminal, box_take_lines(rest, 1), 0));
+    const struct screen *screen = &dashboard->view->screens[dashboard->view->screen];
+    if (screen->lacks[0] && rest->y + 2 < limit) {
+        struct pen pen = pen_in(&dashboard->terminal, box_take_lines(rest, 1), 0);
+        pen_format(&pen, STYLE_WARNING, "Not counted here: %s.", screen->lacks);
+    }
+    const struct sample *newest = ring_at(&dashboard->live->ring, 0);
+    for (enum warning warning = 0; newest && warning < WARNINGS && rest->y + 2 < limit; warning++)
+        if (newest->warnings & 1U << warning)
+            draw_notice(dashboard, run->warnings[warning], rest);
+    for (size_t i = 0; i < run->notice_count && rest->y + 2 < limit; i++)
+        draw_notice(dashboard, run->notices[i], rest);
+}

@@ -1,0 +1,75 @@
+#include "util/hash_map.h"
+
+#include <stdlib.h>
+
+static size_t home_of(const struct map *map, uint64_t key)
+{
+    /* Fibonacci hashing spreads consecutive keys, which PIDs are. */
+    return (size_t)((key * UINT64_C(0x9e3779b97f4a7c15)) >> 32) & (map->capacity - 1);
+}
+
+/* The slot that holds `key`, or the free one where it belongs. */
+static struct map_slot *find(const struct map *map, uint64_t key)
+{
+    size_t at = home_of(map, key);
+    while (map->slots[at].value && map->slots[at].key != key)
+        at = (at + 1) & (map->capacity - 1);
+    return &map->slots[at];
+}
+
+static bool grow(struct map *map)
+{
+    struct map larger = {.capacity = map->capacity ? map->capacity * 2 : 4, .length = map->length};
+    larger.slots = calloc(larger.capacity, sizeof *larger.slots);
+    if (!larger.slots)
+        return false;
+    for (size_t i = 0; i < map->capacity; i++)
+        if (map->slots[i].value)
+            *find(&larger, map->slots[i].key) = map->slots[i];
+    free(map->slots);
+    *map = larger;
+    return true;
+}
+
+void *map_get(const struct map *map, uint64_t key)
+{
+    return map->capacity ? find(map, key)->value : NULL;
+}
+
+bool map_put(struct map *map, uint64_t key, void *value)
+{
+    if (!map_get(map, key)) {
+        if ((map->length + 1) * 4 > map->capacity * 3 && !grow(map))
+            return false;
+        map->length++;
+    }
+    *find(map, key) = (struct map_slot){key, value};
+    return true;
+}
+
+void map_remove(struct map *map, uint64_t key)
+{
+    if (!map_get(map, key))
+        return;
+    size_t mask = map->capacity - 1;
+    size_t hole = (size_t)(find(map, key) - map->slots);
+    /* Close the hole, or a search would stop at it before reaching the keys behind. */
+    for (size_t at = (hole + 1) & mask; map->slots[at].value; at = (at + 1) & mask) {
+        size_t home = home_of(map, map->slots[at].key);
+        if (((at - home) & mask) >= ((at - hole) & mask)) {
+            map->slots[hole] = map->slots[at];
+            hole = at;
+        }
+    }
+    map->slots[hole].value = NULL;
+    map->length--;
+}
+
+void map_free(struct map *map, void (*free_value)(void *))
+{
+    for (size_t i = 0; free_value && i < map->capacity; i++)
+        if (map->slots[i].value)
+            free_value(map->slots[i].value);
+    free(map->slots);
+    *map = (struct map){0};
+}

@@ -1,0 +1,219 @@
+#include "util/slow_lookup.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "util/capabilities.h"
+#include "util/clock.h"
+
+/* A lookup that has run for this long is taken to be stuck. */
+#define STUCK_AFTER (5 * MILLISECOND)
+
+/* How long the workers get to end, when their pool is freed. */
+#define END_PATIENCE (100 * MILLISECOND)
+
+enum { WORKER_STACK_SIZE = 1 << 20 };
+
+TAILQ_HEAD(lookup_list, slow_lookup);
+
+struct lookup_pool {
+    size_t workers_max;
+    uint64_t capabilities;
+
+    pthread_mutex_t lock;
+    pthread_cond_t has_work;
+    pthread_cond_t has_progress;
+    struct lookup_list queue;
+    struct lookup_list running; /* the newest last */
+    size_t queued;
+    size_t workers;
+    size_t free_workers;
+    uint64_t round; /* the number of waits so far */
+    size_t awaited; /* unfinished lookups of this round */
+    bool closing;
+    bool ownerless; /* the last worker to end frees the pool */
+};
+
+struct lookup_pool *lookup_pool_new(size_t workers_max, uint64_t capabilities)
+{
+    struct lookup_pool *pool = malloc(sizeof *pool);
+    if (!pool)
+        return NULL;
+    *pool = (struct lookup_pool){workers_max, capabilities, PTHREAD_MUTEX_INITIALIZER,
+                                 .has_work = PTHREAD_COND_INITIALIZER};
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&pool->has_progress, &attributes);
+    pthread_condattr_destroy(&attributes);
+    TAILQ_INIT(&pool->queue);
+    TAILQ_INIT(&pool->running);
+    return pool;
+}
+
+/* The oldest queued lookup whose key no running one has, or NULL. */
+static struct slow_lookup *next_lookup(const struct lookup_pool *pool)
+{
+    for (struct slow_lookup *next = TAILQ_FIRST(&pool->queue); next;
+         next = TAILQ_NEXT(next, link)) {
+        const struct slow_lookup *rival = TAILQ_FIRST(&pool->running);
+        while (rival && rival->key != next->key)
+            rival = TAILQ_NEXT(rival, link);
+        if (!rival)
+            return next;
+    }
+    return NULL;
+}
+
+static void stop_awaiting(struct lookup_pool *pool, const struct slow_lookup *lookup)
+{
+    if (lookup->round == pool->round && --pool->awaited == 0)
+        pthread_cond_signal(&pool->has_progress);
+}
+
+/* Gives up the pool's lock while the lookup runs. */
+static void run_lookup(struct lookup_pool *pool, struct slow_lookup *lookup)
+{
+    TAILQ_REMOVE(&pool->queue, lookup, link);
+    TAILQ_INSERT_TAIL(&pool->running, lookup, link);
+    pool->queued--;
+    pool->free_workers--;
+    lookup->state = LOOKUP_RUNNING;
+    lookup->began = clock_read(CLOCK_MONOTONIC);
+    pthread_mutex_unlock(&pool->lock);
+    lookup->run(lookup);
+    pthread_mutex_lock(&pool->lock);
+    TAILQ_REMOVE(&pool->running, lookup, link);
+    pool->free_workers++;
+    stop_awaiting(pool, lookup);
+    if (lookup->state == LOOKUP_ABANDONED)
+        lookup->destroy(lookup);
+    else
+        lookup->state = LOOKUP_DONE;
+}
+
+static void *run_worker(void *argument)
+{
+    struct lookup_pool *pool = argument;
+    privilege_keep(pool->capabilities, &(struct error){0});
+    pthread_mutex_lock(&pool->lock);
+    while (!pool->closing) {
+        struct slow_lookup *lookup = next_lookup(pool);
+        if (lookup)
+            run_lookup(pool, lookup);
+        else if (pool->free_workers > 1)
+            break;
+        else
+            pthread_cond_wait(&pool->has_work, &pool->lock);
+    }
+    pool->free_workers--;
+    bool last = --pool->workers == 0 && pool->ownerless;
+    pthread_cond_signal(&pool->has_progress);
+    pthread_mutex_unlock(&pool->lock);
+    if (last)
+        free(pool);
+    return NULL;
+}
+
+/* If no thread can be had now, the lookups wait for the next try. */
+static void add_worker(struct lookup_pool *pool)
+{
+    pthread_t thread;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    pthread_attr_setstacksize(&attributes, WORKER_STACK_SIZE);
+    if (pthread_create(&thread, &attributes, run_worker, pool) == 0) {
+        pool->workers++;
+        pool->free_workers++;
+    }
+    pthread_attr_destroy(&attributes);
+}
+
+static void find_worker(struct lookup_pool *pool)
+{
+    if (!next_lookup(pool))
+        return;
+    const struct slow_lookup *newest = TAILQ_LAST(&pool->running, lookup_list);
+    if (pool->free_workers > 0)
+        pthread_cond_signal(&pool->has_work);
+    else if (pool->workers < pool->workers_max &&
+             (!newest || clock_read(CLOCK_MONOTONIC) - newest->began >= STUCK_AFTER))
+        add_worker(pool);
+}
+
+static void await_progress(struct lookup_pool *pool, int64_t deadline)
+{
+    struct timespec until = clock_timespec(deadline);
+    pthread_cond_timedwait(&pool->has_progress, &pool->lock, &until);
+}
+
+void lookup_pool_free(struct lookup_pool *pool)
+{
+    if (!pool)
+        return;
+    int64_t deadline = clock_read(CLOCK_MONOTONIC) + END_PATIENCE;
+    pthread_mutex_lock(&pool->lock);
+    pool->closing = true;
+    pthread_cond_broadcast(&pool->has_work);
+    while (pool->workers > 0 && clock_read(CLOCK_MONOTONIC) < deadline)
+        await_progress(pool, deadline);
+    bool unused = pool->workers == 0;
+    pool->ownerless = true;
+    pthread_mutex_unlock(&pool->lock);
+    if (unused)
+        free(pool);
+}
+
+bool lookup_submit(struct lookup_pool *pool, struct slow_lookup *lookup)
+{
+    pthread_mutex_lock(&pool->lock);
+    bool room = pool->queued < LOOKUP_QUEUE_MAX;
+    if (room) {
+        lookup->state = LOOKUP_QUEUED;
+        lookup->round = pool->round;
+        TAILQ_INSERT_TAIL(&pool->queue, lookup, link);
+        pool->queued++;
+        pool->awaited++;
+    }
+    pthread_mutex_unlock(&pool->lock);
+    if (!room)
+        lookup->destroy(lookup);
+    return room;
+}
+
+void lookup_pool_start(struct lookup_pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    find_worker(pool);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void lookup_pool_wait(struct lookup_pool *pool, int64_t deadline)
+{
+    pthread_mutex_lock(&pool->lock);
+    for (int64_t now; pool->awaited > 0 && (now = clock_read(CLOCK_MONOTONIC)) < deadline;) {
+        find_worker(pool);
+        await_progress(pool, MIN(now + STUCK_AFTER, deadline));
+    }
+    pool->round++;
+    pool->awaited = 0;
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void lookup_release(struct lookup_pool *pool, struct slow_lookup *lookup)
+{
+    if (!lookup)
+        return;
+    pthread_mutex_lock(&pool->lock);
+    bool running = lookup->state == LOOKUP_RUNNING;
+    if (lookup->state == LOOKUP_QUEUED) {
+        TAILQ_REMOVE(&pool->queue, lookup, link);
+        pool->queued--;
+        stop_awaiting(pool, lookup);
+    }
+    lookup->state = LOOKUP_ABANDONED;
+    pthread_mutex_unlock(&pool->lock);
+    if (!running)
+        lookup->destroy(lookup);
+}

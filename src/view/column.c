@@ -1,0 +1,152 @@
+#include "view/column.h"
+
+/* clang-format off */
+static const struct column builtins[] = {
+    {"pid",          "PID",     COLUMN_PID,     UNIT_PLAIN,    7, 80, .help = "Process id"},
+    {"tid",          "TID",     COLUMN_TID,     UNIT_PLAIN,    7, 85, .help = "Thread id"},
+    {"ppid",         "PPID",    COLUMN_PPID,    UNIT_PLAIN,    7, 12, .help = "The parent's process id"},
+    {"user",         "USER",    COLUMN_USER,    UNIT_PLAIN,    8, 20, .help = "Effective user"},
+    {"start_time",   "STARTED", COLUMN_START,   UNIT_DATE,     8, 11, .help = "When the task started"},
+    {"cgroup",       "CGROUP",  COLUMN_CGROUP,  UNIT_PLAIN,   24, 15, .help = "Control group"},
+    {"command",      "COMMAND", COLUMN_COMMAND, UNIT_PLAIN,   12, 99, .help = "Short name, or with -c the command line"},
+    {"processes",    "PROCS",   COLUMN_PROCESSES, UNIT_PLAIN,  6, 72, .help = "How many processes a command, user or cgroup has in its row"},
+    {"cpu_id",       "CPU",     COLUMN_CPU_ID,  UNIT_PLAIN,    4, 80, .help = "The number of a CPU"},
+    {"rss",          "RSS",     COLUMN_MEMORY,  UNIT_BYTES,    6, 25, .help = "Resident memory", .memory = MEMORY_RSS,
+     .bad = "Growth without end suggests a leak"},
+    {"vsz",          "VSZ",     COLUMN_MEMORY,  UNIT_BYTES,    6, 10, .help = "Virtual memory", .memory = MEMORY_VSZ,
+     .bad = "A large value is harmless by itself"},
+    {"swap",         "SWAP",    COLUMN_MEMORY,  UNIT_BYTES,    6, 14, .help = "Swapped memory", .memory = MEMORY_SWAP,
+     .bad = "A busy task that has any waits for the disk when it touches it"},
+    {"history",      "HISTORY", COLUMN_HISTORY, UNIT_PLAIN,    8, 30, .help = "The sort column over time, newest at the right"},
+};
+/* clang-format on */
+
+const struct column *column_builtin(size_t index)
+{
+    return index < COUNT_OF(builtins) ? &builtins[index] : NULL;
+}
+
+const struct column *column_find_builtin(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(builtins); i++)
+        if (name_equal(builtins[i].name, name))
+            return &builtins[i];
+    return NULL;
+}
+
+bool column_suits(const struct column *column, enum grouping grouping)
+{
+    switch (column->kind) {
+    case COLUMN_TID:
+        return grouping == GROUP_THREAD;
+    case COLUMN_PROCESSES:
+        return grouping_is_sums(grouping);
+    case COLUMN_CPU_ID:
+        return grouping == GROUP_CPU;
+    case COLUMN_COMMAND:
+    case COLUMN_METRIC:
+    case COLUMN_HISTORY:
+        return true;
+    default:
+        return grouping_is_tasks(grouping);
+    }
+}
+
+unsigned column_unsuited(const struct column *column)
+{
+    unsigned groupings = 0;
+    for (enum grouping grouping = 0; grouping < GROUPINGS; grouping++)
+        groupings |= (unsigned)!column_suits(column, grouping) << grouping;
+    return groupings;
+}
+
+const struct run_event *column_missing_event(const struct column *column, const struct run *run)
+{
+    return metric_missing_event(&column->metric, run);
+}
+
+static struct cell number(double value, bool known)
+{
+    return (struct cell){.value = {known ? value : 0, known ? 0 : QUALITY_UNDEFINED}};
+}
+
+struct line line_of_row(const struct row *row, enum grouping grouping)
+{
+    return (struct line){.row = row, .grouping = grouping, .counts = row->counts};
+}
+
+struct line line_of_total(const struct result *result)
+{
+    return (struct line){.label = "[total]", .counts = result->total};
+}
+
+struct line line_of_unattributed(const struct result *result)
+{
+    return (struct line){.label = "[unattributed]", .counts = result->unattributed};
+}
+
+struct cell column_cell(const struct column *column, const struct line *line, int64_t duration)
+{
+    static const struct task nobody = {.user = "", .unit = ""};
+    const struct task *task = line->row ? line->row->task : NULL;
+    uint64_t bytes = line->row ? line->row->memory.bytes[column->memory] : MEMORY_UNKNOWN;
+    const struct task *who = task ? task : &nobody;
+    bool known = task && column_suits(column, line->grouping);
+    switch (column->kind) {
+    case COLUMN_PID:
+    case COLUMN_CPU_ID:
+        return number(who->pid, known);
+    case COLUMN_TID:
+        return number(who->tid, known);
+    case COLUMN_PPID:
+        return number(who->ppid, known);
+    case COLUMN_PROCESSES:
+        return number(task ? line->row->processes : 0, known);
+    case COLUMN_START:
+        return number(clock_seconds(who->start_time), known);
+    case COLUMN_USER:
+        return (struct cell){.text = who->user};
+    case COLUMN_CGROUP:
+        return (struct cell){.text = who->unit};
+    case COLUMN_COMMAND:
+        return (struct cell){.text = task ? task->name : line->label};
+    case COLUMN_METRIC:
+        return (struct cell){.value = metric_evaluate(&column->metric, line->counts, duration)};
+    case COLUMN_MEMORY:
+        return number((double)bytes, bytes != MEMORY_UNKNOWN);
+    case COLUMN_HISTORY:
+        break;
+    }
+    return number(0, false);
+}
+
+bool column_is_bad(const struct column *column, struct value value)
+{
+    return quality_known(value.quality) &&
+           ((column->bad_below.set && value.number < column->bad_below.number) ||
+            (column->bad_above.set && value.number > column->bad_above.number));
+}
+
+struct series column_series(const struct column *column, struct subject subject)
+{
+    return (struct series){
+        .subject = subject,
+        .metric = column->kind == COLUMN_METRIC ? &column->metric : NULL,
+        .memory = column->memory,
+        .low_is_bad = column->low_is_bad,
+    };
+}
+
+static struct cell sort_key(const void *column, const struct row *row, enum grouping grouping,
+                            int64_t duration)
+{
+    struct line line = line_of_row(row, grouping);
+    return column_cell(column, &line, duration);
+}
+
+struct order column_order(const struct column *column, bool reverse, double min_cpu)
+{
+    bool text = column_is_text(column);
+    return (struct order){sort_key, column, (text || column->low_is_bad) != reverse,
+                          column->metric.ratio ? min_cpu : 0};
+}

@@ -1,0 +1,125 @@
+#include "view/column_layout.h"
+
+#include <string.h>
+
+enum {
+    EXACT_WIDTH = 14,   /* a mark and a count in the trillions */
+    COMMAND_SHORT = 15, /* the kernel's limit for a name */
+    COMMAND_ROOMY = 24,
+    COMMAND_IN_TREE = 32,
+    HISTORY_ROOMY = 16,
+    HISTORY_MAX = 60,
+    IMPORTANCE_SORTED = 98, /* only the command outlasts the sort column */
+};
+
+/* `marked` keeps a cell for the mark of the sort column in every heading, so that none moves. */
+static int width_of(const struct view *view, const struct column *column, enum amounts amounts,
+                    bool marked)
+{
+    char heading[NAME_SIZE];
+    format_heading(heading, column, amounts, view->options.grouping);
+    bool exact = amounts == AMOUNTS_EXACT_TOTALS && column->unit == UNIT_EVENTS;
+    if (column->kind == COLUMN_COMMAND && view->options.tree)
+        return COMMAND_IN_TREE;
+    bool sortable = marked && column->kind != COLUMN_HISTORY;
+    return MAX(exact ? EXACT_WIDTH : column->width, (int)strlen(heading) + sortable);
+}
+
+void layout_unbounded(struct layout *layout, const struct view *view, enum amounts amounts)
+{
+    layout->length = 0;
+    for (size_t i = 0; i < view->columns.length; i++) {
+        const struct column *column = &view->columns.items[i];
+        int width = width_of(view, column, amounts, false);
+        if (column_is_shown(column, view->options.grouping))
+            layout->items[layout->length++] = (struct placed){
+                column, column->kind == COLUMN_COMMAND ? MAX(width, (int)COMMAND_SHORT) : width};
+    }
+}
+
+bool layout_has(const struct layout *layout, const char *name)
+{
+    for (size_t i = 0; i < layout->length; i++)
+        if (strcmp(layout->items[i].column->name, name) == 0)
+            return true;
+    return false;
+}
+
+static int needed(const struct layout *layout, bool roomy)
+{
+    int sum = -1;
+    for (size_t i = 0; i < layout->length; i++) {
+        enum column_kind kind = layout->items[i].column->kind;
+        int width = layout->items[i].width;
+        if (roomy && kind == COLUMN_COMMAND)
+            width = MAX(width, (int)COMMAND_ROOMY);
+        else if (roomy && kind == COLUMN_HISTORY)
+            width = HISTORY_ROOMY;
+        sum += width + 1;
+    }
+    return sum;
+}
+
+static int importance(const struct view *view, const struct column *column)
+{
+    return view_is_sorted_by(view, column) ? MAX(column->importance, (int)IMPORTANCE_SORTED)
+                                           : column->importance;
+}
+
+/* Returns false if there is nothing left to drop. */
+static bool drop_one(struct layout *layout, const struct view *view, bool only_extras)
+{
+    struct placed *least = NULL;
+    for (struct placed *at = layout->items; at < layout->items + layout->length; at++)
+        if ((!only_extras || (at->column->extra && !view_is_sorted_by(view, at->column))) &&
+            (!least || importance(view, at->column) <= importance(view, least->column)))
+            least = at;
+    if (!least || layout->length == 1)
+        return false;
+    layout->length--;
+    memmove(least, least + 1, (size_t)(layout->items + layout->length - least) * sizeof *least);
+    return true;
+}
+
+struct placed *layout_find(struct layout *layout, enum column_kind kind)
+{
+    for (size_t i = 0; i < layout->length; i++)
+        if (layout->items[i].column->kind == kind)
+            return &layout->items[i];
+    return NULL;
+}
+
+static void widen(struct placed *placed, int most, int *spare)
+{
+    int more = placed ? MAX(MIN(most - placed->width, *spare), 0) : 0;
+    if (placed)
+        placed->width += more;
+    *spare -= more;
+}
+
+void layout_fit(struct layout *layout, const struct view *view, enum amounts amounts, int width)
+{
+    layout->length = 0;
+    for (size_t i = 0; i < view->columns.length; i++) {
+        const struct column *column = &view->columns.items[i];
+        if (column_is_shown(column, view->options.grouping) || view_is_sorted_by(view, column))
+            layout->items[layout->length++] =
+                (struct placed){column, width_of(view, column, amounts, true)};
+    }
+    while (needed(layout, true) > width && drop_one(layout, view, true))
+        continue;
+    while (needed(layout, false) > width && drop_one(layout, view, false))
+        continue;
+
+    int spare = width - needed(layout, false);
+    if (spare < 0) {
+        layout->items[0].width = width;
+        return;
+    }
+    struct placed *command = layout_find(layout, COLUMN_COMMAND);
+    struct placed *history = layout_find(layout, COLUMN_HISTORY);
+    widen(command, COMMAND_SHORT, &spare);
+    if (history && !view->options.cmdline)
+        widen(history, MIN(history->width + spare * 2 / 5, (int)HISTORY_MAX), &spare);
+    widen(command, width, &spare);
+}

@@ -1,0 +1,25 @@
+/* Fits a view's columns to a width. */
+#pragma once
+
+#include "view/value_format.h"
+#include "view/view.h"
+
+/* The columns that are shown. One space lies between each two. */
+struct layout {
+    size_t length;
+    struct placed {
+        const struct column *column;
+        int width;
+    } items[COLUMNS_MAX];
+};
+
+/* For text that is not bound to a window: all columns, each as wide as it needs. */
+void layout_unbounded(struct layout *layout, const struct view *view, enum amounts amounts);
+
+bool layout_has(const struct layout *layout, const char *name);
+
+/* The first column of this kind, or NULL. */
+struct placed *layout_find(struct layout *layout, enum column_kind kind);
+
+/* Drops the least important columns until the rest fit, and shares out the room that is left. */
+void layout_fit(struct layout *layout, const struct view *view, enum amounts amounts, int width);

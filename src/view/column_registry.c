@@ -1,0 +1,216 @@
+#include "view/column_registry.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "event/generic_events.h"
+#include "metric/formula_parser.h"
+#include "util/text.h"
+
+/* clang-format off */
+/* Events whose columns have a shorter heading than their name, or matter more or less than most. */
+static const struct {
+    const char *event;
+    const char *heading;
+    int importance;
+    const char *bad;
+} event_columns[] = {
+    {"cache_misses",     "MISSES",  65, "Tens of millions a second slow it, and those who share the cache"},
+    {"cache_references", "REFS",    50, NULL},
+    {"instructions",     "INSTR",   50, "A fall at the same CPU% means that it has slowed down"},
+    {"page_faults",      "FAULTS",  50, "Tens of thousands a second, long after its start, mean that it keeps mapping memory anew"},
+    {"context_switches", "CSW",     40, "Tens of thousands a second suggest contended locks, or tiny reads and writes"},
+    {"cpu_migrations",   "MIGR",    28, "Thousands a second keep its caches cold"},
+    {"minor_faults",     "MINOR",   50, NULL},
+    {"major_faults",     "MAJOR",   50, "Any steady rate means that it waits for the disk, or for swap"},
+    {"branch_misses",    "MISPRED", 62, NULL},
+    {"node_load_misses", "REMOTE",  45, "A high rate means that it runs far from its memory"},
+    {"task_clock",       "TIME",    50, NULL},
+    {"wait_time",        "WAITED",  50, NULL},
+};
+/* clang-format on */
+
+static const char percent_ending[] = "_percent";
+
+static const char *choices_of(const void *config, const char *name, const char **help)
+{
+    const struct section *section = config_find(config, SECTION_EVENT, name);
+    *help = section_text(section, CONFIG_HELP);
+    return section_text(section, CONFIG_USE);
+}
+
+static void list_choices(const void *config, const struct lister *lister)
+{
+    const struct section *section;
+    for (size_t i = 0; (section = config_at(config, SECTION_EVENT, i)); i++) {
+        const char *help = section_text(section, CONFIG_HELP);
+        lister->take(lister->context, section->name, "config",
+                     help ? help : section_text(section, CONFIG_USE));
+    }
+}
+
+void glossary_teach(struct resolver *resolver, const struct config *config)
+{
+    resolver->choices = choices_of;
+    resolver->list_choices = list_choices;
+    resolver->definitions = config;
+}
+
+/* The end of a long name tells more than its start. */
+static void set_heading(struct column *column, const char *name)
+{
+    size_t length = strlen(name);
+    if (length > HEADING_MAX)
+        text_format(column->heading, sizeof column->heading, "%.6s..%s", name,
+                    name + length - (HEADING_MAX - 8));
+    else
+        text_copy(column->heading, sizeof column->heading, name);
+    name_to_upper(column->heading);
+}
+
+void glossary_event_column(const struct glossary *glossary, size_t index, struct column *column)
+{
+    const struct event *event = &glossary->events->events[index];
+    bool time = event_is_time(event);
+    *column = (struct column){
+        .kind = COLUMN_METRIC,
+        .unit = time ? UNIT_TIME : UNIT_EVENTS,
+        .width = time ? 7 : 6,
+        .importance = 62,
+        .help = event->help[0] ? event->help : event->spec,
+        .metric = metric_of_rate(index),
+        .is_rate = true,
+    };
+    text_format(column->name, sizeof column->name, "%s%s", event->name, RATE_ENDING);
+    set_heading(column, event->name);
+    for (size_t i = 0; i < COUNT_OF(event_columns); i++) {
+        if (strcmp(event_columns[i].event, event->name) == 0) {
+            set_heading(column, event_columns[i].heading);
+            column->importance = event_columns[i].importance;
+            column->bad = event_columns[i].bad;
+        }
+    }
+}
+
+static struct formula formula_of(const struct section *section)
+{
+    const struct setting *value = &section->settings[CONFIG_VALUE];
+    return (struct formula){section->name, value->text, value->place,
+                            section->settings[CONFIG_IMPLAUSIBLE_ABOVE].number};
+}
+
+static bool formula_at(const void *config, size_t index, struct formula *formula)
+{
+    const struct section *section = config_at(config, SECTION_FORMULA, index);
+    if (section)
+        *formula = formula_of(section);
+    return section != NULL;
+}
+
+static bool formula_column(const struct glossary *glossary, const struct section *section,
+                           struct column *column, struct error *error)
+{
+    static const enum unit units[] = {[CONFIG_NUMBER] = UNIT_NUMBER,
+                                      [CONFIG_RATIO] = UNIT_RATIO,
+                                      [CONFIG_PERCENT] = UNIT_PERCENT,
+                                      [CONFIG_BYTES] = UNIT_BYTES,
+                                      [CONFIG_TIME] = UNIT_TIME};
+    const struct setting *settings = section->settings;
+    const struct setting *below = &settings[CONFIG_BAD_BELOW];
+    const struct setting *above = &settings[CONFIG_BAD_ABOVE];
+    struct formula formula = formula_of(section);
+    *column = (struct column){
+        .kind = COLUMN_METRIC,
+        .unit = units[(int)settings[CONFIG_UNIT].number],
+        .importance = settings[CONFIG_PRIORITY].text
+                          ? (int)fmin(fmax(settings[CONFIG_PRIORITY].number, 0), 80)
+                          : 60,
+        .help = settings[CONFIG_HELP].text ? settings[CONFIG_HELP].text : formula.text,
+        .low_is_bad = settings[CONFIG_WORST].text ? settings[CONFIG_WORST].number == CONFIG_LOW
+                                                  : below->text && !above->text,
+        .bad_below = {below->text != NULL, below->number},
+        .bad_above = {above->text != NULL, above->number},
+        .bad = settings[CONFIG_BAD].text,
+    };
+    /* A cell more for "ms", and for a minus sign. */
+    column->width = 6 + (column->unit == UNIT_TIME) + section->custom;
+    text_copy(column->name, sizeof column->name, section->name);
+    set_heading(column, section->name);
+    if (settings[CONFIG_HEADING].text)
+        text_copy(column->heading, sizeof column->heading, settings[CONFIG_HEADING].text);
+    return formula_compile(&formula, &(struct formulas){formula_at, glossary->config},
+                           glossary->events, &column->metric, error);
+}
+
+/* An ending that was left off must not take an event's name from it. */
+static const struct section *find_formula(const struct glossary *glossary, const char *name)
+{
+    const char *const endings[] = {"", percent_ending, RATE_ENDING};
+    struct event event;
+    bool is_event =
+        generic_resolve(name, &event) || config_find(glossary->config, SECTION_EVENT, name);
+    const struct section *section = NULL;
+    for (size_t i = 0; !section && i < (is_event ? 1 : COUNT_OF(endings)); i++) {
+        char whole[SPEC_SIZE];
+        text_format(whole, sizeof whole, "%s%s", name, endings[i]);
+        section = config_find(glossary->config, SECTION_FORMULA, whole);
+    }
+    return section;
+}
+
+static bool refuse(const struct glossary *glossary, const char *name, struct error *error)
+{
+    struct nearest nearest = {.typed = name};
+    const struct section *section;
+    for (size_t i = 0; column_builtin(i); i++)
+        nearest_offer(&nearest, column_builtin(i)->name);
+    for (size_t i = 0; (section = config_at(glossary->config, SECTION_FORMULA, i)); i++) {
+        char stem[NAME_SIZE];
+        text_copy(stem, sizeof stem, section->name);
+        nearest_offer(&nearest, stem);
+        name_cut_ending(stem, percent_ending);
+        nearest_offer(&nearest, stem);
+    }
+    for (size_t i = 0; i < glossary->events->length; i++)
+        nearest_offer(&nearest, glossary->events->events[i].name);
+    resolve_offer_names(glossary->events->resolver, &nearest);
+    return error_usage(error, "unknown column '%s'%s (--list-columns shows all)", name,
+                       nearest_advice(&nearest));
+}
+
+bool glossary_find(const struct glossary *glossary, const char *name, struct column *column,
+                   struct error *error)
+{
+    const struct column *builtin = column_find_builtin(name);
+    const struct section *formula = find_formula(glossary, name);
+    if (builtin) {
+        *column = *builtin;
+        return true;
+    }
+    if (formula)
+        return formula_column(glossary, formula, column, error);
+    char event[SPEC_SIZE];
+    size_t index;
+    text_copy(event, sizeof event, name);
+    name_cut_ending(event, RATE_ENDING);
+    enum lookup lookup = event_set_require(glossary->events, event, &index, error);
+    if (lookup != LOOKUP_FOUND)
+        return lookup == LOOKUP_UNKNOWN && refuse(glossary, name, error);
+    glossary_event_column(glossary, index, column);
+    return true;
+}
+
+const struct section *glossary_screen(const struct glossary *glossary, const char *name,
+                                      struct error *error)
+{
+    struct nearest nearest = {.typed = name};
+    const struct section *screen;
+    for (size_t i = 0; (screen = config_at(glossary->config, SECTION_SCREEN, i)); i++) {
+        if (name_equal(screen->name, name))
+            return screen;
+        nearest_offer(&nearest, screen->name);
+    }
+    error_usage(error, "no screen is called '%s'%s (--list-columns shows all)", name,
+                nearest_advice(&nearest));
+    return NULL;
+}

@@ -1,0 +1,103 @@
+/* Finds the faults in the user's formulas, screens and events before any of them is used. */
+#include <string.h>
+
+#include "event/generic_events.h"
+#include "util/text.h"
+#include "view/column_registry.h"
+
+/* Each name by itself, so that only the columns that are used together must fit the limits. */
+static bool check_column(const struct glossary *glossary, const char *name, struct error *error)
+{
+    struct column column;
+    size_t length = glossary->events->length;
+    size_t bonds = glossary->events->bond_count;
+    bool found = glossary_find(glossary, name, &column, error);
+    glossary->events->bond_count = bonds;
+    event_set_truncate(glossary->events, length);
+    return found;
+}
+
+static bool check_list(const struct glossary *glossary, const struct setting *setting,
+                       struct error *error)
+{
+    char name[SPEC_SIZE];
+    for (const char *list = setting->text;
+         list && event_next_item(&list, COLUMN_SEPARATORS, name, sizeof name);)
+        if (!check_column(glossary, name, error))
+            return error_context(error, "%s", setting->place);
+    return true;
+}
+
+/* Whether a table, JSON or CSV has a field of this name already. */
+static bool is_reserved(const char *name)
+{
+    static const char *const keys[] = {"time",    "interval", "quality", "uid",
+                                       "cmdline", "unit",     "exited"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (strcmp(name, keys[i]) == 0)
+            return true;
+    return column_find_builtin(name) != NULL;
+}
+
+static bool check_formula(const struct glossary *glossary, const struct section *section,
+                          struct error *error)
+{
+    struct event event;
+    char stem[NAME_SIZE];
+    text_copy(stem, sizeof stem, section->name);
+    name_cut_ending(stem, RATE_ENDING);
+    if (is_reserved(section->name) || generic_resolve(stem, &event) ||
+        config_find(glossary->config, SECTION_EVENT, stem))
+        return error_usage(error, "%s: the name %s is taken, by a column or an event",
+                           section->place, section->name);
+    return check_column(glossary, section->name, error);
+}
+
+/* Of several choices, some are meant for other CPUs. */
+static bool check_event(const struct glossary *glossary, const struct setting *use,
+                        struct error *error)
+{
+    struct resolver plain = *glossary->events->resolver;
+    struct event event;
+    plain.choices = NULL;
+    return strchr(use->text, '|') || resolve_event(&plain, use->text, &event, error) ||
+           error_context(error, "%s", use->place);
+}
+
+static bool check_section(const struct glossary *glossary, const struct section *section,
+                          struct error *error)
+{
+    const struct setting *settings = section->settings;
+    switch (section->kind) {
+    case SECTION_FORMULA:
+        return check_formula(glossary, section, error);
+    case SECTION_SCREEN:
+        return check_list(glossary, &settings[CONFIG_COLUMNS], error) &&
+               check_list(glossary, &settings[CONFIG_EXTRA], error) &&
+               check_list(glossary, &settings[CONFIG_SORT], error);
+    case SECTION_EVENT:
+        if (is_reserved(section->name))
+            return error_usage(error, "%s: the name %s is taken by a column", section->place,
+                               section->name);
+        return check_event(glossary, &settings[CONFIG_USE], error);
+    default:
+        return !settings[CONFIG_SCREEN].text ||
+               glossary_screen(glossary, settings[CONFIG_SCREEN].text, error) ||
+               error_context(error, "%s", settings[CONFIG_SCREEN].place);
+    }
+}
+
+bool glossary_check(const struct glossary *glossary, struct error *error)
+{
+    for (size_t i = 0; i < glossary->events->length; i++) {
+        const char *name = glossary->events->events[i].name;
+        if (is_reserved(name) || config_find(glossary->config, SECTION_FORMULA, name))
+            return error_usage(error, "--events: the name %s is taken by a column", name);
+    }
+    for (size_t i = 0; i < glossary->config->sections.length; i++) {
+        const struct section *section = glossary->config->sections.items[i];
+        if (section->custom && !check_section(glossary, section, error))
+            return false;
+    }
+    return true;
+}

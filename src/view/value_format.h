@@ -1,0 +1,49 @@
+/* How values read in a table: short, with their units, and with the mark of their quality. */
+#pragma once
+
+#include "view/column.h"
+
+enum { FORMAT_SIZE = 48 };
+
+enum amounts {
+    AMOUNTS_RATES,
+    AMOUNTS_TOTALS,       /* events as counts since the start */
+    AMOUNTS_EXACT_TOTALS, /* the same with all digits */
+};
+
+/* "512K", "1.50G", in powers of 1,024 */
+void format_bytes(char text[FORMAT_SIZE], double bytes);
+
+/* "~", ">" or "!" for a known value that is not exact, or else "". */
+const char *format_mark(unsigned quality);
+
+/* "-" if unknown; else the number, after "~", ">" or "!" if it is not exact. */
+void format_value(char text[FORMAT_SIZE], enum unit unit, struct value value);
+
+/* The cell of a column that is no text. An id or memory that a line does not have is "-". */
+void format_cell(char text[FORMAT_SIZE], const struct column *column, const struct line *line,
+                 const struct sample *sample, enum amounts amounts);
+
+/* A length of time, no finer than matters: "250ms", "1.5s", "23s", "2m05s" */
+void format_span(char text[FORMAT_SIZE], int64_t duration);
+
+/* The time of day; or if that was long before `now`, the day or the year. */
+void format_date(char text[FORMAT_SIZE], int64_t time, int64_t now);
+
+/* "998,100,000" */
+void format_exact(char text[FORMAT_SIZE], uint64_t number);
+
+/* "exact", "estimated", "no permission" */
+void format_quality(char *text, size_t size, unsigned quality);
+
+void format_heading(char text[NAME_SIZE], const struct column *column, enum amounts amounts,
+                    enum grouping grouping);
+
+/* "postgres (4121)", the name of a sum, or "[total]" */
+void format_subject(char *text, size_t size, const struct subject *subject);
+
+/* An event for a header: its name, with what it is bound to or which cache it watches. */
+void format_event(char *text, size_t size, const struct run_event *event);
+
+/* "3 tasks missed, 1 interval dropped", or "" if nothing was lost. */
+void format_losses(char *text, size_t size, const struct sample *sample);

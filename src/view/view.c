@@ -1,0 +1,113 @@
+#include "view/view.h"
+
+#include <string.h>
+
+#include "util/text.h"
+
+const char *view_gauge_name(size_t index)
+{
+    static const char *const names[] = {
+        "cpu_percent",          "ipc",          "cache_misses_per_sec", "mpki",
+        "instructions_per_sec", "wait_percent", "page_faults_per_sec",  "context_switches_per_sec"};
+    return index < COUNT_OF(names) ? names[index] : NULL;
+}
+
+static void show_picks(struct view *view, const struct screen *screen, enum placement placement)
+{
+    for (const struct pick *pick = screen->picks; pick < screen->picks + screen->length; pick++) {
+        struct column column = view->offered.items[pick->index];
+        column.extra = pick->extra;
+        column.hidden = pick->hidden;
+        columns_insert(&view->columns, &column, placement);
+    }
+}
+
+void view_show_screen(struct view *view, size_t index)
+{
+    const struct screen *screen = &view->screens[index];
+    view->screen = index;
+    view->columns.length = 0;
+    show_picks(view, screen, PLACE_AT_END);
+    show_picks(view, &view->requested, PLACE_WITH_NUMBERS);
+    bool sorts = screen->sort >= 0 &&
+                 column_suits(&view->offered.items[screen->sort], view->options.grouping);
+    view->sort = sorts ? view->offered.items[screen->sort] : view->cpu;
+    view->options.reverse = false;
+}
+
+static uint64_t events_shown(const struct view *view)
+{
+    return EVENT_BIT(EVENT_TASK_CLOCK) | view->steady_events | columns_events(&view->columns) |
+           view->sort.metric.events;
+}
+
+struct detail view_detail(const struct view *view)
+{
+    bool browsed = view->medium == MEDIUM_DASHBOARD || view->options.records;
+    bool memory = browsed || view->sort.kind == COLUMN_MEMORY;
+    for (size_t i = 0; i < view->columns.length; i++)
+        memory |= view->columns.items[i].kind == COLUMN_MEMORY;
+    return (struct detail){
+        .events = events_shown(view),
+        .threads = view->options.grouping == GROUP_THREAD,
+        .idle = view->options.idle,
+        .memory = memory,
+        .cgroups = view->options.grouping == GROUP_CGROUP || view->options.records,
+        .swap = columns_find(&view->columns, "swap") >= 0 || strcmp(view->sort.name, "swap") == 0,
+        .cpus = browsed,
+    };
+}
+
+bool view_counts(const struct view *view, const struct column *column, const struct run *run)
+{
+    return !column_missing_event(column, run) && !(column->metric.events & ~events_shown(view));
+}
+
+struct query view_query(const struct view *view)
+{
+    const struct view_options *options = &view->options;
+    struct query query = {
+        .grouping = options->grouping,
+        .tree = options->tree,
+        .idle = options->idle,
+        .totals = options->totals,
+        .order = column_order(&view->sort, options->reverse, options->min_cpu),
+        .limit = options->limit,
+    };
+    text_copy(query.filter, sizeof query.filter, options->filter);
+    return query;
+}
+
+const struct column *view_gauge(const struct view *view, const char *name)
+{
+    return &view->offered.items[columns_find(&view->offered, name)];
+}
+
+bool view_is_sorted_by(const struct view *view, const struct column *column)
+{
+    return strcmp(view->sort.name, column->name) == 0;
+}
+
+void view_sort_by(struct view *view, const struct column *column)
+{
+    view->options.reverse = view_is_sorted_by(view, column) && !view->options.reverse;
+    view->sort = *column;
+}
+
+bool view_mend_sort(struct view *view)
+{
+    if (column_suits(&view->sort, view->options.grouping))
+        return false;
+    view_sort_by(view, &view->cpu);
+    return true;
+}
+
+const char *view_command(const struct view *view, const struct task *task)
+{
+    return view->options.cmdline && *task->cmdline ? task->cmdline : task->name;
+}
+
+const struct column *view_history_column(const struct view *view)
+{
+    return view->sort.kind == COLUMN_METRIC ? &view->sort : &view->cpu;
+}

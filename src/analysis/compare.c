@@ -13,28 +13,28 @@ static const double least_noise_of_time = 0.07;
  * those. */
 static const double most_drift = 0.3;
 
-static bool is_active(const struct course *course, size_t step)
+static bool is_active(const struct time_series *course, size_t step)
 {
-    return course_counts(course, step)[EVENT_TASK_CLOCK].value > 0;
+    return time_series_counts(course, step)[EVENT_TASK_CLOCK].value > 0;
 }
 
-static bool has_survivors(const struct side *side, size_t subject)
+static bool has_survivors(const struct side *side, size_t target)
 {
-    const struct rows *processes = &side->survey.model.totals->processes;
+    const struct rows *processes = &side->summary.model.totals->processes;
     for (size_t i = 0; i < processes->length; i++) {
         const struct row *row = rows_at(processes, i);
-        if (!row->exited && subject_has(&side->study.subjects[subject], row))
+        if (!row->exited && target_has(&side->analysis.targets[target], row))
             return true;
     }
     return false;
 }
 
 /* Whether the recording has all of its work, from start to end. */
-static bool is_job(const struct side *side, size_t subject)
+static bool is_job(const struct side *side, size_t target)
 {
-    const struct course *course = &side->study.courses[subject];
-    if (side->survey.origin.launched)
-        return side->survey.finished_runs > 0;
+    const struct time_series *course = &side->analysis.courses[target];
+    if (side->summary.header.launched)
+        return side->summary.finished_runs > 0;
     size_t first = course->length;
     size_t last = 0;
     size_t active = 0;
@@ -44,8 +44,8 @@ static bool is_job(const struct side *side, size_t subject)
         active += is_active(course, i);
     }
     /* What comes again and again has totals that grow with the recording's length. */
-    return side->survey.runs == 1 && active > 0 && first > 0 && last + 1 < course->length &&
-           5 * active >= 4 * (last + 1 - first) && !has_survivors(side, subject);
+    return side->summary.runs == 1 && active > 0 && first > 0 && last + 1 < course->length &&
+           5 * active >= 4 * (last + 1 - first) && !has_survivors(side, target);
 }
 
 struct sum {
@@ -53,16 +53,16 @@ struct sum {
     int64_t duration;
 };
 
-static void add_step(struct sum *sum, const struct course *course, size_t step)
+static void add_step(struct sum *sum, const struct time_series *course, size_t step)
 {
-    counts_add(sum->counts, course_counts(course, step), course->events);
+    counts_add(sum->counts, time_series_counts(course, step), course->events);
     sum->duration += course->steps[step].duration;
 }
 
-static bool is_whole(const struct count *counts, uint64_t events)
+static bool is_whole(const struct count *counts, struct event_mask events)
 {
-    for (; events; events &= events - 1)
-        if (counts[__builtin_ctzll(events)].quality & (QUALITY_UNKNOWN | QUALITY_PARTIAL))
+    FOR_EACH_EVENT (event, events)
+        if (counts[event].quality & (QUALITY_UNKNOWN | QUALITY_PARTIAL))
             return false;
     return true;
 }
@@ -111,13 +111,13 @@ static struct value value_of(const struct metric *metric, int summed, const stru
  * Sums the steps in which `events` are whole into a few batches of about equal length. Returns how
  * many.
  */
-static size_t cut_batches(const struct course *course, uint64_t events,
+static size_t cut_batches(const struct time_series *course, struct event_mask events,
                           struct sum batches[BATCHES_MAX])
 {
-    size_t steps[COURSE_STEPS_MAX];
+    size_t steps[TIME_SERIES_STEPS_MAX];
     size_t length = 0;
     for (size_t i = 0; i < course->length; i++)
-        if (is_whole(course_counts(course, i), events))
+        if (is_whole(time_series_counts(course, i), events))
             steps[length++] = i;
     size_t count = MIN(length, (size_t)BATCHES_MAX);
     memset(batches, 0, count * sizeof *batches);
@@ -129,7 +129,7 @@ static size_t cut_batches(const struct course *course, uint64_t events,
 }
 
 /* Neighbouring intervals are alike, so the variance is that of the means of a few long batches. */
-static void estimate_rate(struct estimate *estimate, const struct course *course,
+static void estimate_rate(struct estimate *estimate, const struct time_series *course,
                           const struct metric *metric)
 {
     struct sum batches[BATCHES_MAX];
@@ -152,25 +152,25 @@ static void estimate_rate(struct estimate *estimate, const struct course *course
  * The mean of the runs that were counted whole, since a part of a job's counts says nothing. If
  * there is no such run, the value is a lower bound, and has no batches.
  */
-static void estimate_runs(struct estimate *estimate, const struct side *side, size_t subject,
+static void estimate_runs(struct estimate *estimate, const struct side *side, size_t target,
                           const struct metric *metric, int summed)
 {
-    const struct survey *survey = &side->survey;
-    const struct course *runs = &side->study.runs[subject];
+    const struct summary *summary = &side->summary;
+    const struct time_series *runs = &side->analysis.runs[target];
     struct scatter whole = {0};
     struct scatter all = {0};
     unsigned quality_of_whole = 0;
     unsigned quality_of_all = QUALITY_PARTIAL;
     for (size_t i = 0; i < runs->length; i++) {
         struct value value =
-            value_of(metric, summed, course_counts(runs, i), runs->steps[i].duration);
+            value_of(metric, summed, time_series_counts(runs, i), runs->steps[i].duration);
         scatter_add(&all, value, 1);
         quality_of_all = quality_combine(quality_of_all, value.quality);
         /* The last step also has the runs for which there was no room. */
-        bool is_one_run = i + 1 < runs->length || runs->length == survey->runs;
+        bool is_one_run = i + 1 < runs->length || runs->length == summary->runs;
         if (!is_one_run || value.quality & (QUALITY_UNKNOWN | QUALITY_PARTIAL) ||
-            survey->coverage[i].lost_samples ||
-            (survey->origin.launched && !survey->coverage[i].finished))
+            summary->coverage[i].lost_snapshots ||
+            (summary->header.launched && !summary->coverage[i].finished))
             continue;
         add_step(&estimate->sum, runs, i);
         scatter_add(&whole, value, 1);
@@ -192,13 +192,13 @@ static void estimate_runs(struct estimate *estimate, const struct side *side, si
  * as much as its parts are. Returns that share, by the CPU time for each unit of work; 0 if
  * unknown.
  */
-static double drift_of(const struct course *course, const struct run *run)
+static double drift_of(const struct time_series *course, const struct run *run)
 {
     enum { WORK_LEAST = 500, DEVIATIONS = 5 };
     int work =
         run_find_event(run, run_can_count(run, "instructions") ? "instructions" : "page_faults");
     struct sum batches[BATCHES_MAX];
-    size_t count = work < 0 ? 0 : cut_batches(course, 0, batches);
+    size_t count = work < 0 ? 0 : cut_batches(course, (struct event_mask){0}, batches);
     struct scatter scatter = {0};
     for (const struct sum *batch = batches; batch < batches + count; batch++) {
         double time = (double)batch->counts[EVENT_TASK_CLOCK].value;
@@ -224,25 +224,26 @@ static double margin_of(const struct estimate estimates[SIDES])
 
 /* As a share. A small count varies by its square root, whatever causes it. */
 static double floor_of(const struct estimate estimates[SIDES], const struct run *run,
-                       uint64_t events, double drift)
+                       struct event_mask events, double drift)
 {
     double share = least_noise;
-    for (; events; events &= events - 1) {
-        int event = __builtin_ctzll(events);
+    FOR_EACH_EVENT (event, events) {
         uint64_t most = MAX(estimates[BEFORE].sum.counts[event].value,
                             estimates[AFTER].sum.counts[event].value);
-        bool is_time = run->events[event].in_nanoseconds || event == run_find_event(run, "cycles");
+        bool is_time =
+            run->events[event].in_nanoseconds || (int)event == run_find_event(run, "cycles");
         share = fmax(share, is_time ? fmax(least_noise_of_time, drift)
                                     : 4 * sqrt(2 / (double)MAX(most, 1)));
     }
     return share;
 }
 
-static bool mean_the_same(const struct run *before, const struct run *after, uint64_t events)
+static bool mean_the_same(const struct run *before, const struct run *after,
+                          struct event_mask events)
 {
-    for (; events; events &= events - 1) {
-        const struct run_event *a = &before->events[__builtin_ctzll(events)];
-        const struct run_event *b = &after->events[__builtin_ctzll(events)];
+    FOR_EACH_EVENT (event, events) {
+        const struct run_event *a = &before->events[event];
+        const struct run_event *b = &after->events[event];
         if (strcmp(a->bound_to, b->bound_to) != 0 || strcmp(a->cache, b->cache) != 0)
             return false;
     }
@@ -252,30 +253,31 @@ static bool mean_the_same(const struct run *before, const struct run *after, uin
 /* Having no work in a recording says nothing of what that did not count. */
 static bool may_be_left_out(const struct side *sides, int side, const struct estimate *estimate)
 {
-    return sides[side].survey.origin.run.narrow && estimate->batches > 0 &&
+    return sides[side].summary.header.run.narrow && estimate->batches > 0 &&
            estimate->sum.counts[EVENT_TASK_CLOCK].value == 0 &&
-           strcmp(environment_fact(&sides[BEFORE].survey.origin.environment, "scope"),
-                  environment_fact(&sides[AFTER].survey.origin.environment, "scope")) != 0;
+           strcmp(machine_info_fact(&sides[BEFORE].summary.header.environment, "scope"),
+                  machine_info_fact(&sides[AFTER].summary.header.environment, "scope")) != 0;
 }
 
-struct pairing contrast_pair(const struct side *sides, size_t subject)
+struct compared_target compare_prepare(const struct side *sides, size_t target)
 {
-    struct pairing pairing = {
+    struct compared_target pairing = {
         .sides = sides,
-        .subject = subject,
-        .job = is_job(&sides[BEFORE], subject) && is_job(&sides[AFTER], subject),
+        .target = target,
+        .job = is_job(&sides[BEFORE], target) && is_job(&sides[AFTER], target),
     };
     for (const struct side *side = sides; side < sides + SIDES; side++)
-        pairing.drift =
-            fmax(pairing.drift, drift_of(&side->study.courses[subject], &side->survey.origin.run));
+        pairing.drift = fmax(pairing.drift,
+                             drift_of(&side->analysis.courses[target], &side->summary.header.run));
     return pairing;
 }
 
-static enum obstacle find_obstacle(const struct pairing *pairing, const struct metric *metric,
+static enum obstacle find_obstacle(const struct compared_target *pairing,
+                                   const struct metric *metric,
                                    const struct estimate estimates[SIDES])
 {
-    const struct run *before = &pairing->sides[BEFORE].survey.origin.run;
-    const struct run *after = &pairing->sides[AFTER].survey.origin.run;
+    const struct run *before = &pairing->sides[BEFORE].summary.header.run;
+    const struct run *after = &pairing->sides[AFTER].summary.header.run;
     if (metric_missing_event(metric, before) || metric_missing_event(metric, after))
         return OBSTACLE_NOT_COUNTED;
     if (!mean_the_same(before, after, metric->events))
@@ -287,35 +289,35 @@ static enum obstacle find_obstacle(const struct pairing *pairing, const struct m
                : OBSTACLE_NOT_COUNTED;
 }
 
-struct contrast contrast_find(const struct pairing *pairing, const struct metric *metric)
+struct comparison compare_metric(const struct compared_target *pairing, const struct metric *metric)
 {
     const struct side *sides = pairing->sides;
-    const struct run *run = &sides[BEFORE].survey.origin.run;
-    bool single = __builtin_popcountll(metric->events) == 1 && !metric->ratio;
-    struct contrast contrast = {.summed =
-                                    pairing->job && single ? __builtin_ctzll(metric->events) : -1};
+    const struct run *run = &sides[BEFORE].summary.header.run;
+    bool single = event_mask_count(metric->events) == 1 && !metric->ratio;
+    struct comparison comparison = {
+        .summed = pairing->job && single ? (int)event_mask_next(metric->events, 0) : -1};
     struct estimate estimates[SIDES] = {0};
     for (int i = 0; i < SIDES; i++) {
         if (pairing->job)
-            estimate_runs(&estimates[i], &sides[i], pairing->subject, metric, contrast.summed);
+            estimate_runs(&estimates[i], &sides[i], pairing->target, metric, comparison.summed);
         else
-            estimate_rate(&estimates[i], &sides[i].study.courses[pairing->subject], metric);
+            estimate_rate(&estimates[i], &sides[i].analysis.courses[pairing->target], metric);
         if (may_be_left_out(sides, i, &estimates[i]))
             estimates[i].value = (struct value){.quality = QUALITY_NOT_ATTACHED};
-        contrast.values[i] = estimates[i].value;
-        contrast.runs_left_out[i] = pairing->job ? sides[i].survey.runs - estimates[i].runs : 0;
+        comparison.values[i] = estimates[i].value;
+        comparison.runs_left_out[i] = pairing->job ? sides[i].summary.runs - estimates[i].runs : 0;
     }
-    contrast.obstacle = find_obstacle(pairing, metric, estimates);
-    if (contrast.obstacle)
-        return contrast;
-    double before = contrast.values[BEFORE].number;
-    double after = contrast.values[AFTER].number;
+    comparison.obstacle = find_obstacle(pairing, metric, estimates);
+    if (comparison.obstacle)
+        return comparison;
+    double before = comparison.values[BEFORE].number;
+    double after = comparison.values[AFTER].number;
     /* Enough runs of a job show by themselves how much runs differ. */
     bool repeated = MIN(estimates[BEFORE].runs, estimates[AFTER].runs) >= BATCHES_LEAST;
     double least = floor_of(estimates, run, metric->events, repeated ? 0 : pairing->drift);
-    contrast.noise = fmax(margin_of(estimates), least * fabs(before != 0 ? before : after));
-    contrast.verdict = fabs(after - before) <= contrast.noise ? VERDICT_SAME
-                       : after > before                       ? VERDICT_HIGHER
-                                                              : VERDICT_LOWER;
-    return contrast;
+    comparison.noise = fmax(margin_of(estimates), least * fabs(before != 0 ? before : after));
+    comparison.verdict = fabs(after - before) <= comparison.noise ? VERDICT_SAME
+                         : after > before                         ? VERDICT_HIGHER
+                                                                  : VERDICT_LOWER;
+    return comparison;
 }

@@ -1,4 +1,4 @@
-/* Whether a subject did otherwise in one recording than in another. doc/recording.md */
+/* Whether a target did otherwise in one recording than in another. doc/recording.md */
 #pragma once
 
 #include "analysis/recording_analysis.h"
@@ -6,19 +6,19 @@
 enum { BEFORE, AFTER, SIDES };
 
 struct side {
-    struct survey survey;
-    struct study study; /* of the same subjects on both sides */
+    struct summary summary;
+    struct analysis analysis; /* of the same targets on both sides */
 };
 
-/* One subject on both sides, with what holds for it whatever the metric. */
-struct pairing {
+/* One target on both sides, with what holds for it whatever the metric. */
+struct compared_target {
     const struct side *sides;
-    size_t subject;
+    size_t target;
     bool job;     /* both have all of its work, so totals are compared in place of rates */
     double drift; /* the share by which the machine's own speed may have differed */
 };
 
-struct pairing contrast_pair(const struct side *sides, size_t subject);
+struct compared_target compare_prepare(const struct side *sides, size_t target);
 
 enum verdict { VERDICT_UNKNOWN, VERDICT_SAME, VERDICT_LOWER, VERDICT_HIGHER, VERDICTS };
 
@@ -32,7 +32,7 @@ enum obstacle {
     OBSTACLES,
 };
 
-struct contrast {
+struct comparison {
     int summed; /* the event whose totals are compared, in place of the metric; else -1 */
     struct value values[SIDES];
     double noise; /* the least difference that counts; it means nothing if the verdict is unknown */
@@ -41,4 +41,5 @@ struct contrast {
     size_t runs_left_out[SIDES]; /* of a job: those that were not counted whole */
 };
 
-struct contrast contrast_find(const struct pairing *pairing, const struct metric *metric);
+struct comparison compare_metric(const struct compared_target *pairing,
+                                 const struct metric *metric);

@@ -17,7 +17,7 @@ static uint64_t key_of(double number)
     return bits >> 45;
 }
 
-bool spread_add(struct spread *spread, struct value value, double weight)
+bool histogram_add(struct histogram *spread, struct value value, double weight)
 {
     if (!quality_known(value.quality) || weight <= 0)
         return true;
@@ -45,7 +45,7 @@ static double weight_up_to(const struct map *buckets, double most)
 }
 
 /* Each bucket that is tried narrows the range, and the table's order is as good as random. */
-struct value spread_at(const struct spread *spread, double share)
+struct value histogram_percentile(const struct histogram *spread, double share)
 {
     const struct map *buckets = &spread->buckets;
     double wanted = share * weight_up_to(buckets, INFINITY);
@@ -60,7 +60,7 @@ struct value spread_at(const struct spread *spread, double share)
                           : (struct value){.quality = QUALITY_UNDEFINED};
 }
 
-void spread_free(struct spread *spread)
+void histogram_free(struct histogram *spread)
 {
     map_free(&spread->buckets, free);
 }

@@ -1,119 +1,123 @@
 #include "analysis/recording_analysis.h"
 
-static void add_overlap(struct study *study, const struct sample *sample,
+static void add_overlap(struct analysis *analysis, const struct snapshot *snapshot,
                         const struct cpu_mask *cpus, size_t one, size_t other)
 {
-    struct overlap *overlap = &study->overlaps[one][other];
+    struct overlap *overlap = &analysis->overlaps[one][other];
     const struct cpu_mask *first = &cpus[one];
     const struct cpu_mask *second = &cpus[other];
     if (overlap->duration == 0)
-        *overlap = (struct overlap){{one, other}, .period.start = sample->time - sample->duration};
-    overlap->period.end = sample->time;
-    overlap->duration += sample->duration;
+        *overlap =
+            (struct overlap){{one, other}, .period.start = snapshot->time - snapshot->duration};
+    overlap->period.end = snapshot->time;
+    overlap->duration += snapshot->duration;
     cpu_mask_add(&overlap->cpus[0], first);
     cpu_mask_add(&overlap->cpus[1], second);
     for (size_t word = 0; word < CPU_MASK_WORDS; word++)
         overlap->shared.words[word] |= first->words[word] & second->words[word];
 }
 
-static bool add_sample(struct study *study, const struct run *run, const struct sample *sample)
+static bool add_snapshot(struct analysis *analysis, const struct run *run,
+                         const struct snapshot *snapshot)
 {
-    struct cpu_mask cpus[STUDY_SUBJECTS_MAX];
-    bool busy[STUDY_SUBJECTS_MAX];
-    struct stretch interval = {sample->time - sample->duration, sample->duration};
-    bool new_run = study->run != sample->bookmark.run;
+    struct cpu_mask cpus[ANALYSIS_TARGETS_MAX];
+    bool busy[ANALYSIS_TARGETS_MAX];
+    struct stretch interval = {snapshot->time - snapshot->duration, snapshot->duration};
+    bool new_run = analysis->run != snapshot->bookmark.run;
     bool room = true;
-    study->run = sample->bookmark.run;
-    for (size_t i = 0; i < study->length; i++) {
-        const struct subject *subject = &study->subjects[i];
-        struct work work;
-        subject_work(subject, run, sample, &work);
-        course_add(&study->courses[i], interval, work.counts);
-        course_add_to_step(&study->runs[i], new_run, interval, work.counts);
+    analysis->run = snapshot->bookmark.run;
+    for (size_t i = 0; i < analysis->length; i++) {
+        const struct target *target = &analysis->targets[i];
+        struct target_counts work;
+        target_sum(target, run, snapshot, &work);
+        time_series_add(&analysis->courses[i], interval, work.counts);
+        time_series_add_to_step(&analysis->runs[i], new_run, interval, work.counts);
         double cpu =
-            100 * (double)work.counts[EVENT_TASK_CLOCK].value / (double)MAX(sample->duration, 1);
-        for (size_t m = 0; m < study->metric_count && (!subject->task || cpu >= study->min_cpu);
-             m++)
-            room &= spread_add(&study->spreads[i][m],
-                               metric_evaluate(study->metrics[m], work.counts, sample->duration),
-                               (double)sample->duration);
+            100 * (double)work.counts[EVENT_TASK_CLOCK].value / (double)MAX(snapshot->duration, 1);
+        for (size_t m = 0;
+             m < analysis->metric_count && (!target->entity || cpu >= analysis->min_cpu); m++)
+            room &= histogram_add(
+                &analysis->histograms[i][m],
+                metric_evaluate(analysis->metrics[m], work.counts, snapshot->duration),
+                (double)snapshot->duration);
         cpus[i] = work.cpus;
-        busy[i] = subject->task && cpu >= STUDY_BUSY_PERCENT;
+        busy[i] = target->entity && cpu >= ANALYSIS_BUSY_PERCENT;
         for (size_t other = 0; busy[i] && other < i; other++)
             if (busy[other])
-                add_overlap(study, sample, cpus, other, i);
+                add_overlap(analysis, snapshot, cpus, other, i);
     }
     return room;
 }
 
-static bool search_falls(struct study *study, const struct model *model)
+static bool search_falls(struct analysis *analysis, const struct model *model)
 {
     bool room = true;
-    for (size_t i = 0; room && study->metric_count > 0 && i < study->length; i++)
-        if (study->subjects[i].task && study->subjects[i].grouping != GROUP_CPU)
-            room = falls_search(&study->falls, &study->subjects[i], model);
+    for (size_t i = 0; room && analysis->metric_count > 0 && i < analysis->length; i++)
+        if (analysis->targets[i].entity && analysis->targets[i].grouping != GROUP_CPU)
+            room = slowdown_list_search(&analysis->falls, &analysis->targets[i], model);
     return room;
 }
 
 /* The ring moves on by half its length between two searches, so each fall has its past in one. */
-static bool follow(struct study *study, struct model *model, uint64_t samples,
+static bool follow(struct analysis *analysis, struct model *model, uint64_t snapshots,
                    struct reader *reader, struct error *error)
 {
     struct ring *ring = &model->ring;
     uint64_t searched = 0;
-    for (struct sample *sample; ring->newest < samples && (sample = survey_read(reader, error));) {
-        bool room = add_sample(study, &reader_origin(reader)->run, sample);
-        if (!model_add(model, sample) || !room)
+    for (struct snapshot *snapshot;
+         ring->newest < snapshots && (snapshot = summary_read(reader, error));) {
+        bool room = add_snapshot(analysis, &reader_header(reader)->run, snapshot);
+        if (!model_add(model, snapshot) || !room)
             return error_no_memory(error);
-        if (ring->length > SYMPTOM_INTERVALS_MAX)
+        if (ring->length > SLOWDOWN_INTERVALS_MAX)
             ring_drop_oldest(ring);
         if (ring_oldest(ring) > 1 && ring->newest - searched >= ring->length / 2) {
             searched = ring->newest;
-            if (!search_falls(study, model))
+            if (!search_falls(analysis, model))
                 return error_no_memory(error);
         }
     }
-    return error->kind == ERROR_NONE && (search_falls(study, model) || error_no_memory(error));
+    return error->kind == ERROR_NONE && (search_falls(analysis, model) || error_no_memory(error));
 }
 
-void study_add(struct study *study, struct subject subject)
+void analysis_add(struct analysis *analysis, struct target target)
 {
-    for (size_t i = 0; i < study->length; i++)
-        if (subject.task && study->subjects[i].task &&
-            study->subjects[i].task->id == subject.task->id)
+    for (size_t i = 0; i < analysis->length; i++)
+        if (target.entity && analysis->targets[i].entity &&
+            analysis->targets[i].entity->id == target.entity->id)
             return;
-    if (study->length < STUDY_SUBJECTS_MAX)
-        study->subjects[study->length++] = subject;
+    if (analysis->length < ANALYSIS_TARGETS_MAX)
+        analysis->targets[analysis->length++] = target;
     else
-        study->crowded = true;
+        analysis->crowded = true;
 }
 
-bool study_run(struct study *study, const struct survey *survey, struct reader *reader,
-               struct error *error)
+bool analysis_run(struct analysis *analysis, const struct summary *summary, struct reader *reader,
+                  struct error *error)
 {
-    const struct run *run = &survey->origin.run;
+    const struct run *run = &summary->header.run;
     struct model model;
-    /* The totals only give a task the same id as in the survey, where it outlives a run. */
-    bool room = model_init(&model, run, study->metric_count ? INT64_MAX : 0, survey->runs > 1);
-    for (size_t i = 0; room && i < study->length; i++)
-        room = course_init(&study->courses[i], survey->samples, run->event_count) &&
-               course_init(&study->runs[i], 0, run->event_count);
+    /* The totals only give a task the same id as in the summary, where it outlives a run. */
+    bool room = model_init(&model, run, analysis->metric_count ? INT64_MAX : 0, summary->runs > 1);
+    for (size_t i = 0; room && i < analysis->length; i++)
+        room = time_series_init(&analysis->courses[i], summary->snapshots, run->event_count) &&
+               time_series_init(&analysis->runs[i], 0, run->event_count);
     reader_carry_over(reader, model.totals);
     bool done = (room || error_no_memory(error)) && reader_go_to_time(reader, 0, error) &&
-                follow(study, &model, survey->samples, reader, error);
+                follow(analysis, &model, summary->snapshots, reader, error);
     reader_carry_over(reader, NULL);
     model_free(&model);
-    falls_sort(&study->falls);
+    slowdown_list_sort(&analysis->falls);
     return done;
 }
 
-void study_free(struct study *study)
+void analysis_free(struct analysis *analysis)
 {
-    for (size_t i = 0; i < study->length; i++) {
-        course_free(&study->courses[i]);
-        course_free(&study->runs[i]);
-        for (size_t m = 0; m < study->metric_count; m++)
-            spread_free(&study->spreads[i][m]);
+    for (size_t i = 0; i < analysis->length; i++) {
+        time_series_free(&analysis->courses[i]);
+        time_series_free(&analysis->runs[i]);
+        for (size_t m = 0; m < analysis->metric_count; m++)
+            histogram_free(&analysis->histograms[i][m]);
     }
-    falls_free(&study->falls);
+    slowdown_list_free(&analysis->falls);
 }

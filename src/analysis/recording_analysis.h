@@ -1,4 +1,4 @@
-/* The second pass over a recording: what a few subjects did in it, and when. */
+/* The second pass over a recording: what a few targets did in it, and when. */
 #pragma once
 
 #include "analysis/histogram.h"
@@ -6,11 +6,11 @@
 #include "analysis/slowdown_list.h"
 #include "analysis/time_series.h"
 
-enum { STUDY_SUBJECTS_MAX = 33, STUDY_METRICS_MAX = 3, STUDY_BUSY_PERCENT = 10 };
+enum { ANALYSIS_TARGETS_MAX = 33, ANALYSIS_METRICS_MAX = 3, ANALYSIS_BUSY_PERCENT = 10 };
 
-/* The intervals in which two subjects were both busy. */
+/* The intervals in which two targets were both busy. */
 struct overlap {
-    size_t subjects[2];
+    size_t targets[2];
     int64_t duration;
     struct period period;
     struct cpu_mask cpus[2];
@@ -18,26 +18,28 @@ struct overlap {
 };
 
 /* Set the fields down to `min_cpu`, and zero the rest. */
-struct study {
+struct analysis {
     size_t length;
-    struct subject subjects[STUDY_SUBJECTS_MAX];
+    struct target targets[ANALYSIS_TARGETS_MAX];
     bool crowded;        /* more were wanted than there is room for */
     size_t metric_count; /* with none, only the courses are made */
-    const struct metric *metrics[STUDY_METRICS_MAX];
+    const struct metric *metrics[ANALYSIS_METRICS_MAX];
     double min_cpu; /* in percent; an interval below it is in no spread of a task */
 
-    struct course courses[STUDY_SUBJECTS_MAX];
-    struct course runs[STUDY_SUBJECTS_MAX]; /* with a step for each run, as far as there is room */
+    struct time_series courses[ANALYSIS_TARGETS_MAX];
+    struct time_series
+        runs[ANALYSIS_TARGETS_MAX]; /* with a step for each run, as far as there is room */
     uint64_t run;
-    struct spread spreads[STUDY_SUBJECTS_MAX][STUDY_METRICS_MAX];
-    struct overlap overlaps[STUDY_SUBJECTS_MAX][STUDY_SUBJECTS_MAX]; /* by the lower index first */
-    struct falls falls;
+    struct histogram histograms[ANALYSIS_TARGETS_MAX][ANALYSIS_METRICS_MAX];
+    struct overlap overlaps[ANALYSIS_TARGETS_MAX]
+                           [ANALYSIS_TARGETS_MAX]; /* by the lower index first */
+    struct slowdown_list falls;
 };
 
-/* Adds a subject, unless it has that already, or has no room. */
-void study_add(struct study *study, struct subject subject);
+/* Adds a target, unless it has that already, or has no room. */
+void analysis_add(struct analysis *analysis, struct target target);
 
-/* Reads again what the survey has read. Free it after a failure too. */
-bool study_run(struct study *study, const struct survey *survey, struct reader *reader,
-               struct error *error);
-void study_free(struct study *study);
+/* Reads again what the summary has read. Free it after a failure too. */
+bool analysis_run(struct analysis *analysis, const struct summary *summary, struct reader *reader,
+                  struct error *error);
+void analysis_free(struct analysis *analysis);

@@ -1,23 +1,23 @@
 #include "analysis/recording_summary.h"
 
-struct sample *survey_read(struct reader *reader, struct error *error)
+struct snapshot *summary_read(struct reader *reader, struct error *error)
 {
-    struct sample *sample;
+    struct snapshot *snapshot;
     *error = (struct error){0};
-    while (reader_next(reader, &sample, error) == READ_WAITING && !reader_is_at_end(reader))
+    while (reader_next(reader, &snapshot, error) == READ_WAITING && !reader_is_at_end(reader))
         continue;
-    return sample;
+    return snapshot;
 }
 
 /* The command is the one process of its run whose parent is outside of that. */
-static bool ends_command(const struct sample *sample)
+static bool ends_command(const struct snapshot *snapshot)
 {
-    for (size_t i = 0; i < sample->processes.length; i++) {
-        const struct row *row = rows_at(&sample->processes, i);
-        if (row->exited && !(row->task->parent && row->task->parent->id))
+    for (size_t i = 0; i < snapshot->processes.length; i++) {
+        const struct row *row = rows_at(&snapshot->processes, i);
+        if (row->exited && !(row->entity->parent && row->entity->parent->id))
             return true;
     }
-    return sample->census.processes == 0;
+    return snapshot->census.processes == 0;
 }
 
 static void add_events(struct run *run, const struct run *later)
@@ -27,43 +27,45 @@ static void add_events(struct run *run, const struct run *later)
             run->events[i] = later->events[i];
 }
 
-bool survey_run(struct survey *survey, struct reader *reader, struct error *error)
+bool summary_run(struct summary *summary, struct reader *reader, struct error *error)
 {
-    survey->origin = *reader_origin(reader);
-    if (!model_init(&survey->model, &survey->origin.run, 0, true))
+    summary->header = *reader_header(reader);
+    if (!model_init(&summary->model, &summary->header.run, 0, true))
         return error_no_memory(error);
-    reader_carry_over(reader, survey->model.totals);
+    reader_carry_over(reader, summary->model.totals);
     bool began = false;
     bool finished = false;
-    for (struct sample *sample; (sample = survey_read(reader, error)); survey->samples++) {
-        if (survey->runs == 0 || survey->latest.id != sample->bookmark.run) {
-            survey->latest = *reader_origin(reader);
-            survey->runs++;
-            survey->finished_runs += finished;
-            began = survey->latest.launched && sample->bookmark.number == 1;
-            add_events(&survey->origin.run, &survey->latest.run);
+    for (struct snapshot *snapshot; (snapshot = summary_read(reader, error));
+         summary->snapshots++) {
+        if (summary->runs == 0 || summary->latest.id != snapshot->bookmark.run) {
+            summary->latest = *reader_header(reader);
+            summary->runs++;
+            summary->finished_runs += finished;
+            began = summary->latest.launched && snapshot->bookmark.number == 1;
+            add_events(&summary->header.run, &summary->latest.run);
         }
-        if (survey->samples == 0) {
-            survey->origin = survey->first = survey->latest;
-            survey->period.start = MAX(sample->time - sample->duration, 0);
+        if (summary->snapshots == 0) {
+            summary->header = summary->first = summary->latest;
+            summary->period.start = MAX(snapshot->time - snapshot->duration, 0);
         }
-        survey->period.end = sample->time;
-        finished = began && !sample->interrupted && ends_command(sample);
-        if (survey->runs <= COUNT_OF(survey->coverage)) {
-            survey->coverage[survey->runs - 1].finished = finished;
-            survey->coverage[survey->runs - 1].lost_samples |= sample->lost.samples > 0;
+        summary->period.end = snapshot->time;
+        finished = began && !snapshot->interrupted && ends_command(snapshot);
+        if (summary->runs <= COUNT_OF(summary->coverage)) {
+            summary->coverage[summary->runs - 1].finished = finished;
+            summary->coverage[summary->runs - 1].lost_snapshots |= snapshot->lost.snapshots > 0;
         }
-        worths_add(&survey->worths, sample);
-        if (!model_add(&survey->model, sample))
+        coverage_add(&summary->coverage_by_event, snapshot);
+        if (!model_add(&summary->model, snapshot))
             return error_no_memory(error);
     }
-    survey->finished_runs += finished;
-    survey->damage = reader_damage(reader);
+    summary->finished_runs += finished;
+    summary->damage = reader_damage(reader);
     return error->kind == ERROR_NONE &&
-           (survey->samples > 0 || error_fail(error, "%s has no intervals", reader_name(reader)));
+           (summary->snapshots > 0 ||
+            error_fail(error, "%s has no intervals", reader_name(reader)));
 }
 
-void survey_free(struct survey *survey)
+void summary_free(struct summary *summary)
 {
-    model_free(&survey->model);
+    model_free(&summary->model);
 }

@@ -11,7 +11,7 @@ static const double least_ipc_fall = 0.15;
 static const double least_share_rise = 0.1;
 
 /* From the instructions and the cycles, or from the wait and the CPU time. */
-static bool measure(enum symptom_kind kind, const struct count *counts, int top, int bottom,
+static bool measure(enum slowdown_kind kind, const struct count *counts, int top, int bottom,
                     struct point *point)
 {
     if (!quality_known(counts[top].quality | counts[bottom].quality))
@@ -19,12 +19,12 @@ static bool measure(enum symptom_kind kind, const struct count *counts, int top,
     point->quality = counts[top].quality | counts[bottom].quality;
     double above = (double)counts[top].value;
     double below = (double)counts[bottom].value;
-    double active = (double)counts[EVENT_TASK_CLOCK].value + (kind == SYMPTOM_WAIT ? above : 0);
-    if (active < LEAST_ACTIVITY * point->weight || (kind == SYMPTOM_IPC && below <= 0))
+    double active = (double)counts[EVENT_TASK_CLOCK].value + (kind == SLOWDOWN_WAIT ? above : 0);
+    if (active < LEAST_ACTIVITY * point->weight || (kind == SLOWDOWN_IPC && below <= 0))
         return false;
     /* A share, since a task that is given more work also waits for longer. */
-    point->badness = kind == SYMPTOM_IPC ? -above / below : above / active;
-    point->shown = kind == SYMPTOM_IPC ? above / below : 100 * above / point->weight;
+    point->badness = kind == SLOWDOWN_IPC ? -above / below : above / active;
+    point->shown = kind == SLOWDOWN_IPC ? above / below : 100 * above / point->weight;
     return true;
 }
 
@@ -34,22 +34,22 @@ static int by_badness(const void *a, const void *b)
 }
 
 /* Splits the points in two where that explains most of their variance (Otsu's method). */
-static void split(struct symptom *symptom)
+static void split(struct slowdown *slowdown)
 {
-    struct point sorted[SYMPTOM_INTERVALS_MAX];
-    memcpy(sorted, symptom->points, symptom->length * sizeof sorted[0]);
-    qsort(sorted, symptom->length, sizeof sorted[0], by_badness);
+    struct point sorted[SLOWDOWN_INTERVALS_MAX];
+    memcpy(sorted, slowdown->points, slowdown->length * sizeof sorted[0]);
+    qsort(sorted, slowdown->length, sizeof sorted[0], by_badness);
     double weight = 0;
     double sum = 0;
-    for (size_t i = 0; i < symptom->length; i++) {
+    for (size_t i = 0; i < slowdown->length; i++) {
         weight += sorted[i].weight;
         sum += sorted[i].weight * sorted[i].badness;
     }
     double low_weight = 0;
     double low_sum = 0;
     double best = 0;
-    double threshold = sorted[symptom->length - 1].badness;
-    for (size_t i = 0; i + LEAST_OF_EACH < symptom->length; i++) {
+    double threshold = sorted[slowdown->length - 1].badness;
+    for (size_t i = 0; i + LEAST_OF_EACH < slowdown->length; i++) {
         low_weight += sorted[i].weight;
         low_sum += sorted[i].weight * sorted[i].badness;
         double apart = (sum - low_sum) / (weight - low_weight) - low_sum / low_weight;
@@ -59,45 +59,46 @@ static void split(struct symptom *symptom)
             threshold = sorted[i].badness;
         }
     }
-    for (size_t i = 0; i < symptom->length; i++)
-        symptom->points[i].bad = symptom->points[i].badness > threshold;
+    for (size_t i = 0; i < slowdown->length; i++)
+        slowdown->points[i].bad = slowdown->points[i].badness > threshold;
 }
 
 /*
  * Moves `onset` and `end` to the episode before `onset`: a run of bad points, which one good point
  * does not end, though a long rest does. Returns false if there is none whose start can be seen.
  */
-static bool earlier_episode(struct symptom *symptom)
+static bool earlier_episode(struct slowdown *slowdown)
 {
-    const struct point *points = symptom->points;
-    size_t at = symptom->onset;
+    const struct point *points = slowdown->points;
+    size_t at = slowdown->onset;
     while (at > 0 && !points[at - 1].bad)
         at--;
     if (at-- == 0)
         return false;
-    symptom->end = at;
+    slowdown->end = at;
     while (at > 0 && (points[at - 1].bad || (at > 1 && points[at - 2].bad)) &&
            points[at - 1].age - points[at].age <= LONGEST_REST)
         at--;
-    symptom->onset = at;
+    slowdown->onset = at;
     return at >= LEAST_OF_EACH;
 }
 
 /* The latest episode, but a blip does not hide a longer one before it. */
-static bool find_episode(struct symptom *symptom)
+static bool find_episode(struct slowdown *slowdown)
 {
     size_t longest = 0;
-    for (symptom->onset = symptom->length; earlier_episode(symptom);)
-        longest = MAX(longest, symptom->end + 1 - symptom->onset);
+    for (slowdown->onset = slowdown->length; earlier_episode(slowdown);)
+        longest = MAX(longest, slowdown->end + 1 - slowdown->onset);
     size_t least = MAX(MIN((longest + 1) / 2, (size_t)NO_BLIP), (size_t)2);
-    for (symptom->onset = symptom->length; earlier_episode(symptom);) {
-        if (symptom->end + 1 - symptom->onset < least)
+    for (slowdown->onset = slowdown->length; earlier_episode(slowdown);) {
+        if (slowdown->end + 1 - slowdown->onset < least)
             continue;
-        size_t first = symptom->onset - MIN(symptom->onset, (size_t)WINDOW_BEFORE);
-        symptom->length = MIN(symptom->length, symptom->end + 1 + WINDOW_AFTER) - first;
-        symptom->onset -= first;
-        symptom->end -= first;
-        memmove(symptom->points, symptom->points + first, symptom->length * sizeof(struct point));
+        size_t first = slowdown->onset - MIN(slowdown->onset, (size_t)WINDOW_BEFORE);
+        slowdown->length = MIN(slowdown->length, slowdown->end + 1 + WINDOW_AFTER) - first;
+        slowdown->onset -= first;
+        slowdown->end -= first;
+        memmove(slowdown->points, slowdown->points + first,
+                slowdown->length * sizeof(struct point));
         return true;
     }
     return false;
@@ -110,10 +111,10 @@ struct means {
     struct value shown;
 };
 
-static struct means means_of(const struct symptom *symptom, size_t first, size_t last, bool bad)
+static struct means means_of(const struct slowdown *slowdown, size_t first, size_t last, bool bad)
 {
     struct means means = {0};
-    for (const struct point *at = symptom->points + first; at <= symptom->points + last; at++) {
+    for (const struct point *at = slowdown->points + first; at <= slowdown->points + last; at++) {
         if (at->bad != bad)
             continue;
         means.points++;
@@ -125,65 +126,65 @@ static struct means means_of(const struct symptom *symptom, size_t first, size_t
     return means;
 }
 
-static bool is_marked(struct symptom *symptom)
+static bool is_marked(struct slowdown *slowdown)
 {
-    struct means good = means_of(symptom, 0, symptom->length - 1, false);
-    struct means bad = means_of(symptom, symptom->onset, symptom->end, true);
-    symptom->usual = good.shown;
-    symptom->during = bad.shown;
+    struct means good = means_of(slowdown, 0, slowdown->length - 1, false);
+    struct means bad = means_of(slowdown, slowdown->onset, slowdown->end, true);
+    slowdown->usual = good.shown;
+    slowdown->during = bad.shown;
     if (good.points < LEAST_OF_EACH ||
-        means_of(symptom, 0, symptom->length - 1, true).points < LEAST_OF_EACH)
+        means_of(slowdown, 0, slowdown->length - 1, true).points < LEAST_OF_EACH)
         return false;
-    if (symptom->kind == SYMPTOM_IPC)
+    if (slowdown->kind == SLOWDOWN_IPC)
         return bad.shown.number <= (1 - least_ipc_fall) * good.shown.number;
     return bad.badness >= good.badness + least_share_rise &&
            bad.shown.number >= good.shown.number + 100 * LEAST_ACTIVITY;
 }
 
-static void gather_points(struct symptom *symptom, const struct subject *subject,
+static void gather_points(struct slowdown *slowdown, const struct target *target,
                           const struct model *model)
 {
-    bool ipc = symptom->kind == SYMPTOM_IPC;
+    bool ipc = slowdown->kind == SLOWDOWN_IPC;
     int top = run_find_event(model->run, ipc ? "instructions" : "wait_time");
     int bottom = ipc ? run_find_event(model->run, "cycles") : EVENT_TASK_CLOCK;
-    symptom->length = 0;
+    slowdown->length = 0;
     if (top < 0 || bottom < 0)
         return;
-    for (size_t age = MIN(model->ring.length, (size_t)SYMPTOM_INTERVALS_MAX); age-- > 0;) {
-        const struct sample *sample = ring_at(&model->ring, age);
-        struct work work;
-        struct point *point = &symptom->points[symptom->length];
-        *point = (struct point){.age = age, .weight = (double)MAX(sample->duration, 1)};
-        subject_work(subject, model->run, sample, &work);
-        symptom->length += measure(symptom->kind, work.counts, top, bottom, point);
+    for (size_t age = MIN(model->ring.length, (size_t)SLOWDOWN_INTERVALS_MAX); age-- > 0;) {
+        const struct snapshot *snapshot = ring_at(&model->ring, age);
+        struct target_counts work;
+        struct point *point = &slowdown->points[slowdown->length];
+        *point = (struct point){.age = age, .weight = (double)MAX(snapshot->duration, 1)};
+        target_sum(target, model->run, snapshot, &work);
+        slowdown->length += measure(slowdown->kind, work.counts, top, bottom, point);
     }
 }
 
-void symptom_find(struct symptom *symptom, enum symptom_kind kind, const struct subject *subject,
-                  const struct model *model)
+void slowdown_find(struct slowdown *slowdown, enum slowdown_kind kind, const struct target *target,
+                   const struct model *model)
 {
-    symptom->kind = kind;
-    gather_points(symptom, subject, model);
-    symptom->judged = symptom->length >= SYMPTOM_INTERVALS_LEAST;
-    if (symptom->judged)
-        split(symptom);
-    symptom->found = symptom->judged && find_episode(symptom) && is_marked(symptom);
+    slowdown->kind = kind;
+    gather_points(slowdown, target, model);
+    slowdown->judged = slowdown->length >= SLOWDOWN_INTERVALS_LEAST;
+    if (slowdown->judged)
+        split(slowdown);
+    slowdown->found = slowdown->judged && find_episode(slowdown) && is_marked(slowdown);
 }
 
-bool symptom_isolate(struct symptom *symptom)
+bool slowdown_isolate(struct slowdown *slowdown)
 {
-    size_t onset = symptom->onset;
-    size_t end = symptom->end;
+    size_t onset = slowdown->onset;
+    size_t end = slowdown->end;
     size_t kept = 0;
-    for (size_t i = 0; i < symptom->length; i++) {
-        if (!symptom->points[i].bad || (i >= onset && i <= end)) {
-            symptom->points[kept++] = symptom->points[i];
+    for (size_t i = 0; i < slowdown->length; i++) {
+        if (!slowdown->points[i].bad || (i >= onset && i <= end)) {
+            slowdown->points[kept++] = slowdown->points[i];
         } else if (i < onset) {
-            symptom->onset--;
-            symptom->end--;
+            slowdown->onset--;
+            slowdown->end--;
         }
     }
-    bool any = kept < symptom->length;
-    symptom->length = kept;
+    bool any = kept < slowdown->length;
+    slowdown->length = kept;
     return any;
 }

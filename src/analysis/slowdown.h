@@ -1,18 +1,18 @@
-/* Whether and when a subject slowed down. doc/dashboard.md has the method and its reasons. */
+/* Whether and when a target slowed down. doc/dashboard.md has the method and its reasons. */
 #pragma once
 
 #include "metric/metric.h"
 #include "model/target.h"
 
-enum { SYMPTOM_INTERVALS_MAX = 600, SYMPTOM_INTERVALS_LEAST = 8 };
+enum { SLOWDOWN_INTERVALS_MAX = 600, SLOWDOWN_INTERVALS_LEAST = 8 };
 
-enum symptom_kind {
-    SYMPTOM_IPC,  /* its IPC fell */
-    SYMPTOM_WAIT, /* it waited for a CPU for a larger share of its runnable time */
+enum slowdown_kind {
+    SLOWDOWN_IPC,  /* its IPC fell */
+    SLOWDOWN_WAIT, /* it waited for a CPU for a larger share of its runnable time */
 };
 
-struct symptom {
-    enum symptom_kind kind;
+struct slowdown {
+    enum slowdown_kind kind;
     bool judged; /* it ran in enough intervals to tell */
     bool found;
 
@@ -25,7 +25,7 @@ struct symptom {
         double shown;   /* the IPC, or the wait in percent of one CPU */
         unsigned quality;
         bool bad;
-    } points[SYMPTOM_INTERVALS_MAX];
+    } points[SLOWDOWN_INTERVALS_MAX];
 
     /* The first and the last point of that episode. */
     size_t onset;
@@ -36,8 +36,8 @@ struct symptom {
     struct value during;
 };
 
-void symptom_find(struct symptom *symptom, enum symptom_kind kind, const struct subject *subject,
-                  const struct model *model);
+void slowdown_find(struct slowdown *slowdown, enum slowdown_kind kind, const struct target *target,
+                   const struct model *model);
 
 /* Takes out the bad points of all other episodes. Returns false if there are none. */
-bool symptom_isolate(struct symptom *symptom);
+bool slowdown_isolate(struct slowdown *slowdown);

@@ -4,83 +4,87 @@
 
 #include "model/history_cursor.h"
 
-static void release(const struct fall *fall)
+static void release(const struct slowdown_entry *fall)
 {
     for (size_t i = 0; i < fall->suspect_count; i++)
-        task_release(fall->suspects[i].subject.task);
+        entity_release(fall->suspects[i].target.entity);
 }
 
-static int64_t length_of(const struct fall *fall)
+static int64_t length_of(const struct slowdown_entry *fall)
 {
     return fall->end - fall->start;
 }
 
 /* The place of the same fall as it was seen before, or a free one, or that of the shortest. */
-static struct fall *place_for(struct falls *falls, const struct fall *fall)
+static struct slowdown_entry *place_for(struct slowdown_list *falls,
+                                        const struct slowdown_entry *fall)
 {
-    struct fall *shortest = falls->items;
-    for (struct fall *known = falls->items; known < falls->items + falls->length; known++) {
+    struct slowdown_entry *shortest = falls->items;
+    for (struct slowdown_entry *known = falls->items; known < falls->items + falls->length;
+         known++) {
         if (known->victim == fall->victim && known->start < fall->end && fall->start < known->end)
             return known;
         shortest = length_of(known) < length_of(shortest) ? known : shortest;
     }
-    falls->more |= falls->length == FALLS_MAX;
-    return falls->length == FALLS_MAX ? shortest : &falls->items[falls->length++];
+    falls->more |= falls->length == SLOWDOWNS_MAX;
+    return falls->length == SLOWDOWNS_MAX ? shortest : &falls->items[falls->length++];
 }
 
-static void keep(struct falls *falls, const struct subject *victim, const struct ring *ring)
+static void keep(struct slowdown_list *falls, const struct target *victim, const struct ring *ring)
 {
-    const struct inquiry *inquiry = &falls->inquiry;
-    const struct symptom *symptom = &inquiry->symptom;
-    const struct sample *onset = ring_at(ring, symptom->points[symptom->onset].age);
-    struct fall fall = {victim,
-                        symptom->kind,
-                        onset->time - onset->duration,
-                        ring_at(ring, symptom->points[symptom->end].age)->time,
-                        symptom->usual,
-                        symptom->during,
-                        .suspect_count = inquiry->length};
-    struct fall *place = place_for(falls, &fall);
+    const struct suspect_search *search = &falls->search;
+    const struct slowdown *slowdown = &search->slowdown;
+    const struct snapshot *onset = ring_at(ring, slowdown->points[slowdown->onset].age);
+    struct slowdown_entry fall = {victim,
+                                  slowdown->kind,
+                                  onset->time - onset->duration,
+                                  ring_at(ring, slowdown->points[slowdown->end].age)->time,
+                                  slowdown->usual,
+                                  slowdown->during,
+                                  .suspect_count = search->length};
+    struct slowdown_entry *place = place_for(falls, &fall);
     if (place->victim && length_of(place) >= length_of(&fall))
         return;
     release(place);
     *place = fall;
-    for (size_t i = 0; i < inquiry->length; i++) {
-        place->suspects[i] = inquiry->suspects[i];
-        task_retain(place->suspects[i].subject.task);
+    for (size_t i = 0; i < search->length; i++) {
+        place->suspects[i] = search->suspects[i];
+        entity_retain(place->suspects[i].target.entity);
     }
 }
 
-/* An inquiry finds the latest. So each next one is made of the history before that. */
-bool falls_search(struct falls *falls, const struct subject *victim, const struct model *model)
+/* An search finds the latest. So each next one is made of the history before that. */
+bool slowdown_list_search(struct slowdown_list *falls, const struct target *victim,
+                          const struct model *model)
 {
     enum { STEP_BACK = 100 };
-    const struct symptom *symptom = &falls->inquiry.symptom;
-    struct moment moment = {0};
+    const struct slowdown *slowdown = &falls->search.slowdown;
+    struct history_cursor moment = {0};
     bool room = true;
-    for (size_t age = 0; room && age + SYMPTOM_INTERVALS_LEAST <= model->ring.length;) {
-        moment_hold(&moment, model, model->ring.newest - age);
-        room = inquiry_run(&falls->inquiry, victim, &moment.model);
-        if (symptom->found)
+    for (size_t age = 0; room && age + SLOWDOWN_INTERVALS_LEAST <= model->ring.length;) {
+        history_cursor_hold(&moment, model, model->ring.newest - age);
+        room = suspect_search_run(&falls->search, victim, &moment.model);
+        if (slowdown->found)
             keep(falls, victim, &moment.model.ring);
-        age += symptom->found ? symptom->points[symptom->onset].age + 1 : STEP_BACK;
+        age += slowdown->found ? slowdown->points[slowdown->onset].age + 1 : STEP_BACK;
     }
-    moment_free(&moment);
-    inquiry_clear(&falls->inquiry);
+    history_cursor_free(&moment);
+    suspect_search_clear(&falls->search);
     return room;
 }
 
 static int by_start(const void *a, const void *b)
 {
-    return COMPARE(((const struct fall *)a)->start, ((const struct fall *)b)->start);
+    return COMPARE(((const struct slowdown_entry *)a)->start,
+                   ((const struct slowdown_entry *)b)->start);
 }
 
-void falls_sort(struct falls *falls)
+void slowdown_list_sort(struct slowdown_list *falls)
 {
     qsort(falls->items, falls->length, sizeof falls->items[0], by_start);
 }
 
-void falls_free(struct falls *falls)
+void slowdown_list_free(struct slowdown_list *falls)
 {
     for (size_t i = 0; i < falls->length; i++)
         release(&falls->items[i]);

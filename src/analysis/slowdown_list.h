@@ -1,13 +1,13 @@
-/* Each time that a subject slowed down in a recording, with the suspects. */
+/* Each time that a target slowed down in a recording, with the suspects. */
 #pragma once
 
 #include "analysis/suspects.h"
 
-enum { FALLS_MAX = 20 };
+enum { SLOWDOWNS_MAX = 20 };
 
-struct fall {
-    const struct subject *victim;
-    enum symptom_kind kind;
+struct slowdown_entry {
+    const struct target *victim;
+    enum slowdown_kind kind;
     int64_t start;
     int64_t end;
     struct value usual;
@@ -17,14 +17,15 @@ struct fall {
 };
 
 /* All zeros is none. */
-struct falls {
+struct slowdown_list {
     size_t length;
-    struct fall items[FALLS_MAX]; /* the longest, in the order of time once sorted */
+    struct slowdown_entry items[SLOWDOWNS_MAX]; /* the longest, in the order of time once sorted */
     bool more;
-    struct inquiry inquiry;
+    struct suspect_search search;
 };
 
 /* Adds those in the model's ring that it does not have yet. Returns false without memory. */
-bool falls_search(struct falls *falls, const struct subject *victim, const struct model *model);
-void falls_sort(struct falls *falls);
-void falls_free(struct falls *falls);
+bool slowdown_list_search(struct slowdown_list *falls, const struct target *victim,
+                          const struct model *model);
+void slowdown_list_sort(struct slowdown_list *falls);
+void slowdown_list_free(struct slowdown_list *falls);

@@ -16,7 +16,7 @@ static const double least_for_one_episode = 0.85;
 static const double least_cpu = 5;          /* percent of one CPU */
 static const double least_of_largest = 0.2; /* of the largest rise that anyone had */
 
-/* Weighted sums over the symptom's points. An interval without a row adds nothing to them. */
+/* Weighted sums over the slowdown's points. An interval without a row adds nothing to them. */
 struct sums {
     double all;
     double squares;
@@ -28,7 +28,7 @@ struct sums {
 
 /* A process, or all those of one name. */
 struct candidate {
-    struct task *task;
+    struct entity *task;
     struct candidate *namesakes; /* NULL if it stands for those */
     size_t processes;            /* of a name: how many had it */
     unsigned qualities[CAUSES];
@@ -44,8 +44,8 @@ struct candidate {
 };
 
 struct court {
-    const struct symptom *symptom;
-    const struct subject *victim;
+    const struct slowdown *slowdown;
+    const struct target *victim;
     double least_correlation;
     int misses; /* the event; -1 if only CPU time matters */
     int wait;
@@ -56,24 +56,25 @@ struct court {
     double largest[CAUSES]; /* the largest rise that anyone had */
 };
 
-static void add_value(struct sums *sums, const struct symptom *symptom, size_t index, double value)
+static void add_value(struct sums *sums, const struct slowdown *slowdown, size_t index,
+                      double value)
 {
-    const struct point *point = &symptom->points[index];
+    const struct point *point = &slowdown->points[index];
     double weighted = point->weight * value;
     sums->all += weighted;
     sums->squares += weighted * value;
     sums->products += weighted * point->badness;
     sums->bad += point->bad ? weighted : 0;
-    if (index < symptom->onset && index + EDGE_POINTS >= symptom->onset && !point->bad)
+    if (index < slowdown->onset && index + EDGE_POINTS >= slowdown->onset && !point->bad)
         sums->before += weighted;
-    if (index >= symptom->onset && index < symptom->onset + EDGE_POINTS && point->bad)
+    if (index >= slowdown->onset && index < slowdown->onset + EDGE_POINTS && point->bad)
         sums->after += weighted;
 }
 
 static void move_on(const struct court *court, struct candidate *candidate, size_t point)
 {
     for (int i = 0; point != candidate->point && i < MEASURES; i++) {
-        add_value(&candidate->sums[i], court->symptom, candidate->point, candidate->pending[i]);
+        add_value(&candidate->sums[i], court->slowdown, candidate->point, candidate->pending[i]);
         candidate->pending[i] = 0;
     }
     candidate->point = point;
@@ -82,9 +83,9 @@ static void move_on(const struct court *court, struct candidate *candidate, size
 static void add_row(const struct court *court, struct candidate *candidate, const struct row *row,
                     size_t point)
 {
-    double duration = court->symptom->points[point].weight;
+    double duration = court->slowdown->points[point].weight;
     move_on(court, candidate, point);
-    candidate->task = row->task;
+    candidate->task = row->entity;
     uint64_t time = row->counts[EVENT_TASK_CLOCK].value;
     uint64_t wait = court->wait < 0 ? 0 : row->counts[court->wait].value;
     candidate->pending[CAUSE_CPU] += 100 * (double)time / duration;
@@ -106,22 +107,22 @@ static struct candidate *candidate_of(struct map *map, uint64_t key)
     return candidate;
 }
 
-static bool is_victim(const struct subject *victim, const struct row *row)
+static bool is_victim(const struct target *victim, const struct row *row)
 {
-    return subject_has(victim, row) ||
-           (victim->grouping == GROUP_THREAD && row->task->id == task_process(victim->task)->id);
+    return target_has(victim, row) || (victim->grouping == GROUP_THREAD &&
+                                       row->entity->id == task_process(victim->entity)->id);
 }
 
-static bool hear_processes(struct court *court, const struct sample *sample, size_t point)
+static bool hear_processes(struct court *court, const struct snapshot *snapshot, size_t point)
 {
-    for (size_t i = 0; i < sample->processes.length; i++) {
-        const struct row *row = rows_at(&sample->processes, i);
-        struct candidate *name = candidate_of(&court->names, row->task->name_hash);
+    for (size_t i = 0; i < snapshot->processes.length; i++) {
+        const struct row *row = rows_at(&snapshot->processes, i);
+        struct candidate *name = candidate_of(&court->names, row->entity->name_hash);
         if (name && is_victim(court->victim, row)) {
             name->has_victim = true;
             continue;
         }
-        struct candidate *process = candidate_of(&court->processes, row->task->id);
+        struct candidate *process = candidate_of(&court->processes, row->entity->id);
         if (!name || !process)
             return false;
         name->processes += process->namesakes != name;
@@ -131,18 +132,18 @@ static bool hear_processes(struct court *court, const struct sample *sample, siz
     return true;
 }
 
-static bool hear(struct court *court, const struct sample *sample, size_t point)
+static bool hear(struct court *court, const struct snapshot *snapshot, size_t point)
 {
-    add_value(&court->weights, court->symptom, point, 1);
-    add_value(&court->badness, court->symptom, point, court->symptom->points[point].badness);
+    add_value(&court->weights, court->slowdown, point, 1);
+    add_value(&court->badness, court->slowdown, point, court->slowdown->points[point].badness);
     size_t cursor = 0;
-    for (const struct row *part; (part = grouping_next_row(GROUP_COMMAND, sample, &cursor));) {
-        struct candidate *name = candidate_of(&court->names, part->task->name_hash);
+    for (const struct row *part; (part = grouping_next_row(GROUP_COMMAND, snapshot, &cursor));) {
+        struct candidate *name = candidate_of(&court->names, part->entity->name_hash);
         if (!name)
             return false;
         add_row(court, name, part, point);
     }
-    return hear_processes(court, sample, point);
+    return hear_processes(court, snapshot, point);
 }
 
 static double mean_of(const struct court *court, const struct sums *sums, bool bad)
@@ -168,7 +169,7 @@ static bool could_harm(const struct court *court, const struct candidate *candid
            mean_of(court, demand, true) - mean_of(court, demand, false) >= rise / 2;
 }
 
-/* Gives it a verdict if it rose with the symptom throughout, and at the onset in particular. */
+/* Gives it a verdict if it rose with the slowdown throughout, and at the onset in particular. */
 static void judge(const struct court *court, struct candidate *candidate)
 {
     move_on(court, candidate, SIZE_MAX);
@@ -188,8 +189,8 @@ static void judge(const struct court *court, struct candidate *candidate)
         correlation = 0;
     unsigned quality = candidate->qualities[cause];
     candidate->verdict = (struct suspect){
-        .subject = {.task = candidate->task,
-                    .grouping = candidate->namesakes ? GROUP_PROCESS : GROUP_COMMAND},
+        .target = {.entity = candidate->task,
+                   .grouping = candidate->namesakes ? GROUP_PROCESS : GROUP_COMMAND},
         .cause = cause,
         .correlation = fmin(correlation, 1),
         .usual = {.number = usual, .quality = quality},
@@ -216,17 +217,17 @@ static bool is_better_as_name(const struct candidate *name)
            rise_of(&name->verdict) > 1.5 * name->largest_member;
 }
 
-static void rank(struct inquiry *inquiry, const struct suspect *suspect)
+static void rank(struct suspect_search *search, const struct suspect *suspect)
 {
-    size_t at = inquiry->length;
-    while (at > 0 && inquiry->suspects[at - 1].correlation < suspect->correlation)
+    size_t at = search->length;
+    while (at > 0 && search->suspects[at - 1].correlation < suspect->correlation)
         at--;
     if (at == SUSPECTS_MAX)
         return;
-    inquiry->length = MIN(inquiry->length + 1, (size_t)SUSPECTS_MAX);
-    memmove(&inquiry->suspects[at + 1], &inquiry->suspects[at],
-            (inquiry->length - 1 - at) * sizeof *suspect);
-    inquiry->suspects[at] = *suspect;
+    search->length = MIN(search->length + 1, (size_t)SUSPECTS_MAX);
+    memmove(&search->suspects[at + 1], &search->suspects[at],
+            (search->length - 1 - at) * sizeof *suspect);
+    search->suspects[at] = *suspect;
 }
 
 static void judge_all(struct court *court, const struct map *candidates)
@@ -244,7 +245,7 @@ static void judge_all(struct court *court, const struct map *candidates)
     }
 }
 
-static void rank_all(struct inquiry *inquiry, const struct court *court,
+static void rank_all(struct suspect_search *search, const struct court *court,
                      const struct map *candidates)
 {
     for (size_t i = 0; i < candidates->capacity; i++) {
@@ -254,69 +255,70 @@ static void rank_all(struct inquiry *inquiry, const struct court *court,
         const struct candidate *name = candidate->namesakes ? candidate->namesakes : candidate;
         bool as_name = is_strong(court, &name->verdict) && is_better_as_name(name);
         if (as_name == (name == candidate))
-            rank(inquiry, &candidate->verdict);
+            rank(search, &candidate->verdict);
     }
 }
 
-/* Makes the suspects' tasks the inquiry's own. */
-static bool hold_tasks(struct inquiry *inquiry)
+/* Makes the suspects' tasks the search's own. */
+static bool hold_tasks(struct suspect_search *search)
 {
-    for (size_t i = 0; i < inquiry->length; i++) {
-        struct subject *subject = &inquiry->suspects[i].subject;
-        subject->task = subject->grouping == GROUP_COMMAND
-                            ? grouping_new_task(GROUP_COMMAND, subject->task)
-                            : task_retain(subject->task);
-        if (!subject->task) {
-            inquiry->length = i;
+    for (size_t i = 0; i < search->length; i++) {
+        struct target *target = &search->suspects[i].target;
+        target->entity = target->grouping == GROUP_COMMAND
+                             ? grouping_new_entity(GROUP_COMMAND, target->entity)
+                             : entity_retain(target->entity);
+        if (!target->entity) {
+            search->length = i;
             return false;
         }
     }
     return true;
 }
 
-static bool find_suspects(struct inquiry *inquiry, const struct subject *victim,
+static bool find_suspects(struct suspect_search *search, const struct target *victim,
                           const struct model *model, double correlation)
 {
-    const struct symptom *symptom = &inquiry->symptom;
-    int misses = symptom->kind == SYMPTOM_IPC ? run_find_event(model->run, "cache_misses") : -1;
-    struct court court = {symptom, victim, correlation, .misses = misses,
+    const struct slowdown *slowdown = &search->slowdown;
+    int misses = slowdown->kind == SLOWDOWN_IPC ? run_find_event(model->run, "cache_misses") : -1;
+    struct court court = {slowdown, victim, correlation, .misses = misses,
                           .wait = run_find_event(model->run, "wait_time")};
     bool room = true;
-    for (size_t i = 0; room && i < symptom->length; i++)
-        room = hear(&court, ring_at(&model->ring, symptom->points[i].age), i);
+    for (size_t i = 0; room && i < slowdown->length; i++)
+        room = hear(&court, ring_at(&model->ring, slowdown->points[i].age), i);
     if (room) {
         judge_all(&court, &court.processes);
         judge_all(&court, &court.names);
-        rank_all(inquiry, &court, &court.processes);
-        rank_all(inquiry, &court, &court.names);
+        rank_all(search, &court, &court.processes);
+        rank_all(search, &court, &court.names);
     }
     map_free(&court.processes, free);
     map_free(&court.names, free);
-    return hold_tasks(inquiry) && room;
+    return hold_tasks(search) && room;
 }
 
-bool inquiry_run(struct inquiry *inquiry, const struct subject *victim, const struct model *model)
+bool suspect_search_run(struct suspect_search *search, const struct target *victim,
+                        const struct model *model)
 {
-    struct symptom *symptom = &inquiry->symptom;
-    inquiry_clear(inquiry);
-    symptom_find(symptom, SYMPTOM_IPC, victim, model);
-    if (!symptom->found) {
-        inquiry->ipc_steady = symptom->judged;
-        symptom_find(symptom, SYMPTOM_WAIT, victim, model);
+    struct slowdown *slowdown = &search->slowdown;
+    suspect_search_clear(search);
+    slowdown_find(slowdown, SLOWDOWN_IPC, victim, model);
+    if (!slowdown->found) {
+        search->ipc_steady = slowdown->judged;
+        slowdown_find(slowdown, SLOWDOWN_WAIT, victim, model);
     }
-    if (!symptom->found)
+    if (!slowdown->found)
         return true;
-    if (!find_suspects(inquiry, victim, model, least_correlation))
+    if (!find_suspects(search, victim, model, least_correlation))
         return false;
     /* The other episodes may have had other causes. */
-    return inquiry->length > 0 || !symptom_isolate(symptom) ||
-           find_suspects(inquiry, victim, model, least_for_one_episode);
+    return search->length > 0 || !slowdown_isolate(slowdown) ||
+           find_suspects(search, victim, model, least_for_one_episode);
 }
 
-void inquiry_clear(struct inquiry *inquiry)
+void suspect_search_clear(struct suspect_search *search)
 {
-    for (size_t i = 0; i < inquiry->length; i++)
-        task_release(inquiry->suspects[i].subject.task);
-    inquiry->length = 0;
-    inquiry->ipc_steady = inquiry->symptom.judged = inquiry->symptom.found = false;
+    for (size_t i = 0; i < search->length; i++)
+        entity_release(search->suspects[i].target.entity);
+    search->length = 0;
+    search->ipc_steady = search->slowdown.judged = search->slowdown.found = false;
 }

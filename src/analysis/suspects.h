@@ -1,4 +1,4 @@
-/* Who else got busier when a subject slowed down. That is a correlation, and no proof. */
+/* Who else got busier when a target slowed down. That is a correlation, and no proof. */
 #pragma once
 
 #include "analysis/slowdown.h"
@@ -8,7 +8,7 @@ enum { SUSPECTS_MAX = 3 };
 enum cause { CAUSE_CPU, CAUSE_MISSES, CAUSES };
 
 struct suspect {
-    struct subject subject; /* a process, or all those of one name */
+    struct target target; /* a process, or all those of one name */
     enum cause cause;
     double correlation;
 
@@ -24,13 +24,14 @@ static inline const char *suspect_column(const struct suspect *suspect)
 }
 
 /* All zeros is an empty one. */
-struct inquiry {
-    struct symptom symptom; /* of its IPC if that fell, or else of its wait */
+struct suspect_search {
+    struct slowdown slowdown; /* of its IPC if that fell, or else of its wait */
     bool ipc_steady;
     size_t length;                         /* 0 unless the evidence is strong */
     struct suspect suspects[SUSPECTS_MAX]; /* the likeliest first */
 };
 
-/* Looks back from the model's newest sample. Returns false without memory. */
-bool inquiry_run(struct inquiry *inquiry, const struct subject *victim, const struct model *model);
-void inquiry_clear(struct inquiry *inquiry);
+/* Looks back from the model's newest snapshot. Returns false without memory. */
+bool suspect_search_run(struct suspect_search *search, const struct target *victim,
+                        const struct model *model);
+void suspect_search_clear(struct suspect_search *search);

@@ -12,28 +12,30 @@ enum { LEAST_INTERVALS = 3 };
 static const double least_share = 0.2;
 static const double least_deviations = 5;
 
-bool course_init(struct course *course, uint64_t intervals, size_t events)
+bool time_series_init(struct time_series *course, uint64_t intervals, size_t events)
 {
-    *course = (struct course){MAX((intervals + COURSE_STEPS_MAX - 1) / COURSE_STEPS_MAX, 1), events,
-                              .counts = calloc(COURSE_STEPS_MAX * events, sizeof *course->counts)};
+    *course = (struct time_series){
+        MAX((intervals + TIME_SERIES_STEPS_MAX - 1) / TIME_SERIES_STEPS_MAX, 1), events,
+        .counts = calloc(TIME_SERIES_STEPS_MAX * events, sizeof *course->counts)};
     return course->counts != NULL;
 }
 
-void course_add(struct course *course, struct stretch interval, const struct count *counts)
+void time_series_add(struct time_series *course, struct stretch interval,
+                     const struct count *counts)
 {
-    course_add_to_step(course, course->intervals++ % course->stride == 0, interval, counts);
+    time_series_add_to_step(course, course->intervals++ % course->stride == 0, interval, counts);
 }
 
-void course_add_to_step(struct course *course, bool begins, struct stretch interval,
-                        const struct count *counts)
+void time_series_add_to_step(struct time_series *course, bool begins, struct stretch interval,
+                             const struct count *counts)
 {
-    if (course->length == 0 || (begins && course->length < COURSE_STEPS_MAX))
+    if (course->length == 0 || (begins && course->length < TIME_SERIES_STEPS_MAX))
         course->steps[course->length++].start = interval.start;
     course->steps[course->length - 1].duration += interval.duration;
     counts_add(course->counts + (course->length - 1) * course->events, counts, course->events);
 }
 
-void course_free(struct course *course)
+void time_series_free(struct time_series *course)
 {
     free(course->counts);
 }
@@ -49,7 +51,7 @@ struct plateau {
 /* The deviation of one step, by the median of the differences, which a few shifts do not move. */
 static double noise_of(const struct plateau *plateaus, size_t length)
 {
-    double differences[COURSE_STEPS_MAX];
+    double differences[TIME_SERIES_STEPS_MAX];
     for (size_t i = 1; i < length; i++)
         differences[i - 1] = fabs(plateaus[i].mean.number - plateaus[i - 1].mean.number);
     /* That of normal noise is 1.4826 times its median size; a difference has two steps' noise. */
@@ -95,13 +97,13 @@ static bool join(struct plateau *plateaus, size_t length, double noise, double l
     return true;
 }
 
-size_t course_shifts(const struct course *course, const struct metric *metric, double least,
-                     struct shift shifts[COURSE_STEPS_MAX])
+size_t time_series_shifts(const struct time_series *course, const struct metric *metric,
+                          double least, struct shift shifts[TIME_SERIES_STEPS_MAX])
 {
-    struct plateau plateaus[COURSE_STEPS_MAX];
+    struct plateau plateaus[TIME_SERIES_STEPS_MAX];
     size_t length = 0;
     for (size_t i = 0; i < course->length; i++) {
-        const struct count *counts = course_counts(course, i);
+        const struct count *counts = time_series_counts(course, i);
         double duration = (double)MAX(course->steps[i].duration, 1);
         struct value value = metric_evaluate(metric, counts, course->steps[i].duration);
         if (quality_known(value.quality) &&

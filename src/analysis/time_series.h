@@ -1,12 +1,12 @@
-/* What a subject did through a whole recording, in a bounded number of steps. */
+/* What a target did through a whole recording, in a bounded number of steps. */
 #pragma once
 
 #include "metric/metric.h"
 
-enum { COURSE_STEPS_MAX = 512 };
+enum { TIME_SERIES_STEPS_MAX = 512 };
 
 /* A step is `stride` intervals, summed. */
-struct course {
+struct time_series {
     uint64_t stride;
     size_t events;
     size_t length;
@@ -14,22 +14,23 @@ struct course {
     struct stretch {
         int64_t start;
         int64_t duration;
-    } steps[COURSE_STEPS_MAX];
+    } steps[TIME_SERIES_STEPS_MAX];
     struct count *counts; /* those of each step, one after another */
 };
 
 /* Returns false without memory. */
-bool course_init(struct course *course, uint64_t intervals, size_t events);
+bool time_series_init(struct time_series *course, uint64_t intervals, size_t events);
 
 /* No more often than it was told of. */
-void course_add(struct course *course, struct stretch interval, const struct count *counts);
+void time_series_add(struct time_series *course, struct stretch interval,
+                     const struct count *counts);
 
 /* For a course whose steps are not by number: adds to the last, or begins one if there is room. */
-void course_add_to_step(struct course *course, bool begins, struct stretch interval,
-                        const struct count *counts);
-void course_free(struct course *course);
+void time_series_add_to_step(struct time_series *course, bool begins, struct stretch interval,
+                             const struct count *counts);
+void time_series_free(struct time_series *course);
 
-static inline const struct count *course_counts(const struct course *course, size_t step)
+static inline const struct count *time_series_counts(const struct time_series *course, size_t step)
 {
     return course->counts + step * course->events;
 }
@@ -43,5 +44,5 @@ struct shift {
 };
 
 /* Finds those of a fifth or more, and of at least `least`. Returns their number. */
-size_t course_shifts(const struct course *course, const struct metric *metric, double least,
-                     struct shift shifts[COURSE_STEPS_MAX]);
+size_t time_series_shifts(const struct time_series *course, const struct metric *metric,
+                          double least, struct shift shifts[TIME_SERIES_STEPS_MAX]);

@@ -29,15 +29,15 @@ void timeline_fill(struct timeline *timeline, const struct ring *ring, const str
     timeline->top = 0;
     if (width < 2 || ring->length == 0)
         return;
-    /* Cells begin at multiples of this, so that each keeps its samples as the ring turns. */
-    uint64_t samples = (ring->length + width - 2) / (width - 1);
+    /* Cells begin at multiples of this, so that each keeps its snapshots as the ring turns. */
+    uint64_t snapshots = (ring->length + width - 2) / (width - 1);
     struct span *span = NULL;
     for (uint64_t number = ring_oldest(ring); number <= ring->newest; number++) {
         size_t age = ring_age(ring, number);
-        const struct sample *sample = ring_at(ring, age);
-        struct value value = metric_evaluate(metric, sample->total, sample->duration);
+        const struct snapshot *snapshot = ring_at(ring, age);
+        struct value value = metric_evaluate(metric, snapshot->total, snapshot->duration);
         value.number *= ring_share(ring, age);
-        if (!span || number % samples == 0) {
+        if (!span || number % snapshots == 0) {
             span = &timeline->spans[timeline->length++];
             *span = (struct span){number, number, value, false};
         } else if (value.number > span->value.number || !quality_known(span->value.quality)) {

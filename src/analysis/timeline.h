@@ -11,7 +11,7 @@ struct timeline {
     size_t length;
     double top; /* the highest value */
     struct span {
-        uint64_t first; /* the number of its oldest sample */
+        uint64_t first; /* the number of its oldest snapshot */
         uint64_t peak;  /* and of its highest, whose value it has */
         struct value value;
         bool spike;
@@ -22,8 +22,8 @@ struct timeline {
 void timeline_fill(struct timeline *timeline, const struct ring *ring, const struct metric *metric,
                    size_t width, double least_rise);
 
-/* The cell that has the sample with this number. The timeline must not be empty. */
+/* The cell that has the snapshot with this number. The timeline must not be empty. */
 size_t timeline_find(const struct timeline *timeline, uint64_t number);
 
-/* The peak of the nearest spike before or after a sample, or 0. */
+/* The peak of the nearest spike before or after a snapshot, or 0. */
 uint64_t timeline_next_spike(const struct timeline *timeline, uint64_t number, bool later);

@@ -14,7 +14,7 @@ struct batch {
     struct session *session;
     struct recorder recorder;
     struct exporter exporter;
-    struct sink sink; /* its descriptor is -1 if no text is wanted */
+    struct output_file sink; /* its descriptor is -1 if no text is wanted */
     struct result result;
     struct buffer text;
     size_t records;
@@ -32,9 +32,10 @@ static bool survive_failure(struct session *session, const struct error *failure
     return true;
 }
 
-static bool record_sample(struct batch *batch, const struct sample *sample, struct error *error)
+static bool record_snapshot(struct batch *batch, const struct snapshot *snapshot,
+                            struct error *error)
 {
-    if (recorder_add(&batch->recorder, sample, error))
+    if (recorder_add(&batch->recorder, snapshot, error))
         return true;
     recorder_close(&batch->recorder, &(struct error){0});
     return survive_failure(batch->session, error);
@@ -49,11 +50,12 @@ static bool write_record(struct batch *batch, struct error *error)
     if (!query_run(&session->model, &query, &batch->result))
         return error_no_memory(error);
     /* A file that was emptied needs its header again. */
-    bool first = batch->records++ == 0 || (sink_was_cut(&batch->sink) && batch->sink.size == 0);
+    bool first =
+        batch->records++ == 0 || (output_file_was_cut(&batch->sink) && batch->sink.size == 0);
     struct record record = {&session->model, &session->view, &batch->result, first};
     buffer_truncate(&batch->text, 0);
     session->options->format->write(&batch->text, &record);
-    if (sink_write(&batch->sink, &batch->text, session->supervisor.stop, error))
+    if (output_file_write(&batch->sink, &batch->text, session->supervisor.stop, error))
         return true;
     batch->sink.closed = true;
     return survive_failure(session, error);
@@ -71,22 +73,23 @@ static bool on_stop(struct batch *batch)
     return session->options->view.totals || session->options->record;
 }
 
-static bool take_sample(struct batch *batch, struct error *error)
+static bool take_snapshot(struct batch *batch, struct error *error)
 {
     struct session *session = batch->session;
-    struct sample *sample;
-    if (!feed_take(&session->feed, &sample, error))
+    struct snapshot *snapshot;
+    if (!feed_take(&session->feed, &snapshot, error))
         return false;
-    if (!sample)
+    if (!snapshot)
         return feed_tell_of_gaps(&session->feed, NULL, error) &&
                recorder_beat(&batch->recorder, error);
-    warnings_give_new(&session->feed.origin.run, sample, &batch->warnings_told);
-    sample->interrupted |= session->supervisor.signalled;
-    if (!feed_tell_of_gaps(&session->feed, sample, error) || !record_sample(batch, sample, error)) {
-        sample_release(sample);
+    warnings_give_new(&session->feed.header.run, snapshot, &batch->warnings_told);
+    snapshot->interrupted |= session->supervisor.signalled;
+    if (!feed_tell_of_gaps(&session->feed, snapshot, error) ||
+        !record_snapshot(batch, snapshot, error)) {
+        snapshot_release(snapshot);
         return false;
     }
-    return (model_add(&session->model, sample) || error_no_memory(error)) &&
+    return (model_add(&session->model, snapshot) || error_no_memory(error)) &&
            exporter_add(&batch->exporter, error) &&
            (session->options->view.totals || write_record(batch, error));
 }
@@ -107,22 +110,22 @@ static bool finish(struct batch *batch, bool sound, struct error *error)
 
 static int timeout_ms(const struct batch *batch)
 {
-    enum { STIR_MS = 250, LAST_SAMPLE_SECONDS = 10 };
+    enum { STIR_MS = 250, LAST_SNAPSHOT_SECONDS = 10 };
     const struct http *http = batch->exporter.http;
     /* As unsigned, -1 is the longest. */
     unsigned timeout = MIN((unsigned)feed_timeout_ms(&batch->session->feed),
                            (unsigned)recorder_timeout_ms(&batch->recorder));
     if (http)
         timeout = MIN(timeout, (unsigned)http_timeout_ms(http));
-    /* The last sample can take a while, and the supervisor must not take this for blocked. */
+    /* The last snapshot can take a while, and the supervisor must not take this for blocked. */
     if (batch->stopped &&
-        clock_read(CLOCK_MONOTONIC) - batch->stopped < LAST_SAMPLE_SECONDS * SECOND)
+        clock_read(CLOCK_MONOTONIC) - batch->stopped < LAST_SNAPSHOT_SECONDS * SECOND)
         timeout = MIN(timeout, (unsigned)STIR_MS);
     return (int)timeout;
 }
 
 /* The sink whose reader can go away: standard output, or the file of -o. */
-static struct sink *watched_sink(struct batch *batch)
+static struct output_file *watched_sink(struct batch *batch)
 {
     return batch->recorder.encoder && !batch->recorder.to_file ? &batch->recorder.sink
                                                                : &batch->sink;
@@ -140,14 +143,14 @@ static bool is_wanted(const struct batch *batch)
 
 static bool follow(struct batch *batch, struct error *error)
 {
-    enum { WAIT_STOP, WAIT_SAMPLES, WAIT_READER, WAIT_HTTP, WAITS };
+    enum { WAIT_STOP, WAIT_SNAPSHOTS, WAIT_READER, WAIT_HTTP, WAITS };
     struct session *session = batch->session;
     struct http *http = batch->exporter.http;
     while (is_wanted(batch)) {
-        struct sink *watched = watched_sink(batch);
+        struct output_file *watched = watched_sink(batch);
         struct pollfd waits[WAITS] = {
             [WAIT_STOP] = {batch->stopped ? -1 : session->supervisor.stop, POLLIN, 0},
-            [WAIT_SAMPLES] = {feed_fd(&session->feed), POLLIN, 0},
+            [WAIT_SNAPSHOTS] = {feed_fd(&session->feed), POLLIN, 0},
             [WAIT_READER] = {.fd = watched->closed ? -1 : watched->fd},
             [WAIT_HTTP] = {http ? http_fd(http) : -1, POLLIN, 0},
         };
@@ -156,7 +159,7 @@ static bool follow(struct batch *batch, struct error *error)
         watched->closed |= waits[WAIT_READER].revents != 0;
         if (waits[WAIT_STOP].revents && !on_stop(batch))
             return true;
-        bool sound = take_sample(batch, error);
+        bool sound = take_snapshot(batch, error);
         if (!sound || session->feed.done)
             return finish(batch, sound, error);
         if (http)
@@ -166,19 +169,19 @@ static bool follow(struct batch *batch, struct error *error)
     return true;
 }
 
-/* sink_open knows a recording by its first bytes, which this run's own does not have yet. */
+/* output_file_open knows a recording by its first bytes, which this run's own does not have yet. */
 static bool check_apart(const struct batch *batch, struct error *error)
 {
-    return !batch->recorder.to_file || !file_is_same(batch->recorder.journal.fd, batch->sink.fd) ||
+    return !batch->recorder.to_file || !file_is_same(batch->recorder.writer.fd, batch->sink.fd) ||
            error_fail(error, "%s is a recording, which text would replace", batch->sink.name);
 }
 
 static bool open_recorder(struct batch *batch, struct error *error)
 {
     const struct options *options = batch->session->options;
-    struct origin origin;
-    session_origin(batch->session, &origin);
-    return recorder_open(&batch->recorder, options->record, &options->journal, &origin, error);
+    struct run_header header;
+    session_header(batch->session, &header);
+    return recorder_open(&batch->recorder, options->record, &options->writer, &header, error);
 }
 
 static bool open_outputs(struct batch *batch, struct error *error)
@@ -188,7 +191,7 @@ static bool open_outputs(struct batch *batch, struct error *error)
     return (options->verb != VERB_SERVE || exporter_open(&batch->exporter, session, error)) &&
            (!options->record || open_recorder(batch, error)) &&
            (!options->batch ||
-            sink_open(&batch->sink, options->output, session->supervisor.stop, error)) &&
+            output_file_open(&batch->sink, options->output, session->supervisor.stop, error)) &&
            check_apart(batch, error);
 }
 
@@ -200,7 +203,8 @@ static bool begin(struct batch *batch, struct error *error)
     int64_t start;
     if (!feed_find_start(&session->feed, &start, error) || !open_outputs(batch, error) ||
         !command_release(&session->command, error) ||
-        !recorder_begin(&batch->recorder, start, error) || !sink_begin(&batch->sink, error) ||
+        !recorder_begin(&batch->recorder, start, error) ||
+        !output_file_begin(&batch->sink, error) ||
         !session_drop_privilege(session, batch->recorder.to_file, error))
         return false;
     if (batch->recorder.to_file && !options->batch && !options->command && !options->iterations &&
@@ -215,7 +219,7 @@ bool batch_run(struct session *session, struct error *error)
         .session = session, .recorder.stop = session->supervisor.stop, .sink.fd = -1};
     struct error later;
     bool done = begin(&batch, error) && follow(&batch, error);
-    done = sink_close(&batch.sink, done ? error : &later) && done;
+    done = output_file_close(&batch.sink, done ? error : &later) && done;
     done = recorder_close(&batch.recorder, done ? error : &later) && done;
     done = exporter_close(&batch.exporter, done ? error : &later) && done;
     result_free(&batch.result);

@@ -64,7 +64,7 @@ static void detach(int output, int control)
     close(STDERR_FILENO);
     syscall(SYS_close_range, STDERR_FILENO, ~0U, 0);
     if (chdir("/") == 0)
-        privilege_keep(0, &(struct error){0});
+        capabilities_keep(0, &(struct error){0});
 }
 
 /* pmctop asks for the tail by shutting its end of the socket, which its death does too. */

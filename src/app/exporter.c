@@ -6,7 +6,8 @@
 static void write_page(struct buffer *out, void *context)
 {
     const struct exporter *exporter = context;
-    prometheus_write(out, &exporter->odometer, &exporter->session->model, &exporter->session->view,
+    prometheus_write(out, &exporter->cumulative, &exporter->session->model,
+                     &exporter->session->view,
                      exporter->recorder && recorder_thread_is_recording(exporter->recorder));
 }
 
@@ -14,8 +15,8 @@ bool exporter_open(struct exporter *exporter, const struct session *session, str
 {
     exporter->session = session;
     exporter->address = session->options->listen;
-    exporter->odometer.events = session->model.run->event_count;
-    exporter->odometer.limit = (size_t)session->options->max_groups;
+    exporter->cumulative.events = session->model.run->event_count;
+    exporter->cumulative.limit = (size_t)session->options->max_groups;
     int listener = listener_open(&exporter->address, error);
     exporter->http = listener < 0 ? NULL : http_open(listener, write_page, exporter, error);
     return exporter->http != NULL;
@@ -50,7 +51,7 @@ bool exporter_add(struct exporter *exporter, struct error *error)
     return ((!exporter->recorder ||
              recorder_thread_add(exporter->recorder, ring_at(&model->ring, 0))) &&
             query_run(model, &query, &exporter->result) &&
-            odometer_add(&exporter->odometer, &exporter->result)) ||
+            cumulative_counts_add(&exporter->cumulative, &exporter->result)) ||
            error_no_memory(error);
 }
 
@@ -58,7 +59,7 @@ bool exporter_close(struct exporter *exporter, struct error *error)
 {
     if (exporter->http)
         http_close(exporter->http);
-    odometer_free(&exporter->odometer);
+    cumulative_counts_free(&exporter->cumulative);
     result_free(&exporter->result);
     return recorder_thread_close(exporter->recorder, error);
 }

@@ -12,7 +12,7 @@ struct exporter {
     struct recorder_thread *recorder; /* NULL without --record */
     struct http *http;
     struct address address;
-    struct odometer odometer;
+    struct cumulative_counts cumulative;
     struct result result;
 };
 
@@ -22,6 +22,6 @@ bool exporter_open(struct exporter *exporter, const struct session *session, str
 /* Takes over the recorder, if that is open, and says where the page can be reached. */
 bool exporter_begin(struct exporter *exporter, struct recorder *recorder, struct error *error);
 
-/* Adds the model's newest sample, to the recording too. */
+/* Adds the model's newest snapshot, to the recording too. */
 bool exporter_add(struct exporter *exporter, struct error *error);
 bool exporter_close(struct exporter *exporter, struct error *error);

@@ -25,11 +25,11 @@ bool feed_open_sampler(struct feed *feed, const struct sampler_options *options,
 {
     feed->sampler = sampler_start(options, error);
     if (feed->sampler)
-        feed->origin.run = *sampler_run(feed->sampler);
+        feed->header.run = *sampler_run(feed->sampler);
     return feed->sampler != NULL;
 }
 
-static bool await_origin(struct feed *feed, struct error *error)
+static bool await_header(struct feed *feed, struct error *error)
 {
     enum progress reading = READ_FAILED;
     while (feed->reader && (reading = reader_begin(feed->reader, error)) == READ_WAITING) {
@@ -89,7 +89,7 @@ bool feed_open_recording(struct feed *feed, const char *path, struct error *erro
         return error_usage(error, "'-' reads a recording from standard input, which is a terminal");
     if (!input && (stat(path, &status) != 0 || S_ISREG(status.st_mode))) {
         feed->reader = reader_open(path, error);
-        return await_origin(feed, error);
+        return await_header(feed, error);
     }
     if (S_ISDIR(status.st_mode))
         return error_fail(error, "%s is a folder, and no recording", path);
@@ -101,7 +101,7 @@ bool feed_open_recording(struct feed *feed, const char *path, struct error *erro
         return error_system(error, "cannot copy %s to a file in /tmp", feed->name);
     feed->stream = file || feed->rereads ? -1 : fd;
     feed->reader = reader_open_descriptor(fd, feed->stream >= 0, feed->name, error);
-    return await_origin(feed, error);
+    return await_header(feed, error);
 }
 
 bool feed_open_host(struct feed *feed, const char *host, const char *command, struct error *error)
@@ -111,7 +111,7 @@ bool feed_open_host(struct feed *feed, const char *host, const char *command, st
     if (feed->stream < 0)
         return false;
     feed->reader = reader_open_descriptor(feed->stream, true, host, error);
-    return await_origin(feed, error);
+    return await_header(feed, error);
 }
 
 void feed_close(struct feed *feed)
@@ -145,16 +145,16 @@ int feed_timeout_ms(const struct feed *feed)
     return feed->stream < 0 ? GROWTH_POLL_MS : STREAM_POLL_MS;
 }
 
-static bool take_recorded(struct feed *feed, struct sample **sample, struct error *error)
+static bool take_recorded(struct feed *feed, struct snapshot **snapshot, struct error *error)
 {
-    enum progress reading = reader_next(feed->reader, sample, error);
+    enum progress reading = reader_next(feed->reader, snapshot, error);
     remote_listen(&feed->remote);
     if (feed->frames != reader_frames(feed->reader))
         feed->heard = clock_read(CLOCK_MONOTONIC);
     feed->frames = reader_frames(feed->reader);
     feed->ready = reading == READ_DONE;
-    if (feed->ready && feed->origin.id != reader_origin(feed->reader)->id)
-        feed->origin = *reader_origin(feed->reader);
+    if (feed->ready && feed->header.id != reader_header(feed->reader)->id)
+        feed->header = *reader_header(feed->reader);
     if (feed->ready)
         feed->done = feed->left && --feed->left == 0;
     else
@@ -164,15 +164,15 @@ static bool take_recorded(struct feed *feed, struct sample **sample, struct erro
     return reading != READ_FAILED;
 }
 
-bool feed_take(struct feed *feed, struct sample **sample, struct error *error)
+bool feed_take(struct feed *feed, struct snapshot **snapshot, struct error *error)
 {
-    *sample = NULL;
+    *snapshot = NULL;
     if (feed->done)
         return true;
     if (feed->reader)
-        return take_recorded(feed, sample, error);
-    *sample = sampler_take(feed->sampler);
-    feed->done = !*sample && sampler_is_done(feed->sampler, error);
+        return take_recorded(feed, snapshot, error);
+    *snapshot = sampler_take(feed->sampler);
+    feed->done = !*snapshot && sampler_is_done(feed->sampler, error);
     return !feed->done || error->kind == ERROR_NONE;
 }
 
@@ -182,7 +182,7 @@ void feed_finish(struct feed *feed)
         sampler_finish(feed->sampler);
     else
         feed->done = true;
-    if (feed->remote.pid && !feed->told.of_samples)
+    if (feed->remote.pid && !feed->told.of_snapshots)
         message("%s had not finished its first interval", feed->name);
 }
 
@@ -192,21 +192,21 @@ int64_t feed_silence(const struct feed *feed)
     return feed->reader && feed->stream >= 0 && silence >= SILENCE_LEAST ? silence : 0;
 }
 
-bool feed_tell_of_gaps(struct feed *feed, const struct sample *sample, struct error *error)
+bool feed_tell_of_gaps(struct feed *feed, const struct snapshot *snapshot, struct error *error)
 {
     if (!feed->reader)
         return true;
     struct damage damage = reader_damage(feed->reader);
     /* Before a recording from another machine comes whatever its login prints. */
-    if (feed->remote.pid && !feed->told.of_samples)
+    if (feed->remote.pid && !feed->told.of_snapshots)
         feed->told.damage = damage;
-    if (sample || feed->done) {
+    if (snapshot || feed->done) {
         message_damage(feed->name,
                        (struct damage){damage.bytes - feed->told.damage.bytes,
-                                       damage.samples - feed->told.damage.samples},
-                       sample);
+                                       damage.snapshots - feed->told.damage.snapshots},
+                       snapshot);
         feed->told.damage = damage;
-        feed->told.of_samples = true;
+        feed->told.of_snapshots = true;
     }
     int64_t silence = feed->remote.pid && !feed->done ? feed_silence(feed) : 0;
     if (feed->told.of_silence != (silence > 0) && !feed->done)

@@ -1,4 +1,4 @@
-/* Where the main thread gets its samples: the sampler, a recording, or another machine. */
+/* Where the main thread gets its snapshots: the sampler, a recording, or another machine. */
 #pragma once
 
 #include "app/remote.h"
@@ -7,7 +7,7 @@
 
 /* All zeros is a closed one. Close it after a failure too. */
 struct feed {
-    struct origin origin; /* of the newest sample */
+    struct run_header header; /* of the newest snapshot */
     struct sampler *sampler;
 
     struct reader *reader;
@@ -16,13 +16,13 @@ struct feed {
     int stream;    /* the reader's descriptor, or -1 for a file */
     bool rereads;  /* set before opening: a stream is first copied to a file */
     bool follows;  /* it waits for a file that grows */
-    uint64_t left; /* samples; 0 for all */
-    bool ready;    /* the last take found a sample, so the next need not wait */
+    uint64_t left; /* snapshots; 0 for all */
+    bool ready;    /* the last take found a snapshot, so the next need not wait */
     int64_t heard; /* when the last frame came, on the monotonic clock */
     uint64_t frames;
     struct {
         struct damage damage;
-        bool of_samples;
+        bool of_snapshots;
         bool of_silence;
     } told; /* by feed_tell_of_gaps */
 
@@ -44,8 +44,9 @@ bool feed_find_start(struct feed *feed, int64_t *start, struct error *error);
 int feed_fd(const struct feed *feed);
 int feed_timeout_ms(const struct feed *feed);
 
-/* `*sample` is NULL if none is there. After the last one, and after a failure, the feed is done. */
-bool feed_take(struct feed *feed, struct sample **sample, struct error *error);
+/* `*snapshot` is NULL if none is there. After the last one, and after a failure, the feed is done.
+ */
+bool feed_take(struct feed *feed, struct snapshot **snapshot, struct error *error);
 
 /* Asks for the interval under way to be the last. Tells if another machine has sent none. */
 void feed_finish(struct feed *feed);
@@ -54,4 +55,4 @@ void feed_finish(struct feed *feed);
 int64_t feed_silence(const struct feed *feed);
 
 /* After each take, prints what is new of damage and silence. A silence can last too long. */
-bool feed_tell_of_gaps(struct feed *feed, const struct sample *sample, struct error *error);
+bool feed_tell_of_gaps(struct feed *feed, const struct snapshot *snapshot, struct error *error);

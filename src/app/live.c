@@ -9,12 +9,12 @@
 #include "util/text.h"
 
 enum outcome { GO_ON, QUIT, FAILED };
-enum { WAIT_STOP, WAIT_SIGNALS, WAIT_SAMPLES, WAIT_KEYS, WAIT_TERMINAL, WAITS };
+enum { WAIT_STOP, WAIT_SIGNALS, WAIT_SNAPSHOTS, WAIT_KEYS, WAIT_TERMINAL, WAITS };
 
 struct live {
     struct session *session;
     struct dashboard *dashboard;
-    struct window window; /* in a windowed session, it takes the feed's place */
+    struct replay_window window; /* in a windowed session, it takes the feed's place */
     struct saver saver;
     bool link_died;
 };
@@ -32,15 +32,15 @@ static enum outcome on_keys(struct live *live)
 {
     struct session *session = live->session;
     dashboard_read_keys(live->dashboard);
-    struct wish wish = dashboard_take_wish(live->dashboard);
-    session->pace = (struct pace){wish.interval, wish.detail};
+    struct dashboard_request wish = dashboard_take_request(live->dashboard);
+    session->pace = (struct sampling_config){wish.interval, wish.detail};
     session->model.ring.held = wish.holds_history;
     if (session->feed.sampler)
-        sampler_set_pace(session->feed.sampler, &session->pace);
+        sampler_configure(session->feed.sampler, &session->pace);
     if (wish.save) {
-        struct origin origin;
-        session_origin(session, &origin);
-        dashboard_say(live->dashboard, saver_start(&live->saver, &session->model.ring, &origin));
+        struct run_header header;
+        session_header(session, &header);
+        dashboard_say(live->dashboard, saver_start(&live->saver, &session->model.ring, &header));
     }
     return wish.quit ? QUIT : GO_ON;
 }
@@ -60,30 +60,31 @@ static enum outcome on_end(const struct live *live)
 }
 
 /* The tasks of two runs have nothing in common, so a new one starts a new history. */
-static bool add_sample(const struct live *live, struct sample *sample)
+static bool add_snapshot(const struct live *live, struct snapshot *snapshot)
 {
     struct model *model = &live->session->model;
-    if (model->ring.length > 0 && ring_at(&model->ring, 0)->bookmark.run != sample->bookmark.run) {
+    if (model->ring.length > 0 &&
+        ring_at(&model->ring, 0)->bookmark.run != snapshot->bookmark.run) {
         dashboard_restart(live->dashboard);
         model_free(model);
-        if (!model_init(model, &live->session->feed.origin.run, live->session->options->history,
+        if (!model_init(model, &live->session->feed.header.run, live->session->options->history,
                         true)) {
-            sample_release(sample);
+            snapshot_release(snapshot);
             return false;
         }
     }
-    return model_add(model, sample);
+    return model_add(model, snapshot);
 }
 
-static enum outcome on_samples(struct live *live, struct error *error)
+static enum outcome on_snapshots(struct live *live, struct error *error)
 {
     enum { AT_ONCE = 512 };
     struct feed *feed = &live->session->feed;
-    struct sample *sample;
+    struct snapshot *snapshot;
     bool sound = true;
-    for (int taken = 0; taken < AT_ONCE && (sound = feed_take(feed, &sample, error)) && sample;
+    for (int taken = 0; taken < AT_ONCE && (sound = feed_take(feed, &snapshot, error)) && snapshot;
          taken++) {
-        if (!add_sample(live, sample)) {
+        if (!add_snapshot(live, snapshot)) {
             error_no_memory(error);
             return FAILED;
         }
@@ -108,7 +109,7 @@ static enum outcome on_time(struct live *live, bool readable, struct error *erro
         return error_pass(error, &live->window.error) ? GO_ON : FAILED;
     }
     enum outcome outcome =
-        !feed->done && (readable || feed->reader) ? on_samples(live, error) : GO_ON;
+        !feed->done && (readable || feed->reader) ? on_snapshots(live, error) : GO_ON;
     int64_t age = clock_read(CLOCK_MONOTONIC) - feed->heard;
     dashboard_set_silence(live->dashboard, live->link_died ? age
                                            : feed->done    ? 0
@@ -148,7 +149,7 @@ static bool follow(struct live *live, struct error *error)
         struct pollfd waits[WAITS] = {
             [WAIT_STOP] = {session->supervisor.stop, POLLIN, 0},
             [WAIT_SIGNALS] = {session->terminal_signals, POLLIN, 0},
-            [WAIT_SAMPLES] = {feed_fd(&session->feed), POLLIN, 0},
+            [WAIT_SNAPSHOTS] = {feed_fd(&session->feed), POLLIN, 0},
             [WAIT_KEYS] = {dashboard_has_terminal(live->dashboard) ? STDIN_FILENO : -1, POLLIN, 0},
             [WAIT_TERMINAL] = {STDOUT_FILENO, dashboard_is_blocked(live->dashboard) ? POLLOUT : 0,
                                0},
@@ -163,17 +164,17 @@ static bool follow(struct live *live, struct error *error)
         else if (waits[WAIT_KEYS].revents)
             outcome = on_keys(live);
         if (outcome == GO_ON)
-            outcome = on_time(live, waits[WAIT_SAMPLES].revents, error);
+            outcome = on_time(live, waits[WAIT_SNAPSHOTS].revents, error);
     }
 }
 
 static bool open_window(struct live *live, struct dashboard_feed *shown, struct error *error)
 {
     struct session *session = live->session;
-    struct window *window = shown->window = &live->window;
-    *window = (struct window){session->feed.reader, &session->model, &session->feed.origin,
-                              .reach = session->options->history};
-    shown->first = window_go_to_time(window, 0);
+    struct replay_window *window = shown->window = &live->window;
+    *window = (struct replay_window){session->feed.reader, &session->model, &session->feed.header,
+                                     .reach = session->options->history};
+    shown->first = replay_window_go_to_time(window, 0);
     return error_pass(error, &window->error) &&
            (shown->first || window->reading == READ_WAITING ||
             error_fail(error, "%s has no intervals to show", session->feed.name));
@@ -189,7 +190,7 @@ bool live_run(struct session *session, struct error *error)
     const struct feed *feed = &session->feed;
     struct live live = {.session = session};
     struct dashboard_feed shown = {&session->model, session->pace.interval,
-                                   .recorded = feed->reader ? &feed->origin : NULL};
+                                   .recorded = feed->reader ? &feed->header : NULL};
     if (!command_release(&session->command, error) ||
         (session->windowed && !open_window(&live, &shown, error)))
         return false;

@@ -30,12 +30,12 @@ static void reserve_standard_streams(void)
 
 static int print(struct buffer *text, const char *path, const struct options *options)
 {
-    struct sink sink;
+    struct output_file sink;
     struct error error;
     struct error later;
-    bool done = sink_open(&sink, path, -1, &error) && sink_begin(&sink, &error) &&
-                sink_write(&sink, text, -1, &error);
-    done = sink_close(&sink, done ? &error : &later) && done;
+    bool done = output_file_open(&sink, path, -1, &error) && output_file_begin(&sink, &error) &&
+                output_file_write(&sink, text, -1, &error);
+    done = output_file_close(&sink, done ? &error : &later) && done;
     buffer_free(text);
     return done ? EXIT_SUCCESS : status_report(&error, options->command);
 }
@@ -91,7 +91,8 @@ static int set_up_and_go(struct options *options)
     struct error error;
     /* A recording may come from anyone, and reading it takes no privilege but over files. */
     if ((options->verb == VERB_REPLAY || options->verb == VERB_REPORT) &&
-        !privilege_keep(PRIVILEGE(CAP_DAC_OVERRIDE) | PRIVILEGE(CAP_DAC_READ_SEARCH), &error))
+        !capabilities_keep(CAPABILITY_BIT(CAP_DAC_OVERRIDE) | CAPABILITY_BIT(CAP_DAC_READ_SEARCH),
+                           &error))
         return status_report(&error, options->command);
     struct setup *setup = setup_open(options, &error);
     if (!setup)

@@ -38,11 +38,11 @@ void message_if_writable(const char *format, ...)
     va_end(arguments);
 }
 
-void message_damage(const char *name, struct damage damage, const struct sample *next)
+void message_damage(const char *name, struct damage damage, const struct snapshot *next)
 {
     char time[CLOCK_TEXT_SIZE] = "";
     char missing[64] = "no interval of this run is missing there";
-    if (!damage.bytes && !damage.samples)
+    if (!damage.bytes && !damage.snapshots)
         return;
     if (!next) {
         message("%s is cut short or damaged at its end: %llu bytes cannot be read", name,
@@ -50,9 +50,9 @@ void message_damage(const char *name, struct damage damage, const struct sample 
         return;
     }
     clock_format_date(time, next->time);
-    if (damage.samples)
+    if (damage.snapshots)
         text_format(missing, sizeof missing, "%llu interval%s missing",
-                    (unsigned long long)damage.samples, damage.samples == 1 ? " is" : "s are");
+                    (unsigned long long)damage.snapshots, damage.snapshots == 1 ? " is" : "s are");
     message("%s has a gap before %s: %llu bytes are damaged, and %s", name, time,
             (unsigned long long)damage.bytes, missing);
 }

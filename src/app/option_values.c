@@ -42,7 +42,7 @@ static bool take_choice(struct options *options, int id, const char *text, struc
     else if (id == OPTION_COLOR)
         options->color = (enum color_choice)index;
     else if (id == OPTION_IF_EXISTS)
-        options->journal.if_exists = (enum if_exists)index;
+        options->writer.if_exists = (enum if_exists)index;
     else
         options->view.grouping = (enum grouping)index;
     return true;
@@ -154,14 +154,14 @@ static bool take_value(struct options *options, int id, char *text, struct error
     case OPTION_LISTEN:
         return address_parse(&options->listen, text, error);
     case OPTION_MAX_GROUPS:
-        return take_count(text, ODOMETER_GROUPS_MAX, &options->max_groups, error);
+        return take_count(text, CUMULATIVE_GROUPS_MAX, &options->max_groups, error);
     case OPTION_MAX_SIZE:
-        return take_size(text, &options->journal.max_size, error);
+        return take_size(text, &options->writer.max_size, error);
     case OPTION_KEEP:
-        return take_count(text, INT32_MAX, &options->journal.keep, error);
+        return take_count(text, INT32_MAX, &options->writer.keep, error);
     case OPTION_FROM:
     case OPTION_TO:
-        return when_parse(id == OPTION_FROM ? &options->from : &options->to, text, error);
+        return time_spec_parse(id == OPTION_FROM ? &options->from : &options->to, text, error);
     case OPTION_MIN_CPU:
     case 'F':
     case OPTION_LIMIT:

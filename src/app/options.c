@@ -170,15 +170,15 @@ static bool check_files(const struct options *options, struct error *error)
     if (options->diff != (options->operands[1] != NULL))
         return error_usage(error,
                            "two recordings are compared by: pmctop report --diff BEFORE AFTER");
-    if (options->journal.keep && !options->journal.max_size)
+    if (options->writer.keep && !options->writer.max_size)
         return error_usage(error, "--keep needs --max-size, which says when to rotate");
-    if ((options->journal.max_size || options->journal.if_exists) && !options->record)
+    if ((options->writer.max_size || options->writer.if_exists) && !options->record)
         return error_usage(error, "--max-size and --if-exists need --record FILE");
     if (!options->record || strcmp(options->record, "-") != 0)
         return true;
     if (options->verb == VERB_SERVE)
         return error_usage(error, "--record needs a file: serve does not write to standard output");
-    if (options->journal.max_size)
+    if (options->writer.max_size)
         return error_usage(error, "--max-size: standard output cannot be rotated");
     return !options->batch || options->output ||
            error_usage(error,
@@ -239,7 +239,7 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
         .interval = INTERVAL_DEFAULT,
         .history = HISTORY_DEFAULT,
         .for_the_host = calloc((size_t)argc + 1, sizeof *options->for_the_host),
-        .max_groups = ODOMETER_GROUPS_DEFAULT,
+        .max_groups = CUMULATIVE_GROUPS_DEFAULT,
         .view = {.min_cpu = 1, .ascii = !unicode_locale()},
         .format = output_format_at(0),
     };

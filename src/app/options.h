@@ -45,9 +45,9 @@ struct options {
     uint64_t max_groups;
 
     const char *record; /* the file to record to, or NULL */
-    struct journal_options journal;
-    struct when from;
-    struct when to;
+    struct file_writer_options writer;
+    struct time_spec from;
+    struct time_spec to;
     bool diff;
 
     struct view_options view;
@@ -65,7 +65,7 @@ void options_free(struct options *options);
 /* Not every value of options_choice goes with every subcommand. */
 bool options_allow_choice(const struct options *options, int id, size_t choice);
 
-/* Whether the samples come from a recording, here or from another machine. */
+/* Whether the snapshots come from a recording, here or from another machine. */
 static inline bool options_read_recording(const struct options *options)
 {
     return options->verb == VERB_REPLAY || options->verb == VERB_REPORT || options->host;

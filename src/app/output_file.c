@@ -39,9 +39,9 @@ static bool check_replaceable(const char *path, struct error *error)
            error_fail(error, "--output: %s is a recording, which text would replace", path);
 }
 
-bool sink_open(struct sink *sink, const char *path, int stop, struct error *error)
+bool output_file_open(struct output_file *sink, const char *path, int stop, struct error *error)
 {
-    *sink = (struct sink){.fd = -1, .name = path ? path : "standard output"};
+    *sink = (struct output_file){.fd = -1, .name = path ? path : "standard output"};
     if (path && !check_replaceable(path, error))
         return false;
     sink->fd = path ? open_file(path, stop) : STDOUT_FILENO;
@@ -52,26 +52,26 @@ bool sink_open(struct sink *sink, const char *path, int stop, struct error *erro
     return true;
 }
 
-bool sink_begin(const struct sink *sink, struct error *error)
+bool output_file_begin(const struct output_file *sink, struct error *error)
 {
     return sink->fd <= STDERR_FILENO || !sink->regular || ftruncate(sink->fd, 0) == 0 ||
            error_system(error, "cannot write to %s", sink->name);
 }
 
-bool sink_close(struct sink *sink, struct error *error)
+bool output_file_close(struct output_file *sink, struct error *error)
 {
     return sink->fd <= STDERR_FILENO || close(sink->fd) == 0 ||
            error_system(error, "cannot write to %s", sink->name);
 }
 
-bool sink_was_cut(struct sink *sink)
+bool output_file_was_cut(struct output_file *sink)
 {
     return sink->regular && file_has_shrunk(sink->fd, &sink->size) &&
            lseek(sink->fd, 0, SEEK_END) >= 0;
 }
 
 /* After a signal, a reader has a second at a time to take the rest of the record. */
-static bool await_reader(const struct sink *sink, int stop)
+static bool await_reader(const struct output_file *sink, int stop)
 {
     enum { GRACE_MS = 1000 };
     struct pollfd waits[] = {{.fd = sink->fd, .events = POLLOUT}, {.fd = stop, .events = POLLIN}};
@@ -81,7 +81,7 @@ static bool await_reader(const struct sink *sink, int stop)
 }
 
 /* Takes back the start of a record for which the disk had no room. */
-static bool fail(const struct sink *sink, size_t written, struct error *error)
+static bool fail(const struct output_file *sink, size_t written, struct error *error)
 {
     error_system(error, "cannot write to %s", sink->name);
     off_t end = sink->regular ? lseek(sink->fd, 0, SEEK_CUR) : -1;
@@ -90,7 +90,8 @@ static bool fail(const struct sink *sink, size_t written, struct error *error)
     return false;
 }
 
-bool sink_write(struct sink *sink, const struct buffer *record, int stop, struct error *error)
+bool output_file_write(struct output_file *sink, const struct buffer *record, int stop,
+                       struct error *error)
 {
     if (record->failed)
         return error_no_memory(error);

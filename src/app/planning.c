@@ -72,24 +72,23 @@ static void add_groups_as_json(struct buffer *out, const struct setup *setup,
 }
 
 static bool add_plan(struct buffer *out, struct setup *setup, const struct options *options,
-                     uint64_t wanted, struct run *run, struct error *error)
+                     struct event_mask wanted, struct run *run, struct error *error)
 {
     const struct event_set *events = &setup->events;
     bool as_text = options->format->medium == MEDIUM_TABLE;
-    uint64_t countable = catalog_probe(&setup->machine, events, run);
-    catalog_describe(&setup->machine, events, countable, run);
+    struct event_mask countable = event_probe_all(&setup->machine, events, run);
+    event_probe_describe(&setup->machine, events, countable, run);
     bool by_file = !setup->machine.has_pmu && setup->resolver.file.length > 0;
     for (size_t i = 0; by_file && i < events->length; i++)
-        countable |= !events->events[i].obstacle[0] && events->events[i].terms[0].encoding.hardware
-                         ? EVENT_BIT(i)
-                         : 0;
+        if (!events->events[i].obstacle[0] && events->events[i].terms[0].encoding.hardware)
+            event_mask_add(&countable, i);
     struct plan plan;
-    if (!catalog_plan(&setup->machine, events, wanted & countable,
-                      strcmp(options->engine, "papi") == 0, &plan, error))
+    if (!event_probe_plan(&setup->machine, events, event_mask_and(wanted, countable),
+                          strcmp(options->engine, "papi") == 0, &plan, error))
         return false;
     (as_text ? add_groups_as_text : add_groups_as_json)(out, setup, &plan);
-    for (size_t i = 0; i < events->length; i++) {
-        if (!(wanted & ~countable & EVENT_BIT(i)) || !run->events[i].quality)
+    FOR_EACH_EVENT (i, wanted) {
+        if (event_mask_has(countable, i) || !run->events[i].quality)
             continue;
         if (as_text)
             buffer_format(out, "Not counted: %s, since %s.\n", run->events[i].name,
@@ -110,7 +109,7 @@ bool planning_run(struct buffer *out, struct setup *setup, const struct options 
     const struct view_options *shown = &options->view;
     bool alone = shown->user_events > 0 && !shown->screen && !shown->columns;
     bool done = (view && run) || error_no_memory(error);
-    done = done && view_init(view, shown, MEDIUM_DATA, &setup->glossary, error) &&
+    done = done && view_init(view, shown, MEDIUM_DATA, &setup->registry, error) &&
            add_plan(out, setup, options, alone ? view->named_events : view_detail(view).events, run,
                     error);
     free(view);

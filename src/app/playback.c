@@ -14,15 +14,15 @@ static bool add_needed_events(struct buffer *command, struct view *view, struct 
         wanted.screen =
             section_text(config_find(&setup->config, SECTION_SETTINGS, ""), CONFIG_SCREEN);
     setup->resolver.trusts = true;
-    bool known = view_init(view, &wanted, MEDIUM_DATA, &setup->glossary, error);
+    bool known = view_init(view, &wanted, MEDIUM_DATA, &setup->registry, error);
     setup->resolver.trusts = false;
     if (!known)
         return false;
-    struct detail detail = view_detail(view);
+    struct sampling_detail detail = view_detail(view);
     struct buffer list = {0};
     buffer_add(&list, detail.swap ? "swap" : "cpu");
     for (size_t i = EVENT_TASK_CLOCK + 1; i < setup->events.length; i++)
-        if (detail.events & EVENT_BIT(i))
+        if (event_mask_has(detail.events, i))
             buffer_format(&list, ",%s", setup->events.events[i].spec);
     buffer_add(command, " --columns");
     remote_add_word(command, list.failed ? "" : list.data);
@@ -53,15 +53,15 @@ static bool connect_to_host(struct feed *feed, struct view *view, struct options
 bool playback_open_file(struct feed *feed, const char *path, const struct options *options,
                         struct error *error)
 {
-    struct sample *first = NULL;
+    struct snapshot *first = NULL;
     if (!feed_open_recording(feed, path, error))
         return false;
-    if (!excerpt_apply(feed->reader, &options->from, &options->to, error))
+    if (!time_range_apply(feed->reader, &options->from, &options->to, error))
         return error_context(error, "%s", feed->name);
     bool found = !options->from.kind || reader_is_stream(feed->reader) ||
                  (reader_next(feed->reader, &first, error) != READ_FAILED &&
                   reader_go_to_time(feed->reader, 0, error));
-    sample_release(first);
+    snapshot_release(first);
     return found && reader_find_events(feed->reader, error);
 }
 
@@ -70,7 +70,7 @@ static void tell_of_later_events(const struct feed *feed, const struct event_set
 {
     const struct run *all = reader_all_events(feed->reader);
     char names[NOTICE_SIZE] = "";
-    for (size_t i = reader_origin(feed->reader)->run.event_count; i < all->event_count; i++) {
+    for (size_t i = reader_header(feed->reader)->run.event_count; i < all->event_count; i++) {
         char name[2 * NAME_SIZE];
         format_event(name, sizeof name, &all->events[i]);
         if (!all->events[i].quality && event_set_find(selected, all->events[i].name) < 0)
@@ -86,16 +86,16 @@ bool playback_open(struct feed *feed, struct view *view, enum medium medium, con
     if (options->host ? !connect_to_host(feed, view, options, setup, error)
                       : !playback_open_file(feed, path, options, error))
         return false;
-    const struct origin *recorded = reader_origin(feed->reader);
+    const struct run_header *recorded = reader_header(feed->reader);
     if (options->view.grouping == GROUP_CPU && !recorded->run.per_cpu)
         return error_fail(error, "-g cpu needs a recording by the bpf engine, and %s is by %s",
                           feed->name, recorded->run.engine);
     if (!setup_adopt(setup, options, recorded, reader_all_events(feed->reader), error) ||
-        !view_init(view, &options->view, medium, &setup->glossary, error))
+        !view_init(view, &options->view, medium, &setup->registry, error))
         return false;
     tell_of_later_events(feed, &setup->events);
     reader_select(feed->reader, &setup->events);
-    feed->origin = *reader_origin(feed->reader);
+    feed->header = *reader_header(feed->reader);
     feed->left = options->iterations;
     return true;
 }

@@ -1,4 +1,4 @@
-/* Writes a run's samples as a recording: to files, or to standard output. */
+/* Writes a run's snapshots as a recording: to files, or to standard output. */
 #pragma once
 
 #include "app/output_file.h"
@@ -10,19 +10,19 @@ struct recorder {
     struct encoder *encoder;
     struct buffer frames;
     bool to_file;
-    struct journal journal;
-    bool volume_has_sample;
-    struct sink sink;
-    int stop;        /* see sink_write */
+    struct file_writer writer;
+    bool segment_has_snapshot;
+    struct output_file sink;
+    int stop;        /* see output_file_write */
     int64_t written; /* when it last wrote, on the monotonic clock */
 };
 
 /* "-" is standard output. No file is replaced yet. Close it after a failure too. */
 bool recorder_open(struct recorder *recorder, const char *path,
-                   const struct journal_options *options, const struct origin *origin,
+                   const struct file_writer_options *options, const struct run_header *header,
                    struct error *error);
 bool recorder_begin(struct recorder *recorder, int64_t start, struct error *error);
-bool recorder_add(struct recorder *recorder, const struct sample *sample, struct error *error);
+bool recorder_add(struct recorder *recorder, const struct snapshot *snapshot, struct error *error);
 
 /* A stream gets a heartbeat if recorder_beat is called after this long; -1 if it needs none. */
 int recorder_timeout_ms(const struct recorder *recorder);

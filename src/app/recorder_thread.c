@@ -9,7 +9,7 @@
 
 struct recorder_thread {
     struct recorder recorder;
-    struct mailbox mailbox;
+    struct snapshot_queue queue;
     pthread_t thread;
     atomic_bool failed;
     bool dropping;
@@ -20,15 +20,15 @@ static void *run_thread(void *argument)
 {
     struct recorder_thread *thread = argument;
     struct error error;
-    while (!mailbox_is_done(&thread->mailbox, &error)) {
-        poll(&(struct pollfd){.fd = thread->mailbox.fd, .events = POLLIN}, 1, -1);
-        struct sample *sample = mailbox_take(&thread->mailbox);
-        if (sample && !recorder_add(&thread->recorder, sample, &error)) {
+    while (!snapshot_queue_is_done(&thread->queue, &error)) {
+        poll(&(struct pollfd){.fd = thread->queue.fd, .events = POLLIN}, 1, -1);
+        struct snapshot *snapshot = snapshot_queue_take(&thread->queue);
+        if (snapshot && !recorder_add(&thread->recorder, snapshot, &error)) {
             thread->failed = true;
             message("%s; serving goes on without it", error.message);
             recorder_close(&thread->recorder, &error);
         }
-        sample_release(sample);
+        snapshot_release(snapshot);
     }
     return NULL;
 }
@@ -41,24 +41,24 @@ struct recorder_thread *recorder_thread_start(struct recorder *recorder, struct 
         return NULL;
     }
     thread->recorder = *recorder;
-    if (mailbox_init(&thread->mailbox, error) &&
+    if (snapshot_queue_init(&thread->queue, error) &&
         ((errno = pthread_create(&thread->thread, NULL, run_thread, thread)) == 0 ||
          error_system(error, "cannot start the recorder's thread"))) {
         *recorder = (struct recorder){0};
         return thread;
     }
-    mailbox_destroy(&thread->mailbox);
+    snapshot_queue_destroy(&thread->queue);
     free(thread);
     return NULL;
 }
 
-bool recorder_thread_add(struct recorder_thread *thread, const struct sample *sample)
+bool recorder_thread_add(struct recorder_thread *thread, const struct snapshot *snapshot)
 {
     if (thread->failed)
         return true;
-    struct sample *copy = sample_copy(sample);
+    struct snapshot *copy = snapshot_copy(snapshot);
     if (copy)
-        thread->dropping = !mailbox_post(&thread->mailbox, copy, false);
+        thread->dropping = !snapshot_queue_post(&thread->queue, copy, false);
     return copy != NULL;
 }
 
@@ -71,10 +71,10 @@ bool recorder_thread_close(struct recorder_thread *thread, struct error *error)
 {
     if (!thread)
         return true;
-    mailbox_close(&thread->mailbox, &(struct error){0});
+    snapshot_queue_close(&thread->queue, &(struct error){0});
     pthread_join(thread->thread, NULL);
     bool done = recorder_close(&thread->recorder, error);
-    mailbox_destroy(&thread->mailbox);
+    snapshot_queue_destroy(&thread->queue);
     free(thread);
     return done;
 }

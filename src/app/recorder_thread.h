@@ -8,10 +8,11 @@ struct recorder_thread;
 /* Takes over a recorder that has begun, and leaves it closed. NULL on failure. */
 struct recorder_thread *recorder_thread_start(struct recorder *recorder, struct error *error);
 
-/* Queues a copy. If the queue is full, the sample is recorded as dropped. False without memory. */
-bool recorder_thread_add(struct recorder_thread *thread, const struct sample *sample);
+/* Queues a copy. If the queue is full, the snapshot is recorded as dropped. False without memory.
+ */
+bool recorder_thread_add(struct recorder_thread *thread, const struct snapshot *snapshot);
 
-/* False after a failure has ended the recording, and while samples are being dropped. */
+/* False after a failure has ended the recording, and while snapshots are being dropped. */
 bool recorder_thread_is_recording(const struct recorder_thread *thread);
 
 /* Waits for the queue to be written, and frees the thread, which may be NULL. */

@@ -14,11 +14,11 @@
 
 struct saving {
     struct slow_lookup head;
-    struct origin origin;
+    struct run_header header;
     int64_t span;
     char told[NOTICE_SIZE];
     size_t length;
-    struct sample *samples[]; /* the oldest first */
+    struct snapshot *snapshots[]; /* the oldest first */
 };
 
 static void choose_name(char *name, size_t size, int64_t time)
@@ -33,18 +33,18 @@ static void choose_name(char *name, size_t size, int64_t time)
 static void save(struct slow_lookup *head)
 {
     struct saving *saving = (struct saving *)head;
-    const struct sample *first = saving->samples[0];
+    const struct snapshot *first = saving->snapshots[0];
     char name[2 * CLOCK_TEXT_SIZE];
     char span[FORMAT_SIZE];
     struct recorder recorder = {0};
     struct error error;
     struct error closing;
-    choose_name(name, sizeof name, saving->samples[saving->length - 1]->time);
+    choose_name(name, sizeof name, saving->snapshots[saving->length - 1]->time);
     bool done =
-        recorder_open(&recorder, name, &(struct journal_options){0}, &saving->origin, &error) &&
+        recorder_open(&recorder, name, &(struct file_writer_options){0}, &saving->header, &error) &&
         recorder_begin(&recorder, MAX(first->time - first->duration, 0), &error);
     for (size_t i = 0; done && i < saving->length; i++)
-        done = recorder_add(&recorder, saving->samples[i], &error);
+        done = recorder_add(&recorder, saving->snapshots[i], &error);
     bool closed = recorder_close(&recorder, &closing);
     format_span(span, saving->span);
     if (done && closed)
@@ -58,26 +58,27 @@ static void destroy(struct slow_lookup *head)
 {
     struct saving *saving = (struct saving *)head;
     for (size_t i = 0; i < saving->length; i++)
-        sample_release(saving->samples[i]);
+        snapshot_release(saving->snapshots[i]);
     free(saving);
 }
 
-const char *saver_start(struct saver *saver, const struct ring *ring, const struct origin *origin)
+const char *saver_start(struct saver *saver, const struct ring *ring,
+                        const struct run_header *header)
 {
     if (saver->saving)
         return "The last save still waits for the disk.";
     if (ring->length == 0)
         return "There is no history to save yet.";
     if (!saver->pool)
-        saver->pool = lookup_pool_new(1, PRIVILEGE(CAP_DAC_OVERRIDE));
+        saver->pool = lookup_pool_new(1, CAPABILITY_BIT(CAP_DAC_OVERRIDE));
     struct saving *saving =
-        saver->pool ? malloc(sizeof *saving + ring->length * sizeof saving->samples[0]) : NULL;
+        saver->pool ? malloc(sizeof *saving + ring->length * sizeof saving->snapshots[0]) : NULL;
     if (!saving)
         return "Cannot save: out of memory.";
     *saving =
-        (struct saving){{save, destroy, .key = 0}, *origin, ring_span(ring), "", ring->length};
+        (struct saving){{save, destroy, .key = 0}, *header, ring_span(ring), "", ring->length};
     for (size_t i = 0; i < ring->length; i++)
-        saving->samples[i] = sample_retain(ring_at(ring, ring->length - 1 - i));
+        saving->snapshots[i] = snapshot_retain(ring_at(ring, ring->length - 1 - i));
     saver->saving = lookup_submit(saver->pool, &saving->head) ? saving : NULL;
     return "Saving...";
 }

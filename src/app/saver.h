@@ -11,7 +11,8 @@ struct saver {
 };
 
 /* Returns what to tell the user meanwhile. */
-const char *saver_start(struct saver *saver, const struct ring *ring, const struct origin *origin);
+const char *saver_start(struct saver *saver, const struct ring *ring,
+                        const struct run_header *header);
 
 /* Once the save under way has ended, returns true, and `told` says what came of it. */
 bool saver_take_result(struct saver *saver, char told[NOTICE_SIZE]);

@@ -44,32 +44,32 @@ static void be_the_load(int socket)
 {
     touch_pages(1);
     if (exchange(socket)) {
-        touch_pages(TRIAL_FAULTS);
-        loop(TRIAL_INSTRUCTIONS / 2);
+        touch_pages(SELFTEST_FAULTS);
+        loop(SELFTEST_INSTRUCTIONS / 2);
         exchange(socket);
     }
     _exit(0);
 }
 
-static void gather(struct trial *trial, struct sampler *sampler)
+static void gather(struct selftest *trial, struct sampler *sampler)
 {
     sampler_finish(sampler);
     while (!sampler_is_done(sampler, &trial->refusal)) {
         poll(&(struct pollfd){.fd = sampler_fd(sampler), .events = POLLIN}, 1, -1);
-        struct sample *sample = sampler_take(sampler);
-        if (!sample)
+        struct snapshot *snapshot = sampler_take(sampler);
+        if (!snapshot)
             continue;
-        count_add(&trial->faults, sample->total[FAULTS]);
-        count_add(&trial->instructions, sample->total[INSTRUCTIONS]);
-        count_add(&trial->cycles, sample->total[CYCLES]);
-        sample_release(sample);
+        count_add(&trial->faults, snapshot->total[FAULTS]);
+        count_add(&trial->instructions, snapshot->total[INSTRUCTIONS]);
+        count_add(&trial->cycles, snapshot->total[CYCLES]);
+        snapshot_release(snapshot);
     }
     trial->usable = trial->refusal.kind == ERROR_NONE;
     if (!loop(1))
         trial->instructions = (struct count){.quality = QUALITY_UNDEFINED};
 }
 
-static void count_load(struct trial *trial, const struct setup *setup, const char *engine,
+static void count_load(struct selftest *trial, const struct setup *setup, const char *engine,
                        pid_t pid, int socket)
 {
     char byte;
@@ -82,7 +82,7 @@ static void count_load(struct trial *trial, const struct setup *setup, const cha
     event_set_init(events, &setup->resolver);
     struct sampler_options options = {
         .source = {"/proc", engine, "pmctop", &setup->machine, events, &scope, .strict = false},
-        .pace = {HOUR, {.events = UINT64_MAX}},
+        .pace = {HOUR, {.events = event_mask_first(EVENTS_MAX)}},
     };
     /* At user level, since what the kernel does for a fault is not known. */
     bool ready =
@@ -96,10 +96,10 @@ static void count_load(struct trial *trial, const struct setup *setup, const cha
     free(events);
 }
 
-void trial_run(struct trial *trial, const struct setup *setup, const char *engine)
+void selftest_run(struct selftest *trial, const struct setup *setup, const char *engine)
 {
     int sockets[2];
-    *trial = (struct trial){0};
+    *trial = (struct selftest){0};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0) {
         error_system(&trial->refusal, "cannot start a load");
         return;
@@ -123,8 +123,9 @@ static bool is_near(struct count count, uint64_t expected)
            (count.value >= expected - expected / 50 && count.value <= expected + expected / 50);
 }
 
-bool trial_passed(const struct trial *trial)
+bool selftest_passed(const struct selftest *trial)
 {
     return trial->usable && quality_known(trial->faults.quality) &&
-           is_near(trial->faults, TRIAL_FAULTS) && is_near(trial->instructions, TRIAL_INSTRUCTIONS);
+           is_near(trial->faults, SELFTEST_FAULTS) &&
+           is_near(trial->instructions, SELFTEST_INSTRUCTIONS);
 }

@@ -3,9 +3,9 @@
 
 #include "app/setup.h"
 
-enum { TRIAL_FAULTS = 5000, TRIAL_INSTRUCTIONS = 100000000 };
+enum { SELFTEST_FAULTS = 5000, SELFTEST_INSTRUCTIONS = 100000000 };
 
-struct trial {
+struct selftest {
     bool usable;
     struct error refusal;
     struct count faults;
@@ -14,7 +14,7 @@ struct trial {
 };
 
 /* No other thread may be running. */
-void trial_run(struct trial *trial, const struct setup *setup, const char *engine);
+void selftest_run(struct selftest *trial, const struct setup *setup, const char *engine);
 
 /* Whether each count that is known is within 2% of what the load did. */
-bool trial_passed(const struct trial *trial);
+bool selftest_passed(const struct selftest *trial);

@@ -70,18 +70,18 @@ static void describe_scope(char text[FACT_SIZE], const struct options *options)
 static bool describe_run(struct session *session, struct error *error)
 {
     const struct options *options = session->options;
-    struct origin *origin = &session->feed.origin;
+    struct run_header *header = &session->feed.header;
     struct buffer line = {0};
     for (char **word = options->words; *word; word++)
         remote_add_word(&line, *word);
     bool room = !line.failed;
-    text_copy(origin->command_line, sizeof origin->command_line,
+    text_copy(header->command_line, sizeof header->command_line,
               room && line.data ? line.data + 1 : "");
     buffer_free(&line);
-    environment_read(&origin->environment, &session->setup->machine, session->setup->proc);
-    describe_scope(environment_add(&origin->environment, "scope"), options);
-    origin->launched = options->command;
-    origin->idle = options->view.idle && !session->dashboard;
+    machine_info_read(&header->environment, &session->setup->machine, session->setup->proc);
+    describe_scope(machine_info_add(&header->environment, "scope"), options);
+    header->launched = options->command;
+    header->idle = options->view.idle && !session->dashboard;
     return room || error_no_memory(error);
 }
 
@@ -119,7 +119,7 @@ static bool open_view(struct session *session, struct error *error)
     enum medium medium = options->batch ? options->format->medium : MEDIUM_DATA;
     medium = session->dashboard ? MEDIUM_DASHBOARD : medium;
     if (!options_read_recording(options))
-        return view_init(&session->view, &options->view, medium, &setup->glossary, error);
+        return view_init(&session->view, &options->view, medium, &setup->registry, error);
     session->feed.follows = !options->view.totals && !options->to.kind;
     return playback_open(&session->feed, &session->view, medium, options->operands[0], options,
                          setup, error);
@@ -138,15 +138,15 @@ bool session_open(struct session *session, struct options *options, struct setup
         return false;
     /* All names are resolved, and from here on PAPI is the sampler's. */
     preset_stop_papi();
-    session->pace = (struct pace){feed->reader ? feed->origin.interval : options->interval,
-                                  view_detail(&session->view)};
+    session->pace = (struct sampling_config){
+        feed->reader ? feed->header.interval : options->interval, view_detail(&session->view)};
     if ((session->dashboard && !dashboard_check(error)) || !fork_command(session, error))
         return false;
     if (!take_signals(session, error) || (!feed->reader && !start_sampler(session, error)))
         return false;
 
     session->windowed = session->dashboard && feed->reader && !reader_is_stream(feed->reader);
-    if (!model_init(&session->model, &feed->origin.run, history_needed(session),
+    if (!model_init(&session->model, &feed->header.run, history_needed(session),
                     session->dashboard ? !session->windowed : options->view.totals))
         return error_no_memory(error);
     if (feed->reader && !session->dashboard)
@@ -154,25 +154,25 @@ bool session_open(struct session *session, struct options *options, struct setup
     return warnings_give(session, error);
 }
 
-void session_origin(const struct session *session, struct origin *origin)
+void session_header(const struct session *session, struct run_header *header)
 {
     const struct ring *ring = &session->model.ring;
-    const struct sample *oldest = ring_at(ring, ring->length - 1);
+    const struct snapshot *oldest = ring_at(ring, ring->length - 1);
     bool recorded = session->feed.reader;
-    *origin = session->feed.origin;
-    origin->user_events = session->options->view.user_events;
-    origin->interval = recorded ? origin->interval : session->pace.interval;
+    *header = session->feed.header;
+    header->user_events = session->options->view.user_events;
+    header->interval = recorded ? header->interval : session->pace.interval;
     /* A history that has lost its start no longer has the whole of a command. */
-    origin->launched &= !oldest || (recorded ? oldest->bookmark.number : ring_oldest(ring)) == 1;
+    header->launched &= !oldest || (recorded ? oldest->bookmark.number : ring_oldest(ring)) == 1;
 }
 
 bool session_drop_privilege(const struct session *session, bool makes_files, struct error *error)
 {
     /* A folder may be a user's, a recording may have more files, and a command may change user. */
-    return privilege_keep(
-        (makes_files ? PRIVILEGE(CAP_DAC_OVERRIDE) : 0) |
-            (session->options->verb == VERB_REPLAY ? PRIVILEGE(CAP_DAC_READ_SEARCH) : 0) |
-            (session->command.pid ? PRIVILEGE(CAP_KILL) : 0),
+    return capabilities_keep(
+        (makes_files ? CAPABILITY_BIT(CAP_DAC_OVERRIDE) : 0) |
+            (session->options->verb == VERB_REPLAY ? CAPABILITY_BIT(CAP_DAC_READ_SEARCH) : 0) |
+            (session->command.pid ? CAPABILITY_BIT(CAP_KILL) : 0),
         error);
 }
 

@@ -16,7 +16,7 @@ struct session {
     bool failed;          /* a message has told of a failure of pmctop's own */
     bool unwanted;        /* the reader of the output has gone */
     struct feed feed;
-    struct pace pace;
+    struct sampling_config pace;
     struct model model;
     struct view view;
 };
@@ -32,7 +32,7 @@ bool session_open(struct session *session, struct options *options, struct setup
 int session_close(struct session *session, int status);
 
 /* The feed's origin, with all that a recording of it needs. */
-void session_origin(const struct session *session, struct origin *origin);
+void session_header(const struct session *session, struct run_header *header);
 
 /* Once all is open, leaves the main thread only the capabilities that it may still need. */
 bool session_drop_privilege(const struct session *session, bool makes_files, struct error *error);

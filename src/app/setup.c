@@ -13,8 +13,8 @@ static bool opens(const void *context, const struct event *event)
 {
     const struct setup *setup = context;
     struct run_event described;
-    return machine_has_usage(&setup->machine, event->usage) ||
-           (setup->counters && catalog_try(&setup->machine, event, &described));
+    return pmu_support_has_usage(&setup->machine, event->usage) ||
+           (setup->counters && event_probe_try(&setup->machine, event, &described));
 }
 
 static bool load_event_file(struct setup *setup, const struct options *options, struct error *error)
@@ -34,27 +34,27 @@ static bool add_user_events(struct setup *setup, struct options *options, struct
         if (!event_set_parse(&setup->events, options->event_lists.items[i], error))
             return error_context(error, "--events");
     options->view.user_events = setup->events.length - 1;
-    return glossary_check(&setup->glossary, error);
+    return config_check(&setup->registry, error);
 }
 
 static bool prepare(struct setup *setup, struct options *options, struct error *error)
 {
     setup->proc = procfs_open("/proc", error);
     if (!setup->proc || !config_load(&setup->config, options->config, error) ||
-        !machine_probe(&setup->machine, setup->proc, error))
+        !pmu_support_probe(&setup->machine, setup->proc, error))
         return false;
     setup->counters = strcmp(options->engine, "proc") != 0;
     setup->resolver = (struct resolver){setup->machine.cores, .vendor = vendor_find(),
                                         .opens = opens, .machine = setup};
-    glossary_teach(&setup->resolver, &setup->config);
+    registry_define_events(&setup->resolver, &setup->config);
     event_set_init(&setup->events, &setup->resolver);
-    setup->glossary = (struct glossary){&setup->config, &setup->events};
+    setup->registry = (struct column_registry){&setup->config, &setup->events};
     if (options->events_db && !load_event_file(setup, options, error))
         return false;
     return options_read_recording(options) || add_user_events(setup, options, error);
 }
 
-bool setup_adopt(struct setup *setup, struct options *options, const struct origin *recorded,
+bool setup_adopt(struct setup *setup, struct options *options, const struct run_header *recorded,
                  const struct run *all_events, struct error *error)
 {
     setup->recorded = *all_events;

@@ -7,12 +7,12 @@
 
 struct setup {
     struct procfs *proc;
-    struct machine machine;
+    struct pmu_support machine;
     bool counters; /* false if the engine that was named has none */
     struct config config;
     struct resolver resolver;
     struct event_set events;
-    struct glossary glossary;
+    struct column_registry registry;
     struct run recorded;
 };
 
@@ -20,6 +20,6 @@ struct setup {
 struct setup *setup_open(struct options *options, struct error *error);
 
 /* Where a recording is read, this does that: the events are those of its -e, and then of ours. */
-bool setup_adopt(struct setup *setup, struct options *options, const struct origin *recorded,
+bool setup_adopt(struct setup *setup, struct options *options, const struct run_header *recorded,
                  const struct run *all_events, struct error *error);
 void setup_close(struct setup *setup);

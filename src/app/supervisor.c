@@ -63,7 +63,7 @@ static void *run_thread(void *argument)
     struct pollfd waits[] = {{.fd = supervisor->signals, .events = POLLIN},
                              {.fd = supervisor->control, .events = POLLIN}};
     /* A command may change its user. */
-    privilege_keep(supervisor->command->pid ? PRIVILEGE(CAP_KILL) : 0, &(struct error){0});
+    capabilities_keep(supervisor->command->pid ? CAPABILITY_BIT(CAP_KILL) : 0, &(struct error){0});
     for (;;) {
         bool stops = supervisor->signalled &&
                      !(supervisor->relays && command_is_running(supervisor->command));

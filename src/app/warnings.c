@@ -17,15 +17,15 @@ static bool tells_of_events(const char *notice)
  * Names the requested events that cannot be counted, and why. Returns false if there are none.
  * Sets `covers_notice` if the run's first notice would say the same again.
  */
-static bool describe_missing(const struct run *run, uint64_t requested, char *text, size_t size,
-                             bool *covers_notice)
+static bool describe_missing(const struct run *run, struct event_mask requested, char *text,
+                             size_t size, bool *covers_notice)
 {
     const struct run_event *previous = NULL;
     bool denied = false;
     text_copy(text, size, "cannot count ");
     for (size_t i = 0; i < run->event_count; i++) {
         const struct run_event *event = &run->events[i];
-        if (!(requested & EVENT_BIT(i)) || !event->quality)
+        if (!event_mask_has(requested, i) || !event->quality)
             continue;
         if (previous && !name_equal(previous->reason, event->reason))
             text_append(text, size, ": %s; nor ", previous->reason);
@@ -45,10 +45,10 @@ static bool describe_missing(const struct run *run, uint64_t requested, char *te
     return previous != NULL;
 }
 
-static bool needs_held_pmu(const struct setup *setup, uint64_t requested)
+static bool needs_held_pmu(const struct setup *setup, struct event_mask requested)
 {
     for (size_t i = 0; setup->machine.busy && i < setup->events.length; i++)
-        if (requested & EVENT_BIT(i) && setup->events.events[i].terms[0].encoding.hardware)
+        if (event_mask_has(requested, i) && setup->events.events[i].terms[0].encoding.hardware)
             return true;
     return false;
 }
@@ -57,7 +57,7 @@ bool warnings_give(const struct session *session, struct error *error)
 {
     const struct options *options = session->options;
     const struct feed *feed = &session->feed;
-    const struct run *run = &feed->origin.run;
+    const struct run *run = &feed->header.run;
     const struct view *view = &session->view;
     const struct screen *screen = &view->screens[view->screen];
     char lacking[sizeof error->message] = "";
@@ -66,17 +66,20 @@ bool warnings_give(const struct session *session, struct error *error)
         text_format(lacking, sizeof lacking, "the %s screen lacks what %s: %s", screen->name,
                     options->verb == VERB_REPLAY ? "was not recorded" : "cannot be counted here",
                     screen->lacks);
-    uint64_t requested =
-        view->named_events | (options->view.screen ? columns_events(&view->columns) : 0);
+    struct event_mask named = view->named_events;
+    if (options->view.screen)
+        named = event_mask_or(named, columns_events(&view->columns));
+    struct event_mask requested = {0};
     /* A later run of a recording may have what the first lacks. */
-    for (size_t i = 0; feed->reader && i < run->event_count; i++)
-        requested &= session->setup->events.events[i].opens ? ~EVENT_BIT(i) : UINT64_MAX;
+    FOR_EACH_EVENT (i, named)
+        if (!feed->reader || !session->setup->events.events[i].opens)
+            event_mask_add(&requested, i);
     bool covers_notice;
     bool misses = describe_missing(run, requested, missing, sizeof missing, &covers_notice);
     if (options->strict && (*lacking || misses))
         return error_fail(error, "%s", *lacking ? lacking : missing);
     if (options->strict && !feed->reader && needs_held_pmu(session->setup, requested))
-        return error_fail(error, "%s", advice_on_held_pmu);
+        return error_fail(error, "%s", hint_on_held_pmu);
     if (session->dashboard)
         return true;
 
@@ -86,15 +89,15 @@ bool warnings_give(const struct session *session, struct error *error)
         message("%s", missing);
     for (size_t i = covers_notice; i < run->notice_count; i++)
         message("%s", run->notices[i]);
-    if (options->view.idle && feed->reader && !feed->origin.idle)
+    if (options->view.idle && feed->reader && !feed->header.idle)
         message("%s has no idle tasks. Fix: record with -i", feed->name);
     return true;
 }
 
-void warnings_give_new(const struct run *run, const struct sample *sample, unsigned *told)
+void warnings_give_new(const struct run *run, const struct snapshot *snapshot, unsigned *told)
 {
     for (enum warning warning = 0; warning < WARNINGS; warning++)
-        if (sample->warnings & ~*told & 1U << warning)
+        if (snapshot->warnings & ~*told & 1U << warning)
             message_if_writable("%s", run->warnings[warning]);
-    *told |= sample->warnings;
+    *told |= snapshot->warnings;
 }

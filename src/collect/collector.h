@@ -1,5 +1,5 @@
 /*
- * What the sampler asks of any engine: a sample for each interval. There are two kinds. The tally
+ * What the sampler asks of any engine: a snapshot for each interval. There are two kinds. The tally
  * keeps the books for counters on threads, or for none; the bpf engine has counters on CPUs.
  */
 #pragma once
@@ -15,7 +15,7 @@ struct collector_setup {
     struct engine *engine;
     const struct event_set *events;
     const struct scope *scope;
-    struct detail detail;
+    struct sampling_detail detail;
     int64_t interval;
 };
 
@@ -37,11 +37,11 @@ struct collector_ops {
     bool (*follow)(struct collector *collector, struct error *error);
 
     /*
-     * Ends the interval, and fills in the rows, total, losses and census of the sample and of its
+     * Ends the interval, and fills in the rows, total, losses and census of the snapshot and of its
      * idle part. The next interval is to last `next_duration`, and has `detail` in full.
      */
-    bool (*collect)(struct collector *collector, const struct detail *detail, int64_t next_duration,
-                    struct sample *sample, struct error *error);
+    bool (*collect)(struct collector *collector, const struct sampling_detail *detail,
+                    int64_t next_duration, struct snapshot *snapshot, struct error *error);
 };
 
-extern const struct collector_ops tally_collector;
+extern const struct collector_ops task_collector;

@@ -15,7 +15,7 @@
 enum { DESCRIPTORS_SPARE = 12 };
 
 /* No counters: the bookkeeping then has only /proc to go by. */
-static const struct engine_ops proc_engine = {"proc", &tally_collector, .start = NULL};
+static const struct engine_ops proc_engine = {"proc", &task_collector, .start = NULL};
 
 /* In the order in which "auto" tries them. */
 static const struct engine_ops *const engines[] = {&bpf_engine, &papi_engine, &perf_engine,
@@ -66,15 +66,16 @@ static bool start_within_budget(struct engine *engine, struct procfs *proc, stru
     }
     engine->ops->stop(engine);
     char text[NOTICE_SIZE];
-    advice_on_descriptors("is too low for counters", text);
+    hint_on_descriptors("is too low for counters", text);
     return error_fail(error, "%s", text);
 }
 
-static bool make_plan(struct engine *engine, uint64_t wanted, struct error *error)
+static bool make_plan(struct engine *engine, struct event_mask wanted, struct error *error)
 {
     engine->wanted = wanted;
-    return catalog_plan(&engine->machine, engine->events, wanted & engine->countable,
-                        engine->ops == &papi_engine, &engine->plan, error);
+    return event_probe_plan(&engine->machine, engine->events,
+                            event_mask_and(wanted, engine->countable), engine->ops == &papi_engine,
+                            &engine->plan, error);
 }
 
 static bool start(struct engine *engine, const struct engine_ops *ops,
@@ -89,15 +90,15 @@ static bool start(struct engine *engine, const struct engine_ops *ops,
     engine->least_span = 0;
     engine->follows_threads = engine->pins = false;
     if (ops == &proc_engine) {
-        engine->countable = 0;
+        engine->countable = (struct event_mask){0};
         return make_plan(engine, request->wanted, error);
     }
     /* The usual fix, a lower paranoid level, is not enough for bpf. */
-    if (ops == &bpf_engine && advice_is_lower_paranoid(&engine->machine))
+    if (ops == &bpf_engine && hint_is_lower_paranoid(&engine->machine))
         return error_fail(error, "it needs root, or CAP_SYS_ADMIN at this perf_event_paranoid");
     if (engine->machine.refusal) {
         char text[NOTICE_SIZE];
-        advice_on_refusal(&engine->machine, request->program, text);
+        hint_on_refusal(&engine->machine, request->program, text);
         return error_fail(error, "%s",
                           engine->machine.has_pmu || engine->machine.refusal == EBUSY
                               ? text
@@ -122,7 +123,7 @@ static bool suits(const struct engine *engine, const struct engine_ops *ops,
     if (ops != &papi_engine || !engine->machine.has_pmu)
         return true;
     return engine->plan.hardware_groups <= 1 &&
-           (!request->command || machine_fits_twice(&engine->machine, &engine->plan));
+           (!request->command || pmu_support_fits_twice(&engine->machine, &engine->plan));
 }
 
 static bool choose(struct engine *engine, const struct engine_request *request, struct procfs *proc,
@@ -154,25 +155,26 @@ bool engine_open(struct engine *engine, const struct engine_request *request, st
                               .events = request->events,
                               .command = request->command,
                               .opened = clock_read(CLOCK_BOOTTIME)};
-    engine->countable = catalog_probe(&engine->machine, engine->events, run);
+    engine->countable = event_probe_all(&engine->machine, engine->events, run);
     if (!make_plan(engine, request->wanted, error) || !choose(engine, request, proc, run, error)) {
         preset_stop_papi();
         return false;
     }
     if (engine->ops != &papi_engine)
         preset_stop_papi();
-    catalog_describe(&engine->machine, engine->events, engine->countable, run);
+    event_probe_describe(&engine->machine, engine->events, engine->countable, run);
     text_copy(run->engine, sizeof run->engine, engine->ops->name);
     run->kernel_level = engine->machine.kernel_level || engine->capacity == 0;
     return true;
 }
 
-bool engine_must_replan(const struct engine *engine, uint64_t wanted)
+bool engine_must_replan(const struct engine *engine, struct event_mask wanted)
 {
-    return (wanted ^ engine->wanted) & engine->countable;
+    return !event_mask_equal(event_mask_and(wanted, engine->countable),
+                             event_mask_and(engine->wanted, engine->countable));
 }
 
-void engine_replan(struct engine *engine, uint64_t wanted)
+void engine_replan(struct engine *engine, struct event_mask wanted)
 {
     struct plan old = engine->plan;
     struct error ignored;
@@ -181,7 +183,8 @@ void engine_replan(struct engine *engine, uint64_t wanted)
         engine->plan = old;
 }
 
-bool engine_renew(struct engine *engine, struct procfs *proc, uint64_t wanted, struct error *error)
+bool engine_restart(struct engine *engine, struct procfs *proc, struct event_mask wanted,
+                    struct error *error)
 {
     struct plan old = engine->plan;
     engine->ops->stop(engine);

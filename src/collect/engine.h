@@ -32,11 +32,11 @@ struct engine_ops {
 
 struct engine {
     const struct engine_ops *ops;
-    struct machine machine;
+    struct pmu_support machine;
     const struct event_set *events;
-    uint64_t countable; /* the events that it can put counters on */
-    uint64_t wanted;    /* those that were asked for last */
-    bool stuck;         /* it could not change over to those */
+    struct event_mask countable; /* the events that it can put counters on */
+    struct event_mask wanted;    /* those that were asked for last */
+    bool stuck;                  /* it could not change over to those */
     struct plan plan;
     size_t budget;             /* of descriptors */
     bool short_of_descriptors; /* the limit on open files is what bounds its capacity */
@@ -50,7 +50,7 @@ struct engine {
     size_t capacity;      /* the most counters that it can hold; 0 if it puts none on threads */
     bool follows_threads; /* attach takes PERF_THREADS */
     bool pins;            /* its counters keep others off the PMU */
-    bool worn;            /* it asks for engine_renew */
+    bool needs_restart;   /* it asks for engine_restart */
     int64_t least_span;   /* the CPU time that it needs for an estimate, where events take turns */
     void *state;
 };
@@ -62,9 +62,9 @@ extern const struct engine_ops perf_engine;
 struct engine_request {
     const char *name; /* or "auto" */
     const char *program;
-    const struct machine *machine;
+    const struct pmu_support *machine;
     const struct event_set *events;
-    uint64_t wanted;
+    struct event_mask wanted;
     bool
         wide; /* it counts the whole machine, a cgroup or a command, rather than chosen processes */
     bool per_cpu;  /* it needs to know on which CPU work was done */
@@ -81,16 +81,17 @@ bool engine_open(struct engine *engine, const struct engine_request *request, st
 void engine_close(struct engine *engine);
 
 /* Whether `wanted` has other events for it to count than it has now. */
-bool engine_must_replan(const struct engine *engine, uint64_t wanted);
+bool engine_must_replan(const struct engine *engine, struct event_mask wanted);
 
 /* Makes its plan that for other events. It keeps the old one if there is none. */
-void engine_replan(struct engine *engine, uint64_t wanted);
+void engine_replan(struct engine *engine, struct event_mask wanted);
 
 /*
  * Stops and starts an engine that is worn, or must count other events. If it cannot count those, it
  * goes on with the old ones. All its counters must have been detached.
  */
-bool engine_renew(struct engine *engine, struct procfs *proc, uint64_t wanted, struct error *error);
+bool engine_restart(struct engine *engine, struct procfs *proc, struct event_mask wanted,
+                    struct error *error);
 
 /* The name of each engine in turn, "auto" first. Returns NULL past the last. */
 const char *engine_name(size_t index);

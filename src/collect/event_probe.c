@@ -17,7 +17,7 @@ static void refuse(struct run_event *described, const char *reason)
 }
 
 /* Switches and migrations, by any name. At user level their counters open, and read a false 0. */
-static bool misses_kernel_event(const struct machine *machine, const struct event *event)
+static bool misses_kernel_event(const struct pmu_support *machine, const struct event *event)
 {
     const struct encoding *encoding = &event->terms[0].encoding;
     return event->term_count > 0 && encoding->type == PERF_TYPE_SOFTWARE &&
@@ -26,13 +26,13 @@ static bool misses_kernel_event(const struct machine *machine, const struct even
            (!machine->kernel_level || encoding->levels == LEVEL_USER);
 }
 
-bool catalog_try(const struct machine *machine, const struct event *event,
-                 struct run_event *described)
+bool event_probe_try(const struct pmu_support *machine, const struct event *event,
+                     struct run_event *described)
 {
     /* PAPI says that it is disabled where the cause is that there is no PMU, or no permission. */
     if (event->obstacle[0] && event->term_count == 0 && !event_is_time(event) &&
         (!machine->has_pmu || machine->refusal))
-        advice_on_event(machine, ENOENT, described);
+        hint_on_event(machine, ENOENT, described);
     else if (event->obstacle[0])
         refuse(described, event->obstacle);
     if (event->obstacle[0])
@@ -44,14 +44,14 @@ bool catalog_try(const struct machine *machine, const struct event *event,
         return false;
     }
     for (size_t i = 0; i < event->term_count; i++) {
-        int refusal = machine_try(machine, &event->terms[i].encoding);
+        int refusal = pmu_support_try(machine, &event->terms[i].encoding);
         if (refusal) {
-            struct machine as_if = *machine;
+            struct pmu_support as_if = *machine;
             as_if.has_pmu |= !event->terms[i].encoding.hardware;
-            advice_on_event(&as_if, refusal, described);
+            hint_on_event(&as_if, refusal, described);
             return false;
         }
-        if (machine_never_runs(machine, &event->terms[i].encoding)) {
+        if (pmu_support_never_runs(machine, &event->terms[i].encoding)) {
             refuse(described, "the kernel opens it, but the PMU never runs it");
             return false;
         }
@@ -59,17 +59,18 @@ bool catalog_try(const struct machine *machine, const struct event *event,
     return event->term_count > 0;
 }
 
-uint64_t catalog_probe(const struct machine *machine, const struct event_set *events,
-                       struct run *run)
+struct event_mask event_probe_all(const struct pmu_support *machine, const struct event_set *events,
+                                  struct run *run)
 {
-    uint64_t countable = 0;
+    struct event_mask countable = {0};
     run->event_count = events->length;
     for (size_t i = 0; i < events->length; i++) {
         const struct event *event = &events->events[i];
         struct run_event *described = &run->events[i];
         text_copy(described->name, sizeof described->name, event->name);
         text_copy(described->bound_to, sizeof described->bound_to, event->bound ? event->spec : "");
-        countable |= catalog_try(machine, event, described) ? EVENT_BIT(i) : 0;
+        if (event_probe_try(machine, event, described))
+            event_mask_add(&countable, i);
     }
     return countable;
 }
@@ -107,19 +108,19 @@ static void spell_encodings(const struct event *event, char text[NATIVE_SIZE])
     }
 }
 
-void catalog_describe(const struct machine *machine, const struct event_set *events,
-                      uint64_t countable, struct run *run)
+void event_probe_describe(const struct pmu_support *machine, const struct event_set *events,
+                          struct event_mask countable, struct run *run)
 {
     for (size_t i = 0; i < events->length; i++) {
         const struct event *event = &events->events[i];
         struct run_event *described = &run->events[i];
         name_terms(event, described);
         described->in_nanoseconds = event_is_time(event);
-        if (countable & EVENT_BIT(i))
+        if (event_mask_has(countable, i))
             spell_encodings(event, described->encoding);
-        if (countable & EVENT_BIT(i) || event->obstacle[0])
+        if (event_mask_has(countable, i) || event->obstacle[0])
             continue;
-        if (machine_has_usage(machine, event->usage)) {
+        if (pmu_support_has_usage(machine, event->usage)) {
             described->quality = 0;
             described->reason[0] = '\0';
             text_copy(described->native, sizeof described->native, "/proc");
@@ -132,25 +133,26 @@ void catalog_describe(const struct machine *machine, const struct event_set *eve
 }
 
 struct fitting {
-    const struct machine *machine;
+    const struct pmu_support *machine;
     const struct perfmon *file;
 };
 
 static bool fits(const struct encoding *const *encodings, size_t length, const void *context)
 {
     const struct fitting *fitting = context;
-    const struct machine *machine = fitting->machine;
+    const struct pmu_support *machine = fitting->machine;
     bool from_file = !machine->has_pmu;
     for (size_t i = 0; i < length; i++)
         from_file |= encodings[i]->constraint.general || encodings[i]->constraint.fixed;
     if (from_file &&
         !constraints_hold(encodings, length, fitting->file->counters, machine->watchdog))
         return false;
-    return !machine->has_pmu || machine->refusal || machine_fits(machine, encodings, length);
+    return !machine->has_pmu || machine->refusal || pmu_support_fits(machine, encodings, length);
 }
 
-bool catalog_plan(const struct machine *machine, const struct event_set *events, uint64_t wanted,
-                  bool no_copies, struct plan *plan, struct error *error)
+bool event_probe_plan(const struct pmu_support *machine, const struct event_set *events,
+                      struct event_mask wanted, bool no_copies, struct plan *plan,
+                      struct error *error)
 {
     struct fitting fitting = {machine, &events->resolver->file};
     return plan_make(plan, events, wanted, &(struct planner){fits, &fitting, no_copies}, error);

@@ -8,17 +8,18 @@
  * Returns whether counters can count an event. If not, `described` has the reason, unless that is
  * only that no counter gives it. /proc may still have the event.
  */
-bool catalog_try(const struct machine *machine, const struct event *event,
-                 struct run_event *described);
+bool event_probe_try(const struct pmu_support *machine, const struct event *event,
+                     struct run_event *described);
 
 /* Tries each event, and returns the set of those that counters can count. */
-uint64_t catalog_probe(const struct machine *machine, const struct event_set *events,
-                       struct run *run);
+struct event_mask event_probe_all(const struct pmu_support *machine, const struct event_set *events,
+                                  struct run *run);
 
 /* Completes the run's events, once it is known which of them the engine has counters for. */
-void catalog_describe(const struct machine *machine, const struct event_set *events,
-                      uint64_t countable, struct run *run);
+void event_probe_describe(const struct pmu_support *machine, const struct event_set *events,
+                          struct event_mask countable, struct run *run);
 
 /* Plans for this machine: by trying its PMU, and by the constraints of an event file. */
-bool catalog_plan(const struct machine *machine, const struct event_set *events, uint64_t wanted,
-                  bool no_copies, struct plan *plan, struct error *error);
+bool event_probe_plan(const struct pmu_support *machine, const struct event_set *events,
+                      struct event_mask wanted, bool no_copies, struct plan *plan,
+                      struct error *error);

@@ -9,21 +9,21 @@
 #include "util/capabilities.h"
 #include "util/text.h"
 
-const char advice_on_held_pmu[] =
+const char hint_on_held_pmu[] =
     "Another tool holds the PMU (EBUSY). Fix: stop it; lsof | grep perf_event finds it";
 
 /* Debian's level 3 and Ubuntu's 4, which forbid everything. */
-static bool is_locked_down(const struct machine *machine)
+static bool is_locked_down(const struct pmu_support *machine)
 {
     return machine->paranoid > 2;
 }
 
-bool advice_is_lower_paranoid(const struct machine *machine)
+bool hint_is_lower_paranoid(const struct pmu_support *machine)
 {
     return machine->refusal == EACCES && is_locked_down(machine) && geteuid() != 0;
 }
 
-static void join(char text[NOTICE_SIZE], const char *problem, const struct machine *machine,
+static void join(char text[NOTICE_SIZE], const char *problem, const struct pmu_support *machine,
                  struct fix fix)
 {
     text_format(text, NOTICE_SIZE, "%s. Fix%s: %s", problem,
@@ -32,19 +32,19 @@ static void join(char text[NOTICE_SIZE], const char *problem, const struct machi
         text_append(text, NOTICE_SIZE, " (risk: %s)", fix.risk);
 }
 
-void advice_on_refusal(const struct machine *machine, const char *program, char text[NOTICE_SIZE])
+void hint_on_refusal(const struct pmu_support *machine, const char *program, char text[NOTICE_SIZE])
 {
     char problem[NOTICE_SIZE];
     text_format(problem, sizeof problem, "Counters are refused (%s)", strerror(machine->refusal));
     if (machine->refusal == EBUSY)
-        text_copy(text, NOTICE_SIZE, advice_on_held_pmu);
+        text_copy(text, NOTICE_SIZE, hint_on_held_pmu);
     else if (machine->filtered)
         join(text, "A seccomp profile forbids counters", machine, fix_for_seccomp(machine));
-    else if (advice_is_lower_paranoid(machine))
+    else if (hint_is_lower_paranoid(machine))
         join(text, "Counters are not allowed", machine, fix_for_paranoid(2));
     else if (machine->refusal == ENOSYS)
         text_copy(text, NOTICE_SIZE, "This kernel has no counters: it lacks CONFIG_PERF_EVENTS.");
-    else if (privilege_has(CAP_SYS_ADMIN))
+    else if (capability_is_effective(CAP_SYS_ADMIN))
         text_format(text, NOTICE_SIZE, "%s. SELinux or AppArmor may be the cause.", problem);
     else
         join(
@@ -52,7 +52,7 @@ void advice_on_refusal(const struct machine *machine, const char *program, char 
             fix_for_privilege(machine, program, is_locked_down(machine) ? "SYS_ADMIN" : "PERFMON"));
 }
 
-void advice_on_descriptors(const char *problem, char text[NOTICE_SIZE])
+void hint_on_descriptors(const char *problem, char text[NOTICE_SIZE])
 {
     struct rlimit limit = {0};
     getrlimit(RLIMIT_NOFILE, &limit);
@@ -60,11 +60,11 @@ void advice_on_descriptors(const char *problem, char text[NOTICE_SIZE])
                 (unsigned long long)limit.rlim_max, problem, fix_for_descriptors().command);
 }
 
-void advice_on_warnings(size_t capacity, bool short_of_descriptors, struct run *run)
+void hint_on_warnings(size_t capacity, bool short_of_descriptors, struct run *run)
 {
     char *out_of_counters = run->warnings[WARNING_OUT_OF_COUNTERS];
     if (short_of_descriptors)
-        advice_on_descriptors("leaves threads without counters", out_of_counters);
+        hint_on_descriptors("leaves threads without counters", out_of_counters);
     else
         text_format(out_of_counters, NOTICE_SIZE,
                     "The %s engine has counters for only %zu threads. "
@@ -77,7 +77,7 @@ void advice_on_warnings(size_t capacity, bool short_of_descriptors, struct run *
               "Fix: a longer -d, or --engine perf");
 }
 
-void advice_on_event(const struct machine *machine, int refusal, struct run_event *event)
+void hint_on_event(const struct pmu_support *machine, int refusal, struct run_event *event)
 {
     const char *reason = "this CPU does not have it";
     event->quality = QUALITY_UNSUPPORTED;
@@ -115,7 +115,7 @@ static void explain_missing_events(struct run *run)
 }
 
 /* Privilege brings no counters where there is no PMU, so nothing here may suggest sudo. */
-static void advise_without_pmu(const struct machine *machine, const struct limits *limits,
+static void advise_without_pmu(const struct pmu_support *machine, const struct limits *limits,
                                struct run *run)
 {
     bool missed = false;
@@ -134,7 +134,7 @@ static void advise_without_pmu(const struct machine *machine, const struct limit
                        risk_of_showing_processes);
 }
 
-void advice_on_run(const struct machine *machine, const struct limits *limits, struct run *run)
+void hint_on_run(const struct pmu_support *machine, const struct limits *limits, struct run *run)
 {
     if (!machine->has_pmu) {
         advise_without_pmu(machine, limits, run);
@@ -142,9 +142,9 @@ void advice_on_run(const struct machine *machine, const struct limits *limits, s
     }
     char text[NOTICE_SIZE];
     if (machine->busy) {
-        run_add_notice(run, "%s", advice_on_held_pmu);
+        run_add_notice(run, "%s", hint_on_held_pmu);
     } else if (machine->refusal) {
-        advice_on_refusal(machine, limits->program, text);
+        hint_on_refusal(machine, limits->program, text);
         run_add_notice(run, "%s", text);
     } else if (!limits->counters && *limits->engine_refusal) {
         run_add_notice(run, "%s", limits->engine_refusal);

@@ -5,16 +5,17 @@
 #include "data/run_info.h"
 
 /* Whether what refuses this user all counters is a perf_event_paranoid above 2. */
-bool advice_is_lower_paranoid(const struct machine *machine);
+bool hint_is_lower_paranoid(const struct pmu_support *machine);
 
 /* Why perf_event_open is refused, with the fix. `program` is how the user started pmctop. */
-void advice_on_refusal(const struct machine *machine, const char *program, char text[NOTICE_SIZE]);
+void hint_on_refusal(const struct pmu_support *machine, const char *program,
+                     char text[NOTICE_SIZE]);
 
 /* "The limit of 64 open files PROBLEM. Fix: ..." */
-void advice_on_descriptors(const char *problem, char text[NOTICE_SIZE]);
+void hint_on_descriptors(const char *problem, char text[NOTICE_SIZE]);
 
 /* Sets the quality and reason of an event whose counter failed to open with the errno `refusal`. */
-void advice_on_event(const struct machine *machine, int refusal, struct run_event *event);
+void hint_on_event(const struct pmu_support *machine, int refusal, struct run_event *event);
 
 /* What limits a run, besides the machine. */
 struct limits {
@@ -26,9 +27,9 @@ struct limits {
 };
 
 /* Adds a notice to the run for each thing that is missing. Its events must be described. */
-void advice_on_run(const struct machine *machine, const struct limits *limits, struct run *run);
+void hint_on_run(const struct pmu_support *machine, const struct limits *limits, struct run *run);
 
 /* Words the run's warnings, for an engine that holds counters on this many threads. */
-void advice_on_warnings(size_t capacity, bool short_of_descriptors, struct run *run);
+void hint_on_warnings(size_t capacity, bool short_of_descriptors, struct run *run);
 
-extern const char advice_on_held_pmu[];
+extern const char hint_on_held_pmu[];

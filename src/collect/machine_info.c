@@ -37,7 +37,7 @@ static void read_signature(char text[FACT_SIZE])
 #endif
 }
 
-void environment_hypervisor(char text[FACT_SIZE])
+void machine_info_hypervisor(char text[FACT_SIZE])
 {
     /* A cloud's name comes first, since it has other fixes than the hypervisor that it runs. */
     static const char *const names[][2] = {
@@ -63,7 +63,7 @@ void environment_hypervisor(char text[FACT_SIZE])
     }
 }
 
-char *environment_add(struct environment *environment, const char *key)
+char *machine_info_add(struct machine_info *environment, const char *key)
 {
     struct fact *fact = &environment->facts[environment->length++];
     *fact = (struct fact){0};
@@ -136,46 +136,47 @@ static void describe_caches(char text[FACT_SIZE])
 static void describe_privilege(char text[FACT_SIZE])
 {
     text_format(text, FACT_SIZE, "uid %u%s%s%s", geteuid(),
-                privilege_has(CAP_SYS_ADMIN) ? ", CAP_SYS_ADMIN" : "",
-                privilege_has(CAP_PERFMON) ? ", CAP_PERFMON" : "",
-                privilege_has(CAP_BPF) ? ", CAP_BPF" : "");
+                capability_is_effective(CAP_SYS_ADMIN) ? ", CAP_SYS_ADMIN" : "",
+                capability_is_effective(CAP_PERFMON) ? ", CAP_PERFMON" : "",
+                capability_is_effective(CAP_BPF) ? ", CAP_BPF" : "");
 }
 
-void environment_read(struct environment *environment, const struct machine *machine,
-                      struct procfs *proc)
+void machine_info_read(struct machine_info *environment, const struct pmu_support *machine,
+                       struct procfs *proc)
 {
     struct utsname system = {0};
     struct rlimit limit = {0};
     uname(&system);
     getrlimit(RLIMIT_NOFILE, &limit);
     environment->length = 0;
-    text_copy(environment_add(environment, "version"), FACT_SIZE, PACKAGE_VERSION);
-    text_format(environment_add(environment, "kernel"), FACT_SIZE, "%s %s", system.release,
+    text_copy(machine_info_add(environment, "version"), FACT_SIZE, PACKAGE_VERSION);
+    text_format(machine_info_add(environment, "kernel"), FACT_SIZE, "%s %s", system.release,
                 system.machine);
-    describe_cpu(proc, environment_add(environment, "cpu"));
-    text_format(environment_add(environment, "cpus"), FACT_SIZE, "%ld",
+    describe_cpu(proc, machine_info_add(environment, "cpu"));
+    text_format(machine_info_add(environment, "cpus"), FACT_SIZE, "%ld",
                 sysconf(_SC_NPROCESSORS_ONLN));
-    describe_topology(environment_add(environment, "topology"));
-    describe_caches(environment_add(environment, "caches"));
-    read_line(AT_FDCWD, "/sys/devices/system/cpu/smt/control", environment_add(environment, "smt"));
+    describe_topology(machine_info_add(environment, "topology"));
+    describe_caches(machine_info_add(environment, "caches"));
+    read_line(AT_FDCWD, "/sys/devices/system/cpu/smt/control",
+              machine_info_add(environment, "smt"));
     read_line(AT_FDCWD, "/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor",
-              environment_add(environment, "governor"));
-    environment_hypervisor(environment_add(environment, "hypervisor"));
-    char *pmus = environment_add(environment, "pmus");
+              machine_info_add(environment, "governor"));
+    machine_info_hypervisor(machine_info_add(environment, "hypervisor"));
+    char *pmus = machine_info_add(environment, "pmus");
     for (size_t i = 0; i < machine->cores.length; i++)
         text_append(pmus, FACT_SIZE, "%s%s", i ? ", " : "", machine->cores.kinds[i].name);
     read_line(proc->fd, "sys/kernel/perf_event_paranoid",
-              environment_add(environment, "perf_event_paranoid"));
-    read_line(proc->fd, "sys/kernel/nmi_watchdog", environment_add(environment, "nmi_watchdog"));
-    describe_privilege(environment_add(environment, "privilege"));
-    text_format(environment_add(environment, "descriptors"), FACT_SIZE, "%llu",
+              machine_info_add(environment, "perf_event_paranoid"));
+    read_line(proc->fd, "sys/kernel/nmi_watchdog", machine_info_add(environment, "nmi_watchdog"));
+    describe_privilege(machine_info_add(environment, "privilege"));
+    text_format(machine_info_add(environment, "descriptors"), FACT_SIZE, "%llu",
                 (unsigned long long)limit.rlim_max);
-    text_format(environment_add(environment, "papi"), FACT_SIZE, "%d.%d.%d",
+    text_format(machine_info_add(environment, "papi"), FACT_SIZE, "%d.%d.%d",
                 PAPI_VERSION_MAJOR(PAPI_VERSION), PAPI_VERSION_MINOR(PAPI_VERSION),
                 PAPI_VERSION_REVISION(PAPI_VERSION));
 }
 
-const char *environment_fact(const struct environment *environment, const char *key)
+const char *machine_info_fact(const struct machine_info *environment, const char *key)
 {
     for (size_t i = 0; i < environment->length; i++)
         if (strcmp(environment->facts[i].key, key) == 0)
@@ -183,8 +184,8 @@ const char *environment_fact(const struct environment *environment, const char *
     return "";
 }
 
-void environment_add_libraries(struct environment *environment)
+void machine_info_add_libraries(struct machine_info *environment)
 {
     const char *table = pfm_core_name();
-    text_copy(environment_add(environment, "libpfm4_table"), FACT_SIZE, table ? table : "");
+    text_copy(machine_info_add(environment, "libpfm4_table"), FACT_SIZE, table ? table : "");
 }

@@ -5,7 +5,7 @@
 
 enum { FACTS_MAX = 32, FACT_KEY_SIZE = 32, FACT_SIZE = 192 };
 
-struct environment {
+struct machine_info {
     size_t length;
     struct fact {
         char key[FACT_KEY_SIZE];
@@ -13,17 +13,17 @@ struct environment {
     } facts[FACTS_MAX];
 };
 
-void environment_read(struct environment *environment, const struct machine *machine,
-                      struct procfs *proc);
+void machine_info_read(struct machine_info *environment, const struct pmu_support *machine,
+                       struct procfs *proc);
 
 /* Adds what libpfm4 makes of this CPU. Not while a sampler runs, which owns that library. */
-void environment_add_libraries(struct environment *environment);
+void machine_info_add_libraries(struct machine_info *environment);
 
 /* Adds a fact, and gives its text to fill in. */
-char *environment_add(struct environment *environment, const char *key);
+char *machine_info_add(struct machine_info *environment, const char *key);
 
 /* The text of a fact; empty if it is unknown. */
-const char *environment_fact(const struct environment *environment, const char *key);
+const char *machine_info_fact(const struct machine_info *environment, const char *key);
 
 /* Who runs this machine, such as "KVM" or "Amazon EC2"; empty if no hypervisor shows itself. */
-void environment_hypervisor(char text[FACT_SIZE]);
+void machine_info_hypervisor(char text[FACT_SIZE]);

@@ -20,12 +20,12 @@ struct fix fix_for_paranoid(int level)
     return fix;
 }
 
-static const char *runtime_of(const struct machine *machine)
+static const char *runtime_of(const struct pmu_support *machine)
 {
     return machine->container == CONTAINER_PODMAN ? "podman" : "docker";
 }
 
-static struct fix add_to_container(const struct machine *machine, const char *capabilities)
+static struct fix add_to_container(const struct pmu_support *machine, const char *capabilities)
 {
     struct fix fix = {.risk = "the container can profile the host's kernel and every CPU"};
     char name[16];
@@ -44,7 +44,7 @@ static struct fix add_to_container(const struct machine *machine, const char *ca
     return fix;
 }
 
-struct fix fix_for_privilege(const struct machine *machine, const char *program,
+struct fix fix_for_privilege(const struct pmu_support *machine, const char *program,
                              const char *capabilities)
 {
     struct fix fix = {.risk = "pmctop runs as root", .risk_is_plain = true};
@@ -58,9 +58,9 @@ struct fix fix_for_privilege(const struct machine *machine, const char *program,
 }
 
 /* The runtimes' default profiles allow the call to a container that has the capability. */
-struct fix fix_for_seccomp(const struct machine *machine)
+struct fix fix_for_seccomp(const struct pmu_support *machine)
 {
-    bool capable = privilege_has(CAP_SYS_ADMIN) || privilege_has(CAP_PERFMON);
+    bool capable = capability_is_effective(CAP_SYS_ADMIN) || capability_is_effective(CAP_PERFMON);
     struct fix fix = {.risk =
                           "what runs under that profile can reach the kernel's perf_event code"};
     if (machine->container && !capable)

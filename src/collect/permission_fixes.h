@@ -11,11 +11,11 @@ struct fix {
 };
 
 struct fix fix_for_paranoid(int level);
-struct fix fix_for_seccomp(const struct machine *machine);
+struct fix fix_for_seccomp(const struct pmu_support *machine);
 struct fix fix_for_descriptors(void);
 
 /* Gives pmctop these capabilities, such as "PERFMON BPF": by sudo, or from its container. */
-struct fix fix_for_privilege(const struct machine *machine, const char *program,
+struct fix fix_for_privilege(const struct pmu_support *machine, const char *program,
                              const char *capabilities);
 
 /* Gives the file `program` what the bpf engine needs, and lets only a group of its own run it. */

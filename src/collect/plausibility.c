@@ -12,7 +12,7 @@ static const double evidence_least_at_user_level = 100.0 * MILLISECOND;
 static bool may_count_little(struct procfs *proc, const struct run *run, const struct row *row)
 {
     struct procfs_stat stat;
-    if (row->exited || !procfs_read_stat(proc, row->task->pid, 0, &stat))
+    if (row->exited || !procfs_read_stat(proc, row->entity->pid, 0, &stat))
         return !run->kernel_level;
     return stat.runs_guest || (!run->kernel_level && !stat.mostly_at_user_level);
 }
@@ -43,19 +43,19 @@ static void mark(struct count *counts, size_t event)
         counts[event].quality |= QUALITY_IMPLAUSIBLE;
 }
 
-static void mark_all(struct sample *sample, size_t event)
+static void mark_all(struct snapshot *snapshot, size_t event)
 {
-    const struct rows *lists[] = {&sample->processes, &sample->threads, &sample->parts,
-                                  &sample->cpus};
+    const struct rows *lists[] = {&snapshot->processes, &snapshot->threads, &snapshot->parts,
+                                  &snapshot->cpus};
     for (size_t list = 0; list < COUNT_OF(lists); list++)
         for (size_t i = 0; i < lists[list]->length; i++)
             mark(rows_at(lists[list], i)->counts, event);
-    mark(sample->total, event);
+    mark(snapshot->total, event);
 }
 
 bool plausibility_check(struct plausibility *plausibility, struct procfs *proc,
                         const struct event_set *events, const struct run *run,
-                        struct sample *sample)
+                        struct snapshot *snapshot)
 {
     static const char *const names[PLAUSIBILITY_EVENTS] = {"cycles", "instructions"};
     bool any = false;
@@ -65,9 +65,9 @@ bool plausibility_check(struct plausibility *plausibility, struct procfs *proc,
         /* If it is bound to one level, any rate can be right. */
         if (event < 0 || events->events[event].terms[0].encoding.levels)
             continue;
-        weigh(evidence, proc, run, &sample->processes, (size_t)event);
+        weigh(evidence, proc, run, &snapshot->processes, (size_t)event);
         if (evidence->broken)
-            mark_all(sample, (size_t)event);
+            mark_all(snapshot, (size_t)event);
         any |= evidence->broken;
     }
     return any;

@@ -6,7 +6,7 @@
 
 enum { PLAUSIBILITY_EVENTS = 2 };
 
-/* All zeros is one that has seen no sample. */
+/* All zeros is one that has seen no snapshot. */
 struct plausibility {
     struct evidence {
         double cpu_time; /* since the last verdict */
@@ -18,4 +18,4 @@ struct plausibility {
 /* Marks all counts of an event that does not fit the CPU time. Returns whether there is one. */
 bool plausibility_check(struct plausibility *plausibility, struct procfs *proc,
                         const struct event_set *events, const struct run *run,
-                        struct sample *sample);
+                        struct snapshot *snapshot);

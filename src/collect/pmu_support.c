@@ -41,7 +41,7 @@ static bool is_filtered(struct procfs *proc)
            procfs_read_status(proc, getpid(), "Seccomp", &mode) && mode != 0;
 }
 
-static bool is_held(const struct machine *machine, const struct encoding *encoding);
+static bool is_held(const struct pmu_support *machine, const struct encoding *encoding);
 
 static unsigned find_kernel_version(void)
 {
@@ -52,7 +52,7 @@ static unsigned find_kernel_version(void)
     return LINUX((unsigned)major, *rest ? (unsigned)strtoul(rest + 1, NULL, 10) : 0);
 }
 
-static bool try_counters(struct machine *machine, struct error *error)
+static bool try_counters(struct pmu_support *machine, struct error *error)
 {
     enum { IN_KERNEL, AT_USER_LEVEL, ON_THREADS, IN_HARDWARE, TRIES };
     int refusals[TRIES] = {try_open(&task_clock, PERF_KERNEL, 0), try_open(&task_clock, 0, 0),
@@ -61,7 +61,7 @@ static bool try_counters(struct machine *machine, struct error *error)
     machine->refusal = refusals[AT_USER_LEVEL];
     machine->follows_threads = !refusals[ON_THREADS];
     /* A container may have no /sys. */
-    refusals[IN_HARDWARE] = machine_try(machine, &cycles);
+    refusals[IN_HARDWARE] = pmu_support_try(machine, &cycles);
     machine->has_pmu = machine->cores.length > 0 || !refusals[IN_HARDWARE];
     machine->busy = refusals[IN_HARDWARE] == EBUSY || is_held(machine, &cycles);
     for (size_t i = 0; i < TRIES; i++)
@@ -70,9 +70,9 @@ static bool try_counters(struct machine *machine, struct error *error)
     return true;
 }
 
-bool machine_probe(struct machine *machine, struct procfs *proc, struct error *error)
+bool pmu_support_probe(struct pmu_support *machine, struct procfs *proc, struct error *error)
 {
-    *machine = (struct machine){
+    *machine = (struct pmu_support){
         .kernel = find_kernel_version(),
         .usage_fields = procfs_usage_fields(proc),
         .watchdog = procfs_read_setting(proc, "nmi_watchdog") != 0,
@@ -86,14 +86,14 @@ bool machine_probe(struct machine *machine, struct procfs *proc, struct error *e
     return procfs_check(proc, error);
 }
 
-unsigned machine_level_flag(const struct machine *machine)
+unsigned pmu_support_level_flag(const struct pmu_support *machine)
 {
     return machine->kernel_level ? PERF_KERNEL : 0;
 }
 
-int machine_try(const struct machine *machine, const struct encoding *encoding)
+int pmu_support_try(const struct pmu_support *machine, const struct encoding *encoding)
 {
-    unsigned flags = machine_level_flag(machine);
+    unsigned flags = pmu_support_level_flag(machine);
     /* Without either level it would open, and count nothing. Other PMUs cannot leave one out. */
     if (!machine->kernel_level && (encoding->levels == LEVEL_KERNEL ||
                                    (!encoding->hardware && encoding->type != PERF_TYPE_SOFTWARE)))
@@ -101,21 +101,21 @@ int machine_try(const struct machine *machine, const struct encoding *encoding)
     if (!encoding->hardware)
         return try_open(encoding, flags, 0);
     int refusal = 0;
-    for (size_t kind = 0; kind < machine_kinds(machine) && !refusal; kind++)
-        refusal = try_open(encoding, flags, machine_pmu(machine, kind));
+    for (size_t kind = 0; kind < pmu_support_kinds(machine) && !refusal; kind++)
+        refusal = try_open(encoding, flags, pmu_support_pmu(machine, kind));
     return refusal;
 }
 
-bool machine_denies(const struct machine *machine, pid_t pid)
+bool pmu_support_denies(const struct pmu_support *machine, pid_t pid)
 {
-    struct perf_target target = {.tid = pid, .flags = machine_level_flag(machine)};
+    struct perf_target target = {.tid = pid, .flags = pmu_support_level_flag(machine)};
     int fd = perf_event_open_in(&task_clock, &target, -1);
     bool denied = fd < 0 && (errno == EACCES || errno == EPERM);
     file_close(&fd);
     return denied;
 }
 
-enum trial { TRIAL_REFUSED, TRIAL_NO_ROOM, TRIAL_NEVER_RUNS, TRIAL_COUNTS };
+enum trial { SELFTEST_REFUSED, SELFTEST_NO_ROOM, SELFTEST_NEVER_RUNS, SELFTEST_COUNTS };
 
 /*
  * The kernel accepts any group that would fit an empty PMU, but the NMI watchdog or another tool
@@ -133,13 +133,13 @@ static enum trial try_group(const struct encoding *const *encodings, size_t leng
         if (fds[opened] < 0)
             break;
     }
-    enum trial outcome = opened == length * copies ? TRIAL_COUNTS : TRIAL_REFUSED;
-    for (size_t leader = 0; leader < opened && outcome == TRIAL_COUNTS; leader += length) {
+    enum trial outcome = opened == length * copies ? SELFTEST_COUNTS : SELFTEST_REFUSED;
+    for (size_t leader = 0; leader < opened && outcome == SELFTEST_COUNTS; leader += length) {
         struct reading readings[SLOTS_MAX] = {0};
         if (!perf_event_enable(fds[leader]) || !perf_event_add_group(fds[leader], length, readings))
-            outcome = TRIAL_NO_ROOM;
+            outcome = SELFTEST_NO_ROOM;
         else if (!target->pmu && readings[0].enabled > 0 && readings[0].running == 0)
-            outcome = TRIAL_NEVER_RUNS;
+            outcome = SELFTEST_NEVER_RUNS;
     }
     while (opened > 0)
         close(fds[--opened]);
@@ -160,48 +160,48 @@ static bool crowds_watchdog(const struct encoding *const *encodings, size_t leng
         return false;
     memcpy(all, encodings, length * sizeof all[0]);
     all[length] = &cycles;
-    return try_group(all, length + 1, 1, target) == TRIAL_REFUSED;
+    return try_group(all, length + 1, 1, target) == SELFTEST_REFUSED;
 }
 
-static bool fits(const struct machine *machine, const struct encoding *const *encodings,
+static bool fits(const struct pmu_support *machine, const struct encoding *const *encodings,
                  size_t length, size_t copies)
 {
-    for (size_t kind = 0; kind < machine_kinds(machine); kind++) {
-        struct perf_target target = {.flags = machine_level_flag(machine) | PERF_PINNED,
-                                     .pmu = machine_pmu(machine, kind)};
+    for (size_t kind = 0; kind < pmu_support_kinds(machine); kind++) {
+        struct perf_target target = {.flags = pmu_support_level_flag(machine) | PERF_PINNED,
+                                     .pmu = pmu_support_pmu(machine, kind)};
         if (target.pmu && machine->watchdog && crowds_watchdog(encodings, length, &target))
             return false;
         enum trial outcome = try_group(encodings, length, copies, &target);
         /* If not even one counter is free now, splitting the group would gain nothing. */
-        if (outcome == TRIAL_REFUSED ||
-            (outcome == TRIAL_NO_ROOM && try_one(&cycles, &target) == TRIAL_COUNTS))
+        if (outcome == SELFTEST_REFUSED ||
+            (outcome == SELFTEST_NO_ROOM && try_one(&cycles, &target) == SELFTEST_COUNTS))
             return false;
     }
     return true;
 }
 
-static bool is_held(const struct machine *machine, const struct encoding *encoding)
+static bool is_held(const struct pmu_support *machine, const struct encoding *encoding)
 {
-    struct perf_target target = {.flags = machine_level_flag(machine) | PERF_PINNED};
-    return try_one(encoding, &target) == TRIAL_NO_ROOM;
+    struct perf_target target = {.flags = pmu_support_level_flag(machine) | PERF_PINNED};
+    return try_one(encoding, &target) == SELFTEST_NO_ROOM;
 }
 
 /* On a hybrid CPU, an event rightly does not run while this thread is on another kind of core. */
-bool machine_never_runs(const struct machine *machine, const struct encoding *encoding)
+bool pmu_support_never_runs(const struct pmu_support *machine, const struct encoding *encoding)
 {
-    struct perf_target target = {.flags = machine_level_flag(machine) | PERF_PINNED};
+    struct perf_target target = {.flags = pmu_support_level_flag(machine) | PERF_PINNED};
     return encoding->hardware && !cores_are_hybrid(&machine->cores) &&
-           try_one(encoding, &target) == TRIAL_NEVER_RUNS &&
-           try_one(&cycles, &target) == TRIAL_COUNTS;
+           try_one(encoding, &target) == SELFTEST_NEVER_RUNS &&
+           try_one(&cycles, &target) == SELFTEST_COUNTS;
 }
 
-bool machine_fits(const struct machine *machine, const struct encoding *const *encodings,
-                  size_t length)
+bool pmu_support_fits(const struct pmu_support *machine, const struct encoding *const *encodings,
+                      size_t length)
 {
     return fits(machine, encodings, length, 1);
 }
 
-bool machine_fits_twice(const struct machine *machine, const struct plan *plan)
+bool pmu_support_fits_twice(const struct pmu_support *machine, const struct plan *plan)
 {
     const struct encoding *encodings[SLOTS_MAX];
     for (size_t i = 0; i < plan->hardware_slots; i++)

@@ -8,7 +8,7 @@
 
 #define LINUX(major, minor) ((major)*1000 + (minor))
 
-struct machine {
+struct pmu_support {
     unsigned kernel; /* its version, as LINUX gives it */
     bool has_pmu;
     struct cores cores;
@@ -27,40 +27,40 @@ struct machine {
     enum container container;
 };
 
-bool machine_probe(struct machine *machine, struct procfs *proc, struct error *error);
+bool pmu_support_probe(struct pmu_support *machine, struct procfs *proc, struct error *error);
 
-static inline bool machine_has_usage(const struct machine *machine, enum usage_field field)
+static inline bool pmu_support_has_usage(const struct pmu_support *machine, enum usage_field field)
 {
     return machine->usage_fields & 1U << field;
 }
 
 /* How often a hardware group is opened: once, or on a hybrid CPU for each kind of core. */
-static inline size_t machine_kinds(const struct machine *machine)
+static inline size_t pmu_support_kinds(const struct pmu_support *machine)
 {
     return MAX(machine->cores.length, (size_t)1);
 }
 
 /* The perf_target.pmu of one of those. */
-static inline uint32_t machine_pmu(const struct machine *machine, size_t kind)
+static inline uint32_t pmu_support_pmu(const struct pmu_support *machine, size_t kind)
 {
     return cores_are_hybrid(&machine->cores) ? machine->cores.kinds[kind].type : 0;
 }
 
 /* The perf_flag for the levels that may be counted. */
-unsigned machine_level_flag(const struct machine *machine);
+unsigned pmu_support_level_flag(const struct pmu_support *machine);
 
 /* Tries to open a counter. Returns 0 or an errno. */
-int machine_try(const struct machine *machine, const struct encoding *encoding);
+int pmu_support_try(const struct pmu_support *machine, const struct encoding *encoding);
 
 /* Whether the kernel opens this counter and then never runs it, nor any group that has it. */
-bool machine_never_runs(const struct machine *machine, const struct encoding *encoding);
+bool pmu_support_never_runs(const struct pmu_support *machine, const struct encoding *encoding);
 
 /* Whether counting this process takes a privilege that pmctop lacks. */
-bool machine_denies(const struct machine *machine, pid_t pid);
+bool pmu_support_denies(const struct pmu_support *machine, pid_t pid);
 
 /* Whether the PMU can count all of these at once, beside what holds counters now. */
-bool machine_fits(const struct machine *machine, const struct encoding *const *encodings,
-                  size_t length);
+bool pmu_support_fits(const struct pmu_support *machine, const struct encoding *const *encodings,
+                      size_t length);
 
 /* Whether two tasks' worth of the plan's hardware counters can run on one CPU at once. */
-bool machine_fits_twice(const struct machine *machine, const struct plan *plan);
+bool pmu_support_fits_twice(const struct pmu_support *machine, const struct plan *plan);

@@ -3,5 +3,6 @@
 
 #include "collect/engine.h"
 
-/* A set for privilege_keep, which must follow: this may leave others set aside. */
-uint64_t needs_find(const struct engine *engine, struct procfs *proc, const struct run *run);
+/* A set for capabilities_keep, which must follow: this may leave others set aside. */
+uint64_t required_caps_find(const struct engine *engine, struct procfs *proc,
+                            const struct run *run);

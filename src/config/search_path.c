@@ -15,7 +15,7 @@ static const unsigned char builtin[] = {
 static bool add_file(struct config *config, const char *path, struct error *error)
 {
     struct buffer text = {0};
-    bool added = document_read(path, CONFIG_BYTES_MAX, &text, error) &&
+    bool added = text_file_read(path, CONFIG_BYTES_MAX, &text, error) &&
                  config_add(config, text.data, path, error);
     buffer_free(&text);
     return added;

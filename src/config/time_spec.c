@@ -33,7 +33,7 @@ static bool take_day(const char **text, struct tm *day)
            normal.tm_mday == number;
 }
 
-static bool take_time(const char **text, struct when *when)
+static bool take_time(const char **text, struct time_spec *when)
 {
     int hour = take_number(text, 2, 23);
     int minute = skip(text, ":") ? take_number(text, 2, 59) : -1;
@@ -47,7 +47,7 @@ static bool take_time(const char **text, struct when *when)
     return hour >= 0 && minute >= 0 && second >= 0;
 }
 
-static bool take_zone(const char **text, struct when *when)
+static bool take_zone(const char **text, struct time_spec *when)
 {
     int sign = **text == '-' ? -1 : 1;
     when->zoned = true;
@@ -60,30 +60,30 @@ static bool take_zone(const char **text, struct when *when)
     return hours >= 0 && minutes >= 0;
 }
 
-static bool take_moment(const char *text, struct when *when)
+static bool take_moment(const char *text, struct time_spec *when)
 {
-    when->kind = strspn(text, "0123456789") == 4 ? WHEN_DATE : WHEN_TIME_OF_DAY;
+    when->kind = strspn(text, "0123456789") == 4 ? TIME_SPEC_DATE : TIME_SPEC_TIME_OF_DAY;
     when->precision = SECOND;
-    if (when->kind == WHEN_DATE && !take_day(&text, &when->day))
+    if (when->kind == TIME_SPEC_DATE && !take_day(&text, &when->day))
         return false;
-    if (when->kind == WHEN_DATE && !skip(&text, " Tt_")) {
+    if (when->kind == TIME_SPEC_DATE && !skip(&text, " Tt_")) {
         when->precision = DAY;
         return !*text;
     }
     return take_time(&text, when) && (!*text || take_zone(&text, when)) && !*text;
 }
 
-bool when_parse(struct when *when, const char *text, struct error *error)
+bool time_spec_parse(struct time_spec *when, const char *text, struct error *error)
 {
     const char *start = text + strspn(text, " ");
-    *when = (struct when){.kind = *start == '+' ? WHEN_AFTER : WHEN_BEFORE};
+    *when = (struct time_spec){.kind = *start == '+' ? TIME_SPEC_AFTER : TIME_SPEC_BEFORE};
     return (*start == '+' || *start == '-' ? clock_parse_duration(start + 1, &when->offset)
                                            : take_moment(start, when)) ||
            error_usage(error, "'%s' is not a time such as 04:00:30, 2026-12-25 04:00, +30s or -5m",
                        text);
 }
 
-static int64_t on_day(const struct when *when, struct tm day)
+static int64_t on_day(const struct time_spec *when, struct tm day)
 {
     day.tm_hour = (int)(when->offset / HOUR);
     day.tm_min = (int)(when->offset % HOUR / MINUTE);
@@ -93,9 +93,9 @@ static int64_t on_day(const struct when *when, struct tm day)
            when->offset % MINUTE;
 }
 
-int64_t when_resolve(const struct when *when, int64_t start, int64_t end, int64_t near)
+int64_t time_spec_resolve(const struct time_spec *when, int64_t start, int64_t end, int64_t near)
 {
-    if (when->kind == WHEN_DATE)
+    if (when->kind == TIME_SPEC_DATE)
         return on_day(when, when->day);
     time_t seconds = (time_t)((near + when->zone) / SECOND);
     struct tm day = {0};

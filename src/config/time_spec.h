@@ -6,11 +6,17 @@
 
 #include "util/error.h"
 
-enum when_kind { WHEN_UNSET, WHEN_AFTER, WHEN_BEFORE, WHEN_TIME_OF_DAY, WHEN_DATE };
+enum time_spec_kind {
+    TIME_SPEC_UNSET,
+    TIME_SPEC_AFTER,
+    TIME_SPEC_BEFORE,
+    TIME_SPEC_TIME_OF_DAY,
+    TIME_SPEC_DATE
+};
 
 /* All zeros is none. */
-struct when {
-    enum when_kind kind;
+struct time_spec {
+    enum time_spec_kind kind;
     int64_t offset;    /* how long after or before; or for the others, into the day */
     int64_t precision; /* of those others: "04:00:01" is all of that second */
     struct tm day;
@@ -18,10 +24,10 @@ struct when {
     int64_t zone; /* east of UTC */
 };
 
-bool when_parse(struct when *when, const char *text, struct error *error);
+bool time_spec_parse(struct time_spec *when, const char *text, struct error *error);
 
 /*
  * The time of one that is no offset. A time of day is the one between `start` and `end` that is
  * nearest to `near`; or if there is none, that on the day of `near`.
  */
-int64_t when_resolve(const struct when *when, int64_t start, int64_t end, int64_t near);
+int64_t time_spec_resolve(const struct time_spec *when, int64_t start, int64_t end, int64_t near);

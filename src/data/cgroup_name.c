@@ -33,7 +33,7 @@ static void copy_unescaped(char *to, const char *from)
     *to = '\0';
 }
 
-void unit_of_cgroup(char *unit, const char *cgroup)
+void cgroup_short_name(char *unit, const char *cgroup)
 {
     const char *shown = cgroup;
     for (const char *name = cgroup; *(name += strspn(name, "/"));) {

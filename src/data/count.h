@@ -5,11 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The most events of one run. */
-enum { EVENTS_MAX = 64 };
-
-/* A set of a run's events has this bit for each. */
-#define EVENT_BIT(index) (UINT64_C(1) << (index))
+#include "data/event_mask.h"
 
 /* Every run counts CPU time, as its first event. */
 enum { EVENT_TASK_CLOCK = 0 };

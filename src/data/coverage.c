@@ -1,37 +1,38 @@
 #include "data/coverage.h"
 
-const char *worth_name(enum worth worth)
+const char *coverage_class_name(enum coverage_class worth)
 {
-    static const char *const names[WORTHS] = {"exact", "scaled", "partial", "unknown",
-                                              "implausible"};
+    static const char *const names[COVERAGE_CLASSES] = {"exact", "scaled", "partial", "unknown",
+                                                        "implausible"};
     return names[worth];
 }
 
-static enum worth worth_of(unsigned quality)
+static enum coverage_class class_of(unsigned quality)
 {
     if (!quality_known(quality))
-        return WORTH_UNKNOWN;
+        return COVERAGE_UNKNOWN;
     if (quality & QUALITY_IMPLAUSIBLE)
-        return WORTH_IMPLAUSIBLE;
+        return COVERAGE_IMPLAUSIBLE;
     if (quality & QUALITY_PARTIAL)
-        return WORTH_PARTIAL;
-    return quality & QUALITY_SCALED ? WORTH_SCALED : WORTH_EXACT;
+        return COVERAGE_PARTIAL;
+    return quality & QUALITY_SCALED ? COVERAGE_SCALED : COVERAGE_EXACT;
 }
 
-void worths_add(struct worths *worths, const struct sample *sample)
+void coverage_add(struct coverage *coverage_by_event, const struct snapshot *snapshot)
 {
-    for (size_t i = 0; i < sample->processes.length; i++) {
-        const struct count *counts = rows_at(&sample->processes, i)->counts;
-        for (size_t event = 0; event < sample->events; event++)
-            worths->time[event][worth_of(counts[event].quality)] +=
+    for (size_t i = 0; i < snapshot->processes.length; i++) {
+        const struct count *counts = rows_at(&snapshot->processes, i)->counts;
+        for (size_t event = 0; event < snapshot->events; event++)
+            coverage_by_event->time[event][class_of(counts[event].quality)] +=
                 (double)counts[EVENT_TASK_CLOCK].value;
     }
 }
 
-double worths_share(const struct worths *worths, size_t event, enum worth worth)
+double coverage_share(const struct coverage *coverage_by_event, size_t event,
+                      enum coverage_class worth)
 {
     double all = 0;
-    for (int i = 0; i < WORTHS; i++)
-        all += worths->time[event][i];
-    return all > 0 ? worths->time[event][worth] / all : -1;
+    for (int i = 0; i < COVERAGE_CLASSES; i++)
+        all += coverage_by_event->time[event][i];
+    return all > 0 ? coverage_by_event->time[event][worth] / all : -1;
 }

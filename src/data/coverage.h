@@ -3,15 +3,23 @@
 
 #include "data/snapshot.h"
 
-enum worth { WORTH_EXACT, WORTH_SCALED, WORTH_PARTIAL, WORTH_UNKNOWN, WORTH_IMPLAUSIBLE, WORTHS };
-
-/* For each event, the CPU time of the processes whose count of it was worth that. */
-struct worths {
-    double time[EVENTS_MAX][WORTHS];
+enum coverage_class {
+    COVERAGE_EXACT,
+    COVERAGE_SCALED,
+    COVERAGE_PARTIAL,
+    COVERAGE_UNKNOWN,
+    COVERAGE_IMPLAUSIBLE,
+    COVERAGE_CLASSES
 };
 
-const char *worth_name(enum worth worth);
-void worths_add(struct worths *worths, const struct sample *sample);
+/* For each event, the CPU time of the processes whose count of it was worth that. */
+struct coverage {
+    double time[EVENTS_MAX][COVERAGE_CLASSES];
+};
+
+const char *coverage_class_name(enum coverage_class worth);
+void coverage_add(struct coverage *coverage_by_event, const struct snapshot *snapshot);
 
 /* From 0 to 1, or -1 if nothing ran. */
-double worths_share(const struct worths *worths, size_t event, enum worth worth);
+double coverage_share(const struct coverage *coverage_by_event, size_t event,
+                      enum coverage_class worth);

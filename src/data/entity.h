@@ -1,4 +1,4 @@
-/* Who a process or thread is. A task never changes, so samples and threads share it. */
+/* Who a process or thread is. A task never changes, so snapshots and threads share it. */
 #pragma once
 
 #include <stdatomic.h>
@@ -10,7 +10,7 @@
 /* The most ancestors that a task keeps. */
 enum { LINEAGE_MAX = 64 };
 
-struct task {
+struct entity {
     /*
      * Stands for the PID together with the start time: a reused PID gets a new id, and a renamed
      * task keeps its own. A process has the id of its main thread.
@@ -33,13 +33,13 @@ struct task {
     uint64_t name_hash;
     uint64_t cgroup_hash;
 
-    struct task *process; /* of a thread, which shares all its strings but the name; else NULL */
+    struct entity *process; /* of a thread, which shares all its strings but the name; else NULL */
 
     /*
-     * Of a process: its parent as that was when this task was made, or NULL. So a sample knows the
-     * ancestors of its rows, though those did not run. A parent outside the run has the id 0.
+     * Of a process: its parent as that was when this task was made, or NULL. So a snapshot knows
+     * the ancestors of its rows, though those did not run. A parent outside the run has the id 0.
      */
-    struct task *parent;
+    struct entity *parent;
     bool outside; /* the run does not count it, so having no row says nothing */
 
     /* Private. */
@@ -49,32 +49,32 @@ struct task {
 };
 
 /* Copies the ids, strings and parent of `from`. These three return NULL without memory. */
-struct task *task_new_process(const struct task *from);
+struct entity *task_new_process(const struct entity *from);
 
 /* Stands for a CPU, whose number is its `pid`. */
-struct task *task_new_cpu(unsigned cpu);
+struct entity *entity_new_cpu(unsigned cpu);
 
 /* Replaces `*thread`, which may be NULL, unless it is still right. Returns it. */
-struct task *task_update_thread(struct task **thread, struct task *process, uint64_t id, pid_t tid,
-                                int64_t start_time, const char *name);
+struct entity *task_update_thread(struct entity **thread, struct entity *process, uint64_t id,
+                                  pid_t tid, int64_t start_time, const char *name);
 
 /* The process of a thread, or the process itself. */
-static inline const struct task *task_process(const struct task *task)
+static inline const struct entity *task_process(const struct entity *task)
 {
     return task->process ? task->process : task;
 }
 
 /* Orders the parts of processes: by id, then by a hash of the name, user and cgroup. */
-uint64_t task_part_key(const struct task *process);
+uint64_t task_part_key(const struct entity *process);
 
-struct task *task_retain(struct task *task);
-void task_release(struct task *task);
+struct entity *entity_retain(struct entity *task);
+void entity_release(struct entity *task);
 
 /* Whether anything but the caller holds a reference. */
-static inline bool task_is_shared(const struct task *task)
+static inline bool entity_is_shared(const struct entity *task)
 {
     return task->references > 1;
 }
 
 /* Whether the public fields are the same. */
-bool task_equal(const struct task *a, const struct task *b);
+bool entity_equal(const struct entity *a, const struct entity *b);

@@ -28,15 +28,15 @@ static inline bool grouping_is_sums(enum grouping grouping)
 }
 
 /* For such a grouping: the id of the group that a process is in. */
-uint64_t grouping_key(enum grouping grouping, const struct task *process);
+uint64_t grouping_key(enum grouping grouping, const struct entity *process);
 
 /* And a task that stands for that group. Its name is the group's. NULL without memory. */
-struct task *grouping_new_task(enum grouping grouping, const struct task *process);
+struct entity *grouping_new_entity(enum grouping grouping, const struct entity *process);
 
 /*
  * The rows that a grouping other than by CPU is made from, in turn: those of the processes, but
  * for threads a split process's threads, and for sums a divided one's parts and those that
  * totals have dropped. `cursor` starts at 0. Returns NULL past the last.
  */
-const struct row *grouping_next_row(enum grouping grouping, const struct sample *sample,
+const struct row *grouping_next_row(enum grouping grouping, const struct snapshot *snapshot,
                                     size_t *cursor);

@@ -12,7 +12,7 @@ void row_add(struct row *sum, const struct row *more, size_t events)
     cpu_mask_add(&sum->cpus, &more->cpus);
 }
 
-struct row *rows_add(struct rows *rows, struct task *task)
+struct row *rows_add(struct rows *rows, struct entity *task)
 {
     size_t size = row_size(rows->events);
     char *storage = array_reserve(rows->storage, &rows->capacity, rows->length + 1, size);
@@ -22,7 +22,7 @@ struct row *rows_add(struct rows *rows, struct task *task)
     struct row *row = rows_at(rows, rows->length++);
     memset(row, 0, size);
     row->key = task->id;
-    row->task = task_retain(task);
+    row->entity = entity_retain(task);
     row->processes = 1;
     row->memory = MEMORY_ALL_UNKNOWN;
     return row;
@@ -30,7 +30,7 @@ struct row *rows_add(struct rows *rows, struct task *task)
 
 struct row *rows_add_copy(struct rows *rows, const struct row *row)
 {
-    struct row *copy = rows_add(rows, row->task);
+    struct row *copy = rows_add(rows, row->entity);
     if (copy)
         memcpy(copy, row, row_size(rows->events));
     return copy;
@@ -76,14 +76,14 @@ size_t rows_bytes(const struct rows *rows)
 {
     size_t bytes = rows->capacity * row_size(rows->events);
     for (size_t i = 0; i < rows->length; i++)
-        bytes += rows_at(rows, i)->task->bytes;
+        bytes += rows_at(rows, i)->entity->bytes;
     return bytes;
 }
 
 void rows_free(struct rows *rows)
 {
     for (size_t i = 0; i < rows->length; i++)
-        task_release(rows_at(rows, i)->task);
+        entity_release(rows_at(rows, i)->entity);
     free(rows->storage);
     *rows = (struct rows){.events = rows->events};
 }

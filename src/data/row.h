@@ -17,7 +17,7 @@ struct memory {
 
 struct row {
     uint64_t key; /* the id of its task; for a part, task_part_key */
-    struct task *task;
+    struct entity *entity;
     struct memory memory;
     struct cpu_mask cpus; /* where it ran; unless the run is per_cpu, where it was last seen */
     uint32_t processes;   /* 1, but in a sum */
@@ -50,7 +50,7 @@ static inline struct row *rows_at(const struct rows *rows, size_t index)
 void row_add(struct row *sum, const struct row *more, size_t events);
 
 /* Appends a row with zero counts, valid until the next is added. NULL without memory. */
-struct row *rows_add(struct rows *rows, struct task *task);
+struct row *rows_add(struct rows *rows, struct entity *task);
 struct row *rows_add_copy(struct rows *rows, const struct row *row);
 
 void rows_mark_partial(const struct rows *rows);

@@ -1,4 +1,4 @@
-/* What is the same for all samples of a run: the machine, the engine and the events. */
+/* What is the same for all snapshots of a run: the machine, the engine and the events. */
 #pragma once
 
 #include "data/count.h"
@@ -42,7 +42,7 @@ struct run {
     size_t notice_count;
     char notices[NOTICES_MAX][NOTICE_SIZE];
 
-    /* What to say if a sample has one of these. They are not recorded. */
+    /* What to say if a snapshot has one of these. They are not recorded. */
     char warnings[WARNINGS][NOTICE_SIZE];
 };
 

@@ -5,130 +5,130 @@
 
 #include "util/macros.h"
 
-#define ALL_ROWS(sample)                                                             \
-    {                                                                                \
-        &(sample)->processes, &(sample)->threads, &(sample)->parts, &(sample)->cpus, \
-            &(sample)->departed, &(sample)->dropped[0], &(sample)->dropped[1],       \
-            &(sample)->dropped[2]                                                    \
+#define ALL_ROWS(snapshot)                                                                   \
+    {                                                                                        \
+        &(snapshot)->processes, &(snapshot)->threads, &(snapshot)->parts, &(snapshot)->cpus, \
+            &(snapshot)->departed, &(snapshot)->dropped[0], &(snapshot)->dropped[1],         \
+            &(snapshot)->dropped[2]                                                          \
     }
 
 static size_t head_size(size_t events)
 {
-    return sizeof(struct sample) + events * sizeof(struct count);
+    return sizeof(struct snapshot) + events * sizeof(struct count);
 }
 
-struct sample *sample_new(size_t events)
+struct snapshot *snapshot_new(size_t events)
 {
-    struct sample *sample = calloc(1, head_size(events));
-    if (!sample)
+    struct snapshot *snapshot = calloc(1, head_size(events));
+    if (!snapshot)
         return NULL;
-    struct rows *lists[] = ALL_ROWS(sample);
+    struct rows *lists[] = ALL_ROWS(snapshot);
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         lists[i]->events = events;
-    sample->references = 1;
-    sample->events = events;
-    return sample;
+    snapshot->references = 1;
+    snapshot->events = events;
+    return snapshot;
 }
 
-struct sample *sample_new_with_idle(size_t events)
+struct snapshot *snapshot_new_with_idle(size_t events)
 {
-    struct sample *sample = sample_new(events);
-    if (sample && !(sample->idle = sample_new(events))) {
-        free(sample);
+    struct snapshot *snapshot = snapshot_new(events);
+    if (snapshot && !(snapshot->idle = snapshot_new(events))) {
+        free(snapshot);
         return NULL;
     }
-    return sample;
+    return snapshot;
 }
 
-struct sample *sample_copy(const struct sample *sample)
+struct snapshot *snapshot_copy(const struct snapshot *snapshot)
 {
-    struct sample *copy = malloc(head_size(sample->events));
+    struct snapshot *copy = malloc(head_size(snapshot->events));
     if (!copy)
         return NULL;
-    memcpy(copy, sample, head_size(sample->events));
+    memcpy(copy, snapshot, head_size(snapshot->events));
     copy->references = 1;
     copy->idle = NULL;
-    const struct rows *from[] = ALL_ROWS(sample);
+    const struct rows *from[] = ALL_ROWS(snapshot);
     struct rows *to[] = ALL_ROWS(copy);
     bool room = true;
     for (size_t list = 0; list < COUNT_OF(to); list++) {
-        *to[list] = (struct rows){.events = sample->events};
+        *to[list] = (struct rows){.events = snapshot->events};
         for (size_t i = 0; room && i < from[list]->length; i++)
             room = rows_add_copy(to[list], rows_at(from[list], i));
     }
     if (room)
         return copy;
-    sample_release(copy);
+    snapshot_release(copy);
     return NULL;
 }
 
-void sample_seal(struct sample *sample)
+void snapshot_seal(struct snapshot *snapshot)
 {
-    for (; sample; sample = sample->idle) {
-        struct rows *lists[] = ALL_ROWS(sample);
+    for (; snapshot; snapshot = snapshot->idle) {
+        struct rows *lists[] = ALL_ROWS(snapshot);
         for (size_t i = 0; i < COUNT_OF(lists); i++)
             rows_seal(lists[i]);
     }
 }
 
-struct sample *sample_retain(struct sample *sample)
+struct snapshot *snapshot_retain(struct snapshot *snapshot)
 {
-    if (sample)
-        sample->references++;
-    return sample;
+    if (snapshot)
+        snapshot->references++;
+    return snapshot;
 }
 
-void sample_release(struct sample *sample)
+void snapshot_release(struct snapshot *snapshot)
 {
-    while (sample && --sample->references == 0) {
-        struct sample *idle = sample->idle;
-        struct rows *lists[] = ALL_ROWS(sample);
+    while (snapshot && --snapshot->references == 0) {
+        struct snapshot *idle = snapshot->idle;
+        struct rows *lists[] = ALL_ROWS(snapshot);
         for (size_t i = 0; i < COUNT_OF(lists); i++)
             rows_free(lists[i]);
-        free(sample);
-        sample = idle;
+        free(snapshot);
+        snapshot = idle;
     }
 }
 
-const struct row *sample_find(const struct sample *sample, uint64_t id, bool thread)
+const struct row *snapshot_find(const struct snapshot *snapshot, uint64_t id, bool thread)
 {
-    const struct row *process = rows_find(&sample->processes, id);
+    const struct row *process = rows_find(&snapshot->processes, id);
     if (!thread || (process && !process->split))
         return process;
-    return rows_find(&sample->threads, id);
+    return rows_find(&snapshot->threads, id);
 }
 
-void sample_mark_gap(struct sample *sample)
+void snapshot_mark_gap(struct snapshot *snapshot)
 {
-    for (int64_t time = sample->time; sample; sample = sample->idle) {
-        sample->gap = time;
-        rows_mark_partial(&sample->processes);
-        rows_mark_partial(&sample->threads);
-        rows_mark_partial(&sample->parts);
+    for (int64_t time = snapshot->time; snapshot; snapshot = snapshot->idle) {
+        snapshot->gap = time;
+        rows_mark_partial(&snapshot->processes);
+        rows_mark_partial(&snapshot->threads);
+        rows_mark_partial(&snapshot->parts);
     }
 }
 
-void sample_zero_counts(const struct sample *sample, const struct run *run, const struct task *task,
-                        struct count *counts)
+void snapshot_zero_counts(const struct snapshot *snapshot, const struct run *run,
+                          const struct entity *task, struct count *counts)
 {
     run_zero_counts(run, counts);
-    if (sample->gap)
-        counts_mark_partial(counts, sample->events);
-    for (size_t i = 0; task->outside && i < sample->events; i++)
+    if (snapshot->gap)
+        counts_mark_partial(counts, snapshot->events);
+    for (size_t i = 0; task->outside && i < snapshot->events; i++)
         counts[i].quality = run->events[i].quality ? run->events[i].quality : QUALITY_NOT_ATTACHED;
 }
 
-bool sample_lacks_subtree(const struct sample *sample, const struct task *task)
+bool snapshot_lacks_subtree(const struct snapshot *snapshot, const struct entity *task)
 {
-    return task->outside || sample->pruned || sample->gap;
+    return task->outside || snapshot->pruned || snapshot->gap;
 }
 
-size_t sample_bytes(const struct sample *sample)
+size_t snapshot_bytes(const struct snapshot *snapshot)
 {
     size_t bytes = 0;
-    for (; sample; sample = sample->idle) {
-        const struct rows *lists[] = ALL_ROWS(sample);
-        bytes += head_size(sample->events);
+    for (; snapshot; snapshot = snapshot->idle) {
+        const struct rows *lists[] = ALL_ROWS(snapshot);
+        bytes += head_size(snapshot->events);
         for (size_t i = 0; i < COUNT_OF(lists); i++)
             bytes += rows_bytes(lists[i]);
     }
@@ -138,6 +138,6 @@ size_t sample_bytes(const struct sample *sample)
 void losses_add(struct losses *sum, const struct losses *more)
 {
     sum->process_events += more->process_events;
-    sum->samples += more->samples;
+    sum->snapshots += more->snapshots;
     sum->tasks += more->tasks;
 }

@@ -22,7 +22,7 @@
 #include "util/text.h"
 
 struct patient {
-    const struct machine *machine;
+    const struct pmu_support *machine;
     struct procfs *proc;
     struct working_engines working;
     char program[NOTICE_SIZE]; /* its path, quoted for a shell if need be */
@@ -51,7 +51,7 @@ static void check_pmu(const struct patient *patient, struct finding *finding)
     };
     const struct cores *cores = &patient->machine->cores;
     char hypervisor[FACT_SIZE];
-    environment_hypervisor(hypervisor);
+    machine_info_hypervisor(hypervisor);
     finding->ok = patient->machine->has_pmu;
     if (finding->ok) {
         SAY(finding, "The CPU has performance counters%s.",
@@ -74,7 +74,7 @@ static void check_pmu(const struct patient *patient, struct finding *finding)
 
 static void check_seccomp(const struct patient *patient, struct finding *finding)
 {
-    const struct machine *machine = patient->machine;
+    const struct pmu_support *machine = patient->machine;
     finding->ok = !machine->filtered;
     SAY(finding, finding->ok
                      ? "No seccomp profile keeps perf_event_open from the kernel."
@@ -85,7 +85,7 @@ static void check_seccomp(const struct patient *patient, struct finding *finding
 
 static void check_paranoid(const struct patient *patient, struct finding *finding)
 {
-    const struct machine *machine = patient->machine;
+    const struct pmu_support *machine = patient->machine;
     finding->ok = machine->kernel_level || machine->filtered || machine->refusal == EBUSY;
     if (finding->ok) {
         SAY(finding, "kernel.perf_event_paranoid is %ld, and %s.", machine->paranoid,
@@ -111,15 +111,17 @@ static void check_paranoid(const struct patient *patient, struct finding *findin
 static void check_capabilities(const struct patient *patient, struct finding *finding)
 {
     bool locked = patient->machine->paranoid > 2;
-    finding->ok = privilege_has(CAP_SYS_ADMIN) ||
-                  (privilege_has(CAP_PERFMON) && privilege_has(CAP_BPF) && !locked);
+    finding->ok =
+        capability_is_effective(CAP_SYS_ADMIN) ||
+        (capability_is_effective(CAP_PERFMON) && capability_is_effective(CAP_BPF) && !locked);
     if (finding->ok) {
         SAY(finding, "You have the capabilities to count every process.");
         return;
     }
     SAY(finding, "Without %s, the bpf engine cannot run%s.",
         locked ? "CAP_SYS_ADMIN" : "CAP_PERFMON and CAP_BPF",
-        machine_denies(patient->machine, 1) ? ", and other users' processes get no counters" : "");
+        pmu_support_denies(patient->machine, 1) ? ", and other users' processes get no counters"
+                                                : "");
     /* A file system that ignores setuid ignores a file's capabilities too. */
     struct statvfs mount;
     if (locked || geteuid() == 0 || patient->machine->container ||
@@ -132,7 +134,7 @@ static void check_capabilities(const struct patient *patient, struct finding *fi
 
 static void check_papi(const struct patient *patient, struct finding *finding)
 {
-    const struct machine *machine = patient->machine;
+    const struct pmu_support *machine = patient->machine;
     struct error error;
     if (!machine->has_pmu || machine->refusal)
         return;
@@ -208,7 +210,7 @@ static void on_process(int pid, void *context)
     search->most = MAX(search->most, search->counters);
 }
 
-static size_t free_counters(const struct machine *machine)
+static size_t free_counters(const struct pmu_support *machine)
 {
     enum { MOST = 32 };
     static const struct encoding instructions = {
@@ -217,13 +219,13 @@ static size_t free_counters(const struct machine *machine)
     size_t length = 0;
     do
         encodings[length++] = &instructions;
-    while (length < MOST && machine_fits(machine, encodings, length));
+    while (length < MOST && pmu_support_fits(machine, encodings, length));
     return length - 1;
 }
 
 static void check_busy(const struct patient *patient, struct finding *finding)
 {
-    const struct machine *machine = patient->machine;
+    const struct pmu_support *machine = patient->machine;
     if (!machine->has_pmu || (machine->refusal && !machine->busy))
         return;
     finding->ok = !machine->busy;
@@ -349,8 +351,8 @@ static void find_program(struct patient *patient)
     text_format(patient->program, sizeof patient->program, plain ? "%s" : "'%s'", path);
 }
 
-void diagnosis_run(struct diagnosis *diagnosis, const struct machine *machine, struct procfs *proc,
-                   struct working_engines working)
+void diagnosis_run(struct diagnosis *diagnosis, const struct pmu_support *machine,
+                   struct procfs *proc, struct working_engines working)
 {
     static const struct {
         const char *topic;

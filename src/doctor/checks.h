@@ -26,5 +26,5 @@ struct working_engines {
 };
 
 /* It leaves PAPI stopped. */
-void diagnosis_run(struct diagnosis *diagnosis, const struct machine *machine, struct procfs *proc,
-                   struct working_engines working);
+void diagnosis_run(struct diagnosis *diagnosis, const struct pmu_support *machine,
+                   struct procfs *proc, struct working_engines working);

@@ -15,7 +15,7 @@ struct packing {
     uint64_t of_event[EVENTS_MAX];
 
     size_t bond_count;
-    uint64_t bonds[BONDS_MAX + EVENTS_MAX + SLOTS_MAX];
+    uint64_t bonds[EVENT_GROUPS_MAX + EVENTS_MAX + SLOTS_MAX];
 
     size_t group_count;
     uint64_t groups[SLOTS_MAX];
@@ -36,10 +36,12 @@ static size_t index_of(struct packing *packing, const struct encoding *encoding)
     return index;
 }
 
-static bool gather_counters(struct packing *packing, const struct event_set *set, uint64_t wanted)
+static bool gather_counters(struct packing *packing, const struct event_set *set,
+                            struct event_mask wanted)
 {
     for (size_t i = 0; i < set->length; i++) {
-        for (size_t term = 0; wanted & EVENT_BIT(i) && term < set->events[i].term_count; term++) {
+        for (size_t term = 0; event_mask_has(wanted, i) && term < set->events[i].term_count;
+             term++) {
             size_t index = index_of(packing, &set->events[i].terms[term].encoding);
             if (index == SLOTS_MAX)
                 return false;
@@ -53,8 +55,8 @@ static bool gather_counters(struct packing *packing, const struct event_set *set
  * On a hybrid CPU, how long a group ran tells its share of the time only if it runs on every kind
  * of core. So an event of one kind goes with `anchor`, which all have.
  */
-static bool gather_bonds(struct packing *packing, const struct event_set *set, uint64_t wanted,
-                         const struct encoding *anchor)
+static bool gather_bonds(struct packing *packing, const struct event_set *set,
+                         struct event_mask wanted, const struct encoding *anchor)
 {
     for (size_t i = 0; i < packing->length; i++) {
         if (!packing->encodings[i]->only_pmu)
@@ -66,8 +68,8 @@ static bool gather_bonds(struct packing *packing, const struct event_set *set, u
     }
     for (size_t bond = 0; bond < set->bond_count; bond++) {
         uint64_t counters = 0;
-        for (size_t i = 0; !(set->bonds[bond] & ~wanted) && i < set->length; i++)
-            counters |= set->bonds[bond] & EVENT_BIT(i) ? packing->of_event[i] : 0;
+        for (size_t i = 0; event_mask_is_subset(set->bonds[bond], wanted) && i < set->length; i++)
+            counters |= event_mask_has(set->bonds[bond], i) ? packing->of_event[i] : 0;
         packing->bonds[packing->bond_count++] = counters & packing->hardware;
     }
     for (size_t i = 0; i < set->length; i++)
@@ -177,7 +179,7 @@ static bool add_slots(struct plan *plan, const struct packing *packing, uint64_t
 }
 
 static bool lay_out(struct plan *plan, struct packing *packing, const struct event_set *set,
-                    uint64_t wanted)
+                    struct event_mask wanted)
 {
     size_t slots[SLOTS_MAX] = {0};
     for (size_t group = 0; group < packing->group_count; group++, plan->hardware_groups++)
@@ -188,7 +190,7 @@ static bool lay_out(struct plan *plan, struct packing *packing, const struct eve
         return false;
     for (size_t i = 0; i < set->length; i++) {
         struct plan_event *planned = &plan->events[i];
-        planned->term_count = wanted & EVENT_BIT(i) ? set->events[i].term_count : 0;
+        planned->term_count = event_mask_has(wanted, i) ? set->events[i].term_count : 0;
         for (size_t j = 0; j < planned->term_count; j++) {
             const struct term *term = &set->events[i].terms[j];
             planned->terms[j].slot = slots[index_of(packing, &term->encoding)];
@@ -198,7 +200,7 @@ static bool lay_out(struct plan *plan, struct packing *packing, const struct eve
     return true;
 }
 
-bool plan_make(struct plan *plan, const struct event_set *set, uint64_t wanted,
+bool plan_make(struct plan *plan, const struct event_set *set, struct event_mask wanted,
                const struct planner *planner, struct error *error)
 {
     struct packing packing = {.planner = planner};

@@ -46,7 +46,7 @@ struct planner {
 };
 
 /* Plans the events that have a bit in `wanted`. */
-bool plan_make(struct plan *plan, const struct event_set *set, uint64_t wanted,
+bool plan_make(struct plan *plan, const struct event_set *set, struct event_mask wanted,
                const struct planner *planner, struct error *error);
 
 /* The number of slots in the group that begins at slot `first`. */

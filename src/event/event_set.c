@@ -157,12 +157,12 @@ bool event_set_parse(struct event_set *set, const char *list, struct error *erro
     return any || error_usage(error, "the list of events is empty");
 }
 
-void event_set_bond(struct event_set *set, uint64_t events)
+void event_set_count_together(struct event_set *set, struct event_mask events)
 {
     for (size_t i = 0; i < set->bond_count; i++)
-        if (set->bonds[i] == events)
+        if (event_mask_equal(set->bonds[i], events))
             return;
-    if (set->bond_count < BONDS_MAX && (events & (events - 1)))
+    if (set->bond_count < EVENT_GROUPS_MAX && event_mask_count(events) > 1)
         set->bonds[set->bond_count++] = events;
 }
 
@@ -170,16 +170,16 @@ void event_set_truncate(struct event_set *set, size_t length)
 {
     size_t kept = 0;
     for (size_t i = 0; i < set->bond_count; i++)
-        if (length >= EVENTS_MAX || set->bonds[i] < EVENT_BIT(length))
+        if (event_mask_next(set->bonds[i], length) == EVENTS_MAX)
             set->bonds[kept++] = set->bonds[i];
     set->bond_count = kept;
     set->length = length;
 }
 
-bool event_set_opens(const struct event_set *set, uint64_t events)
+bool event_set_opens(const struct event_set *set, struct event_mask events)
 {
     for (size_t i = 0; i < set->length; i++)
-        if (events & EVENT_BIT(i) && !set->events[i].opens)
+        if (event_mask_has(events, i) && !set->events[i].opens)
             return false;
     return true;
 }

@@ -3,9 +3,9 @@
 
 #include "event/resolve.h"
 
-enum { BONDS_MAX = 128 };
+enum { EVENT_GROUPS_MAX = 128 };
 
-/* An event keeps its index, in the run and in every sample. */
+/* An event keeps its index, in the run and in every snapshot. */
 struct event_set {
     const struct resolver *resolver;
     size_t length;
@@ -13,7 +13,7 @@ struct event_set {
 
     /* Sets of events that a formula compares, and that should be counted at the same time. */
     size_t bond_count;
-    uint64_t bonds[BONDS_MAX];
+    struct event_mask bonds[EVENT_GROUPS_MAX];
 };
 
 /* A set with only task_clock. */
@@ -29,13 +29,13 @@ enum lookup event_set_require(struct event_set *set, const char *name, size_t *i
 /* Adds a list of EVENT and NAME=EVENT, as given to -e. */
 bool event_set_parse(struct event_set *set, const char *list, struct error *error);
 
-void event_set_bond(struct event_set *set, uint64_t events);
+void event_set_count_together(struct event_set *set, struct event_mask events);
 
 /* Takes out the events from this index on, and their bonds. */
 void event_set_truncate(struct event_set *set, size_t length);
 
 /* Whether each of these events can be counted. */
-bool event_set_opens(const struct event_set *set, uint64_t events);
+bool event_set_opens(const struct event_set *set, struct event_mask events);
 
 /* As text_next_item, but a separator between slashes, as in cpu/a=1,b=2/, ends no item. */
 size_t event_next_item(const char **list, const char *separators, char *item, size_t size);

@@ -178,7 +178,7 @@ bool perfmon_load(struct perfmon *file, const char *path, bool smt, struct error
 {
     struct buffer text = {0};
     json_error_t fault;
-    bool readable = document_read(path, PERFMON_BYTES_MAX, &text, error);
+    bool readable = text_file_read(path, PERFMON_BYTES_MAX, &text, error);
     json_t *root = readable ? json_loadb(text.data, text.length, 0, &fault) : NULL;
     buffer_free(&text);
     if (!root)

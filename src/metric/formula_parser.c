@@ -57,7 +57,8 @@ static bool emit(struct compiler *compiler, enum operation operation, size_t ind
                            "numbers and operators",
                            METRIC_STEPS_MAX);
     metric->steps[metric->length++] = (struct metric_step){(uint8_t)operation, (uint8_t)index};
-    metric->events |= operation == OP_EVENT ? EVENT_BIT(index) : 0;
+    if (operation == OP_EVENT)
+        event_mask_add(&metric->events, index);
     return true;
 }
 
@@ -298,6 +299,6 @@ bool formula_compile(const struct formula *formula, const struct formulas *other
     *metric = (struct metric){0};
     if (!parse_formula(&compiler, NULL, formula))
         return false;
-    event_set_bond(events, metric->events);
+    event_set_count_together(events, metric->events);
     return true;
 }

@@ -9,7 +9,7 @@ struct metric metric_of_rate(size_t event)
     return (struct metric){
         .length = 3,
         .steps = {{OP_EVENT, (uint8_t)event}, {OP_INTERVAL, 0}, {OP_DIVIDE, 0}},
-        .events = EVENT_BIT(event),
+        .events = event_mask_of(event),
     };
 }
 
@@ -120,8 +120,8 @@ struct value metric_evaluate(const struct metric *metric, const struct count *co
 
 const struct run_event *metric_missing_event(const struct metric *metric, const struct run *run)
 {
-    for (uint64_t rest = metric->events; rest; rest &= rest - 1)
-        if (run->events[__builtin_ctzll(rest)].quality)
-            return &run->events[__builtin_ctzll(rest)];
+    FOR_EACH_EVENT (event, metric->events)
+        if (run->events[event].quality)
+            return &run->events[event];
     return NULL;
 }

@@ -34,8 +34,8 @@ struct metric {
         uint8_t index;
     } steps[METRIC_STEPS_MAX];
     double numbers[METRIC_NUMBERS_MAX];
-    uint64_t events; /* that it reads */
-    bool ratio;      /* it divides by an event, and so says little of a task that barely ran */
+    struct event_mask events; /* that it reads */
+    bool ratio; /* it divides by an event, and so says little of a task that barely ran */
 };
 
 struct value {

@@ -11,7 +11,7 @@
 static const char rest_label[] = "[other]";
 static const char unattributed_label[] = "[unattributed]";
 
-/* Two names may read the same, and must then be one dial. */
+/* Two names may read the same, and must then be one group. */
 static void make_label(struct buffer *label, const char *text)
 {
     buffer_truncate(label, 0);
@@ -22,21 +22,21 @@ static void make_label(struct buffer *label, const char *text)
     }
 }
 
-static struct dial *dial_of(struct odometer *odometer, const char *label)
+static struct cumulative_group *dial_of(struct cumulative_counts *cumulative, const char *label)
 {
     uint64_t key = text_hash(label);
-    struct dial *dial = map_get(&odometer->by_key, key);
-    if (dial)
-        return dial;
-    size_t size = sizeof *dial + odometer->events * sizeof dial->events[0];
-    dial = calloc(1, size + strlen(label) + 1);
-    if (!dial || !list_add(&odometer->dials, dial)) {
-        free(dial);
+    struct cumulative_group *group = map_get(&cumulative->by_key, key);
+    if (group)
+        return group;
+    size_t size = sizeof *group + cumulative->events * sizeof group->events[0];
+    group = calloc(1, size + strlen(label) + 1);
+    if (!group || !list_add(&cumulative->groups, group)) {
+        free(group);
         return NULL;
     }
-    dial->label = memcpy((char *)dial + size, label, strlen(label));
-    dial->key = key;
-    return map_put(&odometer->by_key, key, dial) ? dial : NULL;
+    group->label = memcpy((char *)group + size, label, strlen(label));
+    group->key = key;
+    return map_put(&cumulative->by_key, key, group) ? group : NULL;
 }
 
 static bool is_group(const char *label)
@@ -45,81 +45,85 @@ static bool is_group(const char *label)
 }
 
 /* The fuller it is, the busier a newcomer must be. So a flood of names leaves room for those. */
-static bool admits(const struct odometer *odometer, const struct row *row, int64_t duration)
+static bool admits(const struct cumulative_counts *cumulative, const struct row *row,
+                   int64_t duration)
 {
     double cpu = (double)row->counts[EVENT_TASK_CLOCK].value / (double)MAX(duration, 1);
     size_t quarters = cpu >= 0.1 ? 4 : cpu >= 0.01 ? 3 : 2;
-    return 4 * odometer->groups < quarters * odometer->limit;
+    return 4 * cumulative->named_groups < quarters * cumulative->limit;
 }
 
-static bool turn(struct odometer *odometer, const char *label, const struct count *counts)
+static bool turn(struct cumulative_counts *cumulative, const char *label,
+                 const struct count *counts)
 {
-    struct dial *dial = dial_of(odometer, label);
-    for (size_t i = 0; dial && i < odometer->events; i++) {
-        dial->events[i].count += counts[i].value;
+    struct cumulative_group *group = dial_of(cumulative, label);
+    for (size_t i = 0; group && i < cumulative->events; i++) {
+        group->events[i].count += counts[i].value;
         if (counts[i].quality & (QUALITY_UNKNOWN | QUALITY_PARTIAL))
-            dial->events[i].uncounted += counts[EVENT_TASK_CLOCK].value;
-        dial->known |= quality_known(counts[i].quality) ? EVENT_BIT(i) : 0;
-        dial->moved = odometer->elapsed;
+            group->events[i].uncounted += counts[EVENT_TASK_CLOCK].value;
+        if (quality_known(counts[i].quality))
+            event_mask_add(&group->known, i);
+        group->moved = cumulative->elapsed;
     }
-    return dial != NULL;
+    return group != NULL;
 }
 
 /* Their counts do not pass to the rest, where they would look like new work. */
-static void retire_idle(struct odometer *odometer)
+static void retire_idle(struct cumulative_counts *cumulative)
 {
-    struct list *dials = &odometer->dials;
+    struct list *groups = &cumulative->groups;
     size_t kept = 0;
-    for (size_t i = 0; i < dials->length; i++) {
-        struct dial *dial = dials->items[i];
-        if (odometer->elapsed - dial->moved < IDLE_MAX || 2 * odometer->groups < odometer->limit ||
-            !is_group(dial->label)) {
-            dials->items[kept++] = dial;
+    for (size_t i = 0; i < groups->length; i++) {
+        struct cumulative_group *group = groups->items[i];
+        if (cumulative->elapsed - group->moved < IDLE_MAX ||
+            2 * cumulative->named_groups < cumulative->limit || !is_group(group->label)) {
+            groups->items[kept++] = group;
             continue;
         }
-        map_remove(&odometer->by_key, dial->key);
-        odometer->groups--;
-        free(dial);
+        map_remove(&cumulative->by_key, group->key);
+        cumulative->named_groups--;
+        free(group);
     }
-    dials->length = kept;
+    groups->length = kept;
 }
 
-bool odometer_add(struct odometer *odometer, const struct result *result)
+bool cumulative_counts_add(struct cumulative_counts *cumulative, const struct result *result)
 {
-    const struct sample *sample = result->sample;
+    const struct snapshot *snapshot = result->snapshot;
     struct buffer label = {0};
     bool room = true;
-    odometer->elapsed += sample->duration;
-    odometer->intervals++;
-    for (size_t i = 0; i < odometer->events; i++)
-        odometer->incomplete[i] +=
-            (sample->total[i].quality & (QUALITY_UNKNOWN | QUALITY_PARTIAL)) != 0;
-    odometer->own_time += sample->cost.cpu_time;
-    losses_add(&odometer->lost, &sample->lost);
-    odometer->latest = (struct worths){0};
-    worths_add(&odometer->latest, sample);
-    worths_add(&odometer->worths, sample);
+    cumulative->elapsed += snapshot->duration;
+    cumulative->intervals++;
+    for (size_t i = 0; i < cumulative->events; i++)
+        cumulative->incomplete[i] +=
+            (snapshot->total[i].quality & (QUALITY_UNKNOWN | QUALITY_PARTIAL)) != 0;
+    cumulative->own_time += snapshot->cost.cpu_time;
+    losses_add(&cumulative->lost, &snapshot->lost);
+    cumulative->latest = (struct coverage){0};
+    coverage_add(&cumulative->latest, snapshot);
+    coverage_add(&cumulative->coverage_by_event, snapshot);
     for (size_t i = 0; room && i < result->length; i++) {
         const struct row *row = result->entries[i].row;
-        make_label(&label, result->grouping == GROUP_CGROUP ? row->task->cgroup : row->task->name);
+        make_label(&label,
+                   result->grouping == GROUP_CGROUP ? row->entity->cgroup : row->entity->name);
         if (label.failed)
             break;
-        bool known = map_get(&odometer->by_key, text_hash(label.data)) || !is_group(label.data);
-        bool admitted = !known && admits(odometer, row, sample->duration);
-        odometer->groups += admitted;
-        room = turn(odometer, known || admitted ? label.data : rest_label, row->counts);
+        bool known = map_get(&cumulative->by_key, text_hash(label.data)) || !is_group(label.data);
+        bool admitted = !known && admits(cumulative, row, snapshot->duration);
+        cumulative->named_groups += admitted;
+        room = turn(cumulative, known || admitted ? label.data : rest_label, row->counts);
     }
-    room = room && !label.failed && turn(odometer, unattributed_label, result->unattributed);
+    room = room && !label.failed && turn(cumulative, unattributed_label, result->unattributed);
     buffer_free(&label);
-    if (2 * odometer->groups >= odometer->limit)
-        retire_idle(odometer);
+    if (2 * cumulative->named_groups >= cumulative->limit)
+        retire_idle(cumulative);
     return room;
 }
 
-void odometer_free(struct odometer *odometer)
+void cumulative_counts_free(struct cumulative_counts *cumulative)
 {
-    for (size_t i = 0; i < odometer->dials.length; i++)
-        free(odometer->dials.items[i]);
-    list_free(&odometer->dials);
-    map_free(&odometer->by_key, NULL);
+    for (size_t i = 0; i < cumulative->groups.length; i++)
+        free(cumulative->groups.items[i]);
+    list_free(&cumulative->groups);
+    map_free(&cumulative->by_key, NULL);
 }

@@ -5,13 +5,13 @@
 #include "model/query.h"
 #include "util/array.h"
 
-enum { ODOMETER_GROUPS_DEFAULT = 1000, ODOMETER_GROUPS_MAX = 100000, LABEL_BYTES_MAX = 512 };
+enum { CUMULATIVE_GROUPS_DEFAULT = 1000, CUMULATIVE_GROUPS_MAX = 100000, LABEL_BYTES_MAX = 512 };
 
-struct dial {
+struct cumulative_group {
     const char *label; /* UTF-8, with no control but the line feed */
     uint64_t key;
-    int64_t moved;  /* when it last did */
-    uint64_t known; /* a bit for each event that has had a value */
+    int64_t moved;           /* when it last did */
+    struct event_mask known; /* the events that have had a value */
     struct {
         uint64_t count;
         uint64_t uncounted; /* CPU time for which that lacks all or a part */
@@ -19,23 +19,23 @@ struct dial {
 };
 
 /* Set the first two fields, and zero the rest. */
-struct odometer {
+struct cumulative_counts {
     size_t events;
-    size_t limit; /* of dials, besides those of the rest and of the unattributed */
+    size_t limit; /* of groups, besides those of the rest and of the unattributed */
 
-    struct list dials;
+    struct list groups;
     struct map by_key;
-    size_t groups;
+    size_t named_groups;
 
     int64_t elapsed;
     uint64_t intervals;
     uint64_t incomplete[EVENTS_MAX]; /* intervals whose total lacks some of the work */
     int64_t own_time;
     struct losses lost;
-    struct worths worths;
-    struct worths latest; /* of the last interval */
+    struct coverage coverage_by_event;
+    struct coverage latest; /* of the last interval */
 };
 
 /* The result must have all rows of one interval, the busiest first. False without memory. */
-bool odometer_add(struct odometer *odometer, const struct result *result);
-void odometer_free(struct odometer *odometer);
+bool cumulative_counts_add(struct cumulative_counts *cumulative, const struct result *result);
+void cumulative_counts_free(struct cumulative_counts *cumulative);

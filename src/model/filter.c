@@ -26,7 +26,7 @@ static const char *take_field(const char *text, enum field *field)
     return text;
 }
 
-static bool field_matches(enum field field, const char *text, const struct task *task)
+static bool field_matches(enum field field, const char *text, const struct entity *task)
 {
     uint64_t number;
     bool digits = text_to_unsigned(text, UINT_MAX, &number);
@@ -45,7 +45,7 @@ static bool field_matches(enum field field, const char *text, const struct task 
            (task->process && unicode_contains(task->process->name, text));
 }
 
-static bool word_matches(const char *word, const struct task *task)
+static bool word_matches(const char *word, const struct entity *task)
 {
     bool negated = *word == '!';
     bool empty = true;
@@ -61,7 +61,7 @@ static bool word_matches(const char *word, const struct task *task)
     return negated || empty;
 }
 
-bool filter_matches(const char *filter, const struct task *task)
+bool filter_matches(const char *filter, const struct entity *task)
 {
     char word[FILTER_SIZE];
     while (text_next_item(&filter, blanks, word, sizeof word))

@@ -10,6 +10,6 @@
 enum { FILTER_SIZE = 256 };
 
 /* Any text is a filter: what is still being typed, such as "a|", matches as far as it goes. */
-bool filter_matches(const char *filter, const struct task *task);
+bool filter_matches(const char *filter, const struct entity *task);
 
 bool filter_is_empty(const char *filter);

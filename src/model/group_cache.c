@@ -5,25 +5,25 @@
 #include "model/group_sums.h"
 #include "util/macros.h"
 
-bool digest_make(struct digest *digest, const struct ring *ring, enum grouping grouping,
-                 size_t length)
+bool group_cache_make(struct group_cache *group_cache, const struct ring *ring,
+                      enum grouping grouping, size_t length)
 {
-    *digest = (struct digest){.sums = calloc(length, sizeof *digest->sums)};
-    bool room = digest->sums;
+    *group_cache = (struct group_cache){.sums = calloc(length, sizeof *group_cache->sums)};
+    bool room = group_cache->sums;
     for (size_t age = 0; room && age < MIN(length, ring->length); age++) {
-        const struct sample *sample = ring_at(ring, age);
-        struct groups groups = {.grouping = grouping, .rows.events = sample->events};
-        room = groups_add(&groups, sample, NULL);
-        groups_finish(&groups);
+        const struct snapshot *snapshot = ring_at(ring, age);
+        struct group_sums groups = {.grouping = grouping, .rows.events = snapshot->events};
+        room = group_sums_add(&groups, snapshot, NULL);
+        group_sums_finish(&groups);
         rows_seal(&groups.rows);
-        digest->sums[digest->length++] = groups.rows;
+        group_cache->sums[group_cache->length++] = groups.rows;
     }
     return room;
 }
 
-void digest_free(struct digest *digest)
+void group_cache_free(struct group_cache *group_cache)
 {
-    for (size_t i = 0; i < digest->length; i++)
-        rows_free(&digest->sums[i]);
-    free(digest->sums);
+    for (size_t i = 0; i < group_cache->length; i++)
+        rows_free(&group_cache->sums[i]);
+    free(group_cache->sums);
 }

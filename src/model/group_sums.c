@@ -7,15 +7,15 @@ struct place {
     uint64_t last_process;
 };
 
-static struct place *place_of(struct groups *groups, const struct task *process)
+static struct place *place_of(struct group_sums *groups, const struct entity *process)
 {
     uint64_t key = grouping_key(groups->grouping, process);
     struct place *place = map_get(&groups->places, key);
     if (place)
         return place;
-    struct task *task = grouping_new_task(groups->grouping, process);
+    struct entity *task = grouping_new_entity(groups->grouping, process);
     struct row *row = task ? rows_add(&groups->rows, task) : NULL;
-    task_release(task);
+    entity_release(task);
     place = row ? malloc(sizeof *place) : NULL;
     if (!place || !map_put(&groups->places, key, place)) {
         free(place);
@@ -26,32 +26,33 @@ static struct place *place_of(struct groups *groups, const struct task *process)
     return place;
 }
 
-bool groups_add_row(struct groups *groups, const struct row *part)
+bool group_sums_add_row(struct group_sums *groups, const struct row *part)
 {
-    struct place *place = place_of(groups, part->task);
+    struct place *place = place_of(groups, part->entity);
     if (!place)
         return false;
     struct row *row = rows_at(&groups->rows, place->index);
     row_add(row, part, groups->rows.events);
     row->named |= part->named;
-    uint64_t process = part->task->pid ? part->task->id : 0; /* a sum has no PID */
+    uint64_t process = part->entity->pid ? part->entity->id : 0; /* a sum has no PID */
     if (!process || place->last_process != process)
         row->processes += part->processes;
     place->last_process = process;
     return true;
 }
 
-bool groups_add(struct groups *groups, const struct sample *sample, const struct sample *except)
+bool group_sums_add(struct group_sums *groups, const struct snapshot *snapshot,
+                    const struct snapshot *except)
 {
     size_t cursor = 0;
-    for (const struct row *part; (part = grouping_next_row(groups->grouping, sample, &cursor));)
-        if (!(except && rows_find(&except->processes, part->task->id)) &&
-            !groups_add_row(groups, part))
+    for (const struct row *part; (part = grouping_next_row(groups->grouping, snapshot, &cursor));)
+        if (!(except && rows_find(&except->processes, part->entity->id)) &&
+            !group_sums_add_row(groups, part))
             return false;
     return true;
 }
 
-void groups_finish(struct groups *groups)
+void group_sums_finish(struct group_sums *groups)
 {
     map_free(&groups->places, free);
 }

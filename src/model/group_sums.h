@@ -6,20 +6,21 @@
 #include "util/hash_map.h"
 
 /* Set `grouping` and the events of `rows`, and zero the rest. */
-struct groups {
+struct group_sums {
     enum grouping grouping;
     struct rows rows;
     struct map places; /* for each group's key, where its row is and whom it counted last */
 };
 
 /*
- * Adds each process of a sample to its group; one that changed groups, to each of them. It passes
+ * Adds each process of a snapshot to its group; one that changed groups, to each of them. It passes
  * over those that have a row in `except`, which may be NULL. Returns false without memory.
  */
-bool groups_add(struct groups *groups, const struct sample *sample, const struct sample *except);
+bool group_sums_add(struct group_sums *groups, const struct snapshot *snapshot,
+                    const struct snapshot *except);
 
 /* Adds one row: a process, a part or a sum. The parts of a process must come one after another. */
-bool groups_add_row(struct groups *groups, const struct row *part);
+bool group_sums_add_row(struct group_sums *groups, const struct row *part);
 
 /* Frees all but the rows. */
-void groups_finish(struct groups *groups);
+void group_sums_finish(struct group_sums *groups);

@@ -2,7 +2,7 @@
 
 #include "model/totals.h"
 
-static void cut_ring(struct moment *moment, const struct model *live)
+static void cut_ring(struct history_cursor *moment, const struct model *live)
 {
     moment->model.run = live->run;
     moment->model.ring = live->ring;
@@ -10,40 +10,40 @@ static void cut_ring(struct moment *moment, const struct model *live)
     moment->model.ring.newest = moment->number;
 }
 
-bool moment_pause(struct moment *moment, const struct model *live)
+bool history_cursor_pause(struct history_cursor *moment, const struct model *live)
 {
-    moment_free(moment);
+    history_cursor_free(moment);
     if (live->ring.length == 0)
         return true;
     moment->number = live->ring.newest;
     moment->paused = true;
     cut_ring(moment, live);
-    moment->model.idle = sample_retain(live->idle);
-    moment->model.totals = sample_copy(live->totals);
+    moment->model.idle = snapshot_retain(live->idle);
+    moment->model.totals = snapshot_copy(live->totals);
     return moment->model.totals != NULL;
 }
 
-void moment_hold(struct moment *moment, const struct model *live, uint64_t number)
+void history_cursor_hold(struct history_cursor *moment, const struct model *live, uint64_t number)
 {
-    moment_free(moment);
+    history_cursor_free(moment);
     if (!number)
         return;
     moment->number = number;
     cut_ring(moment, live);
-    moment->model.idle = sample_retain(ring_at(&moment->model.ring, 0)->idle);
+    moment->model.idle = snapshot_retain(ring_at(&moment->model.ring, 0)->idle);
 }
 
-void moment_go(struct moment *moment, const struct model *live, uint64_t number)
+void history_cursor_go(struct history_cursor *moment, const struct model *live, uint64_t number)
 {
     number = MAX(number, ring_oldest(&live->ring));
-    moment_hold(moment, live, number < live->ring.newest ? number : 0);
+    history_cursor_hold(moment, live, number < live->ring.newest ? number : 0);
 }
 
-bool moment_follow(struct moment *moment, const struct model *live, bool totals)
+bool history_cursor_follow(struct history_cursor *moment, const struct model *live, bool totals)
 {
     struct model *model = &moment->model;
     if (moment->number && moment->number < ring_oldest(&live->ring))
-        moment_go(moment, live, moment->number);
+        history_cursor_go(moment, live, moment->number);
     if (!moment->number)
         return true;
     cut_ring(moment, live);
@@ -56,9 +56,9 @@ bool moment_follow(struct moment *moment, const struct model *live, bool totals)
     return room;
 }
 
-void moment_free(struct moment *moment)
+void history_cursor_free(struct history_cursor *moment)
 {
-    sample_release(moment->model.idle);
-    sample_release(moment->model.totals);
-    *moment = (struct moment){0};
+    snapshot_release(moment->model.idle);
+    snapshot_release(moment->model.totals);
+    *moment = (struct history_cursor){0};
 }

@@ -27,43 +27,43 @@ void ring_drop_oldest(struct ring *ring)
     struct ring_entry oldest = *entry(ring, 0);
     ring->oldest = (ring->oldest + 1) % ring->capacity;
     ring->length--;
-    ring->counted -= oldest.sample->duration;
+    ring->counted -= oldest.snapshot->duration;
     ring->bytes -= oldest.bytes;
-    sample_release(oldest.sample);
+    snapshot_release(oldest.snapshot);
 }
 
-/* Only the wall clock tells how long the samples were that were dropped before this one. */
-static int64_t start_of(const struct ring *ring, const struct sample *sample)
+/* Only the wall clock tells how long the snapshots were that were dropped before this one. */
+static int64_t start_of(const struct ring *ring, const struct snapshot *snapshot)
 {
     if (ring->length == 0)
         return 0;
     const struct ring_entry *last = entry(ring, ring->length - 1);
-    int64_t hole = sample->time - sample->duration - last->sample->time;
-    return last->end + (sample->lost.samples > 0 ? MAX(hole, 0) : 0);
+    int64_t hole = snapshot->time - snapshot->duration - last->snapshot->time;
+    return last->end + (snapshot->lost.snapshots > 0 ? MAX(hole, 0) : 0);
 }
 
-bool ring_push(struct ring *ring, struct sample *sample)
+bool ring_push(struct ring *ring, struct snapshot *snapshot)
 {
     if (ring->length == ring->capacity && !grow(ring)) {
-        sample_release(sample);
+        snapshot_release(snapshot);
         return false;
     }
-    size_t bytes = sample_bytes(sample) + sizeof(struct ring_entry);
-    int64_t end = start_of(ring, sample) + sample->duration;
-    *entry(ring, ring->length++) = (struct ring_entry){sample, bytes, end};
+    size_t bytes = snapshot_bytes(snapshot) + sizeof(struct ring_entry);
+    int64_t end = start_of(ring, snapshot) + snapshot->duration;
+    *entry(ring, ring->length++) = (struct ring_entry){snapshot, bytes, end};
     ring->newest++;
-    ring->counted += sample->duration;
+    ring->counted += snapshot->duration;
     ring->bytes += bytes;
     while (ring->length > 1 &&
            (ring->bytes > ring->max_bytes ||
-            (!ring->held && ring->counted - entry(ring, 0)->sample->duration >= ring->max_span)))
+            (!ring->held && ring->counted - entry(ring, 0)->snapshot->duration >= ring->max_span)))
         ring_drop_oldest(ring);
     return true;
 }
 
-struct sample *ring_at(const struct ring *ring, size_t age)
+struct snapshot *ring_at(const struct ring *ring, size_t age)
 {
-    return age < ring->length ? entry(ring, ring->length - 1 - age)->sample : NULL;
+    return age < ring->length ? entry(ring, ring->length - 1 - age)->snapshot : NULL;
 }
 
 size_t ring_bytes_at(const struct ring *ring, size_t age)
@@ -93,7 +93,7 @@ double ring_share(const struct ring *ring, size_t age)
 
 int64_t ring_span(const struct ring *ring)
 {
-    return ring->length ? ring_offset(ring, ring->length - 1) + entry(ring, 0)->sample->duration
+    return ring->length ? ring_offset(ring, ring->length - 1) + entry(ring, 0)->snapshot->duration
                         : 0;
 }
 

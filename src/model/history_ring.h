@@ -1,15 +1,15 @@
-/* The newest samples, up to a length of time and a number of bytes. */
+/* The newest snapshots, up to a length of time and a number of bytes. */
 #pragma once
 
 #include "data/snapshot.h"
 
 struct ring_entry {
-    struct sample *sample;
+    struct snapshot *snapshot;
     size_t bytes;
     int64_t end; /* on a clock of the ring's own, which does not jump as the wall clock can */
 };
 
-/* Set the two limits, and zero the rest. The newest sample is kept whatever they are. */
+/* Set the two limits, and zero the rest. The newest snapshot is kept whatever they are. */
 struct ring {
     int64_t max_span;
     size_t max_bytes;
@@ -19,24 +19,24 @@ struct ring {
     size_t capacity;
     size_t oldest;
     size_t length;
-    uint64_t newest; /* that sample's number; the first has 1 */
+    uint64_t newest; /* that snapshot's number; the first has 1 */
     int64_t counted; /* the sum of their durations: ring_span, less the holes */
     size_t bytes;
 };
 
-/* Takes over the reference. Returns false without memory, and has then released the sample. */
-bool ring_push(struct ring *ring, struct sample *sample);
+/* Takes over the reference. Returns false without memory, and has then released the snapshot. */
+bool ring_push(struct ring *ring, struct snapshot *snapshot);
 
 void ring_drop_oldest(struct ring *ring);
 
-/* The sample that is `age` intervals before the newest, or NULL. */
-struct sample *ring_at(const struct ring *ring, size_t age);
+/* The snapshot that is `age` intervals before the newest, or NULL. */
+struct snapshot *ring_at(const struct ring *ring, size_t age);
 size_t ring_bytes_at(const struct ring *ring, size_t age);
 
-/* The number of the first sample that ended then or later, or else of the newest. */
+/* The number of the first snapshot that ended then or later, or else of the newest. */
 uint64_t ring_find_time(const struct ring *ring, int64_t time);
 
-/* How long before the newest sample's end the one of this age ended. It must exist. */
+/* How long before the newest snapshot's end the one of this age ended. It must exist. */
 int64_t ring_offset(const struct ring *ring, size_t age);
 
 /*
@@ -45,16 +45,16 @@ int64_t ring_offset(const struct ring *ring, size_t age);
  */
 double ring_share(const struct ring *ring, size_t age);
 
-/* From the start of the oldest sample to the end of the newest. */
+/* From the start of the oldest snapshot to the end of the newest. */
 int64_t ring_span(const struct ring *ring);
 
-/* The number of the oldest sample. */
+/* The number of the oldest snapshot. */
 static inline uint64_t ring_oldest(const struct ring *ring)
 {
     return ring->newest + 1 - ring->length;
 }
 
-/* The age of the sample with this number. */
+/* The age of the snapshot with this number. */
 static inline size_t ring_age(const struct ring *ring, uint64_t number)
 {
     return (size_t)(ring->newest - number);

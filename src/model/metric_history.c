@@ -3,60 +3,61 @@
 static const struct value unknown = {.quality = QUALITY_UNDEFINED};
 
 /* Returns false if the task had not started by the end of that interval. */
-static bool value_at(const struct model *model, const struct series *series, size_t age,
+static bool value_at(const struct model *model, const struct metric_history *series, size_t age,
                      struct value *value)
 {
-    const struct sample *sample = ring_at(&model->ring, age);
-    struct work work;
-    if (series->digest && age < series->digest->length)
-        subject_work_in(&series->subject, model->run, sample, &series->digest->sums[age], &work);
+    const struct snapshot *snapshot = ring_at(&model->ring, age);
+    struct target_counts work;
+    if (series->group_cache && age < series->group_cache->length)
+        target_sum_cached(&series->target, model->run, snapshot, &series->group_cache->sums[age],
+                          &work);
     else
-        subject_work(&series->subject, model->run, sample, &work);
+        target_sum(&series->target, model->run, snapshot, &work);
     uint64_t bytes = work.memory.bytes[series->memory];
     if (series->metric)
-        *value = metric_evaluate(series->metric, work.counts, sample->duration);
+        *value = metric_evaluate(series->metric, work.counts, snapshot->duration);
     else
         *value = bytes == MEMORY_UNKNOWN ? unknown : (struct value){.number = (double)bytes};
-    /* Measured back from the newest sample, since the wall clock may have jumped in between. */
+    /* Measured back from the newest snapshot, since the wall clock may have jumped in between. */
     return work.found || ring_at(&model->ring, 0)->time - ring_offset(&model->ring, age) >=
-                             series->subject.task->start_time;
+                             series->target.entity->start_time;
 }
 
 /* The age of the newest interval in its life. Descendants can outlive the root of their tree. */
-static size_t last_alive(const struct model *model, const struct subject *subject)
+static size_t last_alive(const struct model *model, const struct target *target)
 {
-    struct life life = subject_life(subject, model);
+    struct life life = target_life(target, model);
     if (life.stage == STAGE_UNBORN)
         return SIZE_MAX;
-    return life.stage == STAGE_EXITED && !subject->subtree ? life.age : 0;
+    return life.stage == STAGE_EXITED && !target->subtree ? life.age : 0;
 }
 
-size_t series_fill(const struct model *model, const struct series *series, struct value *values,
-                   size_t length)
+size_t metric_history_fill(const struct model *model, const struct metric_history *series,
+                           struct value *values, size_t length)
 {
     size_t age = 0;
     while (age < MIN(length, model->ring.length) &&
            (value_at(model, series, age, &values[length - 1 - age]) || age == 0))
         age++;
-    size_t dead = series->may_have_ended ? MIN(last_alive(model, &series->subject), age) : 0;
+    size_t dead = series->may_have_ended ? MIN(last_alive(model, &series->target), age) : 0;
     while (dead > 0)
         values[length - dead--] = unknown;
     return age;
 }
 
-static bool is_worse(const struct series *series, struct value value, struct value than)
+static bool is_worse(const struct metric_history *series, struct value value, struct value than)
 {
     if (!quality_known(value.quality) || !quality_known(than.quality))
         return quality_known(value.quality);
     return series->low_is_bad ? value.number < than.number : value.number > than.number;
 }
 
-void series_plot(const struct model *model, const struct series *series, int64_t step,
-                 struct value *values, size_t length)
+void metric_history_plot(const struct model *model, const struct metric_history *series,
+                         int64_t step, struct value *values, size_t length)
 {
     for (size_t i = 0; i < length; i++)
         values[i] = unknown;
-    size_t age = last_alive(model, &series->subject);
+    size_t age = last_alive(model, &series->target);
     for (struct value value; age < model->ring.length; age++) {
         int64_t offset = ring_offset(&model->ring, age) + step / 2;
         size_t first = (size_t)(offset / step);

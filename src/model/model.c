@@ -9,19 +9,19 @@ bool model_init(struct model *model, const struct run *run, int64_t history, boo
     return !totals || model->totals;
 }
 
-bool model_add(struct model *model, struct sample *sample)
+bool model_add(struct model *model, struct snapshot *snapshot)
 {
-    sample_release(model->idle);
-    model->idle = sample->idle;
-    sample->idle = NULL;
-    bool summed = !model->totals || totals_add(model->totals, sample);
-    return ring_push(&model->ring, sample) && summed;
+    snapshot_release(model->idle);
+    model->idle = snapshot->idle;
+    snapshot->idle = NULL;
+    bool summed = !model->totals || totals_add(model->totals, snapshot);
+    return ring_push(&model->ring, snapshot) && summed;
 }
 
 void model_free(struct model *model)
 {
     ring_free(&model->ring);
-    sample_release(model->idle);
-    sample_release(model->totals);
+    snapshot_release(model->idle);
+    snapshot_release(model->totals);
     *model = (struct model){0};
 }

@@ -11,14 +11,14 @@ enum { HISTORY_BYTES_MAX = 64 << 20 };
 struct model {
     const struct run *run;
     struct ring ring;
-    struct sample *idle;   /* the tasks that did not run in the newest interval, or NULL */
-    struct sample *totals; /* since the start; NULL unless asked for */
+    struct snapshot *idle;   /* the tasks that did not run in the newest interval, or NULL */
+    struct snapshot *totals; /* since the start; NULL unless asked for */
 };
 
 /* These return false without memory. */
 bool model_init(struct model *model, const struct run *run, int64_t history, bool totals);
 
-/* Takes over the sample. */
-bool model_add(struct model *model, struct sample *sample);
+/* Takes over the snapshot. */
+bool model_add(struct model *model, struct snapshot *snapshot);
 
 void model_free(struct model *model);

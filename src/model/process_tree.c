@@ -6,7 +6,7 @@
 #include "util/array.h"
 
 struct node {
-    struct task *task;
+    struct entity *task;
     const struct row *own; /* NULL for an ancestor that has none */
     struct node *parent;
     size_t index;
@@ -23,7 +23,7 @@ struct forest {
     struct list nodes;
 };
 
-static struct node *node_of(struct forest *forest, struct task *task)
+static struct node *node_of(struct forest *forest, struct entity *task)
 {
     struct node *node = map_get(&forest->by_id, task->id);
     if (node)
@@ -48,10 +48,10 @@ static bool would_loop(const struct node *node, const struct node *parent)
 }
 
 /* The rows come first, since their tasks are newer than those that their children refer to. */
-static bool plant(struct forest *forest, const struct result *result, const struct task *root)
+static bool plant(struct forest *forest, const struct result *result, const struct entity *root)
 {
     for (size_t i = 0; i < result->length; i++) {
-        struct node *node = node_of(forest, result->entries[i].row->task);
+        struct node *node = node_of(forest, result->entries[i].row->entity);
         if (!node)
             return false;
         node->own = result->entries[i].row;
@@ -107,7 +107,7 @@ static bool add_sums(const struct forest *forest, struct result *result, const s
     }
     for (size_t i = 0; i < forest->nodes.length; i++) {
         const struct node *node = forest->nodes.items[i];
-        if (node->has_children && sample_lacks_subtree(result->sample, node->task))
+        if (node->has_children && snapshot_lacks_subtree(result->snapshot, node->task))
             counts_mark_partial(rows_at(&result->tree, i)->counts, run->event_count);
     }
     return true;
@@ -140,7 +140,7 @@ static bool list_matches(const struct forest *forest, struct result *result, con
 bool tree_sum(struct result *result, const struct query *query, const struct run *run)
 {
     struct forest forest = {0};
-    bool room = plant(&forest, result, query->within.task) && add_sums(&forest, result, run) &&
+    bool room = plant(&forest, result, query->within.entity) && add_sums(&forest, result, run) &&
                 list_matches(&forest, result, query->filter);
     map_free(&forest.by_id, free);
     list_free(&forest.nodes);
@@ -160,7 +160,7 @@ static bool link_up(struct link *top, struct link *links, size_t length)
     struct map by_id = {0};
     bool room = true;
     for (size_t i = 0; room && i < length; i++)
-        room = map_put(&by_id, links[i].entry.row->task->id, &links[i]);
+        room = map_put(&by_id, links[i].entry.row->entity->id, &links[i]);
     for (size_t i = length; room && i > 0; i--) {
         struct link *link = &links[i - 1];
         struct link *parent = map_get(&by_id, link->entry.branch.parent);
@@ -180,7 +180,7 @@ static void place(struct link *link, const struct link *top, const struct map *f
     branch->going_on = above->going_on;
     if (link->sibling && branch->depth < 64)
         branch->going_on |= UINT64_C(1) << branch->depth;
-    branch->folded = link->child && folded && map_get(folded, link->entry.row->task->id);
+    branch->folded = link->child && folded && map_get(folded, link->entry.row->entity->id);
 }
 
 bool tree_arrange(struct result *result, const struct map *folded)

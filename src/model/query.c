@@ -33,11 +33,11 @@ static void offer(struct gathering *gathering, const struct row *row, bool idle)
 {
     const struct query *query = gathering->query;
     struct result *result = gathering->result;
-    bool keep = query->keep && row->task->id == query->keep->id;
-    if (!subject_has(&query->within, row) || (idle && !(query->idle || row->named || keep)))
+    bool keep = query->keep && row->entity->id == query->keep->id;
+    if (!target_has(&query->within, row) || (idle && !(query->idle || row->named || keep)))
         return;
     if (!idle)
-        counts_add(gathering->sums, row->counts, result->sample->events);
+        counts_add(gathering->sums, row->counts, result->snapshot->events);
     result->ran += !idle;
     gathering->kept |= keep;
     gathering->room &= result_add(result, row, idle) != NULL;
@@ -53,13 +53,13 @@ static void offer_rows(struct gathering *gathering, const struct rows *rows, siz
 static void offer_groups(struct gathering *gathering)
 {
     struct result *result = gathering->result;
-    struct groups groups = {result->grouping, .rows.events = result->sample->events};
-    gathering->room &= groups_add(&groups, result->sample, NULL);
+    struct group_sums groups = {result->grouping, .rows.events = result->snapshot->events};
+    gathering->room &= group_sums_add(&groups, result->snapshot, NULL);
     size_t busy = groups.rows.length;
-    /* The idle sample has all idle processes if they were asked for, and else those of -p. */
-    gathering->room &= !result->idle || groups_add(&groups, result->idle, result->sample);
-    groups_finish(&groups);
-    prune_mark_sums(result->sample, result->grouping, &groups.rows);
+    /* The idle snapshot has all idle processes if they were asked for, and else those of -p. */
+    gathering->room &= !result->idle || group_sums_add(&groups, result->idle, result->snapshot);
+    group_sums_finish(&groups);
+    prune_mark_sums(result->snapshot, result->grouping, &groups.rows);
     result->groups = groups.rows;
     offer_rows(gathering, &result->groups, busy);
 }
@@ -67,26 +67,26 @@ static void offer_groups(struct gathering *gathering)
 /* Each process of a sum, with only the work that it did as a member. */
 static void offer_members(struct gathering *gathering)
 {
-    const struct subject *sum = &gathering->query->within;
-    const struct sample *sample = gathering->result->sample;
+    const struct target *sum = &gathering->query->within;
+    const struct snapshot *snapshot = gathering->result->snapshot;
     struct rows *members = &gathering->result->groups;
     struct row *member = NULL;
     size_t cursor = 0;
-    for (const struct row *part; (part = grouping_next_row(sum->grouping, sample, &cursor));) {
-        const struct row *process = part->task->pid && subject_has(sum, part)
-                                        ? rows_find(&sample->processes, part->task->id)
+    for (const struct row *part; (part = grouping_next_row(sum->grouping, snapshot, &cursor));) {
+        const struct row *process = part->entity->pid && target_has(sum, part)
+                                        ? rows_find(&snapshot->processes, part->entity->id)
                                         : NULL;
         if (!process)
             continue;
         if (!member || member->key != process->key)
-            member = rows_add(members, part->task);
+            member = rows_add(members, part->entity);
         if (!member) {
             gathering->room = false;
             return;
         }
         member->memory = process->memory;
         member->exited = process->exited;
-        row_add(member, part, sample->events);
+        row_add(member, part, snapshot->events);
     }
     offer_rows(gathering, members, members->length);
 }
@@ -99,12 +99,12 @@ static void offer_tasks(struct gathering *gathering)
         offer_members(gathering);
     else
         for (const struct row *row;
-             (row = grouping_next_row(result->grouping, result->sample, &cursor));)
+             (row = grouping_next_row(result->grouping, result->snapshot, &cursor));)
             offer(gathering, row, false);
     cursor = 0;
     for (const struct row *row;
          result->idle && (row = grouping_next_row(result->grouping, result->idle, &cursor));)
-        if (!sample_find(result->sample, row->task->id, result->grouping == GROUP_THREAD))
+        if (!snapshot_find(result->snapshot, row->entity->id, result->grouping == GROUP_THREAD))
             offer(gathering, row, true);
 }
 
@@ -112,24 +112,24 @@ static void offer_tasks(struct gathering *gathering)
 static void offer_kept(struct gathering *gathering, const struct run *run)
 {
     struct result *result = gathering->result;
-    struct task *keep = gathering->query->keep;
+    struct entity *keep = gathering->query->keep;
     bool is_task = grouping_is_tasks(result->grouping);
     if (!keep || gathering->kept ||
-        (is_task && sample_find(result->sample, keep->id, result->grouping == GROUP_THREAD)))
+        (is_task && snapshot_find(result->snapshot, keep->id, result->grouping == GROUP_THREAD)))
         return;
     struct row *row = rows_add(&result->kept, keep);
     gathering->room &= row != NULL;
     if (!row)
         return;
     row->processes = is_task;
-    sample_zero_counts(result->sample, run, keep, row->counts);
+    snapshot_zero_counts(result->snapshot, run, keep, row->counts);
     offer(gathering, row, true);
 }
 
 static void reconcile(struct result *result, const struct count *whole, const struct count *sums)
 {
     result->shows_unattributed = false;
-    for (size_t i = 0; i < result->sample->events; i++) {
+    for (size_t i = 0; i < result->snapshot->events; i++) {
         /* Threads and their process are read at different moments, so theirs can be the larger. */
         struct count total = whole[i];
         if (quality_known(total.quality))
@@ -144,20 +144,20 @@ static void reconcile(struct result *result, const struct count *whole, const st
 static bool gather(struct result *result, const struct model *model, const struct query *query)
 {
     /* A task without a row in the totals may have had all its work in an earlier gap. */
-    bool unsure = query->totals && result->sample->gap && model->idle;
-    result->idle = unsure ? sample_copy(model->idle) : sample_retain(model->idle);
+    bool unsure = query->totals && result->snapshot->gap && model->idle;
+    result->idle = unsure ? snapshot_copy(model->idle) : snapshot_retain(model->idle);
     if (unsure && result->idle)
-        sample_mark_gap(result->idle);
+        snapshot_mark_gap(result->idle);
     struct gathering gathering = {result, query, .room = !unsure || result->idle};
     if (query->grouping == GROUP_CPU)
-        offer_rows(&gathering, &result->sample->cpus, result->sample->cpus.length);
+        offer_rows(&gathering, &result->snapshot->cpus, result->snapshot->cpus.length);
     else if (grouping_is_sums(query->grouping))
         offer_groups(&gathering);
     else
         offer_tasks(&gathering);
     offer_kept(&gathering, model->run);
-    struct work whole;
-    subject_work(&query->within, model->run, result->sample, &whole);
+    struct target_counts whole;
+    target_sum(&query->within, model->run, result->snapshot, &whole);
     reconcile(result, whole.counts, gathering.sums);
     /* The rows of a CPU's processes have their work on other CPUs too. */
     result->shows_unattributed &= query->within.grouping != GROUP_CPU;
@@ -168,7 +168,7 @@ static void apply_filter(struct result *result, const char *filter)
 {
     size_t kept = 0;
     for (size_t i = 0; i < result->length; i++)
-        if (filter_matches(filter, result->entries[i].row->task))
+        if (filter_matches(filter, result->entries[i].row->entity))
             result->entries[kept++] = result->entries[i];
     result->length = kept;
 }
@@ -195,12 +195,12 @@ static int compare(const void *left, const void *right, void *argument)
     if (order != 0)
         return *(const bool *)argument ? order : -order;
     order = COMPARE(b->row->counts[EVENT_TASK_CLOCK].value, a->row->counts[EVENT_TASK_CLOCK].value);
-    return order != 0 ? order : COMPARE(a->row->task->id, b->row->task->id);
+    return order != 0 ? order : COMPARE(a->row->entity->id, b->row->entity->id);
 }
 
 static void sort(struct result *result, const struct order *order)
 {
-    int64_t duration = result->sample->duration;
+    int64_t duration = result->snapshot->duration;
     for (struct entry *entry = result->entries; entry < result->entries + result->length; entry++) {
         entry->key = order->key(order->context, entry->row, result->grouping, duration);
         entry->tier = tier_of(order, entry, duration);
@@ -216,7 +216,7 @@ static void clear(struct result *result, size_t events)
         rows_free(lists[i]);
         lists[i]->events = events;
     }
-    sample_release(result->idle);
+    snapshot_release(result->idle);
     result->idle = NULL;
     result->length = result->ran = 0;
 }
@@ -225,8 +225,9 @@ bool query_run(const struct model *model, const struct query *query, struct resu
 {
     clear(result, model->run->event_count);
     result->grouping = query->grouping;
-    result->sample = query->totals && model->ring.length ? model->totals : ring_at(&model->ring, 0);
-    if (!result->sample)
+    result->snapshot =
+        query->totals && model->ring.length ? model->totals : ring_at(&model->ring, 0);
+    if (!result->snapshot)
         return true;
     if (!gather(result, model, query) || (query->tree && !tree_sum(result, query, model->run)))
         return false;

@@ -22,15 +22,15 @@ struct order {
 
 struct query {
     enum grouping grouping;
-    struct subject within;    /* list only its processes or threads */
+    struct target within;     /* list only its processes or threads */
     bool tree;                /* of processes: each row is the sum of its subtree */
     const struct map *folded; /* the ids of those whose children are hidden, or NULL */
     bool idle;
     bool totals; /* since the start, in place of the newest interval */
     char filter[FILTER_SIZE];
     struct order order;
-    size_t limit;      /* 0 for none */
-    struct task *keep; /* a task to list even if it did not run, or NULL */
+    size_t limit;        /* 0 for none */
+    struct entity *keep; /* a task to list even if it did not run, or NULL */
 };
 
 /* Where a row is in a tree. */
@@ -53,7 +53,7 @@ struct entry {
 
 /* All zeros is an empty result. It points into the model, and is valid until that changes. */
 struct result {
-    const struct sample *sample; /* NULL before the first */
+    const struct snapshot *snapshot; /* NULL before the first */
     struct entry *entries;
     size_t length;
     size_t capacity;
@@ -64,8 +64,8 @@ struct result {
     struct count unattributed[EVENTS_MAX]; /* the total, less all rows */
     bool shows_unattributed;               /* it is not zero, and no filter or limit hides it */
 
-    /* Rows that the sample does not have. */
-    struct sample *idle;
+    /* Rows that the snapshot does not have. */
+    struct snapshot *idle;
     struct rows kept;   /* that of `keep` */
     struct rows groups; /* sums by a grouping, or the members of one such sum */
     struct rows tree;

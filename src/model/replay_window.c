@@ -5,7 +5,7 @@
 /* For each side. The second is of frames, and bounds the time that a jump takes. */
 enum { SIDE_BYTES_MAX = HISTORY_BYTES_MAX / 2, SIDE_FRAME_BYTES_MAX = 1 << 20 };
 
-static bool works(const struct window *window)
+static bool works(const struct replay_window *window)
 {
     return window->error.kind == ERROR_NONE;
 }
@@ -18,28 +18,28 @@ static size_t bytes_after(const struct ring *ring, uint64_t number)
     return bytes;
 }
 
-static bool read_one(struct window *window)
+static bool read_one(struct replay_window *window)
 {
     struct ring *ring = &window->model->ring;
-    struct sample *sample;
-    if (!works(window) || window->next_run.volume)
+    struct snapshot *snapshot;
+    if (!works(window) || window->next_run.segment)
         return false;
-    window->reading = reader_next(window->reader, &sample, &window->error);
+    window->reading = reader_next(window->reader, &snapshot, &window->error);
     if (window->reading != READ_DONE)
         return false;
-    window->extent.end = MAX(window->extent.end, sample->time);
+    window->extent.end = MAX(window->extent.end, snapshot->time);
     if (ring->length == 0) {
-        *window->origin = *reader_origin(window->reader);
-    } else if (sample->bookmark.run != window->origin->id) {
-        window->next_run = sample->bookmark;
-        sample_release(sample);
+        *window->header = *reader_header(window->reader);
+    } else if (snapshot->bookmark.run != window->header->id) {
+        window->next_run = snapshot->bookmark;
+        snapshot_release(snapshot);
         return false;
     }
-    return ring_push(ring, sample) || error_no_memory(&window->error);
+    return ring_push(ring, snapshot) || error_no_memory(&window->error);
 }
 
-/* Drops what lies out of reach before that sample, but always leaves it one to step back to. */
-static void forget_before(struct window *window, uint64_t number)
+/* Drops what lies out of reach before that snapshot, but always leaves it one to step back to. */
+static void forget_before(struct replay_window *window, uint64_t number)
 {
     struct ring *ring = &window->model->ring;
     size_t ahead = bytes_after(ring, number);
@@ -53,8 +53,8 @@ static void forget_before(struct window *window, uint64_t number)
     }
 }
 
-/* Centres the window on a sample of the ring, or the nearest, and returns its number. */
-static uint64_t settle(struct window *window, uint64_t number)
+/* Centres the window on a snapshot of the ring, or the nearest, and returns its number. */
+static uint64_t settle(struct replay_window *window, uint64_t number)
 {
     const struct ring *ring = &window->model->ring;
     if (ring->length == 0)
@@ -71,11 +71,11 @@ static uint64_t settle(struct window *window, uint64_t number)
 
 static bool is_before(const struct bookmark *a, const struct bookmark *b)
 {
-    return a->volume < b->volume || (a->volume == b->volume && a->offset < b->offset);
+    return a->segment < b->segment || (a->segment == b->segment && a->offset < b->offset);
 }
 
-/* Fills the ring anew, from as far before the wanted sample as the window reaches. */
-static uint64_t load(struct window *window, struct bookmark wanted)
+/* Fills the ring anew, from as far before the wanted snapshot as the window reaches. */
+static uint64_t load(struct replay_window *window, struct bookmark wanted)
 {
     struct ring *ring = &window->model->ring;
     struct bookmark first = wanted;
@@ -95,7 +95,7 @@ static uint64_t load(struct window *window, struct bookmark wanted)
     ring_free(ring);
     ring->max_span = INT64_MAX;
     ring->max_bytes = SIZE_MAX;
-    window->next_run.volume = 0;
+    window->next_run.segment = 0;
     /* From the very start, so that damage there is found. */
     if (works(window) && window->earlier)
         reader_go_to(window->reader, &first, &window->error);
@@ -105,7 +105,7 @@ static uint64_t load(struct window *window, struct bookmark wanted)
     return settle(window, ring->newest);
 }
 
-static uint64_t load_previous(struct window *window)
+static uint64_t load_previous(struct replay_window *window)
 {
     struct bookmark before;
     size_t size;
@@ -113,28 +113,28 @@ static uint64_t load_previous(struct window *window)
     return reading == READ_DONE ? load(window, before) : 0;
 }
 
-static uint64_t load_time(struct window *window, int64_t time)
+static uint64_t load_time(struct replay_window *window, int64_t time)
 {
     const struct ring *ring = &window->model->ring;
-    struct sample *sample = NULL;
+    struct snapshot *snapshot = NULL;
     if (works(window) && reader_extent(window->reader, &window->extent, &window->error) &&
         reader_go_to_time(window->reader, time, &window->error))
-        window->reading = reader_next(window->reader, &sample, &window->error);
-    if (sample) {
-        struct bookmark wanted = sample->bookmark;
-        sample_release(sample);
+        window->reading = reader_next(window->reader, &snapshot, &window->error);
+    if (snapshot) {
+        struct bookmark wanted = snapshot->bookmark;
+        snapshot_release(snapshot);
         return load(window, wanted);
     }
     uint64_t last = works(window) ? load_previous(window) : 0;
     return last || ring->length == 0 ? last : ring->newest;
 }
 
-uint64_t window_go(struct window *window, uint64_t number)
+uint64_t replay_window_go(struct replay_window *window, uint64_t number)
 {
     const struct ring *ring = &window->model->ring;
     if (ring->length == 0)
         return load_time(window, 0);
-    if (number > ring->newest && !read_one(window) && window->next_run.volume)
+    if (number > ring->newest && !read_one(window) && window->next_run.segment)
         return load(window, window->next_run);
     if (!window->earlier || number >= MAX(window->low, ring_oldest(ring)))
         return settle(window, number);
@@ -146,11 +146,11 @@ uint64_t window_go(struct window *window, uint64_t number)
     return loaded ? loaded : load(window, wanted);
 }
 
-uint64_t window_go_to_time(struct window *window, int64_t time)
+uint64_t replay_window_go_to_time(struct replay_window *window, int64_t time)
 {
     const struct ring *ring = &window->model->ring;
     if (ring->length > 0 && time >= ring_at(ring, ring->length - 1)->time &&
         time <= ring_at(ring, 0)->time)
-        return window_go(window, ring_find_time(ring, time));
+        return replay_window_go(window, ring_find_time(ring, time));
     return load_time(window, time);
 }

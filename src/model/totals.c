@@ -16,21 +16,21 @@ static struct adder adder_of(struct rows *sums, int64_t gap)
     return (struct adder){.sums = sums, .fresh.events = sums->events, .gap = gap};
 }
 
-/* A sample has one row for a key, so a row that it adds need not be found again. */
+/* A snapshot has one row for a key, so a row that it adds need not be found again. */
 static struct row *add_row(struct adder *adder, const struct row *row, uint64_t key)
 {
     size_t events = adder->sums->events;
     struct row *sum = rows_find(adder->sums, key);
     if (sum) {
         struct cpu_mask cpus = sum->cpus;
-        task_release(sum->task);
+        entity_release(sum->entity);
         *sum = *row;
         sum->cpus = cpus;
-        task_retain(sum->task);
+        entity_retain(sum->entity);
         row_add(sum, row, events);
     } else if (!(sum = rows_add_copy(&adder->fresh, row))) {
         return NULL;
-    } else if (adder->gap && row->task->start_time <= adder->gap) {
+    } else if (adder->gap && row->entity->start_time <= adder->gap) {
         counts_mark_partial(sum->counts, events);
     }
     sum->key = key;
@@ -46,8 +46,8 @@ static bool add_rows(struct adder *adder, const struct rows *rows)
 }
 
 /*
- * Merges the new rows in from the end, where most of them belong. Sorting all for each sample would
- * take the time of all tasks that ever ran.
+ * Merges the new rows in from the end, where most of them belong. Sorting all for each snapshot
+ * would take the time of all tasks that ever ran.
  */
 static bool adder_finish(struct adder *adder)
 {
@@ -70,23 +70,23 @@ static bool adder_finish(struct adder *adder)
 }
 
 /* A process may have more threads and names later, so here all are split and divided. */
-static bool add_sample(struct sample *totals, const struct sample *sample)
+static bool add_snapshot(struct snapshot *totals, const struct snapshot *snapshot)
 {
     struct adder processes = adder_of(&totals->processes, totals->gap);
     struct adder threads = adder_of(&totals->threads, totals->gap);
     struct adder parts = adder_of(&totals->parts, totals->gap);
     struct adder cpus = adder_of(&totals->cpus, 0);
     bool room = true;
-    for (size_t i = 0; room && i < sample->processes.length; i++) {
-        const struct row *row = rows_at(&sample->processes, i);
+    for (size_t i = 0; room && i < snapshot->processes.length; i++) {
+        const struct row *row = rows_at(&snapshot->processes, i);
         struct row *sum = add_row(&processes, row, row->key);
         room = sum && (row->split || add_row(&threads, row, row->key)) &&
-               (row->divided || add_row(&parts, row, task_part_key(row->task)));
+               (row->divided || add_row(&parts, row, task_part_key(row->entity)));
         if (room)
             sum->split = sum->divided = true;
     }
-    room = room && add_rows(&threads, &sample->threads) && add_rows(&parts, &sample->parts) &&
-           add_rows(&cpus, &sample->cpus);
+    room = room && add_rows(&threads, &snapshot->threads) && add_rows(&parts, &snapshot->parts) &&
+           add_rows(&cpus, &snapshot->cpus);
     struct adder *adders[] = {&processes, &threads, &parts, &cpus};
     for (size_t i = 0; i < COUNT_OF(adders); i++)
         room &= adder_finish(adders[i]);
@@ -94,25 +94,25 @@ static bool add_sample(struct sample *totals, const struct sample *sample)
 }
 
 /* A thread that did not run in its process's last interval has ended with it all the same. */
-static void note_exits(struct sample *totals, const struct sample *sample)
+static void note_exits(struct snapshot *totals, const struct snapshot *snapshot)
 {
-    bool any = sample->departed.length > 0;
-    for (size_t i = 0; i < sample->departed.length; i++) {
-        struct row *row = rows_find(&totals->processes, rows_at(&sample->departed, i)->key);
+    bool any = snapshot->departed.length > 0;
+    for (size_t i = 0; i < snapshot->departed.length; i++) {
+        struct row *row = rows_find(&totals->processes, rows_at(&snapshot->departed, i)->key);
         if (row)
             row->exited = true;
     }
-    for (size_t i = 0; !any && i < sample->processes.length; i++)
-        any = rows_at(&sample->processes, i)->exited;
+    for (size_t i = 0; !any && i < snapshot->processes.length; i++)
+        any = rows_at(&snapshot->processes, i)->exited;
     for (size_t i = 0; any && i < totals->threads.length; i++) {
         struct row *thread = rows_at(&totals->threads, i);
         const struct row *process =
-            thread->exited ? NULL : rows_find(&totals->processes, task_process(thread->task)->id);
+            thread->exited ? NULL : rows_find(&totals->processes, task_process(thread->entity)->id);
         thread->exited |= process && process->exited;
     }
 }
 
-static void mark_living_partial(struct sample *totals)
+static void mark_living_partial(struct snapshot *totals)
 {
     const struct rows *lists[] = {&totals->processes, &totals->threads, &totals->parts};
     for (size_t list = 0; list < COUNT_OF(lists); list++)
@@ -121,37 +121,38 @@ static void mark_living_partial(struct sample *totals)
                 counts_mark_partial(rows_at(lists[list], i)->counts, totals->events);
 }
 
-struct sample *totals_new(const struct run *run)
+struct snapshot *totals_new(const struct run *run)
 {
-    struct sample *totals = sample_new(run->event_count);
+    struct snapshot *totals = snapshot_new(run->event_count);
     if (totals)
         run_zero_counts(run, totals->total);
     return totals;
 }
 
-bool totals_add(struct sample *totals, const struct sample *sample)
+bool totals_add(struct snapshot *totals, const struct snapshot *snapshot)
 {
-    /* The counts of a dropped sample are gone. */
-    int64_t gap = sample->lost.samples > 0 ? sample->time : sample->gap;
+    /* The counts of a dropped snapshot are gone. */
+    int64_t gap = snapshot->lost.snapshots > 0 ? snapshot->time : snapshot->gap;
     if (gap)
         mark_living_partial(totals);
     totals->gap = MAX(totals->gap, gap);
-    bool room = add_sample(totals, sample);
-    note_exits(totals, sample);
+    bool room = add_snapshot(totals, snapshot);
+    note_exits(totals, snapshot);
     room = room && prune_totals(totals);
-    counts_add(totals->total, sample->total, totals->events);
-    losses_add(&totals->lost, &sample->lost);
-    if (sample->lost.samples > 0) {
+    counts_add(totals->total, snapshot->total, totals->events);
+    losses_add(&totals->lost, &snapshot->lost);
+    if (snapshot->lost.snapshots > 0) {
         counts_mark_partial(totals->total, totals->events);
         rows_mark_partial(&totals->cpus);
     }
-    totals->time = sample->time;
-    totals->duration += sample->duration;
+    totals->time = snapshot->time;
+    totals->duration += snapshot->duration;
     /* The same threads lack counters tick after tick, so the worst interval stands for all. */
-    size_t without = MAX(totals->census.without_counters, sample->census.without_counters);
+    size_t without = MAX(totals->census.without_counters, snapshot->census.without_counters);
     totals->lost.tasks +=
-        without - totals->census.without_counters - sample->census.without_counters;
-    totals->census = (struct census){sample->census.processes, without};
-    totals->cost = (struct cost){totals->cost.cpu_time + sample->cost.cpu_time, sample->cost.rss};
+        without - totals->census.without_counters - snapshot->census.without_counters;
+    totals->census = (struct process_counts){snapshot->census.processes, without};
+    totals->cost =
+        (struct own_cost){totals->cost.cpu_time + snapshot->cost.cpu_time, snapshot->cost.rss};
     return room;
 }

@@ -7,28 +7,28 @@
 #include "util/macros.h"
 
 /* Keeps the sums by one grouping whole, when the rows of some processes have been dropped. */
-static bool fold_parts(struct sample *totals, enum grouping grouping)
+static bool fold_parts(struct snapshot *totals, enum grouping grouping)
 {
     struct rows *dropped = &totals->dropped[grouping - GROUP_COMMAND];
-    struct groups groups = {grouping, .rows.events = totals->events};
+    struct group_sums groups = {grouping, .rows.events = totals->events};
     bool room = true;
     for (size_t i = 0; room && i < dropped->length; i++)
-        room = groups_add_row(&groups, rows_at(dropped, i));
+        room = group_sums_add_row(&groups, rows_at(dropped, i));
     for (size_t i = 0; room && i < totals->parts.length; i++) {
         const struct row *part = rows_at(&totals->parts, i);
         bool fits = groups.rows.length < TOTALS_EXITED_MAX ||
-                    map_get(&groups.places, grouping_key(grouping, part->task));
-        if (fits && !rows_find(&totals->processes, part->task->id))
-            room = groups_add_row(&groups, part);
+                    map_get(&groups.places, grouping_key(grouping, part->entity));
+        if (fits && !rows_find(&totals->processes, part->entity->id))
+            room = group_sums_add_row(&groups, part);
     }
-    groups_finish(&groups);
+    group_sums_finish(&groups);
     rows_free(dropped);
     rows_seal(&groups.rows);
     *dropped = groups.rows;
     return room;
 }
 
-static bool drop_parts(struct sample *totals)
+static bool drop_parts(struct snapshot *totals)
 {
     bool room = true;
     for (enum grouping grouping = GROUP_COMMAND; grouping_is_sums(grouping); grouping++)
@@ -37,10 +37,10 @@ static bool drop_parts(struct sample *totals)
     size_t kept = 0;
     for (size_t i = 0; i < parts->length; i++) {
         struct row *part = rows_at(parts, i);
-        if (rows_find(&totals->processes, part->task->id))
+        if (rows_find(&totals->processes, part->entity->id))
             memmove(rows_at(parts, kept++), part, row_size(parts->events));
         else
-            task_release(part->task);
+            entity_release(part->entity);
     }
     parts->length = kept;
     return room;
@@ -53,7 +53,7 @@ static int by_value(const void *a, const void *b)
 
 /*
  * Drops the quarter of the exited tasks that used the least CPU. Returns their number. Without
- * memory it drops none, which makes no count wrong, and the next sample tries again.
+ * memory it drops none, which makes no count wrong, and the next snapshot tries again.
  */
 static size_t drop_exited(struct rows *rows)
 {
@@ -80,7 +80,7 @@ static size_t drop_exited(struct rows *rows)
         uint64_t time = row->counts[EVENT_TASK_CLOCK].value;
         if (row->exited && (time < threshold || (time == threshold && at_threshold > 0))) {
             at_threshold -= time == threshold;
-            task_release(row->task);
+            entity_release(row->entity);
         } else {
             memmove(rows_at(rows, kept++), row, row_size(rows->events));
         }
@@ -89,7 +89,7 @@ static size_t drop_exited(struct rows *rows)
     return quota;
 }
 
-bool prune_totals(struct sample *totals)
+bool prune_totals(struct snapshot *totals)
 {
     size_t dropped = drop_exited(&totals->processes);
     drop_exited(&totals->threads);
@@ -98,7 +98,7 @@ bool prune_totals(struct sample *totals)
     return dropped == 0 || drop_parts(totals);
 }
 
-void prune_mark_sums(const struct sample *totals, enum grouping grouping, const struct rows *sums)
+void prune_mark_sums(const struct snapshot *totals, enum grouping grouping, const struct rows *sums)
 {
     const struct rows *dropped = &totals->dropped[grouping - GROUP_COMMAND];
     for (size_t i = 0; dropped->length >= TOTALS_EXITED_MAX && i < sums->length; i++)

@@ -7,7 +7,8 @@
 enum { TOTALS_EXITED_MAX = 20000 };
 
 /* Returns false without memory. */
-bool prune_totals(struct sample *totals);
+bool prune_totals(struct snapshot *totals);
 
 /* Once there is no room for more sums of dropped rows, any that has none may lack some work. */
-void prune_mark_sums(const struct sample *totals, enum grouping grouping, const struct rows *sums);
+void prune_mark_sums(const struct snapshot *totals, enum grouping grouping,
+                     const struct rows *sums);

@@ -64,12 +64,12 @@ static void add_qualities(struct buffer *out, const struct fields parts[PARTS])
 
 static void add_line(struct buffer *out, const struct record *record, struct line line)
 {
-    const struct sample *sample = record->result->sample;
+    const struct snapshot *snapshot = record->result->snapshot;
     struct fields parts[PARTS];
     char time[CLOCK_TEXT_SIZE];
     gather(parts, record, line);
-    clock_format_utc(time, sample->time);
-    buffer_format(out, "%s,%.6f,", time, clock_seconds(sample->duration));
+    clock_format_utc(time, snapshot->time);
+    buffer_format(out, "%s,%.6f,", time, clock_seconds(snapshot->duration));
     for (const struct fields *part = parts; part < parts + PARTS; part++) {
         for (const struct field *field = part->items; field < part->items + part->length; field++) {
             if (field->type == FIELD_TEXT)

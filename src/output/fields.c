@@ -40,7 +40,7 @@ static void add_number(struct fields *fields, const char *name, bool known, int 
 }
 
 static void add_task(struct fields *fields, const struct record *record, const struct line *line,
-                     const struct task *task)
+                     const struct entity *task)
 {
     bool known = line->row != NULL;
     add_number(fields, "pid", known, 0, task->pid);
@@ -60,9 +60,9 @@ static void add_task(struct fields *fields, const struct record *record, const s
 
 void fields_of_identity(struct fields *fields, const struct record *record, const struct line *line)
 {
-    static const struct task nobody;
+    static const struct entity nobody;
     enum grouping grouping = record->result->grouping;
-    const struct task *task = line->row ? line->row->task : &nobody;
+    const struct entity *task = line->row ? line->row->entity : &nobody;
     bool known = line->row != NULL;
     const char *name = known ? task->name : line->label;
     fields->length = 0;
@@ -88,18 +88,18 @@ void fields_of_identity(struct fields *fields, const struct record *record, cons
         add_number(fields, "processes", known, 0, known ? line->row->processes : 0);
 }
 
-uint64_t fields_events(const struct record *record)
+struct event_mask fields_events(const struct record *record)
 {
-    return EVENT_BIT(EVENT_TASK_CLOCK) | columns_events(&record->view->columns);
+    return event_mask_or(event_mask_of(EVENT_TASK_CLOCK), columns_events(&record->view->columns));
 }
 
 void fields_of_counts(struct fields *fields, const struct record *record, const struct line *line)
 {
     const struct run *run = record->model->run;
-    uint64_t used = fields_events(record);
+    struct event_mask used = fields_events(record);
     fields->length = 0;
     for (size_t i = 0; i < run->event_count; i++) {
-        if (!(used & EVENT_BIT(i)))
+        if (!event_mask_has(used, i))
             continue;
         struct count count = line->counts[i];
         struct field *field = add(fields, run->events[i].name,
@@ -117,7 +117,7 @@ void fields_of_metrics(struct fields *fields, const struct record *record, const
         const struct column *column = &columns->items[i];
         if (!column_is_number(column))
             continue;
-        struct value value = column_cell(column, line, record->result->sample->duration).value;
+        struct value value = column_cell(column, line, record->result->snapshot->duration).value;
         struct field *field =
             add(fields, column->name, quality_known(value.quality) ? FIELD_NUMBER : FIELD_NULL);
         fields_format_number(field->number, sizeof field->number, value.number);

@@ -25,7 +25,7 @@ void fields_of_counts(struct fields *fields, const struct record *record, const 
 void fields_of_metrics(struct fields *fields, const struct record *record, const struct line *line);
 
 /* The events whose counts a line has. */
-uint64_t fields_events(const struct record *record);
+struct event_mask fields_events(const struct record *record);
 
 /* Plain digits with a point: six significant ones, and all before the point. */
 void fields_format_number(char *text, size_t size, double number);

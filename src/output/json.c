@@ -57,11 +57,11 @@ void json_write_sums(struct buffer *out, const struct record *record)
 static void add_events(struct buffer *out, const struct record *record)
 {
     const struct run *run = record->model->run;
-    uint64_t used = fields_events(record);
+    struct event_mask used = fields_events(record);
     json_open(out, "events");
     for (size_t i = 0; i < run->event_count; i++) {
         const struct run_event *event = &run->events[i];
-        if (!(used & EVENT_BIT(i)))
+        if (!event_mask_has(used, i))
             continue;
         json_open(out, event->name);
         json_text(out, "native", event->native);
@@ -79,14 +79,14 @@ static void add_events(struct buffer *out, const struct record *record)
 static void add_head(struct buffer *out, const struct record *record)
 {
     const struct run *run = record->model->run;
-    const struct sample *sample = record->result->sample;
+    const struct snapshot *snapshot = record->result->snapshot;
     const struct view_options *options = &record->view->options;
     char time[CLOCK_TEXT_SIZE];
-    clock_format_utc(time, sample->time);
+    clock_format_utc(time, snapshot->time);
     json_begin(out, options->totals ? "summary" : "interval");
     json_text(out, "time", time);
-    buffer_format(out, ",\"timestamp\":%" PRId64 ".%03d,\"interval\":%.6f", sample->time / SECOND,
-                  (int)(sample->time % SECOND / MILLISECOND), clock_seconds(sample->duration));
+    buffer_format(out, ",\"timestamp\":%" PRId64 ".%03d,\"interval\":%.6f", snapshot->time / SECOND,
+                  (int)(snapshot->time % SECOND / MILLISECOND), clock_seconds(snapshot->duration));
     json_text(out, "host", run->host);
     json_text(out, "engine", run->engine);
     json_text(out, "levels", run_levels(run));
@@ -100,7 +100,7 @@ static void add_head(struct buffer *out, const struct record *record)
 void json_write(struct buffer *out, const struct record *record)
 {
     const struct result *result = record->result;
-    const struct sample *sample = result->sample;
+    const struct snapshot *snapshot = result->snapshot;
     add_head(out, record);
     buffer_add(out, ",\"rows\":[");
     for (size_t i = 0; i < result->length; i++) {
@@ -110,9 +110,9 @@ void json_write(struct buffer *out, const struct record *record)
     buffer_add(out, "]");
     json_write_sums(out, record);
     buffer_format(out, ",\"tasks\":{\"processes\":%zu,\"without_counters\":%zu}",
-                  sample->census.processes, sample->census.without_counters);
+                  snapshot->census.processes, snapshot->census.without_counters);
     buffer_format(out,
                   ",\"lost\":{\"process_events\":%" PRIu64 ",\"samples\":%" PRIu64
                   ",\"tasks\":%" PRIu64 "}}\n",
-                  sample->lost.process_events, sample->lost.samples, sample->lost.tasks);
+                  snapshot->lost.process_events, snapshot->lost.snapshots, snapshot->lost.tasks);
 }

@@ -9,7 +9,7 @@
 struct table {
     const struct record *record;
     struct layout layout;
-    struct digest digest; /* empty unless its rows are sums, and have a history */
+    struct group_cache group_cache; /* empty unless its rows are sums, and have a history */
 };
 
 static enum amounts amounts_of(const struct record *record)
@@ -20,15 +20,15 @@ static enum amounts amounts_of(const struct record *record)
 static void add_title(struct buffer *out, const struct record *record)
 {
     const struct run *run = record->model->run;
-    const struct sample *sample = record->result->sample;
+    const struct snapshot *snapshot = record->result->snapshot;
     char text[NOTICE_SIZE];
-    clock_format_local(text, sample->time);
+    clock_format_local(text, snapshot->time);
     buffer_format(out, "%s  ", text);
     unicode_fit(out, run->host, INT_MAX / 2, record->view->options.ascii);
     buffer_format(out, "  engine %s%s, %s, %s %.3fs", run->engine,
                   run->fallback[0] ? " (no bpf)" : "", run_levels(run),
                   record->view->options.totals ? "summary of" : "interval",
-                  clock_seconds(sample->duration));
+                  clock_seconds(snapshot->duration));
     for (size_t i = 0; i < run->event_count; i++) {
         const struct run_event *event = &run->events[i];
         format_event(text, sizeof text, event);
@@ -37,7 +37,7 @@ static void add_title(struct buffer *out, const struct record *record)
     }
     if (run->polling[0])
         buffer_add(out, ", polling /proc");
-    format_losses(text, sizeof text, sample);
+    format_losses(text, sizeof text, snapshot);
     buffer_format(out, "%s%s\n", text[0] ? "; " : "", text);
 }
 
@@ -76,10 +76,10 @@ static void add_history(struct buffer *out, const struct table *table, const str
         buffer_format(out, "%*s", width, "-");
         return;
     }
-    struct subject subject = {.task = line->row ? line->row->task : NULL,
-                              .grouping = view->options.grouping};
-    struct series series = column_series(column, subject);
-    series.digest = line->row ? &table->digest : NULL;
+    struct target target = {.entity = line->row ? line->row->entity : NULL,
+                            .grouping = view->options.grouping};
+    struct metric_history series = column_history(column, target);
+    series.group_cache = line->row ? &table->group_cache : NULL;
     struct sparkline sparkline;
     char text[SPARKLINE_TEXT_SIZE];
     sparkline_fill(&sparkline, record->model, series, (size_t)width, sparkline_least_top(column));
@@ -92,7 +92,7 @@ static void add_line(struct buffer *out, const struct table *table, struct line 
     const struct record *record = table->record;
     const struct layout *layout = &table->layout;
     const struct view_options *options = &record->view->options;
-    const struct sample *sample = record->result->sample;
+    const struct snapshot *snapshot = record->result->snapshot;
     for (size_t i = 0; i < layout->length; i++) {
         const struct column *column = layout->items[i].column;
         int width = layout->items[i].width;
@@ -100,13 +100,13 @@ static void add_line(struct buffer *out, const struct table *table, struct line 
         if (column->kind == COLUMN_HISTORY) {
             add_history(out, table, &line, width);
         } else if (column_is_text(column)) {
-            const char *text = column_cell(column, &line, sample->duration).text;
+            const char *text = column_cell(column, &line, snapshot->duration).text;
             if (column->kind == COLUMN_COMMAND && line.row)
-                text = view_command(record->view, line.row->task);
+                text = view_command(record->view, line.row->entity);
             add_left(out, *text ? text : "-", width, i + 1 == layout->length, options->ascii);
         } else {
             char text[FORMAT_SIZE];
-            format_cell(text, column, &line, sample, amounts_of(record));
+            format_cell(text, column, &line, snapshot, amounts_of(record));
             buffer_format(out, "%*s", width, text);
         }
     }
@@ -135,11 +135,12 @@ void table_write(struct buffer *out, const struct record *record)
     layout_unbounded(&table.layout, record->view, amounts_of(record));
     const struct placed *history = layout_find(&table.layout, COLUMN_HISTORY);
     if (history && grouping_is_sums(grouping) &&
-        !digest_make(&table.digest, &record->model->ring, grouping, (size_t)history->width))
+        !group_cache_make(&table.group_cache, &record->model->ring, grouping,
+                          (size_t)history->width))
         out->failed = true;
     buffer_add(out, record->first ? "" : "\n");
     add_title(out, record);
     add_headings(out, record, &table.layout);
     add_lines(out, &table);
-    digest_free(&table.digest);
+    group_cache_free(&table.group_cache);
 }

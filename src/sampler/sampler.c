@@ -22,14 +22,14 @@ enum wake { WAKE_TIMER, WAKE_CONTROL, WAKE_PROCESSES, WAKE_COMMAND, WAKE_KINDS }
 struct sampler {
     struct sampler_options options;
     struct run run;
-    struct mailbox mailbox;
+    struct snapshot_queue queue;
     pthread_t thread;
     sem_t ready;
     bool started;
 
     /* From the main thread, which then writes to `control`. */
     pthread_mutex_t lock;
-    struct pace wanted;
+    struct sampling_config wanted;
     enum order order;
     int control;
 };
@@ -37,7 +37,7 @@ struct sampler {
 /* What only the thread uses. */
 struct loop {
     struct source source;
-    struct pace pace;
+    struct sampling_config pace;
     enum order order;
     int epoll;
     int timer;
@@ -85,18 +85,18 @@ static void take_orders(struct sampler *sampler, struct loop *loop)
 {
     eventfd_t written;
     eventfd_read(sampler->control, &written);
-    struct pace old = loop->pace;
+    struct sampling_config old = loop->pace;
     pthread_mutex_lock(&sampler->lock);
     loop->pace = sampler->wanted;
     loop->order = sampler->order;
     pthread_mutex_unlock(&sampler->lock);
 
-    const struct detail *detail = &loop->pace.detail;
+    const struct sampling_detail *detail = &loop->pace.detail;
     if (loop->pace.interval != old.interval)
         set_due(loop, loop->source.began + loop->pace.interval);
     if (sampler->options.eager &&
-        (detail->events & ~old.detail.events || detail->idle > old.detail.idle ||
-         detail->threads > old.detail.threads ||
+        (!event_mask_is_subset(detail->events, old.detail.events) ||
+         detail->idle > old.detail.idle || detail->threads > old.detail.threads ||
          (detail->focus && detail->focus != old.detail.focus)))
         set_due(loop, MIN(loop->due, loop->source.began + GLANCE));
 }
@@ -110,15 +110,15 @@ static void schedule(struct loop *loop)
     set_due(loop, due);
 }
 
-/* Returns false after the last sample, or a failure. */
+/* Returns false after the last snapshot, or a failure. */
 static bool tick(struct sampler *sampler, struct loop *loop, struct error *error)
 {
-    struct sample *sample =
+    struct snapshot *snapshot =
         source_collect(&loop->source, &loop->pace.detail, loop->pace.interval, error);
-    if (!sample)
+    if (!snapshot)
         return false;
     bool last = loop->order == ORDER_FINISH || source_is_over(&loop->source);
-    loop->published += mailbox_post(&sampler->mailbox, sample, last);
+    loop->published += snapshot_queue_post(&sampler->queue, snapshot, last);
     schedule(loop);
     return !last && (!sampler->options.iterations || loop->published < sampler->options.iterations);
 }
@@ -164,7 +164,7 @@ static void *run_thread(void *argument)
         error = (struct error){0};
         run_loop(sampler, &loop, &error);
     }
-    mailbox_close(&sampler->mailbox, &error);
+    snapshot_queue_close(&sampler->queue, &error);
     source_close(&loop.source);
     file_close(&loop.command);
     file_close(&loop.timer);
@@ -174,7 +174,7 @@ static void *run_thread(void *argument)
 
 static void destroy(struct sampler *sampler)
 {
-    mailbox_destroy(&sampler->mailbox);
+    snapshot_queue_destroy(&sampler->queue);
     file_close(&sampler->control);
     sem_destroy(&sampler->ready);
     free(sampler);
@@ -182,7 +182,7 @@ static void destroy(struct sampler *sampler)
 
 static bool start_thread(struct sampler *sampler, struct error *error)
 {
-    if (!mailbox_init(&sampler->mailbox, error))
+    if (!snapshot_queue_init(&sampler->queue, error))
         return false;
     sampler->control = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (sampler->control < 0)
@@ -195,7 +195,7 @@ static bool start_thread(struct sampler *sampler, struct error *error)
     if (sampler->started)
         return true;
     pthread_join(sampler->thread, NULL);
-    mailbox_is_done(&sampler->mailbox, error);
+    snapshot_queue_is_done(&sampler->queue, error);
     return false;
 }
 
@@ -218,7 +218,7 @@ struct sampler *sampler_start(const struct sampler_options *options, struct erro
 }
 
 /* Either argument may leave things as they are: a NULL pace, or ORDER_GO_ON. */
-static void tell(struct sampler *sampler, const struct pace *pace, enum order order)
+static void tell(struct sampler *sampler, const struct sampling_config *pace, enum order order)
 {
     pthread_mutex_lock(&sampler->lock);
     if (pace)
@@ -228,7 +228,7 @@ static void tell(struct sampler *sampler, const struct pace *pace, enum order or
     eventfd_write(sampler->control, 1);
 }
 
-void sampler_set_pace(struct sampler *sampler, const struct pace *pace)
+void sampler_configure(struct sampler *sampler, const struct sampling_config *pace)
 {
     tell(sampler, pace, ORDER_GO_ON);
 }
@@ -254,15 +254,15 @@ const struct run *sampler_run(const struct sampler *sampler)
 
 int sampler_fd(const struct sampler *sampler)
 {
-    return sampler->mailbox.fd;
+    return sampler->queue.fd;
 }
 
-struct sample *sampler_take(struct sampler *sampler)
+struct snapshot *sampler_take(struct sampler *sampler)
 {
-    return mailbox_take(&sampler->mailbox);
+    return snapshot_queue_take(&sampler->queue);
 }
 
 bool sampler_is_done(struct sampler *sampler, struct error *error)
 {
-    return mailbox_is_done(&sampler->mailbox, error);
+    return snapshot_queue_is_done(&sampler->queue, error);
 }

@@ -1,17 +1,17 @@
-/* The thread that owns every counter, and publishes one sample for each interval. */
+/* The thread that owns every counter, and publishes one snapshot for each interval. */
 #pragma once
 
 #include "sampler/snapshot_builder.h"
 
 /* What may change while the sampler runs. */
-struct pace {
+struct sampling_config {
     int64_t interval;
-    struct detail detail;
+    struct sampling_detail detail;
 };
 
 struct sampler_options {
     struct source_options source; /* what it points to must outlive the sampler */
-    struct pace pace;
+    struct sampling_config pace;
     uint64_t iterations; /* 0 for no end */
     bool eager; /* someone is watching: cut an interval short rather than keep them waiting */
 };
@@ -26,14 +26,14 @@ void sampler_free(struct sampler *sampler);
 
 const struct run *sampler_run(const struct sampler *sampler);
 
-/* Readable when sampler_take has a sample, or sampler_is_done holds. */
+/* Readable when sampler_take has a snapshot, or sampler_is_done holds. */
 int sampler_fd(const struct sampler *sampler);
-struct sample *sampler_take(struct sampler *sampler);
+struct snapshot *sampler_take(struct sampler *sampler);
 
-/* Whether the last sample has been taken. If so, `error` is set: ERROR_NONE for a regular end. */
+/* Whether the last snapshot has been taken. If so, `error` is set: ERROR_NONE for a regular end. */
 bool sampler_is_done(struct sampler *sampler, struct error *error);
 
-void sampler_set_pace(struct sampler *sampler, const struct pace *pace);
+void sampler_configure(struct sampler *sampler, const struct sampling_config *pace);
 
 /* Asks for the interval under way to end now, and to be the last. */
 void sampler_finish(struct sampler *sampler);

@@ -6,7 +6,7 @@
 #include "collect/required_caps.h"
 #include "util/capabilities.h"
 
-/* The longest that a sample waits for the names of users and for command lines. */
+/* The longest that a snapshot waits for the names of users and for command lines. */
 #define NAMES_PATIENCE (100 * MILLISECOND)
 
 /* A list from pgrep may name a process that has just ended, so one that is left is enough. */
@@ -28,13 +28,13 @@ static bool check_pids(struct procfs *proc, const struct source_options *options
 /* Whether the scope can hold a process to which this user may not attach a counter. */
 static bool reaches_other_users(const struct source *source, const struct scope *scope)
 {
-    const struct machine *machine = &source->engine.machine;
+    const struct pmu_support *machine = &source->engine.machine;
     if (scope->command || (scope->uid_count == 1 && scope->uids[0] == geteuid()))
         return false;
     for (size_t i = 0; i < scope->pid_count; i++)
-        if (machine_denies(machine, scope->pids[i]))
+        if (pmu_support_denies(machine, scope->pids[i]))
             return true;
-    return scope->pid_count == 0 && machine_denies(machine, 1);
+    return scope->pid_count == 0 && pmu_support_denies(machine, 1);
 }
 
 static void advise(const struct source *source, const struct source_options *options,
@@ -49,12 +49,12 @@ static void advise(const struct source *source, const struct source_options *opt
         .other_users = other_users,
         .hidepid = other_users && procfs_hides_processes(source->proc),
     };
-    advice_on_run(&source->engine.machine, &limits, run);
-    advice_on_warnings(source->engine.capacity, source->engine.short_of_descriptors, run);
+    hint_on_run(&source->engine.machine, &limits, run);
+    hint_on_warnings(source->engine.capacity, source->engine.short_of_descriptors, run);
 }
 
 static bool start(struct source *source, const struct source_options *options,
-                  const struct detail *detail, int64_t interval, struct run *run,
+                  const struct sampling_detail *detail, int64_t interval, struct run *run,
                   struct error *error)
 {
     gethostname(run->host, sizeof run->host - 1);
@@ -92,7 +92,7 @@ static bool start(struct source *source, const struct source_options *options,
 }
 
 bool source_open(struct source *source, const struct source_options *options,
-                 const struct detail *detail, int64_t interval, struct run *run,
+                 const struct sampling_detail *detail, int64_t interval, struct run *run,
                  struct error *error)
 {
     *source = (struct source){
@@ -103,7 +103,7 @@ bool source_open(struct source *source, const struct source_options *options,
     if (!source->names)
         return error_no_memory(error);
     bool started = start(source, options, detail, interval, run, error) &&
-                   privilege_keep(needs_find(&source->engine, source->proc, run), error);
+                   capabilities_keep(required_caps_find(&source->engine, source->proc, run), error);
     if (started)
         names_start(source->names);
     return procfs_check(source->proc, error) && started;
@@ -142,56 +142,56 @@ bool source_follow(struct source *source, struct error *error)
     return sound;
 }
 
-static struct cost measure_cost(struct source *source)
+static struct own_cost measure_cost(struct source *source)
 {
     struct memory memory = procfs_memory(source->proc, getpid(), &(struct procfs_stat){0}, false);
     int64_t before = source->own_time;
     source->own_time = clock_read(CLOCK_PROCESS_CPUTIME_ID);
-    return (struct cost){source->own_time - before, memory.bytes[MEMORY_RSS]};
+    return (struct own_cost){source->own_time - before, memory.bytes[MEMORY_RSS]};
 }
 
-static void note_warnings(struct source *source, int64_t interval, struct sample *sample)
+static void note_warnings(struct source *source, int64_t interval, struct snapshot *snapshot)
 {
     if (plausibility_check(&source->plausibility, source->proc, source->events, source->run,
-                           sample))
-        sample->warnings |= 1U << WARNING_IMPLAUSIBLE;
+                           snapshot))
+        snapshot->warnings |= 1U << WARNING_IMPLAUSIBLE;
     if (source->engine.ran_out)
-        sample->warnings |= 1U << WARNING_OUT_OF_COUNTERS;
+        snapshot->warnings |= 1U << WARNING_OUT_OF_COUNTERS;
     if (interval < source->engine.least_span)
-        sample->warnings |= 1U << WARNING_SHORT_INTERVAL;
-    sample->stuck = source->engine.stuck;
+        snapshot->warnings |= 1U << WARNING_SHORT_INTERVAL;
+    snapshot->stuck = source->engine.stuck;
 }
 
-static bool fill(struct source *source, const struct detail *detail, int64_t next_duration,
-                 struct sample *sample, struct error *error)
+static bool fill(struct source *source, const struct sampling_detail *detail, int64_t next_duration,
+                 struct snapshot *snapshot, struct error *error)
 {
-    sample->time = clock_read(CLOCK_REALTIME);
-    if (!source->engine.ops->collector->collect(source->collector, detail, next_duration, sample,
+    snapshot->time = clock_read(CLOCK_REALTIME);
+    if (!source->engine.ops->collector->collect(source->collector, detail, next_duration, snapshot,
                                                 error))
         return false;
-    sample->duration = source->collector->began - source->began;
+    snapshot->duration = source->collector->began - source->began;
     source->began = source->collector->began;
-    if (source->reads_cpus && !cpu_load_read(&source->cpu_load, source->proc, sample))
+    if (source->reads_cpus && !cpu_load_read(&source->cpu_load, source->proc, snapshot))
         return error_no_memory(error);
     if (detail->focus)
-        sample->focus = procfs_focus(source->proc, detail->focus);
-    /* The first sample has the most to look up, and may be the only one. */
+        snapshot->focus = procfs_focus(source->proc, detail->focus);
+    /* The first snapshot has the most to look up, and may be the only one. */
     int64_t patience = source->published ? MIN(next_duration / 2, NAMES_PATIENCE) : NAMES_PATIENCE;
     source->published = true;
-    if (!names_fill_in(source->names, sample, patience))
+    if (!names_fill_in(source->names, snapshot, patience))
         return error_no_memory(error);
-    note_warnings(source, next_duration, sample);
-    sample_seal(sample);
-    sample->cost = measure_cost(source);
+    note_warnings(source, next_duration, snapshot);
+    snapshot_seal(snapshot);
+    snapshot->cost = measure_cost(source);
     return procfs_check(source->proc, error);
 }
 
-struct sample *source_collect(struct source *source, const struct detail *detail,
-                              int64_t next_duration, struct error *error)
+struct snapshot *source_collect(struct source *source, const struct sampling_detail *detail,
+                                int64_t next_duration, struct error *error)
 {
-    struct sample *sample = sample_new_with_idle(source->events->length);
-    if (sample ? fill(source, detail, next_duration, sample, error) : error_no_memory(error))
-        return sample;
-    sample_release(sample);
+    struct snapshot *snapshot = snapshot_new_with_idle(source->events->length);
+    if (snapshot ? fill(source, detail, next_duration, snapshot, error) : error_no_memory(error))
+        return snapshot;
+    snapshot_release(snapshot);
     return NULL;
 }

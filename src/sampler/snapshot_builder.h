@@ -1,4 +1,4 @@
-/* Where samples come from: an engine and its collector, plus the times and pmctop's own cost. */
+/* Where snapshots come from: an engine and its collector, plus the times and pmctop's own cost. */
 #pragma once
 
 #include "collect/collector.h"
@@ -9,7 +9,7 @@ struct source_options {
     const char *proc_root;
     const char *engine;
     const char *program; /* how the user started pmctop, for advice */
-    const struct machine *machine;
+    const struct pmu_support *machine;
     const struct event_set *events;
     const struct scope *scope;
     bool per_cpu; /* rows for CPUs are needed */
@@ -20,7 +20,7 @@ struct source_options {
 struct source {
     struct procfs *proc;
     struct names *names;
-    bool published; /* a sample has been made */
+    bool published; /* a snapshot has been made */
     struct engine engine;
     bool engine_open;
     struct collector *collector;
@@ -38,7 +38,7 @@ struct source {
  * capabilities that counting needs. Close it after a failure too.
  */
 bool source_open(struct source *source, const struct source_options *options,
-                 const struct detail *detail, int64_t interval, struct run *run,
+                 const struct sampling_detail *detail, int64_t interval, struct run *run,
                  struct error *error);
 void source_close(struct source *source);
 
@@ -49,5 +49,5 @@ bool source_is_over(const struct source *source);
 bool source_follow(struct source *source, struct error *error);
 
 /* Ends the interval. Returns NULL on failure. See collector_ops. */
-struct sample *source_collect(struct source *source, const struct detail *detail,
-                              int64_t next_duration, struct error *error);
+struct snapshot *source_collect(struct source *source, const struct sampling_detail *detail,
+                                int64_t next_duration, struct error *error);

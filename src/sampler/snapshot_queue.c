@@ -3,79 +3,79 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-bool mailbox_init(struct mailbox *mailbox, struct error *error)
+bool snapshot_queue_init(struct snapshot_queue *queue, struct error *error)
 {
-    *mailbox = (struct mailbox){.fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
-                                .lock = PTHREAD_MUTEX_INITIALIZER};
-    return mailbox->fd >= 0 || error_system(error, "cannot create an eventfd");
+    *queue = (struct snapshot_queue){.fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+                                     .lock = PTHREAD_MUTEX_INITIALIZER};
+    return queue->fd >= 0 || error_system(error, "cannot create an eventfd");
 }
 
-void mailbox_destroy(struct mailbox *mailbox)
+void snapshot_queue_destroy(struct snapshot_queue *queue)
 {
-    for (struct sample *sample; (sample = mailbox_take(mailbox));)
-        sample_release(sample);
-    if (mailbox->fd >= 0)
-        close(mailbox->fd);
+    for (struct snapshot *snapshot; (snapshot = snapshot_queue_take(queue));)
+        snapshot_release(snapshot);
+    if (queue->fd >= 0)
+        close(queue->fd);
 }
 
-static struct sample **place(struct mailbox *mailbox, size_t index)
+static struct snapshot **place(struct snapshot_queue *queue, size_t index)
 {
-    return &mailbox->samples[(mailbox->first + index) % COUNT_OF(mailbox->samples)];
+    return &queue->snapshots[(queue->first + index) % COUNT_OF(queue->snapshots)];
 }
 
-bool mailbox_post(struct mailbox *mailbox, struct sample *sample, bool last)
+bool snapshot_queue_post(struct snapshot_queue *queue, struct snapshot *snapshot, bool last)
 {
-    size_t bytes = sample_bytes(sample);
-    pthread_mutex_lock(&mailbox->lock);
-    bool room = last || (mailbox->length < MAILBOX_SAMPLES && mailbox->bytes < MAILBOX_BYTES);
+    size_t bytes = snapshot_bytes(snapshot);
+    pthread_mutex_lock(&queue->lock);
+    bool room = last || (queue->length < QUEUE_SNAPSHOTS_MAX && queue->bytes < QUEUE_BYTES_MAX);
     if (room) {
-        losses_add(&sample->lost, &mailbox->dropped);
-        mailbox->dropped = (struct losses){0};
-        *place(mailbox, mailbox->length++) = sample;
-        mailbox->bytes += bytes;
-        eventfd_write(mailbox->fd, 1);
+        losses_add(&snapshot->lost, &queue->dropped);
+        queue->dropped = (struct losses){0};
+        *place(queue, queue->length++) = snapshot;
+        queue->bytes += bytes;
+        eventfd_write(queue->fd, 1);
     } else {
-        losses_add(&mailbox->dropped, &sample->lost);
-        mailbox->dropped.samples++;
+        losses_add(&queue->dropped, &snapshot->lost);
+        queue->dropped.snapshots++;
     }
-    pthread_mutex_unlock(&mailbox->lock);
+    pthread_mutex_unlock(&queue->lock);
     if (!room)
-        sample_release(sample);
+        snapshot_release(snapshot);
     return room;
 }
 
-void mailbox_close(struct mailbox *mailbox, const struct error *error)
+void snapshot_queue_close(struct snapshot_queue *queue, const struct error *error)
 {
-    pthread_mutex_lock(&mailbox->lock);
-    mailbox->closed = true;
-    mailbox->error = *error;
-    eventfd_write(mailbox->fd, 1);
-    pthread_mutex_unlock(&mailbox->lock);
+    pthread_mutex_lock(&queue->lock);
+    queue->closed = true;
+    queue->error = *error;
+    eventfd_write(queue->fd, 1);
+    pthread_mutex_unlock(&queue->lock);
 }
 
-struct sample *mailbox_take(struct mailbox *mailbox)
+struct snapshot *snapshot_queue_take(struct snapshot_queue *queue)
 {
-    struct sample *sample = NULL;
+    struct snapshot *snapshot = NULL;
     eventfd_t posted;
-    pthread_mutex_lock(&mailbox->lock);
-    if (mailbox->length > 0) {
-        sample = *place(mailbox, 0);
-        mailbox->first++;
-        mailbox->length--;
-        mailbox->bytes -= sample_bytes(sample);
+    pthread_mutex_lock(&queue->lock);
+    if (queue->length > 0) {
+        snapshot = *place(queue, 0);
+        queue->first++;
+        queue->length--;
+        queue->bytes -= snapshot_bytes(snapshot);
     }
-    if (mailbox->length == 0 && !mailbox->closed)
-        eventfd_read(mailbox->fd, &posted);
-    pthread_mutex_unlock(&mailbox->lock);
-    return sample;
+    if (queue->length == 0 && !queue->closed)
+        eventfd_read(queue->fd, &posted);
+    pthread_mutex_unlock(&queue->lock);
+    return snapshot;
 }
 
-bool mailbox_is_done(struct mailbox *mailbox, struct error *error)
+bool snapshot_queue_is_done(struct snapshot_queue *queue, struct error *error)
 {
-    pthread_mutex_lock(&mailbox->lock);
-    bool done = mailbox->closed && mailbox->length == 0;
+    pthread_mutex_lock(&queue->lock);
+    bool done = queue->closed && queue->length == 0;
     if (done)
-        *error = mailbox->error;
-    pthread_mutex_unlock(&mailbox->lock);
+        *error = queue->error;
+    pthread_mutex_unlock(&queue->lock);
     return done;
 }

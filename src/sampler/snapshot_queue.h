@@ -1,4 +1,4 @@
-/* Carries samples from the sampler's thread to the main one. Posting never waits. */
+/* Carries snapshots from the sampler's thread to the main one. Posting never waits. */
 #pragma once
 
 #include <pthread.h>
@@ -6,13 +6,13 @@
 #include "data/snapshot.h"
 #include "util/error.h"
 
-enum { MAILBOX_SAMPLES = 256, MAILBOX_BYTES = 16 << 20 };
+enum { QUEUE_SNAPSHOTS_MAX = 256, QUEUE_BYTES_MAX = 16 << 20 };
 
-struct mailbox {
-    int fd; /* readable when there is a sample, or the mailbox has closed */
+struct snapshot_queue {
+    int fd; /* readable when there is a snapshot, or the queue has closed */
 
     pthread_mutex_t lock;
-    struct sample *samples[MAILBOX_SAMPLES + 1];
+    struct snapshot *snapshots[QUEUE_SNAPSHOTS_MAX + 1];
     size_t first;
     size_t length;
     size_t bytes;
@@ -21,20 +21,20 @@ struct mailbox {
     struct error error;
 };
 
-bool mailbox_init(struct mailbox *mailbox, struct error *error);
-void mailbox_destroy(struct mailbox *mailbox);
+bool snapshot_queue_init(struct snapshot_queue *queue, struct error *error);
+void snapshot_queue_destroy(struct snapshot_queue *queue);
 
 /*
- * Takes over the sample. A full mailbox drops it, returns false and tells of that in the next one
+ * Takes over the snapshot. A full queue drops it, returns false and tells of that in the next one
  * that it accepts; but there is always room for the `last`.
  */
-bool mailbox_post(struct mailbox *mailbox, struct sample *sample, bool last);
+bool snapshot_queue_post(struct snapshot_queue *queue, struct snapshot *snapshot, bool last);
 
-/* No more samples will come. `error` says why, if it was a failure. */
-void mailbox_close(struct mailbox *mailbox, const struct error *error);
+/* No more snapshots will come. `error` says why, if it was a failure. */
+void snapshot_queue_close(struct snapshot_queue *queue, const struct error *error);
 
-/* The oldest sample, or NULL. */
-struct sample *mailbox_take(struct mailbox *mailbox);
+/* The oldest snapshot, or NULL. */
+struct snapshot *snapshot_queue_take(struct snapshot_queue *queue);
 
-/* Whether it is closed and empty. If so, sets `error` to what mailbox_close was given. */
-bool mailbox_is_done(struct mailbox *mailbox, struct error *error);
+/* Whether it is closed and empty. If so, sets `error` to what snapshot_queue_close was given. */
+bool snapshot_queue_is_done(struct snapshot_queue *queue, struct error *error);

@@ -7,38 +7,38 @@
 #include "util/text.h"
 
 /* What is no recording is named after its last change. */
-static void choose_name(const struct volumes *volumes, int fd, char base[VOLUME_NAME_SIZE])
+static void choose_name(const struct segments *segments, int fd, char base[SEGMENT_NAME_SIZE])
 {
     struct frame frame;
     struct error ignored;
     struct stat status = {0};
     char stamp[CLOCK_TEXT_SIZE];
-    char first[VOLUME_NAME_SIZE];
-    uint32_t oldest = volumes_neighbour(volumes, 0, true);
+    char first[SEGMENT_NAME_SIZE];
+    uint32_t oldest = segments_neighbour(segments, 0, true);
     fstat(fd, &status);
-    bool dated = tape_first(volumes_read(volumes, oldest), &frame, &ignored) == SEARCH_FOUND;
+    bool dated = tape_first(segments_read(segments, oldest), &frame, &ignored) == SEARCH_FOUND;
     clock_format_stamp(stamp, dated ? frame.time : status.st_mtime * SECOND);
     for (unsigned attempt = 1;; attempt++) {
-        text_format(base, VOLUME_NAME_SIZE, "%s.%s", volumes->name, stamp);
+        text_format(base, SEGMENT_NAME_SIZE, "%s.%s", segments->name, stamp);
         if (attempt > 1)
-            text_append(base, VOLUME_NAME_SIZE, "-%u", attempt);
-        volumes_name(first, base, oldest);
-        if (!volumes_has(volumes, base) && !volumes_has(volumes, first))
+            text_append(base, SEGMENT_NAME_SIZE, "-%u", attempt);
+        segments_name(first, base, oldest);
+        if (!segments_has(segments, base) && !segments_has(segments, first))
             return;
     }
 }
 
-bool archive_recording(const struct volumes *volumes, int fd, struct error *error)
+bool archive_recording(const struct segments *segments, int fd, struct error *error)
 {
-    char base[VOLUME_NAME_SIZE];
-    choose_name(volumes, fd, base);
-    for (size_t i = 0; i < volumes->length; i++) {
-        char from[VOLUME_NAME_SIZE];
-        char to[VOLUME_NAME_SIZE];
-        volumes_name(from, volumes->name, volumes->numbers[i]);
-        volumes_name(to, base, volumes->numbers[i]);
-        if (!volumes_rename(volumes, from, to, error))
+    char base[SEGMENT_NAME_SIZE];
+    choose_name(segments, fd, base);
+    for (size_t i = 0; i < segments->length; i++) {
+        char from[SEGMENT_NAME_SIZE];
+        char to[SEGMENT_NAME_SIZE];
+        segments_name(from, segments->name, segments->numbers[i]);
+        segments_name(to, base, segments->numbers[i]);
+        if (!segments_rename(segments, from, to, error))
             return false;
     }
-    return fd < 0 || volumes_rename(volumes, volumes->name, base, error);
+    return fd < 0 || segments_rename(segments, segments->name, base, error);
 }

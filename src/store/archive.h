@@ -4,4 +4,4 @@
 #include "store/segments.h"
 
 /* Renames all its files. `fd` is open on FILE, or -1 if there are only rotated ones. */
-bool archive_recording(const struct volumes *volumes, int fd, struct error *error);
+bool archive_recording(const struct segments *segments, int fd, struct error *error);

@@ -25,7 +25,7 @@ static enum decoded expand(struct decoder *decoder, const struct frame *frame, s
         return DECODED_NO_MEMORY;
     ZSTD_DCtx_reset(decoder->zstd, ZSTD_reset_session_and_parameters);
     size_t length = 0;
-    if (frame->kind == FRAME_SAMPLE)
+    if (frame->kind == FRAME_SNAPSHOT)
         length = ZSTD_DCtx_refPrefix(decoder->zstd, decoder->dictionary.data,
                                      decoder->dictionary.length);
     if (!ZSTD_isError(length))
@@ -44,14 +44,14 @@ void decoder_select(struct decoder *decoder, const struct event_set *events)
     for (int i = 0; i < EVENTS_MAX; i++)
         unpacker->sources[i] = i;
     if (events)
-        origin_select(&decoder->selected, &decoder->recorded, &decoder->all, events,
-                      unpacker->sources);
+        run_header_select(&decoder->selected, &decoder->recorded, &decoder->all, events,
+                          unpacker->sources);
     unpacker->packed_events = decoder->recorded.run.event_count;
     unpacker->events = decoder->selected.run.event_count;
     unpacker->id_base = decoder->recorded.id;
 }
 
-enum decoded decoder_take_origin(struct decoder *decoder, const struct frame *frame)
+enum decoded decoder_take_header(struct decoder *decoder, const struct frame *frame)
 {
     decoder->knows_block = false;
     enum decoded decoded = expand(decoder, frame, &decoder->dictionary);
@@ -60,11 +60,11 @@ enum decoded decoder_take_origin(struct decoder *decoder, const struct frame *fr
     /* The selected one is made anew in any case, so it can hold a candidate. */
     const struct buffer *content = &decoder->dictionary;
     struct wire wire = {content->data, content->data + content->length, false};
-    if (origin_read(&decoder->selected, &wire)) {
+    if (run_header_read(&decoder->selected, &wire)) {
         if (!decoder->knows_run || decoder->recorded.id != frame->run)
             recorded_events_merge(&decoder->all, &decoder->selected.run);
         decoder->recorded = decoder->selected;
-        decoder->origin_size = frame->length;
+        decoder->header_size = frame->length;
         decoder->recorded.id = frame->run;
         decoder->block = frame->block;
         decoder->knows_run = decoder->knows_block = true;
@@ -73,8 +73,8 @@ enum decoded decoder_take_origin(struct decoder *decoder, const struct frame *fr
     return decoder->knows_block ? DECODED : DECODED_NONSENSE;
 }
 
-enum decoded decoder_take_sample(struct decoder *decoder, const struct frame *frame,
-                                 struct sample **sample)
+enum decoded decoder_take_snapshot(struct decoder *decoder, const struct frame *frame,
+                                   struct snapshot **snapshot)
 {
     const struct buffer *content = &decoder->content;
     enum decoded decoded = expand(decoder, frame, &decoder->content);
@@ -82,13 +82,13 @@ enum decoded decoder_take_sample(struct decoder *decoder, const struct frame *fr
         return decoded;
     struct wire wire = {content->data, content->data + content->length, false};
     int64_t allowance = ((int64_t)UNPACKED_BASE_MIB << 20) +
-                        (int64_t)(decoder->origin_size + frame->length) * UNPACKED_PER_BYTE;
-    *sample = unpack_sample(&decoder->unpacker, &wire, &allowance);
+                        (int64_t)(decoder->header_size + frame->length) * UNPACKED_PER_BYTE;
+    *snapshot = unpack_snapshot(&decoder->unpacker, &wire, &allowance);
     if (allowance < 0)
         return DECODED_TOO_LARGE;
-    if (!*sample)
+    if (!*snapshot)
         return wire.failed ? DECODED_NONSENSE : DECODED_NO_MEMORY;
-    (*sample)->time = frame->time;
+    (*snapshot)->time = frame->time;
     return DECODED;
 }
 

@@ -10,20 +10,20 @@
 #include "util/array.h"
 
 /* A longer block repeats the origin less often, but its dictionary grows stale. */
-enum { BLOCK_SAMPLES = 256, LEVEL = 3 };
+enum { BLOCK_SNAPSHOTS = 256, LEVEL = 3 };
 
 struct encoder {
     ZSTD_CCtx *zstd;
-    struct frame frame;       /* the last sample's */
-    struct buffer sample;     /* and its content */
-    struct buffer dictionary; /* the content of the block's origin: that, then its first sample */
+    struct frame frame;       /* the last snapshot's */
+    struct buffer snapshot;   /* and its content */
+    struct buffer dictionary; /* the content of the block's origin: that, then its first snapshot */
     size_t origin_length;
-    size_t left; /* samples, before the next block */
+    size_t left; /* snapshots, before the next block */
     char *body;
     size_t capacity;
 };
 
-struct encoder *encoder_new(const struct origin *origin)
+struct encoder *encoder_new(const struct run_header *header)
 {
     struct encoder *encoder = calloc(1, sizeof *encoder);
     if (!encoder)
@@ -34,7 +34,7 @@ struct encoder *encoder_new(const struct origin *origin)
         *run = (uint64_t)clock_read(CLOCK_REALTIME) * UINT64_C(0x9e3779b97f4a7c15) +
                (uint64_t)getpid();
     encoder->zstd = ZSTD_createCCtx();
-    origin_write(&encoder->dictionary, origin);
+    run_header_write(&encoder->dictionary, header);
     encoder->origin_length = encoder->dictionary.length;
     if (!encoder->zstd || encoder->dictionary.failed) {
         encoder_free(encoder);
@@ -50,7 +50,7 @@ void encoder_free(struct encoder *encoder)
     if (!encoder)
         return;
     ZSTD_freeCCtx(encoder->zstd);
-    buffer_free(&encoder->sample);
+    buffer_free(&encoder->snapshot);
     buffer_free(&encoder->dictionary);
     free(encoder->body);
     free(encoder);
@@ -59,14 +59,14 @@ void encoder_free(struct encoder *encoder)
 static void add_frame(struct encoder *encoder, struct frame frame, int copies, struct buffer *out)
 {
     const struct buffer *dictionary = &encoder->dictionary;
-    const struct buffer *content = frame.kind == FRAME_SAMPLE ? &encoder->sample : dictionary;
+    const struct buffer *content = frame.kind == FRAME_SNAPSHOT ? &encoder->snapshot : dictionary;
     char *body =
         array_reserve(encoder->body, &encoder->capacity, ZSTD_compressBound(content->length), 1);
     encoder->body = body ? body : encoder->body;
     out->failed |= !body || content->failed || dictionary->failed;
     if (out->failed)
         return;
-    if (frame.kind == FRAME_SAMPLE)
+    if (frame.kind == FRAME_SNAPSHOT)
         ZSTD_CCtx_refPrefix(encoder->zstd, dictionary->data, dictionary->length);
     frame.body = body;
     frame.length =
@@ -84,7 +84,7 @@ static struct frame frame_before_next(const struct encoder *encoder, uint32_t ki
 
 void encoder_start(struct encoder *encoder, int64_t time, struct buffer *out)
 {
-    add_frame(encoder, frame_before_next(encoder, FRAME_ORIGIN, time), 1, out);
+    add_frame(encoder, frame_before_next(encoder, FRAME_RUN_HEADER, time), 1, out);
 }
 
 void encoder_beat(const struct encoder *encoder, int64_t time, struct buffer *out)
@@ -97,22 +97,22 @@ void encoder_beat(const struct encoder *encoder, int64_t time, struct buffer *ou
 void encoder_repeat(struct encoder *encoder, struct buffer *out)
 {
     buffer_truncate(&encoder->dictionary, encoder->origin_length);
-    buffer_add_bytes(&encoder->dictionary, encoder->sample.data, encoder->sample.length);
+    buffer_add_bytes(&encoder->dictionary, encoder->snapshot.data, encoder->snapshot.length);
     encoder->frame.block++;
-    encoder->left = BLOCK_SAMPLES - 1;
-    struct frame origin = encoder->frame;
-    origin.kind = FRAME_ORIGIN;
-    add_frame(encoder, origin, 2, out);
+    encoder->left = BLOCK_SNAPSHOTS - 1;
+    struct frame header = encoder->frame;
+    header.kind = FRAME_RUN_HEADER;
+    add_frame(encoder, header, 2, out);
     add_frame(encoder, encoder->frame, 1, out);
 }
 
-void encoder_add(struct encoder *encoder, const struct sample *sample, struct buffer *out)
+void encoder_add(struct encoder *encoder, const struct snapshot *snapshot, struct buffer *out)
 {
-    encoder->frame = frame_before_next(encoder, FRAME_SAMPLE, sample->time);
-    buffer_truncate(&encoder->sample, 0);
-    bool fits = pack_sample(&encoder->sample, sample) &&
-                encoder->sample.length <= FRAME_CONTENT_MAX - encoder->origin_length;
-    out->failed |= encoder->sample.failed;
+    encoder->frame = frame_before_next(encoder, FRAME_SNAPSHOT, snapshot->time);
+    buffer_truncate(&encoder->snapshot, 0);
+    bool fits = pack_snapshot(&encoder->snapshot, snapshot) &&
+                encoder->snapshot.length <= FRAME_CONTENT_MAX - encoder->origin_length;
+    out->failed |= encoder->snapshot.failed;
     if (!fits || out->failed)
         return;
     if (encoder->left == 0) {

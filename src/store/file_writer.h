@@ -9,16 +9,16 @@
 
 enum if_exists { IF_EXISTS_FAIL, IF_EXISTS_APPEND, IF_EXISTS_ARCHIVE, IF_EXISTS_OVERWRITE };
 
-struct journal_options {
+struct file_writer_options {
     enum if_exists if_exists;
-    uint64_t max_size; /* of a volume; 0 for no rotation */
-    uint64_t keep;     /* rotated volumes; 0 for all */
+    uint64_t max_size; /* of a segment; 0 for no rotation */
+    uint64_t keep;     /* rotated segments; 0 for all */
 };
 
-struct journal {
+struct file_writer {
     const char *path;
-    struct journal_options options;
-    struct volumes volumes;
+    struct file_writer_options options;
+    struct segments segments;
     int fd;
     uint64_t size;
     bool unused; /* it made FILE, and has written nothing */
@@ -28,19 +28,20 @@ struct journal {
 const char *if_exists_name(size_t index);
 
 /* Locks FILE, and changes no recording. The path must outlive it. Close it after a failure too. */
-bool journal_open(struct journal *journal, const char *path, const struct journal_options *options,
-                  struct error *error);
+bool file_writer_open(struct file_writer *writer, const char *path,
+                      const struct file_writer_options *options, struct error *error);
 
 /* Archives or removes the old recording, if that was asked for. */
-bool journal_begin(struct journal *journal, struct error *error);
+bool file_writer_begin(struct file_writer *writer, struct error *error);
 
-/* Whether the volume has room for this many more bytes. */
-bool journal_has_room(const struct journal *journal, size_t bytes);
-bool journal_is_deleted(const struct journal *journal);
-bool journal_rotate(struct journal *journal, struct error *error);
+/* Whether the segment has room for this many more bytes. */
+bool file_writer_has_room(const struct file_writer *writer, size_t bytes);
+bool file_writer_is_deleted(const struct file_writer *writer);
+bool file_writer_rotate(struct file_writer *writer, struct error *error);
 
 /* Writes all of the frames, or none. */
-bool journal_write(struct journal *journal, const struct buffer *frames, struct error *error);
+bool file_writer_write(struct file_writer *writer, const struct buffer *frames,
+                       struct error *error);
 
 /* It waits for the disk, and removes a FILE that was never used. */
-bool journal_close(struct journal *journal, struct error *error);
+bool file_writer_close(struct file_writer *writer, struct error *error);

@@ -18,13 +18,13 @@ enum {
 /* Times stay below the year 2116, and so far from overflow. */
 #define FRAME_TIME_MAX (UINT64_C(1) << 62)
 
-enum frame_kind { FRAME_ORIGIN = 1, FRAME_SAMPLE, FRAME_HEARTBEAT };
+enum frame_kind { FRAME_RUN_HEADER = 1, FRAME_SNAPSHOT, FRAME_HEARTBEAT };
 
 struct frame {
     uint32_t kind;
-    uint32_t block; /* samples are compressed against the origin that has their run and block */
+    uint32_t block; /* snapshots are compressed against the origin that has their run and block */
     uint64_t run;
-    uint64_t number; /* of the sample, or of the next one */
+    uint64_t number; /* of the snapshot, or of the next one */
     int64_t time;
     size_t length;
     const char *body;

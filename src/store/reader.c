@@ -10,18 +10,18 @@ struct reader {
     const char *name;
     struct reel reel;
     struct decoder decoder;
-    const struct sample *totals;
+    const struct snapshot *totals;
     uint64_t frames;
     uint64_t missing;
     int64_t start;
     struct period limits;
 
-    /* The sample that should come next, unless the reader has just been moved. */
+    /* The snapshot that should come next, unless the reader has just been moved. */
     bool expects;
     uint64_t run;
     uint64_t number;
 
-    struct frame orphan; /* the last sample whose origin could not be found */
+    struct frame orphan; /* the last snapshot whose origin could not be found */
 };
 
 static struct reader *new_reader(const char *name, struct error *error)
@@ -95,7 +95,7 @@ static enum decoded take_origin(struct reader *reader, const struct frame *frame
     if (reader->totals && frame->run != decoder->recorded.id &&
         !unpacker_carry_over(&decoder->unpacker, reader->totals))
         return DECODED_NO_MEMORY;
-    return decoder_take_origin(decoder, frame);
+    return decoder_take_header(decoder, frame);
 }
 
 static bool is_same_block(const struct frame *a, const struct frame *b)
@@ -103,42 +103,42 @@ static bool is_same_block(const struct frame *a, const struct frame *b)
     return a->run == b->run && a->block == b->block;
 }
 
-/* After a move, a sample's origin lies before it. The frame is then read again. */
-static bool fetch_origin(struct reader *reader, struct frame *sample, struct error *error)
+/* After a move, a snapshot's origin lies before it. The frame is then read again. */
+static bool fetch_origin(struct reader *reader, struct frame *snapshot, struct error *error)
 {
     struct tape *tape = &reader->reel.tape;
-    if (decoder_knows(&reader->decoder, sample) || tape->stream ||
-        (reader->orphan.kind && is_same_block(&reader->orphan, sample)))
+    if (decoder_knows(&reader->decoder, snapshot) || tape->stream ||
+        (reader->orphan.kind && is_same_block(&reader->orphan, snapshot)))
         return true;
     struct frame frame;
     enum search search;
-    int64_t start = reel_start_of(&reader->reel, sample);
+    int64_t start = reel_start_of(&reader->reel, snapshot);
     int64_t offset = start;
     while ((search = tape_previous(tape, &offset, &frame, error)) == SEARCH_FOUND &&
-           is_same_block(&frame, sample) && !decoder_knows(&reader->decoder, sample))
-        if (frame.kind == FRAME_ORIGIN && take_origin(reader, &frame) == DECODED_NO_MEMORY)
+           is_same_block(&frame, snapshot) && !decoder_knows(&reader->decoder, snapshot))
+        if (frame.kind == FRAME_RUN_HEADER && take_origin(reader, &frame) == DECODED_NO_MEMORY)
             return error_no_memory(error);
-    if (!decoder_knows(&reader->decoder, sample))
-        reader->orphan = *sample;
+    if (!decoder_knows(&reader->decoder, snapshot))
+        reader->orphan = *snapshot;
     if (search != SEARCH_FAILED)
-        search = tape_next(tape, &start, start + 1, sample, error);
+        search = tape_next(tape, &start, start + 1, snapshot, error);
     return search == SEARCH_FOUND ||
            (search == SEARCH_NOTHING && error_fail(error, "it was changed while it was read"));
 }
 
-/* Leaves `*sample` NULL if the frame gives none. */
-static bool take(struct reader *reader, struct frame *frame, struct sample **sample,
+/* Leaves `*snapshot` NULL if the frame gives none. */
+static bool take(struct reader *reader, struct frame *frame, struct snapshot **snapshot,
                  struct error *error)
 {
     enum decoded decoded = DECODED;
-    *sample = NULL;
-    if (frame->kind == FRAME_SAMPLE && !fetch_origin(reader, frame, error))
+    *snapshot = NULL;
+    if (frame->kind == FRAME_SNAPSHOT && !fetch_origin(reader, frame, error))
         return false;
-    if (frame->kind == FRAME_ORIGIN)
+    if (frame->kind == FRAME_RUN_HEADER)
         decoded = take_origin(reader, frame);
-    else if (frame->kind == FRAME_SAMPLE)
+    else if (frame->kind == FRAME_SNAPSHOT)
         decoded = decoder_knows(&reader->decoder, frame)
-                      ? decoder_take_sample(&reader->decoder, frame, sample)
+                      ? decoder_take_snapshot(&reader->decoder, frame, snapshot)
                       : DECODED_NONSENSE;
     if (decoded == DECODED_NONSENSE)
         reader->reel.junk += frame_size(frame);
@@ -156,13 +156,13 @@ enum progress reader_begin(struct reader *reader, struct error *error)
     struct frame frame;
     while (!reader->decoder.knows_run &&
            (reading = next_frame(reader, &frame, error)) == READ_DONE) {
-        if (frame.kind == FRAME_ORIGIN && take_origin(reader, &frame) == DECODED_NO_MEMORY) {
+        if (frame.kind == FRAME_RUN_HEADER && take_origin(reader, &frame) == DECODED_NO_MEMORY) {
             error_no_memory(error);
             return READ_FAILED;
         }
         if (!reader->decoder.knows_run)
             reader->reel.junk += frame_size(&frame);
-        /* Any but a run's first origin has the time of the sample that follows it. */
+        /* Any but a run's first origin has the time of the snapshot that follows it. */
         reader->start = frame.time - (frame.block ? reader->decoder.recorded.interval : 0);
     }
     if (reading == READ_DONE || reading == READ_FAILED ||
@@ -181,7 +181,7 @@ const char *reader_name(const struct reader *reader)
     return reader->name;
 }
 
-const struct origin *reader_origin(const struct reader *reader)
+const struct run_header *reader_header(const struct reader *reader)
 {
     return &reader->decoder.selected;
 }
@@ -201,8 +201,8 @@ static bool merge_later_runs(struct reader *reader, struct decoder *scout, struc
     while ((search = reel_next(&reader->reel, &frame, error)) != SEARCH_FAILED &&
            (search == SEARCH_FOUND ? frame.time <= reader->limits.end : reader->reel.searching)) {
         bool known = scout->knows_run && scout->recorded.id == frame.run;
-        if (search == SEARCH_FOUND && !known && frame.kind == FRAME_ORIGIN &&
-            decoder_take_origin(scout, &frame) == DECODED_NO_MEMORY)
+        if (search == SEARCH_FOUND && !known && frame.kind == FRAME_RUN_HEADER &&
+            decoder_take_header(scout, &frame) == DECODED_NO_MEMORY)
             return error_no_memory(error);
         frames = search == SEARCH_FOUND && known ? frames + 1 : 0;
         if (frames % FRAMES_BEFORE_LEAP == FRAMES_BEFORE_LEAP - 1 &&
@@ -224,7 +224,7 @@ bool reader_find_events(struct reader *reader, struct error *error)
     const struct reel before = *reel;
     scout->all = reader->decoder.all;
     bool done = merge_later_runs(reader, scout, error) &&
-                reel_go(reel, before.volume, before.offset, error);
+                reel_go(reel, before.segment, before.offset, error);
     reel->junk = before.junk;
     reader->decoder.all = scout->all;
     decoder_free(scout);
@@ -237,7 +237,7 @@ const struct run *reader_all_events(const struct reader *reader)
     return &reader->decoder.all;
 }
 
-void reader_carry_over(struct reader *reader, const struct sample *totals)
+void reader_carry_over(struct reader *reader, const struct snapshot *totals)
 {
     reader->totals = totals;
 }
@@ -245,13 +245,13 @@ void reader_carry_over(struct reader *reader, const struct sample *totals)
 static struct bookmark bookmark_of(const struct reader *reader, const struct frame *frame,
                                    int64_t offset)
 {
-    return (struct bookmark){frame->run, frame->number, reader->reel.volume, offset, frame->time};
+    return (struct bookmark){frame->run, frame->number, reader->reel.segment, offset, frame->time};
 }
 
-enum progress reader_next(struct reader *reader, struct sample **sample, struct error *error)
+enum progress reader_next(struct reader *reader, struct snapshot **snapshot, struct error *error)
 {
     struct frame frame;
-    for (*sample = NULL; !*sample;) {
+    for (*snapshot = NULL; !*snapshot;) {
         enum progress reading = next_frame(reader, &frame, error);
         if (reading != READ_DONE)
             return reading;
@@ -259,14 +259,14 @@ enum progress reader_next(struct reader *reader, struct sample **sample, struct 
             reader->reel.offset = reel_start_of(&reader->reel, &frame);
             return READ_END;
         }
-        if (frame.kind == FRAME_SAMPLE && frame.time < reader->limits.start)
+        if (frame.kind == FRAME_SNAPSHOT && frame.time < reader->limits.start)
             reader->number = frame.number + 1;
-        else if (!take(reader, &frame, sample, error))
+        else if (!take(reader, &frame, snapshot, error))
             return fail(reader, error);
     }
     uint64_t missing = frame.number > reader->number ? frame.number - reader->number : 0;
-    (*sample)->lost.samples += missing;
-    (*sample)->bookmark = bookmark_of(reader, &frame, reel_start_of(&reader->reel, &frame));
+    (*snapshot)->lost.snapshots += missing;
+    (*snapshot)->bookmark = bookmark_of(reader, &frame, reel_start_of(&reader->reel, &frame));
     reader->missing += missing;
     reader->number = frame.number + 1;
     return READ_DONE;
@@ -313,21 +313,21 @@ bool reader_go_to_time(struct reader *reader, int64_t time, struct error *error)
     if (!reel_go_near(reel, time, error))
         return after_move(reader, false, error);
     /* It stops after the last earlier frame, so that damage from there on is still found. */
-    uint32_t volume = reel->volume;
+    uint32_t segment = reel->segment;
     int64_t offset = reel->offset;
     struct frame frame;
     enum search search;
     while ((search = reel_next(reel, &frame, error)) == SEARCH_FOUND && frame.time < time) {
-        volume = reel->volume;
+        segment = reel->segment;
         offset = reel->offset;
     }
-    return after_move(reader, search != SEARCH_FAILED && reel_go(reel, volume, offset, error),
+    return after_move(reader, search != SEARCH_FAILED && reel_go(reel, segment, offset, error),
                       error);
 }
 
 bool reader_go_to(struct reader *reader, const struct bookmark *bookmark, struct error *error)
 {
-    return after_move(reader, reel_go(&reader->reel, bookmark->volume, bookmark->offset, error),
+    return after_move(reader, reel_go(&reader->reel, bookmark->segment, bookmark->offset, error),
                       error);
 }
 
@@ -337,7 +337,7 @@ enum progress reader_back(struct reader *reader, struct bookmark *bookmark, size
     struct frame frame;
     enum search search;
     while ((search = reel_previous(&reader->reel, &frame, error)) == SEARCH_FOUND &&
-           frame.kind != FRAME_SAMPLE)
+           frame.kind != FRAME_SNAPSHOT)
         continue;
     if (!after_move(reader, search != SEARCH_FAILED, error))
         return READ_FAILED;

@@ -1,4 +1,4 @@
-/* Reads the samples of a recording. Its memory does not depend on the recording's length. */
+/* Reads the snapshots of a recording. Its memory does not depend on the recording's length. */
 #pragma once
 
 #include "data/snapshot.h"
@@ -26,8 +26,8 @@ enum progress reader_begin(struct reader *reader, struct error *error);
 
 const char *reader_name(const struct reader *reader);
 
-/* That of the last sample, with the selected events. */
-const struct origin *reader_origin(const struct reader *reader);
+/* That of the last snapshot, with the selected events. */
+const struct run_header *reader_header(const struct reader *reader);
 
 /* Finds the events of the run at hand and, in a file, of the later runs within the limits. */
 bool reader_find_events(struct reader *reader, struct error *error);
@@ -35,19 +35,19 @@ bool reader_find_events(struct reader *reader, struct error *error);
 /* Only the events of this are set: those that were found, under the names that they go by. */
 const struct run *reader_all_events(const struct reader *reader);
 
-/* From now on, samples have these events: unknown where they were not recorded. */
+/* From now on, snapshots have these events: unknown where they were not recorded. */
 void reader_select(struct reader *reader, const struct event_set *events);
 
 /* When a new run begins, the tasks in these totals that still live keep their ids. */
-void reader_carry_over(struct reader *reader, const struct sample *totals);
+void reader_carry_over(struct reader *reader, const struct snapshot *totals);
 
-/* Samples that are missing before one are in its `lost`. */
-enum progress reader_next(struct reader *reader, struct sample **sample, struct error *error);
+/* Snapshots that are missing before one are in its `lost`. */
+enum progress reader_next(struct reader *reader, struct snapshot **snapshot, struct error *error);
 
 /* What could not be read, since the last move. */
 struct damage {
     uint64_t bytes;
-    uint64_t samples;
+    uint64_t snapshots;
 };
 
 struct damage reader_damage(const struct reader *reader);
@@ -65,7 +65,8 @@ struct period {
     int64_t end;
 };
 
-/* From now on it passes over the samples that end before this, and stops at one that ends after. */
+/* From now on it passes over the snapshots that end before this, and stops at one that ends after.
+ */
 void reader_limit(struct reader *reader, struct period period);
 
 /* The time that it covers within those limits. A file must be moved after this. */
@@ -73,12 +74,12 @@ bool reader_extent(struct reader *reader, struct period *extent, struct error *e
 
 /* The rest is for files. */
 
-/* The next sample is then the first that ended at `time` or later. */
+/* The next snapshot is then the first that ended at `time` or later. */
 bool reader_go_to_time(struct reader *reader, int64_t time, struct error *error);
 
-/* The next sample is then the one that had this bookmark. */
+/* The next snapshot is then the one that had this bookmark. */
 bool reader_go_to(struct reader *reader, const struct bookmark *bookmark, struct error *error);
 
-/* Moves before the previous sample, and gives its bookmark and its size in the file. */
+/* Moves before the previous snapshot, and gives its bookmark and its size in the file. */
 enum progress reader_back(struct reader *reader, struct bookmark *bookmark, size_t *bytes,
                           struct error *error);

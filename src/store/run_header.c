@@ -43,35 +43,35 @@ static void read_event(struct wire *wire, struct run_event *event)
     wire->failed |= !name_is_plain(event->name);
 }
 
-void origin_write(struct buffer *out, const struct origin *origin)
+void run_header_write(struct buffer *out, const struct run_header *header)
 {
-    const struct run *run = &origin->run;
+    const struct run *run = &header->run;
     const char *texts[] = {run->host, run->engine, run->polling, run->fallback,
-                           origin->command_line};
+                           header->command_line};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         wire_put_text(out, texts[i]);
     wire_put(out,
              (unsigned)(KERNEL_LEVEL * run->kernel_level | PER_CPU * run->per_cpu |
-                        NARROW * run->narrow | LAUNCHED * origin->launched | IDLE * origin->idle));
+                        NARROW * run->narrow | LAUNCHED * header->launched | IDLE * header->idle));
     wire_put(out, run->discovery);
     wire_put(out, run->cpus);
-    wire_put(out, (uint64_t)origin->interval);
+    wire_put(out, (uint64_t)header->interval);
     wire_put(out, run->event_count);
-    wire_put(out, origin->user_events);
+    wire_put(out, header->user_events);
     for (size_t i = 0; i < run->event_count; i++)
         write_event(out, &run->events[i]);
     wire_put(out, run->notice_count);
     for (size_t i = 0; i < run->notice_count; i++)
         wire_put_text(out, run->notices[i]);
-    wire_put(out, origin->environment.length);
-    for (size_t i = 0; i < origin->environment.length; i++) {
-        wire_put_text(out, origin->environment.facts[i].key);
-        wire_put_text(out, origin->environment.facts[i].text);
+    wire_put(out, header->environment.length);
+    for (size_t i = 0; i < header->environment.length; i++) {
+        wire_put_text(out, header->environment.facts[i].key);
+        wire_put_text(out, header->environment.facts[i].text);
     }
 }
 
 /* A later version may know more facts than there is room for. */
-static void read_facts(struct wire *wire, struct environment *environment)
+static void read_facts(struct wire *wire, struct machine_info *environment)
 {
     for (uint64_t left = wire_get(wire); left > 0 && !wire->failed; left--) {
         struct fact fact;
@@ -82,44 +82,45 @@ static void read_facts(struct wire *wire, struct environment *environment)
     }
 }
 
-bool origin_read(struct origin *origin, struct wire *wire)
+bool run_header_read(struct run_header *header, struct wire *wire)
 {
-    struct run *run = &origin->run;
-    memset(origin, 0, sizeof *origin);
+    struct run *run = &header->run;
+    memset(header, 0, sizeof *header);
     GET_TEXT(wire, run->host);
     GET_ASCII(wire, run->engine);
     GET_ASCII(wire, run->polling);
     GET_TEXT(wire, run->fallback);
-    GET_TEXT(wire, origin->command_line);
+    GET_TEXT(wire, header->command_line);
     uint64_t flags = wire_get(wire);
     run->kernel_level = flags & KERNEL_LEVEL;
     run->per_cpu = flags & PER_CPU;
     run->narrow = flags & NARROW;
-    origin->launched = flags & LAUNCHED;
-    origin->idle = flags & IDLE;
+    header->launched = flags & LAUNCHED;
+    header->idle = flags & IDLE;
     run->discovery = (enum discovery)wire_get_up_to(wire, DISCOVERY_SCAN);
     run->cpus = (unsigned)wire_get_up_to(wire, UINT16_MAX);
-    origin->interval = (int64_t)wire_get_up_to(wire, DAY);
+    header->interval = (int64_t)wire_get_up_to(wire, DAY);
     run->event_count = (size_t)wire_get_up_to(wire, EVENTS_MAX);
-    origin->user_events = (size_t)wire_get_up_to(wire, run->event_count - 1);
+    header->user_events = (size_t)wire_get_up_to(wire, run->event_count - 1);
     for (size_t i = 0; i < run->event_count; i++)
         read_event(wire, &run->events[i]);
     run->notice_count = (size_t)wire_get_up_to(wire, NOTICES_MAX);
     for (size_t i = 0; i < run->notice_count; i++)
         GET_TEXT(wire, run->notices[i]);
-    read_facts(wire, &origin->environment);
+    read_facts(wire, &header->environment);
     return !wire->failed && run_find_event(run, "task_clock") == EVENT_TASK_CLOCK;
 }
 
-void origin_select(struct origin *origin, const struct origin *recorded, const struct run *all,
-                   const struct event_set *events, int sources[EVENTS_MAX])
+void run_header_select(struct run_header *header, const struct run_header *recorded,
+                       const struct run *all, const struct event_set *events,
+                       int sources[EVENTS_MAX])
 {
-    *origin = *recorded;
-    origin->run.event_count = events->length;
-    origin->user_events = MIN(recorded->user_events, events->length - 1);
+    *header = *recorded;
+    header->run.event_count = events->length;
+    header->user_events = MIN(recorded->user_events, events->length - 1);
     for (size_t i = 0; i < events->length; i++) {
         const struct event *event = &events->events[i];
-        struct run_event *selected = &origin->run.events[i];
+        struct run_event *selected = &header->run.events[i];
         char key[NAME_SIZE];
         name_to_key(key, event->spec);
         int meant = run_find_event(all, key);

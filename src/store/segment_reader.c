@@ -13,18 +13,18 @@ static void move(struct reel *reel, int64_t offset)
     reel->offset = reel->covered = offset;
 }
 
-static bool has_volumes(const struct reel *reel)
+static bool has_segments(const struct reel *reel)
 {
-    return reel->volumes.folder >= 0;
+    return reel->segments.folder >= 0;
 }
 
-/* Puts the nearest volume that exists on the tape: `number`, or one further in that direction. */
+/* Puts the nearest segment that exists on the tape: `number`, or one further in that direction. */
 static enum search mount(struct reel *reel, uint32_t number, bool later, struct error *error)
 {
-    for (; number; number = volumes_neighbour(&reel->volumes, number, later)) {
-        if (number == reel->volume)
+    for (; number; number = segments_neighbour(&reel->segments, number, later)) {
+        if (number == reel->segment)
             return SEARCH_FOUND;
-        int fd = volumes_read(&reel->volumes, number);
+        int fd = segments_read(&reel->segments, number);
         if (fd < 0 && errno == ENOENT)
             continue;
         if (fd < 0) {
@@ -33,7 +33,7 @@ static enum search mount(struct reel *reel, uint32_t number, bool later, struct 
         }
         tape_close(&reel->tape);
         reel->tape.fd = fd;
-        reel->volume = number;
+        reel->segment = number;
         return SEARCH_FOUND;
     }
     return SEARCH_NOTHING;
@@ -41,14 +41,14 @@ static enum search mount(struct reel *reel, uint32_t number, bool later, struct 
 
 static enum search mount_neighbour(struct reel *reel, bool later, struct error *error)
 {
-    if (!has_volumes(reel))
+    if (!has_segments(reel))
         return SEARCH_NOTHING;
     /* Only past the last rotated file that is known can the folder have news. */
-    bool known = reel->volume > 0 && reel->volume + 1 < volumes_current(&reel->volumes);
-    if (later && !known && !volumes_scan(&reel->volumes, error))
+    bool known = reel->segment > 0 && reel->segment + 1 < segments_current(&reel->segments);
+    if (later && !known && !segments_scan(&reel->segments, error))
         return SEARCH_FAILED;
     enum search search =
-        mount(reel, volumes_neighbour(&reel->volumes, reel->volume, later), later, error);
+        mount(reel, segments_neighbour(&reel->segments, reel->segment, later), later, error);
     if (search == SEARCH_FOUND)
         move(reel, later ? 0 : tape_size(&reel->tape));
     return search;
@@ -57,7 +57,7 @@ static enum search mount_neighbour(struct reel *reel, bool later, struct error *
 bool reel_open(struct reel *reel, const char *path, struct error *error)
 {
     *reel = (struct reel){.tape.fd = -1};
-    if (!volumes_open(&reel->volumes, path, error))
+    if (!segments_open(&reel->segments, path, error))
         return false;
     enum search search = mount_neighbour(reel, true, error);
     return search == SEARCH_FOUND ||
@@ -66,13 +66,13 @@ bool reel_open(struct reel *reel, const char *path, struct error *error)
 
 void reel_open_descriptor(struct reel *reel, int fd, bool stream)
 {
-    *reel = (struct reel){.volumes.folder = -1, .tape = {fd, .stream = stream}, .volume = 1};
+    *reel = (struct reel){.segments.folder = -1, .tape = {fd, .stream = stream}, .segment = 1};
 }
 
 void reel_close(struct reel *reel)
 {
     tape_close(&reel->tape);
-    volumes_close(&reel->volumes);
+    segments_close(&reel->segments);
 }
 
 static void pass_junk(struct reel *reel, int64_t until)
@@ -81,7 +81,7 @@ static void pass_junk(struct reel *reel, int64_t until)
     reel->covered = MAX(until, reel->covered);
 }
 
-static enum search next_in_volume(struct reel *reel, struct frame *frame, struct error *error)
+static enum search next_in_segment(struct reel *reel, struct frame *frame, struct error *error)
 {
     int64_t limit = reel->offset + STRIDE;
     enum search search = tape_next(&reel->tape, &reel->offset, limit, frame, error);
@@ -92,17 +92,17 @@ static enum search next_in_volume(struct reel *reel, struct frame *frame, struct
     return search;
 }
 
-/* A recorder lets go of a volume after its last frame, and once the next volume exists. */
+/* A recorder lets go of a segment after its last frame, and once the next segment exists. */
 enum search reel_next(struct reel *reel, struct frame *frame, struct error *error)
 {
     for (;;) {
-        enum search search = next_in_volume(reel, frame, error);
+        enum search search = next_in_segment(reel, frame, error);
         if (search != SEARCH_NOTHING || reel->waiting)
             return search;
         reel->waiting = tape_may_grow(&reel->tape);
         if (reel->waiting)
             return SEARCH_NOTHING;
-        search = next_in_volume(reel, frame, error);
+        search = next_in_segment(reel, frame, error);
         if (search != SEARCH_NOTHING || reel->waiting)
             return search;
         pass_junk(reel, tape_size(&reel->tape));
@@ -123,21 +123,22 @@ enum search reel_previous(struct reel *reel, struct frame *frame, struct error *
     }
 }
 
-bool reel_go(struct reel *reel, uint32_t volume, int64_t offset, struct error *error)
+bool reel_go(struct reel *reel, uint32_t segment, int64_t offset, struct error *error)
 {
-    if (has_volumes(reel) && volume != reel->volume &&
-        (!volumes_scan(&reel->volumes, error) || mount(reel, volume, true, error) == SEARCH_FAILED))
+    if (has_segments(reel) && segment != reel->segment &&
+        (!segments_scan(&reel->segments, error) ||
+         mount(reel, segment, true, error) == SEARCH_FAILED))
         return false;
-    move(reel, reel->volume == volume ? offset : 0);
+    move(reel, reel->segment == segment ? offset : 0);
     return true;
 }
 
 bool reel_go_to_end(struct reel *reel, struct error *error)
 {
-    if (has_volumes(reel) &&
-        (!volumes_scan(&reel->volumes, error) ||
-         (volumes_current(&reel->volumes) > reel->volume &&
-          mount(reel, volumes_current(&reel->volumes), false, error) == SEARCH_FAILED)))
+    if (has_segments(reel) &&
+        (!segments_scan(&reel->segments, error) ||
+         (segments_current(&reel->segments) > reel->segment &&
+          mount(reel, segments_current(&reel->segments), false, error) == SEARCH_FAILED)))
         return false;
     move(reel, tape_size(&reel->tape));
     return true;
@@ -149,7 +150,7 @@ struct goal {
     const uint64_t *run;
 };
 
-/* FOUND if the first frame in a stretch of the volume is before the goal. */
+/* FOUND if the first frame in a stretch of the segment is before the goal. */
 static enum search is_before(struct reel *reel, int64_t offset, int64_t limit, struct goal goal,
                              struct error *error)
 {

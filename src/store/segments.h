@@ -1,6 +1,6 @@
 /*
  * The files of one recording. Rotation renames FILE to FILE.000001, the next time to FILE.000002,
- * and so on. So a volume keeps its number: FILE itself has the one that it will be renamed to.
+ * and so on. So a segment keeps its number: FILE itself has the one that it will be renamed to.
  */
 #pragma once
 
@@ -10,9 +10,9 @@
 
 #include "util/error.h"
 
-enum { VOLUME_NAME_SIZE = NAME_MAX + 64 };
+enum { SEGMENT_NAME_SIZE = NAME_MAX + 64 };
 
-struct volumes {
+struct segments {
     int folder;
     const char *name;  /* of FILE in that folder */
     uint32_t *numbers; /* of those that were rotated, in order */
@@ -21,35 +21,35 @@ struct volumes {
 };
 
 /* The path must outlive them. Close them after a failure too. */
-bool volumes_open(struct volumes *volumes, const char *path, struct error *error);
-void volumes_close(struct volumes *volumes);
+bool segments_open(struct segments *segments, const char *path, struct error *error);
+void segments_close(struct segments *segments);
 
 /* Lists the folder anew. */
-bool volumes_scan(struct volumes *volumes, struct error *error);
+bool segments_scan(struct segments *segments, struct error *error);
 
 /* The number of FILE itself. */
-uint32_t volumes_current(const struct volumes *volumes);
+uint32_t segments_current(const struct segments *segments);
 
 /* The nearest number above or below one, or 0. */
-uint32_t volumes_neighbour(const struct volumes *volumes, uint32_t number, bool later);
+uint32_t segments_neighbour(const struct segments *segments, uint32_t number, bool later);
 
-void volumes_name(char name[VOLUME_NAME_SIZE], const char *base, uint32_t number);
+void segments_name(char name[SEGMENT_NAME_SIZE], const char *base, uint32_t number);
 
 /* Opens one to read it. Returns -1 with errno set. */
-int volumes_read(const struct volumes *volumes, uint32_t number);
+int segments_read(const struct segments *segments, uint32_t number);
 
 /* The rest is for a recorder. It follows no link, and leaves `numbers` as they were scanned. */
 
 /* Whether their folder has anything of this name. */
-bool volumes_has(const struct volumes *volumes, const char *name);
+bool segments_has(const struct segments *segments, const char *name);
 
 /* Whether FILE is still the file that is open. */
-bool volumes_is_current(const struct volumes *volumes, int fd);
+bool segments_is_current(const struct segments *segments, int fd);
 
 /* It replaces nothing. */
-bool volumes_rename(const struct volumes *volumes, const char *from, const char *to,
-                    struct error *error);
-bool volumes_remove(const struct volumes *volumes, const char *name, struct error *error);
+bool segments_rename(const struct segments *segments, const char *from, const char *to,
+                     struct error *error);
+bool segments_remove(const struct segments *segments, const char *name, struct error *error);
 
 /* Removes all but the newest `keep` of the rotated ones. */
-bool volumes_remove_oldest(const struct volumes *volumes, size_t keep, struct error *error);
+bool segments_remove_oldest(const struct segments *segments, size_t keep, struct error *error);

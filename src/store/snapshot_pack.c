@@ -8,12 +8,12 @@ struct packer {
     bool too_long;
 };
 
-static uintptr_t place_of(const struct packer *packer, const struct task *task)
+static uintptr_t place_of(const struct packer *packer, const struct entity *task)
 {
     return task ? (uintptr_t)map_get(&packer->places, (uintptr_t)task) : 0;
 }
 
-static const struct task *elder_of(const struct task *task)
+static const struct entity *elder_of(const struct entity *task)
 {
     return task->process ? task->process : task->parent;
 }
@@ -25,7 +25,7 @@ static void put_text(struct packer *packer, const char *text)
     packer->too_long |= packer->out->length - start > PACKED_TEXT_MAX + 1;
 }
 
-static void put_task(struct packer *packer, const struct task *task)
+static void put_task(struct packer *packer, const struct entity *task)
 {
     struct buffer *out = packer->out;
     wire_put(out, 1 + place_of(packer, elder_of(task)));
@@ -48,11 +48,11 @@ static void put_task(struct packer *packer, const struct task *task)
 }
 
 /* Its ancestors come before it. */
-static uintptr_t enter_task(struct packer *packer, const struct task *task)
+static uintptr_t enter_task(struct packer *packer, const struct entity *task)
 {
-    const struct task *line[LINEAGE_MAX + 2];
+    const struct entity *line[LINEAGE_MAX + 2];
     size_t length = 0;
-    for (const struct task *at = task; at && !place_of(packer, at) && length < COUNT_OF(line);
+    for (const struct entity *at = task; at && !place_of(packer, at) && length < COUNT_OF(line);
          at = elder_of(at))
         line[length++] = at;
     while (length > 0)
@@ -76,7 +76,7 @@ static void put_rows(struct packer *packer, const struct rows *rows, bool cpus)
     wire_put(out, rows->length);
     for (size_t i = 0; i < rows->length; i++) {
         const struct row *row = rows_at(rows, i);
-        wire_put(out, cpus ? (uintptr_t)row->task->pid : enter_task(packer, row->task));
+        wire_put(out, cpus ? (uintptr_t)row->entity->pid : enter_task(packer, row->entity));
         wire_put(out,
                  (unsigned)(PACKED_ROW_EXITED * row->exited | PACKED_ROW_SPLIT * row->split |
                             PACKED_ROW_DIVIDED * row->divided | PACKED_ROW_NAMED * row->named));
@@ -89,46 +89,46 @@ static void put_rows(struct packer *packer, const struct rows *rows, bool cpus)
     }
 }
 
-static void put_lists(struct packer *packer, const struct sample *sample)
+static void put_lists(struct packer *packer, const struct snapshot *snapshot)
 {
-    wire_put(&packer->rows, (uint64_t)sample->gap);
-    put_rows(packer, &sample->processes, false);
-    put_rows(packer, &sample->threads, false);
-    put_rows(packer, &sample->parts, false);
-    put_rows(packer, &sample->departed, false);
-    put_rows(packer, &sample->cpus, true);
+    wire_put(&packer->rows, (uint64_t)snapshot->gap);
+    put_rows(packer, &snapshot->processes, false);
+    put_rows(packer, &snapshot->threads, false);
+    put_rows(packer, &snapshot->parts, false);
+    put_rows(packer, &snapshot->departed, false);
+    put_rows(packer, &snapshot->cpus, true);
 }
 
-bool pack_sample(struct buffer *out, const struct sample *sample)
+bool pack_snapshot(struct buffer *out, const struct snapshot *snapshot)
 {
     struct packer packer = {.out = out};
     const uint64_t numbers[] = {
-        (uint64_t)sample->duration,
-        sample->lost.process_events,
-        sample->lost.samples,
-        sample->lost.tasks,
-        sample->census.processes,
-        sample->census.without_counters,
-        (uint64_t)sample->cost.cpu_time,
-        sample->cost.rss + 1,
-        (uint64_t)sample->focus.pid,
-        sample->focus.rss + 1,
-        sample->focus.peak + 1,
-        sample->focus.swap + 1,
-        sample->interrupted,
+        (uint64_t)snapshot->duration,
+        snapshot->lost.process_events,
+        snapshot->lost.snapshots,
+        snapshot->lost.tasks,
+        snapshot->census.processes,
+        snapshot->census.without_counters,
+        (uint64_t)snapshot->cost.cpu_time,
+        snapshot->cost.rss + 1,
+        (uint64_t)snapshot->focus.pid,
+        snapshot->focus.rss + 1,
+        snapshot->focus.peak + 1,
+        snapshot->focus.swap + 1,
+        snapshot->interrupted,
     };
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         wire_put(out, numbers[i]);
-    put_counts(out, sample->total, sample->events);
-    put_lists(&packer, sample);
-    wire_put(&packer.rows, sample->idle != NULL);
-    if (sample->idle)
-        put_lists(&packer, sample->idle);
+    put_counts(out, snapshot->total, snapshot->events);
+    put_lists(&packer, snapshot);
+    wire_put(&packer.rows, snapshot->idle != NULL);
+    if (snapshot->idle)
+        put_lists(&packer, snapshot->idle);
     wire_put(out, 0);
     out->failed |= packer.rows.failed;
     buffer_add_bytes(out, packer.rows.data, packer.rows.length);
     bool fits = !packer.too_long && packer.places.length <= PACKED_ITEMS_MAX &&
-                sample->duration <= PACKED_DURATION_MAX;
+                snapshot->duration <= PACKED_DURATION_MAX;
     buffer_free(&packer.rows);
     map_free(&packer.places, NULL);
     return fits;

@@ -26,36 +26,36 @@ struct unpacking {
 
 static void release_task(void *task)
 {
-    task_release(task);
+    entity_release(task);
 }
 
 /* Each run rounds the time of the boot by itself, so two may differ on a start by that much. */
-static uint64_t id_of(const struct unpacker *unpacker, uint64_t packed, const struct task *task)
+static uint64_t id_of(const struct unpacker *unpacker, uint64_t packed, const struct entity *task)
 {
-    const struct task *earlier = map_get(&unpacker->earlier, (uint64_t)task->tid);
+    const struct entity *earlier = map_get(&unpacker->earlier, (uint64_t)task->tid);
     if (packed && earlier && llabs(earlier->start_time - task->start_time) <= 10 * MILLISECOND)
         return earlier->id;
     /* It stays from 1 to ID_MAX, since the task may be recorded again. */
     return packed ? (packed - 1 + unpacker->id_base % ID_MAX) % ID_MAX + 1 : 0;
 }
 
-/* Most tasks are as they were in the sample before. */
-static struct task *share(struct unpacker *unpacker, const struct task *read)
+/* Most tasks are as they were in the snapshot before. */
+static struct entity *share(struct unpacker *unpacker, const struct entity *read)
 {
     uint64_t key = read->id ? read->id : KEY_OF_OUTSIDER | (uint64_t)read->pid;
     key |= read->process ? KEY_OF_THREAD : 0;
-    struct task *known = map_get(&unpacker->recent, key);
+    struct entity *known = map_get(&unpacker->recent, key);
     if (known && known->process == read->process && known->outside == read->outside &&
-        task_equal(known, read))
-        return task_retain(known);
-    struct task *task = NULL;
+        entity_equal(known, read))
+        return entity_retain(known);
+    struct entity *task = NULL;
     if (read->process)
         task_update_thread(&task, read->process, read->id, read->tid, read->start_time, read->name);
     else
         task = task_new_process(read);
     if (task && map_put(&unpacker->recent, key, task)) {
-        task_retain(task);
-        task_release(known);
+        entity_retain(task);
+        entity_release(known);
     }
     return task;
 }
@@ -73,13 +73,13 @@ static void charge(struct unpacking *unpacking, size_t bytes)
     unpacking->wire->failed |= unpacking->allowance < 0;
 }
 
-static void get_task(struct unpacking *unpacking, struct task *elder)
+static void get_task(struct unpacking *unpacking, struct entity *elder)
 {
     struct wire *wire = unpacking->wire;
     uint64_t flags = wire_get(wire);
     uint64_t id = wire_get_up_to(wire, ID_MAX);
     bool thread = flags & PACKED_TASK_THREAD;
-    struct task read = {.outside = flags & PACKED_TASK_OUTSIDE};
+    struct entity read = {.outside = flags & PACKED_TASK_OUTSIDE};
     read.pid = read.tid = (pid_t)wire_get_up_to(wire, INT32_MAX);
     read.start_time = (int64_t)wire_get_up_to(wire, FRAME_TIME_MAX - 1);
     read.name = get_text(wire);
@@ -93,23 +93,23 @@ static void get_task(struct unpacking *unpacking, struct task *elder)
         read.cgroup = get_text(wire);
         read.cmdline = get_text(wire);
     } else if (elder) {
-        read = (struct task){read.id,       elder->pid,       read.tid,
-                             elder->ppid,   elder->uid,       read.start_time,
-                             read.name,     elder->cmdline,   elder->user,
-                             elder->cgroup, .process = elder, .outside = elder->outside};
+        read = (struct entity){read.id,       elder->pid,       read.tid,
+                               elder->ppid,   elder->uid,       read.start_time,
+                               read.name,     elder->cmdline,   elder->user,
+                               elder->cgroup, .process = elder, .outside = elder->outside};
     }
     if (wire->failed)
         return;
-    struct task *task = share(unpacking->unpacker, &read);
+    struct entity *task = share(unpacking->unpacker, &read);
     unpacking->room = task && list_add(&unpacking->tasks, task);
     if (unpacking->room)
         charge(unpacking, task->bytes);
     else
-        task_release(task);
+        entity_release(task);
 }
 
 /* From 1. NULL for 0. */
-static struct task *task_numbered(const struct unpacking *unpacking, uint64_t number)
+static struct entity *task_numbered(const struct unpacking *unpacking, uint64_t number)
 {
     return number > 0 && unpacking->tasks.items ? unpacking->tasks.items[number - 1] : NULL;
 }
@@ -144,8 +144,8 @@ static struct row *add_row(struct unpacking *unpacking, struct rows *rows, enum 
     struct wire *wire = unpacking->wire;
     uint64_t number =
         wire_get_up_to(wire, kind == OF_CPUS ? SCOPE_CPUS_MAX - 1 : unpacking->tasks.length);
-    struct task *cpu = kind == OF_CPUS ? task_new_cpu((unsigned)number) : NULL;
-    struct task *task = kind == OF_CPUS ? cpu : task_numbered(unpacking, number);
+    struct entity *cpu = kind == OF_CPUS ? entity_new_cpu((unsigned)number) : NULL;
+    struct entity *task = kind == OF_CPUS ? cpu : task_numbered(unpacking, number);
     wire->failed |=
         kind != OF_CPUS && (!task || !task->id || (task->process && kind != OF_THREADS));
     struct row *row = task && !wire->failed ? rows_add(rows, task) : NULL;
@@ -154,7 +154,7 @@ static struct row *add_row(struct unpacking *unpacking, struct rows *rows, enum 
     if (row)
         charge(unpacking, row_size(rows->events) + task_process(task)->bytes +
                               (task->process ? task->bytes : 0));
-    task_release(cpu);
+    entity_release(cpu);
     unpacking->room = row != NULL;
     return row;
 }
@@ -178,78 +178,78 @@ static void get_rows(struct unpacking *unpacking, struct rows *rows, enum list_k
     }
 }
 
-static void get_lists(struct unpacking *unpacking, struct sample *sample)
+static void get_lists(struct unpacking *unpacking, struct snapshot *snapshot)
 {
     if (!unpacking->room)
         return;
-    sample->gap = (int64_t)wire_get_up_to(unpacking->wire, FRAME_TIME_MAX - 1);
-    struct rows *lists[] = {&sample->processes, &sample->threads, &sample->parts, &sample->departed,
-                            &sample->cpus};
+    snapshot->gap = (int64_t)wire_get_up_to(unpacking->wire, FRAME_TIME_MAX - 1);
+    struct rows *lists[] = {&snapshot->processes, &snapshot->threads, &snapshot->parts,
+                            &snapshot->departed, &snapshot->cpus};
     const enum list_kind kinds[] = {OF_PROCESSES, OF_THREADS, OF_PARTS, OF_PROCESSES, OF_CPUS};
     for (size_t i = 0; unpacking->room && i < COUNT_OF(lists); i++)
         get_rows(unpacking, lists[i], kinds[i]);
 }
 
-static void get_numbers(struct wire *wire, struct sample *sample)
+static void get_numbers(struct wire *wire, struct snapshot *snapshot)
 {
-    sample->duration = (int64_t)wire_get_up_to(wire, PACKED_DURATION_MAX);
-    sample->lost.process_events = wire_get(wire);
-    sample->lost.samples = wire_get(wire);
-    sample->lost.tasks = wire_get(wire);
-    sample->census.processes = (size_t)wire_get_up_to(wire, UINT32_MAX);
-    sample->census.without_counters = (size_t)wire_get_up_to(wire, UINT32_MAX);
-    sample->cost.cpu_time = (int64_t)wire_get_up_to(wire, PACKED_DURATION_MAX);
-    sample->cost.rss = wire_get(wire) - 1;
-    sample->focus.pid = (pid_t)wire_get_up_to(wire, INT32_MAX);
-    sample->focus.rss = wire_get(wire) - 1;
-    sample->focus.peak = wire_get(wire) - 1;
-    sample->focus.swap = wire_get(wire) - 1;
-    sample->interrupted = wire_get(wire) & 1;
+    snapshot->duration = (int64_t)wire_get_up_to(wire, PACKED_DURATION_MAX);
+    snapshot->lost.process_events = wire_get(wire);
+    snapshot->lost.snapshots = wire_get(wire);
+    snapshot->lost.tasks = wire_get(wire);
+    snapshot->census.processes = (size_t)wire_get_up_to(wire, UINT32_MAX);
+    snapshot->census.without_counters = (size_t)wire_get_up_to(wire, UINT32_MAX);
+    snapshot->cost.cpu_time = (int64_t)wire_get_up_to(wire, PACKED_DURATION_MAX);
+    snapshot->cost.rss = wire_get(wire) - 1;
+    snapshot->focus.pid = (pid_t)wire_get_up_to(wire, INT32_MAX);
+    snapshot->focus.rss = wire_get(wire) - 1;
+    snapshot->focus.peak = wire_get(wire) - 1;
+    snapshot->focus.swap = wire_get(wire) - 1;
+    snapshot->interrupted = wire_get(wire) & 1;
 }
 
-struct sample *unpack_sample(struct unpacker *unpacker, struct wire *wire, int64_t *allowance)
+struct snapshot *unpack_snapshot(struct unpacker *unpacker, struct wire *wire, int64_t *allowance)
 {
     struct unpacking unpacking = {unpacker, wire, *allowance, .room = true};
-    struct sample *sample = sample_new(unpacker->events);
-    if (!sample)
+    struct snapshot *snapshot = snapshot_new(unpacker->events);
+    if (!snapshot)
         return NULL;
     if (unpacker->recent.length > RECENT_MAX)
         map_free(&unpacker->recent, release_task);
-    get_numbers(wire, sample);
-    get_counts(&unpacking, sample->total);
+    get_numbers(wire, snapshot);
+    get_counts(&unpacking, snapshot->total);
     get_tasks(&unpacking);
-    get_lists(&unpacking, sample);
+    get_lists(&unpacking, snapshot);
     if (unpacking.room && wire_get_up_to(wire, 1)) {
-        sample->idle = sample_new(unpacker->events);
-        unpacking.room = sample->idle != NULL;
-        get_lists(&unpacking, sample->idle);
+        snapshot->idle = snapshot_new(unpacker->events);
+        unpacking.room = snapshot->idle != NULL;
+        get_lists(&unpacking, snapshot->idle);
     }
     for (size_t i = 0; i < unpacking.tasks.length; i++)
-        task_release(unpacking.tasks.items[i]);
+        entity_release(unpacking.tasks.items[i]);
     list_free(&unpacking.tasks);
     *allowance = unpacking.allowance;
     if (!unpacking.room || wire->failed) {
-        sample_release(sample);
+        snapshot_release(snapshot);
         return NULL;
     }
-    sample_seal(sample);
-    return sample;
+    snapshot_seal(snapshot);
+    return snapshot;
 }
 
-bool unpacker_carry_over(struct unpacker *unpacker, const struct sample *totals)
+bool unpacker_carry_over(struct unpacker *unpacker, const struct snapshot *totals)
 {
     unpacker_free(unpacker);
     const struct rows *lists[] = {&totals->processes, &totals->threads};
     for (size_t list = 0; list < COUNT_OF(lists); list++) {
         for (size_t i = 0; i < lists[list]->length; i++) {
             const struct row *row = rows_at(lists[list], i);
-            struct task *known = map_get(&unpacker->earlier, (uint64_t)row->task->tid);
-            if (row->exited || (known && known->start_time >= row->task->start_time))
+            struct entity *known = map_get(&unpacker->earlier, (uint64_t)row->entity->tid);
+            if (row->exited || (known && known->start_time >= row->entity->start_time))
                 continue;
-            if (!map_put(&unpacker->earlier, (uint64_t)row->task->tid, row->task))
+            if (!map_put(&unpacker->earlier, (uint64_t)row->entity->tid, row->entity))
                 return false;
-            task_retain(row->task);
-            task_release(known);
+            entity_retain(row->entity);
+            entity_release(known);
         }
     }
     return true;

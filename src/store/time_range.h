@@ -5,5 +5,5 @@
 #include "store/reader.h"
 
 /* Limits a reader that has just begun, and moves it to the start of that part. */
-bool excerpt_apply(struct reader *reader, const struct when *from, const struct when *to,
-                   struct error *error);
+bool time_range_apply(struct reader *reader, const struct time_spec *from,
+                      const struct time_spec *to, struct error *error);

@@ -11,8 +11,8 @@
 #include "util/file.h"
 
 struct cpu_reading {
-    struct task *task; /* NULL before the first */
-    uint64_t busy;     /* in clock ticks */
+    struct entity *task; /* NULL before the first */
+    uint64_t busy;       /* in clock ticks */
     uint64_t all;
 };
 
@@ -26,22 +26,22 @@ static struct cpu_reading *reading_of(struct cpu_load *load, size_t cpu)
     return &cpus[cpu];
 }
 
-static bool add_row(struct sample *sample, const struct cpu_reading *then,
+static bool add_row(struct snapshot *snapshot, const struct cpu_reading *then,
                     const struct cpu_reading *now)
 {
-    struct row *row = rows_add(&sample->cpus, now->task);
-    for (size_t i = 0; row && i < sample->events; i++)
+    struct row *row = rows_add(&snapshot->cpus, now->task);
+    for (size_t i = 0; row && i < snapshot->events; i++)
         row->counts[i].quality = QUALITY_NOT_ATTACHED;
     if (row && then->task && now->all > then->all && now->busy >= then->busy) {
         double share = (double)(now->busy - then->busy) / (double)(now->all - then->all);
         row->counts[EVENT_TASK_CLOCK] =
-            (struct count){.value = (uint64_t)(MIN(share, 1.0) * (double)sample->duration)};
+            (struct count){.value = (uint64_t)(MIN(share, 1.0) * (double)snapshot->duration)};
     }
     return row != NULL;
 }
 
 /* `text` is a CPU's number and its times. */
-static bool take_line(struct cpu_load *load, char *text, struct sample *sample)
+static bool take_line(struct cpu_load *load, char *text, struct snapshot *snapshot)
 {
     enum { IDLE = 3, IOWAIT = 4, STEAL = 7 };
     unsigned long cpu = strtoul(text, &text, 10);
@@ -50,18 +50,18 @@ static bool take_line(struct cpu_load *load, char *text, struct sample *sample)
     struct cpu_reading *then = reading_of(load, cpu);
     if (!then)
         return false;
-    struct cpu_reading now = {.task = then->task ? then->task : task_new_cpu((unsigned)cpu)};
+    struct cpu_reading now = {.task = then->task ? then->task : entity_new_cpu((unsigned)cpu)};
     for (int field = 0; field <= STEAL; field++) {
         uint64_t ticks = strtoull(text, &text, 10);
         now.all += ticks;
         now.busy += field == IDLE || field == IOWAIT || field == STEAL ? 0 : ticks;
     }
-    bool room = now.task && (!sample || add_row(sample, then, &now));
+    bool room = now.task && (!snapshot || add_row(snapshot, then, &now));
     *then = now;
     return room;
 }
 
-bool cpu_load_read(struct cpu_load *load, struct procfs *proc, struct sample *sample)
+bool cpu_load_read(struct cpu_load *load, struct procfs *proc, struct snapshot *snapshot)
 {
     int fd = openat(proc->fd, "stat", O_RDONLY | O_CLOEXEC);
     FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
@@ -73,7 +73,7 @@ bool cpu_load_read(struct cpu_load *load, struct procfs *proc, struct sample *sa
     char line[256];
     bool room = true;
     while (room && fgets(line, sizeof line, file) && strncmp(line, "cpu", 3) == 0)
-        room = !isdigit((unsigned char)line[3]) || take_line(load, line + 3, sample);
+        room = !isdigit((unsigned char)line[3]) || take_line(load, line + 3, snapshot);
     if (ferror(file))
         procfs_note_failure(proc, "stat");
     fclose(file);
@@ -83,6 +83,6 @@ bool cpu_load_read(struct cpu_load *load, struct procfs *proc, struct sample *sa
 void cpu_load_free(struct cpu_load *load)
 {
     for (size_t i = 0; i < load->length; i++)
-        task_release(load->cpus[i].task);
+        entity_release(load->cpus[i].task);
     free(load->cpus);
 }

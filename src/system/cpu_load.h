@@ -11,8 +11,8 @@ struct cpu_load {
 };
 
 /*
- * Reads the CPUs' times and, unless `sample` is NULL, adds a row for each with its share of the
- * sample's duration since the last call. Returns false without memory.
+ * Reads the CPUs' times and, unless `snapshot` is NULL, adds a row for each with its share of the
+ * snapshot's duration since the last call. Returns false without memory.
  */
-bool cpu_load_read(struct cpu_load *load, struct procfs *proc, struct sample *sample);
+bool cpu_load_read(struct cpu_load *load, struct procfs *proc, struct snapshot *snapshot);
 void cpu_load_free(struct cpu_load *load);

@@ -26,10 +26,10 @@ struct text_lookup {
 
 /* What is known of one task of an engine. */
 struct entry {
-    struct task *task;
-    struct task *filled; /* its copy in the last sample that had it */
-    uint64_t tick;       /* the number of that sample */
-    char *cmdline;       /* NULL while unknown */
+    struct entity *task;
+    struct entity *filled; /* its copy in the last snapshot that had it */
+    uint64_t tick;         /* the number of that snapshot */
+    char *cmdline;         /* NULL while unknown */
     struct text_lookup *pending;
     bool outdated; /* it was asked for again while that lookup was under way */
 };
@@ -99,7 +99,7 @@ struct names *names_new(const char *proc_root)
         MAX(descriptors.rlim_cur / DESCRIPTORS_PER_WORKER, (rlim_t)WORKERS_LEAST), WORKERS_MAX);
     names->user_pool = lookup_pool_new(names->workers_max, 0);
     /* Under hidepid, it takes this to see other users' processes. */
-    names->cmdline_pool = lookup_pool_new(names->workers_max, PRIVILEGE(CAP_SYS_PTRACE));
+    names->cmdline_pool = lookup_pool_new(names->workers_max, CAPABILITY_BIT(CAP_SYS_PTRACE));
     if (names->user_pool && names->cmdline_pool)
         return names;
     names_free(names);
@@ -110,8 +110,8 @@ static void free_entry(struct names *names, struct entry *entry)
 {
     map_remove(&names->by_task, (uintptr_t)entry->task);
     lookup_release(names->cmdline_pool, (struct slow_lookup *)entry->pending);
-    task_release(entry->task);
-    task_release(entry->filled);
+    entity_release(entry->task);
+    entity_release(entry->filled);
     free(entry->cmdline);
     free(entry);
 }
@@ -138,7 +138,7 @@ size_t names_descriptors(const struct names *names)
 }
 
 /* NULL without memory. */
-static struct entry *entry_of(struct names *names, struct task *task)
+static struct entry *entry_of(struct names *names, struct entity *task)
 {
     struct entry *entry = map_get(&names->by_task, (uintptr_t)task);
     if (entry)
@@ -148,7 +148,7 @@ static struct entry *entry_of(struct names *names, struct task *task)
         free(entry);
         return NULL;
     }
-    entry->task = task_retain(task);
+    entry->task = entity_retain(task);
     return map_put(&names->by_task, (uintptr_t)task, entry) ? entry : NULL;
 }
 
@@ -158,7 +158,7 @@ static void sweep(struct names *names)
     size_t kept = 0;
     for (size_t i = 0; i < names->entries.length; i++) {
         struct entry *entry = names->entries.items[i];
-        if (task_is_shared(entry->task))
+        if (entity_is_shared(entry->task))
             names->entries.items[kept++] = entry;
         else
             free_entry(names, entry);
@@ -202,7 +202,8 @@ static bool request_user(struct names *names, uid_t uid)
     return false;
 }
 
-bool names_request(struct names *names, struct task *task, const struct task *previous, bool alive)
+bool names_request(struct names *names, struct entity *task, const struct entity *previous,
+                   bool alive)
 {
     struct entry *entry = entry_of(names, task);
     struct entry *old = map_get(&names->by_task, (uintptr_t)previous);
@@ -229,9 +230,9 @@ void names_start(struct names *names)
 }
 
 /* `above` is the copy of the task's parent, or for a thread of its process. */
-static bool update_copy(struct names *names, struct entry *entry, struct task *above)
+static bool update_copy(struct names *names, struct entry *entry, struct entity *above)
 {
-    struct task copy = *entry->task;
+    struct entity copy = *entry->task;
     if (copy.process)
         return task_update_thread(&entry->filled, above, copy.id, copy.tid, copy.start_time,
                                   copy.name);
@@ -245,19 +246,19 @@ static bool update_copy(struct names *names, struct entry *entry, struct task *a
     take_answer(names, entry);
     copy.cmdline = entry->cmdline ? entry->cmdline : "";
     copy.parent = above;
-    if (entry->filled && task_equal(&copy, entry->filled))
+    if (entry->filled && entity_equal(&copy, entry->filled))
         return true;
-    task_release(entry->filled);
+    entity_release(entry->filled);
     entry->filled = task_new_process(&copy);
     return entry->filled != NULL;
 }
 
 /* The copy of a task, made after those of its ancestors. NULL without memory. */
-static struct task *fill_in_task(struct names *names, struct task *task)
+static struct entity *fill_in_task(struct names *names, struct entity *task)
 {
     struct entry *line[LINEAGE_MAX + 2];
     size_t length = 0;
-    struct task *copy = NULL;
+    struct entity *copy = NULL;
     for (; task && !copy; task = task->process ? task->process : task->parent) {
         struct entry *entry = entry_of(names, task);
         if (!entry)
@@ -281,16 +282,16 @@ static bool fill_in_rows(struct names *names, const struct rows *rows)
 {
     for (size_t i = 0; i < rows->length; i++) {
         struct row *row = rows_at(rows, i);
-        struct task *copy = fill_in_task(names, row->task);
+        struct entity *copy = fill_in_task(names, row->entity);
         if (!copy)
             return false;
-        task_release(row->task);
-        row->task = task_retain(copy);
+        entity_release(row->entity);
+        row->entity = entity_retain(copy);
     }
     return true;
 }
 
-bool names_fill_in(struct names *names, struct sample *sample, int64_t patience)
+bool names_fill_in(struct names *names, struct snapshot *snapshot, int64_t patience)
 {
     int64_t deadline = clock_read(CLOCK_MONOTONIC) + patience;
     sweep(names);
@@ -299,9 +300,10 @@ bool names_fill_in(struct names *names, struct sample *sample, int64_t patience)
     lookup_pool_wait(names->user_pool, deadline - patience / 2);
     lookup_pool_wait(names->cmdline_pool, deadline);
     names->tick++;
-    for (; sample; sample = sample->idle)
-        if (!fill_in_rows(names, &sample->processes) || !fill_in_rows(names, &sample->threads) ||
-            !fill_in_rows(names, &sample->parts) || !fill_in_rows(names, &sample->departed))
+    for (; snapshot; snapshot = snapshot->idle)
+        if (!fill_in_rows(names, &snapshot->processes) ||
+            !fill_in_rows(names, &snapshot->threads) || !fill_in_rows(names, &snapshot->parts) ||
+            !fill_in_rows(names, &snapshot->departed))
             return false;
     return true;
 }

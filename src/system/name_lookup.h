@@ -2,7 +2,7 @@
  * The names of users and the command lines of processes. Reading those can wait for a directory
  * server, or for a process whose address space is locked, so it is done by slow lookups.
  *
- * The engines make their tasks without either. Before a sample is published, each of its tasks is
+ * The engines make their tasks without either. Before a snapshot is published, each of its tasks is
  * replaced by a copy that has what is known by then: for a user whose name is not, the uid.
  */
 #pragma once
@@ -25,10 +25,11 @@ size_t names_descriptors(const struct names *names);
  * Asks for the user's name of a process's task and, if `alive`, for its command line as it is now.
  * `previous` is the task that the process had so far, or NULL. Returns false without memory.
  */
-bool names_request(struct names *names, struct task *task, const struct task *previous, bool alive);
+bool names_request(struct names *names, struct entity *task, const struct entity *previous,
+                   bool alive);
 
 /* Starts the lookups that were asked for. */
 void names_start(struct names *names);
 
 /* Waits up to `patience` for recent requests, then replaces the tasks. False without memory. */
-bool names_fill_in(struct names *names, struct sample *sample, int64_t patience);
+bool names_fill_in(struct names *names, struct snapshot *snapshot, int64_t patience);

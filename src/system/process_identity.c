@@ -45,25 +45,25 @@ const char *identify_cgroup(const struct identifier *identifier, pid_t pid,
     return hidden ? "" : path;
 }
 
-struct task *identifier_make_task(const struct identifier *identifier, struct task now,
-                                  struct task *previous, bool alive)
+struct entity *identifier_make_task(const struct identifier *identifier, struct entity now,
+                                    struct entity *previous, bool alive)
 {
     now.cmdline = now.user = "";
     now.outside = !scope_admits(identifier->scope, now.name, now.uid, now.cgroup);
-    struct task *task =
-        previous && task_equal(&now, previous) ? task_retain(previous) : task_new_process(&now);
+    struct entity *task =
+        previous && entity_equal(&now, previous) ? entity_retain(previous) : task_new_process(&now);
     if (!task || names_request(identifier->names, task, previous, alive))
         return task;
-    task_release(task);
+    entity_release(task);
     return NULL;
 }
 
-struct task *identify_process(struct identifier *identifier, uint64_t id, pid_t pid, uid_t uid,
-                              const struct procfs_stat *stat, struct task *previous,
-                              struct task *parent)
+struct entity *identify_process(struct identifier *identifier, uint64_t id, pid_t pid, uid_t uid,
+                                const struct procfs_stat *stat, struct entity *previous,
+                                struct entity *parent)
 {
     char cgroups[IDENTITY_TEXT_SIZE];
-    struct task now = {
+    struct entity now = {
         .id = id,
         .pid = pid,
         .tid = pid,
@@ -79,16 +79,16 @@ struct task *identify_process(struct identifier *identifier, uint64_t id, pid_t 
     return identifier_make_task(identifier, now, previous, !stat->kernel_thread);
 }
 
-struct task *identify_parent(struct identifier *identifier, pid_t ppid, int64_t start,
-                             struct task *known, const struct task *previous)
+struct entity *identify_parent(struct identifier *identifier, pid_t ppid, int64_t start,
+                               struct entity *known, const struct entity *previous)
 {
     if (known && known->start_time <= identifier->boot_time + start)
-        return task_retain(known);
-    struct task *old = previous && previous->ppid == ppid ? previous->parent : NULL;
+        return entity_retain(known);
+    struct entity *old = previous && previous->ppid == ppid ? previous->parent : NULL;
     struct procfs_stat stat;
     struct procfs_owner owner;
     if (ppid > 0 && procfs_read_stat(identifier->proc, ppid, 0, &stat) && stat.start <= start &&
         procfs_read_owner(identifier->proc, ppid, &owner))
         return identify_process(identifier, 0, ppid, owner.uid, &stat, old, NULL);
-    return old ? task_retain(old) : NULL;
+    return old ? entity_retain(old) : NULL;
 }

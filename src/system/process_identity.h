@@ -28,23 +28,23 @@ const char *identify_cgroup(const struct identifier *identifier, pid_t pid,
  * A task with the ids, name, cgroup and parent of `now`; `previous` again, retained, if those have
  * not changed. It asks for the rest as names_request does. Returns NULL without memory.
  */
-struct task *identifier_make_task(const struct identifier *identifier, struct task now,
-                                  struct task *previous, bool alive);
+struct entity *identifier_make_task(const struct identifier *identifier, struct entity now,
+                                    struct entity *previous, bool alive);
 
 /*
  * The task of a process as it is now; `previous` again, retained, if nothing has changed. What
  * can no longer be read is kept from `previous`, which may be NULL. Returns NULL without memory.
  */
-struct task *identify_process(struct identifier *identifier, uint64_t id, pid_t pid, uid_t uid,
-                              const struct procfs_stat *stat, struct task *previous,
-                              struct task *parent);
+struct entity *identify_process(struct identifier *identifier, uint64_t id, pid_t pid, uid_t uid,
+                                const struct procfs_stat *stat, struct entity *previous,
+                                struct entity *parent);
 
 /*
  * The parent of a process that started at `start`, retained: `known` unless that is NULL or came
  * later, or else what /proc tells. `previous` is the process's last task. NULL if it has none.
  */
-struct task *identify_parent(struct identifier *identifier, pid_t ppid, int64_t start,
-                             struct task *known, const struct task *previous);
+struct entity *identify_parent(struct identifier *identifier, pid_t ppid, int64_t start,
+                               struct entity *known, const struct entity *previous);
 
 /* Picks the path from the text of /proc/PID/cgroup, which it changes. One of the scope wins. */
 const char *identity_parse_cgroup(char *text, const struct scope *scope);

@@ -255,16 +255,17 @@ struct memory procfs_memory(struct procfs *proc, pid_t pid, const struct procfs_
     return memory;
 }
 
-struct focus procfs_focus(struct procfs *proc, pid_t pid)
+struct focused_memory procfs_focus(struct procfs *proc, pid_t pid)
 {
     char text[8192];
-    struct focus kilobytes;
+    struct focused_memory kilobytes;
     if (procfs_read(proc, pid, 0, "status", text, sizeof text) <= 0 ||
         !find_number(text, "VmRSS", &kilobytes.rss) ||
         !find_number(text, "VmHWM", &kilobytes.peak) ||
         !find_number(text, "VmSwap", &kilobytes.swap))
-        return (struct focus){0};
-    return (struct focus){pid, kilobytes.rss * 1024, kilobytes.peak * 1024, kilobytes.swap * 1024};
+        return (struct focused_memory){0};
+    return (struct focused_memory){pid, kilobytes.rss * 1024, kilobytes.peak * 1024,
+                                   kilobytes.swap * 1024};
 }
 
 int64_t procfs_cpu_time(pid_t pid)

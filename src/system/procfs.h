@@ -88,7 +88,7 @@ struct memory procfs_memory(struct procfs *proc, pid_t pid, const struct procfs_
                             bool swap);
 
 /* Leaves the PID 0 if the process is gone, or has no memory of its own. */
-struct focus procfs_focus(struct procfs *proc, pid_t pid);
+struct focused_memory procfs_focus(struct procfs *proc, pid_t pid);
 
 /* Reads the file `name` of a process as file_read does. */
 ssize_t procfs_read(struct procfs *proc, pid_t pid, pid_t tid, const char *name, char *text,

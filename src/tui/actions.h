@@ -6,7 +6,7 @@
 /* selection.c: runs the query again, and keeps the cursor on its task. */
 void selection_refresh(struct dashboard *dashboard);
 void selection_move(struct dashboard *dashboard, long rows);
-void selection_set(struct dashboard *dashboard, struct task *task); /* NULL clears it */
+void selection_set(struct dashboard *dashboard, struct entity *task); /* NULL clears it */
 void selection_fold(struct dashboard *dashboard, int key);
 
 /* The row at the cursor, or NULL. */
@@ -19,7 +19,7 @@ void trail_open_suspect(struct dashboard *dashboard, size_t index);
 void trail_return_to(struct dashboard *dashboard, size_t depth);
 
 /* Whose members the table lists. */
-struct subject trail_members(const struct dashboard *dashboard);
+struct target trail_members(const struct dashboard *dashboard);
 
 /* travel.c: moving through time. */
 void travel_to(struct dashboard *dashboard, uint64_t number);

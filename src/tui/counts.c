@@ -20,15 +20,15 @@ static void draw_count(const struct run_event *event, struct count count, struct
 }
 
 /* What cannot be counted at all comes last, and so is the first to go. */
-static void draw_list(struct dashboard *dashboard, const struct count *counts, uint64_t listed,
-                      struct box box)
+static void draw_list(struct dashboard *dashboard, const struct count *counts,
+                      struct event_mask listed, struct box box)
 {
     const struct run *run = shown_model(dashboard)->run;
     int line = 0;
-    int hidden = __builtin_popcountll(listed) - box.height;
+    int hidden = (int)event_mask_count(listed) - box.height;
     for (int missing = 0; missing <= 1; missing++)
         for (size_t i = 0; i < run->event_count; i++)
-            if (listed & EVENT_BIT(i) && (run->events[i].quality != 0) == missing &&
+            if (event_mask_has(listed, i) && (run->events[i].quality != 0) == missing &&
                 line < box.height - (hidden > 0))
                 draw_count(&run->events[i], counts[i], pen_in(&dashboard->terminal, box, line++));
     struct pen pen = pen_in(&dashboard->terminal, box, line);
@@ -39,19 +39,19 @@ static void draw_list(struct dashboard *dashboard, const struct count *counts, u
 void counts_draw(struct dashboard *dashboard, struct box box)
 {
     const struct model *model = shown_model(dashboard);
-    const struct subject *subject = opened_subject(dashboard);
-    const struct sample *sample = dashboard->result.sample;
-    uint64_t listed = view_detail(dashboard->view).events;
+    const struct target *target = opened_target(dashboard);
+    const struct snapshot *snapshot = dashboard->result.snapshot;
+    struct event_mask listed = view_detail(dashboard->view).events;
     char duration[CLOCK_TEXT_SIZE];
-    box_take_lines(&box, box.height > __builtin_popcountll(listed) + 1);
+    box_take_lines(&box, box.height > (int)event_mask_count(listed) + 1);
     struct pen pen = pen_in(&dashboard->terminal, box_take_lines(&box, 1), 0);
-    clock_format_duration(duration, sample->duration);
+    clock_format_duration(duration, snapshot->duration);
     pen_format(&pen, STYLE_STRONG, "Counted in %s", duration);
     pen_rule(&pen);
 
-    struct work work;
-    subject_work(subject, model->run, sample, &work);
-    if (work.found || subject_life(subject, model).stage == STAGE_ALIVE) {
+    struct target_counts work;
+    target_sum(target, model->run, snapshot, &work);
+    if (work.found || target_life(target, model).stage == STAGE_ALIVE) {
         draw_list(dashboard, work.counts, listed, box);
         return;
     }

@@ -38,10 +38,10 @@ void dashboard_close(struct dashboard *dashboard)
 {
     terminal_close(&dashboard->terminal);
     trail_return_to(dashboard, 0);
-    task_release(dashboard->selected);
+    entity_release(dashboard->selected);
     result_free(&dashboard->result);
-    inquiry_clear(&dashboard->inquiry);
-    moment_free(&dashboard->moment);
+    suspect_search_clear(&dashboard->search);
+    history_cursor_free(&dashboard->moment);
     map_free(&dashboard->folded, NULL);
     free(dashboard);
 }
@@ -55,7 +55,7 @@ void dashboard_restart(struct dashboard *dashboard)
 {
     trail_return_to(dashboard, 0);
     selection_set(dashboard, NULL);
-    moment_free(&dashboard->moment);
+    history_cursor_free(&dashboard->moment);
     if (dashboard->view->options.grouping == GROUP_CPU && !dashboard->live->run->per_cpu)
         dashboard->view->options.grouping = GROUP_PROCESS;
     dashboard->stale = true;
@@ -98,14 +98,14 @@ void dashboard_read_keys(struct dashboard *dashboard)
     }
 }
 
-struct wish dashboard_take_wish(struct dashboard *dashboard)
+struct dashboard_request dashboard_take_request(struct dashboard *dashboard)
 {
-    const struct subject *opened = opened_subject(dashboard);
-    struct detail detail = view_detail(dashboard->view);
+    const struct target *opened = opened_target(dashboard);
+    struct sampling_detail detail = view_detail(dashboard->view);
     detail.cgroups |= opened && dashboard->trail[0].grouping == GROUP_CGROUP;
-    detail.focus = opened && grouping_is_tasks(opened->grouping) ? opened->task->pid : 0;
-    struct wish wish = {dashboard->interval, detail, shows_past(dashboard), dashboard->save,
-                        dashboard->quit};
+    detail.focus = opened && grouping_is_tasks(opened->grouping) ? opened->entity->pid : 0;
+    struct dashboard_request wish = {dashboard->interval, detail, shows_past(dashboard),
+                                     dashboard->save, dashboard->quit};
     dashboard->save = false;
     return wish;
 }

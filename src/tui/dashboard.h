@@ -7,9 +7,9 @@
 struct dashboard;
 
 /* What the dashboard asks of whoever feeds it. */
-struct wish {
+struct dashboard_request {
     int64_t interval;
-    struct detail detail;
+    struct sampling_detail detail;
     bool holds_history; /* see struct ring */
     bool save;          /* the history, once */
     bool quit;
@@ -19,9 +19,9 @@ struct wish {
 struct dashboard_feed {
     const struct model *model;
     int64_t interval;
-    const struct origin *recorded; /* NULL if the counting is done here and now */
-    struct window *window;         /* for the replay of a file, which the dashboard moves itself */
-    uint64_t first;                /* the sample of that to begin with */
+    const struct run_header *recorded; /* NULL if the counting is done here and now */
+    struct replay_window *window; /* for the replay of a file, which the dashboard moves itself */
+    uint64_t first;               /* the snapshot of that to begin with */
 };
 
 /* Whether this terminal can show a dashboard at all. */
@@ -37,10 +37,10 @@ void dashboard_close(struct dashboard *dashboard);
 /* To be called after each change of the model, before any other call. */
 void dashboard_update(struct dashboard *dashboard);
 
-/* The samples of another run are about to come: closes all rows, and leaves the past. */
+/* The snapshots of another run are about to come: closes all rows, and leaves the past. */
 void dashboard_restart(struct dashboard *dashboard);
 
-/* No more samples will come: says why, and shows the totals or stays as it is. */
+/* No more snapshots will come: says why, and shows the totals or stays as it is. */
 void dashboard_end(struct dashboard *dashboard, const char *why, bool totals);
 
 /* For how long the source has not been heard from, if that is too long; else 0. */
@@ -56,7 +56,7 @@ int dashboard_play_timeout_ms(const struct dashboard *dashboard);
 /* Acts on the keys that wait on standard input, which must be readable. */
 void dashboard_read_keys(struct dashboard *dashboard);
 
-struct wish dashboard_take_wish(struct dashboard *dashboard);
+struct dashboard_request dashboard_take_request(struct dashboard *dashboard);
 
 /* It leaves out a frame that the terminal is not ready for. Returns false without memory. */
 bool dashboard_draw(struct dashboard *dashboard);

@@ -7,18 +7,18 @@
 
 enum { CHARTS = 3, CHART_LEAST_WIDTH = 24, GAP = 2, BRIEF_LINES = 4, TABLE_LEAST = 4 };
 
-void pane_name(char *text, size_t size, const struct subject *subject)
+void pane_name(char *text, size_t size, const struct target *target)
 {
-    const struct task *task = subject->task;
-    if (subject->grouping == GROUP_THREAD)
+    const struct entity *task = target->entity;
+    if (target->grouping == GROUP_THREAD)
         text_format(text, size, "thread %s (%d)", task->name, task->tid);
-    else if (subject->grouping == GROUP_PROCESS)
-        text_format(text, size, "%s%s (%d)", subject->subtree ? "tree of " : "", task->name,
+    else if (target->grouping == GROUP_PROCESS)
+        text_format(text, size, "%s%s (%d)", target->subtree ? "tree of " : "", task->name,
                     task->pid);
-    else if (subject->grouping == GROUP_CPU)
+    else if (target->grouping == GROUP_CPU)
         text_copy(text, size, task->name);
     else
-        text_format(text, size, "%s %s", grouping_name(subject->grouping), task->name);
+        text_format(text, size, "%s %s", grouping_name(target->grouping), task->name);
 }
 
 static void on_step(struct dashboard *dashboard, struct click click)
@@ -33,10 +33,10 @@ static void name_step(char *text, size_t size, const struct dashboard *dashboard
         text_copy(text, size, "All");
         return;
     }
-    struct subject subject = dashboard->trail[depth - 1].opened;
-    const struct row *last = subject_life(&subject, shown_model(dashboard)).last;
-    subject.task = last ? last->task : subject.task;
-    pane_name(text, size, &subject);
+    struct target target = dashboard->trail[depth - 1].opened;
+    const struct row *last = target_life(&target, shown_model(dashboard)).last;
+    target.entity = last ? last->entity : target.entity;
+    pane_name(text, size, &target);
 }
 
 /* The first steps give way to the last. */
@@ -91,7 +91,7 @@ static void offer(struct choice *choice, const struct dashboard *dashboard,
         if (strcmp(choice->columns[i]->name, column->name) == 0)
             return;
     if (choice->length < CHARTS && column_is_number(column) &&
-        column_suits(column, opened_subject(dashboard)->grouping) &&
+        column_suits(column, opened_target(dashboard)->grouping) &&
         view_counts(dashboard->view, column, dashboard->live->run))
         choice->columns[choice->length++] = column;
 }
@@ -107,7 +107,7 @@ static void draw_charts(struct dashboard *dashboard, struct box box)
         offer(&choice, dashboard, view_gauge(dashboard->view, names[i]));
     int across = MAX(MIN((box.width + GAP) / (CHART_LEAST_WIDTH + GAP), (int)choice.length), 1);
     for (int i = 0; i < MIN(across, (int)choice.length); i++) {
-        struct chart chart = {*opened_subject(dashboard), .column = choice.columns[i]};
+        struct chart chart = {*opened_target(dashboard), .column = choice.columns[i]};
         chart_draw(dashboard, &chart, box_take_cells(&box, (box.width + GAP) / (across - i) - GAP));
         box_take_cells(&box, GAP);
     }
@@ -155,7 +155,7 @@ static void draw_tab(struct dashboard *dashboard, struct box *rest)
     }
     /* The other two may take the table's place. */
     int wanted = dashboard->tab == TAB_DETAILS
-                     ? FACT_LINES + 1 + __builtin_popcountll(view_detail(dashboard->view).events)
+                     ? FACT_LINES + 1 + (int)event_mask_count(view_detail(dashboard->view).events)
                      : VERDICT_LINES;
     struct box box = box_take_lines(rest, wanted <= most ? wanted : rest->height);
     (dashboard->tab == TAB_DETAILS ? draw_details : verdict_draw)(dashboard, box);
@@ -168,6 +168,6 @@ void pane_draw(struct dashboard *dashboard, struct box *rest)
     if (!large)
         draw_tabs(dashboard, &pen);
     draw_trail(dashboard, pen);
-    if (dashboard->result.sample)
+    if (dashboard->result.snapshot)
         (large ? draw_all : draw_tab)(dashboard, rest);
 }

@@ -28,11 +28,11 @@ void verdict_draw_brief(struct dashboard *dashboard, struct pen pen);
 enum { LABEL_WIDTH = 9 };
 
 /* "postgres (4121)", "user root", "cpu3" */
-void pane_name(char *text, size_t size, const struct subject *subject);
+void pane_name(char *text, size_t size, const struct target *target);
 
 /* chart.c */
 struct chart {
-    struct subject subject;
+    struct target target;
     const struct column *column; /* a number */
     const char *owner;           /* for the title, or NULL */
     int64_t episode_began;       /* so long ago, or 0; the chart reaches back to it, and marks it */

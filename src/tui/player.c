@@ -7,10 +7,10 @@ enum { SLOWEST = -2, FASTEST = 10, GROWTH_POLL_MS = 250, IDLE_POLL_MS = 1000, FR
 static void show(struct dashboard *dashboard, uint64_t number)
 {
     struct player *player = &dashboard->player;
-    if (player->run != player->window->origin->id)
+    if (player->run != player->window->header->id)
         dashboard_restart(dashboard);
-    player->run = player->window->origin->id;
-    moment_hold(&dashboard->moment, dashboard->live, number);
+    player->run = player->window->header->id;
+    history_cursor_hold(&dashboard->moment, dashboard->live, number);
     dashboard->stale = true;
 }
 
@@ -23,13 +23,13 @@ void player_start(struct dashboard *dashboard, uint64_t number)
 void player_go(struct dashboard *dashboard, uint64_t number)
 {
     dashboard->player.playing = false;
-    show(dashboard, window_go(dashboard->player.window, number));
+    show(dashboard, replay_window_go(dashboard->player.window, number));
 }
 
 void player_go_to_time(struct dashboard *dashboard, int64_t time)
 {
     dashboard->player.playing = false;
-    show(dashboard, window_go_to_time(dashboard->player.window, time));
+    show(dashboard, replay_window_go_to_time(dashboard->player.window, time));
 }
 
 void player_toggle(struct dashboard *dashboard)
@@ -61,7 +61,7 @@ static int64_t next_length(const struct dashboard *dashboard, uint64_t number)
 {
     const struct ring *ring = &dashboard->live->ring;
     int speed = dashboard->player.speed;
-    const struct sample *next = ring_at(ring, ring_age(ring, MIN(number + 1, ring->newest)));
+    const struct snapshot *next = ring_at(ring, ring_age(ring, MIN(number + 1, ring->newest)));
     int64_t duration = next ? MAX(next->duration, MILLISECOND) : MILLISECOND;
     return speed < 0 ? duration << -speed : duration >> speed;
 }
@@ -94,7 +94,7 @@ void dashboard_play(struct dashboard *dashboard)
     if (number == dashboard->moment.number && player->window->reading == READ_DONE)
         return;
     /* This also looks whether the recording has grown. */
-    uint64_t settled = window_go(player->window, number);
+    uint64_t settled = replay_window_go(player->window, number);
     if (number != dashboard->moment.number || ring->newest != newest)
         show(dashboard, settled);
 }

@@ -20,7 +20,7 @@ void travel_to(struct dashboard *dashboard, uint64_t number)
         player_go(dashboard, number);
         return;
     }
-    moment_go(&dashboard->moment, dashboard->live, number);
+    history_cursor_go(&dashboard->moment, dashboard->live, number);
     /* A run that has ended shows its totals, but whoever goes back wants to see an interval. */
     if (dashboard->ends_in_totals && was_past != shows_past(dashboard))
         dashboard->view->options.totals = was_past;
@@ -34,7 +34,7 @@ void travel_to_time(struct dashboard *dashboard, int64_t time)
         travel_to(dashboard, ring_find_time(&dashboard->live->ring, time));
 }
 
-/* The nearest sample that is a minute or more away, or else one past the oldest or the newest. */
+/* The nearest snapshot that is a minute or more away, or else one past the oldest or the newest. */
 static uint64_t minute_away(const struct ring *ring, uint64_t from, bool later)
 {
     size_t age = ring_age(ring, from);
@@ -74,9 +74,9 @@ void travel_step(struct dashboard *dashboard, int key)
 void travel_to_typed(struct dashboard *dashboard, const char *text)
 {
     const struct ring *ring = &dashboard->live->ring;
-    struct when when;
+    struct time_spec when;
     struct error error;
-    if (!when_parse(&when, text, &error)) {
+    if (!time_spec_parse(&when, text, &error)) {
         dashboard_say(dashboard, error.message);
         return;
     }
@@ -87,11 +87,12 @@ void travel_to_typed(struct dashboard *dashboard, const char *text)
         extent = dashboard->player.window->extent;
     int64_t now = shown_time(dashboard);
     int64_t slack = ring_at(&shown_model(dashboard)->ring, 0)->duration / 2;
-    int64_t time = when.kind == WHEN_AFTER    ? now + when.offset - slack
-                   : when.kind == WHEN_BEFORE ? now - when.offset - slack
-                                              : when_resolve(&when, extent.start, extent.end, now);
+    int64_t time = when.kind == TIME_SPEC_AFTER ? now + when.offset - slack
+                   : when.kind == TIME_SPEC_BEFORE
+                       ? now - when.offset - slack
+                       : time_spec_resolve(&when, extent.start, extent.end, now);
     travel_to_time(dashboard, time);
-    const struct sample *found = ring_at(&shown_model(dashboard)->ring, 0);
+    const struct snapshot *found = ring_at(&shown_model(dashboard)->ring, 0);
     if (found && (time > found->time || time + SECOND < found->time - found->duration))
         dashboard_say(dashboard, "There is nothing from that time. This is the nearest.");
 }
@@ -116,5 +117,5 @@ void travel_pause(struct dashboard *dashboard, int key)
     else if (shows_past(dashboard))
         travel_to(dashboard, dashboard->live->ring.newest);
     else
-        dashboard->out_of_memory |= !moment_pause(&dashboard->moment, dashboard->live);
+        dashboard->out_of_memory |= !history_cursor_pause(&dashboard->moment, dashboard->live);
 }

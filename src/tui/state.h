@@ -22,8 +22,8 @@ enum { TRAIL_MAX = 16, HOTSPOTS_MAX = 128 };
 
 /* A row that was opened, and how the table stood before that. */
 struct step {
-    struct subject opened;
-    struct task *selected;
+    struct target opened;
+    struct entity *selected;
     enum grouping grouping;
     bool tree;
     char filter[FILTER_SIZE];
@@ -49,7 +49,7 @@ struct hotspot {
 
 /* The replay of a file. */
 struct player {
-    struct window *window; /* NULL if there is none */
+    struct replay_window *window; /* NULL if there is none */
     uint64_t run;
     bool playing;
     int speed;        /* as a power of two */
@@ -60,9 +60,9 @@ struct dashboard {
     struct terminal terminal;
     struct view *view;
     const struct model *live;
-    const struct origin *recorded; /* NULL if the counting is done here and now */
+    const struct run_header *recorded; /* NULL if the counting is done here and now */
     struct player player;
-    struct moment moment;
+    struct history_cursor moment;
     struct result result;
     struct layout layout;
     struct timeline timeline;
@@ -70,7 +70,7 @@ struct dashboard {
     bool out_of_memory;
 
     /* Until the user moves it, the cursor stays on the first row, whichever task that is. */
-    struct task *selected;
+    struct entity *selected;
     size_t cursor;
     size_t top; /* the first row on the screen */
     int page;   /* how many rows fit */
@@ -79,9 +79,9 @@ struct dashboard {
     struct step trail[TRAIL_MAX];
     size_t depth;
     enum tab tab;
-    bool suspects_shown;    /* in the last frame */
-    bool zoomed_out;        /* the charts have the whole history */
-    struct inquiry inquiry; /* into the row that is open */
+    bool suspects_shown;          /* in the last frame */
+    bool zoomed_out;              /* the charts have the whole history */
+    struct suspect_search search; /* into the row that is open */
 
     enum mode mode;
     int help_top;
@@ -90,7 +90,7 @@ struct dashboard {
     int64_t interval;
     char typed[48];            /* the interval or the time being typed */
     char message[NOTICE_SIZE]; /* the answer to the last key */
-    char ending[NOTICE_SIZE];  /* why no more samples come */
+    char ending[NOTICE_SIZE];  /* why no more snapshots come */
     bool ends_in_totals;
     int64_t silence; /* for how long nothing has come that should have, or 0 */
     bool save;
@@ -102,7 +102,7 @@ struct dashboard {
 
 static inline const struct model *shown_model(const struct dashboard *dashboard)
 {
-    return moment_model(&dashboard->moment, dashboard->live);
+    return history_cursor_model(&dashboard->moment, dashboard->live);
 }
 
 static inline bool shows_past(const struct dashboard *dashboard)
@@ -118,7 +118,7 @@ static inline bool replays_file(const struct dashboard *dashboard)
 /* Whether the recording has more than the timeline. */
 static inline bool shows_part_of_file(const struct dashboard *dashboard)
 {
-    const struct window *window = dashboard->player.window;
+    const struct replay_window *window = dashboard->player.window;
     return window && (window->earlier || window->reading == READ_DONE);
 }
 
@@ -133,7 +133,7 @@ static inline enum amounts shown_amounts(const struct dashboard *dashboard)
 }
 
 /* NULL if no row is open. */
-static inline const struct subject *opened_subject(const struct dashboard *dashboard)
+static inline const struct target *opened_target(const struct dashboard *dashboard)
 {
     return dashboard->depth ? &dashboard->trail[dashboard->depth - 1].opened : NULL;
 }

@@ -16,7 +16,7 @@ static bool read_sets(struct sets *sets)
     return syscall(SYS_capget, &sets->header, sets->words) == 0;
 }
 
-bool privilege_has(int capability)
+bool capability_is_effective(int capability)
 {
     /* The kernel's PROC_USER_INIT_INO. */
     const ino_t first_namespace = 0xeffffffd;
@@ -44,12 +44,12 @@ static bool narrow(uint64_t capabilities, bool for_good)
     return !any || syscall(SYS_capset, &sets.header, sets.words) == 0;
 }
 
-void privilege_use(uint64_t capabilities)
+void capabilities_use(uint64_t capabilities)
 {
     narrow(capabilities, false);
 }
 
-bool privilege_keep(uint64_t capabilities, struct error *error)
+bool capabilities_keep(uint64_t capabilities, struct error *error)
 {
     return (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && narrow(capabilities, true)) ||
            error_system(error, "cannot give up privilege");

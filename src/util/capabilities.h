@@ -7,13 +7,13 @@
 #include "util/error.h"
 
 /* A set of capabilities has this bit for each. */
-#define PRIVILEGE(capability) (UINT64_C(1) << (capability))
+#define CAPABILITY_BIT(capability) (UINT64_C(1) << (capability))
 
 /* Whether this thread has a capability, and in a namespace where that counts for the machine. */
-bool privilege_has(int capability);
+bool capability_is_effective(int capability);
 
 /* Sets all but these aside, to try what works without them. They can be taken up again. */
-void privilege_use(uint64_t capabilities);
+void capabilities_use(uint64_t capabilities);
 
 /* Gives up all but these for good. No program that the thread might run can bring any back. */
-bool privilege_keep(uint64_t capabilities, struct error *error);
+bool capabilities_keep(uint64_t capabilities, struct error *error);

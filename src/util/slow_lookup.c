@@ -95,7 +95,7 @@ static void run_lookup(struct lookup_pool *pool, struct slow_lookup *lookup)
 static void *run_worker(void *argument)
 {
     struct lookup_pool *pool = argument;
-    privilege_keep(pool->capabilities, &(struct error){0});
+    capabilities_keep(pool->capabilities, &(struct error){0});
     pthread_mutex_lock(&pool->lock);
     while (!pool->closing) {
         struct slow_lookup *lookup = next_lookup(pool);

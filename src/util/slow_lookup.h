@@ -20,7 +20,7 @@ enum lookup_state { LOOKUP_QUEUED, LOOKUP_RUNNING, LOOKUP_ABANDONED, LOOKUP_DONE
 struct slow_lookup {
     void (*run)(struct slow_lookup *lookup); /* may outlive the submitter, so borrows nothing */
     void (*destroy)(struct slow_lookup *lookup);
-    uint64_t key; /* those with one key run in turn, so a stuck subject takes one worker */
+    uint64_t key; /* those with one key run in turn, so a stuck target takes one worker */
 
     _Atomic enum lookup_state state; /* set by the pool */
 
@@ -32,7 +32,7 @@ struct slow_lookup {
 
 struct lookup_pool;
 
-/* Its workers keep only `capabilities`, a set as for privilege_keep. NULL without memory. */
+/* Its workers keep only `capabilities`, a set as for capabilities_keep. NULL without memory. */
 struct lookup_pool *lookup_pool_new(size_t workers_max, uint64_t capabilities);
 
 /* Release all lookups first. A worker that is stuck is left behind, and ends with the process. */

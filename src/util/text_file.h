@@ -9,4 +9,4 @@
  * with any line endings. `text` gets UTF-8 with line feeds, and is to be freed after a failure too.
  * The user named the file, so any failure but a shortage is one of usage.
  */
-bool document_read(const char *path, size_t limit, struct buffer *text, struct error *error);
+bool text_file_read(const char *path, size_t limit, struct buffer *text, struct error *error);

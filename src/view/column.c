@@ -87,10 +87,10 @@ struct line line_of_unattributed(const struct result *result)
 
 struct cell column_cell(const struct column *column, const struct line *line, int64_t duration)
 {
-    static const struct task nobody = {.user = "", .unit = ""};
-    const struct task *task = line->row ? line->row->task : NULL;
+    static const struct entity nobody = {.user = "", .unit = ""};
+    const struct entity *task = line->row ? line->row->entity : NULL;
     uint64_t bytes = line->row ? line->row->memory.bytes[column->memory] : MEMORY_UNKNOWN;
-    const struct task *who = task ? task : &nobody;
+    const struct entity *who = task ? task : &nobody;
     bool known = task && column_suits(column, line->grouping);
     switch (column->kind) {
     case COLUMN_PID:
@@ -127,10 +127,10 @@ bool column_is_bad(const struct column *column, struct value value)
             (column->bad_above.set && value.number > column->bad_above.number));
 }
 
-struct series column_series(const struct column *column, struct subject subject)
+struct metric_history column_history(const struct column *column, struct target target)
 {
-    return (struct series){
-        .subject = subject,
+    return (struct metric_history){
+        .target = target,
         .metric = column->kind == COLUMN_METRIC ? &column->metric : NULL,
         .memory = column->memory,
         .low_is_bad = column->low_is_bad,

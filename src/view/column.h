@@ -117,7 +117,7 @@ struct cell column_cell(const struct column *column, const struct line *line, in
 bool column_is_bad(const struct column *column, struct value value);
 
 /* The values of a column that is a number over time. The series points to the column. */
-struct series column_series(const struct column *column, struct subject subject);
+struct metric_history column_history(const struct column *column, struct target target);
 
 /* Worst first, unless reversed. The order points to the column. */
 struct order column_order(const struct column *column, bool reverse, double min_cpu);

@@ -58,10 +58,10 @@ void columns_remove(struct columns *columns, const char *name)
                 (--columns->length - (size_t)at) * sizeof columns->items[0]);
 }
 
-uint64_t columns_events(const struct columns *columns)
+struct event_mask columns_events(const struct columns *columns)
 {
-    uint64_t events = 0;
+    struct event_mask events = {0};
     for (size_t i = 0; i < columns->length; i++)
-        events |= columns->items[i].metric.events;
+        events = event_mask_or(events, columns->items[i].metric.events);
     return events;
 }

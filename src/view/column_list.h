@@ -26,4 +26,4 @@ int columns_find(const struct columns *columns, const char *name);
 void columns_remove(struct columns *columns, const char *name);
 
 /* The events that they need. */
-uint64_t columns_events(const struct columns *columns);
+struct event_mask columns_events(const struct columns *columns);

@@ -49,7 +49,7 @@ static void list_choices(const void *config, const struct lister *lister)
     }
 }
 
-void glossary_teach(struct resolver *resolver, const struct config *config)
+void registry_define_events(struct resolver *resolver, const struct config *config)
 {
     resolver->choices = choices_of;
     resolver->list_choices = list_choices;
@@ -68,9 +68,10 @@ static void set_heading(struct column *column, const char *name)
     name_to_upper(column->heading);
 }
 
-void glossary_event_column(const struct glossary *glossary, size_t index, struct column *column)
+void registry_event_column(const struct column_registry *registry, size_t index,
+                           struct column *column)
 {
-    const struct event *event = &glossary->events->events[index];
+    const struct event *event = &registry->events->events[index];
     bool time = event_is_time(event);
     *column = (struct column){
         .kind = COLUMN_METRIC,
@@ -107,7 +108,7 @@ static bool formula_at(const void *config, size_t index, struct formula *formula
     return section != NULL;
 }
 
-static bool formula_column(const struct glossary *glossary, const struct section *section,
+static bool formula_column(const struct column_registry *registry, const struct section *section,
                            struct column *column, struct error *error)
 {
     static const enum unit units[] = {[CONFIG_NUMBER] = UNIT_NUMBER,
@@ -138,74 +139,74 @@ static bool formula_column(const struct glossary *glossary, const struct section
     set_heading(column, section->name);
     if (settings[CONFIG_HEADING].text)
         text_copy(column->heading, sizeof column->heading, settings[CONFIG_HEADING].text);
-    return formula_compile(&formula, &(struct formulas){formula_at, glossary->config},
-                           glossary->events, &column->metric, error);
+    return formula_compile(&formula, &(struct formulas){formula_at, registry->config},
+                           registry->events, &column->metric, error);
 }
 
 /* An ending that was left off must not take an event's name from it. */
-static const struct section *find_formula(const struct glossary *glossary, const char *name)
+static const struct section *find_formula(const struct column_registry *registry, const char *name)
 {
     const char *const endings[] = {"", percent_ending, RATE_ENDING};
     struct event event;
     bool is_event =
-        generic_resolve(name, &event) || config_find(glossary->config, SECTION_EVENT, name);
+        generic_resolve(name, &event) || config_find(registry->config, SECTION_EVENT, name);
     const struct section *section = NULL;
     for (size_t i = 0; !section && i < (is_event ? 1 : COUNT_OF(endings)); i++) {
         char whole[SPEC_SIZE];
         text_format(whole, sizeof whole, "%s%s", name, endings[i]);
-        section = config_find(glossary->config, SECTION_FORMULA, whole);
+        section = config_find(registry->config, SECTION_FORMULA, whole);
     }
     return section;
 }
 
-static bool refuse(const struct glossary *glossary, const char *name, struct error *error)
+static bool refuse(const struct column_registry *registry, const char *name, struct error *error)
 {
     struct nearest nearest = {.typed = name};
     const struct section *section;
     for (size_t i = 0; column_builtin(i); i++)
         nearest_offer(&nearest, column_builtin(i)->name);
-    for (size_t i = 0; (section = config_at(glossary->config, SECTION_FORMULA, i)); i++) {
+    for (size_t i = 0; (section = config_at(registry->config, SECTION_FORMULA, i)); i++) {
         char stem[NAME_SIZE];
         text_copy(stem, sizeof stem, section->name);
         nearest_offer(&nearest, stem);
         name_cut_ending(stem, percent_ending);
         nearest_offer(&nearest, stem);
     }
-    for (size_t i = 0; i < glossary->events->length; i++)
-        nearest_offer(&nearest, glossary->events->events[i].name);
-    resolve_offer_names(glossary->events->resolver, &nearest);
+    for (size_t i = 0; i < registry->events->length; i++)
+        nearest_offer(&nearest, registry->events->events[i].name);
+    resolve_offer_names(registry->events->resolver, &nearest);
     return error_usage(error, "unknown column '%s'%s (--list-columns shows all)", name,
                        nearest_advice(&nearest));
 }
 
-bool glossary_find(const struct glossary *glossary, const char *name, struct column *column,
+bool registry_find(const struct column_registry *registry, const char *name, struct column *column,
                    struct error *error)
 {
     const struct column *builtin = column_find_builtin(name);
-    const struct section *formula = find_formula(glossary, name);
+    const struct section *formula = find_formula(registry, name);
     if (builtin) {
         *column = *builtin;
         return true;
     }
     if (formula)
-        return formula_column(glossary, formula, column, error);
+        return formula_column(registry, formula, column, error);
     char event[SPEC_SIZE];
     size_t index;
     text_copy(event, sizeof event, name);
     name_cut_ending(event, RATE_ENDING);
-    enum lookup lookup = event_set_require(glossary->events, event, &index, error);
+    enum lookup lookup = event_set_require(registry->events, event, &index, error);
     if (lookup != LOOKUP_FOUND)
-        return lookup == LOOKUP_UNKNOWN && refuse(glossary, name, error);
-    glossary_event_column(glossary, index, column);
+        return lookup == LOOKUP_UNKNOWN && refuse(registry, name, error);
+    registry_event_column(registry, index, column);
     return true;
 }
 
-const struct section *glossary_screen(const struct glossary *glossary, const char *name,
+const struct section *registry_screen(const struct column_registry *registry, const char *name,
                                       struct error *error)
 {
     struct nearest nearest = {.typed = name};
     const struct section *screen;
-    for (size_t i = 0; (screen = config_at(glossary->config, SECTION_SCREEN, i)); i++) {
+    for (size_t i = 0; (screen = config_at(registry->config, SECTION_SCREEN, i)); i++) {
         if (name_equal(screen->name, name))
             return screen;
         nearest_offer(&nearest, screen->name);

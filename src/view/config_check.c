@@ -6,24 +6,25 @@
 #include "view/column_registry.h"
 
 /* Each name by itself, so that only the columns that are used together must fit the limits. */
-static bool check_column(const struct glossary *glossary, const char *name, struct error *error)
+static bool check_column(const struct column_registry *registry, const char *name,
+                         struct error *error)
 {
     struct column column;
-    size_t length = glossary->events->length;
-    size_t bonds = glossary->events->bond_count;
-    bool found = glossary_find(glossary, name, &column, error);
-    glossary->events->bond_count = bonds;
-    event_set_truncate(glossary->events, length);
+    size_t length = registry->events->length;
+    size_t bonds = registry->events->bond_count;
+    bool found = registry_find(registry, name, &column, error);
+    registry->events->bond_count = bonds;
+    event_set_truncate(registry->events, length);
     return found;
 }
 
-static bool check_list(const struct glossary *glossary, const struct setting *setting,
+static bool check_list(const struct column_registry *registry, const struct setting *setting,
                        struct error *error)
 {
     char name[SPEC_SIZE];
     for (const char *list = setting->text;
          list && event_next_item(&list, COLUMN_SEPARATORS, name, sizeof name);)
-        if (!check_column(glossary, name, error))
+        if (!check_column(registry, name, error))
             return error_context(error, "%s", setting->place);
     return true;
 }
@@ -39,7 +40,7 @@ static bool is_reserved(const char *name)
     return column_find_builtin(name) != NULL;
 }
 
-static bool check_formula(const struct glossary *glossary, const struct section *section,
+static bool check_formula(const struct column_registry *registry, const struct section *section,
                           struct error *error)
 {
     struct event event;
@@ -47,56 +48,56 @@ static bool check_formula(const struct glossary *glossary, const struct section 
     text_copy(stem, sizeof stem, section->name);
     name_cut_ending(stem, RATE_ENDING);
     if (is_reserved(section->name) || generic_resolve(stem, &event) ||
-        config_find(glossary->config, SECTION_EVENT, stem))
+        config_find(registry->config, SECTION_EVENT, stem))
         return error_usage(error, "%s: the name %s is taken, by a column or an event",
                            section->place, section->name);
-    return check_column(glossary, section->name, error);
+    return check_column(registry, section->name, error);
 }
 
 /* Of several choices, some are meant for other CPUs. */
-static bool check_event(const struct glossary *glossary, const struct setting *use,
+static bool check_event(const struct column_registry *registry, const struct setting *use,
                         struct error *error)
 {
-    struct resolver plain = *glossary->events->resolver;
+    struct resolver plain = *registry->events->resolver;
     struct event event;
     plain.choices = NULL;
     return strchr(use->text, '|') || resolve_event(&plain, use->text, &event, error) ||
            error_context(error, "%s", use->place);
 }
 
-static bool check_section(const struct glossary *glossary, const struct section *section,
+static bool check_section(const struct column_registry *registry, const struct section *section,
                           struct error *error)
 {
     const struct setting *settings = section->settings;
     switch (section->kind) {
     case SECTION_FORMULA:
-        return check_formula(glossary, section, error);
+        return check_formula(registry, section, error);
     case SECTION_SCREEN:
-        return check_list(glossary, &settings[CONFIG_COLUMNS], error) &&
-               check_list(glossary, &settings[CONFIG_EXTRA], error) &&
-               check_list(glossary, &settings[CONFIG_SORT], error);
+        return check_list(registry, &settings[CONFIG_COLUMNS], error) &&
+               check_list(registry, &settings[CONFIG_EXTRA], error) &&
+               check_list(registry, &settings[CONFIG_SORT], error);
     case SECTION_EVENT:
         if (is_reserved(section->name))
             return error_usage(error, "%s: the name %s is taken by a column", section->place,
                                section->name);
-        return check_event(glossary, &settings[CONFIG_USE], error);
+        return check_event(registry, &settings[CONFIG_USE], error);
     default:
         return !settings[CONFIG_SCREEN].text ||
-               glossary_screen(glossary, settings[CONFIG_SCREEN].text, error) ||
+               registry_screen(registry, settings[CONFIG_SCREEN].text, error) ||
                error_context(error, "%s", settings[CONFIG_SCREEN].place);
     }
 }
 
-bool glossary_check(const struct glossary *glossary, struct error *error)
+bool config_check(const struct column_registry *registry, struct error *error)
 {
-    for (size_t i = 0; i < glossary->events->length; i++) {
-        const char *name = glossary->events->events[i].name;
-        if (is_reserved(name) || config_find(glossary->config, SECTION_FORMULA, name))
+    for (size_t i = 0; i < registry->events->length; i++) {
+        const char *name = registry->events->events[i].name;
+        if (is_reserved(name) || config_find(registry->config, SECTION_FORMULA, name))
             return error_usage(error, "--events: the name %s is taken by a column", name);
     }
-    for (size_t i = 0; i < glossary->config->sections.length; i++) {
-        const struct section *section = glossary->config->sections.items[i];
-        if (section->custom && !check_section(glossary, section, error))
+    for (size_t i = 0; i < registry->config->sections.length; i++) {
+        const struct section *section = registry->config->sections.items[i];
+        if (section->custom && !check_section(registry, section, error))
             return false;
     }
     return true;

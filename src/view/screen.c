@@ -17,18 +17,18 @@ static int offer(const struct offering *offering, const struct column *column)
 int offering_add(const struct offering *offering, const char *name)
 {
     struct column column;
-    return glossary_find(offering->glossary, name, &column, offering->error)
+    return registry_find(offering->registry, name, &column, offering->error)
                ? offer(offering, &column)
                : -1;
 }
 
 int offering_add_countable(const struct offering *offering, const char *name)
 {
-    struct event_set *events = offering->glossary->events;
+    struct event_set *events = offering->registry->events;
     size_t length = events->length;
     struct column column;
     int index = -1;
-    if (glossary_find(offering->glossary, name, &column, offering->error) &&
+    if (registry_find(offering->registry, name, &column, offering->error) &&
         event_set_opens(events, column.metric.events))
         index = offer(offering, &column);
     if (index < 0)

@@ -19,7 +19,7 @@ struct screen {
 
 /* Looks columns up, and collects them in `offered`. */
 struct offering {
-    const struct glossary *glossary;
+    const struct column_registry *registry;
     struct columns *offered;
     struct error *error;
 };

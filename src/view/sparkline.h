@@ -14,7 +14,7 @@ struct sparkline {
 };
 
 /* `least_top` keeps noise from looking tall. */
-void sparkline_fill(struct sparkline *line, const struct model *model, struct series series,
+void sparkline_fill(struct sparkline *line, const struct model *model, struct metric_history series,
                     size_t width, double least_top);
 
 /* The scale of a row's history: its own peak, but no less than a whole CPU for a share of one. */

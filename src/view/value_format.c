@@ -132,17 +132,17 @@ void format_date(char text[FORMAT_SIZE], int64_t time, int64_t now)
 }
 
 void format_cell(char text[FORMAT_SIZE], const struct column *column, const struct line *line,
-                 const struct sample *sample, enum amounts amounts)
+                 const struct snapshot *snapshot, enum amounts amounts)
 {
     if (column->unit == UNIT_DATE && line->row && grouping_is_tasks(line->grouping)) {
-        format_date(text, line->row->task->start_time, sample->time);
+        format_date(text, line->row->entity->start_time, snapshot->time);
     } else if (column->is_rate && amounts != AMOUNTS_RATES) {
         struct count count = line->counts[column->metric.steps[0].index];
         bool exact = amounts == AMOUNTS_EXACT_TOTALS && column->unit == UNIT_EVENTS;
         format_value(text, exact ? UNIT_PLAIN : column->unit,
                      (struct value){(double)count.value, count.quality});
     } else {
-        format_value(text, column->unit, column_cell(column, line, sample->duration).value);
+        format_value(text, column->unit, column_cell(column, line, snapshot->duration).value);
     }
 }
 
@@ -181,11 +181,11 @@ void format_heading(char text[NAME_SIZE], const struct column *column, enum amou
                 column->is_rate && amounts == AMOUNTS_RATES ? "/s" : "");
 }
 
-void format_subject(char *text, size_t size, const struct subject *subject)
+void format_target(char *text, size_t size, const struct target *target)
 {
-    const struct task *task = subject->task;
+    const struct entity *task = target->entity;
     text_copy(text, size, task ? task->name : "[total]");
-    if (task && grouping_is_tasks(subject->grouping))
+    if (task && grouping_is_tasks(target->grouping))
         text_append(text, size, " (%d)", task->tid);
 }
 
@@ -207,13 +207,13 @@ static void add_loss(char *text, size_t size, uint64_t number, const char *one, 
                     number == 1 ? one : many);
 }
 
-void format_losses(char *text, size_t size, const struct sample *sample)
+void format_losses(char *text, size_t size, const struct snapshot *snapshot)
 {
-    const struct losses *lost = &sample->lost;
-    uint64_t without = MIN(lost->tasks, (uint64_t)sample->census.without_counters);
+    const struct losses *lost = &snapshot->lost;
+    uint64_t without = MIN(lost->tasks, (uint64_t)snapshot->census.without_counters);
     text[0] = '\0';
     add_loss(text, size, without, "thread without counters", "threads without counters");
     add_loss(text, size, lost->tasks - without, "task missed", "tasks missed");
     add_loss(text, size, lost->process_events, "netlink event lost", "netlink events lost");
-    add_loss(text, size, lost->samples, "interval dropped", "intervals dropped");
+    add_loss(text, size, lost->snapshots, "interval dropped", "intervals dropped");
 }

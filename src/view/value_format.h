@@ -22,7 +22,7 @@ void format_value(char text[FORMAT_SIZE], enum unit unit, struct value value);
 
 /* The cell of a column that is no text. An id or memory that a line does not have is "-". */
 void format_cell(char text[FORMAT_SIZE], const struct column *column, const struct line *line,
-                 const struct sample *sample, enum amounts amounts);
+                 const struct snapshot *snapshot, enum amounts amounts);
 
 /* A length of time, no finer than matters: "250ms", "1.5s", "23s", "2m05s" */
 void format_span(char text[FORMAT_SIZE], int64_t duration);
@@ -40,10 +40,10 @@ void format_heading(char text[NAME_SIZE], const struct column *column, enum amou
                     enum grouping grouping);
 
 /* "postgres (4121)", the name of a sum, or "[total]" */
-void format_subject(char *text, size_t size, const struct subject *subject);
+void format_target(char *text, size_t size, const struct target *target);
 
 /* An event for a header: its name, with what it is bound to or which cache it watches. */
 void format_event(char *text, size_t size, const struct run_event *event);
 
 /* "3 tasks missed, 1 interval dropped", or "" if nothing was lost. */
-void format_losses(char *text, size_t size, const struct sample *sample);
+void format_losses(char *text, size_t size, const struct snapshot *snapshot);

@@ -35,19 +35,20 @@ void view_show_screen(struct view *view, size_t index)
     view->options.reverse = false;
 }
 
-static uint64_t events_shown(const struct view *view)
+static struct event_mask events_shown(const struct view *view)
 {
-    return EVENT_BIT(EVENT_TASK_CLOCK) | view->steady_events | columns_events(&view->columns) |
-           view->sort.metric.events;
+    struct event_mask events = event_mask_or(view->steady_events, columns_events(&view->columns));
+    event_mask_add(&events, EVENT_TASK_CLOCK);
+    return event_mask_or(events, view->sort.metric.events);
 }
 
-struct detail view_detail(const struct view *view)
+struct sampling_detail view_detail(const struct view *view)
 {
     bool browsed = view->medium == MEDIUM_DASHBOARD || view->options.records;
     bool memory = browsed || view->sort.kind == COLUMN_MEMORY;
     for (size_t i = 0; i < view->columns.length; i++)
         memory |= view->columns.items[i].kind == COLUMN_MEMORY;
-    return (struct detail){
+    return (struct sampling_detail){
         .events = events_shown(view),
         .threads = view->options.grouping == GROUP_THREAD,
         .idle = view->options.idle,
@@ -60,7 +61,8 @@ struct detail view_detail(const struct view *view)
 
 bool view_counts(const struct view *view, const struct column *column, const struct run *run)
 {
-    return !column_missing_event(column, run) && !(column->metric.events & ~events_shown(view));
+    return !column_missing_event(column, run) &&
+           event_mask_is_subset(column->metric.events, events_shown(view));
 }
 
 struct query view_query(const struct view *view)
@@ -102,7 +104,7 @@ bool view_mend_sort(struct view *view)
     return true;
 }
 
-const char *view_command(const struct view *view, const struct task *task)
+const char *view_command(const struct view *view, const struct entity *task)
 {
     return view->options.cmdline && *task->cmdline ? task->cmdline : task->name;
 }

@@ -19,7 +19,7 @@ struct view_options {
     bool ascii;
     bool color;
     bool no_mouse;
-    bool records; /* the samples are kept for other views too */
+    bool records; /* the snapshots are kept for other views too */
     size_t limit;
     char filter[FILTER_SIZE];
     size_t user_events; /* after task_clock, this many of the run's events come from -e */
@@ -42,20 +42,20 @@ struct view {
     struct screen screens[SCREENS_MAX + 1];
     size_t screen_count;
     size_t screen;
-    struct screen requested; /* the columns that the user named, which every screen has */
-    uint64_t named_events;   /* those of -e, --sort and --columns */
-    uint64_t steady_events;  /* those that are counted whatever is shown */
+    struct screen requested;         /* the columns that the user named, which every screen has */
+    struct event_mask named_events;  /* those of -e, --sort and --columns */
+    struct event_mask steady_events; /* those that are counted whatever is shown */
 };
 
 /* Checks the names in `options`, and adds all the events that the view may come to need. */
 bool view_init(struct view *view, const struct view_options *options, enum medium medium,
-               const struct glossary *glossary, struct error *error);
+               const struct column_registry *registry, struct error *error);
 
 /* Takes on the columns and the order of one of its screens. */
 void view_show_screen(struct view *view, size_t index);
 
 /* What the sampler must gather for what is shown now. */
-struct detail view_detail(const struct view *view);
+struct sampling_detail view_detail(const struct view *view);
 
 /* Whether the run can count all that a column needs, and does so now. */
 bool view_counts(const struct view *view, const struct column *column, const struct run *run);
@@ -78,7 +78,7 @@ void view_sort_by(struct view *view, const struct column *column);
 bool view_mend_sort(struct view *view);
 
 /* What stands for a task in the command's column: its name, or on request its command line. */
-const char *view_command(const struct view *view, const struct task *task);
+const char *view_command(const struct view *view, const struct entity *task);
 
 /* The column that the history draws. */
 const struct column *view_history_column(const struct view *view);

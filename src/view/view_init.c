@@ -11,11 +11,11 @@ static bool replaces_screen(const struct view_options *options)
     return options->columns && options->columns[0] != '+';
 }
 
-static uint64_t events_of(const struct view *view, const struct screen *screen)
+static struct event_mask events_of(const struct view *view, const struct screen *screen)
 {
-    uint64_t events = 0;
+    struct event_mask events = {0};
     for (size_t i = 0; i < screen->length; i++)
-        events |= view->offered.items[screen->picks[i].index].metric.events;
+        events = event_mask_or(events, view->offered.items[screen->picks[i].index].metric.events);
     return events;
 }
 
@@ -37,7 +37,7 @@ static bool add_requested(struct view *view, const struct offering *offering)
         /* With its ending, so that an event that was named like a column is not taken for that. */
         char name[SPEC_SIZE];
         text_format(name, sizeof name, "%s" RATE_ENDING,
-                    offering->glossary->events->events[i].name);
+                    offering->registry->events->events[i].name);
         if (!screen_add(requested, offering, name))
             return false;
     }
@@ -49,20 +49,20 @@ static bool add_requested(struct view *view, const struct offering *offering)
     if (options->sort &&
         !screen_add(requested, offering, view->offered.items[requested->sort].name))
         return false;
-    view->named_events = events_of(view, own) | events_of(view, requested);
+    view->named_events = event_mask_or(events_of(view, own), events_of(view, requested));
     return !replaces || screen_identify(own, offering, "pid,tid,processes", "command");
 }
 
 /* Hardware counters where the machine has them, else the scheduler's. */
 static const struct section *first_screen(const struct view *view, const struct offering *offering)
 {
-    const struct config *config = offering->glossary->config;
+    const struct config *config = offering->registry->config;
     const char *name = view->options.screen;
     if (!name)
         name = section_text(config_find(config, SECTION_SETTINGS, ""), CONFIG_SCREEN);
     if (!name)
         name = offering_add_countable(offering, "ipc") >= 0 ? "overview" : "scheduler";
-    return glossary_screen(offering->glossary, name, offering->error);
+    return registry_screen(offering->registry, name, offering->error);
 }
 
 static bool add_text_screen(struct view *view, const struct offering *offering,
@@ -80,15 +80,15 @@ static bool add_text_screen(struct view *view, const struct offering *offering,
 /* Its menus have every column whose events are there anyway, and the user's own formulas. */
 static void offer_the_rest(struct view *view, const struct offering *offering)
 {
-    struct event_set *events = offering->glossary->events;
+    struct event_set *events = offering->registry->events;
     const struct section *formula;
     for (size_t i = 0; column_builtin(i); i++)
         offering_add(offering, column_builtin(i)->name);
-    for (size_t i = 0; (formula = config_at(offering->glossary->config, SECTION_FORMULA, i)); i++)
+    for (size_t i = 0; (formula = config_at(offering->registry->config, SECTION_FORMULA, i)); i++)
         offering_add_countable(offering, formula->name);
     for (size_t i = 0; i < events->length; i++) {
         struct column column;
-        glossary_event_column(offering->glossary, i, &column);
+        registry_event_column(offering->registry, i, &column);
         columns_insert(&view->offered, &column, PLACE_AT_END);
     }
     for (size_t i = 0; i < view->offered.length; i++)
@@ -115,7 +115,7 @@ static bool add_dashboard_screens(struct view *view, const struct offering *offe
     /* The first comes first for the limits too. */
     if (!screen_make(&(struct screen){0}, offering, first, SCREEN_FOR_DASHBOARD))
         return false;
-    for (size_t i = 0; (section = config_at(offering->glossary->config, SECTION_SCREEN, i)); i++) {
+    for (size_t i = 0; (section = config_at(offering->registry->config, SECTION_SCREEN, i)); i++) {
         if (section == first && !replaces_screen(&view->options))
             view->screen = view->screen_count;
         if (!screen_make(&view->screens[view->screen_count++], offering, section,
@@ -143,22 +143,23 @@ static bool add_screens(struct view *view, const struct offering *offering)
 }
 
 /* The history says nothing of totals, and the time that each row took says much. */
-static void adapt_to_summary(struct view *view, const struct glossary *glossary)
+static void adapt_to_summary(struct view *view, const struct column_registry *registry)
 {
     struct column time;
-    glossary_event_column(glossary, EVENT_TASK_CLOCK, &time);
+    registry_event_column(registry, EVENT_TASK_CLOCK, &time);
     columns_remove(&view->columns, "history");
     columns_insert(&view->columns, &time, PLACE_WITH_NUMBERS);
 }
 
 bool view_init(struct view *view, const struct view_options *options, enum medium medium,
-               const struct glossary *glossary, struct error *error)
+               const struct column_registry *registry, struct error *error)
 {
-    struct offering offering = {glossary, &view->offered, error};
+    struct offering offering = {registry, &view->offered, error};
     view->options = *options;
     view->medium = medium;
-    view->offered.length = view->screen = view->steady_events = 0;
-    if (!glossary_find(glossary, "cpu_percent", &view->cpu, error) ||
+    view->offered.length = view->screen = 0;
+    view->steady_events = (struct event_mask){0};
+    if (!registry_find(registry, "cpu_percent", &view->cpu, error) ||
         !add_requested(view, &offering) || !add_screens(view, &offering) ||
         (options->records && !add_steady_events(view, &offering)))
         return false;
@@ -168,7 +169,7 @@ bool view_init(struct view *view, const struct view_options *options, enum mediu
         view->screens[view->screen].sort = offering_add_countable(&offering, "cache_misses");
     view_show_screen(view, view->screen);
     if (medium == MEDIUM_TABLE && options->totals && !replaces_screen(options))
-        adapt_to_summary(view, glossary);
+        adapt_to_summary(view, registry);
     view->options.reverse = options->reverse;
     if (options->sort)
         view->sort = view->offered.items[view->requested.sort];

@@ -58,19 +58,20 @@ static void check_text(const struct buffer *text)
 }
 
 /* A machine that has no sysfs, with the definitions of a file or only the built-in ones. */
-static const struct glossary *glossary_with(const struct config *config, const struct run *recorded)
+static const struct column_registry *registry_with(const struct config *config,
+                                                   const struct run *recorded)
 {
     static struct config builtin;
     static struct resolver resolver;
     static struct event_set events;
-    static struct glossary glossary;
+    static struct column_registry registry;
     struct error error;
     PROMISE(builtin.files > 0 || config_load(&builtin, "/dev/null", &error));
-    glossary = (struct glossary){config ? config : &builtin, &events};
+    registry = (struct column_registry){config ? config : &builtin, &events};
     resolver = (struct resolver){.cores.devices = "/nonexistent", .recorded = recorded};
-    glossary_teach(&resolver, glossary.config);
+    registry_define_events(&resolver, registry.config);
     event_set_init(&events, &resolver);
-    return &glossary;
+    return &registry;
 }
 
 static void print_all(const struct model *model, struct view *view, struct buffer *text)
@@ -92,18 +93,18 @@ static void report_on(struct side *side, struct reader *reader, struct view *vie
 {
     struct error error;
     struct result result = {0};
-    struct report report = {"it", view, side, &result, .studied = {&view->cpu}};
+    struct report report = {"it", view, side, &result, .analysed = {&view->cpu}};
     struct query query = view_query(view);
     query.totals = true;
     query.limit = 4;
-    PROMISE(query_run(&side->survey.model, &query, &result));
-    side->study.metrics[side->study.metric_count++] = &view->cpu.metric;
-    for (side->study.length = 1; side->study.length <= result.length; side->study.length++)
-        side->study.subjects[side->study.length].task =
-            result.entries[side->study.length - 1].row->task;
-    PROMISE(study_run(&side->study, &side->survey, reader, &error));
-    report_write(&(struct page){text, .json = side->survey.samples % 2}, &report);
-    study_free(&side->study);
+    PROMISE(query_run(&side->summary.model, &query, &result));
+    side->analysis.metrics[side->analysis.metric_count++] = &view->cpu.metric;
+    for (side->analysis.length = 1; side->analysis.length <= result.length; side->analysis.length++)
+        side->analysis.targets[side->analysis.length].entity =
+            result.entries[side->analysis.length - 1].row->entity;
+    PROMISE(analysis_run(&side->analysis, &side->summary, reader, &error));
+    report_write(&(struct page){text, .json = side->summary.snapshots % 2}, &report);
+    analysis_free(&side->analysis);
     result_free(&result);
 }
 
@@ -119,20 +120,20 @@ static void fuzz_recording(struct input input)
     PROMISE(reader && side);
     bool done = reader_begin(reader, &error) == READ_DONE;
     if (done) {
-        recorded = reader_origin(reader)->run;
-        const struct glossary *glossary = glossary_with(NULL, &recorded);
-        PROMISE(view_init(&view, &(struct view_options){0}, MEDIUM_TABLE, glossary, &error));
-        reader_select(reader, glossary->events);
-        done = survey_run(&side->survey, reader, &error);
+        recorded = reader_header(reader)->run;
+        const struct column_registry *registry = registry_with(NULL, &recorded);
+        PROMISE(view_init(&view, &(struct view_options){0}, MEDIUM_TABLE, registry, &error));
+        reader_select(reader, registry->events);
+        done = summary_run(&side->summary, reader, &error);
     }
     check_outcome(done, &error);
     if (done) {
         report_on(side, reader, &view, &text);
-        print_all(&side->survey.model, &view, &text);
+        print_all(&side->summary.model, &view, &text);
     }
     check_text(&text);
     buffer_free(&text);
-    survey_free(&side->survey);
+    summary_free(&side->summary);
     free(side);
     reader_close(reader);
 }
@@ -140,22 +141,22 @@ static void fuzz_recording(struct input input)
 /* No random change passes the checksums, so here the input is the content of the frames. */
 static void fuzz_content(struct input input)
 {
-    static struct origin origin;
+    static struct run_header header;
     struct wire wire = {input.bytes, input.bytes + input.length, false};
-    if (!origin_read(&origin, &wire))
+    if (!run_header_read(&header, &wire))
         return;
-    struct unpacker unpacker = {origin.run.event_count, .events = origin.run.event_count};
-    struct encoder *encoder = encoder_new(&origin);
+    struct unpacker unpacker = {header.run.event_count, .events = header.run.event_count};
+    struct encoder *encoder = encoder_new(&header);
     struct buffer frames = {0};
     int64_t time = 20000 * DAY;
     for (int i = 0; i < EVENTS_MAX; i++)
         unpacker.sources[i] = i;
     encoder_start(encoder, time, &frames);
-    for (struct sample *sample;
-         (sample = unpack_sample(&unpacker, &wire, &(int64_t){UNPACKED_BASE_MIB << 20}));
-         sample_release(sample)) {
-        sample->time = time += SECOND;
-        encoder_add(encoder, sample, &frames);
+    for (struct snapshot *snapshot;
+         (snapshot = unpack_snapshot(&unpacker, &wire, &(int64_t){UNPACKED_BASE_MIB << 20}));
+         snapshot_release(snapshot)) {
+        snapshot->time = time += SECOND;
+        encoder_add(encoder, snapshot, &frames);
     }
     fuzz_recording((struct input){frames.data, frames.length});
     buffer_free(&frames);
@@ -179,7 +180,7 @@ static void fuzz_formula(struct input input)
     char text[FORMAT_SIZE];
     bool done = formula_compile(&(struct formula){"f", input.bytes, "here", 0},
                                 &(struct formulas){no_formulas, NULL},
-                                glossary_with(NULL, NULL)->events, &metric, &error);
+                                registry_with(NULL, NULL)->events, &metric, &error);
     check_outcome(done, &error);
     for (unsigned i = 0; done && i < EVENTS_MAX; i++)
         counts[i] = (struct count){i % 3 ? UINT64_MAX >> i : 0, i % 7 == 6 ? QUALITY_PARTIAL : 0};
@@ -198,10 +199,10 @@ static void fuzz_configuration(struct input input)
     struct error error = {0};
     int fd = file_of(input, path);
     bool done = config_load(&config, path, &error);
-    const struct glossary *glossary = glossary_with(&config, NULL);
+    const struct column_registry *registry = registry_with(&config, NULL);
     check_outcome(
-        done && glossary_check(glossary, &error) &&
-            view_init(&view, &(struct view_options){0}, MEDIUM_DASHBOARD, glossary, &error),
+        done && config_check(registry, &error) &&
+            view_init(&view, &(struct view_options){0}, MEDIUM_DASHBOARD, registry, &error),
         &error);
     config_free(&config);
     close(fd);
@@ -210,7 +211,7 @@ static void fuzz_configuration(struct input input)
 static void fuzz_event_names(struct input input)
 {
     struct error error = {0};
-    struct event_set *events = glossary_with(NULL, NULL)->events;
+    struct event_set *events = registry_with(NULL, NULL)->events;
     bool done = event_set_parse(events, input.bytes, &error);
     check_outcome(done, &error);
     for (size_t i = 0; done && i < events->length; i++)
@@ -236,18 +237,18 @@ static void fuzz_event_file(struct input input)
 static void fuzz_filter(struct input input)
 {
     char filter[FILTER_SIZE];
-    struct when when;
+    struct time_spec when;
     struct error error = {0};
     const char *name = input.bytes + input.length / 2;
-    struct task *task = task_new_process(
-        &(struct task){1, 41, 41, .name = name, .cmdline = "a b", .user = "u", .cgroup = name});
+    struct entity *task = task_new_process(
+        &(struct entity){1, 41, 41, .name = name, .cmdline = "a b", .user = "u", .cgroup = name});
     text_copy(filter, sizeof filter, input.bytes);
     PROMISE(filter_matches(filter, task) || !filter_is_empty(filter));
-    task_release(task);
-    bool done = when_parse(&when, input.bytes, &error);
+    entity_release(task);
+    bool done = time_spec_parse(&when, input.bytes, &error);
     check_outcome(done, &error);
-    if (done && when.kind >= WHEN_TIME_OF_DAY)
-        PROMISE(when_resolve(&when, 20000 * DAY, 20001 * DAY, 20000 * DAY) > -DAY);
+    if (done && when.kind >= TIME_SPEC_TIME_OF_DAY)
+        PROMISE(time_spec_resolve(&when, 20000 * DAY, 20001 * DAY, 20000 * DAY) > -DAY);
 }
 
 static void fuzz_proc(struct input input)
@@ -259,7 +260,7 @@ static void fuzz_proc(struct input input)
     text_copy(text, sizeof text, input.bytes);
     const struct scope scope = {.cgroups = {"/a"}, .cgroup_count = input.length % 2};
     const char *cgroup = identity_parse_cgroup(text, &scope);
-    unit_of_cgroup(unit, cgroup);
+    cgroup_short_name(unit, cgroup);
     PROMISE(strlen(unit) <= strlen(cgroup));
 }
 
@@ -270,7 +271,7 @@ static void fuzz_netlink(struct input input)
 }
 
 /* Each has a folder of its name in tests/fuzz/corpus. */
-static const struct target {
+static const struct fuzz_target {
     const char *name;
     void (*run)(struct input input);
 } targets[] = {
@@ -281,7 +282,7 @@ static const struct target {
     {"netlink", fuzz_netlink},
 };
 
-static void run_target(const struct target *target, const void *bytes, size_t length)
+static void run_target(const struct fuzz_target *target, const void *bytes, size_t length)
 {
     char *copy = calloc(1, length + 1);
     PROMISE(copy);

@@ -21,22 +21,22 @@ struct recording {
 static inline void recording_begin(struct recording *recording, const struct run *run,
                                    bool launched)
 {
-    static struct origin origin;
-    origin = (struct origin){.run = *run, .interval = SECOND, .launched = launched};
+    static struct run_header header;
+    header = (struct run_header){.run = *run, .interval = SECOND, .launched = launched};
     encoder_free(recording->encoder);
-    recording->encoder = encoder_new(&origin);
+    recording->encoder = encoder_new(&header);
     recording->time = recording->time ? recording->time + MINUTE : EPOCH;
     encoder_start(recording->encoder, recording->time, &recording->bytes);
 }
 
-/* Takes over the sample. */
-static inline void recording_add(struct recording *recording, struct sample *sample)
+/* Takes over the snapshot. */
+static inline void recording_add(struct recording *recording, struct snapshot *snapshot)
 {
-    sample->time = recording->time += sample->duration;
-    sample_seal(sample);
-    encoder_add(recording->encoder, sample, &recording->bytes);
+    snapshot->time = recording->time += snapshot->duration;
+    snapshot_seal(snapshot);
+    encoder_add(recording->encoder, snapshot, &recording->bytes);
     assert_false(recording->bytes.failed);
-    sample_release(sample);
+    snapshot_release(snapshot);
 }
 
 static inline void recording_free(struct recording *recording)

@@ -10,7 +10,8 @@ TEST(each_input_of_the_corpus_keeps_the_promises)
 {
     static char bytes[1 << 17];
     const char *top = getenv("srcdir"); /* as `make check` sets it */
-    for (const struct target *target = targets; target < targets + COUNT_OF(targets); target++) {
+    for (const struct fuzz_target *target = targets; target < targets + COUNT_OF(targets);
+         target++) {
         char pattern[4096];
         glob_t files;
         text_format(pattern, sizeof pattern, "%s/tests/fuzz/corpus/%s/*", top ? top : ".",

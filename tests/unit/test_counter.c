@@ -60,8 +60,8 @@ TEST(the_kinds_of_core_of_a_hybrid_cpu_add_up_unscaled)
 TEST(sudo_is_never_advised_without_a_pmu)
 {
     static struct run run = {.event_count = 1, .events = {{.quality = QUALITY_UNSUPPORTED}}};
-    struct machine machine = {.refusal = EACCES, .paranoid = 3};
-    advice_on_run(&machine, &(struct limits){"pmctop", false, "", true, true}, &run);
+    struct pmu_support machine = {.refusal = EACCES, .paranoid = 3};
+    hint_on_run(&machine, &(struct limits){"pmctop", false, "", true, true}, &run);
     assert_contains(run.notices[0], "no PMU");
     for (size_t i = 0; i < run.notice_count; i++)
         assert_null(strstr(run.notices[i], "sudo"));
@@ -83,21 +83,22 @@ TEST(a_sum_with_an_unknown_part_is_a_lower_bound)
     assert_count(count_best(low, (struct count){0, QUALITY_DENIED}), 3, QUALITY_PARTIAL);
 }
 
-TEST(a_full_mailbox_drops_samples_and_says_so)
+TEST(a_full_mailbox_drops_snapshots_and_says_so)
 {
-    struct mailbox mailbox;
+    struct snapshot_queue queue;
     struct error error;
-    assert_true(mailbox_init(&mailbox, &error));
-    for (int i = 0; i < MAILBOX_SAMPLES + 7; i++)
-        assert_int_equal(mailbox_post(&mailbox, fake_sample(), false), i < MAILBOX_SAMPLES);
-    assert_true(mailbox_post(&mailbox, fake_sample(), true));
-    for (int i = 0; i <= MAILBOX_SAMPLES; i++) {
-        struct sample *sample = mailbox_take(&mailbox);
-        assert_int_equal(sample->lost.samples, i == MAILBOX_SAMPLES ? 7 : 0);
-        sample_release(sample);
+    assert_true(snapshot_queue_init(&queue, &error));
+    for (int i = 0; i < QUEUE_SNAPSHOTS_MAX + 7; i++)
+        assert_int_equal(snapshot_queue_post(&queue, fake_snapshot(), false),
+                         i < QUEUE_SNAPSHOTS_MAX);
+    assert_true(snapshot_queue_post(&queue, fake_snapshot(), true));
+    for (int i = 0; i <= QUEUE_SNAPSHOTS_MAX; i++) {
+        struct snapshot *snapshot = snapshot_queue_take(&queue);
+        assert_int_equal(snapshot->lost.snapshots, i == QUEUE_SNAPSHOTS_MAX ? 7 : 0);
+        snapshot_release(snapshot);
     }
-    assert_null(mailbox_take(&mailbox));
-    mailbox_destroy(&mailbox);
+    assert_null(snapshot_queue_take(&queue));
+    snapshot_queue_destroy(&queue);
 }
 
 RUN_TESTS(cmocka_unit_test(a_moment_on_the_pmu_gives_no_estimate_for_a_long_span),
@@ -106,4 +107,4 @@ RUN_TESTS(cmocka_unit_test(a_moment_on_the_pmu_gives_no_estimate_for_a_long_span
           cmocka_unit_test(the_kinds_of_core_of_a_hybrid_cpu_add_up_unscaled),
           cmocka_unit_test(sudo_is_never_advised_without_a_pmu),
           cmocka_unit_test(a_sum_with_an_unknown_part_is_a_lower_bound),
-          cmocka_unit_test(a_full_mailbox_drops_samples_and_says_so))
+          cmocka_unit_test(a_full_mailbox_drops_snapshots_and_says_so))

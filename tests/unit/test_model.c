@@ -12,7 +12,7 @@ static void assert_order(const struct model *model, const char *sort, bool rever
     assert_true(
         query_run(model, &(struct query){.order = column_order(&column, reverse, 1)}, &result));
     for (size_t i = 0; i < result.length; i++)
-        text_append(names, sizeof names, "%s%s", i ? " " : "", result.entries[i].row->task->name);
+        text_append(names, sizeof names, "%s%s", i ? " " : "", result.entries[i].row->entity->name);
     assert_string_equal(names, expected);
     result_free(&result);
 }
@@ -20,12 +20,12 @@ static void assert_order(const struct model *model, const char *sort, bool rever
 TEST(the_worst_come_first_and_unknowns_last_either_way)
 {
     struct model model = new_model();
-    struct sample *sample = fake_sample();
-    fake_row(sample, 1, "fast", 90, 3000, 1000);
-    fake_row(sample, 2, "Slow", 50, 200, 1000);
-    fake_row(sample, 3, "brief", 0, 1, 100);
-    fake_row(sample, 4, "hidden", 99, 0, 0)->counts[FAKE_INSTRUCTIONS].quality = QUALITY_DENIED;
-    fake_publish(&model, sample);
+    struct snapshot *snapshot = fake_snapshot();
+    fake_row(snapshot, 1, "fast", 90, 3000, 1000);
+    fake_row(snapshot, 2, "Slow", 50, 200, 1000);
+    fake_row(snapshot, 3, "brief", 0, 1, 100);
+    fake_row(snapshot, 4, "hidden", 99, 0, 0)->counts[FAKE_INSTRUCTIONS].quality = QUALITY_DENIED;
+    fake_publish(&model, snapshot);
     assert_order(&model, "IPC", false, "Slow fast brief hidden");
     assert_order(&model, "ipc", true, "fast Slow brief hidden");
     assert_order(&model, "instructions-per-sec", false, "fast Slow brief hidden");
@@ -37,13 +37,13 @@ TEST(the_worst_come_first_and_unknowns_last_either_way)
 
 TEST(the_filter_language)
 {
-    struct task task = {.pid = 412,
-                        .tid = 415,
-                        .uid = 113,
-                        .name = "Postgres",
-                        .user = "dba",
-                        .cmdline = "pg -D /srv/77",
-                        .cgroup = "/system.slice/db.service"};
+    struct entity task = {.pid = 412,
+                          .tid = 415,
+                          .uid = 113,
+                          .name = "Postgres",
+                          .user = "dba",
+                          .cmdline = "pg -D /srv/77",
+                          .cgroup = "/system.slice/db.service"};
     static const char *const matching[] = {
         "",         "gres",         "POSTGRES srv", "412",     "415",       "77",
         "x|pg",     "!x",           "!x|y",         "pid:412", "pid:1|412", "user:DB",
@@ -63,15 +63,15 @@ TEST(the_ring_is_bounded_in_time_and_in_bytes)
     uint64_t seed = 3;
     struct ring ring = {30 * SECOND, 40000, .length = 0};
     for (int i = 0; i < 2000; i++) {
-        struct sample *sample = fake_sample();
-        sample->time = i;
+        struct snapshot *snapshot = fake_snapshot();
+        snapshot->time = i;
         for (pid_t rows = i < 100 ? 0 : (pid_t)random_below(&seed, 40); rows > 0; rows--)
-            fake_row(sample, rows, "name", 1, 1, 1);
-        assert_true(ring_push(&ring, sample));
+            fake_row(snapshot, rows, "name", 1, 1, 1);
+        assert_true(ring_push(&ring, snapshot));
         size_t bytes = 0;
         for (size_t age = 0; age < ring.length; age++) {
             assert_int_equal(ring_at(&ring, age)->time, i - (int)age);
-            bytes += sample_bytes(ring_at(&ring, age));
+            bytes += snapshot_bytes(ring_at(&ring, age));
         }
         assert_true(bytes <= ring.max_bytes);
         if (i < 100)
@@ -84,41 +84,41 @@ TEST(the_ring_is_bounded_in_time_and_in_bytes)
 TEST(a_ratio_of_totals_is_the_ratio_of_the_sums)
 {
     struct model model = new_model();
-    struct moment paused = {0};
+    struct history_cursor paused = {0};
     for (uint64_t i = 0; i < 2; i++) {
-        struct sample *sample = fake_sample();
-        fake_row(sample, 1, i ? "after" : "before", 50, i ? 100 : 900, i ? 900 : 100);
-        fake_publish(&model, sample);
+        struct snapshot *snapshot = fake_snapshot();
+        fake_row(snapshot, 1, i ? "after" : "before", 50, i ? 100 : 900, i ? 900 : 100);
+        fake_publish(&model, snapshot);
         if (i == 0)
-            assert_true(moment_pause(&paused, &model));
+            assert_true(history_cursor_pause(&paused, &model));
     }
     struct column ipc = column_named("ipc");
-    const struct row *row = sample_find(model.totals, 1, true);
-    assert_string_equal(row->task->name, "after");
+    const struct row *row = snapshot_find(model.totals, 1, true);
+    assert_string_equal(row->entity->name, "after");
     assert_float_equal(metric_evaluate(&ipc.metric, row->counts, 2 * SECOND).number, 1, 1e-6);
     assert_int_equal(model.totals->duration, 2 * SECOND);
-    assert_count(sample_find(paused.model.totals, 1, false)->counts[FAKE_CYCLES], 100, 0);
-    moment_free(&paused);
+    assert_count(snapshot_find(paused.model.totals, 1, false)->counts[FAKE_CYCLES], 100, 0);
+    history_cursor_free(&paused);
     model_free(&model);
 }
 
 TEST(totals_drop_the_least_busy_exited_tasks_and_still_reconcile)
 {
     struct model model = new_model();
-    struct sample *sample = fake_sample();
+    struct snapshot *snapshot = fake_snapshot();
     for (pid_t pid = 1; pid <= TOTALS_EXITED_MAX + 10; pid++)
-        fake_row(sample, pid, "name", pid == 5 ? 50 : 1, 7, 7)->exited = pid != 6;
-    fake_publish(&model, sample);
+        fake_row(snapshot, pid, "name", pid == 5 ? 50 : 1, 7, 7)->exited = pid != 6;
+    fake_publish(&model, snapshot);
     assert_true(model.totals->processes.length <= TOTALS_EXITED_MAX);
-    assert_non_null(sample_find(model.totals, 5, false));
-    assert_non_null(sample_find(model.totals, 6, false));
+    assert_non_null(snapshot_find(model.totals, 5, false));
+    assert_non_null(snapshot_find(model.totals, 6, false));
 
     struct column cpu = column_named("cpu");
     struct result result = {0};
     assert_true(query_run(
         &model, &(struct query){.totals = true, .order = column_order(&cpu, false, 0)}, &result));
     assert_true(result.shows_unattributed);
-    assert_true(sample_lacks_subtree(model.totals, result.entries[0].row->task));
+    assert_true(snapshot_lacks_subtree(model.totals, result.entries[0].row->entity));
     assert_int_equal(result.length + model.totals->lost.tasks, TOTALS_EXITED_MAX + 10);
     assert_count(result.unattributed[FAKE_CYCLES], 7 * model.totals->lost.tasks, 0);
     result_free(&result);
@@ -129,18 +129,18 @@ TEST(a_history_has_zeros_for_idle_intervals_and_none_from_another_task)
 {
     struct model model = new_model();
     for (pid_t i = 0; i < 4; i++) {
-        struct sample *sample = fake_sample();
-        sample->time = (i + 1) * SECOND;
+        struct snapshot *snapshot = fake_snapshot();
+        snapshot->time = (i + 1) * SECOND;
         if (i != 2)
-            fake_row(sample, i == 0 ? 8 : 9, "name", 10 * (uint64_t)i, 1, 1)->task->start_time =
+            fake_row(snapshot, i == 0 ? 8 : 9, "name", 10 * (uint64_t)i, 1, 1)->entity->start_time =
                 1500 * MILLISECOND;
-        fake_publish(&model, sample);
+        fake_publish(&model, snapshot);
     }
     struct column cpu = column_named("cpu");
     struct value values[5];
-    struct task *task = sample_find(ring_at(&model.ring, 0), 9, false)->task;
-    struct series series = column_series(&cpu, (struct subject){.task = task});
-    assert_int_equal(series_fill(&model, &series, values, 5), 3);
+    struct entity *task = snapshot_find(ring_at(&model.ring, 0), 9, false)->entity;
+    struct metric_history series = column_history(&cpu, (struct target){.entity = task});
+    assert_int_equal(metric_history_fill(&model, &series, values, 5), 3);
     assert_float_equal(values[2].number, 10, 1e-6);
     assert_float_equal(values[3].number, 0, 1e-6);
     assert_float_equal(values[4].number, 30, 1e-6);
@@ -151,11 +151,11 @@ TEST(sums_by_command_stay_whole_when_totals_drop_rows)
 {
     struct model model = new_model();
     for (pid_t round = 0; round < 3; round++) {
-        struct sample *sample = fake_sample();
+        struct snapshot *snapshot = fake_snapshot();
         for (pid_t i = 1; i <= TOTALS_EXITED_MAX; i++)
-            fake_row(sample, round * TOTALS_EXITED_MAX + i, i % 4 ? "cc" : "as", 1, 7, 7)->exited =
-                true;
-        fake_publish(&model, sample);
+            fake_row(snapshot, round * TOTALS_EXITED_MAX + i, i % 4 ? "cc" : "as", 1, 7, 7)
+                ->exited = true;
+        fake_publish(&model, snapshot);
     }
     struct column cpu = column_named("cpu");
     struct result result = {0};
@@ -174,25 +174,25 @@ TEST(a_sum_for_whose_dropped_rows_there_was_no_room_is_partial)
     struct model model = new_model();
     pid_t pid = 0;
     for (int round = 0; round < 3; round++) {
-        struct sample *sample = fake_sample();
+        struct snapshot *snapshot = fake_snapshot();
         for (int i = 0; i < TOTALS_EXITED_MAX; i++) {
             char name[NAME_SIZE];
             text_format(name, sizeof name, "n%d", ++pid);
-            fake_row(sample, pid, name, 2, 7, 7)->exited = true;
+            fake_row(snapshot, pid, name, 2, 7, 7)->exited = true;
         }
         /* It is among the least busy, and so is dropped. */
         if (round == 2)
-            fake_row(sample, ++pid, "late", 1, 7, 7)->exited = true;
-        fake_publish(&model, sample);
+            fake_row(snapshot, ++pid, "late", 1, 7, 7)->exited = true;
+        fake_publish(&model, snapshot);
     }
-    struct sample *sample = fake_sample();
-    fake_row(sample, ++pid, "late", 90, 7, 7);
-    fake_publish(&model, sample);
+    struct snapshot *snapshot = fake_snapshot();
+    fake_row(snapshot, ++pid, "late", 90, 7, 7);
+    fake_publish(&model, snapshot);
     struct column cpu = column_named("cpu");
     struct result result = {0};
     struct query query = {GROUP_COMMAND, .totals = true, .order = column_order(&cpu, false, 0)};
     assert_true(query_run(&model, &query, &result));
-    assert_string_equal(result.entries[0].row->task->name, "late");
+    assert_string_equal(result.entries[0].row->entity->name, "late");
     assert_count(result.entries[0].row->counts[FAKE_CYCLES], 7, QUALITY_PARTIAL);
     result_free(&result);
     model_free(&model);
@@ -201,14 +201,14 @@ TEST(a_sum_for_whose_dropped_rows_there_was_no_room_is_partial)
 TEST(a_dropped_process_with_two_names_is_one_process_of_its_user)
 {
     struct model model = new_model();
-    struct sample *sample = fake_sample();
-    struct sample *earlier = fake_sample();
+    struct snapshot *snapshot = fake_snapshot();
+    struct snapshot *earlier = fake_snapshot();
     for (pid_t pid = 1; pid <= TOTALS_EXITED_MAX + 10; pid++) {
         fake_row(earlier, pid, "sh", 1, 7, 7);
-        fake_row(sample, pid, "cc", 1, 7, 7)->exited = true;
+        fake_row(snapshot, pid, "cc", 1, 7, 7)->exited = true;
     }
     fake_publish(&model, earlier);
-    fake_publish(&model, sample);
+    fake_publish(&model, snapshot);
     struct column cpu = column_named("cpu");
     struct result result = {0};
     struct query query = {GROUP_USER, .totals = true, .order = column_order(&cpu, false, 0)};
@@ -222,20 +222,21 @@ TEST(after_a_gap_the_totals_of_all_who_lived_then_are_partial)
 {
     struct model model = new_model();
     for (pid_t pid = 1; pid <= 4; pid++) {
-        struct sample *sample = fake_sample();
-        sample->time = pid * SECOND;
+        struct snapshot *snapshot = fake_snapshot();
+        snapshot->time = pid * SECOND;
         if (pid == 2)
-            sample->lost.samples = 1;
+            snapshot->lost.snapshots = 1;
         else
-            fake_row(sample, pid, "name", 1, 7, 7)->task->start_time = pid == 4 ? 3 * SECOND : 1;
-        fake_publish(&model, sample);
+            fake_row(snapshot, pid, "name", 1, 7, 7)->entity->start_time =
+                pid == 4 ? 3 * SECOND : 1;
+        fake_publish(&model, snapshot);
     }
-    assert_count(sample_find(model.totals, 1, false)->counts[FAKE_CYCLES], 7, QUALITY_PARTIAL);
-    assert_count(sample_find(model.totals, 3, false)->counts[FAKE_CYCLES], 7, QUALITY_PARTIAL);
-    struct moment paused = {0};
-    assert_true(moment_pause(&paused, &model));
-    assert_count(sample_find(paused.model.totals, 4, false)->counts[FAKE_CYCLES], 7, 0);
-    moment_free(&paused);
+    assert_count(snapshot_find(model.totals, 1, false)->counts[FAKE_CYCLES], 7, QUALITY_PARTIAL);
+    assert_count(snapshot_find(model.totals, 3, false)->counts[FAKE_CYCLES], 7, QUALITY_PARTIAL);
+    struct history_cursor paused = {0};
+    assert_true(history_cursor_pause(&paused, &model));
+    assert_count(snapshot_find(paused.model.totals, 4, false)->counts[FAKE_CYCLES], 7, 0);
+    history_cursor_free(&paused);
     model_free(&model);
 }
 
@@ -253,7 +254,7 @@ TEST(a_cgroup_reads_as_its_unit_or_container)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char unit[128];
-        unit_of_cgroup(unit, cases[i][0]);
+        cgroup_short_name(unit, cases[i][0]);
         assert_string_equal(unit, cases[i][1]);
     }
 }

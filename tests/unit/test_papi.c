@@ -132,12 +132,12 @@ TEST(it_asks_for_renewal_once_papi_remembers_too_many_threads)
     struct error error;
     struct counter *counter = start(1);
     size_t attaches = 1;
-    for (; !engine.worn && attaches < 10000; attaches++)
+    for (; !engine.needs_restart && attaches < 10000; attaches++)
         papi_engine.detach(&engine, papi_engine.attach(&engine, 1, 0));
     assert_int_equal(attaches, 4096);
     finish(counter);
     assert_true(papi_engine.start(&engine, NULL, &error));
-    assert_false(engine.worn);
+    assert_false(engine.needs_restart);
     papi_engine.stop(&engine);
 }
 

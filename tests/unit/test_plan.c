@@ -24,7 +24,8 @@ static bool fits(const struct encoding *const *encodings, size_t length, const v
 static void make(const struct pmu *pmu)
 {
     struct error error;
-    assert_true(plan_make(&plan, &set, UINT64_MAX, &(struct planner){fits, pmu, false}, &error));
+    assert_true(plan_make(&plan, &set, event_mask_first(EVENTS_MAX),
+                          &(struct planner){fits, pmu, false}, &error));
 }
 
 static void parse(const char *list)
@@ -126,7 +127,7 @@ TEST(a_plan_keeps_every_constraint_and_multiplexes_only_where_nothing_fits)
             invent_event(&seed, pmu.counters.general);
             events[i - 1] = &set.events[i].terms[0].encoding;
             if (random_below(&seed, 2))
-                event_set_bond(&set, EVENT_BIT(1) | EVENT_BIT(i));
+                event_set_count_together(&set, event_mask_or(event_mask_of(1), event_mask_of(i)));
         }
         make(&pmu);
         assert_groups_hold(&pmu);
@@ -136,7 +137,7 @@ TEST(a_plan_keeps_every_constraint_and_multiplexes_only_where_nothing_fits)
             assert_true(encoding_equal(&plan.slots[plan.events[i].terms[0].slot].encoding,
                                        &set.events[i].terms[0].encoding));
         for (size_t i = 0; i < set.bond_count; i++) {
-            size_t other = (size_t)(63 - __builtin_clzll(set.bonds[i]));
+            size_t other = event_mask_next(set.bonds[i], 2);
             const struct encoding *pair[3] = {&set.events[1].terms[0].encoding,
                                               &set.events[other].terms[0].encoding};
             assert_true(share_a_group(1, other) || !brute_force(pair, 2, &pmu));
@@ -148,8 +149,8 @@ TEST(a_plan_keeps_every_constraint_and_multiplexes_only_where_nothing_fits)
 TEST(a_ratio_across_groups_is_the_one_that_its_own_group_measured)
 {
     parse("r1,r2,r3,page-faults,again=r1");
-    event_set_bond(&set, EVENT_BIT(1) | EVENT_BIT(2));
-    event_set_bond(&set, EVENT_BIT(1) | EVENT_BIT(3));
+    event_set_count_together(&set, event_mask_or(event_mask_of(1), event_mask_of(2)));
+    event_set_count_together(&set, event_mask_or(event_mask_of(1), event_mask_of(3)));
     make(&(struct pmu){.counters.general = 3});
     assert_int_equal(plan.hardware_slots, 4);
     assert_int_equal(plan.slots[plan.events[4].terms[0].slot].group, 2);

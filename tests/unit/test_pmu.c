@@ -212,8 +212,8 @@ TEST(an_event_of_one_kind_is_led_by_one_of_all_kinds)
     event_set_init(&set, &resolver);
     assert_true(
         event_set_parse(&set, "armv8_cortex_a53/event=3/,armv8_cortex_a72/event=3/", &error));
-    assert_true(
-        plan_make(&plan, &set, UINT64_MAX, &(struct planner){.fits = two_counters}, &error));
+    assert_true(plan_make(&plan, &set, event_mask_first(EVENTS_MAX),
+                          &(struct planner){.fits = two_counters}, &error));
     assert_int_equal(plan.hardware_slots, 4);
     for (size_t i = 0; i < plan.hardware_slots; i++)
         assert_int_equal(plan.slots[i].encoding.only_pmu, ((uint32_t[]){0, 8, 0, 9})[i]);

@@ -23,50 +23,52 @@ static void fill_row(struct row *row, uint64_t *seed)
     row->divided = random_below(seed, 2);
 }
 
-/* The same number gives the same sample, with something in each field. */
-static struct sample *varied_sample(uint64_t number)
+/* The same number gives the same snapshot, with something in each field. */
+static struct snapshot *varied_snapshot(uint64_t number)
 {
     uint64_t seed = 0x9e3779b97f4a7c15 * (number + 1);
-    struct sample *sample = sample_new_with_idle(FAKE_EVENTS);
-    struct task *parent = NULL;
+    struct snapshot *snapshot = snapshot_new_with_idle(FAKE_EVENTS);
+    struct entity *parent = NULL;
     for (pid_t pid = 1; pid <= 3; pid++) {
-        struct task *thread = NULL;
-        struct task *task = task_new_process(&(struct task){
+        struct entity *thread = NULL;
+        struct entity *task = task_new_process(&(struct entity){
             (uint64_t)pid, pid, pid, pid - 1, (uid_t)-pid, EPOCH - pid, number % 2 ? "a\xff" : "b",
             "b --secret", "user", "/a.slice/b.service", .parent = parent, .outside = pid == 1});
-        task_release(parent);
+        entity_release(parent);
         parent = task;
-        struct rows *lists[] = {&sample->processes, &sample->departed, &sample->idle->processes};
+        struct rows *lists[] = {&snapshot->processes, &snapshot->departed,
+                                &snapshot->idle->processes};
         fill_row(rows_add(lists[random_below(&seed, 3)], task), &seed);
         task_update_thread(&thread, task, 100 + task->id, 100 + pid, EPOCH, "worker");
-        fill_row(rows_add(&sample->threads, thread), &seed);
-        task_release(thread);
+        fill_row(rows_add(&snapshot->threads, thread), &seed);
+        entity_release(thread);
     }
-    fill_row(rows_add(&sample->parts, parent), &seed);
-    rows_at(&sample->parts, 0)->key = task_part_key(parent);
-    task_release(parent);
-    struct task *cpu = task_new_cpu(300);
-    fill_row(rows_add(&sample->cpus, cpu), &seed);
-    task_release(cpu);
-    memcpy(sample->total, rows_at(&sample->cpus, 0)->counts, FAKE_EVENTS * sizeof(struct count));
-    sample->duration = SECOND;
-    sample->gap = EPOCH;
-    sample->lost = (struct losses){1, 0, number};
-    sample->census = (struct census){3, 4};
-    sample->cost = (struct cost){5, MEMORY_UNKNOWN};
-    sample->focus = (struct focus){2, 6, 7, MEMORY_UNKNOWN};
-    sample_seal(sample);
-    return sample;
+    fill_row(rows_add(&snapshot->parts, parent), &seed);
+    rows_at(&snapshot->parts, 0)->key = task_part_key(parent);
+    entity_release(parent);
+    struct entity *cpu = entity_new_cpu(300);
+    fill_row(rows_add(&snapshot->cpus, cpu), &seed);
+    entity_release(cpu);
+    memcpy(snapshot->total, rows_at(&snapshot->cpus, 0)->counts,
+           FAKE_EVENTS * sizeof(struct count));
+    snapshot->duration = SECOND;
+    snapshot->gap = EPOCH;
+    snapshot->lost = (struct losses){1, 0, number};
+    snapshot->census = (struct process_counts){3, 4};
+    snapshot->cost = (struct own_cost){5, MEMORY_UNKNOWN};
+    snapshot->focus = (struct focused_memory){2, 6, 7, MEMORY_UNKNOWN};
+    snapshot_seal(snapshot);
+    return snapshot;
 }
 
-static void assert_same_task(const struct task *a, const struct task *b)
+static void assert_same_task(const struct entity *a, const struct entity *b)
 {
     for (; a && b;
          b = b->process ? b->process : b->parent, a = a->process ? a->process : a->parent) {
-        struct task like = *b;
+        struct entity like = *b;
         like.id = a->id;
         like.parent = a->parent;
-        assert_true(task_equal(a, &like));
+        assert_true(entity_equal(a, &like));
         assert_int_equal(a->outside, b->outside);
     }
     assert_true(!a && !b);
@@ -78,7 +80,7 @@ static void assert_same_rows(const struct rows *a, const struct rows *b)
     for (size_t i = 0; i < a->length; i++) {
         const struct row *one = rows_at(a, i);
         const struct row *other = rows_at(b, i);
-        assert_same_task(one->task, other->task);
+        assert_same_task(one->entity, other->entity);
         assert_memory_equal(&one->memory, &other->memory, sizeof one->memory);
         assert_memory_equal(&one->cpus, &other->cpus, sizeof one->cpus);
         assert_true(one->exited == other->exited && one->named == other->named &&
@@ -90,10 +92,10 @@ static void assert_same_rows(const struct rows *a, const struct rows *b)
 }
 
 /* Returns its number, from 0. */
-static size_t check_and_release(struct sample *read)
+static size_t check_and_release(struct snapshot *read)
 {
     size_t number = (size_t)((read->time - EPOCH) / SECOND) - 1;
-    struct sample *made = varied_sample(number);
+    struct snapshot *made = varied_snapshot(number);
     assert_same_rows(&read->processes, &made->processes);
     assert_same_rows(&read->threads, &made->threads);
     assert_same_rows(&read->parts, &made->parts);
@@ -105,36 +107,36 @@ static size_t check_and_release(struct sample *read)
     assert_true(read->duration == SECOND && read->gap == EPOCH && read->lost.tasks == number);
     assert_true(read->census.without_counters == 4 && read->cost.rss == MEMORY_UNKNOWN);
     assert_true(read->focus.peak == 7 && read->focus.swap == MEMORY_UNKNOWN);
-    sample_release(made);
-    sample_release(read);
+    snapshot_release(made);
+    snapshot_release(read);
     return number;
 }
 
-/* `ends` gets the length of the recording after each sample. */
+/* `ends` gets the length of the recording after each snapshot. */
 static struct recording varied_recording(size_t length, size_t *ends)
 {
     struct recording recording = {0};
     recording_begin(&recording, fake_run(), false);
     for (size_t i = 0; i < length; i++) {
-        recording_add(&recording, varied_sample(i));
+        recording_add(&recording, varied_snapshot(i));
         if (ends)
             ends[i] = recording.bytes.length;
     }
     return recording;
 }
 
-/* Returns a bit for each sample that came. */
+/* Returns a bit for each snapshot that came. */
 static unsigned replay(const char *bytes, size_t length, bool stream, struct damage *damage)
 {
     struct error error;
-    struct sample *sample;
+    struct snapshot *snapshot;
     struct reader *reader = reader_of_bytes(bytes, length, stream);
     unsigned found = 0;
     size_t next = 0;
     bool begun = reader_begin(reader, &error) == READ_DONE;
-    while (begun && reader_next(reader, &sample, &error) == READ_DONE) {
-        uint64_t lost = sample->lost.samples;
-        size_t number = check_and_release(sample);
+    while (begun && reader_next(reader, &snapshot, &error) == READ_DONE) {
+        uint64_t lost = snapshot->lost.snapshots;
+        size_t number = check_and_release(snapshot);
         assert_int_equal(lost, number - next);
         next = number + 1;
         found |= 1U << number;
@@ -156,7 +158,7 @@ TEST(cut_at_any_byte_it_gives_the_whole_intervals_and_what_is_appended)
     struct recording recording = varied_recording(SMALL, ends);
     struct recording later = {.time = EPOCH - MINUTE + SMALL * SECOND};
     recording_begin(&later, fake_run(), false);
-    recording_add(&later, varied_sample(SMALL));
+    recording_add(&later, varied_snapshot(SMALL));
     for (size_t cut = 0; cut <= recording.bytes.length; cut++) {
         struct damage damage;
         struct error error;
@@ -167,13 +169,13 @@ TEST(cut_at_any_byte_it_gives_the_whole_intervals_and_what_is_appended)
         assert_int_equal(damage.bytes == 0, is_between_frames(&recording.bytes, cut));
 
         struct buffer joined = {0};
-        struct sample *sample;
+        struct snapshot *snapshot;
         unsigned found = 0;
         buffer_add_bytes(&joined, recording.bytes.data, cut);
         buffer_add_bytes(&joined, later.bytes.data, later.bytes.length);
         struct reader *reader = reader_of_bytes(joined.data, joined.length, cut % 2);
-        while (reader_next(reader, &sample, &error) == READ_DONE)
-            found |= 1U << check_and_release(sample);
+        while (reader_next(reader, &snapshot, &error) == READ_DONE)
+            found |= 1U << check_and_release(snapshot);
         /* What is appended may happen to begin with the very byte that was cut off. */
         unsigned completed = (whole << 1 | 1) & ~whole;
         assert_int_equal(found & ~(completed & ((1U << SMALL) - 1)), whole | 1U << SMALL);
@@ -209,53 +211,53 @@ TEST(any_changed_byte_costs_at_most_its_own_interval_and_is_reported)
     recording_free(&recording);
 }
 
-TEST(any_bytes_in_a_sample_are_read_or_refused)
+TEST(any_bytes_in_a_snapshot_are_read_or_refused)
 {
-    struct sample *sample = varied_sample(1);
+    struct snapshot *snapshot = varied_snapshot(1);
     struct buffer packed = {0};
     struct unpacker unpacker = {FAKE_EVENTS, FAKE_EVENTS, {0, 1, 2, 3, 4}, .id_base = 0};
     uint64_t seed = 2;
     size_t refused = 0;
-    assert_true(pack_sample(&packed, sample));
+    assert_true(pack_snapshot(&packed, snapshot));
     for (int round = 0; round < 20000; round++) {
         size_t at = random_below(&seed, packed.length);
         char was = packed.data[at];
         packed.data[at] = (char)random_below(&seed, round % 2 ? 256 : 8);
         struct wire wire = {packed.data, packed.data + packed.length, false};
-        struct sample *read = unpack_sample(&unpacker, &wire, &(int64_t){INT64_MAX});
+        struct snapshot *read = unpack_snapshot(&unpacker, &wire, &(int64_t){INT64_MAX});
         assert_int_equal(read == NULL, wire.failed);
         refused += !read;
-        sample_release(read);
+        snapshot_release(read);
         packed.data[at] = was;
     }
     assert_in_range(refused, 1000, 19000);
     unpacker_free(&unpacker);
     buffer_free(&packed);
-    sample_release(sample);
+    snapshot_release(snapshot);
 }
 
-TEST(a_sample_past_a_limit_is_left_out_and_shows_as_missing)
+TEST(a_snapshot_past_a_limit_is_left_out_and_shows_as_missing)
 {
     static char text[PACKED_TEXT_MAX + 2];
     struct recording recording = {0};
     struct error error;
-    struct sample *sample;
+    struct snapshot *snapshot;
     memset(text, 'x', PACKED_TEXT_MAX + 1);
     recording_begin(&recording, fake_run(), false);
     for (int i = 0; i < 3; i++) {
-        struct task *task = task_new_process(
-            &(struct task){1, .name = "", .cmdline = text + (i > 0), .user = "", .cgroup = ""});
-        sample = sample_new(FAKE_EVENTS);
-        sample->duration = PACKED_DURATION_MAX + (i == 1);
-        rows_add(&sample->processes, task);
-        task_release(task);
-        recording_add(&recording, sample);
+        struct entity *task = task_new_process(
+            &(struct entity){1, .name = "", .cmdline = text + (i > 0), .user = "", .cgroup = ""});
+        snapshot = snapshot_new(FAKE_EVENTS);
+        snapshot->duration = PACKED_DURATION_MAX + (i == 1);
+        rows_add(&snapshot->processes, task);
+        entity_release(task);
+        recording_add(&recording, snapshot);
     }
     struct reader *reader = recording_read(&recording);
-    assert_int_equal(reader_next(reader, &sample, &error), READ_DONE);
-    assert_int_equal(sample->lost.samples, 2);
+    assert_int_equal(reader_next(reader, &snapshot, &error), READ_DONE);
+    assert_int_equal(snapshot->lost.snapshots, 2);
     assert_int_equal(reader_damage(reader).bytes, 0);
-    sample_release(sample);
+    snapshot_release(snapshot);
     reader_close(reader);
     recording_free(&recording);
 }
@@ -263,21 +265,21 @@ TEST(a_sample_past_a_limit_is_left_out_and_shows_as_missing)
 /* As by `w` in a replay, or `record --host`. Each reader adds a random base to the ids. */
 TEST(what_was_read_can_be_recorded_again_and_again)
 {
-    struct sample *sample = varied_sample(0);
+    struct snapshot *snapshot = varied_snapshot(0);
     for (int copy = 0; copy < 20; copy++) {
         struct error error;
         struct recording recording = {0};
         recording_begin(&recording, fake_run(), false);
-        recording_add(&recording, sample);
+        recording_add(&recording, snapshot);
         struct reader *reader = recording_read(&recording);
-        assert_int_equal(reader_next(reader, &sample, &error), READ_DONE);
+        assert_int_equal(reader_next(reader, &snapshot, &error), READ_DONE);
         reader_close(reader);
         recording_free(&recording);
     }
-    assert_int_equal(check_and_release(sample), 0);
+    assert_int_equal(check_and_release(snapshot), 0);
 }
 
-static int64_t shown_time(const struct window *window, uint64_t number)
+static int64_t shown_time(const struct replay_window *window, uint64_t number)
 {
     const struct ring *ring = &window->model->ring;
     assert_int_equal(window->error.kind, ERROR_NONE);
@@ -289,23 +291,24 @@ static int64_t shown_time(const struct window *window, uint64_t number)
 TEST(a_window_goes_anywhere_in_several_runs_and_stays_small)
 {
     enum { RUN = 700, LENGTH = 2 * RUN };
-    static struct origin origin;
+    static struct run_header header;
     struct recording recording = varied_recording(RUN, NULL);
     recording.time -= MINUTE;
     recording_begin(&recording, fake_run(), false);
     for (size_t i = RUN; i < LENGTH; i++)
-        recording_add(&recording, varied_sample(i));
-    struct model model = {.run = &origin.run};
-    struct window window = {recording_read(&recording), &model, &origin, .reach = 20 * SECOND};
+        recording_add(&recording, varied_snapshot(i));
+    struct model model = {.run = &header.run};
+    struct replay_window window = {recording_read(&recording), &model, &header,
+                                   .reach = 20 * SECOND};
     uint64_t seed = 3;
     for (int round = 0; round < 60; round++) {
         int64_t at =
             round < 2 ? RUN + 30 - 60 * round : (int64_t)random_below(&seed, LENGTH + 100) - 50;
-        uint64_t number = window_go_to_time(&window, EPOCH + at * SECOND);
+        uint64_t number = replay_window_go_to_time(&window, EPOCH + at * SECOND);
         for (int step = 0, way = round % 2 ? 1 : -1; step < 70; step++, at += way) {
             at = MAX(MIN(at, (int64_t)LENGTH), 1);
             assert_int_equal(shown_time(&window, number), EPOCH + at * SECOND);
-            number = window_go(&window, way > 0 ? number + 1 : number - 1);
+            number = replay_window_go(&window, way > 0 ? number + 1 : number - 1);
         }
     }
     model_free(&model);
@@ -317,17 +320,17 @@ TEST(a_window_goes_anywhere_in_several_runs_and_stays_small)
 static const char *excerpt_of(const struct recording *recording, const char *from, const char *to)
 {
     static struct error error;
-    struct when whens[2] = {0};
+    struct time_spec whens[2] = {0};
     struct reader *reader = recording_read(recording);
-    struct sample *sample;
+    struct snapshot *snapshot;
     size_t first = 0;
     size_t last = 0;
-    if ((!from || when_parse(&whens[0], from, &error)) &&
-        (!to || when_parse(&whens[1], to, &error)) &&
-        excerpt_apply(reader, &whens[0], &whens[1], &error)) {
-        while (reader_next(reader, &sample, &error) == READ_DONE) {
-            assert_int_equal(sample->lost.samples, 0);
-            last = check_and_release(sample) + 1;
+    if ((!from || time_spec_parse(&whens[0], from, &error)) &&
+        (!to || time_spec_parse(&whens[1], to, &error)) &&
+        time_range_apply(reader, &whens[0], &whens[1], &error)) {
+        while (reader_next(reader, &snapshot, &error) == READ_DONE) {
+            assert_int_equal(snapshot->lost.snapshots, 0);
+            last = check_and_release(snapshot) + 1;
             first = first ? first : last;
         }
         text_format(error.message, sizeof error.message, "%zu-%zu", first, last);
@@ -363,8 +366,8 @@ TEST(times_are_taken_as_people_type_them)
 
 RUN_TESTS(cmocka_unit_test(cut_at_any_byte_it_gives_the_whole_intervals_and_what_is_appended),
           cmocka_unit_test(any_changed_byte_costs_at_most_its_own_interval_and_is_reported),
-          cmocka_unit_test(any_bytes_in_a_sample_are_read_or_refused),
-          cmocka_unit_test(a_sample_past_a_limit_is_left_out_and_shows_as_missing),
+          cmocka_unit_test(any_bytes_in_a_snapshot_are_read_or_refused),
+          cmocka_unit_test(a_snapshot_past_a_limit_is_left_out_and_shows_as_missing),
           cmocka_unit_test(what_was_read_can_be_recorded_again_and_again),
           cmocka_unit_test(a_window_goes_anywhere_in_several_runs_and_stays_small),
           cmocka_unit_test(times_are_taken_as_people_type_them))

@@ -17,66 +17,67 @@ static uint64_t noisy(uint64_t *seed, uint64_t value)
     return value * (90 + random_below(seed, 21)) / 100;
 }
 
-static void add_process(struct sample *sample, pid_t pid, const char *name, uint64_t cpu,
+static void add_process(struct snapshot *snapshot, pid_t pid, const char *name, uint64_t cpu,
                         struct count misses)
 {
-    fake_row(sample, pid, name, cpu, 1000, 1000)->counts[FAKE_MISSES] = misses;
+    fake_row(snapshot, pid, name, cpu, 1000, 1000)->counts[FAKE_MISSES] = misses;
 }
 
-static void add_culprits(struct sample *sample, const struct story *story, int second,
+static void add_culprits(struct snapshot *snapshot, const struct story *story, int second,
                          uint64_t *seed)
 {
     struct count misses = {noisy(seed, 9000000), 0};
     if (story->uncounted)
         misses = (struct count){.quality = QUALITY_NOT_ATTACHED};
     if (story->two && second >= 100)
-        add_process(sample, 99, "second", noisy(seed, 90), misses);
+        add_process(snapshot, 99, "second", noisy(seed, 90), misses);
     else
-        add_process(sample, story->respawns ? 100 + second : ANTAGONIST, "antagonist",
+        add_process(snapshot, story->respawns ? 100 + second : ANTAGONIST, "antagonist",
                     noisy(seed, 90), misses);
-    add_process(sample, SHADOW, "shadow", 1, (struct count){500, 0});
+    add_process(snapshot, SHADOW, "shadow", 1, (struct count){500, 0});
 }
 
 /* Three episodes of 10 s, and three bystanders that turn on and off by chance. */
-static void run_story(struct inquiry *inquiry, struct story story, uint64_t *seed)
+static void run_story(struct suspect_search *search, struct story story, uint64_t *seed)
 {
     struct model model = new_model();
     bool busy[3] = {false, true, false};
     for (int second = 0; second < SECONDS; second++) {
-        struct sample *sample = fake_sample();
+        struct snapshot *snapshot = fake_snapshot();
         bool episode = second % 40 >= 20 && second % 40 < 30;
-        sample->time = (second + 1) * SECOND;
-        fake_row(sample, VICTIM, "victim", 100, noisy(seed, story.harms && episode ? 700 : 1500),
+        snapshot->time = (second + 1) * SECOND;
+        fake_row(snapshot, VICTIM, "victim", 100, noisy(seed, story.harms && episode ? 700 : 1500),
                  1000);
         if (story.visible && episode)
-            add_culprits(sample, &story, second, seed);
+            add_culprits(snapshot, &story, second, seed);
         for (pid_t i = 0; i < 3; i++) {
             busy[i] ^= random_below(seed, 8) == 0;
-            add_process(sample, BYSTANDERS + i, (const char *[]){"a", "b", "c"}[i], 100,
+            add_process(snapshot, BYSTANDERS + i, (const char *[]){"a", "b", "c"}[i], 100,
                         (struct count){noisy(seed, busy[i] ? 20000000 : 100000), 0});
         }
-        fake_publish(&model, sample);
+        fake_publish(&model, snapshot);
     }
-    struct subject victim = {.task = sample_find(ring_at(&model.ring, 0), VICTIM, false)->task};
-    assert_true(inquiry_run(inquiry, &victim, &model));
+    struct target victim = {.entity =
+                                snapshot_find(ring_at(&model.ring, 0), VICTIM, false)->entity};
+    assert_true(suspect_search_run(search, &victim, &model));
     model_free(&model);
 }
 
 static struct suspect only_suspect(struct story story, const char *name)
 {
-    static struct inquiry inquiry;
+    static struct suspect_search search;
     struct suspect suspect = {0};
     for (uint64_t round = 0, seed = 11; round < ROUNDS; round++) {
-        run_story(&inquiry, story, &seed);
-        assert_int_equal(inquiry.symptom.kind, SYMPTOM_IPC);
-        assert_int_equal(inquiry.symptom.points[inquiry.symptom.onset].age, SECONDS - 1 - 100);
-        assert_float_equal(inquiry.symptom.usual.number, 1.5, 0.05);
-        assert_float_equal(inquiry.symptom.during.number, 0.7, 0.05);
-        assert_int_equal(inquiry.length, 1);
-        suspect = inquiry.suspects[0];
-        assert_string_equal(suspect.subject.task->name, name);
+        run_story(&search, story, &seed);
+        assert_int_equal(search.slowdown.kind, SLOWDOWN_IPC);
+        assert_int_equal(search.slowdown.points[search.slowdown.onset].age, SECONDS - 1 - 100);
+        assert_float_equal(search.slowdown.usual.number, 1.5, 0.05);
+        assert_float_equal(search.slowdown.during.number, 0.7, 0.05);
+        assert_int_equal(search.length, 1);
+        suspect = search.suspects[0];
+        assert_string_equal(suspect.target.entity->name, name);
     }
-    inquiry_clear(&inquiry);
+    suspect_search_clear(&search);
     return suspect;
 }
 
@@ -84,7 +85,7 @@ TEST(the_process_whose_misses_rose_is_named_and_its_tiny_shadow_is_not)
 {
     struct suspect suspect = only_suspect((struct story){true, .visible = true}, "antagonist");
     assert_int_equal(suspect.cause, CAUSE_MISSES);
-    assert_int_equal(suspect.subject.grouping, GROUP_PROCESS);
+    assert_int_equal(suspect.target.grouping, GROUP_PROCESS);
     assert_float_equal(suspect.during.number, 9e6, 3e5);
 }
 
@@ -98,7 +99,7 @@ TEST(many_short_processes_are_named_as_their_command)
 {
     struct suspect suspect =
         only_suspect((struct story){true, true, .respawns = true}, "antagonist");
-    assert_int_equal(suspect.subject.grouping, GROUP_COMMAND);
+    assert_int_equal(suspect.target.grouping, GROUP_COMMAND);
 }
 
 TEST(the_latest_episode_gets_its_own_suspect)
@@ -108,35 +109,36 @@ TEST(the_latest_episode_gets_its_own_suspect)
 
 TEST(nobody_is_named_without_a_fall_or_without_a_match)
 {
-    static struct inquiry inquiry;
+    static struct suspect_search search;
     for (uint64_t round = 0, seed = 12; round < ROUNDS; round++) {
-        run_story(&inquiry, (struct story){.visible = true}, &seed);
-        assert_true(inquiry.ipc_steady && !inquiry.symptom.found && inquiry.length == 0);
-        run_story(&inquiry, (struct story){.harms = true}, &seed);
-        assert_true(inquiry.symptom.found && inquiry.length == 0);
+        run_story(&search, (struct story){.visible = true}, &seed);
+        assert_true(search.ipc_steady && !search.slowdown.found && search.length == 0);
+        run_story(&search, (struct story){.harms = true}, &seed);
+        assert_true(search.slowdown.found && search.length == 0);
     }
 }
 
 TEST(a_steady_task_that_got_the_victims_share_is_no_suspect)
 {
-    static struct inquiry inquiry;
+    static struct suspect_search search;
     for (uint64_t wanted_before = 50; wanted_before <= 100; wanted_before += 50) {
         struct model model = new_model();
         for (int second = 0; second < 20; second++) {
-            struct sample *sample = fake_sample();
+            struct snapshot *snapshot = fake_snapshot();
             uint64_t share = second < 10 ? 50 : 30;
             uint64_t other = second < 10 ? 50 : 100;
-            fake_row(sample, VICTIM, "victim", share, 1, 1)->counts[FAKE_WAIT].value =
+            fake_row(snapshot, VICTIM, "victim", share, 1, 1)->counts[FAKE_WAIT].value =
                 (100 - share) * 10 * MILLISECOND;
-            fake_row(sample, 2, "other", other, 1, 1)->counts[FAKE_WAIT].value =
+            fake_row(snapshot, 2, "other", other, 1, 1)->counts[FAKE_WAIT].value =
                 second < 10 ? (wanted_before - other) * 10 * MILLISECOND : 0;
-            fake_publish(&model, sample);
+            fake_publish(&model, snapshot);
         }
-        struct subject victim = {.task = sample_find(ring_at(&model.ring, 0), VICTIM, false)->task};
-        assert_true(inquiry_run(&inquiry, &victim, &model));
-        assert_true(inquiry.symptom.found && inquiry.symptom.kind == SYMPTOM_WAIT);
-        assert_int_equal(inquiry.length, wanted_before < 100);
-        inquiry_clear(&inquiry);
+        struct target victim = {.entity =
+                                    snapshot_find(ring_at(&model.ring, 0), VICTIM, false)->entity};
+        assert_true(suspect_search_run(&search, &victim, &model));
+        assert_true(search.slowdown.found && search.slowdown.kind == SLOWDOWN_WAIT);
+        assert_int_equal(search.length, wanted_before < 100);
+        suspect_search_clear(&search);
         model_free(&model);
     }
 }

@@ -1,4 +1,4 @@
-/* What the unit tests share: cmocka, seeded random numbers, and made-up samples. */
+/* What the unit tests share: cmocka, seeded random numbers, and made-up snapshots. */
 #pragma once
 
 #include <setjmp.h>
@@ -43,57 +43,57 @@ static inline const struct run *fake_run(void)
     return &run;
 }
 
-static inline struct sample *fake_sample(void)
+static inline struct snapshot *fake_snapshot(void)
 {
-    struct sample *sample = sample_new(FAKE_EVENTS);
-    assert_non_null(sample);
-    sample->duration = SECOND;
-    return sample;
+    struct snapshot *snapshot = snapshot_new(FAKE_EVENTS);
+    assert_non_null(snapshot);
+    snapshot->duration = SECOND;
+    return snapshot;
 }
 
 /* Adds a process whose id is its PID, to the rows and to the total. */
-static inline struct row *fake_row(struct sample *sample, pid_t pid, const char *name,
+static inline struct row *fake_row(struct snapshot *snapshot, pid_t pid, const char *name,
                                    uint64_t cpu_percent, uint64_t instructions, uint64_t cycles)
 {
-    struct task *task = task_new_process(&(struct task){(uint64_t)pid, pid, pid, .name = name,
-                                                        .cmdline = "", .user = "", .cgroup = ""});
+    struct entity *task = task_new_process(&(struct entity){
+        (uint64_t)pid, pid, pid, .name = name, .cmdline = "", .user = "", .cgroup = ""});
     assert_non_null(task);
-    struct row *row = rows_add(&sample->processes, task);
-    task_release(task);
+    struct row *row = rows_add(&snapshot->processes, task);
+    entity_release(task);
     assert_non_null(row);
     row->counts[FAKE_CLOCK].value = cpu_percent * 10 * MILLISECOND;
     row->counts[FAKE_INSTRUCTIONS].value = instructions;
     row->counts[FAKE_CYCLES].value = cycles;
-    counts_add(sample->total, row->counts, FAKE_EVENTS);
+    counts_add(snapshot->total, row->counts, FAKE_EVENTS);
     return row;
 }
 
-static inline void fake_publish(struct model *model, struct sample *sample)
+static inline void fake_publish(struct model *model, struct snapshot *snapshot)
 {
-    sample_seal(sample);
-    assert_true(model_add(model, sample));
+    snapshot_seal(snapshot);
+    assert_true(model_add(model, snapshot));
 }
 
 /* The built-in definitions, on a machine that has no sysfs and where every event opens. */
-static inline const struct glossary *fake_glossary(void)
+static inline const struct column_registry *fake_glossary(void)
 {
     static struct config config;
     static struct resolver resolver = {.cores.devices = "/nonexistent"};
     static struct event_set events;
-    static struct glossary glossary = {&config, &events};
+    static struct column_registry registry = {&config, &events};
     struct error error;
     assert_true(config.files > 0 || config_load(&config, "/dev/null", &error));
-    glossary_teach(&resolver, &config);
+    registry_define_events(&resolver, &config);
     event_set_init(&events, &resolver);
     assert_true(event_set_parse(&events, "instructions,cycles,cache_misses,wait_time", &error));
-    return &glossary;
+    return &registry;
 }
 
 static inline struct column column_named(const char *name)
 {
     struct column column;
     struct error error;
-    assert_true(glossary_find(fake_glossary(), name, &column, &error));
+    assert_true(registry_find(fake_glossary(), name, &column, &error));
     return column;
 }
 

@@ -16,9 +16,9 @@ enum { ENGINES_MAX = 8, INDENT = 23, PAGE_WIDTH = 100 };
 
 struct examination {
     struct diagnosis diagnosis;
-    struct environment environment;
+    struct machine_info environment;
     size_t engines;
-    struct trial trials[ENGINES_MAX]; /* of each engine after "auto" */
+    struct selftest trials[ENGINES_MAX]; /* of each engine after "auto" */
 };
 
 /* A verdict, a topic, and words that wrap at blanks. A command must stay whole, to be copied. */
@@ -66,13 +66,14 @@ static void write_text(struct buffer *out, const struct examination *examination
     }
     buffer_add(out, "\nThe engines, each tried on a load of known size\n");
     for (size_t i = 0; i < examination->engines; i++) {
-        const struct trial *trial = &examination->trials[i];
+        const struct selftest *trial = &examination->trials[i];
         char text[NOTICE_SIZE] = "";
-        describe_count(text, sizeof text, trial->faults, TRIAL_FAULTS, "page faults");
-        describe_count(text, sizeof text, trial->instructions, TRIAL_INSTRUCTIONS, "instructions");
+        describe_count(text, sizeof text, trial->faults, SELFTEST_FAULTS, "page faults");
+        describe_count(text, sizeof text, trial->instructions, SELFTEST_INSTRUCTIONS,
+                       "instructions");
         const char *reason = strstr(trial->refusal.message, "here: ");
         if (trial->usable)
-            add_item(out, trial_passed(trial) ? "ok" : "WRONG", engine_name(i + 1), text, true);
+            add_item(out, selftest_passed(trial) ? "ok" : "WRONG", engine_name(i + 1), text, true);
         else
             add_item(out, "no", engine_name(i + 1),
                      reason ? reason + strlen("here: ") : trial->refusal.message, true);
@@ -93,14 +94,14 @@ static void add_count(struct buffer *out, const char *key, struct count count)
                   (unsigned long long)count.value);
 }
 
-static void add_engine(struct buffer *out, const char *name, const struct trial *trial)
+static void add_engine(struct buffer *out, const char *name, const struct selftest *trial)
 {
     json_open(out, name);
     json_flag(out, "usable", trial->usable);
     json_text(out, "reason", trial->usable ? NULL : trial->refusal.message);
     if (trial->usable) {
         json_open(out, "self_test");
-        json_flag(out, "passed", trial_passed(trial));
+        json_flag(out, "passed", selftest_passed(trial));
         add_count(out, "page_faults", trial->faults);
         add_count(out, "instructions", trial->instructions);
         add_count(out, "cycles", trial->cycles);
@@ -149,13 +150,13 @@ bool doctor_run(struct buffer *out, struct setup *setup, const struct options *o
 {
     struct examination examination = {0};
     bool counts = false;
-    environment_read(&examination.environment, &setup->machine, setup->proc);
-    environment_add_libraries(&examination.environment);
+    machine_info_read(&examination.environment, &setup->machine, setup->proc);
+    machine_info_add_libraries(&examination.environment);
     for (const char *name; (name = engine_name(examination.engines + 1)); examination.engines++) {
-        struct trial *trial = &examination.trials[examination.engines];
-        trial_run(trial, setup, name);
+        struct selftest *trial = &examination.trials[examination.engines];
+        selftest_run(trial, setup, name);
         counts |=
-            trial_passed(trial) && trial->cycles.value > 0 &&
+            selftest_passed(trial) && trial->cycles.value > 0 &&
             (trial->instructions.value > 0 || trial->instructions.quality == QUALITY_UNDEFINED);
     }
     diagnosis_run(&examination.diagnosis, &setup->machine, setup->proc,

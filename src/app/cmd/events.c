@@ -87,7 +87,7 @@ static void add_event(struct listing *listing, const char *name, const char *sou
     }
     struct run_event described = {0};
     if (!event->opens)
-        catalog_try(&listing->setup->machine, event, &described);
+        event_probe_try(&listing->setup->machine, event, &described);
     buffer_add(out, "{");
     json_text(out, "name", name);
     json_text(out, "source", source);

@@ -28,7 +28,7 @@ static bool find_largest(struct reporting *reporting, int side, enum grouping gr
     query.totals = true;
     query.grouping = grouping;
     query.limit = query.limit || reporting->diff ? query.limit : ROWS_DEFAULT;
-    return query_run(&reporting->sides[side].survey.model, &query, result) ||
+    return query_run(&reporting->sides[side].summary.model, &query, result) ||
            error_no_memory(error);
 }
 
@@ -36,7 +36,7 @@ static bool write_report(struct reporting *reporting, struct error *error)
 {
     const struct view *view = &reporting->view;
     struct side *side = &reporting->sides[BEFORE];
-    struct study *study = &side->study;
+    struct analysis *analysis = &side->analysis;
     struct result *results = reporting->results;
     bool tasks = grouping_is_tasks(view->options.grouping);
     struct report report = {reporting->feeds[BEFORE].name, view, side, &results[0],
@@ -44,70 +44,73 @@ static bool write_report(struct reporting *reporting, struct error *error)
     if (!find_largest(reporting, BEFORE, view->options.grouping, &results[0], error) ||
         !find_largest(reporting, BEFORE, GROUP_COMMAND, &results[1], error))
         return false;
-    study_add(study, (struct subject){0}); /* the total */
-    study->min_cpu = view->options.min_cpu;
+    analysis_add(analysis, (struct target){0}); /* the total */
+    analysis->min_cpu = view->options.min_cpu;
     for (size_t i = 0; i < results[0].length; i++)
-        study_add(study,
-                  (struct subject){results[0].entries[i].row->task, results[0].grouping, false});
-    for (size_t i = 0; i < view->columns.length && study->metric_count < STUDY_METRICS_MAX; i++) {
+        analysis_add(analysis, (struct target){results[0].entries[i].row->entity,
+                                               results[0].grouping, false});
+    for (size_t i = 0; i < view->columns.length && analysis->metric_count < ANALYSIS_METRICS_MAX;
+         i++) {
         const struct column *column = &view->columns.items[i];
-        if (column->kind != COLUMN_METRIC || column_missing_event(column, &side->survey.origin.run))
+        if (column->kind != COLUMN_METRIC ||
+            column_missing_event(column, &side->summary.header.run))
             continue;
-        report.studied[study->metric_count] = column;
-        study->metrics[study->metric_count++] = &column->metric;
+        report.analysed[analysis->metric_count] = column;
+        analysis->metrics[analysis->metric_count++] = &column->metric;
     }
-    if (!study_run(study, &side->survey, reporting->feeds[BEFORE].reader, error))
+    if (!analysis_run(analysis, &side->summary, reporting->feeds[BEFORE].reader, error))
         return false;
     report_write(&reporting->page, &report);
     return true;
 }
 
 /* What barely ran differs between any two recordings. */
-static void add_busy(struct study *study, const struct result *result, size_t index, double min_cpu)
+static void add_busy(struct analysis *analysis, const struct result *result, size_t index,
+                     double min_cpu)
 {
     const struct row *row = index < result->length ? result->entries[index].row : NULL;
     if (row && 100 * (double)row->counts[EVENT_TASK_CLOCK].value >=
-                   min_cpu * (double)result->sample->duration)
-        study_add(study, (struct subject){row->task, result->grouping, false});
+                   min_cpu * (double)result->snapshot->duration)
+        analysis_add(analysis, (struct target){row->entity, result->grouping, false});
 }
 
 static bool write_diff(struct reporting *reporting, struct error *error)
 {
     const struct view_options *options = &reporting->view.options;
     struct side *sides = reporting->sides;
-    struct study *study = &sides[BEFORE].study;
+    struct analysis *analysis = &sides[BEFORE].analysis;
     enum grouping grouping =
         grouping_is_sums(options->grouping) ? options->grouping : GROUP_COMMAND;
     for (int side = 0; side < SIDES; side++)
         if (!find_largest(reporting, side, grouping, &reporting->results[side], error))
             return false;
-    for (size_t i = 0; i < (size_t)SIDES * (STUDY_SUBJECTS_MAX + 1); i++)
-        add_busy(study, &reporting->results[i % SIDES], i / SIDES, options->min_cpu);
+    for (size_t i = 0; i < (size_t)SIDES * (ANALYSIS_TARGETS_MAX + 1); i++)
+        add_busy(analysis, &reporting->results[i % SIDES], i / SIDES, options->min_cpu);
     /* The total of a whole machine has all that else went on there. */
-    if (sides[BEFORE].survey.origin.run.narrow && sides[AFTER].survey.origin.run.narrow &&
-        study->length != 1 && study->length < STUDY_SUBJECTS_MAX &&
+    if (sides[BEFORE].summary.header.run.narrow && sides[AFTER].summary.header.run.narrow &&
+        analysis->length != 1 && analysis->length < ANALYSIS_TARGETS_MAX &&
         filter_is_empty(options->filter))
-        study->length++;
-    sides[AFTER].study = *study;
+        analysis->length++;
+    sides[AFTER].analysis = *analysis;
     for (int side = 0; side < SIDES; side++)
-        if (!study_run(&sides[side].study, &sides[side].survey, reporting->feeds[side].reader,
-                       error))
+        if (!analysis_run(&sides[side].analysis, &sides[side].summary,
+                          reporting->feeds[side].reader, error))
             return false;
     diff_write(&reporting->page, &reporting->view, sides,
                (const char *[]){reporting->feeds[BEFORE].name, reporting->feeds[AFTER].name});
     return true;
 }
 
-static bool survey_side(struct reporting *reporting, int side, struct error *error)
+static bool summary_side(struct reporting *reporting, int side, struct error *error)
 {
-    struct survey *survey = &reporting->sides[side].survey;
-    if (!survey_run(survey, reporting->feeds[side].reader, error))
+    struct summary *summary = &reporting->sides[side].summary;
+    if (!summary_run(summary, reporting->feeds[side].reader, error))
         return false;
-    if (survey->damage.bytes || survey->damage.samples)
+    if (summary->damage.bytes || summary->damage.snapshots)
         message(
             "%s is damaged: %llu bytes cannot be read, and %llu intervals are known to be missing",
-            reporting->feeds[side].name, (unsigned long long)survey->damage.bytes,
-            (unsigned long long)survey->damage.samples);
+            reporting->feeds[side].name, (unsigned long long)summary->damage.bytes,
+            (unsigned long long)summary->damage.snapshots);
     return true;
 }
 
@@ -121,7 +124,7 @@ static bool compose(struct reporting *reporting, struct setup *setup, struct opt
     reporting->feeds[BEFORE].rereads = after->rereads = true;
     if (!playback_open(&reporting->feeds[BEFORE], &reporting->view, MEDIUM_DATA,
                        options->operands[0], options, setup, error) ||
-        !survey_side(reporting, BEFORE, error))
+        !summary_side(reporting, BEFORE, error))
         return false;
     if (!options->view.sort)
         reporting->view.sort = reporting->view.cpu;
@@ -130,7 +133,7 @@ static bool compose(struct reporting *reporting, struct setup *setup, struct opt
     if (!playback_open_file(after, options->operands[1], options, error))
         return false;
     reader_select(after->reader, &setup->events);
-    return survey_side(reporting, AFTER, error) && write_diff(reporting, error);
+    return summary_side(reporting, AFTER, error) && write_diff(reporting, error);
 }
 
 bool reporting_run(struct buffer *out, struct setup *setup, struct options *options,
@@ -143,9 +146,9 @@ bool reporting_run(struct buffer *out, struct setup *setup, struct options *opti
     reporting->page.out = out;
     bool done = compose(reporting, setup, options, error);
     for (int side = 0; side < SIDES; side++) {
-        study_free(&reporting->sides[side].study);
+        analysis_free(&reporting->sides[side].analysis);
         result_free(&reporting->results[side]);
-        survey_free(&reporting->sides[side].survey);
+        summary_free(&reporting->sides[side].summary);
         feed_close(&reporting->feeds[side]);
     }
     free(reporting);

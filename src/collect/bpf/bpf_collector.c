@@ -117,7 +117,7 @@ static bool is_in_scope(struct gatherer *gatherer, const struct member *member,
                         const struct drained *drained)
 {
     const struct scope *scope = gatherer->roster.scope;
-    const struct task *task = member->task;
+    const struct entity *task = member->task;
     gatherer->incomplete |= scope->cgroup_count > 0 && (!*task->cgroup || member->guessed);
     return scope_has_cpu(scope, drained->key->cpu) &&
            scope_admits(scope, task->name, task->uid, task->cgroup) &&
@@ -269,21 +269,21 @@ static void note_awaited_exits(struct gatherer *gatherer)
 }
 
 /* Their sum is the total. */
-static void publish_cpus(struct gatherer *gatherer, struct sample *sample)
+static void publish_cpus(struct gatherer *gatherer, struct snapshot *snapshot)
 {
-    run_zero_counts(gatherer->roster.run, sample->total);
+    run_zero_counts(gatherer->roster.run, snapshot->total);
     for (unsigned cpu = 0; cpu < gatherer->cpus.length; cpu++) {
         const struct row *row = rows_at(&gatherer->cpus, cpu);
-        counts_add(sample->total, row->counts, sample->events);
+        counts_add(snapshot->total, row->counts, snapshot->events);
         bool online = kernel_cpu_is_online(gatherer->kernel, cpu);
         if (scope_has_cpu(gatherer->roster.scope, cpu) &&
             (online || row->counts[EVENT_TASK_CLOCK].value > 0))
-            gatherer->roster.out_of_memory |= !rows_add_copy(&sample->cpus, row);
+            gatherer->roster.out_of_memory |= !rows_add_copy(&snapshot->cpus, row);
     }
 }
 
 /* Loading takes a while, so the program for other events starts while the old one still counts. */
-static struct kernel *open_successor(struct gatherer *gatherer, uint64_t wanted)
+static struct kernel *open_successor(struct gatherer *gatherer, struct event_mask wanted)
 {
     struct error ignored;
     if (!engine_must_replan(gatherer->engine, wanted))
@@ -294,8 +294,8 @@ static struct kernel *open_successor(struct gatherer *gatherer, uint64_t wanted)
     return successor;
 }
 
-static bool collect(struct collector *collector, const struct detail *detail, int64_t next_duration,
-                    struct sample *sample, struct error *error)
+static bool collect(struct collector *collector, const struct sampling_detail *detail,
+                    int64_t next_duration, struct snapshot *snapshot, struct error *error)
 {
     (void)next_duration;
     struct gatherer *gatherer = (struct gatherer *)collector;
@@ -311,14 +311,14 @@ static bool collect(struct collector *collector, const struct detail *detail, in
         gatherer->scanned = roster->now;
     }
 
-    publish_roster(roster, detail, sample);
-    publish_cpus(gatherer, sample);
-    sample->lost.tasks = gatherer->lost;
+    publish_roster(roster, detail, snapshot);
+    publish_cpus(gatherer, snapshot);
+    snapshot->lost.tasks = gatherer->lost;
     if (gatherer->lost > 0)
-        sample_mark_gap(sample);
+        snapshot_mark_gap(snapshot);
     if (gatherer->incomplete) {
-        counts_mark_partial(sample->total, sample->events);
-        rows_mark_partial(&sample->cpus);
+        counts_mark_partial(snapshot->total, snapshot->events);
+        rows_mark_partial(&snapshot->cpus);
     }
     start_interval(gatherer);
     return !roster->out_of_memory || error_no_memory(error);
@@ -340,9 +340,9 @@ static bool prepare(struct gatherer *gatherer, struct error *error)
     if (gatherer->head.fd < 0)
         return error_system(error, "cannot create a timer");
     for (unsigned cpu = 0; cpu < kernel_cpu_limit(gatherer->kernel); cpu++) {
-        struct task *task = task_new_cpu(cpu);
+        struct entity *task = entity_new_cpu(cpu);
         roster->out_of_memory |= !task || !rows_add(&gatherer->cpus, task);
-        task_release(task);
+        entity_release(task);
     }
     if (scope->command)
         roster_list(roster, scope->command);

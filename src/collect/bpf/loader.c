@@ -29,7 +29,7 @@ enum {
 enum { FROM_TIME = -1, FROM_SWITCHES = -2 };
 
 struct kernel {
-    const struct machine *machine;
+    const struct pmu_support *machine;
     struct plan plan;
     struct slice_bpf *skeleton;
     int sources[SLOTS_MAX];
@@ -85,7 +85,7 @@ static bool open_group(const struct kernel *kernel, const struct perf_target *ta
 
 static bool open_counters(const struct kernel *kernel, unsigned cpu)
 {
-    uint32_t pmu = machine_pmu(kernel->machine, cores_kind_of(&kernel->machine->cores, cpu));
+    uint32_t pmu = pmu_support_pmu(kernel->machine, cores_kind_of(&kernel->machine->cores, cpu));
     const struct plan *plan = &kernel->plan;
     for (size_t first = 0, length; first < plan->slot_count; first += length) {
         bool hardware = first < plan->hardware_slots;
@@ -175,7 +175,7 @@ static bool load(struct kernel *kernel, const struct engine *engine, struct erro
     skeleton->rodata->own_pid = (__u32)getpid();
     skeleton->rodata->command_pid = (__u32)engine->command;
     skeleton->rodata->opened = (__u64)engine->opened;
-    skeleton->rodata->has_wait = machine_has_usage(kernel->machine, USAGE_WAIT_TIME);
+    skeleton->rodata->has_wait = pmu_support_has_usage(kernel->machine, USAGE_WAIT_TIME);
     bpf_map__set_max_entries(skeleton->maps.counters, MAX(kernel->cpus * kernel->counters, 1U));
     bpf_map__set_max_entries(skeleton->maps.states, kernel->cpus);
     struct bpf_map *sums[] = {skeleton->maps.sums0, skeleton->maps.sums1};

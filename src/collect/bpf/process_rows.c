@@ -6,8 +6,8 @@
 
 struct publisher {
     struct roster *roster;
-    const struct detail *detail;
-    struct sample *sample;
+    const struct sampling_detail *detail;
+    struct snapshot *snapshot;
 
     /* The process at hand. */
     struct member *member;
@@ -15,8 +15,8 @@ struct publisher {
 };
 
 /* With no `counts`, the row of an idle task. */
-static struct row *add_row(const struct publisher *publisher, struct rows *rows, struct task *task,
-                           const struct count *counts)
+static struct row *add_row(const struct publisher *publisher, struct rows *rows,
+                           struct entity *task, const struct count *counts)
 {
     struct row *row = task ? rows_add(rows, task) : NULL;
     if (!row) {
@@ -32,9 +32,9 @@ static struct row *add_row(const struct publisher *publisher, struct rows *rows,
     return row;
 }
 
-static struct task *task_of(const struct publisher *publisher, struct strand *strand)
+static struct entity *task_of(const struct publisher *publisher, struct strand *strand)
 {
-    struct task *process = publisher->member->task;
+    struct entity *process = publisher->member->task;
     return task_update_thread(&strand->task, process, strand->id, strand->tid,
                               publisher->roster->identifier.boot_time + strand->start,
                               strand->tid == process->pid ? process->name : strand->name);
@@ -43,7 +43,7 @@ static struct task *task_of(const struct publisher *publisher, struct strand *st
 static void add_busy(struct publisher *publisher)
 {
     const struct member *member = publisher->member;
-    struct sample *sample = publisher->sample;
+    struct snapshot *snapshot = publisher->snapshot;
     const struct rows *parts = &member->parts;
     struct procfs_stat stat;
     publisher->memory = MEMORY_ALL_UNKNOWN;
@@ -53,19 +53,19 @@ static void add_busy(struct publisher *publisher)
             procfs_memory(publisher->roster->proc, member->pid, &stat, publisher->detail->swap);
 
     /* The name of its last work in scope, which is not its latest if it has left. */
-    struct task *task = member->task;
+    struct entity *task = member->task;
     if (parts->length > 0 &&
         !scope_admits(publisher->roster->scope, task->name, task->uid, task->cgroup))
-        task = rows_at(parts, parts->length - 1)->task;
-    struct row *row = add_row(publisher, &sample->processes, task, NULL);
+        task = rows_at(parts, parts->length - 1)->entity;
+    struct row *row = add_row(publisher, &snapshot->processes, task, NULL);
     if (!row)
         return;
     for (size_t i = 0; i < parts->length; i++) {
-        row_add(row, rows_at(parts, i), sample->events);
+        row_add(row, rows_at(parts, i), snapshot->events);
         row->divided |= rows_at(parts, i)->key != task_part_key(task);
     }
     for (size_t i = 0; row->divided && i < parts->length; i++)
-        publisher->roster->out_of_memory |= !rows_add_copy(&sample->parts, rows_at(parts, i));
+        publisher->roster->out_of_memory |= !rows_add_copy(&snapshot->parts, rows_at(parts, i));
 
     for (size_t i = 0; i < member->ran.length; i++) {
         const struct strand *strand = member->ran.items[i];
@@ -74,7 +74,7 @@ static void add_busy(struct publisher *publisher)
     for (size_t i = 0; row->split && i < member->ran.length; i++) {
         struct strand *strand = member->ran.items[i];
         struct row *thread =
-            add_row(publisher, &sample->threads, task_of(publisher, strand), strand->counts);
+            add_row(publisher, &snapshot->threads, task_of(publisher, strand), strand->counts);
         if (thread) {
             thread->exited |= strand->exited;
             thread->cpus = strand->cpus;
@@ -92,7 +92,7 @@ static void add_idle_thread(pid_t tid, void *context)
         !stat.zombie && (strand = roster_strand(publisher->roster, member, tid, stat.start)))
         text_copy(strand->name, sizeof strand->name, stat.name);
     if (strand && !strand->ran)
-        add_row(publisher, &publisher->sample->idle->threads, task_of(publisher, strand), NULL);
+        add_row(publisher, &publisher->snapshot->idle->threads, task_of(publisher, strand), NULL);
 }
 
 static void add_idle(struct publisher *publisher)
@@ -105,7 +105,7 @@ static void add_idle(struct publisher *publisher)
     publisher->memory = procfs_memory(roster->proc, member->pid, &stat, publisher->detail->swap);
     if (member->parts.length == 0) {
         struct row *row =
-            add_row(publisher, &publisher->sample->idle->processes, member->task, NULL);
+            add_row(publisher, &publisher->snapshot->idle->processes, member->task, NULL);
         int wait = run_find_event(roster->run, "wait_time");
         if (row)
             row->split = stat.threads > 1;
@@ -117,16 +117,17 @@ static void add_idle(struct publisher *publisher)
         procfs_list(roster->proc, member->pid, add_idle_thread, publisher);
 }
 
-void publish_roster(struct roster *roster, const struct detail *detail, struct sample *sample)
+void publish_roster(struct roster *roster, const struct sampling_detail *detail,
+                    struct snapshot *snapshot)
 {
-    struct publisher publisher = {roster, detail, sample, NULL, MEMORY_ALL_UNKNOWN};
+    struct publisher publisher = {roster, detail, snapshot, NULL, MEMORY_ALL_UNKNOWN};
     for (size_t i = 0; i < roster->active.length; i++) {
         struct member *member = publisher.member = roster->active.items[i];
         if (member->task && (member->parts.length > 0 || (member->named && member->exited))) {
             member->had_row = true;
             add_busy(&publisher);
         } else if (member->exited && member->had_row) {
-            roster->out_of_memory |= !rows_add(&sample->departed, member->task);
+            roster->out_of_memory |= !rows_add(&snapshot->departed, member->task);
         }
     }
     bool idle = detail->idle || roster->scope->pid_count > 0;
@@ -135,5 +136,5 @@ void publish_roster(struct roster *roster, const struct detail *detail, struct s
         if (publisher.member)
             add_idle(&publisher);
     }
-    sample->census.processes = roster->counted;
+    snapshot->census.processes = roster->counted;
 }

@@ -4,4 +4,5 @@
 #include "collect/bpf/process_table.h"
 
 /* Adds the rows of processes, threads and parts, those of idle tasks too if they are wanted. */
-void publish_roster(struct roster *roster, const struct detail *detail, struct sample *sample);
+void publish_roster(struct roster *roster, const struct sampling_detail *detail,
+                    struct snapshot *snapshot);

@@ -19,7 +19,7 @@ void roster_init(struct roster *roster, const struct collector_setup *setup, con
 
 static void free_strand(void *strand)
 {
-    task_release(((struct strand *)strand)->task);
+    entity_release(((struct strand *)strand)->task);
     free(strand);
 }
 
@@ -59,7 +59,7 @@ static void free_member(void *argument)
     map_free(&member->strands, free_strand);
     list_free(&member->ran);
     rows_free(&member->parts);
-    task_release(member->task);
+    entity_release(member->task);
     free(member);
 }
 
@@ -101,9 +101,9 @@ static struct member *add(struct roster *roster, pid_t pid)
     return member;
 }
 
-static void set_task(struct roster *roster, struct member *member, struct task *task)
+static void set_task(struct roster *roster, struct member *member, struct entity *task)
 {
-    task_release(member->task);
+    entity_release(member->task);
     member->task = task;
     member->identified_at = roster->now;
     set_counted(roster, member,
@@ -116,8 +116,8 @@ static bool is_recent(const struct roster *roster, const struct member *member)
     return member->task && roster->now - member->identified_at <= IDENTITY_LIFETIME;
 }
 
-static struct task *parent_of(struct roster *roster, const struct member *member, pid_t ppid,
-                              int64_t start)
+static struct entity *parent_of(struct roster *roster, const struct member *member, pid_t ppid,
+                                int64_t start)
 {
     const struct member *parent = map_get(&roster->members, (uint64_t)ppid);
     return identify_parent(&roster->identifier, ppid, start, parent ? parent->task : NULL,
@@ -141,10 +141,10 @@ static bool describe(struct roster *roster, struct member *member, struct procfs
     /* The kernel's workers have a longer name in /proc than the one that their slices carry. */
     if (stat->kernel_thread && member->task)
         text_copy(stat->name, sizeof stat->name, member->task->name);
-    struct task *parent = parent_of(roster, member, stat->ppid, stat->start);
-    struct task *task = identify_process(&roster->identifier, member->id, member->pid, owner.uid,
-                                         stat, member->task, parent);
-    task_release(parent);
+    struct entity *parent = parent_of(roster, member, stat->ppid, stat->start);
+    struct entity *task = identify_process(&roster->identifier, member->id, member->pid, owner.uid,
+                                           stat, member->task, parent);
+    entity_release(parent);
     if (task)
         set_task(roster, member, task);
     roster->out_of_memory |= !task;
@@ -305,7 +305,7 @@ static const char *cgroup_of(struct roster *roster, struct member *member,
 bool roster_identify(struct roster *roster, struct member *member, const struct drained *drained)
 {
     const struct slice_key *key = drained->key;
-    const struct task *old = member->task;
+    const struct entity *old = member->task;
     char name[KERNEL_NAME_SIZE];
     text_copy(name, sizeof name, key->command);
     bool renamed = !old || strcmp(old->name, name) != 0;
@@ -322,7 +322,7 @@ bool roster_identify(struct roster *roster, struct member *member, const struct 
                  stat.start == as_in_proc(member->start);
     const char *in_proc = alive ? identify_cgroup(&roster->identifier, member->pid, cgroups) : "";
     describe_ancestors(roster, (pid_t)drained->sum->ppid);
-    struct task now = {
+    struct entity now = {
         .id = member->id,
         .pid = member->pid,
         .tid = member->pid,
@@ -333,10 +333,10 @@ bool roster_identify(struct roster *roster, struct member *member, const struct 
         .cgroup = cgroup_of(roster, member, drained, in_proc),
         .parent = parent_of(roster, member, (pid_t)drained->sum->ppid, as_in_proc(member->start)),
     };
-    struct task *task =
+    struct entity *task =
         identifier_make_task(&roster->identifier, now, member->task,
                              alive && !stat.kernel_thread && strcmp(stat.name, name) == 0);
-    task_release(now.parent);
+    entity_release(now.parent);
     member->cgroup = key->cgroup;
     if (task)
         set_task(roster, member, task);

@@ -13,7 +13,7 @@ struct strand {
     uint64_t id;
     int64_t start; /* since boot, to a hundredth of a second */
     char name[KERNEL_NAME_SIZE];
-    struct task *task;
+    struct entity *task;
     uint64_t waited; /* since its birth, as far as that has been counted */
     uint32_t token;  /* of the task that waited */
     bool knows_wait;
@@ -26,10 +26,10 @@ struct strand {
 struct member {
     pid_t pid;
     uint64_t id;
-    uint64_t start;    /* as the kernel has it; 0 while the process has only been listed */
-    struct task *task; /* the latest; NULL until needed */
-    uint64_t cgroup;   /* the id of the task's */
-    bool guessed;      /* which it is only taken to share with its parent */
+    uint64_t start;      /* as the kernel has it; 0 while the process has only been listed */
+    struct entity *task; /* the latest; NULL until needed */
+    uint64_t cgroup;     /* the id of the task's */
+    bool guessed;        /* which it is only taken to share with its parent */
     int64_t identified_at;
 
     struct map strands; /* by tid */
@@ -53,7 +53,7 @@ struct roster {
 
     struct map members; /* by PID: all processes, or those of -p or of the command */
     struct list active; /* those that have news in this interval */
-    struct list buried; /* those whose exit the last sample had; a last slice may still come */
+    struct list buried; /* those whose exit the last snapshot had; a last slice may still come */
     size_t counted;
     uint64_t last_id;
     uint64_t scans;

@@ -12,13 +12,13 @@ struct family {
     /* These are all since the launch. */
     uint64_t counted[EVENTS_MAX];  /* by the counter */
     uint64_t missed[EVENTS_MAX];   /* what /proc shows that the counter lacks */
-    uint64_t reported[EVENTS_MAX]; /* in samples */
+    uint64_t reported[EVENTS_MAX]; /* in snapshots */
     bool gap;                      /* the kernel has stopped counting a member */
 
     struct count latest[EVENTS_MAX]; /* what the counter has given that is not yet in `counted` */
 };
 
-struct family *family_new(struct ledger *ledger, const struct scope *scope)
+struct family *family_new(struct task_context *ledger, const struct scope *scope)
 {
     struct engine *engine = ledger->engine;
     struct family *family = calloc(1, sizeof *family);
@@ -30,7 +30,7 @@ struct family *family_new(struct ledger *ledger, const struct scope *scope)
         return family;
     /* Beside pinned sets that leave it no room, it would count only the tasks that have none. */
     unsigned flags = PERF_DESCENDANTS | PERF_ON_EXEC;
-    if (engine->pins && !machine_fits_twice(&engine->machine, &engine->plan))
+    if (engine->pins && !pmu_support_fits_twice(&engine->machine, &engine->plan))
         flags |= PERF_SOFTWARE_ONLY;
     family->counter = perf_engine.attach(&family->engine, scope->command, flags);
     return family;
@@ -82,8 +82,8 @@ struct proc_total {
  * The usage of the members and of the children that they have waited for. A member that can still
  * be found now is in no reading of its parent's so far, and so none is added twice.
  */
-static struct proc_total total_in_proc(const struct ledger *ledger, const struct family *family,
-                                       const struct list *processes)
+static struct proc_total total_in_proc(const struct task_context *ledger,
+                                       const struct family *family, const struct list *processes)
 {
     pthread_mutex_lock(&family->orphans->lock);
     struct proc_total total = {family->orphans->reaped, false};
@@ -113,7 +113,7 @@ static bool counter_falls_short(const struct family *family, const struct usage 
 }
 
 /* /proc was read after the counter, so it shows a gap only if it leads a later reading too. */
-static void measure_gap(const struct ledger *ledger, struct family *family,
+static void measure_gap(const struct task_context *ledger, struct family *family,
                         const struct usage *usage)
 {
     if (!family->gap && !counter_falls_short(family, usage))
@@ -128,7 +128,7 @@ static void measure_gap(const struct ledger *ledger, struct family *family,
 }
 
 /* Gives each event's count since the launch, with the quality that it has in this interval. */
-static void measure(const struct ledger *ledger, struct family *family,
+static void measure(const struct task_context *ledger, struct family *family,
                     const struct list *processes, struct count *wholes)
 {
     struct proc_total in_proc = total_in_proc(ledger, family, processes);
@@ -153,14 +153,14 @@ static void measure(const struct ledger *ledger, struct family *family,
     }
 }
 
-void family_complete(const struct ledger *ledger, struct family *family,
-                     const struct list *processes, struct sample *sample)
+void family_complete(const struct task_context *ledger, struct family *family,
+                     const struct list *processes, struct snapshot *snapshot)
 {
     struct count wholes[EVENTS_MAX];
     measure(ledger, family, processes, wholes);
-    bool rows_missed = sample->lost.tasks > 0;
+    bool rows_missed = snapshot->lost.tasks > 0;
     for (size_t i = 0; i < ledger->events->length; i++) {
-        struct count *total = &sample->total[i];
+        struct count *total = &snapshot->total[i];
         struct count whole = wholes[i];
         if (ledger->run->events[i].quality)
             continue;

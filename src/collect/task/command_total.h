@@ -9,7 +9,7 @@
 struct family;
 
 /* The scope's command must not have called exec yet. Returns NULL without memory. */
-struct family *family_new(struct ledger *ledger, const struct scope *scope);
+struct family *family_new(struct task_context *ledger, const struct scope *scope);
 void family_free(struct family *family);
 
 /* After the first scan: keeps pmctop's other children out of the total. False without memory. */
@@ -21,9 +21,9 @@ bool family_exclude_others(struct family *family, const struct list *processes);
  */
 void family_read(struct family *family);
 
-/* Raises the sample's total, which is the sum of its rows, to the family's. */
-void family_complete(const struct ledger *ledger, struct family *family,
-                     const struct list *processes, struct sample *sample);
+/* Raises the snapshot's total, which is the sum of its rows, to the family's. */
+void family_complete(const struct task_context *ledger, struct family *family,
+                     const struct list *processes, struct snapshot *snapshot);
 
 /* Notes that the kernel stopped counting a member, as it does at a setuid program. */
 void family_mark_gap(struct family *family);

@@ -19,7 +19,7 @@ struct claims {
     size_t capacity;
 };
 
-static void claims_add(struct ledger *ledger, struct claims *claims, struct claim claim)
+static void claims_add(struct task_context *ledger, struct claims *claims, struct claim claim)
 {
     struct claim *items =
         array_reserve(claims->items, &claims->capacity, claims->length + 1, sizeof claim);
@@ -42,22 +42,22 @@ static void claims_sort(struct claims *claims)
         qsort(claims->items, claims->length, sizeof *claims->items, busiest_first);
 }
 
-static size_t free_counters(const struct ledger *ledger)
+static size_t free_counters(const struct task_context *ledger)
 {
     return ledger->engine->capacity - ledger->counters;
 }
 
-bool budget_has_room(const struct ledger *ledger, const struct process *process)
+bool budget_has_room(const struct task_context *ledger, const struct process *process)
 {
     return process->threads.length <= free_counters(ledger);
 }
 
-static bool just_ran(const struct ledger *ledger, const struct thread *thread)
+static bool just_ran(const struct task_context *ledger, const struct thread *thread)
 {
     return thread->loaded_at == ledger->tick && thread->load > 0 && !thread->exited;
 }
 
-static struct claims find_wanting(struct ledger *ledger, const struct list *processes)
+static struct claims find_wanting(struct task_context *ledger, const struct list *processes)
 {
     struct claims wanting = {0};
     for (size_t i = 0; i < processes->length; i++) {
@@ -74,7 +74,7 @@ static struct claims find_wanting(struct ledger *ledger, const struct list *proc
     return wanting;
 }
 
-static struct claims find_holders(struct ledger *ledger, const struct list *processes)
+static struct claims find_holders(struct task_context *ledger, const struct list *processes)
 {
     struct claims holders = {0};
     for (size_t i = 0; i < processes->length; i++) {
@@ -92,7 +92,7 @@ static struct claims find_holders(struct ledger *ledger, const struct list *proc
 }
 
 /* Inherited counters only add up if every thread has one. The busy threads then get their own. */
-static void evict(struct ledger *ledger, const struct claim *holder)
+static void evict(struct task_context *ledger, const struct claim *holder)
 {
     struct process *process = holder->process;
     if (!process->inherited) {
@@ -109,7 +109,8 @@ static void evict(struct ledger *ledger, const struct claim *holder)
 }
 
 /* Evicts the least busy holders, while they are below `load`, until `room` counters are free. */
-static void make_room(struct ledger *ledger, struct claims *holders, size_t room, uint64_t load)
+static void make_room(struct task_context *ledger, struct claims *holders, size_t room,
+                      uint64_t load)
 {
     while (free_counters(ledger) < room && holders->length > 0 &&
            holders->items[holders->length - 1].load < load)
@@ -117,7 +118,7 @@ static void make_room(struct ledger *ledger, struct claims *holders, size_t room
 }
 
 /* Returns false if there was no room. `others` is the number of claims still to come. */
-static bool grant(struct ledger *ledger, const struct claim *claim, struct claims *holders,
+static bool grant(struct task_context *ledger, const struct claim *claim, struct claims *holders,
                   size_t others)
 {
     struct process *process = claim->process;
@@ -138,7 +139,7 @@ static bool grant(struct ledger *ledger, const struct claim *claim, struct claim
     return true;
 }
 
-size_t budget_rebalance(struct ledger *ledger, const struct list *processes)
+size_t budget_rebalance(struct task_context *ledger, const struct list *processes)
 {
     if (ledger->engine->capacity == 0)
         return 0;
@@ -160,13 +161,15 @@ size_t budget_rebalance(struct ledger *ledger, const struct list *processes)
 }
 
 /* Before any interval, the best guess of how busy a task is comes from its life so far. */
-static uint64_t lifetime_load(const struct ledger *ledger, const struct usage *usage, int64_t start)
+static uint64_t lifetime_load(const struct task_context *ledger, const struct usage *usage,
+                              int64_t start)
 {
     double age = clock_seconds(MAX(ledger->opened - start, 10 * MILLISECOND));
     return (uint64_t)((double)usage->values[USAGE_CPU_TIME] / age);
 }
 
-static void prime(struct ledger *ledger, struct process *process, size_t *allowance, bool narrow)
+static void prime(struct task_context *ledger, struct process *process, size_t *allowance,
+                  bool narrow)
 {
     size_t threads = (size_t)process->stat.threads;
     bool favoured = threads <= *allowance;
@@ -188,7 +191,7 @@ static void prime(struct ledger *ledger, struct process *process, size_t *allowa
     }
 }
 
-void budget_prime(struct ledger *ledger, const struct list *processes, bool narrow)
+void budget_prime(struct task_context *ledger, const struct list *processes, bool narrow)
 {
     struct claims order = {0};
     for (size_t i = 0; i < processes->length; i++) {

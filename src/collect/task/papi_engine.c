@@ -118,7 +118,7 @@ static struct counter *attach(struct engine *engine, pid_t tid, unsigned flags)
 {
     (void)flags;
     struct papi *papi = engine->state;
-    engine->worn = ++papi->attaches >= ATTACHES_MAX;
+    engine->needs_restart = ++papi->attaches >= ATTACHES_MAX;
     int status;
     struct counter *counter = new_counter(engine, tid, &status);
     if (status == PAPI_EPERM)
@@ -194,7 +194,7 @@ static void read_counter(struct engine *engine, struct counter *counter, struct 
 }
 
 /* The component that PAPI gives out is the live one, and the only way to these two settings. */
-static void mend_component(const struct machine *machine)
+static void mend_component(const struct pmu_support *machine)
 {
     union {
         const PAPI_component_info_t *given;
@@ -242,7 +242,7 @@ static bool prepare(struct engine *engine, struct error *error)
     int status;
     struct counter *trial = new_counter(engine, gettid(), &status);
     if (!trial && engine->machine.busy)
-        return error_fail(error, "%s", advice_on_held_pmu);
+        return error_fail(error, "%s", hint_on_held_pmu);
     if (!trial)
         return error_fail(error, "PAPI cannot attach these events: %s", PAPI_strerror(status));
     detach(engine, trial);
@@ -301,9 +301,9 @@ static bool start(struct engine *engine, struct procfs *proc, struct error *erro
     engine->capacity = SETS_MAX;
     engine->pins = !papi->multiplexed;
     engine->least_span = papi->multiplexed ? find_least_span(engine) : 0;
-    engine->worn = false;
+    engine->needs_restart = false;
     return true;
 }
 
-const struct engine_ops papi_engine = {"papi", &tally_collector, start, stop,
-                                       attach, read_counter,     detach};
+const struct engine_ops papi_engine = {"papi", &task_collector, start, stop,
+                                       attach, read_counter,    detach};

@@ -15,7 +15,7 @@ struct counter {
 
 static size_t fd_count(const struct engine *engine)
 {
-    return engine->plan.slot_count * machine_kinds(&engine->machine);
+    return engine->plan.slot_count * pmu_support_kinds(&engine->machine);
 }
 
 static bool start(struct engine *engine, struct procfs *proc, struct error *error)
@@ -24,7 +24,7 @@ static bool start(struct engine *engine, struct procfs *proc, struct error *erro
     (void)error;
     const struct plan *plan = &engine->plan;
     engine->descriptors =
-        plan->slot_count + plan->hardware_slots * (machine_kinds(&engine->machine) - 1);
+        plan->slot_count + plan->hardware_slots * (pmu_support_kinds(&engine->machine) - 1);
     engine->capacity = SIZE_MAX;
     engine->follows_threads = engine->machine.follows_threads;
     return true;
@@ -49,8 +49,8 @@ static bool open_groups(const struct engine *engine, struct perf_target target, 
     for (size_t length; first < plan->slot_count; first += length) {
         bool hardware = first < plan->hardware_slots;
         length = plan_group_length(plan, first);
-        for (size_t kind = 0; kind < (hardware ? machine_kinds(&engine->machine) : 1); kind++) {
-            target.pmu = hardware ? machine_pmu(&engine->machine, kind) : 0;
+        for (size_t kind = 0; kind < (hardware ? pmu_support_kinds(&engine->machine) : 1); kind++) {
+            target.pmu = hardware ? pmu_support_pmu(&engine->machine, kind) : 0;
             if (!perf_event_open_group(&plan->slots[first], length, &target,
                                        &fds[kind * plan->slot_count + first]))
                 return false;
@@ -69,7 +69,7 @@ static struct counter *attach(struct engine *engine, pid_t tid, unsigned flags)
     counter->fds = (int *)&counter->last[slots];
     memset(counter->fds, -1, fd_count(engine) * sizeof(int));
 
-    struct perf_target target = {tid, flags | machine_level_flag(&engine->machine), .pmu = 0};
+    struct perf_target target = {tid, flags | pmu_support_level_flag(&engine->machine), .pmu = 0};
     if (open_groups(engine, target, counter->fds))
         return counter;
     int cause = errno;
@@ -88,7 +88,7 @@ static bool read_group(const struct engine *engine, struct counter *counter, siz
         slots[first + i] = (struct count){.quality = QUALITY_NOT_ATTACHED};
     if (counter->fds[first] < 0)
         return true;
-    for (size_t kind = 0; kind < machine_kinds(&engine->machine); kind++) {
+    for (size_t kind = 0; kind < pmu_support_kinds(&engine->machine); kind++) {
         int leader = counter->fds[kind * engine->plan.slot_count + first];
         if (leader >= 0 && !perf_event_add_group(leader, length, now))
             return false;
@@ -111,5 +111,5 @@ static void read_counter(struct engine *engine, struct counter *counter, struct 
     counter->lapsed = failed;
 }
 
-const struct engine_ops perf_engine = {"perf", &tally_collector, start, stop,
-                                       attach, read_counter,     detach};
+const struct engine_ops perf_engine = {"perf", &task_collector, start, stop,
+                                       attach, read_counter,    detach};

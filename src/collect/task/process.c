@@ -12,7 +12,7 @@ static void set_usage(struct process *process, int64_t cpu_time)
     process->exited = process->stat.zombie && process->stat.threads == 1;
 }
 
-struct process *process_new(struct ledger *ledger, pid_t pid)
+struct process *process_new(struct task_context *ledger, pid_t pid)
 {
     struct process found = {.pid = pid};
     if (!procfs_read_stat(ledger->proc, pid, 0, &found.stat) ||
@@ -33,7 +33,7 @@ struct process *process_new(struct ledger *ledger, pid_t pid)
     return process;
 }
 
-void process_forget_threads(struct ledger *ledger, struct process *process)
+void process_forget_threads(struct task_context *ledger, struct process *process)
 {
     for (size_t i = 0; i < process->threads.length; i++)
         thread_free(ledger, process->threads.items[i]);
@@ -42,44 +42,45 @@ void process_forget_threads(struct ledger *ledger, struct process *process)
     process->listed = process->inherited = process->scrambled = process->stopped = false;
 }
 
-void process_free(struct ledger *ledger, struct process *process)
+void process_free(struct task_context *ledger, struct process *process)
 {
     process_forget_threads(ledger, process);
-    task_release(process->task);
+    entity_release(process->task);
     free(process);
 }
 
-static struct process *parent_of(const struct ledger *ledger, const struct process *process)
+static struct process *parent_of(const struct task_context *ledger, const struct process *process)
 {
     return map_get(ledger->processes, (uint64_t)process->stat.ppid);
 }
 
-static bool needs_identity(const struct ledger *ledger, const struct process *process)
+static bool needs_identity(const struct task_context *ledger, const struct process *process)
 {
     bool old = ledger->opened - process->identified_at > IDENTITY_LIFETIME;
     return !process->task || (old && !process->vanished && !process->leaving);
 }
 
-static void identify_one(struct ledger *ledger, struct process *process)
+static void identify_one(struct task_context *ledger, struct process *process)
 {
     const struct process *known = parent_of(ledger, process);
-    struct task *parent =
+    struct entity *parent =
         identify_parent(&ledger->identifier, process->stat.ppid, process->stat.start,
                         known ? known->task : NULL, process->task);
-    struct task *task = identify_process(&ledger->identifier, process->id, process->pid,
-                                         process->owner.uid, &process->stat, process->task, parent);
-    task_release(parent);
+    struct entity *task =
+        identify_process(&ledger->identifier, process->id, process->pid, process->owner.uid,
+                         &process->stat, process->task, parent);
+    entity_release(parent);
     if (!task) {
         ledger->out_of_memory = true;
         return;
     }
-    task_release(process->task);
+    entity_release(process->task);
     process->task = task;
     process->identified_at = ledger->opened;
 }
 
 /* Its ancestors first, from the oldest down, so that each finds its parent's task. */
-static void identify(struct ledger *ledger, struct process *process)
+static void identify(struct task_context *ledger, struct process *process)
 {
     struct process *line[LINEAGE_MAX] = {process};
     size_t length = 1;
@@ -90,14 +91,14 @@ static void identify(struct ledger *ledger, struct process *process)
         identify_one(ledger, line[--length]);
 }
 
-struct task *process_task(struct ledger *ledger, struct process *process)
+struct entity *process_task(struct task_context *ledger, struct process *process)
 {
     if (needs_identity(ledger, process))
         identify(ledger, process);
     return process->task;
 }
 
-struct thread *process_add_thread(struct ledger *ledger, struct process *process, pid_t tid)
+struct thread *process_add_thread(struct task_context *ledger, struct process *process, pid_t tid)
 {
     const struct thread *known = map_get(&process->threads_by_tid, (uint64_t)tid);
     if (known && (!known->vanished || tid == process->pid))
@@ -120,7 +121,7 @@ struct thread *process_add_thread(struct ledger *ledger, struct process *process
 }
 
 struct listing {
-    struct ledger *ledger;
+    struct task_context *ledger;
     struct process *process;
 };
 
@@ -138,7 +139,7 @@ static size_t living_threads(const struct process *process)
     return living;
 }
 
-static void list_threads(struct ledger *ledger, struct process *process)
+static void list_threads(struct task_context *ledger, struct process *process)
 {
     procfs_list(ledger->proc, process->pid, on_thread, &(struct listing){ledger, process});
 }
@@ -149,7 +150,7 @@ void process_measure_lead(struct process *process)
     process->lead_now = MAX(lead, 0);
 }
 
-static void observe_threads(struct ledger *ledger, struct process *process)
+static void observe_threads(struct task_context *ledger, struct process *process)
 {
     /* A command's total follows the process, and so its threads must not lag behind that. */
     for (size_t i = 0; i < process->threads.length; i++)
@@ -161,7 +162,7 @@ static void observe_threads(struct ledger *ledger, struct process *process)
     process_measure_lead(process);
 }
 
-void process_baseline(struct ledger *ledger, struct process *process)
+void process_baseline(struct task_context *ledger, struct process *process)
 {
     observe_threads(ledger, process);
     for (size_t i = 0; i < process->threads.length; i++)
@@ -172,7 +173,7 @@ void process_baseline(struct ledger *ledger, struct process *process)
     process->listed = true;
 }
 
-void process_begin(struct ledger *ledger, struct process *process)
+void process_begin(struct task_context *ledger, struct process *process)
 {
     process->counted = process->ran = true;
     bool returning = usage_has(&process->then, USAGE_CPU_TIME);
@@ -205,7 +206,7 @@ static void vanish(struct process *process)
  * An exec ends all other threads. If it was not the main thread's, the caller takes over that
  * one's tid, and the totals under that tid jump.
  */
-static bool threads_replaced(const struct ledger *ledger, struct process *process, bool exec,
+static bool threads_replaced(const struct task_context *ledger, struct process *process, bool exec,
                              bool renamed)
 {
     const struct thread *leader = map_get(&process->threads_by_tid, (uint64_t)process->pid);
@@ -224,7 +225,7 @@ static bool threads_replaced(const struct ledger *ledger, struct process *proces
 }
 
 /* The kernel removes a task's counters, without a word, when an exec gives it privilege. */
-static bool gained_privilege(const struct ledger *ledger, const struct process *process,
+static bool gained_privilege(const struct task_context *ledger, const struct process *process,
                              const struct procfs_owner *before)
 {
     if (!process->owner.dumpable)
@@ -237,7 +238,7 @@ static bool gained_privilege(const struct ledger *ledger, const struct process *
            (procfs_read_status(ledger->proc, process->pid, "Uid", &real) && real != 0);
 }
 
-static void follow_changes(struct ledger *ledger, struct process *process,
+static void follow_changes(struct task_context *ledger, struct process *process,
                            const struct procfs_stat *old_stat, enum cue cue)
 {
     struct procfs_owner old_owner = process->owner;
@@ -262,7 +263,7 @@ static void follow_changes(struct ledger *ledger, struct process *process,
         process->identified_at = INT64_MIN / 2;
 }
 
-void process_observe(struct ledger *ledger, struct process *process, enum cue cue)
+void process_observe(struct task_context *ledger, struct process *process, enum cue cue)
 {
     if (process->exited || process->leaving)
         return;
@@ -296,7 +297,7 @@ void process_observe(struct ledger *ledger, struct process *process, enum cue cu
         ((struct thread *)process->threads.items[i])->exited = true;
 }
 
-static bool attach(struct ledger *ledger, struct process *process, struct thread *thread,
+static bool attach(struct task_context *ledger, struct process *process, struct thread *thread,
                    unsigned flags)
 {
     if (thread->exited || thread->counter || process->refusal == QUALITY_DENIED ||
@@ -310,13 +311,14 @@ static bool attach(struct ledger *ledger, struct process *process, struct thread
     return failure == 0;
 }
 
-bool process_attach_thread(struct ledger *ledger, struct process *process, struct thread *thread)
+bool process_attach_thread(struct task_context *ledger, struct process *process,
+                           struct thread *thread)
 {
     return attach(ledger, process, thread, 0);
 }
 
 /* Returns true if every living thread has a counter. */
-static bool attach_each(struct ledger *ledger, struct process *process, unsigned flags)
+static bool attach_each(struct task_context *ledger, struct process *process, unsigned flags)
 {
     bool all = true;
     for (size_t i = 0; i < process->threads.length; i++) {
@@ -334,7 +336,7 @@ static bool attach_each(struct ledger *ledger, struct process *process, unsigned
  * A thread that is born while the others get their counters may or may not have inherited one.
  * Only if none was born is each counted exactly once.
  */
-static bool attach_inherited(struct ledger *ledger, struct process *process, unsigned flags)
+static bool attach_inherited(struct task_context *ledger, struct process *process, unsigned flags)
 {
     enum { TRIES = 3 };
     for (int tries = 0; tries < TRIES && !process->refusal; tries++) {
@@ -349,7 +351,7 @@ static bool attach_inherited(struct ledger *ledger, struct process *process, uns
 }
 
 /* Whether a newborn has used CPU time that none of the threads with a counter accounts for. */
-static bool has_unmetered_past(const struct ledger *ledger, const struct process *process)
+static bool has_unmetered_past(const struct task_context *ledger, const struct process *process)
 {
     if (process->then.values[USAGE_CPU_TIME] > 0 || !ledger->exact_times)
         return false;
@@ -361,7 +363,7 @@ static bool has_unmetered_past(const struct ledger *ledger, const struct process
     return metered < process->now.values[USAGE_CPU_TIME];
 }
 
-bool process_attach(struct ledger *ledger, struct process *process, unsigned flags)
+bool process_attach(struct task_context *ledger, struct process *process, unsigned flags)
 {
     if (ledger->engine->follows_threads && !ledger->detail.threads) {
         process_detach(ledger, process);
@@ -374,14 +376,14 @@ bool process_attach(struct ledger *ledger, struct process *process, unsigned fla
     return process_has_counters(process);
 }
 
-void process_detach(struct ledger *ledger, struct process *process)
+void process_detach(struct task_context *ledger, struct process *process)
 {
     for (size_t i = 0; i < process->threads.length; i++)
         thread_detach(ledger, process->threads.items[i]);
     process->inherited = false;
 }
 
-void process_close(struct ledger *ledger, struct process *process)
+void process_close(struct task_context *ledger, struct process *process)
 {
     for (size_t i = 0; i < process->threads.length; i++) {
         struct thread *thread = process->threads.items[i];

@@ -10,7 +10,7 @@ struct process {
     uint64_t id;
     struct procfs_stat stat;
     struct procfs_owner owner;
-    struct task *task; /* made when first needed */
+    struct entity *task; /* made when first needed */
     int64_t identified_at;
 
     /* Set by the tally. */
@@ -48,14 +48,14 @@ struct process {
 };
 
 /* Reads a process for the first time. Returns NULL if it is gone, or without memory. */
-struct process *process_new(struct ledger *ledger, pid_t pid);
-void process_free(struct ledger *ledger, struct process *process);
+struct process *process_new(struct task_context *ledger, pid_t pid);
+void process_free(struct task_context *ledger, struct process *process);
 
 /* Starts its account: at its birth if that was in this interval, or else from here on. */
-void process_begin(struct ledger *ledger, struct process *process);
+void process_begin(struct task_context *ledger, struct process *process);
 
 /* Lists and reads its threads, so that the next interval has each one's start. */
-void process_baseline(struct ledger *ledger, struct process *process);
+void process_baseline(struct task_context *ledger, struct process *process);
 
 /* Sets `lead_now`, after threads have been read. */
 void process_measure_lead(struct process *process);
@@ -67,23 +67,24 @@ enum cue {
 };
 
 /* Brings the process and, if it is counted, its threads up to date. */
-void process_observe(struct ledger *ledger, struct process *process, enum cue cue);
+void process_observe(struct task_context *ledger, struct process *process, enum cue cue);
 
 /* Adds a thread that netlink announced. Returns NULL if it is known, or already gone. */
-struct thread *process_add_thread(struct ledger *ledger, struct process *process, pid_t tid);
+struct thread *process_add_thread(struct task_context *ledger, struct process *process, pid_t tid);
 
 /* Its task, read again if it is not recent. NULL without memory. */
-struct task *process_task(struct ledger *ledger, struct process *process);
+struct entity *process_task(struct task_context *ledger, struct process *process);
 
 /* Puts a counter on every thread, or on one. These return false if they got none. */
-bool process_attach(struct ledger *ledger, struct process *process, unsigned flags);
-bool process_attach_thread(struct ledger *ledger, struct process *process, struct thread *thread);
+bool process_attach(struct task_context *ledger, struct process *process, unsigned flags);
+bool process_attach_thread(struct task_context *ledger, struct process *process,
+                           struct thread *thread);
 
 /* Gives up its counters, and what they counted in this interval. */
-void process_detach(struct ledger *ledger, struct process *process);
+void process_detach(struct task_context *ledger, struct process *process);
 
 /* Ends its account early: takes the counters' last values, and gives the descriptors back. */
-void process_close(struct ledger *ledger, struct process *process);
+void process_close(struct task_context *ledger, struct process *process);
 
 bool process_has_counters(const struct process *process);
-void process_forget_threads(struct ledger *ledger, struct process *process);
+void process_forget_threads(struct task_context *ledger, struct process *process);

@@ -5,7 +5,7 @@
 static const struct count not_attached = {.quality = QUALITY_NOT_ATTACHED};
 
 /* What the threads tell of how far their counts can be trusted. */
-struct survey {
+struct summary {
     bool missed; /* a thread ran that is not in the list */
     bool mixed;  /* an inherited counter holds more than its own thread's work */
     bool churn;  /* a thread was missed, or ended before its last usage could be read */
@@ -31,7 +31,7 @@ static bool fell_short(struct count counted, struct count cpu_time)
  * The counter of a thread that seems idle can wait. Not so in a command's family: its total already
  * has the work of a thread that has just woken, and would have it again with the next row.
  */
-static void read_counters(const struct ledger *ledger, struct process *process)
+static void read_counters(const struct task_context *ledger, struct process *process)
 {
     bool each = process->inherited || process->descendant;
     struct count all = {0};
@@ -71,7 +71,8 @@ static uint64_t usage_of_threads(const struct process *process, enum usage_field
  * The clock of the process tells whether its threads add up. Where one of the readings is gone,
  * only netlink can vouch that no thread was born unseen.
  */
-static struct survey survey_threads(const struct ledger *ledger, const struct process *process)
+static struct summary summary_threads(const struct task_context *ledger,
+                                      const struct process *process)
 {
     bool vanished = process->vanished;
     bool unmetered = false;
@@ -86,13 +87,13 @@ static struct survey survey_threads(const struct ledger *ledger, const struct pr
                       : process->unfollowed || ledger->blind;
     missed |= process->scrambled || process->listed_late || process->threads.length == 0;
     missed |= process->unfollowed && !process->inherited;
-    return (struct survey){.missed = missed,
-                           .mixed = process->inherited && (missed || unmetered),
-                           .churn = process->listed && (missed || vanished)};
+    return (struct summary){.missed = missed,
+                            .mixed = process->inherited && (missed || unmetered),
+                            .churn = process->listed && (missed || vanished)};
 }
 
 /* Replaces "no counter" by the reason, where there is one. */
-static void explain(const struct ledger *ledger, const struct process *process,
+static void explain(const struct task_context *ledger, const struct process *process,
                     struct count *counts)
 {
     for (size_t i = 0; i < ledger->events->length; i++) {
@@ -108,8 +109,8 @@ static void explain(const struct ledger *ledger, const struct process *process,
     }
 }
 
-static struct task *thread_task(const struct ledger *ledger, const struct process *process,
-                                struct thread *thread)
+static struct entity *thread_task(const struct task_context *ledger, const struct process *process,
+                                  struct thread *thread)
 {
     return task_update_thread(&thread->task, process->task, thread->id, thread->tid,
                               ledger->identifier.boot_time + thread->start,
@@ -117,16 +118,16 @@ static struct task *thread_task(const struct ledger *ledger, const struct proces
 }
 
 /* Adds a row that is like `pattern`. With no `counts`, it is an idle task's. */
-static void add_row(struct ledger *ledger, const struct process *process, struct rows *rows,
+static void add_row(struct task_context *ledger, const struct process *process, struct rows *rows,
                     const struct row *pattern, const struct count *counts)
 {
-    struct row *row = pattern->task ? rows_add(rows, pattern->task) : NULL;
+    struct row *row = pattern->entity ? rows_add(rows, pattern->entity) : NULL;
     if (!row) {
         ledger->out_of_memory = true;
         return;
     }
     *row = *pattern;
-    row->key = pattern->task->id;
+    row->key = pattern->entity->id;
     if (counts) {
         memcpy(row->counts, counts, rows->events * sizeof *counts);
         return;
@@ -135,24 +136,25 @@ static void add_row(struct ledger *ledger, const struct process *process, struct
     explain(ledger, process, row->counts);
 }
 
-static bool shows_idle(const struct ledger *ledger, const struct process *process)
+static bool shows_idle(const struct task_context *ledger, const struct process *process)
 {
     return ledger->detail.idle || process->named;
 }
 
-static void add_idle_thread(struct ledger *ledger, const struct process *process,
-                            struct thread *thread, const struct row *pattern, struct sample *sample)
+static void add_idle_thread(struct task_context *ledger, const struct process *process,
+                            struct thread *thread, const struct row *pattern,
+                            struct snapshot *snapshot)
 {
     if (!ledger->detail.threads || !shows_idle(ledger, process) || thread->exited)
         return;
     struct row row = *pattern;
-    row.task = thread_task(ledger, process, thread);
-    add_row(ledger, process, &sample->idle->threads, &row, NULL);
+    row.entity = thread_task(ledger, process, thread);
+    add_row(ledger, process, &snapshot->idle->threads, &row, NULL);
 }
 
 /* Adds a row for each thread if the process is split, and sums the threads in `sums`. */
-static void settle_threads(struct ledger *ledger, const struct process *process,
-                           struct row *pattern, bool use_counters, struct sample *sample,
+static void settle_threads(struct task_context *ledger, const struct process *process,
+                           struct row *pattern, bool use_counters, struct snapshot *snapshot,
                            struct count *sums)
 {
     struct cpu_mask cpus = {0};
@@ -161,7 +163,7 @@ static void settle_threads(struct ledger *ledger, const struct process *process,
         enum activity activity = thread_activity(thread);
         if (activity == ACTIVITY_IDLE) {
             if (pattern->split)
-                add_idle_thread(ledger, process, thread, pattern, sample);
+                add_idle_thread(ledger, process, thread, pattern, snapshot);
             continue;
         }
         struct count counts[EVENTS_MAX];
@@ -174,11 +176,11 @@ static void settle_threads(struct ledger *ledger, const struct process *process,
             continue;
         struct row row = *pattern;
         cpu_mask_set(&row.cpus, thread->cpu);
-        row.task = thread_task(ledger, process, thread);
+        row.entity = thread_task(ledger, process, thread);
         row.exited = thread->exited && !(process->scrambled && thread->tid == process->pid);
         row.exited |= process->exited;
         explain(ledger, process, counts);
-        add_row(ledger, process, &sample->threads, &row, counts);
+        add_row(ledger, process, &snapshot->threads, &row, counts);
     }
     pattern->cpus = cpus;
 }
@@ -199,7 +201,7 @@ static struct count inherited_sum(const struct process *process, size_t event)
  * Threads are read after their process, and so can be ahead of it; or behind, if one only seemed
  * idle. Counters have their own clock and faults, so what they differ by must not add up.
  */
-static void note_lead(const struct ledger *ledger, struct process *process,
+static void note_lead(const struct task_context *ledger, struct process *process,
                       const struct count *counts)
 {
     int64_t ahead[USAGE_FIELDS] = {0};
@@ -222,18 +224,18 @@ static void note_lead(const struct ledger *ledger, struct process *process,
  * read one after another, so each change of source loses or repeats the work in between. That is
  * why a process stays with /proc once its threads begin to come and go.
  */
-static void settle_busy(struct ledger *ledger, struct process *process, struct row *pattern,
-                        struct sample *sample)
+static void settle_busy(struct task_context *ledger, struct process *process, struct row *pattern,
+                        struct snapshot *snapshot)
 {
-    struct survey survey = survey_threads(ledger, process);
+    struct summary summary = summary_threads(ledger, process);
     struct count counts[EVENTS_MAX] = {0};
-    pattern->split |= survey.missed && (process->unfollowed || !process->vanished);
+    pattern->split |= summary.missed && (process->unfollowed || !process->vanished);
     pattern->split |= process->churns;
-    settle_threads(ledger, process, pattern, !survey.mixed, sample, counts);
-    process->churns = !process->inherited && (process->churns || survey.churn);
+    settle_threads(ledger, process, pattern, !summary.mixed, snapshot, counts);
+    process->churns = !process->inherited && (process->churns || summary.churn);
 
     for (size_t i = 0; i < ledger->events->length; i++) {
-        if (survey.missed)
+        if (summary.missed)
             count_add(&counts[i], not_attached);
         struct count whole = unreported(process, ledger->events->events[i].usage);
         counts[i] = process->churns ? count_best(whole, counts[i]) : count_best(counts[i], whole);
@@ -242,20 +244,20 @@ static void settle_busy(struct ledger *ledger, struct process *process, struct r
     }
     note_lead(ledger, process, counts);
     explain(ledger, process, counts);
-    add_row(ledger, process, &sample->processes, pattern, counts);
-    counts_add(sample->total, counts, ledger->events->length);
+    add_row(ledger, process, &snapshot->processes, pattern, counts);
+    counts_add(snapshot->total, counts, ledger->events->length);
 }
 
-static void settle_idle(struct ledger *ledger, struct process *process, const struct row *pattern,
-                        struct sample *sample)
+static void settle_idle(struct task_context *ledger, struct process *process,
+                        const struct row *pattern, struct snapshot *snapshot)
 {
-    add_row(ledger, process, &sample->idle->processes, pattern, NULL);
+    add_row(ledger, process, &snapshot->idle->processes, pattern, NULL);
     for (size_t i = 0; pattern->split && i < process->threads.length; i++)
-        add_idle_thread(ledger, process, process->threads.items[i], pattern, sample);
+        add_idle_thread(ledger, process, process->threads.items[i], pattern, snapshot);
 }
 
 /* An exited thread stays while its counter counts its heirs; the main one while it is listed. */
-static void restart_threads(struct ledger *ledger, struct process *process)
+static void restart_threads(struct task_context *ledger, struct process *process)
 {
     size_t kept = 0;
     for (size_t i = 0; i < process->threads.length; i++) {
@@ -274,14 +276,14 @@ static void restart_threads(struct ledger *ledger, struct process *process)
     process->threads.length = kept;
 }
 
-void settle_process(struct ledger *ledger, struct process *process, struct sample *sample)
+void settle_process(struct task_context *ledger, struct process *process, struct snapshot *snapshot)
 {
     if (process->ran || process->descendant)
         read_counters(ledger, process);
     if (!process->ran && !shows_idle(ledger, process))
         return;
     struct row pattern = {
-        .task = process_task(ledger, process),
+        .entity = process_task(ledger, process),
         .memory = process->exited ? MEMORY_ALL_UNKNOWN
                                   : procfs_memory(ledger->proc, process->pid, &process->stat,
                                                   ledger->detail.swap),
@@ -290,13 +292,13 @@ void settle_process(struct ledger *ledger, struct process *process, struct sampl
         .named = process->named,
         .split = process->threads.length > 1 || process->stat.threads > 1,
     };
-    if (!pattern.task)
+    if (!pattern.entity)
         return;
     if (!process->ran) {
-        settle_idle(ledger, process, &pattern, sample);
+        settle_idle(ledger, process, &pattern, snapshot);
         return;
     }
-    settle_busy(ledger, process, &pattern, sample);
+    settle_busy(ledger, process, &pattern, snapshot);
     restart_threads(ledger, process);
     process->then = process->now;
     process->lead_then = process->lead_now;

@@ -3,5 +3,6 @@
 
 #include "collect/task/process.h"
 
-/* Adds the rows of a counted process to the sample, and starts its next interval. */
-void settle_process(struct ledger *ledger, struct process *process, struct sample *sample);
+/* Adds the rows of a counted process to the snapshot, and starts its next interval. */
+void settle_process(struct task_context *ledger, struct process *process,
+                    struct snapshot *snapshot);

@@ -55,7 +55,7 @@ static bool is_descendant(const struct table *table, const struct process *proce
 
 static bool in_scope(const struct table *table, struct process *process)
 {
-    const struct task *task =
+    const struct entity *task =
         table->scope->cgroup_count > 0 ? process_task(table->ledger, process) : NULL;
     return (!table->scope->command || process->descendant) &&
            scope_admits(table->scope, process->stat.name, process->owner.uid,
@@ -64,7 +64,7 @@ static bool in_scope(const struct table *table, struct process *process)
 
 static void admit(struct table *table, struct process *process)
 {
-    struct ledger *ledger = table->ledger;
+    struct task_context *ledger = table->ledger;
     if (!table->started) {
         process->counted = true;
         process->then = process->now;
@@ -99,7 +99,7 @@ static void update(struct table *table, struct process *process, enum cue cue)
 
 static struct process *add(struct table *table, pid_t pid)
 {
-    struct ledger *ledger = table->ledger;
+    struct task_context *ledger = table->ledger;
     struct process *process = pid == getpid() ? NULL : process_new(ledger, pid);
     if (!process)
         return NULL;
@@ -232,7 +232,7 @@ void table_on_change(const struct change *change, void *context)
 void table_observe(struct table *table, bool all)
 {
     /* An idle process's memory and parent can change too, so read it if it will have a row. */
-    const struct ledger *ledger = table->ledger;
+    const struct task_context *ledger = table->ledger;
     for (size_t i = 0; i < table->processes.length; i++) {
         struct process *process = table->processes.items[i];
         bool shown = process->counted && (ledger->detail.idle || process->named);

@@ -9,7 +9,7 @@
 enum { EXITS_MAX = 20000 };
 
 struct table {
-    struct ledger *ledger;
+    struct task_context *ledger;
     const struct scope *scope;
     struct list processes; /* in the order found, so parents come before their children */
     struct map by_pid;     /* the newest process of each PID */

@@ -17,7 +17,7 @@
 
 struct tally {
     struct collector head;
-    struct ledger ledger;
+    struct task_context ledger;
     struct table table;
     struct connector *connector; /* NULL where it is refused or silent */
     struct family *family;       /* with a launched command */
@@ -32,17 +32,17 @@ static bool is_narrow(const struct scope *scope)
            scope->cgroup_count > 0;
 }
 
-static void init_ledger(struct ledger *ledger, const struct collector_setup *setup,
+static void init_ledger(struct task_context *ledger, const struct collector_setup *setup,
                         const struct run *run)
 {
-    const struct machine *machine = &setup->engine->machine;
-    *ledger = (struct ledger){
+    const struct pmu_support *machine = &setup->engine->machine;
+    *ledger = (struct task_context){
         .proc = setup->proc,
         .engine = setup->engine,
         .events = setup->events,
         .run = run,
         .detail = setup->detail,
-        .exact_times = machine_has_usage(machine, USAGE_WAIT_TIME),
+        .exact_times = pmu_support_has_usage(machine, USAGE_WAIT_TIME),
         .watches_cgroups = setup->scope->cgroup_count > 0,
         .tick = 1,
         .opened = clock_read(CLOCK_BOOTTIME),
@@ -50,7 +50,7 @@ static void init_ledger(struct ledger *ledger, const struct collector_setup *set
     for (size_t i = 0; i < setup->events->length; i++) {
         enum usage_field field = setup->events->events[i].usage;
         if (field == USAGE_SWITCHES || field == USAGE_MIGRATIONS)
-            ledger->need_switches = machine_has_usage(machine, USAGE_SWITCHES);
+            ledger->need_switches = pmu_support_has_usage(machine, USAGE_SWITCHES);
     }
     identifier_init(&ledger->identifier, setup->proc, setup->scope, setup->names);
 }
@@ -58,7 +58,7 @@ static void init_ledger(struct ledger *ledger, const struct collector_setup *set
 /* The command waits before its exec, and so is counted from its first instruction. */
 static bool adopt_command(struct tally *tally, struct error *error)
 {
-    struct ledger *ledger = &tally->ledger;
+    struct task_context *ledger = &tally->ledger;
     const struct scope *scope = tally->table.scope;
     struct process *process = table_look(&tally->table, scope->command, CUE_CHANGE);
     if (!process)
@@ -123,22 +123,22 @@ static void catch_up(struct tally *tally, int64_t now, struct losses *lost)
     table->missed = 0;
 }
 
-static void settle_all(struct tally *tally, struct sample *sample)
+static void settle_all(struct tally *tally, struct snapshot *snapshot)
 {
-    struct ledger *ledger = &tally->ledger;
+    struct task_context *ledger = &tally->ledger;
     const struct list *processes = &tally->table.processes;
     const struct scope *scope = tally->table.scope;
-    run_zero_counts(ledger->run, sample->total);
+    run_zero_counts(ledger->run, snapshot->total);
     for (size_t i = 0; i < processes->length; i++) {
         struct process *process = processes->items[i];
         if (!process->counted && process->exited && process->had_row)
-            ledger->out_of_memory |= !rows_add(&sample->departed, process->task);
+            ledger->out_of_memory |= !rows_add(&snapshot->departed, process->task);
         process->had_row =
             !process->exited && (process->had_row || (process->counted && process->task));
         if (!process->counted)
             continue;
-        settle_process(ledger, process, sample);
-        sample->census.processes += !process->exited;
+        settle_process(ledger, process, snapshot);
+        snapshot->census.processes += !process->exited;
         if (process->stopped && tally->family)
             family_mark_gap(tally->family);
     }
@@ -146,25 +146,27 @@ static void settle_all(struct tally *tally, struct sample *sample)
         (scope->command || scope->pid_count > 0) && !table_awaits_exit(&tally->table);
 
     /* Processes that nobody saw did work too. -p names its own, so there netlink loses none. */
-    bool unseen = sample->lost.tasks > 0 || tally->table.unsure ||
-                  (sample->lost.process_events > 0 && !scope->pid_count);
+    bool unseen = snapshot->lost.tasks > 0 || tally->table.unsure ||
+                  (snapshot->lost.process_events > 0 && !scope->pid_count);
     if (unseen)
-        counts_mark_partial(sample->total, sample->events);
+        counts_mark_partial(snapshot->total, snapshot->events);
     tally->table.unsure = false;
     /* The command may have done much, and ended, since the counter was read. */
     if (tally->family && tally->head.over)
         family_read(tally->family);
     if (tally->family)
-        family_complete(ledger, tally->family, processes, sample);
+        family_complete(ledger, tally->family, processes, snapshot);
 }
 
 /* Gives new counters to the processes whose old ones no longer serve. */
-static bool renew_counters(struct tally *tally, const struct detail *detail, struct error *error)
+static bool renew_counters(struct tally *tally, const struct sampling_detail *detail,
+                           struct error *error)
 {
-    struct ledger *ledger = &tally->ledger;
+    struct task_context *ledger = &tally->ledger;
     const struct list *processes = &tally->table.processes;
     bool regroup = detail->threads != ledger->detail.threads;
-    bool renew = ledger->engine->worn || engine_must_replan(ledger->engine, detail->events);
+    bool renew =
+        ledger->engine->needs_restart || engine_must_replan(ledger->engine, detail->events);
     bool all = renew || (regroup && ledger->engine->follows_threads);
     ledger->detail = *detail;
 
@@ -181,7 +183,7 @@ static bool renew_counters(struct tally *tally, const struct detail *detail, str
         if (process->counted && !process->listed && (broken || detail->threads))
             process_baseline(ledger, process);
     }
-    bool working = !renew || engine_renew(ledger->engine, ledger->proc, detail->events, error);
+    bool working = !renew || engine_restart(ledger->engine, ledger->proc, detail->events, error);
     for (size_t i = 0; working && i < held.length; i++)
         if (budget_has_room(ledger, held.items[i]))
             process_attach(ledger, held.items[i], 0);
@@ -189,27 +191,27 @@ static bool renew_counters(struct tally *tally, const struct detail *detail, str
     return working;
 }
 
-static bool collect(struct collector *collector, const struct detail *detail, int64_t next_duration,
-                    struct sample *sample, struct error *error)
+static bool collect(struct collector *collector, const struct sampling_detail *detail,
+                    int64_t next_duration, struct snapshot *snapshot, struct error *error)
 {
     struct tally *tally = (struct tally *)collector;
-    struct ledger *ledger = &tally->ledger;
+    struct task_context *ledger = &tally->ledger;
     const struct list *processes = &tally->table.processes;
     int64_t now = clock_read(CLOCK_BOOTTIME);
     ledger->detail.idle = detail->idle;
 
     if (tally->family)
         family_read(tally->family);
-    catch_up(tally, now, &sample->lost);
-    settle_all(tally, sample);
+    catch_up(tally, now, &snapshot->lost);
+    settle_all(tally, snapshot);
 
     ledger->opened = now;
     ledger->grace = next_duration / 100;
     table_sweep(&tally->table);
     if (!renew_counters(tally, detail, error))
         return false;
-    sample->census.without_counters = budget_rebalance(ledger, processes);
-    sample->lost.tasks += sample->census.without_counters;
+    snapshot->census.without_counters = budget_rebalance(ledger, processes);
+    snapshot->lost.tasks += snapshot->census.without_counters;
     for (size_t i = 0; i < processes->length; i++) {
         struct process *process = processes->items[i];
         process->ran = process->late;
@@ -221,12 +223,12 @@ static bool collect(struct collector *collector, const struct detail *detail, in
 /* What was counted while the others were still being attached belongs to no interval. */
 static bool discard_first_counts(struct tally *tally, int64_t interval, struct error *error)
 {
-    struct ledger *ledger = &tally->ledger;
-    struct sample *sample = sample_new_with_idle(ledger->events->length);
-    struct detail detail = ledger->detail;
-    bool done =
-        sample ? collect(&tally->head, &detail, interval, sample, error) : error_no_memory(error);
-    sample_release(sample);
+    struct task_context *ledger = &tally->ledger;
+    struct snapshot *snapshot = snapshot_new_with_idle(ledger->events->length);
+    struct sampling_detail detail = ledger->detail;
+    bool done = snapshot ? collect(&tally->head, &detail, interval, snapshot, error)
+                         : error_no_memory(error);
+    snapshot_release(snapshot);
     return done;
 }
 
@@ -295,4 +297,4 @@ static bool follow(struct collector *collector, struct error *error)
     return !tally->ledger.out_of_memory || error_no_memory(error);
 }
 
-const struct collector_ops tally_collector = {open_tally, close_tally, follow, collect};
+const struct collector_ops task_collector = {open_tally, close_tally, follow, collect};

@@ -6,14 +6,14 @@
 #include "system/process_identity.h"
 #include "util/hash_map.h"
 
-struct ledger {
+struct task_context {
     struct procfs *proc;
     struct engine *engine;
     const struct event_set *events;
     const struct run *run;
     const struct map *processes; /* by PID */
     struct identifier identifier;
-    struct detail detail;
+    struct sampling_detail detail;
     bool exact_times;     /* /proc gives each thread's CPU time and wait in nanoseconds */
     bool watches_cgroups; /* netlink does not tell of a move, so read it whenever a process ran */
     bool need_switches;   /* an event needs the file that has switches and migrations */

@@ -7,7 +7,7 @@
 
 static const struct count not_attached = {.quality = QUALITY_NOT_ATTACHED};
 
-struct thread *thread_new(struct ledger *ledger, pid_t pid, pid_t tid, uint64_t id)
+struct thread *thread_new(struct task_context *ledger, pid_t pid, pid_t tid, uint64_t id)
 {
     struct thread *thread =
         calloc(1, sizeof *thread + ledger->events->length * sizeof thread->counted[0]);
@@ -26,10 +26,10 @@ struct thread *thread_new(struct ledger *ledger, pid_t pid, pid_t tid, uint64_t 
     return thread;
 }
 
-void thread_free(struct ledger *ledger, struct thread *thread)
+void thread_free(struct task_context *ledger, struct thread *thread)
 {
     thread_detach(ledger, thread);
-    task_release(thread->task);
+    entity_release(thread->task);
     free(thread);
 }
 
@@ -39,7 +39,7 @@ void thread_vanish(struct thread *thread)
     thread->exited = true;
 }
 
-void thread_observe(const struct ledger *ledger, struct thread *thread, bool even_if_idle)
+void thread_observe(const struct task_context *ledger, struct thread *thread, bool even_if_idle)
 {
     if (thread->exited)
         return;
@@ -73,7 +73,7 @@ void thread_observe(const struct ledger *ledger, struct thread *thread, bool eve
     text_copy(thread->name, sizeof thread->name, stat.name);
 }
 
-static struct count from_proc(const struct ledger *ledger, const struct thread *thread,
+static struct count from_proc(const struct task_context *ledger, const struct thread *thread,
                               size_t event)
 {
     struct count count =
@@ -83,14 +83,14 @@ static struct count from_proc(const struct ledger *ledger, const struct thread *
     return thread->vanished ? count_partial(count) : count;
 }
 
-static void clear_counted(const struct ledger *ledger, struct thread *thread)
+static void clear_counted(const struct task_context *ledger, struct thread *thread)
 {
     for (size_t i = 0; i < ledger->events->length; i++)
         thread->counted[i] =
             plan_counts(&ledger->engine->plan, i) ? (struct count){0} : not_attached;
 }
 
-void thread_read(const struct ledger *ledger, struct thread *thread)
+void thread_read(const struct task_context *ledger, struct thread *thread)
 {
     struct engine *engine = ledger->engine;
     struct count slots[SLOTS_MAX];
@@ -107,7 +107,7 @@ void thread_read(const struct ledger *ledger, struct thread *thread)
  * microseconds, unless pmctop loses the CPU. Returns false if it did so again and again, or
  * once where the counter has heirs, whose work a second read of /proc would not make up.
  */
-static bool read_both(const struct ledger *ledger, struct thread *thread)
+static bool read_both(const struct task_context *ledger, struct thread *thread)
 {
     enum { TRIES = 4 };
     const struct count *time = &thread->counted[EVENT_TASK_CLOCK];
@@ -121,7 +121,7 @@ static bool read_both(const struct ledger *ledger, struct thread *thread)
     return false;
 }
 
-bool thread_follow_counter(const struct ledger *ledger, struct thread *thread)
+bool thread_follow_counter(const struct task_context *ledger, struct thread *thread)
 {
     struct count in_proc = usage_between(&thread->then, &thread->now, USAGE_CPU_TIME);
     bool ahead = !thread->has_heirs && !thread->exited &&
@@ -132,7 +132,7 @@ bool thread_follow_counter(const struct ledger *ledger, struct thread *thread)
 }
 
 /* Accounts for the part of the interval that passed before the counter was attached. */
-static void catch_up(const struct ledger *ledger, struct thread *thread)
+static void catch_up(const struct task_context *ledger, struct thread *thread)
 {
     bool joined = read_both(ledger, thread);
     bool newborn = thread->then.values[USAGE_CPU_TIME] == 0;
@@ -149,7 +149,7 @@ static void catch_up(const struct ledger *ledger, struct thread *thread)
     }
 }
 
-int thread_attach(struct ledger *ledger, struct thread *thread, unsigned flags)
+int thread_attach(struct task_context *ledger, struct thread *thread, unsigned flags)
 {
     thread->counter = ledger->engine->ops->attach(ledger->engine, thread->tid, flags);
     if (!thread->counter)
@@ -163,7 +163,7 @@ int thread_attach(struct ledger *ledger, struct thread *thread, unsigned flags)
     return 0;
 }
 
-void thread_detach(struct ledger *ledger, struct thread *thread)
+void thread_detach(struct task_context *ledger, struct thread *thread)
 {
     if (!thread->counter)
         return;
@@ -185,7 +185,7 @@ enum activity thread_activity(const struct thread *thread)
     return quality_known(time.quality) ? ACTIVITY_IDLE : ACTIVITY_UNKNOWN;
 }
 
-void thread_counts(const struct ledger *ledger, const struct thread *thread, bool use_counter,
+void thread_counts(const struct task_context *ledger, const struct thread *thread, bool use_counter,
                    struct count *counts)
 {
     for (size_t i = 0; i < ledger->events->length; i++) {
@@ -195,7 +195,7 @@ void thread_counts(const struct ledger *ledger, const struct thread *thread, boo
     }
 }
 
-void thread_restart(const struct ledger *ledger, struct thread *thread)
+void thread_restart(const struct task_context *ledger, struct thread *thread)
 {
     thread->then = thread->now;
     thread->reported = thread->exited;
@@ -203,14 +203,14 @@ void thread_restart(const struct ledger *ledger, struct thread *thread)
     clear_counted(ledger, thread);
 }
 
-uint64_t thread_load(const struct ledger *ledger, const struct thread *thread)
+uint64_t thread_load(const struct task_context *ledger, const struct thread *thread)
 {
     enum { FORGOTTEN = 16 };
     uint64_t age = ledger->tick - thread->loaded_at;
     return age < FORGOTTEN ? thread->load >> age : 0;
 }
 
-void thread_add_load(const struct ledger *ledger, struct thread *thread, uint64_t cpu_time)
+void thread_add_load(const struct task_context *ledger, struct thread *thread, uint64_t cpu_time)
 {
     thread->load = thread_load(ledger, thread) + MAX(cpu_time, (uint64_t)1);
     thread->loaded_at = ledger->tick;

@@ -35,39 +35,35 @@ static void open_series(struct buffer *out, const char *name, const struct run_e
     buffer_format(out, "%s{event=\"%s\"", name, event->name);
 }
 
-#define FOR_EACH_EVENT(index, events)                       \
-    for (size_t index = 0; (index) < EVENTS_MAX; (index)++) \
-        if ((events)&EVENT_BIT(index))
-
-static void add_counts(struct buffer *out, const struct odometer *odometer, const struct run *run,
-                       uint64_t events, enum grouping grouping)
+static void add_counts(struct buffer *out, const struct cumulative_counts *cumulative,
+                       const struct run *run, struct event_mask events, enum grouping grouping)
 {
     add_family(out, "pmctop_events_total", "counter",
                "Events since pmctop started. task_clock and wait_time are in nanoseconds.");
-    for (size_t i = 0; i < odometer->dials.length; i++) {
-        const struct dial *dial = odometer->dials.items[i];
-        FOR_EACH_EVENT (event, events & dial->known) {
+    for (size_t i = 0; i < cumulative->groups.length; i++) {
+        const struct cumulative_group *group = cumulative->groups.items[i];
+        FOR_EACH_EVENT (event, event_mask_and(events, group->known)) {
             open_series(out, "pmctop_events_total", &run->events[event]);
-            add_label(out, grouping_name(grouping), dial->label);
-            buffer_format(out, "} %" PRIu64 "\n", dial->events[event].count);
+            add_label(out, grouping_name(grouping), group->label);
+            buffer_format(out, "} %" PRIu64 "\n", group->events[event].count);
         }
     }
 }
 
-static void add_shortfalls(struct buffer *out, const struct odometer *odometer,
-                           const struct run *run, uint64_t events, enum grouping grouping)
+static void add_shortfalls(struct buffer *out, const struct cumulative_counts *cumulative,
+                           const struct run *run, struct event_mask events, enum grouping grouping)
 {
     add_family(
         out, "pmctop_uncounted_seconds_total", "counter",
         "CPU time for which a count lacks all or a part. It has a series only once there is some.");
-    for (size_t i = 0; i < odometer->dials.length; i++) {
-        const struct dial *dial = odometer->dials.items[i];
+    for (size_t i = 0; i < cumulative->groups.length; i++) {
+        const struct cumulative_group *group = cumulative->groups.items[i];
         FOR_EACH_EVENT (event, events) {
-            if (dial->events[event].uncounted == 0)
+            if (group->events[event].uncounted == 0)
                 continue;
             open_series(out, "pmctop_uncounted_seconds_total", &run->events[event]);
-            add_label(out, grouping_name(grouping), dial->label);
-            buffer_format(out, "} %.9f\n", (double)dial->events[event].uncounted / SECOND);
+            add_label(out, grouping_name(grouping), group->label);
+            buffer_format(out, "} %.9f\n", (double)group->events[event].uncounted / SECOND);
         }
     }
     add_family(
@@ -75,11 +71,11 @@ static void add_shortfalls(struct buffer *out, const struct odometer *odometer,
         "Intervals whose total lacks some of the work, as that of processes that were never seen.");
     FOR_EACH_EVENT (event, events) {
         open_series(out, "pmctop_incomplete_intervals_total", &run->events[event]);
-        buffer_format(out, "} %" PRIu64 "\n", odometer->incomplete[event]);
+        buffer_format(out, "} %" PRIu64 "\n", cumulative->incomplete[event]);
     }
 }
 
-static void add_events(struct buffer *out, const struct run *run, uint64_t events)
+static void add_events(struct buffer *out, const struct run *run, struct event_mask events)
 {
     add_family(out, "pmctop_event_available", "gauge",
                "1 if the event can be counted here. With 0 it has no series.");
@@ -98,32 +94,34 @@ static void add_events(struct buffer *out, const struct run *run, uint64_t event
     }
 }
 
-static void add_worths(struct buffer *out, const struct odometer *odometer, const struct run *run,
-                       uint64_t events)
+static void add_worths(struct buffer *out, const struct cumulative_counts *cumulative,
+                       const struct run *run, struct event_mask events)
 {
     add_family(out, "pmctop_counted_seconds_total", "counter",
                "CPU time of the processes, by what their count of the event was worth.");
     FOR_EACH_EVENT (event, events) {
-        for (enum worth worth = 0; worth < WORTHS; worth++) {
+        for (enum coverage_class worth = 0; worth < COVERAGE_CLASSES; worth++) {
             open_series(out, "pmctop_counted_seconds_total", &run->events[event]);
-            add_label(out, "quality", worth_name(worth));
-            buffer_format(out, "} %.6f\n", odometer->worths.time[event][worth] / SECOND);
+            add_label(out, "quality", coverage_class_name(worth));
+            buffer_format(out, "} %.6f\n",
+                          cumulative->coverage_by_event.time[event][worth] / SECOND);
         }
     }
     add_family(out, "pmctop_multiplexed_ratio", "gauge",
                "The share of the last interval's CPU time for which the event is an estimate.");
     FOR_EACH_EVENT (event, events) {
-        double share = worths_share(&odometer->latest, event, WORTH_SCALED);
-        if (share < 0 || worths_share(&odometer->latest, event, WORTH_UNKNOWN) >= 1)
+        double share = coverage_share(&cumulative->latest, event, COVERAGE_SCALED);
+        if (share < 0 || coverage_share(&cumulative->latest, event, COVERAGE_UNKNOWN) >= 1)
             continue;
         open_series(out, "pmctop_multiplexed_ratio", &run->events[event]);
         buffer_format(out, "} %.6g\n", share);
     }
 }
 
-static void add_own(struct buffer *out, const struct odometer *odometer, const struct model *model)
+static void add_own(struct buffer *out, const struct cumulative_counts *cumulative,
+                    const struct model *model)
 {
-    const struct sample *last = ring_at(&model->ring, 0);
+    const struct snapshot *last = ring_at(&model->ring, 0);
     add_family(out, "pmctop_info", "gauge", "How pmctop counts.");
     buffer_format(
         out, "pmctop_info{version=\"%s\",engine=\"%s\",levels=\"%s\",discovery=\"%s\"} 1\n",
@@ -133,14 +131,17 @@ static void add_own(struct buffer *out, const struct odometer *odometer, const s
                   "pmctop_lost_total{what=\"process_events\"} %" PRIu64 "\n"
                   "pmctop_lost_total{what=\"samples\"} %" PRIu64 "\n"
                   "pmctop_lost_total{what=\"tasks\"} %" PRIu64 "\n",
-                  odometer->lost.process_events, odometer->lost.samples, odometer->lost.tasks);
+                  cumulative->lost.process_events, cumulative->lost.snapshots,
+                  cumulative->lost.tasks);
     add_single(out, "pmctop_groups", "gauge",
-               "Commands, users or cgroups that have their own series.", (double)odometer->groups);
-    add_single(out, "pmctop_groups_limit", "gauge", "The most that can.", (double)odometer->limit);
+               "Commands, users or cgroups that have their own series.",
+               (double)cumulative->named_groups);
+    add_single(out, "pmctop_groups_limit", "gauge", "The most that can.",
+               (double)cumulative->limit);
     add_single(out, "pmctop_intervals_total", "counter", "Intervals that have been counted.",
-               (double)odometer->intervals);
+               (double)cumulative->intervals);
     add_single(out, "process_cpu_seconds_total", "counter", "pmctop's own CPU time in those.",
-               clock_seconds(odometer->own_time));
+               clock_seconds(cumulative->own_time));
     if (last && last->cost.rss != MEMORY_UNKNOWN)
         add_single(out, "process_resident_memory_bytes", "gauge", "pmctop's own resident memory.",
                    (double)last->cost.rss);
@@ -149,19 +150,20 @@ static void add_own(struct buffer *out, const struct odometer *odometer, const s
                    "When the last interval ended.", clock_seconds(last->time));
 }
 
-void prometheus_write(struct buffer *out, const struct odometer *odometer,
+void prometheus_write(struct buffer *out, const struct cumulative_counts *cumulative,
                       const struct model *model, const struct view *view, bool recording)
 {
     const struct run *run = model->run;
-    uint64_t wanted = view_detail(view).events;
-    uint64_t counted = 0;
+    struct event_mask wanted = view_detail(view).events;
+    struct event_mask counted = {0};
     FOR_EACH_EVENT (event, wanted)
-        counted |= run->events[event].quality ? 0 : EVENT_BIT(event);
-    add_counts(out, odometer, run, counted, view->options.grouping);
-    add_shortfalls(out, odometer, run, counted, view->options.grouping);
+        if (!run->events[event].quality)
+            event_mask_add(&counted, event);
+    add_counts(out, cumulative, run, counted, view->options.grouping);
+    add_shortfalls(out, cumulative, run, counted, view->options.grouping);
     add_events(out, run, wanted);
-    add_worths(out, odometer, run, counted);
-    add_own(out, odometer, model);
+    add_worths(out, cumulative, run, counted);
+    add_own(out, cumulative, model);
     if (view->options.records)
         add_single(out, "pmctop_recording", "gauge",
                    "0 once a failure has ended the recording, and while its disk is too slow.",

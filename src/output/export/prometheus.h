@@ -5,5 +5,5 @@
 #include "util/string_buffer.h"
 #include "view/view.h"
 
-void prometheus_write(struct buffer *out, const struct odometer *odometer,
+void prometheus_write(struct buffer *out, const struct cumulative_counts *cumulative,
                       const struct model *model, const struct view *view, bool recording);

@@ -26,18 +26,20 @@ static void write_share(struct page *page, struct name name, const char *sign, d
 }
 
 static void write_contrast(struct page *page, const struct column *column, const struct run *run,
-                           const struct contrast *contrast)
+                           const struct comparison *comparison)
 {
     static const char *const keys[] = {"unknown", "same", "lower", "higher"};
     static const char *const words[] = {"cannot tell", "within the noise", "LOWER", "HIGHER"};
-    const struct run_event *summed = contrast->summed < 0 ? NULL : &run->events[contrast->summed];
-    const struct value *values = contrast->values;
+    const struct run_event *summed =
+        comparison->summed < 0 ? NULL : &run->events[comparison->summed];
+    const struct value *values = comparison->values;
     enum unit unit = column->unit;
     char heading[2 * NAME_SIZE];
     format_heading(heading, column, AMOUNTS_RATES, GROUP_PROCESS);
     if (summed) {
         unit = summed->in_nanoseconds ? UNIT_TIME : UNIT_EVENTS;
-        name_with_dashes(heading, contrast->summed == EVENT_TASK_CLOCK ? "CPU time" : summed->name);
+        name_with_dashes(heading,
+                         comparison->summed == EVENT_TASK_CLOCK ? "CPU time" : summed->name);
         text_append(heading, sizeof heading, ", in all");
     }
     page_term(page, NAME("metric", "METRIC"), summed ? summed->name : column->name, heading);
@@ -48,15 +50,15 @@ static void write_contrast(struct page *page, const struct column *column, const
                 change < -fabs(values[BEFORE].number) / 2000 ? "-" : "+", change,
                 values[BEFORE].number,
                 quality_known(values[BEFORE].quality | values[AFTER].quality));
-    write_share(page, NAME("noise_percent", "NOISE"), page->ascii ? "+-" : "±", contrast->noise,
-                values[BEFORE].number, contrast->verdict != VERDICT_UNKNOWN);
+    write_share(page, NAME("noise_percent", "NOISE"), page->ascii ? "+-" : "±", comparison->noise,
+                values[BEFORE].number, comparison->verdict != VERDICT_UNKNOWN);
     char verdict[NAME_SIZE];
-    const size_t *left_out = contrast->runs_left_out;
-    text_copy(verdict, sizeof verdict, words[contrast->verdict]);
-    if (contrast->verdict != VERDICT_UNKNOWN && left_out[BEFORE] + left_out[AFTER] > 0)
+    const size_t *left_out = comparison->runs_left_out;
+    text_copy(verdict, sizeof verdict, words[comparison->verdict]);
+    if (comparison->verdict != VERDICT_UNKNOWN && left_out[BEFORE] + left_out[AFTER] > 0)
         text_append(verdict, sizeof verdict, " (runs left out: %zu before, %zu after)",
                     left_out[BEFORE], left_out[AFTER]);
-    page_term(page, NAME("verdict", "VERDICT"), keys[contrast->verdict], verdict);
+    page_term(page, NAME("verdict", "VERDICT"), keys[comparison->verdict], verdict);
     page_count(page, NAME("runs_left_out_before", NULL), left_out[BEFORE]);
     page_count(page, NAME("runs_left_out_after", NULL), left_out[AFTER]);
 }
@@ -64,27 +66,27 @@ static void write_contrast(struct page *page, const struct column *column, const
 static bool is_comparable(const struct column *column, const struct side *sides)
 {
     return column->kind == COLUMN_METRIC &&
-           !(column_missing_event(column, &sides[BEFORE].survey.origin.run) &&
-             column_missing_event(column, &sides[AFTER].survey.origin.run));
+           !(column_missing_event(column, &sides[BEFORE].summary.header.run) &&
+             column_missing_event(column, &sides[AFTER].summary.header.run));
 }
 
-static void write_subject(struct page *page, const struct columns *columns,
-                          const struct side *sides, size_t subject, struct outcome *outcome)
+static void write_target(struct page *page, const struct columns *columns, const struct side *sides,
+                         size_t target, struct outcome *outcome)
 {
-    struct pairing pairing = contrast_pair(sides, subject);
+    struct compared_target pairing = compare_prepare(sides, target);
     for (size_t i = 0; i < columns->length; i++) {
         const struct column *column = &columns->items[i];
         if (!is_comparable(column, sides))
             continue;
-        struct contrast contrast = contrast_find(&pairing, &column->metric);
-        outcome->verdicts[contrast.verdict]++;
-        outcome->obstacles[contrast.obstacle] = true;
+        struct comparison comparison = compare_metric(&pairing, &column->metric);
+        outcome->verdicts[comparison.verdict]++;
+        outcome->obstacles[comparison.obstacle] = true;
         outcome->left_out_runs |=
-            contrast.verdict != VERDICT_UNKNOWN &&
-            contrast.runs_left_out[BEFORE] + contrast.runs_left_out[AFTER] > 0;
+            comparison.verdict != VERDICT_UNKNOWN &&
+            comparison.runs_left_out[BEFORE] + comparison.runs_left_out[AFTER] > 0;
         page_open_row(page);
-        page_subject(page, NAME("who", "WHO"), &sides[BEFORE].study.subjects[subject]);
-        write_contrast(page, column, &sides[BEFORE].survey.origin.run, &contrast);
+        page_target(page, NAME("who", "WHO"), &sides[BEFORE].analysis.targets[target]);
+        write_contrast(page, column, &sides[BEFORE].summary.header.run, &comparison);
         page_close_row(page);
     }
 }
@@ -103,25 +105,25 @@ static void note_left_out(struct page *page, const struct columns *columns,
 static void write_contrasts(struct page *page, const struct columns *columns,
                             const struct side *sides, struct outcome *outcome)
 {
-    const struct study *study = &sides[BEFORE].study;
+    const struct analysis *analysis = &sides[BEFORE].analysis;
     page_open_table(page, NAME("rows", "What changed"));
-    for (size_t subject = 0; subject < study->length; subject++)
-        write_subject(page, columns, sides, subject, outcome);
+    for (size_t target = 0; target < analysis->length; target++)
+        write_target(page, columns, sides, target, outcome);
     page_close_table(page, "Nothing was busy enough to compare.");
-    if (study->crowded)
-        page_note(page, "Only the %d busiest are compared. -F picks others.", STUDY_SUBJECTS_MAX);
-    if (study->length > 0)
+    if (analysis->crowded)
+        page_note(page, "Only the %d busiest are compared. -F picks others.", ANALYSIS_TARGETS_MAX);
+    if (analysis->length > 0)
         note_left_out(page, columns, sides);
-    if (sides[BEFORE].survey.origin.launched &&
-        (!sides[BEFORE].survey.finished_runs || !sides[AFTER].survey.finished_runs))
+    if (sides[BEFORE].summary.header.launched &&
+        (!sides[BEFORE].summary.finished_runs || !sides[AFTER].summary.finished_runs))
         page_note(
             page,
             "These are rates, since not both recordings have a command from its start to its end.");
     if (page->json)
-        json_flag(page->out, "more", study->crowded);
+        json_flag(page->out, "more", analysis->crowded);
 }
 
-static void write_conclusion(struct page *page, const struct survey *before,
+static void write_conclusion(struct page *page, const struct summary *before,
                              const struct outcome *outcome)
 {
     static const char *const advice[OBSTACLES] = {
@@ -142,7 +144,7 @@ static void write_conclusion(struct page *page, const struct survey *before,
         buffer_format(page->out, "\n%zu of these changed by more than the noise.\n", changed);
     else if (verdicts[VERDICT_SAME] > 0)
         buffer_add(page->out, "\nNothing changed by more than the noise.\n");
-    if (before->runs == 1 && *environment_fact(&before->origin.environment, "hypervisor"))
+    if (before->runs == 1 && *machine_info_fact(&before->header.environment, "hypervisor"))
         buffer_add(page->out,
                    "In a virtual machine, CPU time can vary by more than one run shows. For a job, "
                    "record 3 or more with --if-exists append.\n");
@@ -161,12 +163,12 @@ void diff_write(struct page *page, const struct view *view, const struct side *s
     page_begin(page, "diff");
     for (int i = 0; i < SIDES; i++) {
         page_open_facts(page, titles[i]);
-        provenance_write(page, names[i], &sides[i].survey, true);
+        provenance_write(page, names[i], &sides[i].summary, true);
         page_close_facts(page);
     }
     provenance_compare(page, "Warning: the two environments differ, which may explain a change",
-                       &sides[BEFORE].survey.origin, &sides[AFTER].survey.origin);
+                       &sides[BEFORE].summary.header, &sides[AFTER].summary.header);
     write_contrasts(page, &view->columns, sides, &outcome);
-    write_conclusion(page, &sides[BEFORE].survey, &outcome);
+    write_conclusion(page, &sides[BEFORE].summary, &outcome);
     page_end(page);
 }

@@ -223,18 +223,18 @@ void page_duration(struct page *page, struct name name, int64_t duration)
         buffer_format(page->out, "%.3f", clock_seconds(duration));
 }
 
-void page_subject(struct page *page, struct name name, const struct subject *subject)
+void page_target(struct page *page, struct name name, const struct target *target)
 {
     char text[2 * NAME_SIZE];
-    const struct task *task = subject->task;
-    format_subject(text, sizeof text, subject);
+    const struct entity *task = target->entity;
+    format_target(text, sizeof text, target);
     add_cell(page, name.heading, text, true);
     if (!add_key(page, name))
         return;
     buffer_add(page->out, "{");
-    json_text(page->out, "kind", task ? grouping_name(subject->grouping) : "total");
+    json_text(page->out, "kind", task ? grouping_name(target->grouping) : "total");
     json_text(page->out, "name", task ? task->name : NULL);
-    if (task && grouping_is_tasks(subject->grouping))
+    if (task && grouping_is_tasks(target->grouping))
         buffer_format(page->out, ",\"pid\":%d,\"tid\":%d", task->pid, task->tid);
     buffer_add(page->out, "}");
 }

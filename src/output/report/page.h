@@ -58,7 +58,7 @@ void page_value(struct page *page, struct name name, enum unit unit, struct valu
 void page_count(struct page *page, struct name name, uint64_t number);
 void page_time(struct page *page, struct name name, int64_t time);
 void page_duration(struct page *page, struct name name, int64_t duration);
-void page_subject(struct page *page, struct name name, const struct subject *subject);
+void page_target(struct page *page, struct name name, const struct target *target);
 
 /* A cell that has a fixed term for scripts, and other words for people. */
 void page_term(struct page *page, struct name name, const char *term, const char *words);

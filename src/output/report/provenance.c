@@ -16,50 +16,51 @@ static bool is_vital(const char *key)
     return false;
 }
 
-static void write_period(struct page *page, const struct survey *survey)
+static void write_period(struct page *page, const struct summary *summary)
 {
     char start[CLOCK_TEXT_SIZE];
     char end[CLOCK_TEXT_SIZE];
     char span[FORMAT_SIZE];
     char intervals[FORMAT_SIZE];
     char text[NOTICE_SIZE];
-    time_t seconds = (time_t)(survey->period.end / SECOND);
+    time_t seconds = (time_t)(summary->period.end / SECOND);
     struct tm parts = {.tm_zone = ""};
     localtime_r(&seconds, &parts);
-    clock_format_date(start, survey->period.start);
-    clock_format_date(end, survey->period.end);
+    clock_format_date(start, summary->period.start);
+    clock_format_date(end, summary->period.end);
     page->dated |= strncmp(start, end, strlen("2026-12-25")) != 0;
     text_format(text, sizeof text, "%s to %s %s", start, end, parts.tm_zone);
     page_fact(page, NAME(NULL, "time"), text);
-    format_span(span, survey->model.totals->duration);
-    format_exact(intervals, survey->samples);
+    format_span(span, summary->model.totals->duration);
+    format_exact(intervals, summary->snapshots);
     text_format(text, sizeof text, "%s, in %s interval%s", span, intervals,
-                survey->samples == 1 ? "" : "s");
-    if (survey->runs > 1)
-        text_append(text, sizeof text, " of %zu runs", survey->runs);
+                summary->snapshots == 1 ? "" : "s");
+    if (summary->runs > 1)
+        text_append(text, sizeof text, " of %zu runs", summary->runs);
     page_fact(page, NAME(NULL, "recorded"), text);
-    page_time(page, NAME("start", NULL), survey->period.start);
-    page_time(page, NAME("end", NULL), survey->period.end);
-    page_duration(page, NAME("duration", NULL), survey->model.totals->duration);
-    page_count(page, NAME("intervals", NULL), survey->samples);
-    page_count(page, NAME("runs", NULL), survey->runs);
+    page_time(page, NAME("start", NULL), summary->period.start);
+    page_time(page, NAME("end", NULL), summary->period.end);
+    page_duration(page, NAME("duration", NULL), summary->model.totals->duration);
+    page_count(page, NAME("intervals", NULL), summary->snapshots);
+    page_count(page, NAME("runs", NULL), summary->runs);
 }
 
-void provenance_write(struct page *page, const char *name, const struct survey *survey, bool brief)
+void provenance_write(struct page *page, const char *name, const struct summary *summary,
+                      bool brief)
 {
-    const struct origin *origin = &survey->origin;
+    const struct run_header *header = &summary->header;
     char engine[NAME_SIZE];
     page_fact(page, NAME("file", "file"), name);
-    write_period(page, survey);
-    page_fact(page, NAME("command_line", "command line"), origin->command_line);
-    page_fact(page, NAME("host", "host"), origin->run.host);
-    page_fact(page, NAME("engine", NULL), origin->run.engine);
-    page_fact(page, NAME("levels", NULL), run_levels(&origin->run));
-    text_format(engine, sizeof engine, "%s, %s", origin->run.engine, run_levels(&origin->run));
+    write_period(page, summary);
+    page_fact(page, NAME("command_line", "command line"), header->command_line);
+    page_fact(page, NAME("host", "host"), header->run.host);
+    page_fact(page, NAME("engine", NULL), header->run.engine);
+    page_fact(page, NAME("levels", NULL), run_levels(&header->run));
+    text_format(engine, sizeof engine, "%s, %s", header->run.engine, run_levels(&header->run));
     page_fact(page, NAME(NULL, brief ? NULL : "engine"), engine);
     page_open_facts(page, NAME("environment", NULL));
-    for (size_t i = 0; i < origin->environment.length; i++) {
-        const struct fact *fact = &origin->environment.facts[i];
+    for (size_t i = 0; i < header->environment.length; i++) {
+        const struct fact *fact = &header->environment.facts[i];
         page_fact(page, NAME(fact->key, !brief && is_vital(fact->key) ? fact->key : NULL),
                   fact->text);
     }
@@ -83,16 +84,16 @@ static void describe_event(char text[2 * NATIVE_SIZE], const struct run_event *e
                 event->cache[0] && !event->quality ? ", " : "", event->quality ? "" : event->cache);
 }
 
-void provenance_compare(struct page *page, const char *heading, const struct origin *before,
-                        const struct origin *after)
+void provenance_compare(struct page *page, const char *heading, const struct run_header *before,
+                        const struct run_header *after)
 {
     page_open_table(page, NAME("differences", NULL));
     compare(page, "host", before->run.host, after->run.host);
     compare(page, "engine", before->run.engine, after->run.engine);
     compare(page, "levels", run_levels(&before->run), run_levels(&after->run));
     for (size_t i = 0; i < COUNT_OF(vital_facts); i++)
-        compare(page, vital_facts[i], environment_fact(&before->environment, vital_facts[i]),
-                environment_fact(&after->environment, vital_facts[i]));
+        compare(page, vital_facts[i], machine_info_fact(&before->environment, vital_facts[i]),
+                machine_info_fact(&after->environment, vital_facts[i]));
     for (size_t i = 0; i < before->run.event_count; i++) {
         char texts[SIDES][2 * NATIVE_SIZE];
         describe_event(texts[BEFORE], &before->run.events[i]);

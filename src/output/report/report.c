@@ -27,10 +27,10 @@ static void write_consumer(struct page *page, const struct record *record, struc
             continue;
         format_heading(heading, column, AMOUNTS_RATES, line.grouping);
         page_value(page, NAME(NULL, heading), column->unit,
-                   column_cell(column, &line, record->result->sample->duration).value);
+                   column_cell(column, &line, record->result->snapshot->duration).value);
     }
     char name[COMMAND_LINE_SIZE];
-    const struct task *task = line.row ? line.row->task : NULL;
+    const struct entity *task = line.row ? line.row->entity : NULL;
     text_copy(name, sizeof name, task ? view_command(record->view, task) : line.label);
     if (task && grouping_is_tasks(line.grouping))
         text_append(name, sizeof name, " (%d, %s)", task->tid, task->user);
@@ -44,7 +44,7 @@ static void write_consumers(struct page *page, const struct report *report, cons
                             const struct result *result)
 {
     char heading[HEADING_SIZE];
-    struct record record = {&report->side->survey.model, report->view, result, false};
+    struct record record = {&report->side->summary.model, report->view, result, false};
     text_format(heading, sizeof heading, "Largest consumers, by %s",
                 grouping_name(result->grouping));
     page_open_table(page, NAME(key, heading));
@@ -57,20 +57,20 @@ static void write_consumers(struct page *page, const struct report *report, cons
         json_write_sums(page->out, &record);
 }
 
-static void write_event(struct page *page, const struct survey *survey, size_t index)
+static void write_event(struct page *page, const struct summary *summary, size_t index)
 {
-    const struct run_event *event = &survey->origin.run.events[index];
-    static const struct name names[WORTHS] = {{"exact_percent", "EXACT%"},
-                                              {"scaled_percent", "SCALED%"},
-                                              {"partial_percent", "PARTIAL%"},
-                                              {"unknown_percent", "UNKNOWN%"},
-                                              {"implausible_percent", "IMPLAUSIBLE%"}};
+    const struct run_event *event = &summary->header.run.events[index];
+    static const struct name names[COVERAGE_CLASSES] = {{"exact_percent", "EXACT%"},
+                                                        {"scaled_percent", "SCALED%"},
+                                                        {"partial_percent", "PARTIAL%"},
+                                                        {"unknown_percent", "UNKNOWN%"},
+                                                        {"implausible_percent", "IMPLAUSIBLE%"}};
     char text[2 * NATIVE_SIZE + NOTICE_SIZE];
     page_open_row(page);
     format_event(text, sizeof text, event);
     page_term(page, NAME("name", "EVENT"), event->name, text);
-    for (enum worth worth = 0; worth < WORTHS; worth++) {
-        double share = worths_share(&survey->worths, index, worth);
+    for (enum coverage_class worth = 0; worth < COVERAGE_CLASSES; worth++) {
+        double share = coverage_share(&summary->coverage_by_event, index, worth);
         page_value(page, names[worth], UNIT_PERCENT,
                    (struct value){100 * MAX(share, 0), share < 0 ? QUALITY_UNDEFINED : 0});
     }
@@ -88,30 +88,30 @@ static void write_event(struct page *page, const struct survey *survey, size_t i
 
 static void write_events(struct page *page, const struct report *report)
 {
-    const struct survey *survey = &report->side->survey;
-    uint64_t used = view_detail(report->view).events;
+    const struct summary *summary = &report->side->summary;
+    struct event_mask used = view_detail(report->view).events;
     page_open_table(page, NAME("events", "What the counts are worth, as a share of the CPU time"));
-    for (size_t i = 0; i < survey->origin.run.event_count; i++)
-        if (used & EVENT_BIT(i))
-            write_event(page, survey, i);
+    for (size_t i = 0; i < summary->header.run.event_count; i++)
+        if (event_mask_has(used, i))
+            write_event(page, summary, i);
     page_close_table(page, NULL);
 }
 
 static void write_losses(struct page *page, const struct report *report)
 {
-    const struct survey *survey = &report->side->survey;
-    const struct sample *totals = survey->model.totals;
+    const struct summary *summary = &report->side->summary;
+    const struct snapshot *totals = summary->model.totals;
     char text[NOTICE_SIZE];
     uint64_t whole = MAX(report->largest->total[EVENT_TASK_CLOCK].value, 1);
     page_open_facts(page, NAME("lost", "What is missing"));
-    page_count(page, NAME("samples", NULL), totals->lost.samples);
+    page_count(page, NAME("samples", NULL), totals->lost.snapshots);
     page_count(page, NAME("tasks", NULL), totals->lost.tasks);
     page_count(page, NAME("process_events", NULL), totals->lost.process_events);
-    page_count(page, NAME("damaged_bytes", NULL), survey->damage.bytes);
+    page_count(page, NAME("damaged_bytes", NULL), summary->damage.bytes);
     format_losses(text, sizeof text, totals);
     page_fact(page, NAME(NULL, "lost"), text[0] ? text : "nothing");
-    text_format(text, sizeof text, "%" PRIu64 " bytes", survey->damage.bytes);
-    page_fact(page, NAME(NULL, "damaged"), survey->damage.bytes ? text : "nothing");
+    text_format(text, sizeof text, "%" PRIu64 " bytes", summary->damage.bytes);
+    page_fact(page, NAME(NULL, "damaged"), summary->damage.bytes ? text : "nothing");
     text_format(text, sizeof text, "%.1f%% of the CPU time has no row",
                 100 * (double)report->largest->unattributed[EVENT_TASK_CLOCK].value /
                     (double)whole);
@@ -121,12 +121,12 @@ static void write_losses(struct page *page, const struct report *report)
 
 void report_write(struct page *page, const struct report *report)
 {
-    const struct survey *survey = &report->side->survey;
+    const struct summary *summary = &report->side->summary;
     page_begin(page, "report");
     buffer_add(page->out, page->json ? "" : "pmctop report\n");
-    provenance_write(page, report->name, survey, false);
-    provenance_compare(page, "Warning: its first and last runs differ", &survey->first,
-                       &survey->latest);
+    provenance_write(page, report->name, summary, false);
+    provenance_compare(page, "Warning: its first and last runs differ", &summary->first,
+                       &summary->latest);
     page_text(page, NAME("group_by", NULL), grouping_name(report->largest->grouping));
     write_consumers(page, report, "consumers", report->largest);
     if (report->commands)

@@ -11,7 +11,7 @@ struct report {
     const struct side *side;
     const struct result *largest;  /* by the view's grouping */
     const struct result *commands; /* the same by command, or NULL */
-    const struct column *studied[STUDY_METRICS_MAX];
+    const struct column *analysed[ANALYSIS_METRICS_MAX];
 };
 
 void report_write(struct page *page, const struct report *report);
@@ -26,8 +26,9 @@ void diff_write(struct page *page, const struct view *view, const struct side *s
 /* provenance.c: the parts that both have. */
 
 /* What was recorded, when, where and how. */
-void provenance_write(struct page *page, const char *name, const struct survey *survey, bool brief);
+void provenance_write(struct page *page, const char *name, const struct summary *summary,
+                      bool brief);
 
 /* A table of how two runs differ. The text has its heading only if they do. */
-void provenance_compare(struct page *page, const char *heading, const struct origin *before,
-                        const struct origin *after);
+void provenance_compare(struct page *page, const char *heading, const struct run_header *before,
+                        const struct run_header *after);

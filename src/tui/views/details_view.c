@@ -10,10 +10,10 @@ struct sheet {
     struct dashboard *dashboard;
     struct box *rest;
     const struct model *model;
-    const struct subject *subject;
-    const struct task *task;
+    const struct target *target;
+    const struct entity *task;
     struct life life;
-    struct work work;
+    struct target_counts work;
 };
 
 static void read_sheet(struct sheet *sheet, struct dashboard *dashboard, struct box *rest)
@@ -21,10 +21,10 @@ static void read_sheet(struct sheet *sheet, struct dashboard *dashboard, struct 
     sheet->dashboard = dashboard;
     sheet->rest = rest;
     sheet->model = shown_model(dashboard);
-    sheet->subject = opened_subject(dashboard);
-    sheet->life = subject_life(sheet->subject, sheet->model);
-    sheet->task = sheet->life.last ? sheet->life.last->task : sheet->subject->task;
-    subject_work(sheet->subject, sheet->model->run, dashboard->result.sample, &sheet->work);
+    sheet->target = opened_target(dashboard);
+    sheet->life = target_life(sheet->target, sheet->model);
+    sheet->task = sheet->life.last ? sheet->life.last->entity : sheet->target->entity;
+    target_sum(sheet->target, sheet->model->run, dashboard->result.snapshot, &sheet->work);
 }
 
 static struct pen next_line(const struct sheet *sheet, const char *label)
@@ -53,11 +53,11 @@ static void draw_command(const struct sheet *sheet, int most_lines)
 
 static void draw_parents(const struct sheet *sheet)
 {
-    const struct task *process = task_process(sheet->task);
+    const struct entity *process = task_process(sheet->task);
     struct pen pen = next_line(sheet, "Parent");
     if (!process->parent)
         pen_format(&pen, STYLE_PLAIN, process->ppid ? "PID %d" : "none", process->ppid);
-    for (const struct task *task = process->parent; task; task = task->parent) {
+    for (const struct entity *task = process->parent; task; task = task->parent) {
         bool first = task == process->parent;
         pen_format(&pen, first ? STYLE_PLAIN : STYLE_FAINT, "%s%s (%d)",
                    first ? "" : pen_glyph(&pen, " ‹ ", " < "), task->name, task->pid);
@@ -91,11 +91,11 @@ static void draw_cpus(const struct sheet *sheet)
 {
     const struct ring *ring = &sheet->model->ring;
     struct cpu_mask minute = sheet->work.cpus;
-    struct work work;
+    struct target_counts work;
     for (size_t age = 0;
-         age < MIN(ring->length, (size_t)SYMPTOM_INTERVALS_MAX) && ring_offset(ring, age) < MINUTE;
+         age < MIN(ring->length, (size_t)SLOWDOWN_INTERVALS_MAX) && ring_offset(ring, age) < MINUTE;
          age++) {
-        subject_work(sheet->subject, sheet->model->run, ring_at(ring, age), &work);
+        target_sum(sheet->target, sheet->model->run, ring_at(ring, age), &work);
         cpu_mask_add(&minute, &work.cpus);
     }
     char text[1024];
@@ -126,8 +126,8 @@ static struct value peak_in_history(const struct sheet *sheet)
     const struct ring *ring = &sheet->model->ring;
     uint64_t id = task_process(sheet->task)->id;
     struct value peak = bytes_value(MEMORY_UNKNOWN);
-    for (size_t age = 0; age < MIN(ring->length, (size_t)SYMPTOM_INTERVALS_MAX); age++) {
-        const struct row *row = sample_find(ring_at(ring, age), id, false);
+    for (size_t age = 0; age < MIN(ring->length, (size_t)SLOWDOWN_INTERVALS_MAX); age++) {
+        const struct row *row = snapshot_find(ring_at(ring, age), id, false);
         struct value rss = bytes_value(row ? row->memory.bytes[MEMORY_RSS] : MEMORY_UNKNOWN);
         if (rss.number > peak.number)
             peak = (struct value){rss.number, QUALITY_PARTIAL};
@@ -138,9 +138,9 @@ static struct value peak_in_history(const struct sheet *sheet)
 static void draw_memory(const struct sheet *sheet)
 {
     static const char *const names[] = {"resident", "peak", "swapped"};
-    const struct sample *sample = ring_at(&sheet->model->ring, 0);
-    const struct row *row = sample_find(sample, task_process(sheet->task)->id, false);
-    const struct focus *focus = &sample->focus;
+    const struct snapshot *snapshot = ring_at(&sheet->model->ring, 0);
+    const struct row *row = snapshot_find(snapshot, task_process(sheet->task)->id, false);
+    const struct focused_memory *focus = &snapshot->focus;
     struct memory memory = row ? row->memory : MEMORY_ALL_UNKNOWN;
     bool read = focus->pid == sheet->task->pid && sheet->life.stage == STAGE_ALIVE;
     struct value values[] = {bytes_value(read && !row ? focus->rss : memory.bytes[MEMORY_RSS]),
@@ -166,7 +166,7 @@ void facts_draw(struct dashboard *dashboard, struct box *rest, bool brief)
 {
     struct sheet sheet;
     read_sheet(&sheet, dashboard, rest);
-    enum grouping grouping = sheet.subject->grouping;
+    enum grouping grouping = sheet.target->grouping;
     bool is_task = grouping_is_tasks(grouping);
     if (is_task) {
         draw_command(&sheet, brief ? 1 : 3);

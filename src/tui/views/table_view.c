@@ -67,13 +67,13 @@ static void draw_branch(const struct brush *brush, struct pen *pen)
 /* The name, and after it the arguments or a thread's process, for as far as there is room. */
 static void draw_command(const struct brush *brush, struct pen pen)
 {
-    enum { WORTH_SHOWING = 12 };
+    enum { COVERAGE_SHOWING = 12 };
     const struct row *row = brush->line.row;
     if (!row) {
         pen_write(&pen, tone(brush, STYLE_PLAIN), brush->line.label);
         return;
     }
-    const struct task *task = row->task;
+    const struct entity *task = row->entity;
     const char *command = view_command(brush->dashboard->view, task);
     if (row->exited)
         pen_write_right(&pen, tone(brush, STYLE_FAINT),
@@ -82,7 +82,7 @@ static void draw_command(const struct brush *brush, struct pen pen)
         draw_branch(brush, &pen);
     pen_write(&pen, tone(brush, STYLE_PLAIN), command);
     const char *arguments = strchr(task->cmdline, ' ');
-    if (command != task->name || pen_room(&pen) < WORTH_SHOWING)
+    if (command != task->name || pen_room(&pen) < COVERAGE_SHOWING)
         return;
     if (task->tid != task->pid)
         pen_format(&pen, tone(brush, STYLE_FAINT), " in %s", task->process->name);
@@ -98,9 +98,9 @@ static void draw_history(const struct brush *brush, struct pen pen)
         return;
     struct sparkline line;
     char text[SPARKLINE_TEXT_SIZE];
-    struct subject subject = {brush->line.row->task, view->options.grouping,
-                              brush->branch && brush->branch->has_children};
-    struct series series = column_series(column, subject);
+    struct target target = {brush->line.row->entity, view->options.grouping,
+                            brush->branch && brush->branch->has_children};
+    struct metric_history series = column_history(column, target);
     series.may_have_ended = view->options.totals && brush->line.row->exited;
     sparkline_fill(&line, shown_model(brush->dashboard), series, (size_t)pen_room(&pen),
                    sparkline_least_top(column));
@@ -116,15 +116,15 @@ static bool is_bad(const struct brush *brush, const struct column *column, struc
     if (!column_is_bad(column, value))
         return false;
     struct cell cpu =
-        column_cell(&view->cpu, &brush->line, brush->dashboard->result.sample->duration);
+        column_cell(&view->cpu, &brush->line, brush->dashboard->result.snapshot->duration);
     return !column->metric.ratio || cpu.value.number >= view->options.min_cpu;
 }
 
 static void draw_cell(const struct brush *brush, const struct column *column, struct pen pen)
 {
     const struct dashboard *dashboard = brush->dashboard;
-    const struct sample *sample = dashboard->result.sample;
-    struct cell cell = column_cell(column, &brush->line, sample->duration);
+    const struct snapshot *snapshot = dashboard->result.snapshot;
+    struct cell cell = column_cell(column, &brush->line, snapshot->duration);
     if (column->kind == COLUMN_COMMAND) {
         draw_command(brush, pen);
     } else if (column->kind == COLUMN_HISTORY) {
@@ -142,7 +142,7 @@ static void draw_cell(const struct brush *brush, const struct column *column, st
             style = STYLE_WARNING;
         else if (cell.value.number == 0)
             style = STYLE_FAINT;
-        format_cell(text, column, &brush->line, sample, shown_amounts(dashboard));
+        format_cell(text, column, &brush->line, snapshot, shown_amounts(dashboard));
         /* A number that is cut would read as another. */
         if (!pen_write_right(&pen, tone(brush, style), text))
             pen_write_right(&pen, tone(brush, style), "#");
@@ -194,13 +194,13 @@ static void draw_line(const struct brush *brush, struct pen pen)
 static void draw_emptiness(struct dashboard *dashboard, int y)
 {
     const char *why = "Nothing ran in this interval. Press i to list idle tasks.";
-    if (!dashboard->result.sample)
+    if (!dashboard->result.snapshot)
         why = "Counting...";
     else if (!filter_is_empty(dashboard->view->options.filter))
         why = dashboard->view->options.idle
                   ? "No task matches the filter."
                   : "No task that ran matches the filter. Press i to list idle ones too.";
-    else if (dashboard->result.sample->census.processes == 0)
+    else if (dashboard->result.snapshot->census.processes == 0)
         why = "No process to count yet.";
     else if (dashboard->view->options.idle || shows_past(dashboard))
         why = "Nothing ran in this interval.";
@@ -229,7 +229,7 @@ void grid_draw(struct dashboard *dashboard, struct box box)
     if (box.height >= 2)
         draw_headings(dashboard, top++);
     /* The unattributed work keeps its place below the rows, however they scroll. */
-    bool unattributed = result->sample && result->shows_unattributed && bottom - top >= 2;
+    bool unattributed = result->snapshot && result->shows_unattributed && bottom - top >= 2;
     dashboard->page = MAX(bottom - top - unattributed, 1);
     scroll_to_cursor(dashboard, (size_t)dashboard->page);
 

@@ -20,7 +20,7 @@ struct plot {
 
 enum style chart_style(const struct column *column)
 {
-    if (column->metric.events == EVENT_BIT(EVENT_TASK_CLOCK))
+    if (event_mask_equal(column->metric.events, event_mask_of(EVENT_TASK_CLOCK)))
         return STYLE_CHART_TIME;
     return column->unit == UNIT_RATIO || column->unit == UNIT_PERCENT ? STYLE_CHART_PACE
                                                                       : STYLE_CHART_EVENTS;
@@ -49,8 +49,8 @@ static void fill(struct plot *plot, const struct dashboard *dashboard, const str
     plot->step = (MAX(span - 1, 0) / length / dashboard->interval + 1) * dashboard->interval;
     /* A short history is stretched, or it would leave most of a wide chart empty. */
     plot->step /= MAX(MIN(plot->step * length / MAX(history, 1), STRETCH_MAX), 1);
-    struct series series = column_series(chart->column, chart->subject);
-    series_plot(model, &series, plot->step, plot->values, (size_t)length);
+    struct metric_history series = column_history(chart->column, chart->target);
+    metric_history_plot(model, &series, plot->step, plot->values, (size_t)length);
 
     double most = chart->column->unit == UNIT_PERCENT ? 10 : sparkline_least_top(chart->column);
     plot->quality = 0;
@@ -142,14 +142,14 @@ static void draw_time(const struct dashboard *dashboard, const struct chart *cha
                       const struct plot *plot, struct pen pen)
 {
     enum { MARK_WIDTH = 9 };
-    const struct sample *sample = ring_at(&shown_model(dashboard)->ring, 0);
+    const struct snapshot *snapshot = ring_at(&shown_model(dashboard)->ring, 0);
     char text[FORMAT_SIZE] = "now";
     pen_take(&pen, SCALE_WIDTH);
     pen_write(&pen, STYLE_FAINT, pen_glyph(&pen, "└", "+"));
     struct pen line = pen;
     pen_repeat(&line, STYLE_FAINT, pen_glyph(&pen, "─", "-"), plot->cells);
-    if (sample && (shows_past(dashboard) || dashboard->ending[0]))
-        clock_format_local(text, sample->time);
+    if (snapshot && (shows_past(dashboard) || dashboard->ending[0]))
+        clock_format_local(text, snapshot->time);
     int right = pen.end;
     if (pen_write_right(&pen, STYLE_FAINT, text))
         pen_write_right(&pen, STYLE_FAINT, " ");
@@ -176,9 +176,9 @@ static void draw_title(const struct dashboard *dashboard, const struct chart *ch
     char text[NAME_SIZE];
     struct value now = {.quality = QUALITY_UNDEFINED};
     const struct model *model = shown_model(dashboard);
-    struct series series = column_series(chart->column, chart->subject);
+    struct metric_history series = column_history(chart->column, chart->target);
     series.may_have_ended = true;
-    series_fill(model, &series, &now, 1);
+    metric_history_fill(model, &series, &now, 1);
     format_heading(text, chart->column, AMOUNTS_RATES, GROUP_PROCESS);
     pen_format(&pen, chart_style(chart->column), "%s ", text);
     format_value(text, chart->column->unit, now);

@@ -57,14 +57,15 @@ static struct arrangement plan_for(int cpus, int width, bool has_ipc)
     return (struct arrangement){FORM_CELL, across, divide_up(cpus, across * merged), merged};
 }
 
-static struct reading read_cpu(const struct dashboard *dashboard, const struct sample *sample,
+static struct reading read_cpu(const struct dashboard *dashboard, const struct snapshot *snapshot,
                                int index)
 {
     const struct view *view = dashboard->view;
     const struct column *ipc = view_gauge(view, "ipc");
-    const struct row *row = rows_at(&sample->cpus, (size_t)index);
-    struct reading reading = {metric_evaluate(&view->cpu.metric, row->counts, sample->duration),
-                              metric_evaluate(&ipc->metric, row->counts, sample->duration), false};
+    const struct row *row = rows_at(&snapshot->cpus, (size_t)index);
+    struct reading reading = {metric_evaluate(&view->cpu.metric, row->counts, snapshot->duration),
+                              metric_evaluate(&ipc->metric, row->counts, snapshot->duration),
+                              false};
     /* A CPU that was mostly idle has the IPC of waking up. */
     reading.poor = reading.busy.number >= 20 && column_is_bad(ipc, reading.ipc);
     return reading;
@@ -84,7 +85,7 @@ static void draw_bar(struct pen pen, const struct row *row, struct reading readi
                 reading.busy.number);
     text_format(text, sizeof text, "%5s", quality_known(reading.busy.quality) ? value : "-");
     pen_write_right(&pen, STYLE_PLAIN, text);
-    pen_format(&pen, STYLE_FAINT, "%-5s ", row->task->name);
+    pen_format(&pen, STYLE_FAINT, "%-5s ", row->entity->name);
     pen_repeat(&pen, STYLE_CHART_TIME, pen_glyph(&pen, "■", "|"),
                (int)lround(reading.busy.number / 100 * pen_room(&pen)));
     pen_repeat(&pen, STYLE_FAINT, pen_glyph(&pen, "·", "."), pen_room(&pen));
@@ -109,16 +110,16 @@ static void draw_figure(struct pen pen, struct reading reading, bool has_ipc)
 }
 
 /* Each cell has the busiest of its CPUs, or the mark of a poor IPC. */
-static void draw_cells(const struct dashboard *dashboard, const struct sample *sample,
+static void draw_cells(const struct dashboard *dashboard, const struct snapshot *snapshot,
                        struct pen pen, const struct arrangement *plan, int first)
 {
-    int end = MIN(first + plan->across * plan->merged, (int)sample->cpus.length);
+    int end = MIN(first + plan->across * plan->merged, (int)snapshot->cpus.length);
     double least = INFINITY;
     double most = 0;
     for (int cell = first; cell < end; cell += plan->merged) {
-        struct reading worst = read_cpu(dashboard, sample, cell);
+        struct reading worst = read_cpu(dashboard, snapshot, cell);
         for (int i = cell; i < MIN(cell + plan->merged, end); i++) {
-            struct reading reading = read_cpu(dashboard, sample, i);
+            struct reading reading = read_cpu(dashboard, snapshot, i);
             worst.busy = reading.busy.number > worst.busy.number ? reading.busy : worst.busy;
             worst.poor |= reading.poor;
             if (quality_known(reading.ipc.quality) && reading.busy.number >= 1) {
@@ -135,24 +136,24 @@ static void draw_cells(const struct dashboard *dashboard, const struct sample *s
         pen_format(&pen, STYLE_FAINT, " IPC %.1f-%.1f", least, most);
 }
 
-static void draw_line(const struct dashboard *dashboard, const struct sample *sample,
+static void draw_line(const struct dashboard *dashboard, const struct snapshot *snapshot,
                       struct pen pen, const struct arrangement *plan, int first, bool has_ipc)
 {
     if (plan->form != FORM_BAR)
         pen_format(&pen, STYLE_FAINT, "%*d ", NUMBER_WIDTH - 1,
-                   rows_at(&sample->cpus, (size_t)first)->task->pid);
+                   rows_at(&snapshot->cpus, (size_t)first)->entity->pid);
     if (plan->form == FORM_CELL) {
-        draw_cells(dashboard, sample, pen, plan, first);
+        draw_cells(dashboard, snapshot, pen, plan, first);
         return;
     }
     int bar = (pen_room(&pen) + BAR_GAP) / plan->across - BAR_GAP;
-    for (int i = first; i < MIN(first + plan->across, (int)sample->cpus.length); i++) {
-        struct reading reading = read_cpu(dashboard, sample, i);
+    for (int i = first; i < MIN(first + plan->across, (int)snapshot->cpus.length); i++) {
+        struct reading reading = read_cpu(dashboard, snapshot, i);
         if (plan->form == FORM_FIGURE) {
             draw_figure(pen_take(&pen, FIGURE_WIDTH), reading, has_ipc);
             continue;
         }
-        draw_bar(pen_take(&pen, bar), rows_at(&sample->cpus, (size_t)i), reading, has_ipc);
+        draw_bar(pen_take(&pen, bar), rows_at(&snapshot->cpus, (size_t)i), reading, has_ipc);
         pen_take(&pen, BAR_GAP);
     }
 }
@@ -160,14 +161,14 @@ static void draw_line(const struct dashboard *dashboard, const struct sample *sa
 void meters_draw(struct dashboard *dashboard, struct box *rest)
 {
     const struct run *run = dashboard->live->run;
-    const struct sample *sample = dashboard->result.sample;
+    const struct snapshot *snapshot = dashboard->result.snapshot;
     bool has_ipc = run->per_cpu && !column_missing_event(view_gauge(dashboard->view, "ipc"), run);
-    int cpus = (int)(sample ? sample->cpus.length : run->cpus);
+    int cpus = (int)(snapshot ? snapshot->cpus.length : run->cpus);
     if (cpus == 0)
         return;
     struct arrangement plan = plan_for(cpus, rest->width, has_ipc);
     struct box box = box_take_lines(rest, plan.lines);
-    for (int line = 0; sample && line < plan.lines; line++)
-        draw_line(dashboard, sample, pen_in(&dashboard->terminal, box, line), &plan,
+    for (int line = 0; snapshot && line < plan.lines; line++)
+        draw_line(dashboard, snapshot, pen_in(&dashboard->terminal, box, line), &plan,
                   line * plan.across * plan.merged, has_ipc);
 }

@@ -46,10 +46,10 @@ static void draw_census(const struct dashboard *dashboard, struct pen *pen)
 {
     const struct view_options *options = &dashboard->view->options;
     const struct result *result = &dashboard->result;
-    size_t processes = result->sample->census.processes;
+    size_t processes = result->snapshot->census.processes;
     if (options->totals) {
         char duration[CLOCK_TEXT_SIZE];
-        clock_format_duration(duration, result->sample->duration);
+        clock_format_duration(duration, result->snapshot->duration);
         pen_format(pen, STYLE_ACCENT, "Totals over %s", duration);
         pen_separate(pen);
     }
@@ -61,7 +61,7 @@ static void draw_census(const struct dashboard *dashboard, struct pen *pen)
         pen_format(pen, STYLE_PLAIN, "%zu shown", result->length);
         pen_separate(pen);
     }
-    const struct subject *opened = opened_subject(dashboard);
+    const struct target *opened = opened_target(dashboard);
     const char *plural = options->grouping == GROUP_PROCESS ? "es" : "s";
     if (!opened)
         pen_format(pen, STYLE_FAINT, "%zu process%s alive, ", processes,
@@ -85,7 +85,7 @@ static void draw_status(const struct dashboard *dashboard, struct pen pen)
         pen_write(&pen, STYLE_WARNING, dashboard->message);
         return;
     }
-    const struct sample *newest = ring_at(&dashboard->live->ring, 0);
+    const struct snapshot *newest = ring_at(&dashboard->live->ring, 0);
     if (newest && newest->stuck) {
         pen_format(&pen, STYLE_WARNING,
                    "%s cannot count all these columns. -S with this screen tells why.",
@@ -96,10 +96,10 @@ static void draw_status(const struct dashboard *dashboard, struct pen pen)
         pen_write(&pen, STYLE_STRONG, dashboard->ending);
         pen_separate(&pen);
     }
-    if (!result->sample)
+    if (!result->snapshot)
         return;
     char losses[NOTICE_SIZE];
-    format_losses(losses, sizeof losses, result->sample);
+    format_losses(losses, sizeof losses, result->snapshot);
     if (losses[0] && pen_write_right(&pen, STYLE_WARNING, losses))
         pen.end--;
     draw_census(dashboard, &pen);

@@ -11,9 +11,9 @@ enum { GAUGES = 4, GAP = 3, VALUE_WIDTH = 7, CHART_HEIGHT = 3 };
 static void draw_chart(const struct dashboard *dashboard, const struct column *column,
                        struct pen pen, int height, struct sparkline *line)
 {
-    bool is_cpu = column->metric.events == EVENT_BIT(EVENT_TASK_CLOCK);
+    bool is_cpu = event_mask_equal(column->metric.events, event_mask_of(EVENT_TASK_CLOCK));
     const struct model *model = shown_model(dashboard);
-    sparkline_fill(line, model, column_series(column, (struct subject){0}),
+    sparkline_fill(line, model, column_history(column, (struct target){0}),
                    (size_t)MAX(pen_room(&pen), 0),
                    is_cpu ? 100.0 * model->run->cpus : sparkline_least_top(column));
     /* A faint track shows where the chart will grow to. */
@@ -37,8 +37,8 @@ static void draw_gauge(const struct dashboard *dashboard, const struct column *c
     struct sparkline line;
     struct line total = line_of_total(&dashboard->result);
     format_heading(label, column, shown_amounts(dashboard), GROUP_PROCESS);
-    if (dashboard->result.sample)
-        format_cell(value, column, &total, dashboard->result.sample, shown_amounts(dashboard));
+    if (dashboard->result.snapshot)
+        format_cell(value, column, &total, dashboard->result.snapshot, shown_amounts(dashboard));
     if (!tall) {
         pen_format(&pen, STYLE_PLAIN, "%-*s", LABEL_WIDTH - 1, label);
         pen_format(&pen, STYLE_STRONG, "%*s ", VALUE_WIDTH, value);
@@ -113,7 +113,7 @@ static void draw_events(struct dashboard *dashboard, struct pen pen)
 {
     enum { RANKS = 3, MORE_WIDTH = 4 };
     const struct run *run = dashboard->live->run;
-    uint64_t counted = view_detail(dashboard->view).events;
+    struct event_mask counted = view_detail(dashboard->view).events;
     int hidden = 0;
     draw_screens(dashboard, &pen);
     pen.end--;
@@ -124,7 +124,7 @@ static void draw_events(struct dashboard *dashboard, struct pen pen)
         for (size_t i = EVENT_TASK_CLOCK + 1; i < run->event_count; i++) {
             char text[2 * NAME_SIZE];
             format_event(text, sizeof text, &run->events[i]);
-            if (run->events[i].quality || !(counted & EVENT_BIT(i)) ||
+            if (run->events[i].quality || !event_mask_has(counted, i) ||
                 event_rank(&run->events[i]) != rank)
                 continue;
             if (hidden || (int)strlen(text) + MORE_WIDTH > pen_room(&pen))
@@ -171,7 +171,7 @@ void header_draw(struct dashboard *dashboard, struct box *rest)
         struct pen pen = pen_in(&dashboard->terminal, box_take_lines(rest, 1), 0);
         pen_format(&pen, STYLE_WARNING, "Not counted here: %s.", screen->lacks);
     }
-    const struct sample *newest = ring_at(&dashboard->live->ring, 0);
+    const struct snapshot *newest = ring_at(&dashboard->live->ring, 0);
     for (enum warning warning = 0; newest && warning < WARNINGS && rest->y + 2 < limit; warning++)
         if (newest->warnings & 1U << warning)
             draw_notice(dashboard, run->warnings[warning], rest);

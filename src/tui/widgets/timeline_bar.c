@@ -106,7 +106,7 @@ static void on_file_click(struct dashboard *dashboard, struct click click)
 void scrubber_draw_file(struct dashboard *dashboard, struct pen pen)
 {
     const struct ring *ring = &dashboard->live->ring;
-    const struct sample *shown = ring_at(&shown_model(dashboard)->ring, 0);
+    const struct snapshot *shown = ring_at(&shown_model(dashboard)->ring, 0);
     struct period extent = dashboard->player.window->extent;
     char text[FORMAT_SIZE];
     if (!shown)

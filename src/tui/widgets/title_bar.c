@@ -4,22 +4,22 @@
 #include "tui/parts.h"
 #include "util/text.h"
 
-static void draw_cost(struct pen *pen, const struct sample *sample)
+static void draw_cost(struct pen *pen, const struct snapshot *snapshot)
 {
     char cpu[FORMAT_SIZE];
     char memory[FORMAT_SIZE] = "-";
     char text[3 * FORMAT_SIZE];
-    double percent = 100 * (double)sample->cost.cpu_time / (double)MAX(sample->duration, 1);
+    double percent = 100 * (double)snapshot->cost.cpu_time / (double)MAX(snapshot->duration, 1);
     text_format(cpu, sizeof cpu, percent < 9.995 ? "%.2f" : "%.0f", percent);
-    if (sample->cost.rss != MEMORY_UNKNOWN)
-        format_bytes(memory, (double)sample->cost.rss);
+    if (snapshot->cost.rss != MEMORY_UNKNOWN)
+        format_bytes(memory, (double)snapshot->cost.rss);
     text_format(text, sizeof text, " cost %s%% %s  ", cpu, memory);
     pen_write_right(pen, STYLE_FAINT, text);
 }
 
 /* At the right: why the screen is not of the present, or else the cost. */
 static void draw_state(const struct dashboard *dashboard, struct pen *pen,
-                       const struct sample *sample)
+                       const struct snapshot *snapshot)
 {
     char text[2 * FORMAT_SIZE];
     char age[FORMAT_SIZE];
@@ -33,8 +33,8 @@ static void draw_state(const struct dashboard *dashboard, struct pen *pen,
         pen_write_right(pen, STYLE_WARNING, text);
     } else if (shows_past(dashboard)) {
         pen_write_right(pen, STYLE_WARNING, dashboard->moment.paused ? " PAUSED " : " REWOUND ");
-    } else if (sample && pen_room(pen) > 55) {
-        draw_cost(pen, sample);
+    } else if (snapshot && pen_room(pen) > 55) {
+        draw_cost(pen, snapshot);
     }
 }
 
@@ -43,15 +43,15 @@ void title_draw(struct dashboard *dashboard, struct box *rest)
     static const char no_bpf[] = " (no bpf)";
     struct pen pen = pen_in(&dashboard->terminal, box_take_lines(rest, LINES >= 6), 0);
     const struct model *model = shown_model(dashboard);
-    const struct sample *sample = ring_at(&model->ring, 0);
+    const struct snapshot *snapshot = ring_at(&model->ring, 0);
     char text[CLOCK_TEXT_SIZE];
     pen_write(&pen, STYLE_BADGE, " pmctop ");
-    if (sample && pen_room(&pen) > 40) {
+    if (snapshot && pen_room(&pen) > 40) {
         bool dated = replays_file(dashboard) && pen_room(&pen) > 70;
-        (dated ? clock_format_date : clock_format_local)(text, sample->time);
+        (dated ? clock_format_date : clock_format_local)(text, snapshot->time);
         pen_write_right(&pen, STYLE_PLAIN, text);
     }
-    draw_state(dashboard, &pen, sample);
+    draw_state(dashboard, &pen, snapshot);
 
     pen_write(&pen, STYLE_PLAIN, " ");
     int for_host = pen_room(&pen) - (int)strlen(" | perf | user+kernel | every 1s") -

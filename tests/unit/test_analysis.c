@@ -16,21 +16,21 @@ static void examine(struct side *side, const struct recording *recording,
 {
     struct error error;
     struct reader *reader = recording_read(recording);
-    struct study *study = &side->study;
-    assert_true(survey_run(&side->survey, reader, &error));
-    const struct rows *processes = &side->survey.model.totals->processes;
-    for (; study->length < processes->length; study->length++)
-        study->subjects[study->length].task = rows_at(processes, study->length)->task;
-    study->metrics[study->metric_count++] = metric;
-    study->min_cpu = 1;
-    assert_true(study_run(study, &side->survey, reader, &error));
+    struct analysis *analysis = &side->analysis;
+    assert_true(summary_run(&side->summary, reader, &error));
+    const struct rows *processes = &side->summary.model.totals->processes;
+    for (; analysis->length < processes->length; analysis->length++)
+        analysis->targets[analysis->length].entity = rows_at(processes, analysis->length)->entity;
+    analysis->metrics[analysis->metric_count++] = metric;
+    analysis->min_cpu = 1;
+    assert_true(analysis_run(analysis, &side->summary, reader, &error));
     reader_close(reader);
 }
 
 static void forget(struct side *side)
 {
-    study_free(&side->study);
-    survey_free(&side->survey);
+    analysis_free(&side->analysis);
+    summary_free(&side->summary);
     memset(side, 0, sizeof *side);
 }
 
@@ -43,52 +43,52 @@ TEST(each_fall_of_a_long_recording_is_found_once_with_its_suspect)
     uint64_t seed = 1;
     recording_begin(&recording, fake_run(), false);
     for (int second = 0; second < 2000; second++) {
-        struct sample *sample = fake_sample();
+        struct snapshot *snapshot = fake_snapshot();
         bool bad = false;
         for (size_t i = 0; i < COUNT_OF(onsets); i++)
             bad |= second >= onsets[i] && second < onsets[i] + 40;
         cpu_mask_set(
-            &fake_row(sample, 1, "victim", 100, about(&seed, bad ? 1000 : 2000), 1000)->cpus, 0);
+            &fake_row(snapshot, 1, "victim", 100, about(&seed, bad ? 1000 : 2000), 1000)->cpus, 0);
         if (bad) {
-            struct row *row = fake_row(sample, 2, "thrasher", 90, 300, 1000);
+            struct row *row = fake_row(snapshot, 2, "thrasher", 90, 300, 1000);
             row->counts[FAKE_MISSES].value = about(&seed, 50000000);
             cpu_mask_set(&row->cpus, second < 1000 ? 1 : 0);
         }
-        recording_add(&recording, sample);
+        recording_add(&recording, snapshot);
     }
     examine(&side, &recording, &ipc.metric);
-    const struct study *study = &side.study;
-    struct shift shifts[COURSE_STEPS_MAX];
-    assert_int_equal(study->falls.length, COUNT_OF(onsets));
-    assert_in_range(course_shifts(&study->courses[0], &ipc.metric, 0, shifts), 8, 10);
+    const struct analysis *analysis = &side.analysis;
+    struct shift shifts[TIME_SERIES_STEPS_MAX];
+    assert_int_equal(analysis->falls.length, COUNT_OF(onsets));
+    assert_in_range(time_series_shifts(&analysis->courses[0], &ipc.metric, 0, shifts), 8, 10);
     assert_int_equal(shifts[0].time, EPOCH + 100 * SECOND);
     for (size_t i = 0; i < COUNT_OF(onsets); i++) {
-        const struct fall *fall = &study->falls.items[i];
+        const struct slowdown_entry *fall = &analysis->falls.items[i];
         assert_int_equal(fall->start, EPOCH + onsets[i] * SECOND);
         assert_int_equal(fall->end - fall->start, 40 * SECOND);
-        assert_string_equal(fall->suspects[0].subject.task->name, "thrasher");
+        assert_string_equal(fall->suspects[0].target.entity->name, "thrasher");
     }
-    assert_int_equal(course_shifts(&study->courses[1], &ipc.metric, 0, shifts), 0);
-    assert_float_equal(spread_at(&study->spreads[0][0], 0.05).number, 1, 0.03);
-    assert_float_equal(spread_at(&study->spreads[0][0], 0.5).number, 2, 0.03);
-    assert_int_equal(study->overlaps[0][1].duration, 160 * SECOND);
-    assert_int_equal(study->overlaps[0][1].cpus[1].words[0], 3);
-    assert_int_equal(study->overlaps[0][1].shared.words[0], 1);
+    assert_int_equal(time_series_shifts(&analysis->courses[1], &ipc.metric, 0, shifts), 0);
+    assert_float_equal(histogram_percentile(&analysis->histograms[0][0], 0.05).number, 1, 0.03);
+    assert_float_equal(histogram_percentile(&analysis->histograms[0][0], 0.5).number, 2, 0.03);
+    assert_int_equal(analysis->overlaps[0][1].duration, 160 * SECOND);
+    assert_int_equal(analysis->overlaps[0][1].cpus[1].words[0], 3);
+    assert_int_equal(analysis->overlaps[0][1].shared.words[0], 1);
     forget(&side);
     recording_free(&recording);
 }
 
 TEST(percentiles_are_within_one_percent_and_unknown_values_are_left_out)
 {
-    struct spread spread = {0};
-    assert_false(quality_known(spread_at(&spread, 0.5).quality));
+    struct histogram spread = {0};
+    assert_false(quality_known(histogram_percentile(&spread, 0.5).quality));
     for (int i = -999; i <= 9000; i++)
-        assert_true(spread_add(&spread, (struct value){i, 0}, 1) &&
-                    spread_add(&spread, (struct value){.quality = QUALITY_DENIED}, 1));
-    assert_float_equal(spread_at(&spread, 0.05).number, -500, 5);
-    assert_float_equal(spread_at(&spread, 0.5).number, 4000, 40);
-    assert_float_equal(spread_at(&spread, 1).number, 9000, 90);
-    spread_free(&spread);
+        assert_true(histogram_add(&spread, (struct value){i, 0}, 1) &&
+                    histogram_add(&spread, (struct value){.quality = QUALITY_DENIED}, 1));
+    assert_float_equal(histogram_percentile(&spread, 0.05).number, -500, 5);
+    assert_float_equal(histogram_percentile(&spread, 0.5).number, 4000, 40);
+    assert_float_equal(histogram_percentile(&spread, 1).number, 9000, 90);
+    histogram_free(&spread);
 }
 
 struct load {
@@ -98,7 +98,7 @@ struct load {
     unsigned quality;
 };
 
-static struct contrast compare(uint64_t *seed, struct load before, struct load after)
+static struct comparison compare(uint64_t *seed, struct load before, struct load after)
 {
     static struct side sides[SIDES];
     struct column column = column_named("instructions");
@@ -107,19 +107,19 @@ static struct contrast compare(uint64_t *seed, struct load before, struct load a
         struct recording recording = {0};
         recording_begin(&recording, fake_run(), load.job);
         for (int second = 0; second < load.seconds; second++) {
-            struct sample *sample = fake_sample();
-            struct row *row = fake_row(sample, 1, "a", 50, about(seed, load.instructions), 1000);
+            struct snapshot *snapshot = fake_snapshot();
+            struct row *row = fake_row(snapshot, 1, "a", 50, about(seed, load.instructions), 1000);
             row->counts[FAKE_INSTRUCTIONS].quality = load.quality;
-            recording_add(&recording, sample);
+            recording_add(&recording, snapshot);
         }
         examine(&sides[i], &recording, &column.metric);
         recording_free(&recording);
     }
-    struct pairing pairing = contrast_pair(sides, 0);
-    struct contrast contrast = contrast_find(&pairing, &column.metric);
+    struct compared_target pairing = compare_prepare(sides, 0);
+    struct comparison comparison = compare_metric(&pairing, &column.metric);
     forget(&sides[BEFORE]);
     forget(&sides[AFTER]);
-    return contrast;
+    return comparison;
 }
 
 TEST(a_service_is_compared_by_its_rates_and_a_job_by_its_totals)

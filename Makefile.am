@@ -6,8 +6,8 @@ AM_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS) $(HARDENING_CFLAGS)
 AM_LDFLAGS = $(HARDENING_LDFLAGS)
 ARFLAGS = cr
 
-EXTRA_DIST = LICENSE README.md data/systemd debian doc scripts .clang-format .clang-tidy \
-	tests/bench tests/faults tests/fuzz tests/guest tests/mutants tests/package tests/recordings \
+EXTRA_DIST = CONTRIBUTING.md LICENSE README.md data/systemd debian doc scripts .clang-format .clang-tidy \
+	tests/bench tests/compat tests/faults tests/fuzz tests/guest tests/mutants tests/package tests/recordings \
 	tests/soak tests/system
 BUILT_SOURCES =
 CLEANFILES = generated/*

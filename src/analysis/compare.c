@@ -20,7 +20,7 @@ static bool is_active(const struct time_series *course, size_t step)
 
 static bool has_survivors(const struct side *side, size_t target)
 {
-    const struct rows *processes = &side->summary.model.totals->processes;
+    const struct rows *processes = &side->summary.model.totals->sum->processes;
     for (size_t i = 0; i < processes->length; i++) {
         const struct row *row = rows_at(processes, i);
         if (!row->exited && target_has(&side->analysis.targets[target], row))

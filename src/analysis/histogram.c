@@ -1,5 +1,7 @@
 #include "analysis/histogram.h"
 
+#include "util/alloc.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,7 +24,7 @@ bool histogram_add(struct histogram *spread, struct value value, double weight)
     if (!quality_known(value.quality) || weight <= 0)
         return true;
     struct bucket *bucket = map_get(&spread->buckets, key_of(value.number));
-    if (!bucket && (!(bucket = calloc(1, sizeof *bucket)) ||
+    if (!bucket && (!(bucket = xcalloc(1, sizeof *bucket)) ||
                     !map_put(&spread->buckets, key_of(value.number), bucket))) {
         free(bucket);
         return false;

@@ -23,9 +23,9 @@ static bool add_snapshot(struct analysis *analysis, const struct run *run,
     struct cpu_mask cpus[ANALYSIS_TARGETS_MAX];
     bool busy[ANALYSIS_TARGETS_MAX];
     struct stretch interval = {snapshot->time - snapshot->duration, snapshot->duration};
-    bool new_run = analysis->run != snapshot->bookmark.run;
+    bool new_run = analysis->run != snapshot->run_id;
     bool room = true;
-    analysis->run = snapshot->bookmark.run;
+    analysis->run = snapshot->run_id;
     for (size_t i = 0; i < analysis->length; i++) {
         const struct target *target = &analysis->targets[i];
         struct target_counts work;
@@ -102,7 +102,7 @@ bool analysis_run(struct analysis *analysis, const struct summary *summary, stru
     for (size_t i = 0; room && i < analysis->length; i++)
         room = time_series_init(&analysis->courses[i], summary->snapshots, run->event_count) &&
                time_series_init(&analysis->runs[i], 0, run->event_count);
-    reader_carry_over(reader, model.totals);
+    reader_carry_over(reader, model_totals(&model));
     bool done = (room || error_no_memory(error)) && reader_go_to_time(reader, 0, error) &&
                 follow(analysis, &model, summary->snapshots, reader, error);
     reader_carry_over(reader, NULL);

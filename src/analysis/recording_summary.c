@@ -32,16 +32,16 @@ bool summary_run(struct summary *summary, struct reader *reader, struct error *e
     summary->header = *reader_header(reader);
     if (!model_init(&summary->model, &summary->header.run, 0, true))
         return error_no_memory(error);
-    reader_carry_over(reader, summary->model.totals);
+    reader_carry_over(reader, model_totals(&summary->model));
     bool began = false;
     bool finished = false;
     for (struct snapshot *snapshot; (snapshot = summary_read(reader, error));
          summary->snapshots++) {
-        if (summary->runs == 0 || summary->latest.id != snapshot->bookmark.run) {
+        if (summary->runs == 0 || summary->latest.id != snapshot->run_id) {
             summary->latest = *reader_header(reader);
             summary->runs++;
             summary->finished_runs += finished;
-            began = summary->latest.launched && snapshot->bookmark.number == 1;
+            began = summary->latest.launched && snapshot->number == 1;
             add_events(&summary->header.run, &summary->latest.run);
         }
         if (summary->snapshots == 0) {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/alloc.h"
 #include "util/hash_map.h"
 
 enum { EDGE_POINTS = 3 };
@@ -100,7 +101,8 @@ static void add_row(const struct court *court, struct candidate *candidate, cons
 static struct candidate *candidate_of(struct map *map, uint64_t key)
 {
     struct candidate *candidate = map_get(map, key);
-    if (!candidate && (candidate = calloc(1, sizeof *candidate)) && !map_put(map, key, candidate)) {
+    if (!candidate && (candidate = xcalloc(1, sizeof *candidate)) &&
+        !map_put(map, key, candidate)) {
         free(candidate);
         return NULL;
     }
@@ -110,7 +112,7 @@ static struct candidate *candidate_of(struct map *map, uint64_t key)
 static bool is_victim(const struct target *victim, const struct row *row)
 {
     return target_has(victim, row) || (victim->grouping == GROUP_THREAD &&
-                                       row->entity->id == task_process(victim->entity)->id);
+                                       row->entity->id == entity_process(victim->entity)->id);
 }
 
 static bool hear_processes(struct court *court, const struct snapshot *snapshot, size_t point)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/statistics.h"
+#include "util/alloc.h"
 #include "util/macros.h"
 
 enum { LEAST_INTERVALS = 3 };
@@ -16,7 +17,7 @@ bool time_series_init(struct time_series *course, uint64_t intervals, size_t eve
 {
     *course = (struct time_series){
         MAX((intervals + TIME_SERIES_STEPS_MAX - 1) / TIME_SERIES_STEPS_MAX, 1), events,
-        .counts = calloc(TIME_SERIES_STEPS_MAX * events, sizeof *course->counts)};
+        .counts = xcalloc(TIME_SERIES_STEPS_MAX * events, sizeof *course->counts)};
     return course->counts != NULL;
 }
 

@@ -1,5 +1,7 @@
 #include "app/http.h"
 
+#include "util/alloc.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -101,7 +103,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *client, 
 struct http *http_open(int listener, void (*write_page)(struct buffer *out, void *context),
                        void *context, struct error *error)
 {
-    struct http *http = malloc(sizeof *http);
+    struct http *http = xmalloc(sizeof *http);
     if (!http) {
         close(listener);
         error_no_memory(error);

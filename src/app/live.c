@@ -63,8 +63,7 @@ static enum outcome on_end(const struct live *live)
 static bool add_snapshot(const struct live *live, struct snapshot *snapshot)
 {
     struct model *model = &live->session->model;
-    if (model->ring.length > 0 &&
-        ring_at(&model->ring, 0)->bookmark.run != snapshot->bookmark.run) {
+    if (model->ring.length > 0 && ring_at(&model->ring, 0)->run_id != snapshot->run_id) {
         dashboard_restart(live->dashboard);
         model_free(model);
         if (!model_init(model, &live->session->feed.header.run, live->session->options->history,

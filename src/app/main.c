@@ -15,7 +15,9 @@
 #include "app/session.h"
 #include "app/status.h"
 #include "app/tables.h"
+#include "util/alloc.h"
 #include "util/capabilities.h"
+#include "util/debug_log.h"
 
 /*
  * If one were closed, the next descriptor to be opened would get its number, and its traffic. A
@@ -68,22 +70,33 @@ static int describe(struct options *options, struct setup *setup)
     return done ? status : status_report(&error, options->command);
 }
 
-static int run(struct options *options, struct setup *setup)
+struct session_run {
+    struct session *session;
+    struct options *options;
+    struct setup *setup;
+    int status;
+};
+
+static void run_session(void *context)
 {
-    struct session *session = calloc(1, sizeof *session);
+    struct session_run *run = context;
+    struct session *session = run->session;
     struct error error;
-    if (!session) {
-        error_no_memory(&error);
-        return status_report(&error, options->command);
-    }
-    bool done = session_open(session, options, setup, &error) &&
+    bool done = session_open(session, run->options, run->setup, &error) &&
                 (session->dashboard ? live_run : batch_run)(session, &error);
     /* Before closing, which may have to wait for the command. */
-    int status = done ? EXIT_SUCCESS : status_report(&error, options->command);
+    int status = done ? EXIT_SUCCESS : status_report(&error, run->options->command);
     session->failed |= !done;
-    status = session_close(session, status);
-    free(session);
-    return status;
+    run->status = session_close(session, status);
+}
+
+static int run(struct options *options, struct setup *setup)
+{
+    struct session_run run = {xcalloc(1, sizeof *run.session), options, setup, 0};
+    if (!catch_out_of_memory(run_session, &run))
+        session_exit_out_of_memory(run.session);
+    free(run.session);
+    return run.status;
 }
 
 static int set_up_and_go(struct options *options)
@@ -117,6 +130,39 @@ static void keep_tables_off_the_heap(void)
 #endif
 }
 
+struct invocation {
+    int argc;
+    char **argv;
+    struct options options;
+    int status;
+};
+
+static int dispatch(struct options *options, int argc, char **argv)
+{
+    struct buffer text = {0};
+    if (argc > 1 && strcmp(argv[1], "__complete") == 0)
+        completion_write(&text, argv + 2, (size_t)argc - 2);
+    else if (argc > 1 && strcmp(argv[1], "__tables") == 0)
+        tables_write(&text);
+    if (text.data)
+        return print(&text, NULL, options);
+
+    struct error error;
+    const char *log = getenv("PMCTOP_DEBUG_LOG");
+    if (!options_parse(options, argc, argv, &error) ||
+        (log && *log && !debug_log_open(log, &error)))
+        return status_report(&error, options->command);
+    return options->errand == ERRAND_HELP || options->errand == ERRAND_VERSION
+               ? inform(options)
+               : set_up_and_go(options);
+}
+
+static void run_invocation(void *context)
+{
+    struct invocation *invocation = context;
+    invocation->status = dispatch(&invocation->options, invocation->argc, invocation->argv);
+}
+
 int main(int argc, char **argv)
 {
     reserve_standard_streams();
@@ -125,23 +171,10 @@ int main(int argc, char **argv)
     setlocale(LC_CTYPE, "");
     tzset();
 
-    struct options options = {0};
-    struct buffer text = {0};
-    if (argc > 1 && strcmp(argv[1], "__complete") == 0)
-        completion_write(&text, argv + 2, (size_t)argc - 2);
-    else if (argc > 1 && strcmp(argv[1], "__tables") == 0)
-        tables_write(&text);
-    if (text.data || text.failed)
-        return print(&text, NULL, &options);
-
-    struct error error;
-    int status;
-    if (!options_parse(&options, argc, argv, &error))
-        status = status_report(&error, options.command);
-    else if (options.errand == ERRAND_HELP || options.errand == ERRAND_VERSION)
-        status = inform(&options);
-    else
-        status = set_up_and_go(&options);
-    options_free(&options);
-    return status;
+    struct invocation invocation = {argc, argv, .status = 0};
+    if (!catch_out_of_memory(run_invocation, &invocation))
+        _exit(status_report(&(struct error){ERROR_FAILED, "out of memory"},
+                            invocation.options.command));
+    options_free(&invocation.options);
+    return invocation.status;
 }

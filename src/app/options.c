@@ -9,6 +9,7 @@
 #include "collect/engine.h"
 #include "config/interval.h"
 #include "model/cumulative_counts.h"
+#include "util/alloc.h"
 #include "util/text.h"
 #include "util/unicode.h"
 
@@ -238,7 +239,7 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
         .engine = engine_name(0),
         .interval = INTERVAL_DEFAULT,
         .history = HISTORY_DEFAULT,
-        .for_the_host = calloc((size_t)argc + 1, sizeof *options->for_the_host),
+        .for_the_host = xcalloc((size_t)argc + 1, sizeof *options->for_the_host),
         .max_groups = CUMULATIVE_GROUPS_DEFAULT,
         .view = {.min_cpu = 1, .ascii = !unicode_locale()},
         .format = output_format_at(0),

@@ -8,6 +8,7 @@
 #include "app/cmd/events.h"
 #include "collect/event_probe.h"
 #include "output/json_writer.h"
+#include "util/alloc.h"
 #include "util/unicode.h"
 
 /* The event that a slot is for; or for a part of a sum, the slot's own name. */
@@ -104,8 +105,8 @@ static bool add_plan(struct buffer *out, struct setup *setup, const struct optio
 bool planning_run(struct buffer *out, struct setup *setup, const struct options *options,
                   struct error *error)
 {
-    struct view *view = malloc(sizeof *view);
-    struct run *run = calloc(1, sizeof *run);
+    struct view *view = xmalloc(sizeof *view);
+    struct run *run = xcalloc(1, sizeof *run);
     const struct view_options *shown = &options->view;
     bool alone = shown->user_events > 0 && !shown->screen && !shown->columns;
     bool done = (view && run) || error_no_memory(error);

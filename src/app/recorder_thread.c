@@ -6,17 +6,19 @@
 
 #include "app/message.h"
 #include "sampler/snapshot_queue.h"
+#include "util/alloc.h"
 
 struct recorder_thread {
     struct recorder recorder;
     struct snapshot_queue queue;
     pthread_t thread;
     atomic_bool failed;
+    atomic_bool out_of_memory;
     bool dropping;
 };
 
 /* A full disk is when the metrics are needed most, so a failure ends only the recording. */
-static void *run_thread(void *argument)
+static void record_snapshots(void *argument)
 {
     struct recorder_thread *thread = argument;
     struct error error;
@@ -30,12 +32,18 @@ static void *run_thread(void *argument)
         }
         snapshot_release(snapshot);
     }
+}
+
+static void *run_thread(void *argument)
+{
+    struct recorder_thread *thread = argument;
+    thread->out_of_memory = !catch_out_of_memory(record_snapshots, thread);
     return NULL;
 }
 
 struct recorder_thread *recorder_thread_start(struct recorder *recorder, struct error *error)
 {
-    struct recorder_thread *thread = calloc(1, sizeof *thread);
+    struct recorder_thread *thread = xcalloc(1, sizeof *thread);
     if (!thread) {
         error_no_memory(error);
         return NULL;
@@ -54,6 +62,8 @@ struct recorder_thread *recorder_thread_start(struct recorder *recorder, struct 
 
 bool recorder_thread_add(struct recorder_thread *thread, const struct snapshot *snapshot)
 {
+    if (thread->out_of_memory)
+        out_of_memory();
     if (thread->failed)
         return true;
     struct snapshot *copy = snapshot_copy(snapshot);
@@ -73,6 +83,8 @@ bool recorder_thread_close(struct recorder_thread *thread, struct error *error)
         return true;
     snapshot_queue_close(&thread->queue, &(struct error){0});
     pthread_join(thread->thread, NULL);
+    if (thread->out_of_memory)
+        out_of_memory();
     bool done = recorder_close(&thread->recorder, error);
     snapshot_queue_destroy(&thread->queue);
     free(thread);

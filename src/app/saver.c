@@ -5,6 +5,7 @@
 
 #include "app/message.h"
 #include "app/recorder.h"
+#include "util/alloc.h"
 #include "util/capabilities.h"
 #include "util/slow_lookup.h"
 #include "util/text.h"
@@ -72,7 +73,7 @@ const char *saver_start(struct saver *saver, const struct ring *ring,
     if (!saver->pool)
         saver->pool = lookup_pool_new(1, CAPABILITY_BIT(CAP_DAC_OVERRIDE));
     struct saving *saving =
-        saver->pool ? malloc(sizeof *saving + ring->length * sizeof saving->snapshots[0]) : NULL;
+        saver->pool ? xmalloc(sizeof *saving + ring->length * sizeof saving->snapshots[0]) : NULL;
     if (!saving)
         return "Cannot save: out of memory.";
     *saving =

@@ -9,6 +9,7 @@
 
 #include "event/papi_presets.h"
 #include "sampler/sampler.h"
+#include "util/alloc.h"
 
 enum { FAULTS = 1, INSTRUCTIONS, CYCLES };
 
@@ -74,7 +75,7 @@ static void count_load(struct selftest *trial, const struct setup *setup, const 
 {
     char byte;
     struct scope scope = {.pids = &pid, .pid_count = 1};
-    struct event_set *events = malloc(sizeof *events);
+    struct event_set *events = xmalloc(sizeof *events);
     if (!events) {
         error_no_memory(&trial->refusal);
         return;

@@ -150,7 +150,7 @@ bool session_open(struct session *session, struct options *options, struct setup
                     session->dashboard ? !session->windowed : options->view.totals))
         return error_no_memory(error);
     if (feed->reader && !session->dashboard)
-        reader_carry_over(feed->reader, session->model.totals);
+        reader_carry_over(feed->reader, model_totals(&session->model));
     return warnings_give(session, error);
 }
 
@@ -163,7 +163,7 @@ void session_header(const struct session *session, struct run_header *header)
     header->user_events = session->options->view.user_events;
     header->interval = recorded ? header->interval : session->pace.interval;
     /* A history that has lost its start no longer has the whole of a command. */
-    header->launched &= !oldest || (recorded ? oldest->bookmark.number : ring_oldest(ring)) == 1;
+    header->launched &= !oldest || (recorded ? oldest->number : ring_oldest(ring)) == 1;
 }
 
 bool session_drop_privilege(const struct session *session, bool makes_files, struct error *error)
@@ -189,6 +189,15 @@ static int finish_command(struct session *session, int status)
         message("%s ended with status %d, but pmctop's output is incomplete", command->words[0],
                 command->status);
     return status ? status : EXIT_PMCTOP_FAILED;
+}
+
+void session_exit_out_of_memory(struct session *session)
+{
+    supervisor_rescue(&session->supervisor);
+    int status =
+        status_report(&(struct error){ERROR_FAILED, "out of memory"}, session->options->command);
+    session->failed = true;
+    _exit(session->command.words ? finish_command(session, status) : status);
 }
 
 int session_close(struct session *session, int status)

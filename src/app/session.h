@@ -31,6 +31,12 @@ bool session_open(struct session *session, struct options *options, struct setup
 /* Waits for the command, if there is one, and returns its exit status. Else returns `status`. */
 int session_close(struct session *session, int status);
 
+/*
+ * Ends pmctop after catch_out_of_memory has failed. It restores the terminal and waits for the
+ * command, but touches nothing that an allocation may have left half changed.
+ */
+_Noreturn void session_exit_out_of_memory(struct session *session);
+
 /* The feed's origin, with all that a recording of it needs. */
 void session_header(const struct session *session, struct run_header *header);
 

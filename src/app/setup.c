@@ -7,6 +7,7 @@
 #include "app/status.h"
 #include "collect/event_probe.h"
 #include "event/papi_presets.h"
+#include "util/alloc.h"
 #include "util/file.h"
 
 static bool opens(const void *context, const struct event *event)
@@ -20,7 +21,7 @@ static bool opens(const void *context, const struct event *event)
 static bool load_event_file(struct setup *setup, const struct options *options, struct error *error)
 {
     long smt = 1;
-    status_guard_jansson(options->command);
+
     file_read_number(AT_FDCWD, "/sys/devices/system/cpu/smt/active", &smt);
     /* A file for another machine is planned for its worse case. */
     bool own = setup->resolver.vendor == VENDOR_INTEL && setup->machine.has_pmu;
@@ -70,7 +71,7 @@ bool setup_adopt(struct setup *setup, struct options *options, const struct run_
 
 struct setup *setup_open(struct options *options, struct error *error)
 {
-    struct setup *setup = calloc(1, sizeof *setup);
+    struct setup *setup = xcalloc(1, sizeof *setup);
     if (!setup) {
         error_no_memory(error);
         return NULL;

@@ -14,6 +14,3 @@ enum {
 
 /* Prints the error, and returns its status. `launches` if the command line has "-- COMMAND". */
 int status_report(const struct error *error, bool launches);
-
-/* Jansson 2.14 writes past its buffer if that cannot grow. After this, pmctop exits instead. */
-void status_guard_jansson(bool launches);

@@ -116,6 +116,15 @@ void supervisor_set_rescue(struct supervisor *supervisor, void (*rescue)(void *c
     pthread_mutex_unlock(&supervisor->lock);
 }
 
+void supervisor_rescue(struct supervisor *supervisor)
+{
+    pthread_mutex_lock(&supervisor->lock);
+    if (supervisor->rescue)
+        supervisor->rescue(supervisor->context);
+    supervisor->rescue = NULL;
+    pthread_mutex_unlock(&supervisor->lock);
+}
+
 static void tell(struct supervisor *supervisor, int final_status, bool closing)
 {
     pthread_mutex_lock(&supervisor->lock);

@@ -38,5 +38,8 @@ void supervisor_close(struct supervisor *supervisor);
 void supervisor_set_rescue(struct supervisor *supervisor, void (*rescue)(void *context),
                            void *context);
 
+/* Calls that function now, if there is one. */
+void supervisor_rescue(struct supervisor *supervisor);
+
 /* Only cleaning up is left. If that blocks, pmctop exits with this status, signal or not. */
 void supervisor_expect_exit(struct supervisor *supervisor, int status);

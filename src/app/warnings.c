@@ -6,13 +6,6 @@
 #include "collect/hints.h"
 #include "util/text.h"
 
-/* Whether a notice of collect/hints.c only says which events cannot be counted. */
-static bool tells_of_events(const char *notice)
-{
-    return strstr(notice, "Cannot count ") == notice ||
-           strstr(notice, "No hardware counters") == notice;
-}
-
 /*
  * Names the requested events that cannot be counted, and why. Returns false if there are none.
  * Sets `covers_notice` if the run's first notice would say the same again.
@@ -39,9 +32,11 @@ static bool describe_missing(const struct run *run, struct event_mask requested,
     }
     if (previous)
         text_append(text, size, ": %s", previous->reason);
+    char line[NOTICE_SIZE];
+    notice_format(line, &run->notices[0]);
     if (denied && run->notice_count > 0)
-        text_append(text, size, ". %s", run->notices[0]);
-    *covers_notice = previous && (denied || tells_of_events(run->notices[0]));
+        text_append(text, size, ". %s", line);
+    *covers_notice = previous && (denied || run->notices[0].code == NOTICE_MISSING_EVENTS);
     return previous != NULL;
 }
 
@@ -87,8 +82,11 @@ bool warnings_give(const struct session *session, struct error *error)
         message("%s", lacking);
     if (misses)
         message("%s", missing);
-    for (size_t i = covers_notice; i < run->notice_count; i++)
-        message("%s", run->notices[i]);
+    for (size_t i = covers_notice; i < run->notice_count; i++) {
+        char line[NOTICE_SIZE];
+        notice_format(line, &run->notices[i]);
+        message("%s", line);
+    }
     if (options->view.idle && feed->reader && !feed->header.idle)
         message("%s has no idle tasks. Fix: record with -i", feed->name);
     return true;
@@ -96,8 +94,12 @@ bool warnings_give(const struct session *session, struct error *error)
 
 void warnings_give_new(const struct run *run, const struct snapshot *snapshot, unsigned *told)
 {
-    for (enum warning warning = 0; warning < WARNINGS; warning++)
-        if (snapshot->warnings & ~*told & 1U << warning)
-            message_if_writable("%s", run->warnings[warning]);
+    for (enum warning warning = 0; warning < WARNINGS; warning++) {
+        if (!(snapshot->warnings & ~*told & 1U << warning))
+            continue;
+        char line[NOTICE_SIZE];
+        notice_format(line, &run->warnings[warning]);
+        message_if_writable("%s", line);
+    }
     *told |= snapshot->warnings;
 }

@@ -62,7 +62,7 @@ void hint_on_descriptors(const char *problem, char text[NOTICE_SIZE])
 
 void hint_on_warnings(size_t capacity, bool short_of_descriptors, struct run *run)
 {
-    char *out_of_counters = run->warnings[WARNING_OUT_OF_COUNTERS];
+    char out_of_counters[NOTICE_SIZE];
     if (short_of_descriptors)
         hint_on_descriptors("leaves threads without counters", out_of_counters);
     else
@@ -70,11 +70,12 @@ void hint_on_warnings(size_t capacity, bool short_of_descriptors, struct run *ru
                     "The %s engine has counters for only %zu threads. "
                     "Fix: --engine bpf, or count fewer processes",
                     run->engine, capacity);
-    text_copy(run->warnings[WARNING_IMPLAUSIBLE], NOTICE_SIZE,
-              "Cycles or instructions are implausible (!) for the CPU time: a broken PMU?");
-    text_copy(run->warnings[WARNING_SHORT_INTERVAL], NOTICE_SIZE,
-              "The interval is too short for PAPI to estimate so many events. "
-              "Fix: a longer -d, or --engine perf");
+    run->warnings[WARNING_OUT_OF_COUNTERS] = notice_parse(NOTICE_OTHER, out_of_counters);
+    run->warnings[WARNING_IMPLAUSIBLE] = notice_parse(
+        NOTICE_OTHER, "Cycles or instructions are implausible (!) for the CPU time: a broken PMU?");
+    run->warnings[WARNING_SHORT_INTERVAL] =
+        notice_parse(NOTICE_OTHER, "The interval is too short for PAPI to estimate so many events. "
+                                   "Fix: a longer -d, or --engine perf");
 }
 
 void hint_on_event(const struct pmu_support *machine, int refusal, struct run_event *event)
@@ -111,7 +112,7 @@ static void explain_missing_events(struct run *run)
         reason = event->reason;
     }
     if (reason)
-        run_add_notice(run, "Cannot count %s: %s.", names, reason);
+        run_add_notice(run, NOTICE_MISSING_EVENTS, "Cannot count %s: %s.", names, reason);
 }
 
 /* Privilege brings no counters where there is no PMU, so nothing here may suggest sudo. */
@@ -122,13 +123,15 @@ static void advise_without_pmu(const struct pmu_support *machine, const struct l
     for (size_t i = 0; i < run->event_count; i++)
         missed |= run->events[i].quality != 0;
     if (missed && machine->virtual)
-        run_add_notice(run, "No hardware counters: this VM has no PMU. "
-                            "Fix: enable its virtual PMU.");
+        run_add_notice(run, NOTICE_MISSING_EVENTS,
+                       "No hardware counters: this VM has no PMU. "
+                       "Fix: enable its virtual PMU.");
     else if (missed)
-        run_add_notice(run, "No hardware counters: the kernel found no PMU. "
-                            "In a VM, enable the virtual PMU.");
+        run_add_notice(run, NOTICE_MISSING_EVENTS,
+                       "No hardware counters: the kernel found no PMU. "
+                       "In a VM, enable the virtual PMU.");
     if (limits->hidepid)
-        run_add_notice(run,
+        run_add_notice(run, NOTICE_OTHER,
                        "/proc hides other users' processes (hidepid). "
                        "Fix, as root: mount -o remount,hidepid=0 /proc (risk: %s)",
                        risk_of_showing_processes);
@@ -142,26 +145,28 @@ void hint_on_run(const struct pmu_support *machine, const struct limits *limits,
     }
     char text[NOTICE_SIZE];
     if (machine->busy) {
-        run_add_notice(run, "%s", hint_on_held_pmu);
+        run_add_notice(run, NOTICE_OTHER, "%s", hint_on_held_pmu);
     } else if (machine->refusal) {
         hint_on_refusal(machine, limits->program, text);
-        run_add_notice(run, "%s", text);
+        run_add_notice(run, NOTICE_OTHER, "%s", text);
     } else if (!limits->counters && *limits->engine_refusal) {
-        run_add_notice(run, "%s", limits->engine_refusal);
+        run_add_notice(run, NOTICE_OTHER, "%s", limits->engine_refusal);
     } else if (!limits->counters) {
-        run_add_notice(run, "The proc engine has no counters. Fix: leave out --engine proc");
+        run_add_notice(run, NOTICE_OTHER,
+                       "The proc engine has no counters. Fix: leave out --engine proc");
     } else if (limits->other_users) {
         join(text,
              machine->kernel_level ? "Only your own processes have counters"
                                    : "Only your own processes have counters, at user level",
              machine, fix_for_privilege(machine, limits->program, "PERFMON"));
-        run_add_notice(run, "%s", text);
+        run_add_notice(run, NOTICE_OTHER, "%s", text);
     } else if (!machine->kernel_level) {
         join(text, "Kernel time is not counted", machine, fix_for_paranoid(1));
-        run_add_notice(run, "%s", text);
+        run_add_notice(run, NOTICE_OTHER, "%s", text);
     }
     if (limits->hidepid)
-        run_add_notice(run, "/proc hides other users' processes (hidepid). Fix: sudo %s",
+        run_add_notice(run, NOTICE_OTHER,
+                       "/proc hides other users' processes (hidepid). Fix: sudo %s",
                        limits->program);
     if (limits->counters)
         explain_missing_events(run);

@@ -6,6 +6,7 @@
 
 #include "config/ini.h"
 #include "config/schema.h"
+#include "util/alloc.h"
 #include "util/string_buffer.h"
 #include "util/text.h"
 
@@ -45,7 +46,7 @@ static char *new_place(const struct loading *loading, int line)
 {
     char place[PATH_MAX + 16];
     text_format(place, sizeof place, "%s:%d", loading->file, line);
-    return strdup(place);
+    return xstrdup(place);
 }
 
 static bool add_section(struct loading *loading, enum section_kind kind, const char *name, int line,
@@ -56,7 +57,7 @@ static bool add_section(struct loading *loading, enum section_kind kind, const c
         return error_usage(error, "too many sections: the limit is %d", CONFIG_SECTIONS_MAX);
     if (kind == SECTION_SCREEN && config_at(config, kind, SCREENS_MAX - 1))
         return error_usage(error, "too many screens: the limit is %d", SCREENS_MAX);
-    struct section *section = calloc(1, sizeof *section);
+    struct section *section = xcalloc(1, sizeof *section);
     if (!section || !list_add(&config->sections, section)) {
         free(section);
         return error_no_memory(error);

@@ -4,100 +4,158 @@
 #include <string.h>
 
 #include "data/cgroup_name.h"
+#include "util/alloc.h"
 #include "util/text.h"
 
-/* One allocation holds a task and, behind it, its strings. */
-static struct entity *allocate(const struct entity *from, size_t string_bytes)
+static const struct entity unlabelled = {
+    .name = "", .cmdline = "", .user = "", .cgroup = "", .unit = "", .uid = (uid_t)-1};
+
+static const struct {
+    const char *name;
+    size_t offset; /* of its text in struct entity */
+} labels[] = {
+    [LABEL_COMMAND] = {"command", offsetof(struct entity, name)},
+    [LABEL_CMDLINE] = {"cmdline", offsetof(struct entity, cmdline)},
+    [LABEL_UID] = {"uid", 0},
+    [LABEL_USER] = {"user", offsetof(struct entity, user)},
+    [LABEL_CGROUP] = {"cgroup", offsetof(struct entity, cgroup)},
+    [LABEL_UNIT] = {"unit", offsetof(struct entity, unit)},
+};
+
+const char *label_name(enum label label)
 {
-    struct entity *task = malloc(sizeof *task + string_bytes);
-    if (!task)
-        return NULL;
-    *task = (struct entity){
+    return labels[label].name;
+}
+
+const char *entity_label(const struct entity *entity, enum label label)
+{
+    const void *field = (const char *)entity + labels[label].offset;
+    return label == LABEL_UID ? NULL : *(const char *const *)field;
+}
+
+uint64_t entity_label_hash(const struct entity *entity, enum label label)
+{
+    switch (label) {
+    case LABEL_COMMAND:
+        return entity->name_hash;
+    case LABEL_CGROUP:
+        return entity->cgroup_hash;
+    case LABEL_UID:
+        return (uint64_t)entity->uid + 1;
+    default:
+        return text_hash(entity_label(entity, label));
+    }
+}
+
+/* One allocation holds an entity and, behind it, its texts. */
+static struct entity *allocate(enum entity_kind kind, const struct entity *from, size_t text_bytes)
+{
+    struct entity *entity = xmalloc(sizeof *entity + text_bytes);
+    *entity = (struct entity){
+        .kind = kind,
         .id = from->id,
-        .pid = from->pid,
-        .tid = from->tid,
-        .ppid = from->ppid,
-        .uid = from->uid,
-        .start_time = from->start_time,
         .cmdline = from->cmdline,
         .user = from->user,
         .cgroup = from->cgroup,
         .unit = from->unit,
+        .uid = from->uid,
+        .cpu = from->cpu,
+        .pid = from->pid,
+        .tid = from->tid,
+        .ppid = from->ppid,
         .outside = from->outside,
+        .start_time = from->start_time,
         .references = 1,
-        .bytes = sizeof *task + string_bytes,
+        .bytes = sizeof *entity + text_bytes,
     };
-    return task;
+    return entity;
 }
 
-static const char *place(char **room, const char *text)
+static const char *append_text(char **end, const char *text)
 {
-    const char *start = *room;
-    *room = stpcpy(*room, text) + 1;
+    const char *start = *end;
+    *end = stpcpy(*end, text) + 1;
     return start;
 }
 
-/* A process that forks and exits, again and again, must not keep all of its past. */
-static bool keeps_parent(const struct entity *task)
+/* A process that forks and exits, again and again, must not keep all of its ancestors. */
+static bool keeps_parent(const struct entity *process)
 {
-    return task->parent && task->parent->ancestors < LINEAGE_MAX;
+    return process->parent && process->parent->ancestors < LINEAGE_MAX;
 }
 
-struct entity *task_new_process(const struct entity *from)
+static struct entity *copy(enum entity_kind kind, const struct entity *from)
 {
-    struct entity *task = allocate(from, strlen(from->name) + strlen(from->cmdline) +
-                                             strlen(from->user) + 2 * strlen(from->cgroup) + 5);
-    if (!task)
-        return NULL;
-    char *room = (char *)(task + 1);
-    task->name = place(&room, from->name);
-    task->cmdline = place(&room, from->cmdline);
-    task->user = place(&room, from->user);
-    task->cgroup = place(&room, from->cgroup);
-    task->unit = room;
-    cgroup_short_name(room, from->cgroup);
-    task->parent = keeps_parent(from) ? entity_retain(from->parent) : NULL;
-    task->ancestors = task->parent ? task->parent->ancestors + 1 : 0;
-    task->name_hash = text_hash(task->name);
-    task->cgroup_hash = text_hash(task->cgroup);
-    return task;
+    size_t text_bytes = strlen(from->name) + strlen(from->cmdline) + strlen(from->user) +
+                        2 * strlen(from->cgroup) + 5;
+    struct entity *entity = allocate(kind, from, text_bytes);
+    char *end = (char *)(entity + 1);
+    entity->name = append_text(&end, from->name);
+    entity->cmdline = append_text(&end, from->cmdline);
+    entity->user = append_text(&end, from->user);
+    entity->cgroup = append_text(&end, from->cgroup);
+    entity->unit = end;
+    cgroup_short_name(end, from->cgroup);
+    entity->parent = keeps_parent(from) ? entity_retain(from->parent) : NULL;
+    entity->ancestors = entity->parent ? entity->parent->ancestors + 1 : 0;
+    entity->name_hash = text_hash(entity->name);
+    entity->cgroup_hash = text_hash(entity->cgroup);
+    return entity;
+}
+
+struct entity *entity_new_process(const struct entity *from)
+{
+    return copy(ENTITY_PROCESS, from);
 }
 
 struct entity *entity_new_cpu(unsigned cpu)
 {
     char name[16];
     text_format(name, sizeof name, "cpu%u", cpu);
-    return task_new_process(&(struct entity){(uint64_t)cpu + 1, (pid_t)cpu, (pid_t)cpu,
-                                             .uid = (uid_t)-1, .name = name, .cmdline = "",
-                                             .user = "", .cgroup = ""});
+    struct entity from = unlabelled;
+    from.id = (uint64_t)cpu + 1;
+    from.name = name;
+    from.cpu = cpu;
+    return copy(ENTITY_CPU, &from);
 }
 
-static struct entity *new_thread(struct entity *process, uint64_t id, pid_t tid, int64_t start_time,
-                                 const char *name)
+struct entity *entity_new_group(uint64_t id, const struct entity *member, enum label key,
+                                enum label title)
 {
-    struct entity *task = allocate(process, strlen(name) + 1);
-    if (!task)
-        return NULL;
-    char *room = (char *)(task + 1);
-    task->id = id;
-    task->tid = tid;
-    task->start_time = start_time;
-    task->name = place(&room, name);
-    task->process = entity_retain(process);
-    return task;
+    struct entity from = unlabelled;
+    from.id = id;
+    from.name = entity_label(member, title);
+    if (!*from.name && title != LABEL_COMMAND)
+        from.name = "[unknown]";
+    if (key == LABEL_UID)
+        from.uid = member->uid;
+    if (title == LABEL_USER)
+        from.user = member->user;
+    if (key == LABEL_CGROUP || key == LABEL_UNIT)
+        from.cgroup = member->cgroup;
+    /* Where a task shows its command line, a group shows its key in full. */
+    if (key != LABEL_UID && key != LABEL_COMMAND)
+        from.cmdline = entity_label(member, key);
+    return copy(ENTITY_GROUP, &from);
 }
 
-struct entity *task_update_thread(struct entity **thread, struct entity *process, uint64_t id,
-                                  pid_t tid, int64_t start_time, const char *name)
+struct entity *entity_update_thread(struct entity **thread, struct entity *process, uint64_t id,
+                                    pid_t tid, int64_t start_time, const char *name)
 {
-    if (!*thread || (*thread)->process != process || strcmp((*thread)->name, name) != 0) {
-        entity_release(*thread);
-        *thread = new_thread(process, id, tid, start_time, name);
-    }
-    return *thread;
+    if (*thread && (*thread)->process == process && strcmp((*thread)->name, name) == 0)
+        return *thread;
+    struct entity *updated = allocate(ENTITY_THREAD, process, strlen(name) + 1);
+    char *end = (char *)(updated + 1);
+    updated->id = id;
+    updated->tid = tid;
+    updated->start_time = start_time;
+    updated->name = append_text(&end, name);
+    updated->process = entity_retain(process);
+    entity_release(*thread);
+    return *thread = updated;
 }
 
-uint64_t task_part_key(const struct entity *process)
+uint64_t entity_part_key(const struct entity *process)
 {
     enum { PART_HASH_BITS = 24 };
     uint64_t mixed = (process->name_hash + 3 * process->cgroup_hash + process->uid) *
@@ -105,18 +163,18 @@ uint64_t task_part_key(const struct entity *process)
     return process->id << PART_HASH_BITS | mixed >> (64 - PART_HASH_BITS);
 }
 
-struct entity *entity_retain(struct entity *task)
+struct entity *entity_retain(struct entity *entity)
 {
-    atomic_fetch_add_explicit(&task->references, 1, memory_order_relaxed);
-    return task;
+    atomic_fetch_add_explicit(&entity->references, 1, memory_order_relaxed);
+    return entity;
 }
 
-void entity_release(struct entity *task)
+void entity_release(struct entity *entity)
 {
-    while (task && atomic_fetch_sub(&task->references, 1) == 1) {
-        struct entity *next = task->process ? task->process : task->parent;
-        free(task);
-        task = next;
+    while (entity && atomic_fetch_sub(&entity->references, 1) == 1) {
+        struct entity *next = entity->process ? entity->process : entity->parent;
+        free(entity);
+        entity = next;
     }
 }
 

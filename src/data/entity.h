@@ -1,80 +1,109 @@
-/* Who a process or thread is. A task never changes, so snapshots and threads share it. */
+/*
+ * What a row is about: a process, a thread, a CPU, or a group of processes. An entity never
+ * changes, so snapshots and threads share it by counting references.
+ */
 #pragma once
 
 #include <stdatomic.h>
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
 
-/* The most ancestors that a task keeps. */
+/* The most ancestors that a process keeps. */
 enum { LINEAGE_MAX = 64 };
 
+/* Processes and threads are both called tasks, as in the kernel. */
+enum entity_kind { ENTITY_PROCESS, ENTITY_THREAD, ENTITY_CPU, ENTITY_GROUP };
+
 struct entity {
+    enum entity_kind kind;
+
     /*
-     * Stands for the PID together with the start time: a reused PID gets a new id, and a renamed
-     * task keeps its own. A process has the id of its main thread.
+     * Unique among the entities of one grouping. A task's id stands for its PID together with its
+     * start time: a reused PID gets a new id, and a renamed task keeps its id. A process has the
+     * id of its main thread.
      */
     uint64_t id;
+
+    /* The labels. Texts are untrusted bytes, and are empty where they do not apply, never NULL. */
+    const char *name;
+    const char *cmdline; /* collectors leave this and `user` empty: see system/name_lookup.h */
+    const char *user;
+    const char *cgroup;
+    const char *unit; /* the short name of the cgroup */
+    uid_t uid;        /* -1 where it does not apply */
+
+    unsigned cpu; /* only for ENTITY_CPU */
+
+    /* Only for tasks. */
     pid_t pid;
     pid_t tid;
     pid_t ppid;
-    uid_t uid;
-    int64_t start_time; /* since the epoch */
-
-    /* Untrusted bytes, never NULL. In an engine's own tasks, cmdline and user are empty. */
-    const char *name;
-    const char *cmdline;
-    const char *user;
-    const char *cgroup;
-
-    /* Derived from those. */
-    const char *unit; /* how the cgroup reads */
-    uint64_t name_hash;
-    uint64_t cgroup_hash;
-
-    struct entity *process; /* of a thread, which shares all its strings but the name; else NULL */
+    bool outside;           /* the run does not count this task, so it can run and have no row */
+    int64_t start_time;     /* since the epoch */
+    struct entity *process; /* a thread's process, whose labels it shares but for the name */
 
     /*
-     * Of a process: its parent as that was when this task was made, or NULL. So a snapshot knows
-     * the ancestors of its rows, though those did not run. A parent outside the run has the id 0.
+     * A process's parent, as it was when this entity was made, or NULL. So a snapshot knows the
+     * ancestors of its rows, even those that did not run. A parent outside the run has the id 0.
      */
     struct entity *parent;
-    bool outside; /* the run does not count it, so having no row says nothing */
 
     /* Private. */
+    uint64_t name_hash;
+    uint64_t cgroup_hash;
     unsigned ancestors;
     atomic_uint references;
     size_t bytes;
 };
 
-/* Copies the ids, strings and parent of `from`. These three return NULL without memory. */
-struct entity *task_new_process(const struct entity *from);
+/* The labels by which processes can be grouped. */
+enum label { LABEL_COMMAND, LABEL_CMDLINE, LABEL_UID, LABEL_USER, LABEL_CGROUP, LABEL_UNIT };
 
-/* Stands for a CPU, whose number is its `pid`. */
+/* The name of a label's field in JSON and CSV. */
+const char *label_name(enum label label);
+
+/* The text of a label. Returns NULL for LABEL_UID, which is a number. */
+const char *entity_label(const struct entity *entity, enum label label);
+
+/* A number that is the same for entities that have the same value of a label. */
+uint64_t entity_label_hash(const struct entity *entity, enum label label);
+
+/* A process with the ids, labels and parent of `from`. */
+struct entity *entity_new_process(const struct entity *from);
+
 struct entity *entity_new_cpu(unsigned cpu);
 
-/* Replaces `*thread`, which may be NULL, unless it is still right. Returns it. */
-struct entity *task_update_thread(struct entity **thread, struct entity *process, uint64_t id,
-                                  pid_t tid, int64_t start_time, const char *name);
+/* A group that has two of the labels of `member`, and is named by the second. */
+struct entity *entity_new_group(uint64_t id, const struct entity *member, enum label key,
+                                enum label title);
 
-/* The process of a thread, or the process itself. */
-static inline const struct entity *task_process(const struct entity *task)
+/* Replaces `*thread`, which may be NULL, unless it has this process and name. Returns `*thread`. */
+struct entity *entity_update_thread(struct entity **thread, struct entity *process, uint64_t id,
+                                    pid_t tid, int64_t start_time, const char *name);
+
+static inline bool entity_is_task(const struct entity *entity)
 {
-    return task->process ? task->process : task;
+    return entity->kind == ENTITY_PROCESS || entity->kind == ENTITY_THREAD;
+}
+
+/* The process of a thread. Any other entity is returned as it is. */
+static inline const struct entity *entity_process(const struct entity *entity)
+{
+    return entity->process ? entity->process : entity;
 }
 
 /* Orders the parts of processes: by id, then by a hash of the name, user and cgroup. */
-uint64_t task_part_key(const struct entity *process);
+uint64_t entity_part_key(const struct entity *process);
 
-struct entity *entity_retain(struct entity *task);
-void entity_release(struct entity *task);
+struct entity *entity_retain(struct entity *entity);
+void entity_release(struct entity *entity);
 
 /* Whether anything but the caller holds a reference. */
-static inline bool entity_is_shared(const struct entity *task)
+static inline bool entity_is_shared(const struct entity *entity)
 {
-    return task->references > 1;
+    return entity->references > 1;
 }
 
-/* Whether the public fields are the same. */
+/* Whether two tasks have the same ids, labels and parent. */
 bool entity_equal(const struct entity *a, const struct entity *b);

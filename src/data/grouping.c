@@ -1,41 +1,63 @@
 #include "data/grouping.h"
 
+/* clang-format off */
+static const struct grouping_spec groupings[GROUPINGS] = {
+    [GROUP_PROCESS] = {"process", "processes", .kind = ENTITY_PROCESS},
+    [GROUP_THREAD]  = {"thread",  "threads",   .kind = ENTITY_THREAD},
+    [GROUP_COMMAND] = {"command", "commands",  ENTITY_GROUP, LABEL_COMMAND, LABEL_COMMAND},
+    [GROUP_USER]    = {"user",    "users",     ENTITY_GROUP, LABEL_UID,     LABEL_USER},
+    [GROUP_CGROUP]  = {"cgroup",  "cgroups",   ENTITY_GROUP, LABEL_CGROUP,  LABEL_UNIT},
+    [GROUP_CPU]     = {"cpu",     "cpus",      .kind = ENTITY_CPU},
+};
+/* clang-format on */
+
+const struct grouping_spec *grouping_spec(enum grouping grouping)
+{
+    return &groupings[grouping];
+}
+
 const char *grouping_name(size_t grouping)
 {
-    static const char *const names[GROUPINGS] = {"process", "thread", "command",
-                                                 "user",    "cgroup", "cpu"};
-    return grouping < GROUPINGS ? names[grouping] : NULL;
+    return grouping < GROUPINGS ? groupings[grouping].name : NULL;
+}
+
+bool grouping_is_tasks(enum grouping grouping)
+{
+    return groupings[grouping].kind == ENTITY_PROCESS || groupings[grouping].kind == ENTITY_THREAD;
+}
+
+bool grouping_is_sums(enum grouping grouping)
+{
+    return groupings[grouping].kind == ENTITY_GROUP;
+}
+
+bool grouping_is_cpus(enum grouping grouping)
+{
+    return groupings[grouping].kind == ENTITY_CPU;
+}
+
+bool grouping_uses_cgroups(enum grouping grouping)
+{
+    enum label key = groupings[grouping].key;
+    return grouping_is_sums(grouping) && (key == LABEL_CGROUP || key == LABEL_UNIT);
 }
 
 uint64_t grouping_key(enum grouping grouping, const struct entity *process)
 {
-    if (grouping == GROUP_USER)
-        return (uint64_t)process->uid + 1;
-    return grouping == GROUP_COMMAND ? process->name_hash : process->cgroup_hash;
+    return process->kind == ENTITY_GROUP ? process->id
+                                         : entity_label_hash(process, groupings[grouping].key);
 }
 
 struct entity *grouping_new_entity(enum grouping grouping, const struct entity *process)
 {
-    struct entity group = {.id = grouping_key(grouping, process),
-                           .uid = (uid_t)-1,
-                           .name = process->name,
-                           .cmdline = "",
-                           .user = "",
-                           .cgroup = ""};
-    if (grouping == GROUP_USER) {
-        group.uid = process->uid;
-        group.name = group.user = process->user;
-    } else if (grouping == GROUP_CGROUP) {
-        group.name = *process->unit ? process->unit : "[unknown]";
-        group.cmdline = group.cgroup = process->cgroup;
-    }
-    return task_new_process(&group);
+    const struct grouping_spec *spec = &groupings[grouping];
+    return entity_new_group(grouping_key(grouping, process), process, spec->key, spec->title);
 }
 
 const struct row *grouping_next_row(enum grouping grouping, const struct snapshot *snapshot,
                                     size_t *cursor)
 {
-    bool threads = grouping == GROUP_THREAD;
+    bool threads = groupings[grouping].kind == ENTITY_THREAD;
     bool sums = grouping_is_sums(grouping);
     while (*cursor < snapshot->processes.length) {
         const struct row *row = rows_at(&snapshot->processes, (*cursor)++);
@@ -44,9 +66,5 @@ const struct row *grouping_next_row(enum grouping grouping, const struct snapsho
     }
     const struct rows *finer = threads ? &snapshot->threads : &snapshot->parts;
     size_t index = (*cursor)++ - snapshot->processes.length;
-    if ((threads || sums) && index < finer->length)
-        return rows_at(finer, index);
-    const struct rows *dropped = sums ? &snapshot->dropped[grouping - GROUP_COMMAND] : NULL;
-    index -= finer->length;
-    return dropped && index < dropped->length ? rows_at(dropped, index) : NULL;
+    return (threads || sums) && index < finer->length ? rows_at(finer, index) : NULL;
 }

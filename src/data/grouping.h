@@ -1,8 +1,9 @@
-/* What a row stands for. */
+/* The groupings of -g: what each row of a table stands for. */
 #pragma once
 
 #include "data/snapshot.h"
 
+/* The g key goes through them in this order. */
 enum grouping {
     GROUP_PROCESS,
     GROUP_THREAD,
@@ -13,30 +14,43 @@ enum grouping {
     GROUPINGS,
 };
 
+struct grouping_spec {
+    const char *name;
+    const char *plural;
+    enum entity_kind kind; /* of its rows */
+
+    /* Only for ENTITY_GROUP. These two are also the group's fields in JSON and CSV. */
+    enum label key;   /* processes that have the same value of this label are summed */
+    enum label title; /* the label that gives the group its name */
+};
+
+const struct grouping_spec *grouping_spec(enum grouping grouping);
+
 /* The name of each grouping. Returns NULL past the last. */
 const char *grouping_name(size_t grouping);
 
-static inline bool grouping_is_tasks(enum grouping grouping)
-{
-    return grouping <= GROUP_THREAD;
-}
+/* Whether its rows are processes or threads. */
+bool grouping_is_tasks(enum grouping grouping);
 
-/* Whether its rows are sums of processes. */
-static inline bool grouping_is_sums(enum grouping grouping)
-{
-    return grouping >= GROUP_COMMAND && grouping <= GROUP_CGROUP;
-}
+/* Whether its rows are groups: sums of processes. */
+bool grouping_is_sums(enum grouping grouping);
 
-/* For such a grouping: the id of the group that a process is in. */
+/* Whether its rows are CPUs. */
+bool grouping_is_cpus(enum grouping grouping);
+
+/* Whether its rows change when a process moves to another cgroup. */
+bool grouping_uses_cgroups(enum grouping grouping);
+
+/* For a grouping of sums: the id of the group that a process, or that group itself, belongs to. */
 uint64_t grouping_key(enum grouping grouping, const struct entity *process);
 
-/* And a task that stands for that group. Its name is the group's. NULL without memory. */
+/* For a grouping of sums: a new entity for the group that a process belongs to. */
 struct entity *grouping_new_entity(enum grouping grouping, const struct entity *process);
 
 /*
- * The rows that a grouping other than by CPU is made from, in turn: those of the processes, but
- * for threads a split process's threads, and for sums a divided one's parts and those that
- * totals have dropped. `cursor` starts at 0. Returns NULL past the last.
+ * Iterates over the rows that a grouping of tasks or of sums is made from. These are the rows of
+ * the processes, except that threads replace a split process when grouping by thread, and parts
+ * replace a divided process in sums. `cursor` starts at 0. Returns NULL past the last.
  */
 const struct row *grouping_next_row(enum grouping grouping, const struct snapshot *snapshot,
                                     size_t *cursor);

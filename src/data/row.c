@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/alloc.h"
 #include "util/array.h"
 #include "util/macros.h"
 
@@ -36,6 +37,14 @@ struct row *rows_add_copy(struct rows *rows, const struct row *row)
     return copy;
 }
 
+struct rows rows_copy(const struct rows *rows)
+{
+    struct rows copy = {.events = rows->events};
+    for (size_t i = 0; i < rows->length; i++)
+        rows_add_copy(&copy, rows_at(rows, i));
+    return copy;
+}
+
 void rows_mark_partial(const struct rows *rows)
 {
     for (size_t i = 0; i < rows->length; i++)
@@ -57,7 +66,7 @@ void rows_seal(struct rows *rows)
         sorted++;
     if (sorted < rows->length)
         qsort(rows->storage, rows->length, size, by_key);
-    char *storage = reallocarray(rows->storage, rows->length, size);
+    char *storage = xreallocarray(rows->storage, rows->length, size);
     if (storage) {
         rows->storage = storage;
         rows->capacity = rows->length;

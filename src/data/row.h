@@ -16,7 +16,7 @@ struct memory {
 #define MEMORY_ALL_UNKNOWN ((struct memory){{MEMORY_UNKNOWN, MEMORY_UNKNOWN, MEMORY_UNKNOWN}})
 
 struct row {
-    uint64_t key; /* the id of its task; for a part, task_part_key */
+    uint64_t key; /* the id of its task; for a part, entity_part_key */
     struct entity *entity;
     struct memory memory;
     struct cpu_mask cpus; /* where it ran; unless the run is per_cpu, where it was last seen */
@@ -52,6 +52,8 @@ void row_add(struct row *sum, const struct row *more, size_t events);
 /* Appends a row with zero counts, valid until the next is added. NULL without memory. */
 struct row *rows_add(struct rows *rows, struct entity *task);
 struct row *rows_add_copy(struct rows *rows, const struct row *row);
+
+struct rows rows_copy(const struct rows *rows);
 
 void rows_mark_partial(const struct rows *rows);
 

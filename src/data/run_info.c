@@ -35,12 +35,14 @@ void run_zero_counts(const struct run *run, struct count *counts)
         counts[i] = (struct count){.quality = run->events[i].quality};
 }
 
-void run_add_notice(struct run *run, const char *format, ...)
+void run_add_notice(struct run *run, enum notice_code code, const char *format, ...)
 {
     if (run->notice_count == NOTICES_MAX)
         return;
+    char line[NOTICE_SIZE];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(run->notices[run->notice_count++], NOTICE_SIZE, format, arguments);
+    vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
+    run->notices[run->notice_count++] = notice_parse(code, line);
 }

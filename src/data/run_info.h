@@ -2,10 +2,11 @@
 #pragma once
 
 #include "data/count.h"
+#include "data/notice.h"
 #include "util/macros.h"
 #include "util/name_match.h"
 
-enum { NOTICES_MAX = 8, NOTICE_SIZE = 256, NATIVE_SIZE = 192 };
+enum { NOTICES_MAX = 8, NATIVE_SIZE = 192 };
 
 struct run_event {
     char name[NAME_SIZE];
@@ -40,10 +41,10 @@ struct run {
 
     /* What is missing on this machine, each with its fix; the most important first. */
     size_t notice_count;
-    char notices[NOTICES_MAX][NOTICE_SIZE];
+    struct notice notices[NOTICES_MAX];
 
     /* What to say if a snapshot has one of these. They are not recorded. */
-    char warnings[WARNINGS][NOTICE_SIZE];
+    struct notice warnings[WARNINGS];
 };
 
 /* The index of an event, or -1. */
@@ -59,4 +60,4 @@ const char *run_discovery(const struct run *run);
 /* The counts of a task that did nothing: zero, or unknown for an event that cannot be counted. */
 void run_zero_counts(const struct run *run, struct count *counts);
 
-void run_add_notice(struct run *run, const char *format, ...) PRINTF_LIKE(2);
+void run_add_notice(struct run *run, enum notice_code code, const char *format, ...) PRINTF_LIKE(3);

@@ -3,13 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/alloc.h"
 #include "util/macros.h"
 
 #define ALL_ROWS(snapshot)                                                                   \
     {                                                                                        \
         &(snapshot)->processes, &(snapshot)->threads, &(snapshot)->parts, &(snapshot)->cpus, \
-            &(snapshot)->departed, &(snapshot)->dropped[0], &(snapshot)->dropped[1],         \
-            &(snapshot)->dropped[2]                                                          \
+            &(snapshot)->departed                                                            \
     }
 
 static size_t head_size(size_t events)
@@ -19,7 +19,7 @@ static size_t head_size(size_t events)
 
 struct snapshot *snapshot_new(size_t events)
 {
-    struct snapshot *snapshot = calloc(1, head_size(events));
+    struct snapshot *snapshot = xcalloc(1, head_size(events));
     if (!snapshot)
         return NULL;
     struct rows *lists[] = ALL_ROWS(snapshot);
@@ -42,7 +42,7 @@ struct snapshot *snapshot_new_with_idle(size_t events)
 
 struct snapshot *snapshot_copy(const struct snapshot *snapshot)
 {
-    struct snapshot *copy = malloc(head_size(snapshot->events));
+    struct snapshot *copy = xmalloc(head_size(snapshot->events));
     if (!copy)
         return NULL;
     memcpy(copy, snapshot, head_size(snapshot->events));
@@ -120,7 +120,7 @@ void snapshot_zero_counts(const struct snapshot *snapshot, const struct run *run
 
 bool snapshot_lacks_subtree(const struct snapshot *snapshot, const struct entity *task)
 {
-    return task->outside || snapshot->pruned || snapshot->gap;
+    return task->outside || snapshot->gap;
 }
 
 size_t snapshot_bytes(const struct snapshot *snapshot)

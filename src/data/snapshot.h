@@ -45,17 +45,6 @@ struct focused_memory {
     uint64_t swap;
 };
 
-/* Where a snapshot is in the recording that it was read from. */
-struct bookmark {
-    uint64_t run;
-    uint64_t number; /* in that, from 1 */
-    uint32_t segment;
-    int64_t offset;
-    int64_t time;
-};
-
-enum { SUM_GROUPINGS = 3 };
-
 struct snapshot {
     int64_t time;     /* the end of the interval, since the epoch */
     int64_t duration; /* as measured by the monotonic clock */
@@ -64,10 +53,6 @@ struct snapshot {
     struct rows parts;    /* of those that are divided */
     struct rows cpus;     /* unless the run is per_cpu, at most the time of the whole machine */
     struct rows departed; /* processes that had rows, and exited outside the scope; no counts */
-
-    /* In totals: the processes whose rows were dropped, summed by command, user and cgroup. */
-    struct rows dropped[SUM_GROUPINGS];
-    bool pruned; /* there are such processes */
 
     /* A task that had started by this time may have done work that no row of its has. Else 0. */
     int64_t gap;
@@ -82,7 +67,10 @@ struct snapshot {
     bool interrupted;  /* by now, pmctop had been asked to stop */
     struct own_cost cost;
     struct focused_memory focus;
-    struct bookmark bookmark;
+
+    /* Only in a snapshot that was read from a recording. */
+    uint64_t run_id;
+    uint64_t number; /* within that run, from 1 */
 
     atomic_uint references;
     size_t events;

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "util/alloc.h"
 #include "util/text.h"
 #include "util/text_file.h"
 
@@ -139,8 +140,8 @@ static bool take_event(struct perfmon *file, json_t *object, bool smt, struct er
 {
     char room[32];
     struct perfmon_event *event = &file->events[file->length++];
-    event->name = strdup(text_of(object, "EventName", room));
-    event->help = strdup(text_of(object, "BriefDescription", room));
+    event->name = xstrdup(text_of(object, "EventName", room));
+    event->help = xstrdup(text_of(object, "BriefDescription", room));
     if (!event->name || !event->help)
         return error_no_memory(error);
     for (size_t end = strlen(event->help); end > 0 && event->help[end - 1] == ' ';)
@@ -165,7 +166,7 @@ static bool take_events(struct perfmon *file, json_t *root, bool smt, struct err
     const json_t *events = json_is_object(root) ? member(root, "Events") : root;
     if (json_array_size(events) == 0)
         return error_usage(error, "it has no array of events, at the top or under \"Events\"");
-    file->events = calloc(json_array_size(events), sizeof *file->events);
+    file->events = xcalloc(json_array_size(events), sizeof *file->events);
     if (!file->events)
         return error_no_memory(error);
     for (size_t i = 0; i < json_array_size(events); i++)
@@ -177,6 +178,8 @@ static bool take_events(struct perfmon *file, json_t *root, bool smt, struct err
 bool perfmon_load(struct perfmon *file, const char *path, bool smt, struct error *error)
 {
     struct buffer text = {0};
+    /* Jansson 2.14 writes past its buffer if an allocation returns NULL. */
+    json_set_alloc_funcs(xmalloc, free);
     json_error_t fault;
     bool readable = text_file_read(path, PERFMON_BYTES_MAX, &text, error);
     json_t *root = readable ? json_loadb(text.data, text.length, 0, &fault) : NULL;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/alloc.h"
 #include "util/text.h"
 #include "util/unicode.h"
 
@@ -29,7 +30,7 @@ static struct cumulative_group *dial_of(struct cumulative_counts *cumulative, co
     if (group)
         return group;
     size_t size = sizeof *group + cumulative->events * sizeof group->events[0];
-    group = calloc(1, size + strlen(label) + 1);
+    group = xcalloc(1, size + strlen(label) + 1);
     if (!group || !list_add(&cumulative->groups, group)) {
         free(group);
         return NULL;
@@ -104,8 +105,8 @@ bool cumulative_counts_add(struct cumulative_counts *cumulative, const struct re
     coverage_add(&cumulative->coverage_by_event, snapshot);
     for (size_t i = 0; room && i < result->length; i++) {
         const struct row *row = result->entries[i].row;
-        make_label(&label,
-                   result->grouping == GROUP_CGROUP ? row->entity->cgroup : row->entity->name);
+        const char *key = entity_label(row->entity, grouping_spec(result->grouping)->key);
+        make_label(&label, key ? key : row->entity->name);
         if (label.failed)
             break;
         bool known = map_get(&cumulative->by_key, text_hash(label.data)) || !is_group(label.data);

@@ -30,7 +30,8 @@ static bool field_matches(enum field field, const char *text, const struct entit
 {
     uint64_t number;
     bool digits = text_to_unsigned(text, UINT_MAX, &number);
-    bool is_id = digits && (number == (uint64_t)task->pid || number == (uint64_t)task->tid);
+    bool is_id = digits && entity_is_task(task) &&
+                 (number == (uint64_t)task->pid || number == (uint64_t)task->tid);
     switch (field) {
     case FIELD_PID:
         return is_id;

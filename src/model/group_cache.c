@@ -3,12 +3,13 @@
 #include <stdlib.h>
 
 #include "model/group_sums.h"
+#include "util/alloc.h"
 #include "util/macros.h"
 
 bool group_cache_make(struct group_cache *group_cache, const struct ring *ring,
                       enum grouping grouping, size_t length)
 {
-    *group_cache = (struct group_cache){.sums = calloc(length, sizeof *group_cache->sums)};
+    *group_cache = (struct group_cache){.sums = xcalloc(length, sizeof *group_cache->sums)};
     bool room = group_cache->sums;
     for (size_t age = 0; room && age < MIN(length, ring->length); age++) {
         const struct snapshot *snapshot = ring_at(ring, age);

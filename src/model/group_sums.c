@@ -1,5 +1,7 @@
 #include "model/group_sums.h"
 
+#include "util/alloc.h"
+
 #include <stdlib.h>
 
 struct place {
@@ -16,7 +18,7 @@ static struct place *place_of(struct group_sums *groups, const struct entity *pr
     struct entity *task = grouping_new_entity(groups->grouping, process);
     struct row *row = task ? rows_add(&groups->rows, task) : NULL;
     entity_release(task);
-    place = row ? malloc(sizeof *place) : NULL;
+    place = row ? xmalloc(sizeof *place) : NULL;
     if (!place || !map_put(&groups->places, key, place)) {
         free(place);
         return NULL;
@@ -34,7 +36,7 @@ bool group_sums_add_row(struct group_sums *groups, const struct row *part)
     struct row *row = rows_at(&groups->rows, place->index);
     row_add(row, part, groups->rows.events);
     row->named |= part->named;
-    uint64_t process = part->entity->pid ? part->entity->id : 0; /* a sum has no PID */
+    uint64_t process = entity_is_task(part->entity) ? part->entity->id : 0;
     if (!process || place->last_process != process)
         row->processes += part->processes;
     place->last_process = process;
@@ -50,6 +52,11 @@ bool group_sums_add(struct group_sums *groups, const struct snapshot *snapshot,
             !group_sums_add_row(groups, part))
             return false;
     return true;
+}
+
+bool group_sums_has(const struct group_sums *groups, const struct entity *process)
+{
+    return map_get(&groups->places, grouping_key(groups->grouping, process));
 }
 
 void group_sums_finish(struct group_sums *groups)

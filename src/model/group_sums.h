@@ -22,5 +22,8 @@ bool group_sums_add(struct group_sums *groups, const struct snapshot *snapshot,
 /* Adds one row: a process, a part or a sum. The parts of a process must come one after another. */
 bool group_sums_add_row(struct group_sums *groups, const struct row *part);
 
+/* Whether there is a row yet for the group of this process. */
+bool group_sums_has(const struct group_sums *groups, const struct entity *process);
+
 /* Frees all but the rows. */
 void group_sums_finish(struct group_sums *groups);

@@ -19,7 +19,7 @@ bool history_cursor_pause(struct history_cursor *moment, const struct model *liv
     moment->paused = true;
     cut_ring(moment, live);
     moment->model.idle = snapshot_retain(live->idle);
-    moment->model.totals = snapshot_copy(live->totals);
+    moment->model.totals = totals_copy(live->totals);
     return moment->model.totals != NULL;
 }
 
@@ -50,15 +50,14 @@ bool history_cursor_follow(struct history_cursor *moment, const struct model *li
     if (!totals || model->totals)
         return true;
     model->totals = totals_new(live->run);
-    bool room = model->totals;
-    for (size_t age = model->ring.length; room && age > 0; age--)
-        room = totals_add(model->totals, ring_at(&model->ring, age - 1));
-    return room;
+    for (size_t age = model->ring.length; age > 0; age--)
+        totals_add(model->totals, ring_at(&model->ring, age - 1));
+    return true;
 }
 
 void history_cursor_free(struct history_cursor *moment)
 {
     snapshot_release(moment->model.idle);
-    snapshot_release(moment->model.totals);
+    totals_free(moment->model.totals);
     *moment = (struct history_cursor){0};
 }

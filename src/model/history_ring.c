@@ -1,5 +1,7 @@
 #include "model/history_ring.h"
 
+#include "util/alloc.h"
+
 #include <stdlib.h>
 
 static struct ring_entry *entry(const struct ring *ring, size_t from_oldest)
@@ -10,7 +12,7 @@ static struct ring_entry *entry(const struct ring *ring, size_t from_oldest)
 static bool grow(struct ring *ring)
 {
     size_t capacity = ring->capacity ? ring->capacity * 2 : 16;
-    struct ring_entry *entries = calloc(capacity, sizeof *entries);
+    struct ring_entry *entries = xcalloc(capacity, sizeof *entries);
     if (!entries)
         return false;
     for (size_t i = 0; i < ring->capacity; i++)
@@ -50,7 +52,7 @@ bool ring_push(struct ring *ring, struct snapshot *snapshot)
     }
     size_t bytes = snapshot_bytes(snapshot) + sizeof(struct ring_entry);
     int64_t end = start_of(ring, snapshot) + snapshot->duration;
-    *entry(ring, ring->length++) = (struct ring_entry){snapshot, bytes, end};
+    *entry(ring, ring->length++) = (struct ring_entry){snapshot, .bytes = bytes, .end = end};
     ring->newest++;
     ring->counted += snapshot->duration;
     ring->bytes += bytes;
@@ -66,9 +68,9 @@ struct snapshot *ring_at(const struct ring *ring, size_t age)
     return age < ring->length ? entry(ring, ring->length - 1 - age)->snapshot : NULL;
 }
 
-size_t ring_bytes_at(const struct ring *ring, size_t age)
+struct ring_entry *ring_entry_at(const struct ring *ring, size_t age)
 {
-    return entry(ring, ring->length - 1 - age)->bytes;
+    return entry(ring, ring->length - 1 - age);
 }
 
 uint64_t ring_find_time(const struct ring *ring, int64_t time)

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "data/snapshot.h"
+#include "store/file_position.h"
 
 struct ring_entry {
     struct snapshot *snapshot;
+    struct file_position position; /* set only by a replay window */
     size_t bytes;
     int64_t end; /* on a clock of the ring's own, which does not jump as the wall clock can */
 };
@@ -31,7 +33,9 @@ void ring_drop_oldest(struct ring *ring);
 
 /* The snapshot that is `age` intervals before the newest, or NULL. */
 struct snapshot *ring_at(const struct ring *ring, size_t age);
-size_t ring_bytes_at(const struct ring *ring, size_t age);
+
+/* The entry of that snapshot, which must exist. */
+struct ring_entry *ring_entry_at(const struct ring *ring, size_t age);
 
 /* The number of the first snapshot that ended then or later, or else of the newest. */
 uint64_t ring_find_time(const struct ring *ring, int64_t time);

@@ -1,7 +1,5 @@
 #include "model/model.h"
 
-#include "model/totals.h"
-
 bool model_init(struct model *model, const struct run *run, int64_t history, bool totals)
 {
     *model = (struct model){.run = run, .ring = {history, .max_bytes = HISTORY_BYTES_MAX}};
@@ -14,14 +12,16 @@ bool model_add(struct model *model, struct snapshot *snapshot)
     snapshot_release(model->idle);
     model->idle = snapshot->idle;
     snapshot->idle = NULL;
-    bool summed = !model->totals || totals_add(model->totals, snapshot);
-    return ring_push(&model->ring, snapshot) && summed;
+    if (model->totals)
+        totals_add(model->totals, snapshot);
+    ring_push(&model->ring, snapshot);
+    return true;
 }
 
 void model_free(struct model *model)
 {
     ring_free(&model->ring);
     snapshot_release(model->idle);
-    snapshot_release(model->totals);
+    totals_free(model->totals);
     *model = (struct model){0};
 }

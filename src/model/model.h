@@ -3,6 +3,7 @@
 
 #include "data/run_info.h"
 #include "model/history_ring.h"
+#include "model/totals.h"
 #include "util/clock.h"
 
 #define HISTORY_DEFAULT (10 * MINUTE)
@@ -11,8 +12,8 @@ enum { HISTORY_BYTES_MAX = 64 << 20 };
 struct model {
     const struct run *run;
     struct ring ring;
-    struct snapshot *idle;   /* the tasks that did not run in the newest interval, or NULL */
-    struct snapshot *totals; /* since the start; NULL unless asked for */
+    struct snapshot *idle; /* the tasks that did not run in the newest interval, or NULL */
+    struct totals *totals; /* since the start; NULL unless asked for */
 };
 
 /* These return false without memory. */
@@ -20,5 +21,10 @@ bool model_init(struct model *model, const struct run *run, int64_t history, boo
 
 /* Takes over the snapshot. */
 bool model_add(struct model *model, struct snapshot *snapshot);
+
+static inline const struct snapshot *model_totals(const struct model *model)
+{
+    return model->totals ? model->totals->sum : NULL;
+}
 
 void model_free(struct model *model);

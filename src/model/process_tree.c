@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/alloc.h"
 #include "util/array.h"
 
 struct node {
@@ -28,7 +29,7 @@ static struct node *node_of(struct forest *forest, struct entity *task)
     struct node *node = map_get(&forest->by_id, task->id);
     if (node)
         return node;
-    node = malloc(sizeof *node);
+    node = xmalloc(sizeof *node);
     if (!node || !map_put(&forest->by_id, task->id, node)) {
         free(node);
         return NULL;
@@ -107,7 +108,7 @@ static bool add_sums(const struct forest *forest, struct result *result, const s
     }
     for (size_t i = 0; i < forest->nodes.length; i++) {
         const struct node *node = forest->nodes.items[i];
-        if (node->has_children && snapshot_lacks_subtree(result->snapshot, node->task))
+        if (node->has_children && result_lacks_subtree(result, node->task))
             counts_mark_partial(rows_at(&result->tree, i)->counts, run->event_count);
     }
     return true;
@@ -185,7 +186,7 @@ static void place(struct link *link, const struct link *top, const struct map *f
 
 bool tree_arrange(struct result *result, const struct map *folded)
 {
-    struct link *links = calloc(result->length + 1, sizeof *links);
+    struct link *links = xcalloc(result->length + 1, sizeof *links);
     if (!links)
         return false;
     struct link *top = &links[result->length];

@@ -6,7 +6,7 @@
 
 #include "model/group_sums.h"
 #include "model/process_tree.h"
-#include "model/totals_prune.h"
+
 #include "util/array.h"
 
 /* The rows that may be listed, on their way into the result. */
@@ -55,11 +55,15 @@ static void offer_groups(struct gathering *gathering)
     struct result *result = gathering->result;
     struct group_sums groups = {result->grouping, .rows.events = result->snapshot->events};
     gathering->room &= group_sums_add(&groups, result->snapshot, NULL);
+    const struct rows *dropped = result->totals ? &result->totals->dropped[result->grouping] : NULL;
+    for (size_t i = 0; dropped && i < dropped->length; i++)
+        group_sums_add_row(&groups, rows_at(dropped, i));
     size_t busy = groups.rows.length;
     /* The idle snapshot has all idle processes if they were asked for, and else those of -p. */
     gathering->room &= !result->idle || group_sums_add(&groups, result->idle, result->snapshot);
     group_sums_finish(&groups);
-    prune_mark_sums(result->snapshot, result->grouping, &groups.rows);
+    if (result->totals)
+        totals_mark_groups(result->totals, result->grouping, &groups.rows);
     result->groups = groups.rows;
     offer_rows(gathering, &result->groups, busy);
 }
@@ -73,9 +77,8 @@ static void offer_members(struct gathering *gathering)
     struct row *member = NULL;
     size_t cursor = 0;
     for (const struct row *part; (part = grouping_next_row(sum->grouping, snapshot, &cursor));) {
-        const struct row *process = part->entity->pid && target_has(sum, part)
-                                        ? rows_find(&snapshot->processes, part->entity->id)
-                                        : NULL;
+        const struct row *process =
+            target_has(sum, part) ? rows_find(&snapshot->processes, part->entity->id) : NULL;
         if (!process)
             continue;
         if (!member || member->key != process->key)
@@ -141,6 +144,26 @@ static void reconcile(struct result *result, const struct count *whole, const st
     }
 }
 
+bool result_lacks_subtree(const struct result *result, const struct entity *process)
+{
+    return snapshot_lacks_subtree(result->snapshot, process) ||
+           (result->totals && result->totals->pruned);
+}
+
+void result_sum(const struct result *result, const struct target *target, const struct run *run,
+                struct target_counts *sum)
+{
+    target_sum(target, run, result->snapshot, sum);
+    if (!result->totals || !target->entity)
+        return;
+    const struct row *dropped =
+        rows_find(&result->totals->dropped[target->grouping], target->entity->id);
+    if (dropped)
+        target_counts_add(sum, dropped, run);
+    if (target->subtree && result->totals->pruned)
+        counts_mark_partial(sum->counts, run->event_count);
+}
+
 static bool gather(struct result *result, const struct model *model, const struct query *query)
 {
     /* A task without a row in the totals may have had all its work in an earlier gap. */
@@ -157,7 +180,7 @@ static bool gather(struct result *result, const struct model *model, const struc
         offer_tasks(&gathering);
     offer_kept(&gathering, model->run);
     struct target_counts whole;
-    target_sum(&query->within, model->run, result->snapshot, &whole);
+    result_sum(result, &query->within, model->run, &whole);
     reconcile(result, whole.counts, gathering.sums);
     /* The rows of a CPU's processes have their work on other CPUs too. */
     result->shows_unattributed &= query->within.grouping != GROUP_CPU;
@@ -225,8 +248,8 @@ bool query_run(const struct model *model, const struct query *query, struct resu
 {
     clear(result, model->run->event_count);
     result->grouping = query->grouping;
-    result->snapshot =
-        query->totals && model->ring.length ? model->totals : ring_at(&model->ring, 0);
+    result->totals = query->totals && model->ring.length ? model->totals : NULL;
+    result->snapshot = result->totals ? result->totals->sum : ring_at(&model->ring, 0);
     if (!result->snapshot)
         return true;
     if (!gather(result, model, query) || (query->tree && !tree_sum(result, query, model->run)))

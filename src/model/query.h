@@ -54,6 +54,7 @@ struct entry {
 /* All zeros is an empty result. It points into the model, and is valid until that changes. */
 struct result {
     const struct snapshot *snapshot; /* NULL before the first */
+    const struct totals *totals;     /* that the snapshot is the sum of, or NULL */
     struct entry *entries;
     size_t length;
     size_t capacity;
@@ -75,4 +76,11 @@ struct result {
 bool query_run(const struct model *model, const struct query *query, struct result *result);
 /* Appends an entry that has only its row. NULL without memory. */
 struct entry *result_add(struct result *result, const struct row *row, bool idle);
+/* What a target did in the result's interval or totals, whether or not the result lists it. */
+void result_sum(const struct result *result, const struct target *target, const struct run *run,
+                struct target_counts *sum);
+
+/* Whether the rows of a process's subtree may lack some of the subtree's work. */
+bool result_lacks_subtree(const struct result *result, const struct entity *process);
+
 void result_free(struct result *result);

@@ -14,7 +14,7 @@ static size_t bytes_after(const struct ring *ring, uint64_t number)
 {
     size_t bytes = 0;
     for (size_t age = 0; age < ring_age(ring, number); age++)
-        bytes += ring_bytes_at(ring, age);
+        bytes += ring_entry_at(ring, age)->bytes;
     return bytes;
 }
 
@@ -30,12 +30,14 @@ static bool read_one(struct replay_window *window)
     window->extent.end = MAX(window->extent.end, snapshot->time);
     if (ring->length == 0) {
         *window->header = *reader_header(window->reader);
-    } else if (snapshot->bookmark.run != window->header->id) {
-        window->next_run = snapshot->bookmark;
+    } else if (snapshot->run_id != window->header->id) {
+        window->next_run = reader_position(window->reader);
         snapshot_release(snapshot);
         return false;
     }
-    return ring_push(ring, snapshot) || error_no_memory(&window->error);
+    ring_push(ring, snapshot);
+    ring_entry_at(ring, 0)->position = reader_position(window->reader);
+    return true;
 }
 
 /* Drops what lies out of reach before that snapshot, but always leaves it one to step back to. */
@@ -69,17 +71,17 @@ static uint64_t settle(struct replay_window *window, uint64_t number)
     return number;
 }
 
-static bool is_before(const struct bookmark *a, const struct bookmark *b)
+static bool is_before(const struct file_position *a, const struct file_position *b)
 {
     return a->segment < b->segment || (a->segment == b->segment && a->offset < b->offset);
 }
 
 /* Fills the ring anew, from as far before the wanted snapshot as the window reaches. */
-static uint64_t load(struct replay_window *window, struct bookmark wanted)
+static uint64_t load(struct replay_window *window, struct file_position wanted)
 {
     struct ring *ring = &window->model->ring;
-    struct bookmark first = wanted;
-    struct bookmark before;
+    struct file_position first = wanted;
+    struct file_position before;
     size_t bytes = 0;
     window->earlier = false;
     if (!works(window) || !reader_go_to(window->reader, &wanted, &window->error))
@@ -99,7 +101,7 @@ static uint64_t load(struct replay_window *window, struct bookmark wanted)
     /* From the very start, so that damage there is found. */
     if (works(window) && window->earlier)
         reader_go_to(window->reader, &first, &window->error);
-    while (read_one(window) && is_before(&ring_at(ring, 0)->bookmark, &wanted))
+    while (read_one(window) && is_before(&ring_entry_at(ring, 0)->position, &wanted))
         forget_before(window, ring->newest);
     window->low = (ring_oldest(ring) + ring->newest) / 2;
     return settle(window, ring->newest);
@@ -107,7 +109,7 @@ static uint64_t load(struct replay_window *window, struct bookmark wanted)
 
 static uint64_t load_previous(struct replay_window *window)
 {
-    struct bookmark before;
+    struct file_position before;
     size_t size;
     enum progress reading = reader_back(window->reader, &before, &size, &window->error);
     return reading == READ_DONE ? load(window, before) : 0;
@@ -121,7 +123,7 @@ static uint64_t load_time(struct replay_window *window, int64_t time)
         reader_go_to_time(window->reader, time, &window->error))
         window->reading = reader_next(window->reader, &snapshot, &window->error);
     if (snapshot) {
-        struct bookmark wanted = snapshot->bookmark;
+        struct file_position wanted = reader_position(window->reader);
         snapshot_release(snapshot);
         return load(window, wanted);
     }
@@ -139,8 +141,8 @@ uint64_t replay_window_go(struct replay_window *window, uint64_t number)
     if (!window->earlier || number >= MAX(window->low, ring_oldest(ring)))
         return settle(window, number);
     bool beyond = number < ring_oldest(ring);
-    struct bookmark wanted =
-        ring_at(ring, beyond ? ring->length - 1 : ring_age(ring, number))->bookmark;
+    struct file_position wanted =
+        ring_entry_at(ring, beyond ? ring->length - 1 : ring_age(ring, number))->position;
     uint64_t loaded =
         beyond && reader_go_to(window->reader, &wanted, &window->error) ? load_previous(window) : 0;
     return loaded ? loaded : load(window, wanted);

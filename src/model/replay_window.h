@@ -17,7 +17,7 @@ struct replay_window {
     struct period extent;  /* of the whole recording */
     bool earlier;          /* it has snapshots before the ring's */
     enum progress reading; /* how it goes on after those; READ_DONE if it does */
-    struct bookmark next_run;
+    struct file_position next_run;
     uint64_t low;       /* below this number, too little of the past is at hand */
     struct error error; /* after which nothing more is read */
 };

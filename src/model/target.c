@@ -11,7 +11,7 @@ static bool descends(const struct entity *task, const struct entity *ancestor)
 
 bool target_has(const struct target *target, const struct row *row)
 {
-    const struct entity *process = task_process(row->entity);
+    const struct entity *process = entity_process(row->entity);
     if (!target->entity)
         return true;
     switch (target->grouping) {
@@ -21,7 +21,7 @@ bool target_has(const struct target *target, const struct row *row)
     case GROUP_THREAD:
         return row->entity->id == target->entity->id;
     case GROUP_CPU:
-        return cpu_mask_has(&row->cpus, (unsigned)target->entity->pid);
+        return cpu_mask_has(&row->cpus, target->entity->cpu);
     default:
         return grouping_key(target->grouping, process) == target->entity->id;
     }
@@ -36,11 +36,13 @@ static const struct row *own_row(const struct target *target, const struct snaps
                : NULL;
 }
 
-static void add(struct target_counts *work, const struct row *row, size_t events)
+void target_counts_add(struct target_counts *sum, const struct row *row, const struct run *run)
 {
-    work->found = true;
-    counts_add(work->counts, row->counts, events);
-    cpu_mask_add(&work->cpus, &row->cpus);
+    if (!sum->found)
+        run_zero_counts(run, sum->counts);
+    sum->found = true;
+    counts_add(sum->counts, row->counts, run->event_count);
+    cpu_mask_add(&sum->cpus, &row->cpus);
 }
 
 static void clear(struct target_counts *work, const struct run *run)
@@ -67,9 +69,9 @@ void target_sum(const struct target *target, const struct run *run, const struct
         size_t cursor = 0;
         for (const struct row *row; (row = grouping_next_row(target->grouping, snapshot, &cursor));)
             if (target_has(target, row))
-                add(work, row, snapshot->events);
+                target_counts_add(work, row, run);
     } else if (own) {
-        add(work, own, snapshot->events);
+        target_counts_add(work, own, run);
     }
     if (!work->found)
         snapshot_zero_counts(snapshot, run, target->entity, work->counts);
@@ -84,7 +86,7 @@ void target_sum_cached(const struct target *target, const struct run *run,
     const struct row *sum = rows_find(sums, target->entity->id);
     clear(work, run);
     if (sum)
-        add(work, sum, snapshot->events);
+        target_counts_add(work, sum, run);
     else
         snapshot_zero_counts(snapshot, run, target->entity, work->counts);
 }
@@ -92,7 +94,7 @@ void target_sum_cached(const struct target *target, const struct run *run,
 static bool has_exited(const struct target *target, const struct snapshot *snapshot)
 {
     const struct row *own = own_row(target, snapshot);
-    uint64_t id = task_process(target->entity)->id;
+    uint64_t id = entity_process(target->entity)->id;
     const struct row *process = rows_find(&snapshot->processes, id);
     return (own && own->exited) || (process && process->exited) ||
            rows_find(&snapshot->departed, id);
@@ -111,7 +113,7 @@ struct life target_life(const struct target *target, const struct model *model)
         else if (life.stage == STAGE_ALIVE && life.last)
             life.age = age;
     }
-    if (!life.last && model->totals && has_exited(target, model->totals))
+    if (!life.last && model->totals && has_exited(target, model->totals->sum))
         life.stage = STAGE_EXITED;
     if (!life.last && life.stage == STAGE_ALIVE &&
         ring_at(&model->ring, 0)->time < target->entity->start_time)

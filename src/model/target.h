@@ -30,6 +30,9 @@ void target_sum_cached(const struct target *target, const struct run *run,
                        const struct snapshot *snapshot, const struct rows *sums,
                        struct target_counts *work);
 
+/* Adds a row to the counts. */
+void target_counts_add(struct target_counts *sum, const struct row *row, const struct run *run);
+
 enum stage { STAGE_UNBORN, STAGE_ALIVE, STAGE_EXITED };
 
 /* How a task stands at the newest snapshot. What is no task is always alive. */

@@ -1,26 +1,29 @@
 #include "model/totals.h"
 
+#include <stdlib.h>
 #include <string.h>
 
+#include "model/totals_prune.h"
+#include "util/alloc.h"
 #include "util/macros.h"
 
-/* Rows of the totals that are being added to. New ones wait, so that the others stay in order. */
-struct adder {
+/* Adds to one list of the totals' rows. New rows are kept apart, so that the list stays sorted. */
+struct merge {
     struct rows *sums;
-    struct rows fresh;
-    int64_t gap;
+    struct rows added;
+    int64_t gap; /* see struct snapshot */
 };
 
-static struct adder adder_of(struct rows *sums, int64_t gap)
+static struct merge merge_into(struct rows *sums, int64_t gap)
 {
-    return (struct adder){.sums = sums, .fresh.events = sums->events, .gap = gap};
+    return (struct merge){.sums = sums, .added.events = sums->events, .gap = gap};
 }
 
-/* A snapshot has one row for a key, so a row that it adds need not be found again. */
-static struct row *add_row(struct adder *adder, const struct row *row, uint64_t key)
+/* A snapshot has one row for each key, so there is no need to search the rows that were added. */
+static struct row *merge_row(struct merge *merge, const struct row *row, uint64_t key)
 {
-    size_t events = adder->sums->events;
-    struct row *sum = rows_find(adder->sums, key);
+    size_t events = merge->sums->events;
+    struct row *sum = rows_find(merge->sums, key);
     if (sum) {
         struct cpu_mask cpus = sum->cpus;
         entity_release(sum->entity);
@@ -28,131 +31,150 @@ static struct row *add_row(struct adder *adder, const struct row *row, uint64_t 
         sum->cpus = cpus;
         entity_retain(sum->entity);
         row_add(sum, row, events);
-    } else if (!(sum = rows_add_copy(&adder->fresh, row))) {
-        return NULL;
-    } else if (adder->gap && row->entity->start_time <= adder->gap) {
-        counts_mark_partial(sum->counts, events);
+    } else {
+        sum = rows_add_copy(&merge->added, row);
+        if (merge->gap && row->entity->start_time <= merge->gap)
+            counts_mark_partial(sum->counts, events);
     }
     sum->key = key;
     return sum;
 }
 
-static bool add_rows(struct adder *adder, const struct rows *rows)
-{
-    for (size_t i = 0; i < rows->length; i++)
-        if (!add_row(adder, rows_at(rows, i), rows_at(rows, i)->key))
-            return false;
-    return true;
-}
-
 /*
- * Merges the new rows in from the end, where most of them belong. Sorting all for each snapshot
- * would take the time of all tasks that ever ran.
+ * Adds `rows`, and then merges all new rows in from the end, where most of them belong. Sorting
+ * the list for each snapshot would take longer with every task that ever ran.
  */
-static bool adder_finish(struct adder *adder)
+static void merge_finish(struct merge *merge, const struct rows *rows)
 {
-    struct rows *sums = adder->sums;
-    struct rows *fresh = &adder->fresh;
+    struct rows *sums = merge->sums;
+    struct rows *added = &merge->added;
+    for (size_t i = 0; rows && i < rows->length; i++)
+        merge_row(merge, rows_at(rows, i), rows_at(rows, i)->key);
+    rows_seal(added);
     size_t old = sums->length;
-    size_t added = 0;
-    rows_seal(fresh);
-    while (added < fresh->length && rows_add_copy(sums, rows_at(fresh, added)))
-        added++;
-    bool room = added == fresh->length;
-    while (added > 0) {
-        struct row *place = rows_at(sums, old + added - 1);
-        bool old_is_later = old > 0 && rows_at(sums, old - 1)->key > rows_at(fresh, added - 1)->key;
-        memcpy(place, old_is_later ? rows_at(sums, --old) : rows_at(fresh, --added),
+    for (size_t i = 0; i < added->length; i++)
+        rows_add_copy(sums, rows_at(added, i));
+    for (size_t left = added->length; left > 0;) {
+        struct row *place = rows_at(sums, old + left - 1);
+        bool old_is_later = old > 0 && rows_at(sums, old - 1)->key > rows_at(added, left - 1)->key;
+        memcpy(place, old_is_later ? rows_at(sums, --old) : rows_at(added, --left),
                row_size(sums->events));
     }
-    rows_free(fresh);
-    return room;
+    rows_free(added);
 }
 
-/* A process may have more threads and names later, so here all are split and divided. */
-static bool add_snapshot(struct snapshot *totals, const struct snapshot *snapshot)
+/* A process may get more threads and names later, so in the totals each is split and divided. */
+static void add_rows(struct snapshot *sum, const struct snapshot *snapshot)
 {
-    struct adder processes = adder_of(&totals->processes, totals->gap);
-    struct adder threads = adder_of(&totals->threads, totals->gap);
-    struct adder parts = adder_of(&totals->parts, totals->gap);
-    struct adder cpus = adder_of(&totals->cpus, 0);
-    bool room = true;
-    for (size_t i = 0; room && i < snapshot->processes.length; i++) {
+    struct merge processes = merge_into(&sum->processes, sum->gap);
+    struct merge threads = merge_into(&sum->threads, sum->gap);
+    struct merge parts = merge_into(&sum->parts, sum->gap);
+    struct merge cpus = merge_into(&sum->cpus, 0);
+    for (size_t i = 0; i < snapshot->processes.length; i++) {
         const struct row *row = rows_at(&snapshot->processes, i);
-        struct row *sum = add_row(&processes, row, row->key);
-        room = sum && (row->split || add_row(&threads, row, row->key)) &&
-               (row->divided || add_row(&parts, row, task_part_key(row->entity)));
-        if (room)
-            sum->split = sum->divided = true;
+        struct row *process = merge_row(&processes, row, row->key);
+        process->split = process->divided = true;
+        if (!row->split)
+            merge_row(&threads, row, row->key);
+        if (!row->divided)
+            merge_row(&parts, row, entity_part_key(row->entity));
     }
-    room = room && add_rows(&threads, &snapshot->threads) && add_rows(&parts, &snapshot->parts) &&
-           add_rows(&cpus, &snapshot->cpus);
-    struct adder *adders[] = {&processes, &threads, &parts, &cpus};
-    for (size_t i = 0; i < COUNT_OF(adders); i++)
-        room &= adder_finish(adders[i]);
-    return room;
+    merge_finish(&processes, NULL);
+    merge_finish(&threads, &snapshot->threads);
+    merge_finish(&parts, &snapshot->parts);
+    merge_finish(&cpus, &snapshot->cpus);
 }
 
 /* A thread that did not run in its process's last interval has ended with it all the same. */
-static void note_exits(struct snapshot *totals, const struct snapshot *snapshot)
+static void mark_exits(struct snapshot *sum, const struct snapshot *snapshot)
 {
     bool any = snapshot->departed.length > 0;
     for (size_t i = 0; i < snapshot->departed.length; i++) {
-        struct row *row = rows_find(&totals->processes, rows_at(&snapshot->departed, i)->key);
+        struct row *row = rows_find(&sum->processes, rows_at(&snapshot->departed, i)->key);
         if (row)
             row->exited = true;
     }
     for (size_t i = 0; !any && i < snapshot->processes.length; i++)
         any = rows_at(&snapshot->processes, i)->exited;
-    for (size_t i = 0; any && i < totals->threads.length; i++) {
-        struct row *thread = rows_at(&totals->threads, i);
+    for (size_t i = 0; any && i < sum->threads.length; i++) {
+        struct row *thread = rows_at(&sum->threads, i);
         const struct row *process =
-            thread->exited ? NULL : rows_find(&totals->processes, task_process(thread->entity)->id);
+            thread->exited ? NULL : rows_find(&sum->processes, entity_process(thread->entity)->id);
         thread->exited |= process && process->exited;
     }
 }
 
-static void mark_living_partial(struct snapshot *totals)
+static void mark_living_partial(struct snapshot *sum)
 {
-    const struct rows *lists[] = {&totals->processes, &totals->threads, &totals->parts};
+    const struct rows *lists[] = {&sum->processes, &sum->threads, &sum->parts};
     for (size_t list = 0; list < COUNT_OF(lists); list++)
         for (size_t i = 0; i < lists[list]->length; i++)
             if (!rows_at(lists[list], i)->exited)
-                counts_mark_partial(rows_at(lists[list], i)->counts, totals->events);
+                counts_mark_partial(rows_at(lists[list], i)->counts, sum->events);
 }
 
-struct snapshot *totals_new(const struct run *run)
+struct totals *totals_new(const struct run *run)
 {
-    struct snapshot *totals = snapshot_new(run->event_count);
-    if (totals)
-        run_zero_counts(run, totals->total);
+    struct totals *totals = xcalloc(1, sizeof *totals);
+    totals->sum = snapshot_new(run->event_count);
+    run_zero_counts(run, totals->sum->total);
     return totals;
 }
 
-bool totals_add(struct snapshot *totals, const struct snapshot *snapshot)
+struct totals *totals_copy(const struct totals *totals)
 {
-    /* The counts of a dropped snapshot are gone. */
+    struct totals *copy = xmalloc(sizeof *copy);
+    copy->sum = snapshot_copy(totals->sum);
+    copy->pruned = totals->pruned;
+    for (size_t i = 0; i < GROUPINGS; i++)
+        copy->dropped[i] = rows_copy(&totals->dropped[i]);
+    return copy;
+}
+
+void totals_free(struct totals *totals)
+{
+    if (!totals)
+        return;
+    snapshot_release(totals->sum);
+    for (size_t i = 0; i < GROUPINGS; i++)
+        rows_free(&totals->dropped[i]);
+    free(totals);
+}
+
+void totals_add(struct totals *totals, const struct snapshot *snapshot)
+{
+    struct snapshot *sum = totals->sum;
+    /* If snapshots were lost before this one, any task that lived then may lack some work. */
     int64_t gap = snapshot->lost.snapshots > 0 ? snapshot->time : snapshot->gap;
     if (gap)
-        mark_living_partial(totals);
-    totals->gap = MAX(totals->gap, gap);
-    bool room = add_snapshot(totals, snapshot);
-    note_exits(totals, snapshot);
-    room = room && prune_totals(totals);
-    counts_add(totals->total, snapshot->total, totals->events);
-    losses_add(&totals->lost, &snapshot->lost);
+        mark_living_partial(sum);
+    sum->gap = MAX(sum->gap, gap);
+    add_rows(sum, snapshot);
+    mark_exits(sum, snapshot);
+    size_t dropped = totals_prune(sum, totals->dropped, TOTALS_EXITED_MAX);
+    totals->pruned |= dropped > 0;
+    sum->lost.tasks += dropped;
+
+    counts_add(sum->total, snapshot->total, sum->events);
+    losses_add(&sum->lost, &snapshot->lost);
     if (snapshot->lost.snapshots > 0) {
-        counts_mark_partial(totals->total, totals->events);
-        rows_mark_partial(&totals->cpus);
+        counts_mark_partial(sum->total, sum->events);
+        rows_mark_partial(&sum->cpus);
     }
-    totals->time = snapshot->time;
-    totals->duration += snapshot->duration;
+    sum->time = snapshot->time;
+    sum->duration += snapshot->duration;
     /* The same threads lack counters tick after tick, so the worst interval stands for all. */
-    size_t without = MAX(totals->census.without_counters, snapshot->census.without_counters);
-    totals->lost.tasks +=
-        without - totals->census.without_counters - snapshot->census.without_counters;
-    totals->census = (struct process_counts){snapshot->census.processes, without};
-    totals->cost =
-        (struct own_cost){totals->cost.cpu_time + snapshot->cost.cpu_time, snapshot->cost.rss};
-    return room;
+    size_t without = MAX(sum->census.without_counters, snapshot->census.without_counters);
+    sum->lost.tasks += without - sum->census.without_counters - snapshot->census.without_counters;
+    sum->census = (struct process_counts){snapshot->census.processes, without};
+    sum->cost = (struct own_cost){sum->cost.cpu_time + snapshot->cost.cpu_time, snapshot->cost.rss};
+}
+
+void totals_mark_groups(const struct totals *totals, enum grouping grouping,
+                        const struct rows *groups)
+{
+    const struct rows *dropped = &totals->dropped[grouping];
+    for (size_t i = 0; dropped->length >= TOTALS_EXITED_MAX && i < groups->length; i++)
+        if (!rows_find(dropped, rows_at(groups, i)->key))
+            counts_mark_partial(rows_at(groups, i)->counts, groups->events);
 }

@@ -1,11 +1,26 @@
-/* The sum of all snapshots since the start, itself in the form of a snapshot. */
+/* The sum of all snapshots since the start of a run. */
 #pragma once
 
-#include "data/snapshot.h"
-#include "model/totals_prune.h"
+#include "data/grouping.h"
+#include "data/run_info.h"
 
-/* Totals of nothing yet. NULL without memory. */
-struct snapshot *totals_new(const struct run *run);
+/* Past this many rows of exited tasks, the least busy are dropped. The total keeps their counts. */
+enum { TOTALS_EXITED_MAX = 20000 };
 
-/* Adds `snapshot` to `totals`, which nothing else may refer to. Returns false without memory. */
-bool totals_add(struct snapshot *totals, const struct snapshot *snapshot);
+struct totals {
+    struct snapshot *sum; /* the whole run, as if it were one long interval */
+    bool pruned;          /* the rows of some processes have been dropped from the sum */
+
+    /* For each grouping of sums, what the dropped processes add to each of its groups. */
+    struct rows dropped[GROUPINGS];
+};
+
+struct totals *totals_new(const struct run *run);
+struct totals *totals_copy(const struct totals *totals);
+void totals_free(struct totals *totals);
+
+void totals_add(struct totals *totals, const struct snapshot *snapshot);
+
+/* Marks the groups that may lack dropped work, because `dropped` had no room left for them. */
+void totals_mark_groups(const struct totals *totals, enum grouping grouping,
+                        const struct rows *groups);

@@ -3,12 +3,8 @@
 
 #include "data/grouping.h"
 
-/* Past this many rows of exited tasks, the least busy go. Their counts stay in the total. */
-enum { TOTALS_EXITED_MAX = 20000 };
-
-/* Returns false without memory. */
-bool prune_totals(struct snapshot *totals);
-
-/* Once there is no room for more sums of dropped rows, any that has none may lack some work. */
-void prune_mark_sums(const struct snapshot *totals, enum grouping grouping,
-                     const struct rows *sums);
+/*
+ * Once `sum` has more than `limit` rows of exited tasks, drops the least busy of them, and adds
+ * their counts to the groups in `dropped`. Returns how many processes it dropped.
+ */
+size_t totals_prune(struct snapshot *sum, struct rows dropped[GROUPINGS], size_t limit);

@@ -58,34 +58,32 @@ static void add_task(struct fields *fields, const struct record *record, const s
     text_copy(exited->number, sizeof exited->number, known && line->row->exited ? "true" : "false");
 }
 
+/* A group has the label that it is keyed by, if that is not its name, and then its name. */
+static void add_group(struct fields *fields, const struct grouping_spec *grouping,
+                      const struct line *line, const struct entity *group)
+{
+    bool known = line->row != NULL;
+    const char *key = entity_label(group, grouping->key);
+    if (grouping->key == LABEL_UID)
+        add_number(fields, label_name(grouping->key), known, 0, group->uid);
+    else if (grouping->key != grouping->title)
+        add_text(fields, label_name(grouping->key), known && *key ? key : NULL);
+    add_text(fields, label_name(grouping->title), known ? group->name : line->label);
+    add_number(fields, "processes", known, 0, known ? line->row->processes : 0);
+}
+
 void fields_of_identity(struct fields *fields, const struct record *record, const struct line *line)
 {
     static const struct entity nobody;
-    enum grouping grouping = record->result->grouping;
-    const struct entity *task = line->row ? line->row->entity : &nobody;
-    bool known = line->row != NULL;
-    const char *name = known ? task->name : line->label;
+    const struct grouping_spec *grouping = grouping_spec(record->result->grouping);
+    const struct entity *entity = line->row ? line->row->entity : &nobody;
     fields->length = 0;
-    switch (grouping) {
-    case GROUP_COMMAND:
-        add_text(fields, "command", name);
-        break;
-    case GROUP_USER:
-        add_number(fields, "uid", known, 0, task->uid);
-        add_text(fields, "user", name);
-        break;
-    case GROUP_CGROUP:
-        add_text(fields, "cgroup", known && *task->cgroup ? task->cgroup : NULL);
-        add_text(fields, "unit", name);
-        break;
-    case GROUP_CPU:
-        add_number(fields, "cpu_id", known, 0, task->pid);
-        break;
-    default:
-        add_task(fields, record, line, task);
-    }
-    if (grouping_is_sums(grouping))
-        add_number(fields, "processes", known, 0, known ? line->row->processes : 0);
+    if (grouping->kind == ENTITY_GROUP)
+        add_group(fields, grouping, line, entity);
+    else if (grouping->kind == ENTITY_CPU)
+        add_number(fields, "cpu_id", line->row != NULL, 0, entity->cpu);
+    else
+        add_task(fields, record, line, entity);
 }
 
 struct event_mask fields_events(const struct record *record)

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "sampler/snapshot_queue.h"
+#include "util/alloc.h"
 #include "util/file.h"
 
 /* The length of an interval that is cut short for a watcher: brief, yet long enough to mean
@@ -26,6 +27,7 @@ struct sampler {
     pthread_t thread;
     sem_t ready;
     bool started;
+    atomic_bool out_of_memory;
 
     /* From the main thread, which then writes to `control`. */
     pthread_mutex_t lock;
@@ -152,7 +154,7 @@ static void run_loop(struct sampler *sampler, struct loop *loop, struct error *e
     }
 }
 
-static void *run_thread(void *argument)
+static void run_sampler(void *argument)
 {
     struct sampler *sampler = argument;
     struct loop loop = {.pace = sampler->options.pace, .command = -1};
@@ -169,6 +171,17 @@ static void *run_thread(void *argument)
     file_close(&loop.command);
     file_close(&loop.timer);
     file_close(&loop.epoll);
+}
+
+/* The snapshots that are in the queue are still delivered, before the main thread ends pmctop. */
+static void *run_thread(void *argument)
+{
+    struct sampler *sampler = argument;
+    if (!catch_out_of_memory(run_sampler, sampler)) {
+        sampler->out_of_memory = true;
+        snapshot_queue_close(&sampler->queue, &(struct error){0});
+        sem_post(&sampler->ready);
+    }
     return NULL;
 }
 
@@ -195,13 +208,13 @@ static bool start_thread(struct sampler *sampler, struct error *error)
     if (sampler->started)
         return true;
     pthread_join(sampler->thread, NULL);
-    snapshot_queue_is_done(&sampler->queue, error);
+    sampler_is_done(sampler, error);
     return false;
 }
 
 struct sampler *sampler_start(const struct sampler_options *options, struct error *error)
 {
-    struct sampler *sampler = calloc(1, sizeof *sampler);
+    struct sampler *sampler = xcalloc(1, sizeof *sampler);
     if (!sampler) {
         error_no_memory(error);
         return NULL;
@@ -244,6 +257,8 @@ void sampler_free(struct sampler *sampler)
         return;
     tell(sampler, NULL, ORDER_QUIT);
     pthread_join(sampler->thread, NULL);
+    if (sampler->out_of_memory)
+        out_of_memory();
     destroy(sampler);
 }
 
@@ -264,5 +279,8 @@ struct snapshot *sampler_take(struct sampler *sampler)
 
 bool sampler_is_done(struct sampler *sampler, struct error *error)
 {
-    return snapshot_queue_is_done(&sampler->queue, error);
+    bool done = snapshot_queue_is_done(&sampler->queue, error);
+    if (done && sampler->out_of_memory)
+        out_of_memory();
+    return done;
 }

@@ -21,7 +21,7 @@ static bool check_pids(struct procfs *proc, const struct source_options *options
         return true;
     if (missing == scope->pid_count || options->strict)
         return false;
-    run_add_notice(run, "Left out of -p: %s.", error->message);
+    run_add_notice(run, NOTICE_OTHER, "Left out of -p: %s.", error->message);
     return true;
 }
 

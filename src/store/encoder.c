@@ -7,6 +7,7 @@
 
 #include "store/frame.h"
 #include "store/snapshot_format.h"
+#include "util/alloc.h"
 #include "util/array.h"
 
 /* A longer block repeats the origin less often, but its dictionary grows stale. */
@@ -25,7 +26,7 @@ struct encoder {
 
 struct encoder *encoder_new(const struct run_header *header)
 {
-    struct encoder *encoder = calloc(1, sizeof *encoder);
+    struct encoder *encoder = xcalloc(1, sizeof *encoder);
     if (!encoder)
         return NULL;
     /* Early in a boot there are no random bytes yet. */

@@ -4,6 +4,7 @@
 
 #include "store/decoder.h"
 #include "store/segment_reader.h"
+#include "util/alloc.h"
 #include "util/file.h"
 
 struct reader {
@@ -11,6 +12,7 @@ struct reader {
     struct reel reel;
     struct decoder decoder;
     const struct snapshot *totals;
+    struct file_position position; /* of the last snapshot that was read */
     uint64_t frames;
     uint64_t missing;
     int64_t start;
@@ -26,7 +28,7 @@ struct reader {
 
 static struct reader *new_reader(const char *name, struct error *error)
 {
-    struct reader *reader = calloc(1, sizeof *reader);
+    struct reader *reader = xcalloc(1, sizeof *reader);
     if (!reader) {
         error_no_memory(error);
         return NULL;
@@ -218,7 +220,7 @@ bool reader_find_events(struct reader *reader, struct error *error)
     reader->decoder.all = reader->decoder.recorded.run;
     if (reader_is_stream(reader))
         return true;
-    struct decoder *scout = calloc(1, sizeof *scout);
+    struct decoder *scout = xcalloc(1, sizeof *scout);
     if (!scout)
         return error_no_memory(error);
     const struct reel before = *reel;
@@ -242,10 +244,10 @@ void reader_carry_over(struct reader *reader, const struct snapshot *totals)
     reader->totals = totals;
 }
 
-static struct bookmark bookmark_of(const struct reader *reader, const struct frame *frame,
-                                   int64_t offset)
+static struct file_position position_of(const struct reader *reader, const struct frame *frame,
+                                        int64_t offset)
 {
-    return (struct bookmark){frame->run, frame->number, reader->reel.segment, offset, frame->time};
+    return (struct file_position){reader->reel.segment, offset, frame->run, frame->time};
 }
 
 enum progress reader_next(struct reader *reader, struct snapshot **snapshot, struct error *error)
@@ -266,7 +268,9 @@ enum progress reader_next(struct reader *reader, struct snapshot **snapshot, str
     }
     uint64_t missing = frame.number > reader->number ? frame.number - reader->number : 0;
     (*snapshot)->lost.snapshots += missing;
-    (*snapshot)->bookmark = bookmark_of(reader, &frame, reel_start_of(&reader->reel, &frame));
+    (*snapshot)->run_id = frame.run;
+    (*snapshot)->number = frame.number;
+    reader->position = position_of(reader, &frame, reel_start_of(&reader->reel, &frame));
     reader->missing += missing;
     reader->number = frame.number + 1;
     return READ_DONE;
@@ -325,13 +329,18 @@ bool reader_go_to_time(struct reader *reader, int64_t time, struct error *error)
                       error);
 }
 
-bool reader_go_to(struct reader *reader, const struct bookmark *bookmark, struct error *error)
+struct file_position reader_position(const struct reader *reader)
 {
-    return after_move(reader, reel_go(&reader->reel, bookmark->segment, bookmark->offset, error),
+    return reader->position;
+}
+
+bool reader_go_to(struct reader *reader, const struct file_position *position, struct error *error)
+{
+    return after_move(reader, reel_go(&reader->reel, position->segment, position->offset, error),
                       error);
 }
 
-enum progress reader_back(struct reader *reader, struct bookmark *bookmark, size_t *bytes,
+enum progress reader_back(struct reader *reader, struct file_position *position, size_t *bytes,
                           struct error *error)
 {
     struct frame frame;
@@ -343,14 +352,14 @@ enum progress reader_back(struct reader *reader, struct bookmark *bookmark, size
         return READ_FAILED;
     if (search == SEARCH_NOTHING || frame.time < reader->limits.start)
         return READ_END;
-    *bookmark = bookmark_of(reader, &frame, reader->reel.offset);
+    *position = position_of(reader, &frame, reader->reel.offset);
     *bytes = frame.length;
     return READ_DONE;
 }
 
 bool reader_extent(struct reader *reader, struct period *extent, struct error *error)
 {
-    struct bookmark last = {.time = reader->start};
+    struct file_position last = {.time = reader->start};
     size_t bytes;
     *extent = (struct period){MAX(reader->start, reader->limits.start), reader->limits.end};
     if (reader_is_stream(reader))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "data/snapshot.h"
+#include "store/file_position.h"
 #include "store/run_header.h"
 #include "util/error.h"
 
@@ -77,9 +78,12 @@ bool reader_extent(struct reader *reader, struct period *extent, struct error *e
 /* The next snapshot is then the first that ended at `time` or later. */
 bool reader_go_to_time(struct reader *reader, int64_t time, struct error *error);
 
-/* The next snapshot is then the one that had this bookmark. */
-bool reader_go_to(struct reader *reader, const struct bookmark *bookmark, struct error *error);
+/* The position of the last snapshot that was read. */
+struct file_position reader_position(const struct reader *reader);
 
-/* Moves before the previous snapshot, and gives its bookmark and its size in the file. */
-enum progress reader_back(struct reader *reader, struct bookmark *bookmark, size_t *bytes,
+/* The next snapshot is then the one at this position. */
+bool reader_go_to(struct reader *reader, const struct file_position *position, struct error *error);
+
+/* Moves before the previous snapshot, and gives its position and its size in the file. */
+enum progress reader_back(struct reader *reader, struct file_position *position, size_t *bytes,
                           struct error *error);

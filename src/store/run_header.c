@@ -61,8 +61,11 @@ void run_header_write(struct buffer *out, const struct run_header *header)
     for (size_t i = 0; i < run->event_count; i++)
         write_event(out, &run->events[i]);
     wire_put(out, run->notice_count);
-    for (size_t i = 0; i < run->notice_count; i++)
-        wire_put_text(out, run->notices[i]);
+    for (size_t i = 0; i < run->notice_count; i++) {
+        char line[NOTICE_SIZE];
+        notice_format(line, &run->notices[i]);
+        wire_put_text(out, line);
+    }
     wire_put(out, header->environment.length);
     for (size_t i = 0; i < header->environment.length; i++) {
         wire_put_text(out, header->environment.facts[i].key);
@@ -71,6 +74,16 @@ void run_header_write(struct buffer *out, const struct run_header *header)
 }
 
 /* A later version may know more facts than there is room for. */
+/* Format 1 stores only the line of a notice, so the words that it was written with give the code.
+ */
+static struct notice read_notice(struct wire *wire)
+{
+    const char *line = wire_get_text(wire);
+    bool of_events =
+        strstr(line, "Cannot count ") == line || strstr(line, "No hardware counters") == line;
+    return notice_parse(of_events ? NOTICE_MISSING_EVENTS : NOTICE_OTHER, line);
+}
+
 static void read_facts(struct wire *wire, struct machine_info *environment)
 {
     for (uint64_t left = wire_get(wire); left > 0 && !wire->failed; left--) {
@@ -106,7 +119,7 @@ bool run_header_read(struct run_header *header, struct wire *wire)
         read_event(wire, &run->events[i]);
     run->notice_count = (size_t)wire_get_up_to(wire, NOTICES_MAX);
     for (size_t i = 0; i < run->notice_count; i++)
-        GET_TEXT(wire, run->notices[i]);
+        run->notices[i] = read_notice(wire);
     read_facts(wire, &header->environment);
     return !wire->failed && run_find_event(run, "task_clock") == EVENT_TASK_CLOCK;
 }

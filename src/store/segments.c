@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "util/alloc.h"
 #include "util/array.h"
 #include "util/file.h"
 #include "util/text.h"
@@ -72,7 +73,7 @@ bool segments_open(struct segments *segments, const char *path, struct error *er
     *segments = (struct segments){.folder = -1, .name = slash ? slash + 1 : path};
     if (!*segments->name)
         return error_fail(error, "that is no name of a file");
-    char *folder = slash ? strndup(path, (size_t)(slash + 1 - path)) : strdup(".");
+    char *folder = slash ? xnonnull(strndup(path, (size_t)(slash + 1 - path))) : xstrdup(".");
     if (!folder)
         return error_no_memory(error);
     segments->folder = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);

@@ -76,7 +76,7 @@ static void put_rows(struct packer *packer, const struct rows *rows, bool cpus)
     wire_put(out, rows->length);
     for (size_t i = 0; i < rows->length; i++) {
         const struct row *row = rows_at(rows, i);
-        wire_put(out, cpus ? (uintptr_t)row->entity->pid : enter_task(packer, row->entity));
+        wire_put(out, cpus ? row->entity->cpu : enter_task(packer, row->entity));
         wire_put(out,
                  (unsigned)(PACKED_ROW_EXITED * row->exited | PACKED_ROW_SPLIT * row->split |
                             PACKED_ROW_DIVIDED * row->divided | PACKED_ROW_NAMED * row->named));

@@ -9,7 +9,7 @@
 
 enum { RECENT_MAX = 8192 };
 
-/* An id must leave room for the hash of task_part_key. */
+/* An id must leave room for the hash of entity_part_key. */
 #define ID_MAX ((UINT64_C(1) << 39) - 1)
 
 /* Keys of `recent` for the tasks that have no id of their own. */
@@ -50,9 +50,10 @@ static struct entity *share(struct unpacker *unpacker, const struct entity *read
         return entity_retain(known);
     struct entity *task = NULL;
     if (read->process)
-        task_update_thread(&task, read->process, read->id, read->tid, read->start_time, read->name);
+        entity_update_thread(&task, read->process, read->id, read->tid, read->start_time,
+                             read->name);
     else
-        task = task_new_process(read);
+        task = entity_new_process(read);
     if (task && map_put(&unpacker->recent, key, task)) {
         entity_retain(task);
         entity_release(known);
@@ -93,10 +94,18 @@ static void get_task(struct unpacking *unpacking, struct entity *elder)
         read.cgroup = get_text(wire);
         read.cmdline = get_text(wire);
     } else if (elder) {
-        read = (struct entity){read.id,       elder->pid,       read.tid,
-                               elder->ppid,   elder->uid,       read.start_time,
-                               read.name,     elder->cmdline,   elder->user,
-                               elder->cgroup, .process = elder, .outside = elder->outside};
+        read = (struct entity){.id = read.id,
+                               .pid = elder->pid,
+                               .tid = read.tid,
+                               .ppid = elder->ppid,
+                               .uid = elder->uid,
+                               .start_time = read.start_time,
+                               .name = read.name,
+                               .cmdline = elder->cmdline,
+                               .user = elder->user,
+                               .cgroup = elder->cgroup,
+                               .process = elder,
+                               .outside = elder->outside};
     }
     if (wire->failed)
         return;
@@ -150,9 +159,9 @@ static struct row *add_row(struct unpacking *unpacking, struct rows *rows, enum 
         kind != OF_CPUS && (!task || !task->id || (task->process && kind != OF_THREADS));
     struct row *row = task && !wire->failed ? rows_add(rows, task) : NULL;
     if (row && kind == OF_PARTS)
-        row->key = task_part_key(task);
+        row->key = entity_part_key(task);
     if (row)
-        charge(unpacking, row_size(rows->events) + task_process(task)->bytes +
+        charge(unpacking, row_size(rows->events) + entity_process(task)->bytes +
                               (task->process ? task->bytes : 0));
     entity_release(cpu);
     unpacking->room = row != NULL;

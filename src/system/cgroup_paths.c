@@ -9,6 +9,7 @@
 #include <sys/statfs.h>
 #include <unistd.h>
 
+#include "util/alloc.h"
 #include "util/file.h"
 #include "util/text.h"
 
@@ -81,7 +82,7 @@ const char *cgroups_path(struct cgroups *cgroups, uint64_t id)
     if (!path && cgroups->root >= 0 && resolve(cgroups, id, found)) {
         if (cgroups->paths.length == PATHS_MAX)
             map_free(&cgroups->paths, free);
-        path = strdup(found);
+        path = xstrdup(found);
         if (path && !map_put(&cgroups->paths, id, path)) {
             free(path);
             return NULL;

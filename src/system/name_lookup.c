@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "util/alloc.h"
 #include "util/array.h"
 #include "util/capabilities.h"
 #include "util/clock.h"
@@ -52,7 +53,7 @@ static void look_up_user(struct slow_lookup *head)
     struct passwd entry;
     struct passwd *found = NULL;
     getpwuid_r((uid_t)head->key, &entry, storage, sizeof storage, &found);
-    ((struct text_lookup *)head)->text = found ? strdup(found->pw_name) : NULL;
+    ((struct text_lookup *)head)->text = found ? xstrdup(found->pw_name) : NULL;
 }
 
 static void look_up_cmdline(struct slow_lookup *head)
@@ -67,7 +68,7 @@ static void look_up_cmdline(struct slow_lookup *head)
     for (ssize_t i = 0; i < length; i++)
         if (!text[i])
             text[i] = ' ';
-    lookup->text = length > 0 ? strdup(text) : NULL;
+    lookup->text = length > 0 ? xstrdup(text) : NULL;
 }
 
 static void destroy_lookup(struct slow_lookup *head)
@@ -80,7 +81,7 @@ static void destroy_lookup(struct slow_lookup *head)
 static struct text_lookup *submit(const struct names *names, struct lookup_pool *pool,
                                   void (*run)(struct slow_lookup *), uint64_t key)
 {
-    struct text_lookup *lookup = malloc(sizeof *lookup);
+    struct text_lookup *lookup = xmalloc(sizeof *lookup);
     if (!lookup)
         return NULL;
     *lookup = (struct text_lookup){{run, destroy_lookup, .key = key}, names->proc_root, NULL};
@@ -89,7 +90,7 @@ static struct text_lookup *submit(const struct names *names, struct lookup_pool 
 
 struct names *names_new(const char *proc_root)
 {
-    struct names *names = calloc(1, sizeof *names);
+    struct names *names = xcalloc(1, sizeof *names);
     struct rlimit descriptors = {0};
     if (!names)
         return NULL;
@@ -143,7 +144,7 @@ static struct entry *entry_of(struct names *names, struct entity *task)
     struct entry *entry = map_get(&names->by_task, (uintptr_t)task);
     if (entry)
         return entry;
-    entry = calloc(1, sizeof *entry);
+    entry = xcalloc(1, sizeof *entry);
     if (!entry || !list_add(&names->entries, entry)) {
         free(entry);
         return NULL;
@@ -213,7 +214,7 @@ bool names_request(struct names *names, struct entity *task, const struct entity
         take_answer(names, old);
     /* After an exec, the old command line would be wrong. */
     if (old && old->cmdline && !entry->cmdline && strcmp(task->name, previous->name) == 0 &&
-        !(entry->cmdline = strdup(old->cmdline)))
+        !(entry->cmdline = xstrdup(old->cmdline)))
         return false;
     if (alive)
         request_cmdline(names, entry);
@@ -234,8 +235,8 @@ static bool update_copy(struct names *names, struct entry *entry, struct entity 
 {
     struct entity copy = *entry->task;
     if (copy.process)
-        return task_update_thread(&entry->filled, above, copy.id, copy.tid, copy.start_time,
-                                  copy.name);
+        return entity_update_thread(&entry->filled, above, copy.id, copy.tid, copy.start_time,
+                                    copy.name);
     const struct text_lookup *user = map_get(&names->users, copy.uid);
     char uid[16];
     copy.user = user && lookup_is_done(&user->head) ? user->text : NULL;
@@ -249,7 +250,7 @@ static bool update_copy(struct names *names, struct entry *entry, struct entity 
     if (entry->filled && entity_equal(&copy, entry->filled))
         return true;
     entity_release(entry->filled);
-    entry->filled = task_new_process(&copy);
+    entry->filled = entity_new_process(&copy);
     return entry->filled != NULL;
 }
 

@@ -1,5 +1,7 @@
 #include "system/orphans.h"
 
+#include "util/alloc.h"
+
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -52,10 +54,24 @@ bool orphans_add_zombie(struct usage *sum, pid_t pid)
     return true;
 }
 
+struct exclusion {
+    struct orphans *orphans;
+    pid_t pid;
+};
+
+static void add_unrelated(void *context)
+{
+    struct exclusion *exclusion = context;
+    map_put(&exclusion->orphans->unrelated, (uint64_t)exclusion->pid, exclusion->orphans);
+}
+
 bool orphans_exclude(struct orphans *orphans, pid_t pid)
 {
+    struct exclusion exclusion = {orphans, pid};
     pthread_mutex_lock(&orphans->lock);
-    bool room = map_put(&orphans->unrelated, (uint64_t)pid, orphans);
+    bool added = catch_out_of_memory(add_unrelated, &exclusion);
     pthread_mutex_unlock(&orphans->lock);
-    return room;
+    if (!added)
+        out_of_memory();
+    return true;
 }

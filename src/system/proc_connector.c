@@ -12,6 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "util/alloc.h"
 #include "util/clock.h"
 
 enum {
@@ -212,7 +213,7 @@ static void await_answer(struct connector *connector)
 
 struct connector *connector_open(change_handler *handler, void *context, struct error *error)
 {
-    struct connector *connector = calloc(1, sizeof *connector);
+    struct connector *connector = xcalloc(1, sizeof *connector);
     struct nl_sock *socket = connector ? nl_socket_alloc() : NULL;
     if (!socket) {
         free(connector);

@@ -50,8 +50,8 @@ struct entity *identifier_make_task(const struct identifier *identifier, struct 
 {
     now.cmdline = now.user = "";
     now.outside = !scope_admits(identifier->scope, now.name, now.uid, now.cgroup);
-    struct entity *task =
-        previous && entity_equal(&now, previous) ? entity_retain(previous) : task_new_process(&now);
+    struct entity *task = previous && entity_equal(&now, previous) ? entity_retain(previous)
+                                                                   : entity_new_process(&now);
     if (!task || names_request(identifier->names, task, previous, alive))
         return task;
     entity_release(task);

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "util/alloc.h"
 #include "util/clock.h"
 #include "util/file.h"
 #include "util/text.h"
@@ -25,7 +26,7 @@ static bool shows_us(const struct procfs *proc)
 
 struct procfs *procfs_open(const char *root, struct error *error)
 {
-    struct procfs *proc = calloc(1, sizeof *proc);
+    struct procfs *proc = xcalloc(1, sizeof *proc);
     if (!proc) {
         error_no_memory(error);
         return NULL;

@@ -50,7 +50,7 @@ void counts_draw(struct dashboard *dashboard, struct box box)
     pen_rule(&pen);
 
     struct target_counts work;
-    target_sum(target, model->run, snapshot, &work);
+    result_sum(&dashboard->result, target, model->run, &work);
     if (work.found || target_life(target, model).stage == STAGE_ALIVE) {
         draw_list(dashboard, work.counts, listed, box);
         return;

@@ -4,6 +4,7 @@
 
 #include "tui/keys.h"
 #include "tui/parts.h"
+#include "util/alloc.h"
 #include "util/text.h"
 
 bool dashboard_check(struct error *error)
@@ -14,7 +15,7 @@ bool dashboard_check(struct error *error)
 struct dashboard *dashboard_open(struct view *view, const struct dashboard_feed *feed,
                                  struct error *error)
 {
-    struct dashboard *dashboard = calloc(1, sizeof *dashboard);
+    struct dashboard *dashboard = xcalloc(1, sizeof *dashboard);
     if (!dashboard) {
         error_no_memory(error);
         return NULL;
@@ -102,7 +103,7 @@ struct dashboard_request dashboard_take_request(struct dashboard *dashboard)
 {
     const struct target *opened = opened_target(dashboard);
     struct sampling_detail detail = view_detail(dashboard->view);
-    detail.cgroups |= opened && dashboard->trail[0].grouping == GROUP_CGROUP;
+    detail.cgroups |= opened && grouping_uses_cgroups(dashboard->trail[0].grouping);
     detail.focus = opened && grouping_is_tasks(opened->grouping) ? opened->entity->pid : 0;
     struct dashboard_request wish = {dashboard->interval, detail, shows_past(dashboard),
                                      dashboard->save, dashboard->quit};

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "util/alloc.h"
 #include "util/macros.h"
 
 void *array_reserve(void *items, size_t *capacity, size_t needed, size_t item_size)
@@ -9,10 +10,9 @@ void *array_reserve(void *items, size_t *capacity, size_t needed, size_t item_si
     if (needed <= *capacity)
         return items;
     size_t larger = MAX(needed, *capacity * 2);
-    void *moved = reallocarray(items, larger, item_size);
-    if (moved)
-        *capacity = larger;
-    return moved;
+    items = xreallocarray(items, larger, item_size);
+    *capacity = larger;
+    return items;
 }
 
 bool list_add(struct list *list, void *item)

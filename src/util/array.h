@@ -4,10 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/*
- * Makes room for `needed` items, at least one. Returns the array, which may have moved, or NULL
- * without memory; the old array is then still valid.
- */
+/* Makes room for `needed` items, at least one. Returns the array, which may have moved. */
 void *array_reserve(void *items, size_t *capacity, size_t needed, size_t item_size);
 
 /* A growing array of pointers. All zeros is an empty list. */

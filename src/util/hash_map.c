@@ -1,5 +1,7 @@
 #include "util/hash_map.h"
 
+#include "util/alloc.h"
+
 #include <stdlib.h>
 
 static size_t home_of(const struct map *map, uint64_t key)
@@ -20,7 +22,7 @@ static struct map_slot *find(const struct map *map, uint64_t key)
 static bool grow(struct map *map)
 {
     struct map larger = {.capacity = map->capacity ? map->capacity * 2 : 4, .length = map->length};
-    larger.slots = calloc(larger.capacity, sizeof *larger.slots);
+    larger.slots = xcalloc(larger.capacity, sizeof *larger.slots);
     if (!larger.slots)
         return false;
     for (size_t i = 0; i < map->capacity; i++)

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "util/alloc.h"
 #include "util/capabilities.h"
 #include "util/clock.h"
 
@@ -36,7 +37,7 @@ struct lookup_pool {
 
 struct lookup_pool *lookup_pool_new(size_t workers_max, uint64_t capabilities)
 {
-    struct lookup_pool *pool = malloc(sizeof *pool);
+    struct lookup_pool *pool = xmalloc(sizeof *pool);
     if (!pool)
         return NULL;
     *pool = (struct lookup_pool){workers_max, capabilities, PTHREAD_MUTEX_INITIALIZER,
@@ -71,6 +72,12 @@ static void stop_awaiting(struct lookup_pool *pool, const struct slow_lookup *lo
         pthread_cond_signal(&pool->has_progress);
 }
 
+static void call_run(void *context)
+{
+    struct slow_lookup *lookup = context;
+    lookup->run(lookup);
+}
+
 /* Gives up the pool's lock while the lookup runs. */
 static void run_lookup(struct lookup_pool *pool, struct slow_lookup *lookup)
 {
@@ -81,7 +88,7 @@ static void run_lookup(struct lookup_pool *pool, struct slow_lookup *lookup)
     lookup->state = LOOKUP_RUNNING;
     lookup->began = clock_read(CLOCK_MONOTONIC);
     pthread_mutex_unlock(&pool->lock);
-    lookup->run(lookup);
+    lookup->out_of_memory = !catch_out_of_memory(call_run, lookup);
     pthread_mutex_lock(&pool->lock);
     TAILQ_REMOVE(&pool->running, lookup, link);
     pool->free_workers++;
@@ -199,6 +206,14 @@ void lookup_pool_wait(struct lookup_pool *pool, int64_t deadline)
     pool->round++;
     pool->awaited = 0;
     pthread_mutex_unlock(&pool->lock);
+}
+
+bool lookup_is_done(const struct slow_lookup *lookup)
+{
+    bool done = lookup->state == LOOKUP_DONE;
+    if (done && lookup->out_of_memory)
+        out_of_memory();
+    return done;
 }
 
 void lookup_release(struct lookup_pool *pool, struct slow_lookup *lookup)

@@ -25,6 +25,7 @@ struct slow_lookup {
     _Atomic enum lookup_state state; /* set by the pool */
 
     /* Private. */
+    bool out_of_memory;
     uint64_t round;
     int64_t began;
     TAILQ_ENTRY(slow_lookup) link;
@@ -50,11 +51,8 @@ void lookup_pool_start(struct lookup_pool *pool);
  */
 void lookup_pool_wait(struct lookup_pool *pool, int64_t deadline);
 
-/* Once this is true, the submitter may read the answer. */
-static inline bool lookup_is_done(const struct slow_lookup *lookup)
-{
-    return lookup->state == LOOKUP_DONE;
-}
+/* Once this is true, the submitter may read the answer. Calls out_of_memory if the lookup did. */
+bool lookup_is_done(const struct slow_lookup *lookup);
 
 /* Cancels a lookup, which may be NULL, and destroys it as soon as it does not run. */
 void lookup_release(struct lookup_pool *pool, struct slow_lookup *lookup);

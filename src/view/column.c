@@ -94,8 +94,9 @@ struct cell column_cell(const struct column *column, const struct line *line, in
     bool known = task && column_suits(column, line->grouping);
     switch (column->kind) {
     case COLUMN_PID:
-    case COLUMN_CPU_ID:
         return number(who->pid, known);
+    case COLUMN_CPU_ID:
+        return number(who->cpu, known);
     case COLUMN_TID:
         return number(who->tid, known);
     case COLUMN_PPID:

@@ -53,7 +53,7 @@ struct sampling_detail view_detail(const struct view *view)
         .threads = view->options.grouping == GROUP_THREAD,
         .idle = view->options.idle,
         .memory = memory,
-        .cgroups = view->options.grouping == GROUP_CGROUP || view->options.records,
+        .cgroups = grouping_uses_cgroups(view->options.grouping) || view->options.records,
         .swap = columns_find(&view->columns, "swap") >= 0 || strcmp(view->sort.name, "swap") == 0,
         .cpus = browsed,
     };

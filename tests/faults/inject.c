@@ -46,9 +46,10 @@ static __attribute__((noinline)) bool fails(const char *name, int cause)
     if (!pid || (doomed && (countdown <= 0 || !strstr(doomed, name))))
         return false;
     int before = errno;
+    int callers = CALLERS + (cause == ENOMEM); /* util/alloc.c takes a frame */
     int length = backtrace(frames, COUNT_OF(frames));
     text_format(call, sizeof call, "%s@", name);
-    for (int i = 0, taken = 0; i < length && taken < OWN_FRAMES + CALLERS; i++) {
+    for (int i = 0, taken = 0; i < length && taken < OWN_FRAMES + callers; i++) {
         const char *frame = frames[i];
         if (frame > __executable_start && frame < __etext && taken++ >= OWN_FRAMES)
             text_append(call, sizeof call, "%tx,", frame - __executable_start - 1);

@@ -240,8 +240,13 @@ static void fuzz_filter(struct input input)
     struct time_spec when;
     struct error error = {0};
     const char *name = input.bytes + input.length / 2;
-    struct entity *task = task_new_process(
-        &(struct entity){1, 41, 41, .name = name, .cmdline = "a b", .user = "u", .cgroup = name});
+    struct entity *task = entity_new_process(&(struct entity){.id = 1,
+                                                              .pid = 41,
+                                                              .tid = 41,
+                                                              .name = name,
+                                                              .cmdline = "a b",
+                                                              .user = "u",
+                                                              .cgroup = name});
     text_copy(filter, sizeof filter, input.bytes);
     PROMISE(filter_matches(filter, task) || !filter_is_empty(filter));
     entity_release(task);

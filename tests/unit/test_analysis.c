@@ -18,7 +18,7 @@ static void examine(struct side *side, const struct recording *recording,
     struct reader *reader = recording_read(recording);
     struct analysis *analysis = &side->analysis;
     assert_true(summary_run(&side->summary, reader, &error));
-    const struct rows *processes = &side->summary.model.totals->processes;
+    const struct rows *processes = &side->summary.model.totals->sum->processes;
     for (; analysis->length < processes->length; analysis->length++)
         analysis->targets[analysis->length].entity = rows_at(processes, analysis->length)->entity;
     analysis->metrics[analysis->metric_count++] = metric;

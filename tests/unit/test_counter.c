@@ -62,9 +62,12 @@ TEST(sudo_is_never_advised_without_a_pmu)
     static struct run run = {.event_count = 1, .events = {{.quality = QUALITY_UNSUPPORTED}}};
     struct pmu_support machine = {.refusal = EACCES, .paranoid = 3};
     hint_on_run(&machine, &(struct limits){"pmctop", false, "", true, true}, &run);
-    assert_contains(run.notices[0], "no PMU");
-    for (size_t i = 0; i < run.notice_count; i++)
-        assert_null(strstr(run.notices[i], "sudo"));
+    assert_contains(run.notices[0].text, "no PMU");
+    for (size_t i = 0; i < run.notice_count; i++) {
+        char line[NOTICE_SIZE];
+        notice_format(line, &run.notices[i]);
+        assert_null(strstr(line, "sudo"));
+    }
 }
 
 TEST(a_sum_with_an_unknown_part_is_a_lower_bound)

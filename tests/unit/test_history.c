@@ -71,7 +71,7 @@ TEST(a_moment_stays_on_its_snapshot_until_the_ring_drops_that)
     assert_true(history_cursor_follow(&moment, &model, true));
     const struct model *past = history_cursor_model(&moment, &model);
     assert_int_equal(ring_at(&past->ring, 0)->time, 2 * SECOND);
-    assert_count(past->totals->total[FAKE_CLOCK], 30 * MILLISECOND, 0);
+    assert_count(past->totals->sum->total[FAKE_CLOCK], 30 * MILLISECOND, 0);
 
     model.ring.held = false;
     fake_publish(&model, snapshot_at(41, 1));

@@ -93,11 +93,11 @@ TEST(a_ratio_of_totals_is_the_ratio_of_the_sums)
             assert_true(history_cursor_pause(&paused, &model));
     }
     struct column ipc = column_named("ipc");
-    const struct row *row = snapshot_find(model.totals, 1, true);
+    const struct row *row = snapshot_find(model.totals->sum, 1, true);
     assert_string_equal(row->entity->name, "after");
     assert_float_equal(metric_evaluate(&ipc.metric, row->counts, 2 * SECOND).number, 1, 1e-6);
-    assert_int_equal(model.totals->duration, 2 * SECOND);
-    assert_count(snapshot_find(paused.model.totals, 1, false)->counts[FAKE_CYCLES], 100, 0);
+    assert_int_equal(model.totals->sum->duration, 2 * SECOND);
+    assert_count(snapshot_find(paused.model.totals->sum, 1, false)->counts[FAKE_CYCLES], 100, 0);
     history_cursor_free(&paused);
     model_free(&model);
 }
@@ -109,18 +109,18 @@ TEST(totals_drop_the_least_busy_exited_tasks_and_still_reconcile)
     for (pid_t pid = 1; pid <= TOTALS_EXITED_MAX + 10; pid++)
         fake_row(snapshot, pid, "name", pid == 5 ? 50 : 1, 7, 7)->exited = pid != 6;
     fake_publish(&model, snapshot);
-    assert_true(model.totals->processes.length <= TOTALS_EXITED_MAX);
-    assert_non_null(snapshot_find(model.totals, 5, false));
-    assert_non_null(snapshot_find(model.totals, 6, false));
+    assert_true(model.totals->sum->processes.length <= TOTALS_EXITED_MAX);
+    assert_non_null(snapshot_find(model.totals->sum, 5, false));
+    assert_non_null(snapshot_find(model.totals->sum, 6, false));
 
     struct column cpu = column_named("cpu");
     struct result result = {0};
     assert_true(query_run(
         &model, &(struct query){.totals = true, .order = column_order(&cpu, false, 0)}, &result));
     assert_true(result.shows_unattributed);
-    assert_true(snapshot_lacks_subtree(model.totals, result.entries[0].row->entity));
-    assert_int_equal(result.length + model.totals->lost.tasks, TOTALS_EXITED_MAX + 10);
-    assert_count(result.unattributed[FAKE_CYCLES], 7 * model.totals->lost.tasks, 0);
+    assert_true(result_lacks_subtree(&result, result.entries[0].row->entity));
+    assert_int_equal(result.length + model.totals->sum->lost.tasks, TOTALS_EXITED_MAX + 10);
+    assert_count(result.unattributed[FAKE_CYCLES], 7 * model.totals->sum->lost.tasks, 0);
     result_free(&result);
     model_free(&model);
 }
@@ -231,11 +231,13 @@ TEST(after_a_gap_the_totals_of_all_who_lived_then_are_partial)
                 pid == 4 ? 3 * SECOND : 1;
         fake_publish(&model, snapshot);
     }
-    assert_count(snapshot_find(model.totals, 1, false)->counts[FAKE_CYCLES], 7, QUALITY_PARTIAL);
-    assert_count(snapshot_find(model.totals, 3, false)->counts[FAKE_CYCLES], 7, QUALITY_PARTIAL);
+    assert_count(snapshot_find(model.totals->sum, 1, false)->counts[FAKE_CYCLES], 7,
+                 QUALITY_PARTIAL);
+    assert_count(snapshot_find(model.totals->sum, 3, false)->counts[FAKE_CYCLES], 7,
+                 QUALITY_PARTIAL);
     struct history_cursor paused = {0};
     assert_true(history_cursor_pause(&paused, &model));
-    assert_count(snapshot_find(paused.model.totals, 4, false)->counts[FAKE_CYCLES], 7, 0);
+    assert_count(snapshot_find(paused.model.totals->sum, 4, false)->counts[FAKE_CYCLES], 7, 0);
     history_cursor_free(&paused);
     model_free(&model);
 }

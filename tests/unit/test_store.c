@@ -31,20 +31,30 @@ static struct snapshot *varied_snapshot(uint64_t number)
     struct entity *parent = NULL;
     for (pid_t pid = 1; pid <= 3; pid++) {
         struct entity *thread = NULL;
-        struct entity *task = task_new_process(&(struct entity){
-            (uint64_t)pid, pid, pid, pid - 1, (uid_t)-pid, EPOCH - pid, number % 2 ? "a\xff" : "b",
-            "b --secret", "user", "/a.slice/b.service", .parent = parent, .outside = pid == 1});
+        struct entity *task =
+            entity_new_process(&(struct entity){.id = (uint64_t)pid,
+                                                .pid = pid,
+                                                .tid = pid,
+                                                .ppid = pid - 1,
+                                                .uid = (uid_t)-pid,
+                                                .start_time = EPOCH - pid,
+                                                .name = number % 2 ? "a\xff" : "b",
+                                                .cmdline = "b --secret",
+                                                .user = "user",
+                                                .cgroup = "/a.slice/b.service",
+                                                .parent = parent,
+                                                .outside = pid == 1});
         entity_release(parent);
         parent = task;
         struct rows *lists[] = {&snapshot->processes, &snapshot->departed,
                                 &snapshot->idle->processes};
         fill_row(rows_add(lists[random_below(&seed, 3)], task), &seed);
-        task_update_thread(&thread, task, 100 + task->id, 100 + pid, EPOCH, "worker");
+        entity_update_thread(&thread, task, 100 + task->id, 100 + pid, EPOCH, "worker");
         fill_row(rows_add(&snapshot->threads, thread), &seed);
         entity_release(thread);
     }
     fill_row(rows_add(&snapshot->parts, parent), &seed);
-    rows_at(&snapshot->parts, 0)->key = task_part_key(parent);
+    rows_at(&snapshot->parts, 0)->key = entity_part_key(parent);
     entity_release(parent);
     struct entity *cpu = entity_new_cpu(300);
     fill_row(rows_add(&snapshot->cpus, cpu), &seed);
@@ -245,8 +255,8 @@ TEST(a_snapshot_past_a_limit_is_left_out_and_shows_as_missing)
     memset(text, 'x', PACKED_TEXT_MAX + 1);
     recording_begin(&recording, fake_run(), false);
     for (int i = 0; i < 3; i++) {
-        struct entity *task = task_new_process(
-            &(struct entity){1, .name = "", .cmdline = text + (i > 0), .user = "", .cgroup = ""});
+        struct entity *task = entity_new_process(&(struct entity){
+            .id = 1, .name = "", .cmdline = text + (i > 0), .user = "", .cgroup = ""});
         snapshot = snapshot_new(FAKE_EVENTS);
         snapshot->duration = PACKED_DURATION_MAX + (i == 1);
         rows_add(&snapshot->processes, task);

@@ -4,9 +4,14 @@ enum { PROCESSES = 60 };
 
 static struct entity *new_task(pid_t pid, const char *name, struct entity *parent)
 {
-    struct entity *task =
-        task_new_process(&(struct entity){(uint64_t)pid, pid, pid, .name = name, .cmdline = "",
-                                          .user = "", .cgroup = "", .parent = parent});
+    struct entity *task = entity_new_process(&(struct entity){.id = (uint64_t)pid,
+                                                              .pid = pid,
+                                                              .tid = pid,
+                                                              .name = name,
+                                                              .cmdline = "",
+                                                              .user = "",
+                                                              .cgroup = "",
+                                                              .parent = parent});
     assert_non_null(task);
     return task;
 }
@@ -100,8 +105,8 @@ TEST(the_members_of_a_command_have_only_their_work_under_that_name)
     struct entity *tasks[] = {new_task(1, "sh", NULL), new_task(1, "cc", NULL),
                               new_task(2, "sh", NULL)};
     add_row(&snapshot->processes, tasks[1], 30)->divided = true;
-    add_row(&snapshot->parts, tasks[0], 10)->key = task_part_key(tasks[0]);
-    add_row(&snapshot->parts, tasks[1], 20)->key = task_part_key(tasks[1]);
+    add_row(&snapshot->parts, tasks[0], 10)->key = entity_part_key(tasks[0]);
+    add_row(&snapshot->parts, tasks[1], 20)->key = entity_part_key(tasks[1]);
     add_row(&snapshot->processes, tasks[2], 5);
     fake_publish(&model, snapshot);
 

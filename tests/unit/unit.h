@@ -55,8 +55,13 @@ static inline struct snapshot *fake_snapshot(void)
 static inline struct row *fake_row(struct snapshot *snapshot, pid_t pid, const char *name,
                                    uint64_t cpu_percent, uint64_t instructions, uint64_t cycles)
 {
-    struct entity *task = task_new_process(&(struct entity){
-        (uint64_t)pid, pid, pid, .name = name, .cmdline = "", .user = "", .cgroup = ""});
+    struct entity *task = entity_new_process(&(struct entity){.id = (uint64_t)pid,
+                                                              .pid = pid,
+                                                              .tid = pid,
+                                                              .name = name,
+                                                              .cmdline = "",
+                                                              .user = "",
+                                                              .cgroup = ""});
     assert_non_null(task);
     struct row *row = rows_add(&snapshot->processes, task);
     entity_release(task);

@@ -5,6 +5,7 @@
 #include "app/message.h"
 #include "app/playback.h"
 #include "output/report/report.h"
+#include "util/alloc.h"
 
 enum { ROWS_DEFAULT = 10 };
 
@@ -139,7 +140,7 @@ static bool compose(struct reporting *reporting, struct setup *setup, struct opt
 bool reporting_run(struct buffer *out, struct setup *setup, struct options *options,
                    struct error *error)
 {
-    struct reporting *reporting = calloc(1, sizeof *reporting);
+    struct reporting *reporting = xcalloc(1, sizeof *reporting);
     if (!reporting)
         return error_no_memory(error);
     reporting->diff = options->diff;

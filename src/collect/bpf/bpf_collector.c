@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "collect/bpf/process_rows.h"
+#include "util/alloc.h"
 #include "util/file.h"
 #include "util/text.h"
 
@@ -103,7 +104,7 @@ static void add_unowned(struct gatherer *gatherer, const struct drained *drained
 
 static struct row *part_of(struct member *member)
 {
-    uint64_t key = task_part_key(member->task);
+    uint64_t key = entity_part_key(member->task);
     for (size_t i = member->parts.length; i > 0; i--)
         if (rows_at(&member->parts, i - 1)->key == key)
             return rows_at(&member->parts, i - 1);
@@ -363,7 +364,7 @@ static bool prepare(struct gatherer *gatherer, struct error *error)
 static struct collector *open_gatherer(const struct collector_setup *setup, struct run *run,
                                        struct error *error)
 {
-    struct gatherer *gatherer = calloc(1, sizeof *gatherer);
+    struct gatherer *gatherer = xcalloc(1, sizeof *gatherer);
     if (!gatherer) {
         error_no_memory(error);
         return NULL;

@@ -16,6 +16,7 @@ void bpf_object__destroy_skeleton(struct bpf_object_skeleton *s);
 #include <preemptible.skel.h>
 #include <slice.skel.h>
 
+#include "util/alloc.h"
 #include "util/array.h"
 
 enum {
@@ -156,7 +157,7 @@ static bool check_kernel(struct procfs *proc, struct error *error)
 /* The two objects have the same programs and maps, so one skeleton serves for either. */
 static bool open_object(struct kernel *kernel)
 {
-    kernel->skeleton = calloc(1, sizeof *kernel->skeleton);
+    kernel->skeleton = xcalloc(1, sizeof *kernel->skeleton);
     if (!kernel->skeleton || slice_bpf__create_skeleton(kernel->skeleton) != 0)
         return false;
     struct bpf_object_skeleton *parts = kernel->skeleton->skeleton;
@@ -196,8 +197,8 @@ static bool start(struct kernel *kernel, const struct engine *engine, struct err
     if (cpus <= 0)
         return error_fail(error, "cannot read /sys/devices/system/cpu/possible");
     kernel->cpus = (unsigned)cpus;
-    kernel->online = calloc(kernel->cpus, sizeof *kernel->online);
-    kernel->pools = calloc(kernel->cpus, sizeof *kernel->pools);
+    kernel->online = xcalloc(kernel->cpus, sizeof *kernel->online);
+    kernel->pools = xcalloc(kernel->cpus, sizeof *kernel->pools);
     if (!kernel->online || !kernel->pools)
         return error_no_memory(error);
     find_sources(kernel);
@@ -221,7 +222,7 @@ struct kernel *kernel_open(const struct engine *engine, struct procfs *proc, str
 {
     if (!check_kernel(proc, error))
         return NULL;
-    struct kernel *kernel = calloc(1, sizeof *kernel);
+    struct kernel *kernel = xcalloc(1, sizeof *kernel);
     if (!kernel) {
         error_no_memory(error);
         return NULL;

@@ -35,9 +35,9 @@ static struct row *add_row(const struct publisher *publisher, struct rows *rows,
 static struct entity *task_of(const struct publisher *publisher, struct strand *strand)
 {
     struct entity *process = publisher->member->task;
-    return task_update_thread(&strand->task, process, strand->id, strand->tid,
-                              publisher->roster->identifier.boot_time + strand->start,
-                              strand->tid == process->pid ? process->name : strand->name);
+    return entity_update_thread(&strand->task, process, strand->id, strand->tid,
+                                publisher->roster->identifier.boot_time + strand->start,
+                                strand->tid == process->pid ? process->name : strand->name);
 }
 
 static void add_busy(struct publisher *publisher)
@@ -62,7 +62,7 @@ static void add_busy(struct publisher *publisher)
         return;
     for (size_t i = 0; i < parts->length; i++) {
         row_add(row, rows_at(parts, i), snapshot->events);
-        row->divided |= rows_at(parts, i)->key != task_part_key(task);
+        row->divided |= rows_at(parts, i)->key != entity_part_key(task);
     }
     for (size_t i = 0; row->divided && i < parts->length; i++)
         publisher->roster->out_of_memory |= !rows_add_copy(&snapshot->parts, rows_at(parts, i));

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "util/alloc.h"
 #include "util/text.h"
 
 void roster_init(struct roster *roster, const struct collector_setup *setup, const struct run *run)
@@ -86,7 +87,7 @@ void roster_free(struct roster *roster)
 
 static struct member *add(struct roster *roster, pid_t pid)
 {
-    struct member *member = calloc(1, sizeof *member);
+    struct member *member = xcalloc(1, sizeof *member);
     if (!member || !map_put(&roster->members, (uint64_t)pid, member)) {
         free(member);
         roster->out_of_memory = true;
@@ -351,7 +352,7 @@ struct strand *roster_strand(struct roster *roster, struct member *member, pid_t
     if (old && (old->start == start || tid == member->pid))
         return old;
     struct strand *strand =
-        calloc(1, sizeof *strand + roster->run->event_count * sizeof strand->counts[0]);
+        xcalloc(1, sizeof *strand + roster->run->event_count * sizeof strand->counts[0]);
     if (!strand || !map_put(&member->strands, (uint64_t)tid, strand)) {
         free(strand);
         roster->out_of_memory = true;

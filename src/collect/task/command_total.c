@@ -1,5 +1,7 @@
 #include "collect/task/command_total.h"
 
+#include "util/alloc.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -21,7 +23,7 @@ struct family {
 struct family *family_new(struct task_context *ledger, const struct scope *scope)
 {
     struct engine *engine = ledger->engine;
-    struct family *family = calloc(1, sizeof *family);
+    struct family *family = xcalloc(1, sizeof *family);
     if (!family)
         return NULL;
     family->orphans = scope->orphans;

@@ -11,6 +11,7 @@
 #include "collect/collector.h"
 #include "collect/hints.h"
 #include "event/papi_presets.h"
+#include "util/alloc.h"
 #include "util/file.h"
 #include "util/text.h"
 
@@ -102,7 +103,7 @@ static int build_set(const struct engine *engine, pid_t tid, int *set)
 static struct counter *new_counter(struct engine *engine, pid_t tid, int *status)
 {
     struct counter *counter =
-        calloc(1, sizeof *counter + engine->plan.slot_count * sizeof counter->last[0]);
+        xcalloc(1, sizeof *counter + engine->plan.slot_count * sizeof counter->last[0]);
     *status = PAPI_ENOMEM;
     if (!counter)
         return NULL;
@@ -289,7 +290,7 @@ static bool start(struct engine *engine, struct procfs *proc, struct error *erro
     if (cores_are_hybrid(&engine->machine.cores))
         return error_fail(error, "PAPI would count on only one of this CPU's kinds of core. "
                                  "Fix: --engine perf");
-    struct papi *papi = calloc(1, sizeof *papi);
+    struct papi *papi = xcalloc(1, sizeof *papi);
     if (!papi)
         return error_no_memory(error);
     engine->state = papi;

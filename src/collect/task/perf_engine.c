@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "collect/collector.h"
+#include "util/alloc.h"
 #include "util/file.h"
 
 struct counter {
@@ -62,8 +63,8 @@ static bool open_groups(const struct engine *engine, struct perf_target target, 
 static struct counter *attach(struct engine *engine, pid_t tid, unsigned flags)
 {
     size_t slots = engine->plan.slot_count;
-    struct counter *counter = calloc(1, sizeof *counter + slots * sizeof counter->last[0] +
-                                            fd_count(engine) * sizeof(int));
+    struct counter *counter = xcalloc(1, sizeof *counter + slots * sizeof counter->last[0] +
+                                             fd_count(engine) * sizeof(int));
     if (!counter)
         return NULL;
     counter->fds = (int *)&counter->last[slots];

@@ -1,5 +1,7 @@
 #include "collect/task/process.h"
 
+#include "util/alloc.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,7 +27,7 @@ struct process *process_new(struct task_context *ledger, pid_t pid)
     found.id = ++ledger->last_id;
     found.leader_exited = found.stat.zombie;
 
-    struct process *process = malloc(sizeof *process);
+    struct process *process = xmalloc(sizeof *process);
     if (process)
         *process = found;
     else

@@ -112,9 +112,9 @@ static void explain(const struct task_context *ledger, const struct process *pro
 static struct entity *thread_task(const struct task_context *ledger, const struct process *process,
                                   struct thread *thread)
 {
-    return task_update_thread(&thread->task, process->task, thread->id, thread->tid,
-                              ledger->identifier.boot_time + thread->start,
-                              thread->tid == process->pid ? process->task->name : thread->name);
+    return entity_update_thread(&thread->task, process->task, thread->id, thread->tid,
+                                ledger->identifier.boot_time + thread->start,
+                                thread->tid == process->pid ? process->task->name : thread->name);
 }
 
 /* Adds a row that is like `pattern`. With no `counts`, it is an idle task's. */

@@ -6,6 +6,7 @@
 #include "collect/task/counter_allocator.h"
 #include "collect/task/process_rows.h"
 #include "collect/task/process_table.h"
+#include "util/alloc.h"
 #include "util/text.h"
 
 /* In case netlink falls silent without an error. */
@@ -265,7 +266,7 @@ static void close_tally(struct collector *collector)
 static struct collector *open_tally(const struct collector_setup *setup, struct run *run,
                                     struct error *error)
 {
-    struct tally *tally = calloc(1, sizeof *tally);
+    struct tally *tally = xcalloc(1, sizeof *tally);
     if (!tally) {
         error_no_memory(error);
         return NULL;

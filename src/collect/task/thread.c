@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "util/alloc.h"
 #include "util/text.h"
 
 static const struct count not_attached = {.quality = QUALITY_NOT_ATTACHED};
@@ -10,7 +11,7 @@ static const struct count not_attached = {.quality = QUALITY_NOT_ATTACHED};
 struct thread *thread_new(struct task_context *ledger, pid_t pid, pid_t tid, uint64_t id)
 {
     struct thread *thread =
-        calloc(1, sizeof *thread + ledger->events->length * sizeof thread->counted[0]);
+        xcalloc(1, sizeof *thread + ledger->events->length * sizeof thread->counted[0]);
     if (!thread) {
         ledger->out_of_memory = true;
         return NULL;

@@ -31,7 +31,7 @@ static void write_period(struct page *page, const struct summary *summary)
     page->dated |= strncmp(start, end, strlen("2026-12-25")) != 0;
     text_format(text, sizeof text, "%s to %s %s", start, end, parts.tm_zone);
     page_fact(page, NAME(NULL, "time"), text);
-    format_span(span, summary->model.totals->duration);
+    format_span(span, summary->model.totals->sum->duration);
     format_exact(intervals, summary->snapshots);
     text_format(text, sizeof text, "%s, in %s interval%s", span, intervals,
                 summary->snapshots == 1 ? "" : "s");
@@ -40,7 +40,7 @@ static void write_period(struct page *page, const struct summary *summary)
     page_fact(page, NAME(NULL, "recorded"), text);
     page_time(page, NAME("start", NULL), summary->period.start);
     page_time(page, NAME("end", NULL), summary->period.end);
-    page_duration(page, NAME("duration", NULL), summary->model.totals->duration);
+    page_duration(page, NAME("duration", NULL), summary->model.totals->sum->duration);
     page_count(page, NAME("intervals", NULL), summary->snapshots);
     page_count(page, NAME("runs", NULL), summary->runs);
 }

@@ -100,7 +100,7 @@ static void write_events(struct page *page, const struct report *report)
 static void write_losses(struct page *page, const struct report *report)
 {
     const struct summary *summary = &report->side->summary;
-    const struct snapshot *totals = summary->model.totals;
+    const struct snapshot *totals = summary->model.totals->sum;
     char text[NOTICE_SIZE];
     uint64_t whole = MAX(report->largest->total[EVENT_TASK_CLOCK].value, 1);
     page_open_facts(page, NAME("lost", "What is missing"));

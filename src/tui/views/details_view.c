@@ -24,7 +24,7 @@ static void read_sheet(struct sheet *sheet, struct dashboard *dashboard, struct 
     sheet->target = opened_target(dashboard);
     sheet->life = target_life(sheet->target, sheet->model);
     sheet->task = sheet->life.last ? sheet->life.last->entity : sheet->target->entity;
-    target_sum(sheet->target, sheet->model->run, dashboard->result.snapshot, &sheet->work);
+    result_sum(&dashboard->result, sheet->target, sheet->model->run, &sheet->work);
 }
 
 static struct pen next_line(const struct sheet *sheet, const char *label)
@@ -38,7 +38,7 @@ static struct pen next_line(const struct sheet *sheet, const char *label)
 static void draw_command(const struct sheet *sheet, int most_lines)
 {
     const char *text =
-        *sheet->task->cmdline ? sheet->task->cmdline : task_process(sheet->task)->name;
+        *sheet->task->cmdline ? sheet->task->cmdline : entity_process(sheet->task)->name;
     for (int line = 1; line == 1 || (*text && line <= most_lines); line++) {
         struct pen pen = next_line(sheet, line == 1 ? "Command" : "");
         size_t bytes = line == most_lines
@@ -53,7 +53,7 @@ static void draw_command(const struct sheet *sheet, int most_lines)
 
 static void draw_parents(const struct sheet *sheet)
 {
-    const struct entity *process = task_process(sheet->task);
+    const struct entity *process = entity_process(sheet->task);
     struct pen pen = next_line(sheet, "Parent");
     if (!process->parent)
         pen_format(&pen, STYLE_PLAIN, process->ppid ? "PID %d" : "none", process->ppid);
@@ -124,7 +124,7 @@ static struct value bytes_value(uint64_t bytes)
 static struct value peak_in_history(const struct sheet *sheet)
 {
     const struct ring *ring = &sheet->model->ring;
-    uint64_t id = task_process(sheet->task)->id;
+    uint64_t id = entity_process(sheet->task)->id;
     struct value peak = bytes_value(MEMORY_UNKNOWN);
     for (size_t age = 0; age < MIN(ring->length, (size_t)SLOWDOWN_INTERVALS_MAX); age++) {
         const struct row *row = snapshot_find(ring_at(ring, age), id, false);
@@ -139,7 +139,7 @@ static void draw_memory(const struct sheet *sheet)
 {
     static const char *const names[] = {"resident", "peak", "swapped"};
     const struct snapshot *snapshot = ring_at(&sheet->model->ring, 0);
-    const struct row *row = snapshot_find(snapshot, task_process(sheet->task)->id, false);
+    const struct row *row = snapshot_find(snapshot, entity_process(sheet->task)->id, false);
     const struct focused_memory *focus = &snapshot->focus;
     struct memory memory = row ? row->memory : MEMORY_ALL_UNKNOWN;
     bool read = focus->pid == sheet->task->pid && sheet->life.stage == STAGE_ALIVE;
@@ -175,7 +175,7 @@ void facts_draw(struct dashboard *dashboard, struct box *rest, bool brief)
     }
     if (is_task && brief)
         return;
-    if (is_task || grouping == GROUP_CGROUP)
+    if (is_task || grouping_uses_cgroups(grouping))
         draw_cgroup(&sheet);
     if (grouping != GROUP_CPU)
         draw_cpus(&sheet);

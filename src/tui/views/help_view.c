@@ -123,8 +123,11 @@ static void add_meanings(struct page *page)
         item(page, "Processes", run->polling[0] ? text : "Found through netlink");
     if (run->fallback[0])
         item(page, "Why not bpf", run->fallback);
-    for (size_t i = 0; i < run->notice_count; i++)
-        item(page, "Note", run->notices[i]);
+    for (size_t i = 0; i < run->notice_count; i++) {
+        char line[NOTICE_SIZE];
+        notice_format(line, &run->notices[i]);
+        item(page, "Note", line);
+    }
 }
 
 /* In one column, or in two where they fit. Returns the number of lines. */

@@ -141,7 +141,7 @@ static void draw_line(const struct dashboard *dashboard, const struct snapshot *
 {
     if (plan->form != FORM_BAR)
         pen_format(&pen, STYLE_FAINT, "%*d ", NUMBER_WIDTH - 1,
-                   rows_at(&snapshot->cpus, (size_t)first)->entity->pid);
+                   rows_at(&snapshot->cpus, (size_t)first)->entity->cpu);
     if (plan->form == FORM_CELL) {
         draw_cells(dashboard, snapshot, pen, plan, first);
         return;

@@ -138,20 +138,17 @@ static void draw_events(struct dashboard *dashboard, struct pen pen)
 }
 
 /* A fix and its risk are no use if they are cut off, so each moves to a line of its own. */
-static void draw_notice(struct dashboard *dashboard, const char *notice, struct box *rest)
+static void draw_notice(struct dashboard *dashboard, const struct notice *notice, struct box *rest)
 {
-    static const char *const next_parts[] = {" Fix", " (risk", NULL};
+    const char *const parts[] = {notice->fix, notice->risk};
     struct pen pen = pen_in(&dashboard->terminal, box_take_lines(rest, 1), 0);
-    for (size_t i = 0; *notice; i++) {
-        char part[NOTICE_SIZE];
-        const char *next = next_parts[i] ? strstr(notice, next_parts[i]) : NULL;
-        size_t length = next ? (size_t)(next - notice) : strlen(notice);
-        text_copy(part, MIN(sizeof part, length + 1), notice);
-        bool moves = i > 0 && unicode_width(part, pen.terminal->ascii) > pen_room(&pen);
-        if (moves)
+    pen_write(&pen, STYLE_WARNING, notice->text);
+    for (size_t i = 0; i < COUNT_OF(parts) && *parts[i]; i++) {
+        if (unicode_width(parts[i], pen.terminal->ascii) < pen_room(&pen))
+            pen_write(&pen, STYLE_PLAIN, " ");
+        else
             pen = pen_in(&dashboard->terminal, box_take_lines(rest, 1), 0);
-        pen_write(&pen, i == 0 ? STYLE_WARNING : STYLE_PLAIN, part + moves);
-        notice += length;
+        pen_write(&pen, STYLE_PLAIN, parts[i]);
     }
 }
 
@@ -174,7 +171,7 @@ void header_draw(struct dashboard *dashboard, struct box *rest)
     const struct snapshot *newest = ring_at(&dashboard->live->ring, 0);
     for (enum warning warning = 0; newest && warning < WARNINGS && rest->y + 2 < limit; warning++)
         if (newest->warnings & 1U << warning)
-            draw_notice(dashboard, run->warnings[warning], rest);
+            draw_notice(dashboard, &run->warnings[warning], rest);
     for (size_t i = 0; i < run->notice_count && rest->y + 2 < limit; i++)
-        draw_notice(dashboard, run->notices[i], rest);
+        draw_notice(dashboard, &run->notices[i], rest);
 }

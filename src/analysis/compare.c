@@ -251,9 +251,11 @@ static bool mean_the_same(const struct run *before, const struct run *after,
 }
 
 /* Having no work in a recording says nothing of what that did not count. */
-static bool may_be_left_out(const struct side *sides, int side, const struct estimate *estimate)
+static bool may_be_left_out(const struct compared_target *pairing, int side,
+                            const struct estimate *estimate)
 {
-    return sides[side].summary.header.run.narrow && estimate->batches > 0 &&
+    const struct side *sides = pairing->sides;
+    return sides[side].summary.header.run.narrow && (!pairing->job || estimate->batches > 0) &&
            estimate->sum.counts[EVENT_TASK_CLOCK].value == 0 &&
            strcmp(machine_info_fact(&sides[BEFORE].summary.header.environment, "scope"),
                   machine_info_fact(&sides[AFTER].summary.header.environment, "scope")) != 0;
@@ -302,7 +304,7 @@ struct comparison compare_metric(const struct compared_target *pairing, const st
             estimate_runs(&estimates[i], &sides[i], pairing->target, metric, comparison.summed);
         else
             estimate_rate(&estimates[i], &sides[i].analysis.courses[pairing->target], metric);
-        if (may_be_left_out(sides, i, &estimates[i]))
+        if (may_be_left_out(pairing, i, &estimates[i]))
             estimates[i].value = (struct value){.quality = QUALITY_NOT_ATTACHED};
         comparison.values[i] = estimates[i].value;
         comparison.runs_left_out[i] = pairing->job ? sides[i].summary.runs - estimates[i].runs : 0;

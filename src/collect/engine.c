@@ -7,6 +7,7 @@
 #include "collect/collector.h"
 #include "collect/event_probe.h"
 #include "collect/hints.h"
+#include "collect/perf_event.h"
 #include "event/papi_presets.h"
 #include "system/procfs.h"
 #include "util/text.h"

@@ -5,9 +5,6 @@
 #include "collect/pmu_support.h"
 #include "data/run_info.h"
 
-/* The most that counters take. Each holds about a kilobyte of the kernel's memory. */
-enum { DESCRIPTORS_MAX = 16384 };
-
 struct collector_ops;
 struct engine;
 struct counter; /* the plan's counters on one thread; each engine has its own */

@@ -6,6 +6,9 @@
 
 #include "event/counter_plan.h"
 
+/* The most descriptors that counters take. Each holds about a kilobyte of the kernel's memory. */
+enum { DESCRIPTORS_MAX = 16384 };
+
 enum perf_flag {
     PERF_KERNEL = 1 << 0,        /* count in the kernel too */
     PERF_THREADS = 1 << 1,       /* add the threads that the task starts */

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "collect/engine.h"
+#include "collect/perf_event.h"
 #include "util/capabilities.h"
 #include "util/text.h"
 

@@ -12,8 +12,8 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "collect/engine.h"
 #include "collect/machine_info.h"
+#include "collect/perf_event.h"
 #include "event/papi_presets.h"
 #include "system/proc_connector.h"
 #include "system/procfs.h"

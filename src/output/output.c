@@ -9,3 +9,13 @@ const struct output_format *output_format_at(size_t index)
     };
     return index < COUNT_OF(formats) ? &formats[index] : NULL;
 }
+
+bool output_format_has_records(const struct output_format *format)
+{
+    return format->write != NULL;
+}
+
+bool output_format_has_reports(const struct output_format *format)
+{
+    return format->write != csv_write;
+}

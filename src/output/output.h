@@ -27,5 +27,9 @@ void json_write_line(struct buffer *out, const struct record *record, struct lin
 /* The keys "total" and "unattributed", with their objects. */
 void json_write_sums(struct buffer *out, const struct record *record);
 
+/* Whether a format can hold the records of intervals, and whether it can hold a report. */
+bool output_format_has_records(const struct output_format *format);
+bool output_format_has_reports(const struct output_format *format);
+
 /* Each format in turn, the default first. Returns NULL past the last. */
 const struct output_format *output_format_at(size_t index);

@@ -120,8 +120,7 @@ static bool compose(struct reporting *reporting, struct setup *setup, struct opt
 {
     struct feed *after = &reporting->feeds[AFTER];
     options->view.usual_columns = options->diff ? diff_columns : report_columns;
-    reporting->page.json = options->format->medium == MEDIUM_DATA;
-    reporting->page.ascii = options->view.ascii;
+    page_init(&reporting->page, reporting->page.out, options->format, options->view.ascii);
     reporting->feeds[BEFORE].rereads = after->rereads = true;
     if (!playback_open(&reporting->feeds[BEFORE], &reporting->view, MEDIUM_DATA,
                        options->operands[0], options, setup, error) ||

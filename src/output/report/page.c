@@ -12,6 +12,12 @@
 
 enum { LABEL_WIDTH = 14, CELL_WIDTH_MAX = 48, WHOLE = INT_MAX / 2 };
 
+void page_init(struct page *page, struct buffer *out, const struct output_format *format,
+               bool ascii)
+{
+    *page = (struct page){.out = out, .json = format->medium == MEDIUM_DATA, .ascii = ascii};
+}
+
 void page_begin(struct page *page, const char *type)
 {
     if (page->json)

@@ -1,6 +1,7 @@
 /* A page of facts and tables, written once for both of its forms: text, and one JSON object. */
 #pragma once
 
+#include "output/output.h"
 #include "util/string_buffer.h"
 #include "view/column_list.h"
 #include "view/value_format.h"
@@ -32,6 +33,8 @@ struct name {
 
 #define NAME(key, heading) ((struct name){key, heading})
 
+void page_init(struct page *page, struct buffer *out, const struct output_format *format,
+               bool ascii);
 void page_begin(struct page *page, const char *type);
 void page_end(struct page *page);
 

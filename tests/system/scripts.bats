@@ -14,6 +14,33 @@ load helpers
     [[ $output != *fine.c* ]]
 }
 
+@test "check-includes names the files of a circle, also one that runs through a source file" {
+    mkdir -p src/model
+    echo '#include "model/first.h"' | tee src/model/first.c >src/model/outside.c
+    echo '#include "model/second.h"' >src/model/first.h
+    echo '#include "model/third.h"' >src/model/second.h
+    "$TESTS/../scripts/check-includes" src
+    echo '#include "model/first.h"' >src/model/third.c
+    run -1 "$TESTS/../scripts/check-includes" src
+    [[ $output == *"include each other in a circle"* && $output != *outside* ]]
+    [[ $output == *model/first* && $output == *model/second* && $output == *model/third* ]]
+}
+
+@test "check-calls names the files of a circle that no include shows" {
+    mkdir src objects
+    echo 'void second(void); void first(void) { second(); }' >src/first.c
+    echo 'void second(void) {}' >src/second.c
+    echo 'void first(void); void outside(void) { first(); }' >src/outside.c
+    compile() { (cd objects && cc -c ../src/*.c); }
+    compile
+    "$TESTS/../scripts/check-calls" objects/*.o
+    echo 'void first(void); void second(void) { first(); }' >src/second.c
+    compile
+    run -1 "$TESTS/../scripts/check-calls" objects/*.o
+    [[ $output == *"call each other in a circle"* && $output != *outside* ]]
+    [[ $output == *first* && $output == *second* ]]
+}
+
 @test "a skip that is not expected is named, and fails" {
     printf '%s\n' '# A comment' '' '^strict: one: fine # skip no PMU$' >expected
     printf '%s\n' '# strict: one, from 1 to 2 s' 'ok 1 fine # skip no PMU' 'ok 2 passes' >log

@@ -1,7 +1,7 @@
 /* CSV, after RFC 4180. */
 #include <string.h>
 
-#include "output/fields.h"
+#include "output/record_fields.h"
 #include "util/unicode.h"
 
 enum { PARTS = 3 };

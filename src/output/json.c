@@ -1,7 +1,7 @@
 /* JSON Lines. */
 #include <inttypes.h>
 
-#include "output/fields.h"
+#include "output/record_fields.h"
 #include "output/json_writer.h"
 
 static void add_fields(struct buffer *out, const struct fields *fields)

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "output/fields.h"
+#include "output/record_fields.h"
 #include "unit.h"
 #include "view/column_layout.h"
 

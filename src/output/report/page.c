@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "output/fields.h"
+#include "output/record_fields.h"
 #include "output/json_writer.h"
 #include "util/unicode.h"
 

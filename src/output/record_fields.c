@@ -1,4 +1,4 @@
-#include "output/fields.h"
+#include "output/record_fields.h"
 
 #include <inttypes.h>
 #include <math.h>

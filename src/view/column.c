@@ -8,16 +8,16 @@ static const struct column builtins[] = {
     {"user",         "USER",    COLUMN_USER,    UNIT_PLAIN,    8, 20, .help = "Effective user"},
     {"start_time",   "STARTED", COLUMN_START,   UNIT_DATE,     8, 11, .help = "When the task started"},
     {"cgroup",       "CGROUP",  COLUMN_CGROUP,  UNIT_PLAIN,   24, 15, .help = "Control group"},
-    {"command",      "COMMAND", COLUMN_COMMAND, UNIT_PLAIN,   12, 99, .help = "Short name, or with -c the command line"},
-    {"processes",    "PROCS",   COLUMN_PROCESSES, UNIT_PLAIN,  6, 72, .help = "How many processes a command, user or cgroup has in its row"},
-    {"cpu_id",       "CPU",     COLUMN_CPU_ID,  UNIT_PLAIN,    4, 80, .help = "The number of a CPU"},
+    {"command",      "COMMAND", COLUMN_COMMAND, UNIT_PLAIN,   12, 99, .help = "Command name, or the whole command line with -c"},
+    {"processes",    "PROCS",   COLUMN_PROCESSES, UNIT_PLAIN,  6, 72, .help = "Number of processes that are summed in the row"},
+    {"cpu_id",       "CPU",     COLUMN_CPU_ID,  UNIT_PLAIN,    4, 80, .help = "CPU number"},
     {"rss",          "RSS",     COLUMN_MEMORY,  UNIT_BYTES,    6, 25, .help = "Resident memory", .memory = MEMORY_RSS,
-     .bad = "Growth without end suggests a leak"},
+     .bad = "A value that keeps growing suggests a memory leak"},
     {"vsz",          "VSZ",     COLUMN_MEMORY,  UNIT_BYTES,    6, 10, .help = "Virtual memory", .memory = MEMORY_VSZ,
      .bad = "A large value is harmless by itself"},
     {"swap",         "SWAP",    COLUMN_MEMORY,  UNIT_BYTES,    6, 14, .help = "Swapped memory", .memory = MEMORY_SWAP,
-     .bad = "A busy task that has any waits for the disk when it touches it"},
-    {"history",      "HISTORY", COLUMN_HISTORY, UNIT_PLAIN,    8, 30, .help = "The sort column over time, newest at the right"},
+     .bad = "A task waits for the disk whenever it touches memory that is swapped out"},
+    {"history",      "HISTORY", COLUMN_HISTORY, UNIT_PLAIN,    8, 30, .help = "Chart of the sort column over time, newest at the right"},
 };
 /* clang-format on */
 
@@ -38,11 +38,11 @@ bool column_suits(const struct column *column, enum grouping grouping)
 {
     switch (column->kind) {
     case COLUMN_TID:
-        return grouping == GROUP_THREAD;
+        return grouping_spec(grouping)->kind == ENTITY_THREAD;
     case COLUMN_PROCESSES:
         return grouping_is_sums(grouping);
     case COLUMN_CPU_ID:
-        return grouping == GROUP_CPU;
+        return grouping_is_cpus(grouping);
     case COLUMN_COMMAND:
     case COLUMN_METRIC:
     case COLUMN_HISTORY:
@@ -87,30 +87,30 @@ struct line line_of_unattributed(const struct result *result)
 
 struct cell column_cell(const struct column *column, const struct line *line, int64_t duration)
 {
-    static const struct entity nobody = {.user = "", .unit = ""};
-    const struct entity *task = line->row ? line->row->entity : NULL;
-    uint64_t bytes = line->row ? line->row->memory.bytes[column->memory] : MEMORY_UNKNOWN;
-    const struct entity *who = task ? task : &nobody;
-    bool known = task && column_suits(column, line->grouping);
+    static const struct entity no_entity = {.user = "", .unit = ""};
+    const struct row *row = line->row;
+    const struct entity *entity = row ? row->entity : &no_entity;
+    uint64_t bytes = row ? row->memory.bytes[column->memory] : MEMORY_UNKNOWN;
+    bool known = row && column_suits(column, line->grouping);
     switch (column->kind) {
     case COLUMN_PID:
-        return number(who->pid, known);
+        return number(entity->pid, known);
     case COLUMN_CPU_ID:
-        return number(who->cpu, known);
+        return number(entity->cpu, known);
     case COLUMN_TID:
-        return number(who->tid, known);
+        return number(entity->tid, known);
     case COLUMN_PPID:
-        return number(who->ppid, known);
+        return number(entity->ppid, known);
     case COLUMN_PROCESSES:
-        return number(task ? line->row->processes : 0, known);
+        return number(row ? row->processes : 0, known);
     case COLUMN_START:
-        return number(clock_seconds(who->start_time), known);
+        return number(clock_seconds(entity->start_time), known);
     case COLUMN_USER:
-        return (struct cell){.text = who->user};
+        return (struct cell){.text = entity->user};
     case COLUMN_CGROUP:
-        return (struct cell){.text = who->unit};
+        return (struct cell){.text = entity->unit};
     case COLUMN_COMMAND:
-        return (struct cell){.text = task ? task->name : line->label};
+        return (struct cell){.text = row ? entity->name : line->label};
     case COLUMN_METRIC:
         return (struct cell){.value = metric_evaluate(&column->metric, line->counts, duration)};
     case COLUMN_MEMORY:

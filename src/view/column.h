@@ -1,24 +1,24 @@
-/* What each column means. A column is declared once: in column.c, or as a formula. */
+/* A column of a table, and its value for a row. column_registry.h finds a column by its name. */
 #pragma once
 
 #include "model/metric_history.h"
 #include "model/query.h"
 
 enum column_kind {
-    /* Identity. */
+    /* The identity columns, which say what a row stands for. */
     COLUMN_PID,
     COLUMN_TID,
     COLUMN_PPID,
     COLUMN_USER,
     COLUMN_START,
     COLUMN_CGROUP,
-    COLUMN_COMMAND, /* in a row that is no task's, the name of the group */
+    COLUMN_COMMAND, /* the name of the task, or of the group */
     COLUMN_PROCESSES,
     COLUMN_CPU_ID,
-    /* Numbers. */
+    /* The measured numbers. */
     COLUMN_METRIC,
     COLUMN_MEMORY,
-    /* A picture. */
+    /* A sparkline. */
     COLUMN_HISTORY,
 };
 
@@ -27,7 +27,7 @@ enum unit {
     UNIT_PERCENT,
     UNIT_RATIO,
     UNIT_NUMBER,
-    UNIT_EVENTS, /* whole ones, at least in a view of totals */
+    UNIT_EVENTS, /* events per second, or a count of events in a view of totals */
     UNIT_TIME,   /* nanoseconds */
     UNIT_BYTES,
     UNIT_DATE,
@@ -43,25 +43,25 @@ struct column {
     char heading[32]; /* without the "/s" of a rate */
     enum column_kind kind;
     enum unit unit;
-    int width;      /* the least that its cells need */
-    int importance; /* a narrow window drops the lowest first */
+    int width;      /* the minimum, in terminal cells */
+    int importance; /* a narrow window drops the least important column first */
     const char *help;
     const char *bad; /* what a bad value looks like, and what it means; or NULL */
     struct threshold bad_below;
     struct threshold bad_above;
     bool low_is_bad;
-    bool is_rate; /* of one event for each second; a view of totals has the count in its place */
+    bool is_rate; /* one event per second; a view of totals shows the count instead */
     enum memory_field memory;
     struct metric metric;
 
-    unsigned hidden; /* a bit for each grouping that leaves it out */
-    bool extra;      /* shown only in a window with room to spare */
+    unsigned hidden; /* a bit for each grouping that does not show this column */
+    bool extra;      /* shown only if the window has width to spare */
 };
 
-/* Each column in turn that is no formula or event. Returns NULL past the last. */
+/* Each built-in column in turn: those that are not formulas or events. NULL past the last. */
 const struct column *column_builtin(size_t index);
 
-/* The one of those with this name, or NULL. */
+/* The built-in column with this name, or NULL. */
 const struct column *column_find_builtin(const char *name);
 
 static inline bool column_is_identity(const struct column *column)
@@ -85,10 +85,10 @@ static inline bool column_is_number(const struct column *column)
     return column->kind == COLUMN_METRIC || column->kind == COLUMN_MEMORY;
 }
 
-/* Whether a row of this grouping has a value for it. */
+/* Whether the rows of a grouping have a value for the column. */
 bool column_suits(const struct column *column, enum grouping grouping);
 
-/* A bit for each grouping that it does not suit. */
+/* A bit for each grouping whose rows have no value for the column. */
 unsigned column_unsuited(const struct column *column);
 
 static inline bool column_is_shown(const struct column *column, enum grouping grouping)
@@ -96,14 +96,14 @@ static inline bool column_is_shown(const struct column *column, enum grouping gr
     return !(column->hidden & 1U << grouping);
 }
 
-/* The first event of a column that cannot be counted, or NULL. */
+/* The first event that the column needs and the run cannot count, or NULL. */
 const struct run_event *column_missing_event(const struct column *column, const struct run *run);
 
-/* A line of a table: a task's row, or a sum that belongs to no task. */
+/* A line of a table: a row, or one of the two totals [total] and [unattributed]. */
 struct line {
-    const struct row *row; /* NULL for a sum, which has no ids and no memory */
+    const struct row *row; /* NULL for a total, which has no ids and no memory */
     enum grouping grouping;
-    const char *label; /* a sum's, in place of a command */
+    const char *label; /* what a total shows in the command column */
     const struct count *counts;
 };
 
@@ -116,8 +116,8 @@ struct cell column_cell(const struct column *column, const struct line *line, in
 /* Whether a value is past one of the column's thresholds. */
 bool column_is_bad(const struct column *column, struct value value);
 
-/* The values of a column that is a number over time. The series points to the column. */
+/* Selects a numeric column's values over time. The column must outlive the result. */
 struct metric_history column_history(const struct column *column, struct target target);
 
-/* Worst first, unless reversed. The order points to the column. */
+/* Sorts the worst values first, unless `reverse`. The column must outlive the result. */
 struct order column_order(const struct column *column, bool reverse, double min_cpu);

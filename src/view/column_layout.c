@@ -3,25 +3,25 @@
 #include <string.h>
 
 enum {
-    EXACT_WIDTH = 14,   /* a mark and a count in the trillions */
-    COMMAND_SHORT = 15, /* the kernel's limit for a name */
-    COMMAND_ROOMY = 24,
+    EXACT_WIDTH = 14,       /* enough for a quality mark and a count in the trillions */
+    COMMAND_SHORT = 15,     /* the kernel's limit for a name */
+    COMMAND_PREFERRED = 24, /* extra columns are dropped to reach this and HISTORY_PREFERRED */
     COMMAND_IN_TREE = 32,
-    HISTORY_ROOMY = 16,
+    HISTORY_PREFERRED = 16,
     HISTORY_MAX = 60,
-    IMPORTANCE_SORTED = 98, /* only the command outlasts the sort column */
+    IMPORTANCE_SORTED = 98, /* only the command column is kept longer than the sort column */
 };
 
-/* `marked` keeps a cell for the mark of the sort column in every heading, so that none moves. */
+/* With `sort_mark`, every heading has space for the sort mark, so that sorting moves no column. */
 static int width_of(const struct view *view, const struct column *column, enum amounts amounts,
-                    bool marked)
+                    bool sort_mark)
 {
     char heading[NAME_SIZE];
     format_heading(heading, column, amounts, view->options.grouping);
     bool exact = amounts == AMOUNTS_EXACT_TOTALS && column->unit == UNIT_EVENTS;
     if (column->kind == COLUMN_COMMAND && view->options.tree)
         return COMMAND_IN_TREE;
-    bool sortable = marked && column->kind != COLUMN_HISTORY;
+    bool sortable = sort_mark && column->kind != COLUMN_HISTORY;
     return MAX(exact ? EXACT_WIDTH : column->width, (int)strlen(heading) + sortable);
 }
 
@@ -45,16 +45,16 @@ bool layout_has(const struct layout *layout, const char *name)
     return false;
 }
 
-static int needed(const struct layout *layout, bool roomy)
+static int total_width(const struct layout *layout, bool preferred)
 {
     int sum = -1;
     for (size_t i = 0; i < layout->length; i++) {
         enum column_kind kind = layout->items[i].column->kind;
         int width = layout->items[i].width;
-        if (roomy && kind == COLUMN_COMMAND)
-            width = MAX(width, (int)COMMAND_ROOMY);
-        else if (roomy && kind == COLUMN_HISTORY)
-            width = HISTORY_ROOMY;
+        if (preferred && kind == COLUMN_COMMAND)
+            width = MAX(width, (int)COMMAND_PREFERRED);
+        else if (preferred && kind == COLUMN_HISTORY)
+            width = HISTORY_PREFERRED;
         sum += width + 1;
     }
     return sum;
@@ -66,7 +66,7 @@ static int importance(const struct view *view, const struct column *column)
                                            : column->importance;
 }
 
-/* Returns false if there is nothing left to drop. */
+/* Drops the least important column. Returns false if there is nothing left to drop. */
 static bool drop_one(struct layout *layout, const struct view *view, bool only_extras)
 {
     struct placed *least = NULL;
@@ -89,11 +89,12 @@ struct placed *layout_find(struct layout *layout, enum column_kind kind)
     return NULL;
 }
 
-static void widen(struct placed *placed, int most, int *spare)
+static void widen(struct placed *placed, int max_width, int *spare)
 {
-    int more = placed ? MAX(MIN(most - placed->width, *spare), 0) : 0;
-    if (placed)
-        placed->width += more;
+    if (!placed)
+        return;
+    int more = MAX(MIN(max_width - placed->width, *spare), 0);
+    placed->width += more;
     *spare -= more;
 }
 
@@ -106,12 +107,12 @@ void layout_fit(struct layout *layout, const struct view *view, enum amounts amo
             layout->items[layout->length++] =
                 (struct placed){column, width_of(view, column, amounts, true)};
     }
-    while (needed(layout, true) > width && drop_one(layout, view, true))
+    while (total_width(layout, true) > width && drop_one(layout, view, true))
         continue;
-    while (needed(layout, false) > width && drop_one(layout, view, false))
+    while (total_width(layout, false) > width && drop_one(layout, view, false))
         continue;
 
-    int spare = width - needed(layout, false);
+    int spare = width - total_width(layout, false);
     if (spare < 0) {
         layout->items[0].width = width;
         return;

@@ -1,10 +1,10 @@
-/* Fits a view's columns to a width. */
+/* Decides which of a view's columns are shown, and how wide each is. */
 #pragma once
 
 #include "view/value_format.h"
 #include "view/view.h"
 
-/* The columns that are shown. One space lies between each two. */
+/* The columns that are shown. One space separates neighbouring columns. */
 struct layout {
     size_t length;
     struct placed {
@@ -13,7 +13,7 @@ struct layout {
     } items[COLUMNS_MAX];
 };
 
-/* For text that is not bound to a window: all columns, each as wide as it needs. */
+/* The layout for batch output, which has no width limit: each column is as wide as it needs. */
 void layout_unbounded(struct layout *layout, const struct view *view, enum amounts amounts);
 
 bool layout_has(const struct layout *layout, const char *name);
@@ -21,5 +21,5 @@ bool layout_has(const struct layout *layout, const char *name);
 /* The first column of this kind, or NULL. */
 struct placed *layout_find(struct layout *layout, enum column_kind kind);
 
-/* Drops the least important columns until the rest fit, and shares out the room that is left. */
+/* Drops the least important columns until the rest fit, and shares out the spare width. */
 void layout_fit(struct layout *layout, const struct view *view, enum amounts amounts, int width);

@@ -1,4 +1,4 @@
-/* An ordered list of columns. */
+/* An ordered list of columns, with the rules for where a new column goes. */
 #pragma once
 
 #include "view/column.h"
@@ -13,11 +13,11 @@ struct columns {
 
 enum placement {
     PLACE_AT_END,
-    PLACE_WITH_NUMBERS, /* before the history and the command, if those are last */
-    PLACE_BY_KIND,      /* the same, but one that tells who a row is goes before the numbers */
+    PLACE_WITH_NUMBERS, /* before the history and command columns, if they come last */
+    PLACE_BY_KIND,      /* likewise, but an identity column goes before the numbers */
 };
 
-/* A column that it has already stops being an extra. Returns false if the list is full. */
+/* If the list has the column already, it stops being `extra`. Returns false if the list is full. */
 bool columns_insert(struct columns *columns, const struct column *column, enum placement placement);
 
 /* The index of the column with exactly this name, or -1. */
@@ -25,5 +25,5 @@ int columns_find(const struct columns *columns, const char *name);
 
 void columns_remove(struct columns *columns, const char *name);
 
-/* The events that they need. */
+/* The events that the columns need. */
 struct event_mask columns_events(const struct columns *columns);

@@ -8,29 +8,29 @@
 #include "util/text.h"
 
 /* clang-format off */
-/* Events whose columns have a shorter heading than their name, or matter more or less than most. */
+/* The events whose columns have their own heading, importance or description of a bad value. */
 static const struct {
     const char *event;
     const char *heading;
     int importance;
     const char *bad;
 } event_columns[] = {
-    {"cache_misses",     "MISSES",  65, "Tens of millions a second slow it, and those who share the cache"},
+    {"cache_misses",     "MISSES",  65, "Tens of millions per second slow the task, and other tasks that share the cache"},
     {"cache_references", "REFS",    50, NULL},
-    {"instructions",     "INSTR",   50, "A fall at the same CPU% means that it has slowed down"},
-    {"page_faults",      "FAULTS",  50, "Tens of thousands a second, long after its start, mean that it keeps mapping memory anew"},
-    {"context_switches", "CSW",     40, "Tens of thousands a second suggest contended locks, or tiny reads and writes"},
-    {"cpu_migrations",   "MIGR",    28, "Thousands a second keep its caches cold"},
+    {"instructions",     "INSTR",   50, "If this falls while CPU% stays the same, the task has slowed down"},
+    {"page_faults",      "FAULTS",  50, "Tens of thousands per second, long after startup, mean that the task keeps mapping new memory"},
+    {"context_switches", "CSW",     40, "Tens of thousands per second suggest contended locks, or tiny reads and writes"},
+    {"cpu_migrations",   "MIGR",    28, "At thousands per second, the task keeps losing its cached data"},
     {"minor_faults",     "MINOR",   50, NULL},
-    {"major_faults",     "MAJOR",   50, "Any steady rate means that it waits for the disk, or for swap"},
+    {"major_faults",     "MAJOR",   50, "Any steady rate means that the task waits for the disk, or for swap"},
     {"branch_misses",    "MISPRED", 62, NULL},
-    {"node_load_misses", "REMOTE",  45, "A high rate means that it runs far from its memory"},
+    {"node_load_misses", "REMOTE",  45, "A high rate means that the task's memory is on another NUMA node"},
     {"task_clock",       "TIME",    50, NULL},
     {"wait_time",        "WAITED",  50, NULL},
 };
 /* clang-format on */
 
-static const char percent_ending[] = "_percent";
+static const char percent_suffix[] = "_percent";
 
 static const char *choices_of(const void *config, const char *name, const char **help)
 {
@@ -56,7 +56,7 @@ void registry_define_events(struct resolver *resolver, const struct config *conf
     resolver->definitions = config;
 }
 
-/* The end of a long name tells more than its start. */
+/* A long name is cut in the middle, because its end tells more than its start. */
 static void set_heading(struct column *column, const char *name)
 {
     size_t length = strlen(name);
@@ -82,7 +82,7 @@ void registry_event_column(const struct column_registry *registry, size_t index,
         .metric = metric_of_rate(index),
         .is_rate = true,
     };
-    text_format(column->name, sizeof column->name, "%s%s", event->name, RATE_ENDING);
+    text_format(column->name, sizeof column->name, "%s%s", event->name, RATE_SUFFIX);
     set_heading(column, event->name);
     for (size_t i = 0; i < COUNT_OF(event_columns); i++) {
         if (strcmp(event_columns[i].event, event->name) == 0) {
@@ -133,7 +133,7 @@ static bool formula_column(const struct column_registry *registry, const struct 
         .bad_above = {above->text != NULL, above->number},
         .bad = settings[CONFIG_BAD].text,
     };
-    /* A cell more for "ms", and for a minus sign. */
+    /* A time needs one more cell for "ms", and a user's formula needs one for a minus sign. */
     column->width = 6 + (column->unit == UNIT_TIME) + section->custom;
     text_copy(column->name, sizeof column->name, section->name);
     set_heading(column, section->name);
@@ -143,23 +143,24 @@ static bool formula_column(const struct column_registry *registry, const struct 
                            registry->events, &column->metric, error);
 }
 
-/* An ending that was left off must not take an event's name from it. */
+/* The suffix may be omitted, unless the name is an event's: the bare name then means the event. */
 static const struct section *find_formula(const struct column_registry *registry, const char *name)
 {
-    const char *const endings[] = {"", percent_ending, RATE_ENDING};
+    const char *const suffixes[] = {"", percent_suffix, RATE_SUFFIX};
     struct event event;
     bool is_event =
         generic_resolve(name, &event) || config_find(registry->config, SECTION_EVENT, name);
     const struct section *section = NULL;
-    for (size_t i = 0; !section && i < (is_event ? 1 : COUNT_OF(endings)); i++) {
-        char whole[SPEC_SIZE];
-        text_format(whole, sizeof whole, "%s%s", name, endings[i]);
-        section = config_find(registry->config, SECTION_FORMULA, whole);
+    for (size_t i = 0; !section && i < (is_event ? 1 : COUNT_OF(suffixes)); i++) {
+        char full_name[SPEC_SIZE];
+        text_format(full_name, sizeof full_name, "%s%s", name, suffixes[i]);
+        section = config_find(registry->config, SECTION_FORMULA, full_name);
     }
     return section;
 }
 
-static bool refuse(const struct column_registry *registry, const char *name, struct error *error)
+static bool fail_unknown_column(const struct column_registry *registry, const char *name,
+                                struct error *error)
 {
     struct nearest nearest = {.typed = name};
     const struct section *section;
@@ -169,7 +170,7 @@ static bool refuse(const struct column_registry *registry, const char *name, str
         char stem[NAME_SIZE];
         text_copy(stem, sizeof stem, section->name);
         nearest_offer(&nearest, stem);
-        name_cut_ending(stem, percent_ending);
+        name_cut_ending(stem, percent_suffix);
         nearest_offer(&nearest, stem);
     }
     for (size_t i = 0; i < registry->events->length; i++)
@@ -193,10 +194,10 @@ bool registry_find(const struct column_registry *registry, const char *name, str
     char event[SPEC_SIZE];
     size_t index;
     text_copy(event, sizeof event, name);
-    name_cut_ending(event, RATE_ENDING);
+    name_cut_ending(event, RATE_SUFFIX);
     enum lookup lookup = event_set_require(registry->events, event, &index, error);
     if (lookup != LOOKUP_FOUND)
-        return lookup == LOOKUP_UNKNOWN && refuse(registry, name, error);
+        return lookup == LOOKUP_UNKNOWN && fail_unknown_column(registry, name, error);
     registry_event_column(registry, index, column);
     return true;
 }

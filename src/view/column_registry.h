@@ -1,4 +1,4 @@
-/* From a name to a column: one of the table's own, a formula, or an event. */
+/* Finds a column by its name, among the built-in columns, the formulas and the events. */
 #pragma once
 
 #include "config/config.h"
@@ -7,28 +7,29 @@
 
 #define COLUMN_SEPARATORS ", \t\n"
 
-/* An event's column has its name, with this ending. */
-#define RATE_ENDING "_per_sec"
+/* An event's column is named after the event, with this suffix. */
+#define RATE_SUFFIX "_per_sec"
 
-/* The columns that it gives point into both. */
+/* The columns that a registry returns point into `config` and `events`. */
 struct column_registry {
     const struct config *config;
     struct event_set *events;
 };
 
-/* Lets a resolver know the configuration's events. */
+/* Makes the events that the configuration defines known to a resolver. */
 void registry_define_events(struct resolver *resolver, const struct config *config);
 
-/* Looks up a column, with or without the ending of its name, and adds the events that it needs. */
+/* Finds a column and adds its events to the registry. `name` may omit _per_sec or _percent. */
 bool registry_find(const struct column_registry *registry, const char *name, struct column *column,
                    struct error *error);
 
+/* The column for the rate of one of the registry's events. */
 void registry_event_column(const struct column_registry *registry, size_t index,
                            struct column *column);
 
-/* Checks the events' names, and all in the user's files, used or not. It adds no events. */
+/* Checks the names of the -e events, and every definition in the user's files. Adds no events. */
 bool config_check(const struct column_registry *registry, struct error *error);
 
-/* NULL, with an error, if there is no such screen. */
+/* Returns a screen's section of the configuration, or NULL with an error if there is none. */
 const struct section *registry_screen(const struct column_registry *registry, const char *name,
                                       struct error *error);

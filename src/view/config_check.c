@@ -1,19 +1,19 @@
-/* Finds the faults in the user's formulas, screens and events before any of them is used. */
+/* Finds the mistakes in the user's formulas, screens and events before any of them is used. */
 #include <string.h>
 
 #include "event/generic_events.h"
 #include "util/text.h"
 #include "view/column_registry.h"
 
-/* Each name by itself, so that only the columns that are used together must fit the limits. */
+/* Removes the events again, so that the limits apply only to columns that are used together. */
 static bool check_column(const struct column_registry *registry, const char *name,
                          struct error *error)
 {
     struct column column;
     size_t length = registry->events->length;
-    size_t bonds = registry->events->bond_count;
+    size_t groups = registry->events->bond_count;
     bool found = registry_find(registry, name, &column, error);
-    registry->events->bond_count = bonds;
+    registry->events->bond_count = groups;
     event_set_truncate(registry->events, length);
     return found;
 }
@@ -29,14 +29,19 @@ static bool check_list(const struct column_registry *registry, const struct sett
     return true;
 }
 
-/* Whether a table, JSON or CSV has a field of this name already. */
+/* Whether a table, JSON or CSV already has a field of this name. */
 static bool is_reserved(const char *name)
 {
-    static const char *const keys[] = {"time",    "interval", "quality", "uid",
-                                       "cmdline", "unit",     "exited"};
+    static const char *const keys[] = {"time", "interval", "quality", "cmdline", "exited"};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (strcmp(name, keys[i]) == 0)
             return true;
+    for (enum grouping grouping = 0; grouping < GROUPINGS; grouping++) {
+        const struct grouping_spec *spec = grouping_spec(grouping);
+        if (grouping_is_sums(grouping) && (strcmp(name, label_name(spec->key)) == 0 ||
+                                           strcmp(name, label_name(spec->title)) == 0))
+            return true;
+    }
     return column_find_builtin(name) != NULL;
 }
 
@@ -46,7 +51,7 @@ static bool check_formula(const struct column_registry *registry, const struct s
     struct event event;
     char stem[NAME_SIZE];
     text_copy(stem, sizeof stem, section->name);
-    name_cut_ending(stem, RATE_ENDING);
+    name_cut_ending(stem, RATE_SUFFIX);
     if (is_reserved(section->name) || generic_resolve(stem, &event) ||
         config_find(registry->config, SECTION_EVENT, stem))
         return error_usage(error, "%s: the name %s is taken, by a column or an event",
@@ -54,7 +59,7 @@ static bool check_formula(const struct column_registry *registry, const struct s
     return check_column(registry, section->name, error);
 }
 
-/* Of several choices, some are meant for other CPUs. */
+/* A list of alternatives is not checked, because some of them are meant for other CPUs. */
 static bool check_event(const struct column_registry *registry, const struct setting *use,
                         struct error *error)
 {

@@ -1,4 +1,4 @@
-/* A set of columns to switch to: which of a view's offered ones it has. */
+/* A screen: a named set of columns that the user can switch to, such as "overview". */
 #pragma once
 
 #include "view/column_list.h"
@@ -8,40 +8,42 @@ struct screen {
     const char *name;
     const char *help;
     size_t length;
-    struct pick {
-        uint8_t index;
-        bool extra;
-        unsigned hidden; /* see struct column */
-    } picks[COLUMNS_MAX];
-    int sort;                /* an index too, or -1 */
-    char lacks[NOTICE_SIZE]; /* the names of its columns that cannot be counted here */
+    struct screen_column {
+        uint8_t index; /* into the view's `offered` columns */
+        bool extra;    /* this and `hidden` are as in struct column */
+        unsigned hidden;
+    } columns[COLUMNS_MAX];
+    int sort;                /* the index of the sort column in `offered`, or -1 */
+    char lacks[NOTICE_SIZE]; /* the names of the columns that cannot be counted here */
 };
 
-/* Looks columns up, and collects them in `offered`. */
-struct offering {
+/* Looks up the columns of a view's screens, and keeps one copy of each in `offered`. */
+struct screen_builder {
     const struct column_registry *registry;
     struct columns *offered;
     struct error *error;
 };
 
-/* The index of a column, which is added if it is new; or -1 after an error. */
-int offering_add(const struct offering *offering, const char *name);
+/* Returns a column's index in `offered`, adding the column if it is new, or -1 after an error. */
+int screen_builder_add(const struct screen_builder *builder, const char *name);
 
-/* The same, but -1 also for a column that cannot be counted, whose events are then not added. */
-int offering_add_countable(const struct offering *offering, const char *name);
+/* Like screen_builder_add, but returns -1 and adds no events if the column cannot be counted. */
+int screen_builder_add_countable(const struct screen_builder *builder, const char *name);
 
-/* Adds each column of a list, whether or not it can be counted. */
-bool screen_add(struct screen *screen, const struct offering *offering, const char *list);
+/* Adds each column of a list of names, whether or not the column can be counted. */
+bool screen_add(struct screen *screen, const struct screen_builder *builder, const char *list);
 
-enum screen_form {
-    SCREEN_FOR_DATA,      /* exactly its columns, so that the keys are the same everywhere */
-    SCREEN_FOR_TABLE,     /* those that can be counted, with who a row is and its history */
-    SCREEN_FOR_DASHBOARD, /* and its extra ones */
+/* What a view is shown on. The medium decides which of its configured columns a screen gets. */
+enum medium {
+    MEDIUM_DASHBOARD, /* the columns of a table, and the extra columns */
+    MEDIUM_TABLE,     /* the columns that can be counted, the identity columns and the history */
+    MEDIUM_DATA,      /* JSON and CSV: exactly those listed, so all machines have the same keys */
 };
 
-bool screen_make(struct screen *screen, const struct offering *offering,
-                 const struct section *section, enum screen_form form);
+/* Makes a screen from its section of the configuration. */
+bool screen_make(struct screen *screen, const struct screen_builder *builder,
+                 const struct section *section, enum medium medium);
 
-/* Puts who a row is around its columns, unless it has any such column. */
-bool screen_identify(struct screen *screen, const struct offering *offering, const char *before,
-                     const char *after);
+/* Puts the listed columns before and after the screen's own, unless it has an identity column. */
+bool screen_add_identity(struct screen *screen, const struct screen_builder *builder,
+                         const char *before, const char *after);

@@ -6,11 +6,11 @@
 enum { STEPS = 8 };
 
 void sparkline_fill(struct sparkline *line, const struct model *model, struct metric_history series,
-                    size_t width, double least_top)
+                    size_t width, double min_top)
 {
     line->width = MIN(width, (size_t)SPARKLINE_MAX);
     line->known = metric_history_fill(model, &series, line->values, line->width);
-    line->top = least_top;
+    line->top = min_top;
     for (size_t i = line->width - line->known; i < line->width; i++)
         line->top = fmax(line->top, line->values[i].number);
 }

@@ -25,7 +25,7 @@ static void format_scaled(char text[FORMAT_SIZE], double number)
 {
     if (number >= 999.5)
         with_prefix(text, number, 1000, "kMGTPE");
-    else /* A rare event, counted over a long interval, must not read as none. */
+    else /* A rare event, counted over a long interval, must not be shown as 0. */
         text_format(text, FORMAT_SIZE, number > 0 && number < 0.95 ? "%.1f" : "%.0f",
                     number > 0 ? fmax(number, 0.1) : 0);
 }
@@ -78,19 +78,19 @@ static void format_number(char digits[FORMAT_SIZE], enum unit unit, double numbe
 }
 
 /* A lower bound must not be rounded up. printf follows the thread's rounding mode. */
-static void format_bound(char digits[FORMAT_SIZE], enum unit unit, double number)
+static void format_lower_bound(char digits[FORMAT_SIZE], enum unit unit, double number)
 {
     if (unit == UNIT_EVENTS && number < 0.1)
         number = 0;
     if (unit == UNIT_TIME && number >= 59.95 * SECOND)
         number = floor(number / SECOND) * SECOND;
     fesetround(FE_DOWNWARD);
-    /* So that 1.23, which is a little less in binary, does not become 1.22. */
+    /* 1.23 is a little less than that in binary. The factor keeps it from becoming 1.22. */
     format_number(digits, unit, unit == UNIT_PLAIN ? number : number * (1 + 1e-12));
     fesetround(FE_TONEAREST);
 }
 
-/* Makes room for a second mark: "1.23k" becomes "1.2k", and "12.3k" becomes "12k". */
+/* Makes space for a second mark: "1.23k" becomes "1.2k", and "12.3k" becomes "12k". */
 static void drop_decimal(char *digits)
 {
     char *point = strchr(digits, '.');
@@ -104,7 +104,7 @@ void format_value(char text[FORMAT_SIZE], enum unit unit, struct value value)
     char digits[FORMAT_SIZE];
     const char *mark = format_mark(value.quality);
     bool is_bound = strchr(mark, '>') && value.number > 0;
-    (is_bound ? format_bound : format_number)(digits, unit, fabs(value.number));
+    (is_bound ? format_lower_bound : format_number)(digits, unit, fabs(value.number));
     if (strlen(mark) > 1)
         drop_decimal(digits);
     if (quality_known(value.quality))
@@ -183,10 +183,10 @@ void format_heading(char text[NAME_SIZE], const struct column *column, enum amou
 
 void format_target(char *text, size_t size, const struct target *target)
 {
-    const struct entity *task = target->entity;
-    text_copy(text, size, task ? task->name : "[total]");
-    if (task && grouping_is_tasks(target->grouping))
-        text_append(text, size, " (%d)", task->tid);
+    const struct entity *entity = target->entity;
+    text_copy(text, size, entity ? entity->name : "[total]");
+    if (entity && grouping_is_tasks(target->grouping))
+        text_append(text, size, " (%d)", entity->tid);
 }
 
 void format_event(char *text, size_t size, const struct run_event *event)

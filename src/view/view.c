@@ -12,12 +12,13 @@ const char *view_gauge_name(size_t index)
     return index < COUNT_OF(names) ? names[index] : NULL;
 }
 
-static void show_picks(struct view *view, const struct screen *screen, enum placement placement)
+static void show_columns(struct view *view, const struct screen *screen, enum placement placement)
 {
-    for (const struct pick *pick = screen->picks; pick < screen->picks + screen->length; pick++) {
-        struct column column = view->offered.items[pick->index];
-        column.extra = pick->extra;
-        column.hidden = pick->hidden;
+    for (const struct screen_column *item = screen->columns;
+         item < screen->columns + screen->length; item++) {
+        struct column column = view->offered.items[item->index];
+        column.extra = item->extra;
+        column.hidden = item->hidden;
         columns_insert(&view->columns, &column, placement);
     }
 }
@@ -27,8 +28,8 @@ void view_show_screen(struct view *view, size_t index)
     const struct screen *screen = &view->screens[index];
     view->screen = index;
     view->columns.length = 0;
-    show_picks(view, screen, PLACE_AT_END);
-    show_picks(view, &view->requested, PLACE_WITH_NUMBERS);
+    show_columns(view, screen, PLACE_AT_END);
+    show_columns(view, &view->requested, PLACE_WITH_NUMBERS);
     bool sorts = screen->sort >= 0 &&
                  column_suits(&view->offered.items[screen->sort], view->options.grouping);
     view->sort = sorts ? view->offered.items[screen->sort] : view->cpu;
@@ -37,20 +38,21 @@ void view_show_screen(struct view *view, size_t index)
 
 static struct event_mask events_shown(const struct view *view)
 {
-    struct event_mask events = event_mask_or(view->steady_events, columns_events(&view->columns));
+    struct event_mask events = event_mask_or(view->always_counted, columns_events(&view->columns));
     event_mask_add(&events, EVENT_TASK_CLOCK);
     return event_mask_or(events, view->sort.metric.events);
 }
 
 struct sampling_detail view_detail(const struct view *view)
 {
+    /* In the dashboard or in a replay, the user may ask for memory and CPUs at any time. */
     bool browsed = view->medium == MEDIUM_DASHBOARD || view->options.records;
     bool memory = browsed || view->sort.kind == COLUMN_MEMORY;
     for (size_t i = 0; i < view->columns.length; i++)
         memory |= view->columns.items[i].kind == COLUMN_MEMORY;
     return (struct sampling_detail){
         .events = events_shown(view),
-        .threads = view->options.grouping == GROUP_THREAD,
+        .threads = grouping_spec(view->options.grouping)->kind == ENTITY_THREAD,
         .idle = view->options.idle,
         .memory = memory,
         .cgroups = grouping_uses_cgroups(view->options.grouping) || view->options.records,
@@ -104,9 +106,9 @@ bool view_mend_sort(struct view *view)
     return true;
 }
 
-const char *view_command(const struct view *view, const struct entity *task)
+const char *view_command(const struct view *view, const struct entity *entity)
 {
-    return view->options.cmdline && *task->cmdline ? task->cmdline : task->name;
+    return view->options.cmdline && *entity->cmdline ? entity->cmdline : entity->name;
 }
 
 const struct column *view_history_column(const struct view *view)

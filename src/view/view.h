@@ -3,11 +3,11 @@
 
 #include "view/screen.h"
 
-/* The choices as typed. */
+/* The command line's choices, before their names are checked. */
 struct view_options {
-    const char *screen;        /* NULL for the usual one */
-    const char *columns;       /* NULL for the screen; with a leading '+', added to it */
-    const char *usual_columns; /* of JSON and CSV; NULL for those of both usual screens */
+    const char *screen;  /* NULL for the default screen */
+    const char *columns; /* replaces the screen's columns, or with a leading '+' adds to them */
+    const char *usual_columns; /* replaces the default columns of JSON and CSV, unless NULL */
     const char *sort;          /* NULL for the default */
     bool reverse;
     double min_cpu;
@@ -19,16 +19,10 @@ struct view_options {
     bool ascii;
     bool color;
     bool no_mouse;
-    bool records; /* the snapshots are kept for other views too */
+    bool records; /* the run is being recorded, and a replay may show another view */
     size_t limit;
     char filter[FILTER_SIZE];
     size_t user_events; /* after task_clock, this many of the run's events come from -e */
-};
-
-enum medium {
-    MEDIUM_DASHBOARD,
-    MEDIUM_TABLE,
-    MEDIUM_DATA, /* JSON and CSV */
 };
 
 struct view {
@@ -36,37 +30,40 @@ struct view {
     enum medium medium;
     struct columns columns;
     struct column sort;
-    struct column cpu; /* stands in for the sort column in the history of a text */
+    struct column cpu; /* CPU%, which is used wherever the sort column cannot be */
 
-    struct columns offered; /* every column of its screens; for the dashboard, of its menus too */
+    struct columns offered; /* the columns of all screens, and of the dashboard's menus */
     struct screen screens[SCREENS_MAX + 1];
     size_t screen_count;
     size_t screen;
-    struct screen requested;         /* the columns that the user named, which every screen has */
-    struct event_mask named_events;  /* those of -e, --sort and --columns */
-    struct event_mask steady_events; /* those that are counted whatever is shown */
+    struct screen requested;          /* the columns that the user named, which every screen has */
+    struct event_mask named_events;   /* the events of -e, --sort and --columns */
+    struct event_mask always_counted; /* the events that are counted whatever is shown */
 };
 
 /* Checks the names in `options`, and adds all the events that the view may come to need. */
 bool view_init(struct view *view, const struct view_options *options, enum medium medium,
                const struct column_registry *registry, struct error *error);
 
-/* Takes on the columns and the order of one of its screens. */
+/* Switches to the columns and the sort order of one of the view's screens. */
 void view_show_screen(struct view *view, size_t index);
 
-/* What the sampler must gather for what is shown now. */
+/* What the sampler must collect for what is shown now. */
 struct sampling_detail view_detail(const struct view *view);
 
-/* Whether the run can count all that a column needs, and does so now. */
+/* Whether every event that a column needs is being counted now. */
 bool view_counts(const struct view *view, const struct column *column, const struct run *run);
 
-/* The query points to the view. */
+/* The query for the view's rows. The view must outlive the query. */
 struct query view_query(const struct view *view);
 
-/* The dashboard's header shows the first few of these that are counted. NULL past the last. */
+/*
+ * The name of each gauge, or NULL past the last. A gauge is a column whose total can be shown in
+ * the dashboard's header. The header shows the first few gauges that are being counted.
+ */
 const char *view_gauge_name(size_t index);
 
-/* One of those, by its name. */
+/* A gauge's column. Only the dashboard's view has them all. */
 const struct column *view_gauge(const struct view *view, const char *name);
 
 bool view_is_sorted_by(const struct view *view, const struct column *column);
@@ -74,11 +71,11 @@ bool view_is_sorted_by(const struct view *view, const struct column *column);
 /* Sorts by a column, or reverses the order if it is the sort column already. */
 void view_sort_by(struct view *view, const struct column *column);
 
-/* Sorts by CPU if the rows now have no value for the sort column. Returns whether it did. */
+/* Sorts by CPU% and returns true if the grouping has no values for the sort column. */
 bool view_mend_sort(struct view *view);
 
-/* What stands for a task in the command's column: its name, or on request its command line. */
-const char *view_command(const struct view *view, const struct entity *task);
+/* The text of the command column: the entity's name, or with -c its command line. */
+const char *view_command(const struct view *view, const struct entity *entity);
 
-/* The column that the history draws. */
+/* The column whose values the HISTORY column draws. */
 const struct column *view_history_column(const struct view *view);

@@ -1,16 +1,14 @@
-/* CSV, after RFC 4180. */
+/* --format csv: writes records as RFC 4180 defines it. A report does not fit in one table. */
 #include <string.h>
 
 #include "output/record_fields.h"
 #include "util/unicode.h"
 
-enum { PARTS = 3 };
-
 static void add_text(struct buffer *out, const char *text)
 {
     bool quoted = strpbrk(text, ",\"") != NULL;
     buffer_add(out, quoted ? "\"" : "");
-    /* A spreadsheet would run it, even after blanks. */
+    /* A spreadsheet would run a text that starts like a formula, even after leading blanks. */
     char first = text[strspn(text, " ")];
     if (first && strchr("=+-@\t\r", first))
         buffer_add(out, "'");
@@ -23,40 +21,32 @@ static void add_text(struct buffer *out, const char *text)
     buffer_add(out, quoted ? "\"" : "");
 }
 
-static void gather(struct fields parts[PARTS], const struct record *record, struct line line)
-{
-    fields_of_identity(&parts[0], record, &line);
-    fields_of_counts(&parts[1], record, &line);
-    fields_of_metrics(&parts[2], record, &line);
-}
-
 static void add_header(struct buffer *out, const struct record *record)
 {
-    struct fields parts[PARTS];
-    gather(parts, record, line_of_total(record->result));
+    struct record_fields fields;
+    struct line total = line_of_total(record->result);
+    record_fields_of_line(&fields, record, &total);
     buffer_add(out, "time,interval");
-    for (const struct fields *part = parts; part < parts + PARTS; part++)
-        for (size_t i = 0; i < part->length; i++)
-            buffer_format(out, ",%s", part->items[i].name);
+    for (size_t i = 0; i < fields.length; i++)
+        buffer_format(out, ",%s", fields.items[i].name);
     buffer_add(out, ",quality\r\n");
 }
 
-/* "ipc=scaled+partial mpki=unsupported" */
-static void add_qualities(struct buffer *out, const struct fields parts[PARTS])
+/* The last field lists the inexact values, as in "ipc=scaled+partial mpki=unsupported". */
+static void add_qualities(struct buffer *out, const struct record_fields *fields)
 {
     const char *space = "";
-    for (const struct fields *part = parts; part < parts + PARTS; part++) {
-        for (const struct field *field = part->items; field < part->items + part->length; field++) {
-            if (!field->quality)
-                continue;
-            buffer_format(out, "%s%s", space, field->name);
-            space = " ";
-            const char *joint = "=";
-            for (unsigned bit = 0; bit < QUALITY_FLAGS; bit++) {
-                if (field->quality & 1U << bit) {
-                    buffer_format(out, "%s%s", joint, quality_name(bit));
-                    joint = "+";
-                }
+    for (const struct field *field = fields->items; field < fields->items + fields->length;
+         field++) {
+        if (!field->quality)
+            continue;
+        buffer_format(out, "%s%s", space, field->name);
+        space = " ";
+        const char *separator = "=";
+        for (unsigned bit = 0; bit < QUALITY_FLAGS; bit++) {
+            if (field->quality & 1U << bit) {
+                buffer_format(out, "%s%s", separator, quality_name(bit));
+                separator = "+";
             }
         }
     }
@@ -65,25 +55,23 @@ static void add_qualities(struct buffer *out, const struct fields parts[PARTS])
 static void add_line(struct buffer *out, const struct record *record, struct line line)
 {
     const struct snapshot *snapshot = record->result->snapshot;
-    struct fields parts[PARTS];
+    struct record_fields fields;
     char time[CLOCK_TEXT_SIZE];
-    gather(parts, record, line);
+    record_fields_of_line(&fields, record, &line);
     clock_format_utc(time, snapshot->time);
     buffer_format(out, "%s,%.6f,", time, clock_seconds(snapshot->duration));
-    for (const struct fields *part = parts; part < parts + PARTS; part++) {
-        for (const struct field *field = part->items; field < part->items + part->length; field++) {
-            if (field->type == FIELD_TEXT)
-                add_text(out, field->text);
-            else if (field->type == FIELD_NUMBER)
-                buffer_add(out, field->number);
-            buffer_add(out, ",");
-        }
+    for (const struct field *field = fields.items; field < fields.items + fields.length; field++) {
+        if (field->type == FIELD_TEXT)
+            add_text(out, field->text);
+        else if (field->type == FIELD_NUMBER)
+            buffer_add(out, field->number);
+        buffer_add(out, ",");
     }
-    add_qualities(out, parts);
+    add_qualities(out, &fields);
     buffer_add(out, "\r\n");
 }
 
-void csv_write(struct buffer *out, const struct record *record)
+static void write_record(struct buffer *out, const struct record *record)
 {
     const struct result *result = record->result;
     if (record->first)
@@ -93,3 +81,5 @@ void csv_write(struct buffer *out, const struct record *record)
     if (result->shows_unattributed)
         add_line(out, record, line_of_unattributed(result));
 }
+
+const struct output_format output_format_csv = {"csv", MEDIUM_DATA, write_record, NULL};

@@ -1,12 +1,15 @@
-/* JSON Lines. */
+/* --format json: writes each record, or a whole report, as one object on one line. */
 #include <inttypes.h>
 
-#include "output/record_fields.h"
 #include "output/json_writer.h"
+#include "output/record_fields.h"
+#include "output/report/page_writer.h"
+#include "view/value_format.h"
 
-static void add_fields(struct buffer *out, const struct fields *fields)
+static void add_fields(struct buffer *out, const struct record_fields *fields, size_t from,
+                       size_t to)
 {
-    for (size_t i = 0; i < fields->length; i++) {
+    for (size_t i = from; i < to; i++) {
         const struct field *field = &fields->items[i];
         json_key(out, field->name);
         if (field->type == FIELD_TEXT)
@@ -16,53 +19,31 @@ static void add_fields(struct buffer *out, const struct fields *fields)
     }
 }
 
-static void add_qualities(struct buffer *out, const struct fields *fields)
+static void add_line(struct buffer *out, const struct record *record, struct line line)
 {
-    for (size_t i = 0; i < fields->length; i++)
-        json_quality(out, fields->items[i].name, fields->items[i].quality);
-}
-
-void json_write_line(struct buffer *out, const struct record *record, struct line line)
-{
-    struct fields counts;
-    struct fields metrics;
+    struct record_fields fields;
+    record_fields_of_line(&fields, record, &line);
     buffer_add(out, "{");
-    if (line.row) {
-        struct fields identity;
-        fields_of_identity(&identity, record, &line);
-        add_fields(out, &identity);
-    }
-    fields_of_counts(&counts, record, &line);
-    fields_of_metrics(&metrics, record, &line);
+    if (line.row)
+        add_fields(out, &fields, 0, fields.first_count);
     json_open(out, "counts");
-    add_fields(out, &counts);
+    add_fields(out, &fields, fields.first_count, fields.first_metric);
     buffer_add(out, "}");
     json_open(out, "metrics");
-    add_fields(out, &metrics);
+    add_fields(out, &fields, fields.first_metric, fields.length);
     buffer_add(out, "}");
     json_open(out, "quality");
-    add_qualities(out, &counts);
-    add_qualities(out, &metrics);
+    for (size_t i = fields.first_count; i < fields.length; i++)
+        json_quality(out, fields.items[i].name, fields.items[i].quality);
     buffer_add(out, "}}");
-}
-
-void json_write_sums(struct buffer *out, const struct record *record)
-{
-    json_key(out, "total");
-    json_write_line(out, record, line_of_total(record->result));
-    json_key(out, "unattributed");
-    json_write_line(out, record, line_of_unattributed(record->result));
 }
 
 static void add_events(struct buffer *out, const struct record *record)
 {
-    const struct run *run = record->model->run;
-    struct event_mask used = fields_events(record);
+    struct event_mask used = record_fields_events(record);
     json_open(out, "events");
-    for (size_t i = 0; i < run->event_count; i++) {
-        const struct run_event *event = &run->events[i];
-        if (!event_mask_has(used, i))
-            continue;
+    FOR_EACH_EVENT (index, used) {
+        const struct run_event *event = &record->model->run->events[index];
         json_open(out, event->name);
         json_text(out, "native", event->native);
         if (event->bound_to[0])
@@ -76,7 +57,7 @@ static void add_events(struct buffer *out, const struct record *record)
     buffer_add(out, "}");
 }
 
-static void add_head(struct buffer *out, const struct record *record)
+static void add_run_info(struct buffer *out, const struct record *record)
 {
     const struct run *run = record->model->run;
     const struct snapshot *snapshot = record->result->snapshot;
@@ -97,18 +78,21 @@ static void add_head(struct buffer *out, const struct record *record)
     add_events(out, record);
 }
 
-void json_write(struct buffer *out, const struct record *record)
+static void write_record(struct buffer *out, const struct record *record)
 {
     const struct result *result = record->result;
     const struct snapshot *snapshot = result->snapshot;
-    add_head(out, record);
+    add_run_info(out, record);
     buffer_add(out, ",\"rows\":[");
     for (size_t i = 0; i < result->length; i++) {
         json_separate(out);
-        json_write_line(out, record, line_of_row(result->entries[i].row, result->grouping));
+        add_line(out, record, line_of_row(result->entries[i].row, result->grouping));
     }
     buffer_add(out, "]");
-    json_write_sums(out, record);
+    json_key(out, "total");
+    add_line(out, record, line_of_total(result));
+    json_key(out, "unattributed");
+    add_line(out, record, line_of_unattributed(result));
     buffer_format(out, ",\"tasks\":{\"processes\":%zu,\"without_counters\":%zu}",
                   snapshot->census.processes, snapshot->census.without_counters);
     buffer_format(out,
@@ -116,3 +100,116 @@ void json_write(struct buffer *out, const struct record *record)
                   ",\"tasks\":%" PRIu64 "}}\n",
                   snapshot->lost.process_events, snapshot->lost.snapshots, snapshot->lost.tasks);
 }
+
+/* A report's row ends with the qualities of its values, so the qualities are held until then. */
+struct pending_qualities {
+    size_t depth;
+    struct buffer of_row[3]; /* by depth: outside any row, in a row, and in a row's own table */
+};
+
+static void begin_report(struct page *page, const char *type)
+{
+    json_begin(page->out, type);
+}
+
+static void end_report(struct page *page)
+{
+    struct pending_qualities *qualities = page->state;
+    buffer_free(&qualities->of_row[0]);
+    buffer_add(page->out, "}\n");
+}
+
+static void add_key(struct page *page, const char *key)
+{
+    if (key)
+        json_key(page->out, key);
+    else
+        json_separate(page->out);
+}
+
+static void open_block(struct page *page, enum page_block block, const char *key)
+{
+    struct pending_qualities *qualities = page->state;
+    qualities->depth += block == BLOCK_ROW;
+    add_key(page, key);
+    buffer_add(page->out, block == BLOCK_TABLE ? "[" : "{");
+}
+
+static void close_block(struct page *page, enum page_block block)
+{
+    struct pending_qualities *qualities = page->state;
+    if (block == BLOCK_ROW) {
+        struct buffer *of_row = &qualities->of_row[qualities->depth--];
+        if (of_row->length > 0)
+            buffer_format(page->out, ",\"quality\":{%s}", of_row->data);
+        buffer_free(of_row);
+    }
+    buffer_add(page->out, block == BLOCK_TABLE ? "]" : "}");
+}
+
+static void add_target(struct buffer *out, const char *key, const struct target *target)
+{
+    const struct entity *entity = target->entity;
+    json_open(out, key);
+    json_text(out, "kind", entity ? grouping_name(target->grouping) : "total");
+    json_text(out, "name", entity ? entity->name : NULL);
+    if (entity && grouping_is_tasks(target->grouping))
+        buffer_format(out, ",\"pid\":%d,\"tid\":%d", entity->pid, entity->tid);
+    buffer_add(out, "}");
+}
+
+static void add_member(struct page *page, const char *key, const struct page_cell *cell)
+{
+    struct pending_qualities *qualities = page->state;
+    char text[FORMAT_SIZE];
+    switch (cell->type) {
+    case CELL_TEXT:
+        json_text(page->out, key, *cell->text ? cell->text : NULL);
+        break;
+    case CELL_TIME:
+        clock_format_utc(text, cell->time);
+        json_text(page->out, key, text);
+        break;
+    case CELL_TARGET:
+        add_target(page->out, key, cell->target);
+        break;
+    case CELL_VALUE:
+        record_fields_format_number(text, sizeof text, cell->value.number);
+        json_key(page->out, key);
+        buffer_add(page->out, quality_known(cell->value.quality) ? text : "null");
+        json_quality(&qualities->of_row[qualities->depth], key, cell->value.quality);
+        break;
+    case CELL_COUNT:
+        json_key(page->out, key);
+        buffer_format(page->out, "%" PRIu64, cell->count);
+        break;
+    case CELL_DURATION:
+        json_key(page->out, key);
+        buffer_format(page->out, "%.3f", clock_seconds(cell->time));
+        break;
+    case CELL_FLAG:
+        json_flag(page->out, key, cell->flag);
+        break;
+    }
+}
+
+static void add_report_line(struct page *page, const char *key, const struct record *record,
+                            struct line line)
+{
+    add_key(page, key);
+    add_line(page->out, record, line);
+}
+
+static const struct page_writer page_writer = {
+    .audience = AUDIENCE_SCRIPTS,
+    .state_size = sizeof(struct pending_qualities),
+    .begin = begin_report,
+    .end = end_report,
+    .open = open_block,
+    .close = close_block,
+    .fact = add_member,
+    .cell = add_member,
+    .line = add_report_line,
+};
+
+const struct output_format output_format_json = {"json", MEDIUM_DATA, write_record, &page_writer};

@@ -1,12 +1,12 @@
 /*
- * JSON, written directly: a library would build a tree for every row, and would pass the control
- * codes above 0x7e, on which terminals act.
+ * Writes JSON keys and values straight into a buffer. A library would build a tree for every row,
+ * and would not escape the control codes above 0x7e, which terminals act on.
  */
 #pragma once
 
 #include "util/string_buffer.h"
 
-/* Opens the outermost object, with the keys that every record and page has. */
+/* Opens the outermost object, with the keys that every record and report has. */
 void json_begin(struct buffer *out, const char *type);
 
 /* `text` may be untrusted. */
@@ -23,5 +23,5 @@ void json_text(struct buffer *out, const char *key, const char *text);
 void json_flag(struct buffer *out, const char *key, bool flag);
 void json_open(struct buffer *out, const char *key);
 
-/* Adds a key and the list of its qualities, unless there are none. */
+/* Adds a key with the list of the quality flags that are set. Adds nothing if none is set. */
 void json_quality(struct buffer *out, const char *key, unsigned quality);

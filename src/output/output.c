@@ -1,13 +1,23 @@
 #include "output/output.h"
 
+/* FORMAT(x) both declares and lists output_format_x, so a format's file needs no header. */
+/* clang-format off */
+#define FORMATS \
+    FORMAT(table) \
+    FORMAT(csv) \
+    FORMAT(json) \
+    /* end */
+/* clang-format on */
+
+#define FORMAT(name) extern const struct output_format output_format_##name;
+FORMATS
+#undef FORMAT
+
 const struct output_format *output_format_at(size_t index)
 {
-    static const struct output_format formats[] = {
-        {"table", MEDIUM_TABLE, table_write},
-        {"csv", MEDIUM_DATA, csv_write},
-        {"json", MEDIUM_DATA, json_write},
-    };
-    return index < COUNT_OF(formats) ? &formats[index] : NULL;
+#define FORMAT(name) &output_format_##name,
+    static const struct output_format *const formats[] = {FORMATS};
+    return index < COUNT_OF(formats) ? formats[index] : NULL;
 }
 
 bool output_format_has_records(const struct output_format *format)
@@ -17,5 +27,5 @@ bool output_format_has_records(const struct output_format *format)
 
 bool output_format_has_reports(const struct output_format *format)
 {
-    return format->write != csv_write;
+    return format->page_writer != NULL;
 }

@@ -1,35 +1,27 @@
-/* Batch output: a result as text. Each writer adds one whole record to a buffer. */
+/* The formats that --format can choose. Each is defined in a file of its own, such as csv.c. */
 #pragma once
 
 #include "util/string_buffer.h"
 #include "view/view.h"
 
+/* What batch output prints for one interval, or for the summary of a run. */
 struct record {
     const struct model *model;
     const struct view *view;
     const struct result *result;
-    bool first; /* of the output */
+    bool first; /* no record comes before this one in the output */
 };
 
 struct output_format {
     const char *name;
     enum medium medium;
-    void (*write)(struct buffer *out, const struct record *record);
+    void (*write)(struct buffer *out, const struct record *record); /* NULL if it has no records */
+    const struct page_writer *page_writer;                          /* NULL if it has no reports */
 };
 
-void table_write(struct buffer *out, const struct record *record);
-void csv_write(struct buffer *out, const struct record *record);
-void json_write(struct buffer *out, const struct record *record);
-
-/* A row, or a total, as an object. */
-void json_write_line(struct buffer *out, const struct record *record, struct line line);
-
-/* The keys "total" and "unattributed", with their objects. */
-void json_write_sums(struct buffer *out, const struct record *record);
+/* Each format in turn, the default first. Returns NULL past the last. */
+const struct output_format *output_format_at(size_t index);
 
 /* Whether a format can hold the records of intervals, and whether it can hold a report. */
 bool output_format_has_records(const struct output_format *format);
 bool output_format_has_reports(const struct output_format *format);
-
-/* Each format in turn, the default first. Returns NULL past the last. */
-const struct output_format *output_format_at(size_t index);

@@ -6,8 +6,8 @@
 
 #include "util/text.h"
 
-/* pmctop sets only LC_CTYPE, so printf writes a point in every locale. */
-void fields_format_number(char *text, size_t size, double number)
+/* pmctop sets only LC_CTYPE, so printf writes a decimal point in every locale. */
+void record_fields_format_number(char *text, size_t size, double number)
 {
     int decimals = number != 0 ? 5 - (int)floor(log10(fabs(number))) : 0;
     text_format(text, size, "%.*f", MAX(MIN(decimals, 15), 0), number);
@@ -20,31 +20,31 @@ void fields_format_number(char *text, size_t size, double number)
         *last = '\0';
 }
 
-static struct field *add(struct fields *fields, const char *name, enum field_type type)
+static struct field *add(struct record_fields *fields, const char *name, enum field_type type)
 {
     struct field *field = &fields->items[fields->length++];
     *field = (struct field){.name = name, .type = type};
     return field;
 }
 
-static void add_text(struct fields *fields, const char *name, const char *text)
+static void add_text(struct record_fields *fields, const char *name, const char *text)
 {
     add(fields, name, text ? FIELD_TEXT : FIELD_NULL)->text = text;
 }
 
-static void add_number(struct fields *fields, const char *name, bool known, int decimals,
+static void add_number(struct record_fields *fields, const char *name, bool known, int decimals,
                        double number)
 {
     struct field *field = add(fields, name, known ? FIELD_NUMBER : FIELD_NULL);
     text_format(field->number, sizeof field->number, "%.*f", decimals, number);
 }
 
-static void add_task(struct fields *fields, const struct record *record, const struct line *line,
-                     const struct entity *task)
+static void add_task(struct record_fields *fields, const struct record *record,
+                     const struct line *line, const struct entity *task)
 {
     bool known = line->row != NULL;
     add_number(fields, "pid", known, 0, task->pid);
-    if (record->result->grouping == GROUP_THREAD)
+    if (grouping_spec(record->result->grouping)->kind == ENTITY_THREAD)
         add_number(fields, "tid", known, 0, task->tid);
     add_number(fields, "start_time", known, 2, clock_seconds(task->start_time));
     add_number(fields, "ppid", known, 0, task->ppid);
@@ -58,8 +58,8 @@ static void add_task(struct fields *fields, const struct record *record, const s
     text_copy(exited->number, sizeof exited->number, known && line->row->exited ? "true" : "false");
 }
 
-/* A group has the label that it is keyed by, if that is not its name, and then its name. */
-static void add_group(struct fields *fields, const struct grouping_spec *grouping,
+/* A group has a field for its key, unless the key is also its name, and then one for its name. */
+static void add_group(struct record_fields *fields, const struct grouping_spec *grouping,
                       const struct line *line, const struct entity *group)
 {
     bool known = line->row != NULL;
@@ -72,12 +72,12 @@ static void add_group(struct fields *fields, const struct grouping_spec *groupin
     add_number(fields, "processes", known, 0, known ? line->row->processes : 0);
 }
 
-void fields_of_identity(struct fields *fields, const struct record *record, const struct line *line)
+static void add_identity(struct record_fields *fields, const struct record *record,
+                         const struct line *line)
 {
-    static const struct entity nobody;
+    static const struct entity no_entity;
     const struct grouping_spec *grouping = grouping_spec(record->result->grouping);
-    const struct entity *entity = line->row ? line->row->entity : &nobody;
-    fields->length = 0;
+    const struct entity *entity = line->row ? line->row->entity : &no_entity;
     if (grouping->kind == ENTITY_GROUP)
         add_group(fields, grouping, line, entity);
     else if (grouping->kind == ENTITY_CPU)
@@ -86,31 +86,30 @@ void fields_of_identity(struct fields *fields, const struct record *record, cons
         add_task(fields, record, line, entity);
 }
 
-struct event_mask fields_events(const struct record *record)
+struct event_mask record_fields_events(const struct record *record)
 {
-    return event_mask_or(event_mask_of(EVENT_TASK_CLOCK), columns_events(&record->view->columns));
+    struct event_mask used = columns_events(&record->view->columns);
+    event_mask_add(&used, EVENT_TASK_CLOCK);
+    return event_mask_and(used, event_mask_first(record->model->run->event_count));
 }
 
-void fields_of_counts(struct fields *fields, const struct record *record, const struct line *line)
+static void add_counts(struct record_fields *fields, const struct record *record,
+                       const struct line *line)
 {
-    const struct run *run = record->model->run;
-    struct event_mask used = fields_events(record);
-    fields->length = 0;
-    for (size_t i = 0; i < run->event_count; i++) {
-        if (!event_mask_has(used, i))
-            continue;
-        struct count count = line->counts[i];
-        struct field *field = add(fields, run->events[i].name,
+    struct event_mask used = record_fields_events(record);
+    FOR_EACH_EVENT (event, used) {
+        struct count count = line->counts[event];
+        struct field *field = add(fields, record->model->run->events[event].name,
                                   quality_known(count.quality) ? FIELD_NUMBER : FIELD_NULL);
         text_format(field->number, sizeof field->number, "%" PRIu64, count.value);
         field->quality = count.quality;
     }
 }
 
-void fields_of_metrics(struct fields *fields, const struct record *record, const struct line *line)
+static void add_metrics(struct record_fields *fields, const struct record *record,
+                        const struct line *line)
 {
     const struct columns *columns = &record->view->columns;
-    fields->length = 0;
     for (size_t i = 0; i < columns->length; i++) {
         const struct column *column = &columns->items[i];
         if (!column_is_number(column))
@@ -118,7 +117,18 @@ void fields_of_metrics(struct fields *fields, const struct record *record, const
         struct value value = column_cell(column, line, record->result->snapshot->duration).value;
         struct field *field =
             add(fields, column->name, quality_known(value.quality) ? FIELD_NUMBER : FIELD_NULL);
-        fields_format_number(field->number, sizeof field->number, value.number);
+        record_fields_format_number(field->number, sizeof field->number, value.number);
         field->quality = value.quality;
     }
+}
+
+void record_fields_of_line(struct record_fields *fields, const struct record *record,
+                           const struct line *line)
+{
+    fields->length = 0;
+    add_identity(fields, record, line);
+    fields->first_count = fields->length;
+    add_counts(fields, record, line);
+    fields->first_metric = fields->length;
+    add_metrics(fields, record, line);
 }

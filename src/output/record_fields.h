@@ -1,31 +1,32 @@
-/* The fields of a line in JSON and CSV, so that the two have the same names and values. */
+/* The fields of one line of a record. JSON and CSV share them, so the two formats always agree. */
 #pragma once
 
 #include "output/output.h"
 
-enum field_type { FIELD_NULL, FIELD_NUMBER, FIELD_TEXT };
+enum { FIELDS_IDENTITY_MAX = 16 };
 
 struct field {
     const char *name;
-    enum field_type type;
+    enum field_type { FIELD_NULL, FIELD_NUMBER, FIELD_TEXT } type;
     const char *text; /* untrusted bytes */
-    char number[40];  /* or true or false */
+    char number[40];  /* digits, or "true" or "false" */
     unsigned quality;
 };
 
-struct fields {
+/* First the fields that identify the line, then its counts, then its metrics. */
+struct record_fields {
+    size_t first_count;
+    size_t first_metric;
     size_t length;
-    struct field items[COLUMNS_MAX];
+    struct field items[FIELDS_IDENTITY_MAX + EVENTS_MAX + COLUMNS_MAX];
 };
 
-/* A sum has the same fields as a task, null but for its label as the command. */
-void fields_of_identity(struct fields *fields, const struct record *record,
-                        const struct line *line);
-void fields_of_counts(struct fields *fields, const struct record *record, const struct line *line);
-void fields_of_metrics(struct fields *fields, const struct record *record, const struct line *line);
+/* A total has the same fields as a row. Its name field has its label, and its ids are null. */
+void record_fields_of_line(struct record_fields *fields, const struct record *record,
+                           const struct line *line);
 
-/* The events whose counts a line has. */
-struct event_mask fields_events(const struct record *record);
+/* The events whose counts each line has. */
+struct event_mask record_fields_events(const struct record *record);
 
-/* Plain digits with a point: six significant ones, and all before the point. */
-void fields_format_number(char *text, size_t size, double number);
+/* Writes six significant digits, or all the digits before the point, and never an exponent. */
+void record_fields_format_number(char *text, size_t size, double number);

@@ -1,7 +1,7 @@
-/* A table for people. Scripts have CSV and JSON. */
+/* --format table: writes records as text tables, for people to read. */
 #include <limits.h>
 
-#include "output/output.h"
+#include "output/report/page_writer_text.h"
 #include "util/unicode.h"
 #include "view/column_layout.h"
 #include "view/sparkline.h"
@@ -9,7 +9,7 @@
 struct table {
     const struct record *record;
     struct layout layout;
-    struct group_cache group_cache; /* empty unless its rows are sums, and have a history */
+    struct group_cache group_cache; /* empty unless the rows are groups and show a history */
 };
 
 static enum amounts amounts_of(const struct record *record)
@@ -42,7 +42,7 @@ static void add_title(struct buffer *out, const struct record *record)
 }
 
 /* The last column is neither cut nor padded. */
-static void add_left(struct buffer *out, const char *text, int width, bool last, bool ascii)
+static void add_left_aligned(struct buffer *out, const char *text, int width, bool last, bool ascii)
 {
     int used = unicode_fit(out, text, last ? INT_MAX / 2 : width, ascii);
     buffer_format(out, "%*s", last ? 0 : width - used, "");
@@ -59,7 +59,7 @@ static void add_headings(struct buffer *out, const struct record *record,
         format_heading(heading, placed->column, amounts_of(record), record->result->grouping);
         buffer_add(out, i ? " " : "");
         if (column_is_left_aligned(placed->column))
-            add_left(out, heading, placed->width, i + 1 == layout->length, true);
+            add_left_aligned(out, heading, placed->width, i + 1 == layout->length, true);
         else
             buffer_format(out, "%*s", placed->width, heading);
     }
@@ -78,11 +78,11 @@ static void add_history(struct buffer *out, const struct table *table, const str
     }
     struct target target = {.entity = line->row ? line->row->entity : NULL,
                             .grouping = view->options.grouping};
-    struct metric_history series = column_history(column, target);
-    series.group_cache = line->row ? &table->group_cache : NULL;
+    struct metric_history history = column_history(column, target);
+    history.group_cache = line->row ? &table->group_cache : NULL;
     struct sparkline sparkline;
     char text[SPARKLINE_TEXT_SIZE];
-    sparkline_fill(&sparkline, record->model, series, (size_t)width, sparkline_least_top(column));
+    sparkline_fill(&sparkline, record->model, history, (size_t)width, sparkline_least_top(column));
     sparkline_text(text, &sparkline, 0, 1, view->options.ascii);
     buffer_add(out, text);
 }
@@ -103,7 +103,8 @@ static void add_line(struct buffer *out, const struct table *table, struct line 
             const char *text = column_cell(column, &line, snapshot->duration).text;
             if (column->kind == COLUMN_COMMAND && line.row)
                 text = view_command(record->view, line.row->entity);
-            add_left(out, *text ? text : "-", width, i + 1 == layout->length, options->ascii);
+            add_left_aligned(out, *text ? text : "-", width, i + 1 == layout->length,
+                             options->ascii);
         } else {
             char text[FORMAT_SIZE];
             format_cell(text, column, &line, snapshot, amounts_of(record));
@@ -119,7 +120,7 @@ static void add_lines(struct buffer *out, const struct table *table)
     const struct view *view = table->record->view;
     for (size_t i = 0; i < result->length; i++)
         add_line(out, table, line_of_row(result->entries[i].row, result->grouping));
-    /* A sum is told by its label, which stands in the command's column. */
+    /* A total can be recognised only by its label, which goes in the command column. */
     if (columns_find(&view->columns, "command") < 0)
         return;
     if (result->shows_unattributed)
@@ -128,19 +129,21 @@ static void add_lines(struct buffer *out, const struct table *table)
         add_line(out, table, line_of_total(result));
 }
 
-void table_write(struct buffer *out, const struct record *record)
+static void write_record(struct buffer *out, const struct record *record)
 {
     enum grouping grouping = record->result->grouping;
     struct table table = {.record = record};
     layout_unbounded(&table.layout, record->view, amounts_of(record));
     const struct placed *history = layout_find(&table.layout, COLUMN_HISTORY);
-    if (history && grouping_is_sums(grouping) &&
-        !group_cache_make(&table.group_cache, &record->model->ring, grouping,
-                          (size_t)history->width))
-        out->failed = true;
+    if (history && grouping_is_sums(grouping))
+        group_cache_make(&table.group_cache, &record->model->ring, grouping,
+                         (size_t)history->width);
     buffer_add(out, record->first ? "" : "\n");
     add_title(out, record);
     add_headings(out, record, &table.layout);
     add_lines(out, &table);
     group_cache_free(&table.group_cache);
 }
+
+const struct output_format output_format_table = {"table", MEDIUM_TABLE, write_record,
+                                                  &page_writer_text};

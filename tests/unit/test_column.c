@@ -4,35 +4,35 @@
 #include "unit.h"
 #include "view/column_layout.h"
 
-static void assert_reads(enum unit unit, double number, unsigned quality, const char *expected)
+static void assert_formats(enum unit unit, double number, unsigned quality, const char *expected)
 {
     char text[FORMAT_SIZE];
     format_value(text, unit, (struct value){number, quality});
     assert_string_equal(text, expected);
 }
 
-TEST(values_read_with_their_units_and_marks)
+TEST(values_are_formatted_with_their_units_and_marks)
 {
-    assert_reads(UNIT_EVENTS, 0, 0, "0");
-    assert_reads(UNIT_EVENTS, 0.01, 0, "0.1");
-    assert_reads(UNIT_EVENTS, 999.4, 0, "999");
-    assert_reads(UNIT_EVENTS, 999.6, QUALITY_SCALED, "~1.00k");
-    assert_reads(UNIT_EVENTS, 999999, QUALITY_PARTIAL, ">0.99M");
-    assert_reads(UNIT_EVENTS, 1239, QUALITY_PARTIAL, ">1.23k");
-    assert_reads(UNIT_EVENTS, 1230, QUALITY_PARTIAL, ">1.23k");
-    assert_reads(UNIT_PERCENT, 49.99, QUALITY_PARTIAL, ">49.9");
-    assert_reads(UNIT_EVENTS, 1299, QUALITY_PARTIAL | QUALITY_SCALED, "~>1.2k");
-    assert_reads(UNIT_EVENTS, 12990, QUALITY_PARTIAL | QUALITY_SCALED, "~>12k");
-    assert_reads(UNIT_RATIO, 0.5, QUALITY_PARTIAL | QUALITY_NO_BOUND, "~0.50");
-    assert_reads(UNIT_EVENTS, 0, QUALITY_UNSUPPORTED, "-");
-    assert_reads(UNIT_PERCENT, 104.26, QUALITY_IMPLAUSIBLE, "!104.3");
-    assert_reads(UNIT_RATIO, 0.5, 0, "0.50");
-    assert_reads(UNIT_NUMBER, -1234, QUALITY_SCALED, "~-1.23k");
-    assert_reads(UNIT_BYTES, 1536 * 1024, 0, "1.50M");
-    assert_reads(UNIT_TIME, 12.34e6, 0, "12.3ms");
+    assert_formats(UNIT_EVENTS, 0, 0, "0");
+    assert_formats(UNIT_EVENTS, 0.01, 0, "0.1");
+    assert_formats(UNIT_EVENTS, 999.4, 0, "999");
+    assert_formats(UNIT_EVENTS, 999.6, QUALITY_SCALED, "~1.00k");
+    assert_formats(UNIT_EVENTS, 999999, QUALITY_PARTIAL, ">0.99M");
+    assert_formats(UNIT_EVENTS, 1239, QUALITY_PARTIAL, ">1.23k");
+    assert_formats(UNIT_EVENTS, 1230, QUALITY_PARTIAL, ">1.23k");
+    assert_formats(UNIT_PERCENT, 49.99, QUALITY_PARTIAL, ">49.9");
+    assert_formats(UNIT_EVENTS, 1299, QUALITY_PARTIAL | QUALITY_SCALED, "~>1.2k");
+    assert_formats(UNIT_EVENTS, 12990, QUALITY_PARTIAL | QUALITY_SCALED, "~>12k");
+    assert_formats(UNIT_RATIO, 0.5, QUALITY_PARTIAL | QUALITY_NO_BOUND, "~0.50");
+    assert_formats(UNIT_EVENTS, 0, QUALITY_UNSUPPORTED, "-");
+    assert_formats(UNIT_PERCENT, 104.26, QUALITY_IMPLAUSIBLE, "!104.3");
+    assert_formats(UNIT_RATIO, 0.5, 0, "0.50");
+    assert_formats(UNIT_NUMBER, -1234, QUALITY_SCALED, "~-1.23k");
+    assert_formats(UNIT_BYTES, 1536 * 1024, 0, "1.50M");
+    assert_formats(UNIT_TIME, 12.34e6, 0, "12.3ms");
 }
 
-/* On a machine where all events open, so that every screen is whole. */
+/* All events open on the fake machine, so every screen has all its columns. */
 static const struct view *dashboard_view(void)
 {
     static struct view view;
@@ -61,7 +61,7 @@ TEST(every_value_fits_its_column)
     }
 }
 
-TEST(data_has_plain_numbers)
+TEST(json_and_csv_numbers_have_no_exponent)
 {
     static const struct {
         double number;
@@ -74,7 +74,7 @@ TEST(data_has_plain_numbers)
                  {2994300001.4, "2994300001"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char text[40];
-        fields_format_number(text, sizeof text, cases[i].number);
+        record_fields_format_number(text, sizeof text, cases[i].number);
         assert_string_equal(text, cases[i].text);
     }
 }
@@ -104,6 +104,7 @@ TEST(a_narrow_window_drops_the_least_useful_columns_and_keeps_the_command)
         assert_contains(headings(view, width), "COMMAND");
 }
 
-RUN_TESTS(cmocka_unit_test(values_read_with_their_units_and_marks),
-          cmocka_unit_test(every_value_fits_its_column), cmocka_unit_test(data_has_plain_numbers),
+RUN_TESTS(cmocka_unit_test(values_are_formatted_with_their_units_and_marks),
+          cmocka_unit_test(every_value_fits_its_column),
+          cmocka_unit_test(json_and_csv_numbers_have_no_exponent),
           cmocka_unit_test(a_narrow_window_drops_the_least_useful_columns_and_keeps_the_command))

@@ -9,8 +9,8 @@ static void add_family(struct buffer *out, const char *name, const char *type, c
     buffer_format(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
 }
 
-static void add_single(struct buffer *out, const char *name, const char *type, const char *help,
-                       double value)
+static void add_unlabelled(struct buffer *out, const char *name, const char *type, const char *help,
+                           double value)
 {
     add_family(out, name, type, help);
     buffer_format(out, "%s %.15g\n", name, value);
@@ -29,7 +29,7 @@ static void add_label(struct buffer *out, const char *name, const char *text)
     buffer_add(out, "\"");
 }
 
-/* Leaves the braces open. */
+/* Starts a series of an event. The caller may add more labels, and then closes the brace. */
 static void open_series(struct buffer *out, const char *name, const struct run_event *event)
 {
     buffer_format(out, "%s{event=\"%s\"", name, event->name);
@@ -50,12 +50,12 @@ static void add_counts(struct buffer *out, const struct cumulative_counts *cumul
     }
 }
 
-static void add_shortfalls(struct buffer *out, const struct cumulative_counts *cumulative,
-                           const struct run *run, struct event_mask events, enum grouping grouping)
+static void add_uncounted(struct buffer *out, const struct cumulative_counts *cumulative,
+                          const struct run *run, struct event_mask events, enum grouping grouping)
 {
     add_family(
         out, "pmctop_uncounted_seconds_total", "counter",
-        "CPU time for which a count lacks all or a part. It has a series only once there is some.");
+        "CPU time during which the event was not counted, or only in part. Absent while it is 0.");
     for (size_t i = 0; i < cumulative->groups.length; i++) {
         const struct cumulative_group *group = cumulative->groups.items[i];
         FOR_EACH_EVENT (event, events) {
@@ -68,7 +68,7 @@ static void add_shortfalls(struct buffer *out, const struct cumulative_counts *c
     }
     add_family(
         out, "pmctop_incomplete_intervals_total", "counter",
-        "Intervals whose total lacks some of the work, as that of processes that were never seen.");
+        "Intervals whose total lacks some work, such as that of processes that pmctop never saw.");
     FOR_EACH_EVENT (event, events) {
         open_series(out, "pmctop_incomplete_intervals_total", &run->events[event]);
         buffer_format(out, "} %" PRIu64 "\n", cumulative->incomplete[event]);
@@ -78,13 +78,13 @@ static void add_shortfalls(struct buffer *out, const struct cumulative_counts *c
 static void add_events(struct buffer *out, const struct run *run, struct event_mask events)
 {
     add_family(out, "pmctop_event_available", "gauge",
-               "1 if the event can be counted here. With 0 it has no series.");
+               "1 if the event can be counted here. An event with 0 has no counts.");
     FOR_EACH_EVENT (event, events) {
         open_series(out, "pmctop_event_available", &run->events[event]);
         buffer_format(out, "} %d\n", !run->events[event].quality);
     }
     add_family(out, "pmctop_event_info", "gauge",
-               "What is counted under a name, or why it is not.");
+               "The native event behind each name, or why the event cannot be counted.");
     FOR_EACH_EVENT (event, events) {
         open_series(out, "pmctop_event_info", &run->events[event]);
         add_label(out, "native", run->events[event].native);
@@ -94,17 +94,17 @@ static void add_events(struct buffer *out, const struct run *run, struct event_m
     }
 }
 
-static void add_worths(struct buffer *out, const struct cumulative_counts *cumulative,
-                       const struct run *run, struct event_mask events)
+static void add_coverage(struct buffer *out, const struct cumulative_counts *cumulative,
+                         const struct run *run, struct event_mask events)
 {
     add_family(out, "pmctop_counted_seconds_total", "counter",
-               "CPU time of the processes, by what their count of the event was worth.");
+               "CPU time of the processes, by the quality of their count of the event.");
     FOR_EACH_EVENT (event, events) {
-        for (enum coverage_class worth = 0; worth < COVERAGE_CLASSES; worth++) {
+        for (enum coverage_class class = 0; class < COVERAGE_CLASSES; class ++) {
             open_series(out, "pmctop_counted_seconds_total", &run->events[event]);
-            add_label(out, "quality", coverage_class_name(worth));
+            add_label(out, "quality", coverage_class_name(class));
             buffer_format(out, "} %.6f\n",
-                          cumulative->coverage_by_event.time[event][worth] / SECOND);
+                          cumulative->coverage_by_event.time[event][class] / SECOND);
         }
     }
     add_family(out, "pmctop_multiplexed_ratio", "gauge",
@@ -118,8 +118,8 @@ static void add_worths(struct buffer *out, const struct cumulative_counts *cumul
     }
 }
 
-static void add_own(struct buffer *out, const struct cumulative_counts *cumulative,
-                    const struct model *model)
+static void add_self_metrics(struct buffer *out, const struct cumulative_counts *cumulative,
+                             const struct model *model)
 {
     const struct snapshot *last = ring_at(&model->ring, 0);
     add_family(out, "pmctop_info", "gauge", "How pmctop counts.");
@@ -133,21 +133,22 @@ static void add_own(struct buffer *out, const struct cumulative_counts *cumulati
                   "pmctop_lost_total{what=\"tasks\"} %" PRIu64 "\n",
                   cumulative->lost.process_events, cumulative->lost.snapshots,
                   cumulative->lost.tasks);
-    add_single(out, "pmctop_groups", "gauge",
-               "Commands, users or cgroups that have their own series.",
-               (double)cumulative->named_groups);
-    add_single(out, "pmctop_groups_limit", "gauge", "The most that can.",
-               (double)cumulative->limit);
-    add_single(out, "pmctop_intervals_total", "counter", "Intervals that have been counted.",
-               (double)cumulative->intervals);
-    add_single(out, "process_cpu_seconds_total", "counter", "pmctop's own CPU time in those.",
-               clock_seconds(cumulative->own_time));
+    add_unlabelled(out, "pmctop_groups", "gauge",
+                   "Groups, such as commands or users, that have their own series.",
+                   (double)cumulative->named_groups);
+    add_unlabelled(out, "pmctop_groups_limit", "gauge",
+                   "The most groups that can have their own series.", (double)cumulative->limit);
+    add_unlabelled(out, "pmctop_intervals_total", "counter", "Intervals that have been counted.",
+                   (double)cumulative->intervals);
+    add_unlabelled(out, "process_cpu_seconds_total", "counter",
+                   "pmctop's own CPU time in the counted intervals.",
+                   clock_seconds(cumulative->own_time));
     if (last && last->cost.rss != MEMORY_UNKNOWN)
-        add_single(out, "process_resident_memory_bytes", "gauge", "pmctop's own resident memory.",
-                   (double)last->cost.rss);
+        add_unlabelled(out, "process_resident_memory_bytes", "gauge",
+                       "pmctop's own resident memory.", (double)last->cost.rss);
     if (last)
-        add_single(out, "pmctop_last_interval_timestamp_seconds", "gauge",
-                   "When the last interval ended.", clock_seconds(last->time));
+        add_unlabelled(out, "pmctop_last_interval_timestamp_seconds", "gauge",
+                       "When the last interval ended.", clock_seconds(last->time));
 }
 
 void prometheus_write(struct buffer *out, const struct cumulative_counts *cumulative,
@@ -160,12 +161,13 @@ void prometheus_write(struct buffer *out, const struct cumulative_counts *cumula
         if (!run->events[event].quality)
             event_mask_add(&counted, event);
     add_counts(out, cumulative, run, counted, view->options.grouping);
-    add_shortfalls(out, cumulative, run, counted, view->options.grouping);
+    add_uncounted(out, cumulative, run, counted, view->options.grouping);
     add_events(out, run, wanted);
-    add_worths(out, cumulative, run, counted);
-    add_own(out, cumulative, model);
+    add_coverage(out, cumulative, run, counted);
+    add_self_metrics(out, cumulative, model);
     if (view->options.records)
-        add_single(out, "pmctop_recording", "gauge",
-                   "0 once a failure has ended the recording, and while its disk is too slow.",
-                   recording);
+        add_unlabelled(
+            out, "pmctop_recording", "gauge",
+            "1 while recording works. 0 after a failure, and while the disk is too slow.",
+            recording);
 }

@@ -1,4 +1,4 @@
-/* The page of `pmctop serve`, in Prometheus's text format 0.0.4. */
+/* The metrics that `pmctop serve` exports, in Prometheus's text format 0.0.4. */
 #pragma once
 
 #include "model/cumulative_counts.h"

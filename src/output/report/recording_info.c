@@ -1,17 +1,19 @@
-/* Where a recording's numbers come from, and whether those of two can be compared. */
+#include "output/report/recording_info.h"
+
 #include <string.h>
 
-#include "output/report/report.h"
+#include "analysis/compare.h"
 #include "util/text.h"
 
-/* Those that bear on the numbers. The text has only these, and JSON has all. */
-static const char *const vital_facts[] = {"cpu",    "cpus",     "topology",   "caches",  "smt",
-                                          "kernel", "governor", "hypervisor", "version", "scope"};
+/* The facts about a machine that can affect the counts. People get only these; scripts get all. */
+static const char *const relevant_facts[] = {"cpu",     "cpus",   "topology", "caches",
+                                             "smt",     "kernel", "governor", "hypervisor",
+                                             "version", "scope"};
 
-static bool is_vital(const char *key)
+static bool is_relevant(const char *key)
 {
-    for (size_t i = 0; i < COUNT_OF(vital_facts); i++)
-        if (strcmp(vital_facts[i], key) == 0)
+    for (size_t i = 0; i < COUNT_OF(relevant_facts); i++)
+        if (strcmp(relevant_facts[i], key) == 0)
             return true;
     return false;
 }
@@ -28,49 +30,61 @@ static void write_period(struct page *page, const struct summary *summary)
     localtime_r(&seconds, &parts);
     clock_format_date(start, summary->period.start);
     clock_format_date(end, summary->period.end);
-    page->dated |= strncmp(start, end, strlen("2026-12-25")) != 0;
+    page->shows_dates |= strncmp(start, end, strlen("2026-12-25")) != 0;
     text_format(text, sizeof text, "%s to %s %s", start, end, parts.tm_zone);
-    page_fact(page, NAME(NULL, "time"), text);
+    page_text(page, FOR_PEOPLE("time"), text);
     format_span(span, summary->model.totals->sum->duration);
     format_exact(intervals, summary->snapshots);
     text_format(text, sizeof text, "%s, in %s interval%s", span, intervals,
                 summary->snapshots == 1 ? "" : "s");
     if (summary->runs > 1)
         text_append(text, sizeof text, " of %zu runs", summary->runs);
-    page_fact(page, NAME(NULL, "recorded"), text);
-    page_time(page, NAME("start", NULL), summary->period.start);
-    page_time(page, NAME("end", NULL), summary->period.end);
-    page_duration(page, NAME("duration", NULL), summary->model.totals->sum->duration);
-    page_count(page, NAME("intervals", NULL), summary->snapshots);
-    page_count(page, NAME("runs", NULL), summary->runs);
+    page_text(page, FOR_PEOPLE("recorded"), text);
+    page_time(page, FOR_SCRIPTS("start"), summary->period.start);
+    page_time(page, FOR_SCRIPTS("end"), summary->period.end);
+    page_duration(page, FOR_SCRIPTS("duration"), summary->model.totals->sum->duration);
+    page_count(page, FOR_SCRIPTS("intervals"), summary->snapshots);
+    page_count(page, FOR_SCRIPTS("runs"), summary->runs);
 }
 
-void provenance_write(struct page *page, const char *name, const struct summary *summary,
-                      bool brief)
+void recording_info_write(struct page *page, const char *name, const struct summary *summary,
+                          bool brief)
 {
     const struct run_header *header = &summary->header;
     char engine[NAME_SIZE];
-    page_fact(page, NAME("file", "file"), name);
+    page_text(page, NAME("file", "file"), name);
     write_period(page, summary);
-    page_fact(page, NAME("command_line", "command line"), header->command_line);
-    page_fact(page, NAME("host", "host"), header->run.host);
-    page_fact(page, NAME("engine", NULL), header->run.engine);
-    page_fact(page, NAME("levels", NULL), run_levels(&header->run));
+    page_text(page, NAME("command_line", "command line"), header->command_line);
+    page_text(page, NAME("host", "host"), header->run.host);
+    page_text(page, FOR_SCRIPTS("engine"), header->run.engine);
+    page_text(page, FOR_SCRIPTS("levels"), run_levels(&header->run));
     text_format(engine, sizeof engine, "%s, %s", header->run.engine, run_levels(&header->run));
-    page_fact(page, NAME(NULL, brief ? NULL : "engine"), engine);
-    page_open_facts(page, NAME("environment", NULL));
-    for (size_t i = 0; i < header->environment.length; i++) {
-        const struct fact *fact = &header->environment.facts[i];
-        page_fact(page, NAME(fact->key, !brief && is_vital(fact->key) ? fact->key : NULL),
-                  fact->text);
-    }
-    page_close_facts(page);
+    page_text(page, FOR_PEOPLE(brief ? NULL : "engine"), engine);
+    const struct fact *facts = header->environment.facts;
+    for (size_t i = 0; !brief && i < header->environment.length; i++)
+        if (is_relevant(facts[i].key))
+            page_text(page, FOR_PEOPLE(facts[i].key), facts[i].text);
+    page_open_section(page, FOR_SCRIPTS("environment"));
+    for (size_t i = 0; i < header->environment.length; i++)
+        page_text(page, FOR_SCRIPTS(facts[i].key), facts[i].text);
+    page_close_section(page);
 }
 
-static void compare(struct page *page, const char *what, const char *before, const char *after)
+/* A table that is opened at the first difference. */
+struct differences {
+    struct page *page;
+    const char *heading;
+    size_t count;
+};
+
+static void compare(struct differences *table, const char *what, const char *before,
+                    const char *after)
 {
+    struct page *page = table->page;
     if (strcmp(before, after) == 0)
         return;
+    if (table->count++ == 0)
+        page_open_table(page, NAME("differences", table->heading));
     page_open_row(page);
     page_text(page, NAME("what", "WHAT"), what);
     page_text(page, NAME("before", "BEFORE"), before);
@@ -84,23 +98,24 @@ static void describe_event(char text[2 * NATIVE_SIZE], const struct run_event *e
                 event->cache[0] && !event->quality ? ", " : "", event->quality ? "" : event->cache);
 }
 
-void provenance_compare(struct page *page, const char *heading, const struct run_header *before,
-                        const struct run_header *after)
+void recording_info_compare(struct page *page, const char *heading, const struct run_header *before,
+                            const struct run_header *after)
 {
-    page_open_table(page, NAME("differences", NULL));
-    compare(page, "host", before->run.host, after->run.host);
-    compare(page, "engine", before->run.engine, after->run.engine);
-    compare(page, "levels", run_levels(&before->run), run_levels(&after->run));
-    for (size_t i = 0; i < COUNT_OF(vital_facts); i++)
-        compare(page, vital_facts[i], machine_info_fact(&before->environment, vital_facts[i]),
-                machine_info_fact(&after->environment, vital_facts[i]));
+    struct differences table = {page, heading, 0};
+    compare(&table, "host", before->run.host, after->run.host);
+    compare(&table, "engine", before->run.engine, after->run.engine);
+    compare(&table, "levels", run_levels(&before->run), run_levels(&after->run));
+    for (size_t i = 0; i < COUNT_OF(relevant_facts); i++)
+        compare(&table, relevant_facts[i],
+                machine_info_fact(&before->environment, relevant_facts[i]),
+                machine_info_fact(&after->environment, relevant_facts[i]));
     for (size_t i = 0; i < before->run.event_count; i++) {
         char texts[SIDES][2 * NATIVE_SIZE];
         describe_event(texts[BEFORE], &before->run.events[i]);
         describe_event(texts[AFTER], &after->run.events[i]);
-        compare(page, before->run.events[i].name, texts[BEFORE], texts[AFTER]);
+        compare(&table, before->run.events[i].name, texts[BEFORE], texts[AFTER]);
     }
-    if (page->rows > 0 && !page->json)
-        buffer_format(page->out, "\n%s\n", heading);
+    if (table.count == 0)
+        page_open_table(page, FOR_SCRIPTS("differences"));
     page_close_table(page, NULL);
 }

@@ -5,10 +5,14 @@
 #include <string.h>
 
 #include "config/ini.h"
-#include "config/schema.h"
+#include "config/search_path.h"
 #include "util/alloc.h"
-#include "util/string_buffer.h"
 #include "util/text.h"
+#include "util/text_file.h"
+
+static const unsigned char builtin[] = {
+#include <builtin.inc>
+    0};
 
 struct loading {
     struct config *config;
@@ -158,11 +162,34 @@ static bool check_required(const struct config *config, struct error *error)
     return true;
 }
 
-bool config_add(struct config *config, const char *text, const char *file, struct error *error)
+static bool add_text(struct config *config, const char *text, const char *file, struct error *error)
 {
     config->files++;
     return ini_read(text, file, take_entry, &(struct loading){config, file, NULL}, error) &&
            check_required(config, error);
+}
+
+static bool add_file(struct config *config, const char *path, struct error *error)
+{
+    struct buffer text = {0};
+    bool added = text_file_read(path, CONFIG_BYTES_MAX, &text, error) &&
+                 add_text(config, text.data, path, error);
+    buffer_free(&text);
+    return added;
+}
+
+bool config_load(struct config *config, const char *path, struct error *error)
+{
+    bool added = add_text(config, (const char *)builtin, "builtin.ini", error);
+    if (path)
+        return added && add_file(config, path, error);
+    struct list paths = search_path_find_files();
+    for (size_t i = 0; i < paths.length; i++) {
+        added = added && add_file(config, paths.items[i], error);
+        free(paths.items[i]);
+    }
+    list_free(&paths);
+    return added;
 }
 
 void config_free(struct config *config)

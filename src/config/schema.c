@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/name_match.h"
 #include "util/text.h"
 
 static const char *const kinds[SECTION_KINDS] = {"formula", "screen", "event", "settings"};

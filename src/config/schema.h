@@ -1,7 +1,47 @@
 /* Which sections and keys there are, and what form their values have. */
 #pragma once
 
-#include "config/config.h"
+#include "util/error.h"
+
+enum { HEADING_MAX = 24 };
+
+enum section_kind {
+    SECTION_FORMULA,
+    SECTION_SCREEN,
+    SECTION_EVENT,
+    SECTION_SETTINGS,
+    SECTION_KINDS
+};
+
+enum config_key {
+    CONFIG_VALUE,
+    CONFIG_HEADING,
+    CONFIG_UNIT,
+    CONFIG_HELP,
+    CONFIG_BAD,
+    CONFIG_BAD_ABOVE,
+    CONFIG_BAD_BELOW,
+    CONFIG_IMPLAUSIBLE_ABOVE,
+    CONFIG_WORST,
+    CONFIG_PRIORITY,
+    CONFIG_COLUMNS,
+    CONFIG_EXTRA,
+    CONFIG_SORT,
+    CONFIG_USE,
+    CONFIG_SCREEN,
+    CONFIG_KEYS,
+};
+
+/* The choices of CONFIG_UNIT and of CONFIG_WORST. */
+enum { CONFIG_NUMBER, CONFIG_RATIO, CONFIG_PERCENT, CONFIG_BYTES, CONFIG_TIME };
+enum { CONFIG_HIGH, CONFIG_LOW };
+
+struct setting {
+    char *text;    /* NULL if it is not set */
+    double number; /* of a number, or the index of a choice */
+    char *place;   /* "FILE:LINE" */
+    int file;      /* which one set it, from 1 for the built-in one */
+};
 
 const char *schema_kind_name(enum section_kind kind);
 const char *schema_key_name(enum config_key key);
@@ -14,3 +54,7 @@ bool schema_find_key(enum section_kind kind, const char *name, enum config_key *
 
 /* Checks the setting's text, and sets its number. */
 bool schema_parse(enum config_key which, struct setting *setting, struct error *error);
+
+/* Gives each kind of section as a heading, which has no key, and then its keys with their help. */
+void config_list_keys(void (*take)(void *context, const char *key, const char *help),
+                      void *context);

@@ -1,5 +1,7 @@
 #include "event/quirks.h"
 
+#include "event/pmu_terms.h"
+
 #include <linux/perf_event.h>
 #include <string.h>
 
@@ -62,17 +64,18 @@ static const char *on_later_zen(const struct cores *cores, const struct encoding
                : NULL;
 }
 
-const char *quirks_find(const struct resolver *resolver, const struct encoding *encoding)
+const char *quirks_find(const struct cores *cores, enum vendor vendor,
+                        const struct encoding *encoding)
 {
     enum { LATENCY_REGISTER = 0x3f6 };
     if (encoding->constraint.extra == LATENCY_REGISTER)
         return "it counts only while it is sampled";
-    if (resolver->cores.length == 0)
+    if (cores->length == 0)
         return NULL;
-    if (resolver->vendor == VENDOR_INTEL && encoding_is_raw(encoding))
-        return on_intel(&resolver->cores, encoding);
-    if (resolver->vendor == VENDOR_AMD_BEFORE_ZEN && encoding->type == PERF_TYPE_HW_CACHE &&
+    if (vendor == VENDOR_INTEL && encoding_is_raw(encoding))
+        return on_intel(cores, encoding);
+    if (vendor == VENDOR_AMD_BEFORE_ZEN && encoding->type == PERF_TYPE_HW_CACHE &&
         (encoding->config & 0xff) == PERF_COUNT_HW_CACHE_LL)
         return "this kernel maps it to L2";
-    return resolver->vendor == VENDOR_AMD ? on_later_zen(&resolver->cores, encoding) : NULL;
+    return vendor == VENDOR_AMD ? on_later_zen(cores, encoding) : NULL;
 }

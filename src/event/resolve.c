@@ -143,7 +143,8 @@ static enum lookup take(const struct resolver *resolver, const char *spec, struc
         return LOOKUP_WRONG;
     }
     for (size_t i = 0; i < event->term_count; i++) {
-        const char *quirk = quirks_find(resolver, &event->terms[i].encoding);
+        const char *quirk =
+            quirks_find(&resolver->cores, resolver->vendor, &event->terms[i].encoding);
         if (quirk)
             event_obstruct(event, quirk);
     }

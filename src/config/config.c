@@ -62,14 +62,12 @@ static bool add_section(struct loading *loading, enum section_kind kind, const c
     if (kind == SECTION_SCREEN && config_at(config, kind, SCREENS_MAX - 1))
         return error_usage(error, "too many screens: the limit is %d", SCREENS_MAX);
     struct section *section = xcalloc(1, sizeof *section);
-    if (!section || !list_add(&config->sections, section)) {
-        free(section);
-        return error_no_memory(error);
-    }
+    list_add(&config->sections, section);
     section->kind = kind;
     name_normalize(section->name, name);
     loading->section = section;
-    return (section->place = new_place(loading, line)) || error_no_memory(error);
+    section->place = new_place(loading, line);
+    return true;
 }
 
 static bool take_section(struct loading *loading, const struct ini_entry *entry,
@@ -108,8 +106,6 @@ static char *new_text(const char *before, const char *value, enum config_key key
     }
     struct buffer text = {0};
     buffer_format(&text, "%s%s%.*s", before, *before ? " " : "", (int)length, value);
-    if (text.failed)
-        buffer_free(&text);
     return text.data;
 }
 
@@ -139,8 +135,6 @@ static bool take_entry(const struct ini_entry *entry, void *context, struct erro
         setting->place = new_place(loading, entry->line);
         setting->file = loading->config->files;
     }
-    if (!text || !setting->place)
-        return error_no_memory(error);
     if (strlen(text) > VALUE_MAX)
         return error_usage(error, "the value is too long: the limit is %d bytes", VALUE_MAX);
     return schema_parse(key, setting, error);

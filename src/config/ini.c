@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/alloc.h"
 #include "util/string_buffer.h"
 #include "util/text.h"
 
@@ -97,8 +98,7 @@ static int on_entry(void *stream, const char *section, const char *key, const ch
     buffer_add(&whole, value);
     buffer_add_bytes(&whole, reading->tail, reading->tail_length);
     struct ini_entry entry = {section, key, whole.data, reading->continues, reading->line};
-    if (whole.failed ? !error_no_memory(reading->error)
-                     : !reading->take(&entry, reading->context, reading->error))
+    if (!reading->take(&entry, reading->context, reading->error))
         fail_here(reading);
     buffer_free(&whole);
     return 1;
@@ -110,7 +110,7 @@ bool ini_read(const char *text, const char *file, ini_taker *take, void *context
     struct reading reading = {text, take, context, error, .failed_line = 0};
     int malformed = ini_parse_stream(next_line, &reading, on_entry, &reading);
     if (malformed < 0)
-        return error_no_memory(error);
+        out_of_memory();
     if (malformed > 0 && (!reading.failed_line || malformed < reading.failed_line))
         return error_usage(error, "%s:%d: this is no [section], KEY = VALUE or comment", file,
                            malformed);

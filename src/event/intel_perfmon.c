@@ -142,8 +142,6 @@ static bool take_event(struct perfmon *file, json_t *object, bool smt, struct er
     struct perfmon_event *event = &file->events[file->length++];
     event->name = xstrdup(text_of(object, "EventName", room));
     event->help = xstrdup(text_of(object, "BriefDescription", room));
-    if (!event->name || !event->help)
-        return error_no_memory(error);
     for (size_t end = strlen(event->help); end > 0 && event->help[end - 1] == ' ';)
         event->help[--end] = '\0';
     event->name[strcspn(event->name, " \t")] = '\0';
@@ -167,8 +165,6 @@ static bool take_events(struct perfmon *file, json_t *root, bool smt, struct err
     if (json_array_size(events) == 0)
         return error_usage(error, "it has no array of events, at the top or under \"Events\"");
     file->events = xcalloc(json_array_size(events), sizeof *file->events);
-    if (!file->events)
-        return error_no_memory(error);
     for (size_t i = 0; i < json_array_size(events); i++)
         if (!take_event(file, json_array_get(events, i), smt, error))
             return false;

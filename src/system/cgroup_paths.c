@@ -83,10 +83,7 @@ const char *cgroups_path(struct cgroups *cgroups, uint64_t id)
         if (cgroups->paths.length == PATHS_MAX)
             map_free(&cgroups->paths, free);
         path = xstrdup(found);
-        if (path && !map_put(&cgroups->paths, id, path)) {
-            free(path);
-            return NULL;
-        }
+        map_put(&cgroups->paths, id, path);
     }
     return path;
 }

@@ -11,54 +11,45 @@
 #include "util/file.h"
 
 struct cpu_reading {
-    struct entity *task; /* NULL before the first */
-    uint64_t busy;       /* in clock ticks */
+    struct entity *entity; /* NULL before the first */
+    uint64_t busy;         /* in clock ticks */
     uint64_t all;
 };
 
-static struct cpu_reading *reading_of(struct cpu_load *load, size_t cpu)
-{
-    struct cpu_reading *cpus = array_reserve(load->cpus, &load->capacity, cpu + 1, sizeof *cpus);
-    if (!cpus)
-        return NULL;
-    for (load->cpus = cpus; load->length <= cpu; load->length++)
-        cpus[load->length] = (struct cpu_reading){0};
-    return &cpus[cpu];
-}
-
-static bool add_row(struct snapshot *snapshot, const struct cpu_reading *then,
+static void add_row(struct snapshot *snapshot, const struct cpu_reading *then,
                     const struct cpu_reading *now)
 {
-    struct row *row = rows_add(&snapshot->cpus, now->task);
-    for (size_t i = 0; row && i < snapshot->events; i++)
+    struct row *row = rows_add(&snapshot->cpus, now->entity);
+    for (size_t i = 0; i < snapshot->events; i++)
         row->counts[i].quality = QUALITY_NOT_ATTACHED;
-    if (row && then->task && now->all > then->all && now->busy >= then->busy) {
+    if (then->entity && now->all > then->all && now->busy >= then->busy) {
         double share = (double)(now->busy - then->busy) / (double)(now->all - then->all);
         row->counts[EVENT_TASK_CLOCK] =
             (struct count){.value = (uint64_t)(MIN(share, 1.0) * (double)snapshot->duration)};
     }
-    return row != NULL;
 }
 
 /* `text` is a CPU's number and its times. */
-static bool take_line(struct cpu_load *load, char *text, struct snapshot *snapshot)
+static void parse_line(struct cpu_load *load, char *text, struct snapshot *snapshot)
 {
     enum { IDLE = 3, IOWAIT = 4, STEAL = 7 };
     unsigned long cpu = strtoul(text, &text, 10);
     if (cpu >= SCOPE_CPUS_MAX)
-        return true;
-    struct cpu_reading *then = reading_of(load, cpu);
-    if (!then)
-        return false;
-    struct cpu_reading now = {.task = then->task ? then->task : entity_new_cpu((unsigned)cpu)};
+        return;
+    load->cpus = array_reserve(load->cpus, &load->capacity, cpu + 1, sizeof *load->cpus);
+    while (load->length <= cpu)
+        load->cpus[load->length++] = (struct cpu_reading){0};
+    struct cpu_reading *then = &load->cpus[cpu];
+    struct cpu_reading now = {.entity =
+                                  then->entity ? then->entity : entity_new_cpu((unsigned)cpu)};
     for (int field = 0; field <= STEAL; field++) {
         uint64_t ticks = strtoull(text, &text, 10);
         now.all += ticks;
         now.busy += field == IDLE || field == IOWAIT || field == STEAL ? 0 : ticks;
     }
-    bool room = now.task && (!snapshot || add_row(snapshot, then, &now));
+    if (snapshot)
+        add_row(snapshot, then, &now);
     *then = now;
-    return room;
 }
 
 bool cpu_load_read(struct cpu_load *load, struct procfs *proc, struct snapshot *snapshot)
@@ -71,18 +62,18 @@ bool cpu_load_read(struct cpu_load *load, struct procfs *proc, struct snapshot *
         return true;
     }
     char line[256];
-    bool room = true;
-    while (room && fgets(line, sizeof line, file) && strncmp(line, "cpu", 3) == 0)
-        room = !isdigit((unsigned char)line[3]) || take_line(load, line + 3, snapshot);
+    while (fgets(line, sizeof line, file) && strncmp(line, "cpu", 3) == 0)
+        if (isdigit((unsigned char)line[3]))
+            parse_line(load, line + 3, snapshot);
     if (ferror(file))
         procfs_note_failure(proc, "stat");
     fclose(file);
-    return room;
+    return true;
 }
 
 void cpu_load_free(struct cpu_load *load)
 {
     for (size_t i = 0; i < load->length; i++)
-        entity_release(load->cpus[i].task);
+        entity_release(load->cpus[i].entity);
     free(load->cpus);
 }

@@ -11,8 +11,8 @@ struct cpu_load {
 };
 
 /*
- * Reads the CPUs' times and, unless `snapshot` is NULL, adds a row for each with its share of the
- * snapshot's duration since the last call. Returns false without memory.
+ * Reads the CPUs' times. Unless `snapshot` is NULL, it gets a row for each CPU, whose CPU time is
+ * the share of the time since the last call for which that CPU was busy.
  */
 bool cpu_load_read(struct cpu_load *load, struct procfs *proc, struct snapshot *snapshot);
 void cpu_load_free(struct cpu_load *load);

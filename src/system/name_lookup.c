@@ -77,13 +77,11 @@ static void destroy_lookup(struct slow_lookup *head)
     free(head);
 }
 
-/* NULL without memory, or if the queue is full. The next request for that process tries again. */
+/* Returns NULL if the queue is full. The next request for that process tries again. */
 static struct text_lookup *submit(const struct names *names, struct lookup_pool *pool,
                                   void (*run)(struct slow_lookup *), uint64_t key)
 {
     struct text_lookup *lookup = xmalloc(sizeof *lookup);
-    if (!lookup)
-        return NULL;
     *lookup = (struct text_lookup){{run, destroy_lookup, .key = key}, names->proc_root, NULL};
     return lookup_submit(pool, &lookup->head) ? lookup : NULL;
 }
@@ -92,8 +90,6 @@ struct names *names_new(const char *proc_root)
 {
     struct names *names = xcalloc(1, sizeof *names);
     struct rlimit descriptors = {0};
-    if (!names)
-        return NULL;
     getrlimit(RLIMIT_NOFILE, &descriptors);
     names->proc_root = proc_root;
     names->workers_max = (size_t)MIN(
@@ -101,10 +97,7 @@ struct names *names_new(const char *proc_root)
     names->user_pool = lookup_pool_new(names->workers_max, 0);
     /* Under hidepid, it takes this to see other users' processes. */
     names->cmdline_pool = lookup_pool_new(names->workers_max, CAPABILITY_BIT(CAP_SYS_PTRACE));
-    if (names->user_pool && names->cmdline_pool)
-        return names;
-    names_free(names);
-    return NULL;
+    return names;
 }
 
 static void free_entry(struct names *names, struct entry *entry)
@@ -138,19 +131,16 @@ size_t names_descriptors(const struct names *names)
     return 2 * names->workers_max;
 }
 
-/* NULL without memory. */
 static struct entry *entry_of(struct names *names, struct entity *task)
 {
     struct entry *entry = map_get(&names->by_task, (uintptr_t)task);
     if (entry)
         return entry;
     entry = xcalloc(1, sizeof *entry);
-    if (!entry || !list_add(&names->entries, entry)) {
-        free(entry);
-        return NULL;
-    }
+    list_add(&names->entries, entry);
     entry->task = entity_retain(task);
-    return map_put(&names->by_task, (uintptr_t)task, entry) ? entry : NULL;
+    map_put(&names->by_task, (uintptr_t)task, entry);
+    return entry;
 }
 
 /* Forgets the tasks that the engine no longer has. */
@@ -192,15 +182,13 @@ static void take_answer(struct names *names, struct entry *entry)
         request_cmdline(names, entry);
 }
 
-static bool request_user(struct names *names, uid_t uid)
+static void request_user(struct names *names, uid_t uid)
 {
     if (map_get(&names->users, uid))
-        return true;
+        return;
     struct text_lookup *lookup = submit(names, names->user_pool, look_up_user, uid);
-    if (!lookup || map_put(&names->users, uid, lookup))
-        return true;
-    lookup_release(names->user_pool, &lookup->head);
-    return false;
+    if (lookup)
+        map_put(&names->users, uid, lookup);
 }
 
 bool names_request(struct names *names, struct entity *task, const struct entity *previous,
@@ -208,14 +196,12 @@ bool names_request(struct names *names, struct entity *task, const struct entity
 {
     struct entry *entry = entry_of(names, task);
     struct entry *old = map_get(&names->by_task, (uintptr_t)previous);
-    if (!entry || !request_user(names, task->uid))
-        return false;
+    request_user(names, task->uid);
     if (old)
         take_answer(names, old);
     /* After an exec, the old command line would be wrong. */
-    if (old && old->cmdline && !entry->cmdline && strcmp(task->name, previous->name) == 0 &&
-        !(entry->cmdline = xstrdup(old->cmdline)))
-        return false;
+    if (old && old->cmdline && !entry->cmdline && strcmp(task->name, previous->name) == 0)
+        entry->cmdline = xstrdup(old->cmdline);
     if (alive)
         request_cmdline(names, entry);
     return true;
@@ -231,12 +217,13 @@ void names_start(struct names *names)
 }
 
 /* `above` is the copy of the task's parent, or for a thread of its process. */
-static bool update_copy(struct names *names, struct entry *entry, struct entity *above)
+static void update_copy(struct names *names, struct entry *entry, struct entity *above)
 {
     struct entity copy = *entry->task;
-    if (copy.process)
-        return entity_update_thread(&entry->filled, above, copy.id, copy.tid, copy.start_time,
-                                    copy.name);
+    if (copy.process) {
+        entity_update_thread(&entry->filled, above, copy.id, copy.tid, copy.start_time, copy.name);
+        return;
+    }
     const struct text_lookup *user = map_get(&names->users, copy.uid);
     char uid[16];
     copy.user = user && lookup_is_done(&user->head) ? user->text : NULL;
@@ -248,13 +235,12 @@ static bool update_copy(struct names *names, struct entry *entry, struct entity 
     copy.cmdline = entry->cmdline ? entry->cmdline : "";
     copy.parent = above;
     if (entry->filled && entity_equal(&copy, entry->filled))
-        return true;
+        return;
     entity_release(entry->filled);
     entry->filled = entity_new_process(&copy);
-    return entry->filled != NULL;
 }
 
-/* The copy of a task, made after those of its ancestors. NULL without memory. */
+/* Returns the copy of an entity that has the names. The copies of its ancestors are made first. */
 static struct entity *fill_in_task(struct names *names, struct entity *task)
 {
     struct entry *line[LINEAGE_MAX + 2];
@@ -262,8 +248,6 @@ static struct entity *fill_in_task(struct names *names, struct entity *task)
     struct entity *copy = NULL;
     for (; task && !copy; task = task->process ? task->process : task->parent) {
         struct entry *entry = entry_of(names, task);
-        if (!entry)
-            return NULL;
         if (entry->tick == names->tick)
             copy = entry->filled;
         else
@@ -271,40 +255,37 @@ static struct entity *fill_in_task(struct names *names, struct entity *task)
     }
     while (length > 0) {
         struct entry *entry = line[--length];
-        if (!update_copy(names, entry, copy))
-            return NULL;
+        update_copy(names, entry, copy);
         entry->tick = names->tick;
         copy = entry->filled;
     }
     return copy;
 }
 
-static bool fill_in_rows(struct names *names, const struct rows *rows)
+static void fill_in_rows(struct names *names, const struct rows *rows)
 {
     for (size_t i = 0; i < rows->length; i++) {
         struct row *row = rows_at(rows, i);
         struct entity *copy = fill_in_task(names, row->entity);
-        if (!copy)
-            return false;
         entity_release(row->entity);
         row->entity = entity_retain(copy);
     }
-    return true;
 }
 
-bool names_fill_in(struct names *names, struct snapshot *snapshot, int64_t patience)
+bool names_fill_in(struct names *names, struct snapshot *snapshot, int64_t timeout)
 {
-    int64_t deadline = clock_read(CLOCK_MONOTONIC) + patience;
+    int64_t deadline = clock_read(CLOCK_MONOTONIC) + timeout;
     sweep(names);
     names_start(names);
     /* A directory server that hangs must leave time for the command lines. */
-    lookup_pool_wait(names->user_pool, deadline - patience / 2);
+    lookup_pool_wait(names->user_pool, deadline - timeout / 2);
     lookup_pool_wait(names->cmdline_pool, deadline);
     names->tick++;
-    for (; snapshot; snapshot = snapshot->idle)
-        if (!fill_in_rows(names, &snapshot->processes) ||
-            !fill_in_rows(names, &snapshot->threads) || !fill_in_rows(names, &snapshot->parts) ||
-            !fill_in_rows(names, &snapshot->departed))
-            return false;
+    for (; snapshot; snapshot = snapshot->idle) {
+        fill_in_rows(names, &snapshot->processes);
+        fill_in_rows(names, &snapshot->threads);
+        fill_in_rows(names, &snapshot->parts);
+        fill_in_rows(names, &snapshot->departed);
+    }
     return true;
 }

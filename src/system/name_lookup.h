@@ -14,7 +14,7 @@ enum { CMDLINE_SIZE = 4096 };
 
 struct names;
 
-/* NULL without memory. `proc_root` must outlive the process. */
+/* `proc_root` must stay valid until pmctop exits, since a stuck lookup may still read it. */
 struct names *names_new(const char *proc_root);
 void names_free(struct names *names);
 
@@ -22,8 +22,8 @@ void names_free(struct names *names);
 size_t names_descriptors(const struct names *names);
 
 /*
- * Asks for the user's name of a process's task and, if `alive`, for its command line as it is now.
- * `previous` is the task that the process had so far, or NULL. Returns false without memory.
+ * Asks for the name of a process's user and, if `alive`, for its current command line. `previous`
+ * is the entity that stood for the process so far, or NULL.
  */
 bool names_request(struct names *names, struct entity *task, const struct entity *previous,
                    bool alive);
@@ -31,5 +31,5 @@ bool names_request(struct names *names, struct entity *task, const struct entity
 /* Starts the lookups that were asked for. */
 void names_start(struct names *names);
 
-/* Waits up to `patience` for recent requests, then replaces the tasks. False without memory. */
-bool names_fill_in(struct names *names, struct snapshot *snapshot, int64_t patience);
+/* Waits up to `timeout` for recent requests, then replaces the snapshot's entities. */
+bool names_fill_in(struct names *names, struct snapshot *snapshot, int64_t timeout);

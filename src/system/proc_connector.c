@@ -213,13 +213,8 @@ static void await_answer(struct connector *connector)
 
 struct connector *connector_open(change_handler *handler, void *context, struct error *error)
 {
-    struct connector *connector = xcalloc(1, sizeof *connector);
-    struct nl_sock *socket = connector ? nl_socket_alloc() : NULL;
-    if (!socket) {
-        free(connector);
-        error_no_memory(error);
-        return NULL;
-    }
+    struct connector *connector = xmalloc(sizeof *connector);
+    struct nl_sock *socket = xnonnull(nl_socket_alloc());
     *connector = (struct connector){socket, handler, context, .request = (uint32_t)gettid()};
 
     int status = subscribe(connector);

@@ -10,17 +10,6 @@
 #include "util/array.h"
 #include "util/text.h"
 
-static bool add_pid(struct scope *scope, pid_t pid)
-{
-    pid_t *pids =
-        array_reserve(scope->pids, &scope->pid_capacity, scope->pid_count + 1, sizeof pid);
-    if (!pids)
-        return false;
-    scope->pids = pids;
-    pids[scope->pid_count++] = pid;
-    return true;
-}
-
 bool scope_add_pids(struct scope *scope, const char *list, struct error *error)
 {
     /* The kernel's PID_MAX_LIMIT. */
@@ -36,8 +25,9 @@ bool scope_add_pids(struct scope *scope, const char *list, struct error *error)
             return error_usage(error, "'%s' is not a PID", item);
         if (pid > PID_MAX)
             return error_fail(error, "no process has the PID %s", item);
-        if (!add_pid(scope, (pid_t)pid))
-            return error_no_memory(error);
+        scope->pids =
+            array_reserve(scope->pids, &scope->pid_capacity, scope->pid_count + 1, sizeof(pid_t));
+        scope->pids[scope->pid_count++] = (pid_t)pid;
     }
     return scope->pid_count > before || error_usage(error, "the list of PIDs is empty");
 }

@@ -64,7 +64,8 @@ struct fix fix_for_seccomp(const struct pmu_support *machine)
     struct fix fix = {.risk =
                           "what runs under that profile can reach the kernel's perf_event code"};
     if (machine->container && !capable)
-        return add_to_container(machine, machine->paranoid > 2 ? "SYS_ADMIN" : "PERFMON");
+        return add_to_container(machine,
+                                pmu_support_is_locked_down(machine) ? "SYS_ADMIN" : "PERFMON");
     COMMAND(fix, "allow perf_event_open in ");
     if (machine->container == CONTAINER_KUBERNETES)
         COMMAND(fix, "the pod's seccompProfile");

@@ -29,6 +29,12 @@ struct pmu_support {
 
 bool pmu_support_probe(struct pmu_support *machine, struct procfs *proc, struct error *error);
 
+/* Debian's perf_event_paranoid of 3 and Ubuntu's of 4 allow counters only to CAP_SYS_ADMIN. */
+static inline bool pmu_support_is_locked_down(const struct pmu_support *machine)
+{
+    return machine->paranoid > 2;
+}
+
 static inline bool pmu_support_has_usage(const struct pmu_support *machine, enum usage_field field)
 {
     return machine->usage_fields & 1U << field;

@@ -92,7 +92,7 @@ static void check_paranoid(const struct patient *patient, struct finding *findin
             machine->kernel_level ? "you may count at user and kernel level" : "was not reached");
     } else if (machine->refusal == ENOSYS) {
         SAY(finding, "This kernel has no counters: it was built without CONFIG_PERF_EVENTS.");
-    } else if (machine->refusal && machine->paranoid > 2) {
+    } else if (machine->refusal && pmu_support_is_locked_down(machine)) {
         SAY(finding, "kernel.perf_event_paranoid is %ld, which forbids you every counter.",
             machine->paranoid);
         finding->fix = fix_for_paranoid(2);
@@ -110,7 +110,7 @@ static void check_paranoid(const struct patient *patient, struct finding *findin
 
 static void check_capabilities(const struct patient *patient, struct finding *finding)
 {
-    bool locked = patient->machine->paranoid > 2;
+    bool locked = pmu_support_is_locked_down(patient->machine);
     finding->ok =
         capability_is_effective(CAP_SYS_ADMIN) ||
         (capability_is_effective(CAP_PERFMON) && capability_is_effective(CAP_BPF) && !locked);
@@ -146,7 +146,7 @@ static void check_papi(const struct patient *patient, struct finding *finding)
         SAY(finding, "PAPI knows this CPU.");
     } else if (starts) {
         SAY(finding, "PAPI starts, but its engine cannot count here, for the reason given below.");
-    } else if (machine->paranoid > 2) {
+    } else if (pmu_support_is_locked_down(machine)) {
         SAY(finding, "PAPI turns itself off at this paranoid level, even for root, so its presets "
                      "are missing.");
         finding->fix = fix_for_paranoid(2);

@@ -41,7 +41,41 @@ static bool is_filtered(struct procfs *proc)
            procfs_read_status(proc, getpid(), "Seccomp", &mode) && mode != 0;
 }
 
-static bool is_held(const struct pmu_support *machine, const struct encoding *encoding);
+enum trial { SELFTEST_REFUSED, SELFTEST_NO_ROOM, SELFTEST_NEVER_RUNS, SELFTEST_COUNTS };
+
+/*
+ * The kernel accepts any group that would fit an empty PMU, but the NMI watchdog or another tool
+ * may hold counters. A pinned group tells at once: it cannot be read if it found no room.
+ */
+static enum trial try_group(const struct encoding *const *encodings, size_t length, size_t copies,
+                            const struct perf_target *target)
+{
+    int fds[2 * SLOTS_MAX];
+    size_t opened = 0;
+    for (; opened < length * copies; opened++) {
+        size_t member = opened % length;
+        fds[opened] =
+            perf_event_open_in(encodings[member], target, member ? fds[opened - member] : -1);
+        if (fds[opened] < 0)
+            break;
+    }
+    enum trial outcome = opened == length * copies ? SELFTEST_COUNTS : SELFTEST_REFUSED;
+    for (size_t leader = 0; leader < opened && outcome == SELFTEST_COUNTS; leader += length) {
+        struct reading readings[SLOTS_MAX] = {0};
+        if (!perf_event_enable(fds[leader]) || !perf_event_add_group(fds[leader], length, readings))
+            outcome = SELFTEST_NO_ROOM;
+        else if (!target->pmu && readings[0].enabled > 0 && readings[0].running == 0)
+            outcome = SELFTEST_NEVER_RUNS;
+    }
+    while (opened > 0)
+        close(fds[--opened]);
+    return outcome;
+}
+
+static enum trial try_one(const struct encoding *encoding, const struct perf_target *target)
+{
+    return try_group(&encoding, 1, 1, target);
+}
 
 static unsigned find_kernel_version(void)
 {
@@ -63,7 +97,8 @@ static bool try_counters(struct pmu_support *machine, struct error *error)
     /* A container may have no /sys. */
     refusals[IN_HARDWARE] = pmu_support_try(machine, &cycles);
     machine->has_pmu = machine->cores.length > 0 || !refusals[IN_HARDWARE];
-    machine->busy = refusals[IN_HARDWARE] == EBUSY || is_held(machine, &cycles);
+    struct perf_target pinned = {.flags = pmu_support_level_flag(machine) | PERF_PINNED};
+    machine->busy = refusals[IN_HARDWARE] == EBUSY || try_one(&cycles, &pinned) == SELFTEST_NO_ROOM;
     for (size_t i = 0; i < TRIES; i++)
         if (error_is_shortage(errno = refusals[i]))
             return error_system(error, "cannot open a counter");
@@ -115,42 +150,6 @@ bool pmu_support_denies(const struct pmu_support *machine, pid_t pid)
     return denied;
 }
 
-enum trial { SELFTEST_REFUSED, SELFTEST_NO_ROOM, SELFTEST_NEVER_RUNS, SELFTEST_COUNTS };
-
-/*
- * The kernel accepts any group that would fit an empty PMU, but the NMI watchdog or another tool
- * may hold counters. A pinned group tells at once: it cannot be read if it found no room.
- */
-static enum trial try_group(const struct encoding *const *encodings, size_t length, size_t copies,
-                            const struct perf_target *target)
-{
-    int fds[2 * SLOTS_MAX];
-    size_t opened = 0;
-    for (; opened < length * copies; opened++) {
-        size_t member = opened % length;
-        fds[opened] =
-            perf_event_open_in(encodings[member], target, member ? fds[opened - member] : -1);
-        if (fds[opened] < 0)
-            break;
-    }
-    enum trial outcome = opened == length * copies ? SELFTEST_COUNTS : SELFTEST_REFUSED;
-    for (size_t leader = 0; leader < opened && outcome == SELFTEST_COUNTS; leader += length) {
-        struct reading readings[SLOTS_MAX] = {0};
-        if (!perf_event_enable(fds[leader]) || !perf_event_add_group(fds[leader], length, readings))
-            outcome = SELFTEST_NO_ROOM;
-        else if (!target->pmu && readings[0].enabled > 0 && readings[0].running == 0)
-            outcome = SELFTEST_NEVER_RUNS;
-    }
-    while (opened > 0)
-        close(fds[--opened]);
-    return outcome;
-}
-
-static enum trial try_one(const struct encoding *encoding, const struct perf_target *target)
-{
-    return try_group(&encoding, 1, 1, target);
-}
-
 /* Only a group for this CPU's kind of core runs. Any other must have room for the watchdog. */
 static bool crowds_watchdog(const struct encoding *const *encodings, size_t length,
                             const struct perf_target *target)
@@ -178,12 +177,6 @@ static bool fits(const struct pmu_support *machine, const struct encoding *const
             return false;
     }
     return true;
-}
-
-static bool is_held(const struct pmu_support *machine, const struct encoding *encoding)
-{
-    struct perf_target target = {.flags = pmu_support_level_flag(machine) | PERF_PINNED};
-    return try_one(encoding, &target) == SELFTEST_NO_ROOM;
 }
 
 /* On a hybrid CPU, an event rightly does not run while this thread is on another kind of core. */

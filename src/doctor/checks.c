@@ -1,7 +1,6 @@
 #include "doctor/checks.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <linux/capability.h>
 #include <linux/perf_event.h>
@@ -18,7 +17,6 @@
 #include "system/proc_connector.h"
 #include "system/procfs.h"
 #include "util/capabilities.h"
-#include "util/file.h"
 #include "util/text.h"
 
 struct patient {
@@ -29,10 +27,9 @@ struct patient {
 };
 
 #define SAY(finding, ...) text_format((finding)->text, sizeof(finding)->text, __VA_ARGS__)
-#define FIX(finding, ...) \
-    text_format((finding)->fix.command, sizeof(finding)->fix.command, __VA_ARGS__)
-
-static const char nothing[] = "nothing";
+#define FIX(finding, its_risk, ...)    \
+    ((finding)->fix.risk = (its_risk), \
+     text_format((finding)->fix.command, sizeof(finding)->fix.command, __VA_ARGS__))
 
 static void check_pmu(const struct patient *patient, struct finding *finding)
 {
@@ -66,9 +63,9 @@ static void check_pmu(const struct patient *patient, struct finding *finding)
         if (strcmp(hypervisor, fixes[i][0]) != 0)
             continue;
         text_append(finding->text, sizeof finding->text, " The fix goes %s.", fixes[i][1]);
-        FIX(finding, "%s", fixes[i][2]);
-        finding->fix.risk =
-            "the guest can time the host's shared caches precisely, and may no longer migrate live";
+        FIX(finding,
+            "the guest can time the host's shared caches precisely, and may no longer migrate live",
+            "%s", fixes[i][2]);
     }
 }
 
@@ -155,8 +152,7 @@ static void check_papi(const struct patient *patient, struct finding *finding)
             "PAPI does not know this CPU (%s). The other engines count without it, and "
             "--events-db gives them the names of a new Intel CPU.",
             error.message);
-        FIX(finding, "%s --engine perf", patient->program);
-        finding->fix.risk = nothing;
+        FIX(finding, "nothing", "%s --engine perf", patient->program);
     }
 }
 
@@ -170,9 +166,9 @@ static void check_watchdog(const struct patient *patient, struct finding *findin
                     : "The NMI watchdog holds a counter on each CPU, so events take turns sooner.");
     if (finding->ok)
         return;
-    FIX(finding, "sudo sysctl kernel.nmi_watchdog=0");
+    FIX(finding, "a CPU that locks up with interrupts off goes unreported",
+        "sudo sysctl kernel.nmi_watchdog=0");
     finding->fix.on_host = true;
-    finding->fix.risk = "a CPU that locks up with interrupts off goes unreported";
 }
 
 struct search {
@@ -241,12 +237,11 @@ static void check_busy(const struct patient *patient, struct finding *finding)
             "Another tool holds the PMU. The kernel does not say which, but %s, PID %d, has the "
             "most counters open.",
             stat.name, search.holder);
-        FIX(finding, "sudo kill %d", search.holder);
-        finding->fix.risk = "that process ends, so look at what it is first";
+        FIX(finding, "that process ends, so look at what it is first", "sudo kill %d",
+            search.holder);
     } else {
         SAY(finding, "Another tool holds the PMU, and is none of those that you can see.");
-        FIX(finding, "sudo %s doctor", patient->program);
-        finding->fix.risk = nothing;
+        FIX(finding, "nothing", "sudo %s doctor", patient->program);
     }
 }
 
@@ -269,15 +264,12 @@ static void check_descriptors(const struct patient *patient, struct finding *fin
         finding->fix = fix_for_descriptors();
 }
 
-static bool shares_namespace(struct procfs *proc, const char *kind)
+static bool shares_network_with_init(struct procfs *proc)
 {
-    char path[32];
     struct stat own;
-    struct stat first;
-    text_format(path, sizeof path, "self/ns/%s", kind);
-    bool known = fstatat(proc->fd, path, &own, 0) == 0;
-    text_format(path, sizeof path, "1/ns/%s", kind);
-    return !known || fstatat(proc->fd, path, &first, 0) != 0 || own.st_ino == first.st_ino;
+    struct stat init;
+    return fstatat(proc->fd, "self/ns/net", &own, 0) != 0 ||
+           fstatat(proc->fd, "1/ns/net", &init, 0) != 0 || own.st_ino == init.st_ino;
 }
 
 static void ignore_change(const struct change *change, void *context)
@@ -299,34 +291,28 @@ static void check_netlink(const struct patient *patient, struct finding *finding
     SAY(finding, "Since %s, papi, perf and proc miss short processes.", error.message);
     finding->harmless = patient->working.bpf;
     enum container container = patient->machine->container;
-    if (container) {
-        FIX(finding, "%s",
-            container == CONTAINER_KUBERNETES
-                ? "give the pod hostPID, hostNetwork and the capability NET_ADMIN"
-            : container == CONTAINER_PODMAN
-                ? "podman run --pid host --network host --cap-add NET_ADMIN ..."
-                : "docker run --pid host --network host --cap-add NET_ADMIN ...");
-        finding->fix.risk = "the container sees the host's processes, and controls its network";
-    } else if (!shares_namespace(patient->proc, "net")) {
-        FIX(finding, "sudo nsenter -t 1 -n %s", patient->program);
-        finding->fix.risk = "pmctop runs as root";
-    } else {
+    const char *risk = "the container sees the host's processes, and controls its network";
+    if (container == CONTAINER_KUBERNETES)
+        FIX(finding, risk, "give the pod hostPID, hostNetwork and the capability NET_ADMIN");
+    else if (container)
+        FIX(finding, risk, "%s run --pid host --network host --cap-add NET_ADMIN ...",
+            container == CONTAINER_PODMAN ? "podman" : "docker");
+    else if (!shares_network_with_init(patient->proc))
+        FIX(finding, "pmctop runs as root", "sudo nsenter -t 1 -n %s", patient->program);
+    else
         finding->fix = fix_for_privilege(patient->machine, patient->program, "NET_ADMIN");
-    }
 }
 
 static void check_btf(const struct patient *patient, struct finding *finding)
 {
     finding->ok = access("/sys/kernel/btf/vmlinux", R_OK) == 0;
-    SAY(finding,
-        finding->ok ? "The kernel describes its types, as the bpf engine needs."
-                    : "There is no /sys/kernel/btf/vmlinux, so the bpf engine cannot run. That "
-                      "takes a kernel "
-                      "with CONFIG_DEBUG_INFO_BTF, and in a container the host's /sys/kernel/btf.");
-    if (finding->ok)
-        return;
-    FIX(finding, "%s --engine perf", patient->program);
-    finding->fix.risk = nothing;
+    SAY(finding, finding->ok
+                     ? "The kernel describes its types, as the bpf engine needs."
+                     : "There is no /sys/kernel/btf/vmlinux, so the bpf engine cannot run. That "
+                       "takes a kernel with CONFIG_DEBUG_INFO_BTF, and in a container the host's "
+                       "/sys/kernel/btf.");
+    if (!finding->ok)
+        FIX(finding, "nothing", "%s --engine perf", patient->program);
 }
 
 static void check_hidepid(const struct patient *patient, struct finding *finding)
@@ -334,10 +320,8 @@ static void check_hidepid(const struct patient *patient, struct finding *finding
     finding->ok = !procfs_hides_processes(patient->proc);
     SAY(finding,
         finding->ok ? "/proc shows all users' processes." : "/proc hides other users' processes.");
-    if (finding->ok)
-        return;
-    FIX(finding, "sudo mount -o remount,hidepid=0 /proc");
-    finding->fix.risk = risk_of_showing_processes;
+    if (!finding->ok)
+        FIX(finding, risk_of_showing_processes, "sudo mount -o remount,hidepid=0 /proc");
 }
 
 /* The path itself, since setcap takes no link and sudo has a PATH of its own. */

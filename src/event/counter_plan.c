@@ -39,9 +39,8 @@ static size_t index_of(struct packing *packing, const struct encoding *encoding)
 static bool gather_counters(struct packing *packing, const struct event_set *set,
                             struct event_mask wanted)
 {
-    for (size_t i = 0; i < set->length; i++) {
-        for (size_t term = 0; event_mask_has(wanted, i) && term < set->events[i].term_count;
-             term++) {
+    FOR_EACH_EVENT (i, wanted) {
+        for (size_t term = 0; term < set->events[i].term_count; term++) {
             size_t index = index_of(packing, &set->events[i].terms[term].encoding);
             if (index == SLOTS_MAX)
                 return false;
@@ -68,8 +67,9 @@ static bool gather_bonds(struct packing *packing, const struct event_set *set,
     }
     for (size_t bond = 0; bond < set->bond_count; bond++) {
         uint64_t counters = 0;
-        for (size_t i = 0; event_mask_is_subset(set->bonds[bond], wanted) && i < set->length; i++)
-            counters |= event_mask_has(set->bonds[bond], i) ? packing->of_event[i] : 0;
+        if (event_mask_is_subset(set->bonds[bond], wanted))
+            FOR_EACH_EVENT (i, set->bonds[bond])
+                counters |= packing->of_event[i];
         packing->bonds[packing->bond_count++] = counters & packing->hardware;
     }
     for (size_t i = 0; i < set->length; i++)
@@ -208,6 +208,7 @@ bool plan_make(struct plan *plan, const struct event_set *set, struct event_mask
     generic_resolve("instructions", &anchor);
     plan->slot_count = plan->hardware_slots = plan->hardware_groups = 0;
     plan->event_count = set->length;
+    wanted = event_mask_and(wanted, event_mask_first(set->length));
     bool room = gather_counters(&packing, set, wanted) &&
                 gather_bonds(&packing, set, wanted, &anchor.terms[0].encoding);
     if (room)

@@ -178,8 +178,8 @@ void event_set_truncate(struct event_set *set, size_t length)
 
 bool event_set_opens(const struct event_set *set, struct event_mask events)
 {
-    for (size_t i = 0; i < set->length; i++)
-        if (event_mask_has(events, i) && !set->events[i].opens)
+    FOR_EACH_EVENT (i, events)
+        if (i < set->length && !set->events[i].opens)
             return false;
     return true;
 }

@@ -25,12 +25,6 @@ bool sysfs_read(struct sysfs *sysfs, const char *pmu, const char *folder, const 
     return true;
 }
 
-bool sysfs_has(struct sysfs *sysfs, const char *pmu, const char *file)
-{
-    char text[8];
-    return sysfs_read(sysfs, pmu, ".", file, text, sizeof text);
-}
-
 bool sysfs_read_type(struct sysfs *sysfs, const char *pmu, uint32_t *type)
 {
     char text[16];

@@ -23,7 +23,6 @@ bool sysfs_check(const struct sysfs *sysfs, struct error *error);
 /* The first line of PMU/FOLDER/FILE. A folder of "." is the PMU's own. */
 bool sysfs_read(struct sysfs *sysfs, const char *pmu, const char *folder, const char *file,
                 char *text, size_t size);
-bool sysfs_has(struct sysfs *sysfs, const char *pmu, const char *file);
 bool sysfs_read_type(struct sysfs *sysfs, const char *pmu, uint32_t *type);
 
 struct folder {

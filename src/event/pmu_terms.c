@@ -152,12 +152,13 @@ static bool refuse_pmu(struct sysfs *sysfs, const char *name, struct error *erro
 static bool encode_for(const struct pmu *pmu, const char *terms, struct event *event,
                        struct error *error)
 {
+    char cpus[8];
     struct encoding *encoding = event_single(event);
     if (!sysfs_read_type(pmu->sysfs, pmu->name, &encoding->type))
         return refuse_pmu(pmu->sysfs, pmu->name, error);
     encoding->hardware = cores_named(pmu->cores, pmu->name) >= 0;
     encoding->only_pmu = encoding->hardware && cores_are_hybrid(pmu->cores) ? encoding->type : 0;
-    if (!encoding->hardware && sysfs_has(pmu->sysfs, pmu->name, "cpumask"))
+    if (!encoding->hardware && sysfs_read(pmu->sysfs, pmu->name, ".", "cpumask", cpus, sizeof cpus))
         event_obstruct(event, OBSTACLE_UNCORE);
     return encode_terms(pmu, terms, event, error);
 }

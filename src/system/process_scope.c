@@ -98,14 +98,6 @@ bool scope_has_cgroup(const struct scope *scope, const char *path)
     return false;
 }
 
-static bool has_user(const struct scope *scope, uid_t uid)
-{
-    for (size_t i = 0; i < scope->uid_count; i++)
-        if (scope->uids[i] == uid)
-            return true;
-    return false;
-}
-
 /* Where numbers have gaps, the highest is above the number of CPUs. */
 static bool cpu_exists(uint64_t cpu)
 {
@@ -173,12 +165,13 @@ bool scope_admits(const struct scope *scope, const char *name, uid_t uid, const 
 {
     if (scope->cgroup_count > 0 && !scope_has_cgroup(scope, cgroup))
         return false;
-    if (scope->uid_count > 0 && !has_user(scope, uid))
-        return false;
+    bool has_user = scope->uid_count == 0;
+    for (size_t i = 0; i < scope->uid_count; i++)
+        has_user |= scope->uids[i] == uid;
+    bool has_name = scope->name_count == 0;
     for (size_t i = 0; i < scope->name_count; i++)
-        if (strncmp(scope->names[i], name, KERNEL_NAME_SIZE - 1) == 0)
-            return true;
-    return scope->name_count == 0;
+        has_name |= strncmp(scope->names[i], name, KERNEL_NAME_SIZE - 1) == 0;
+    return has_user && has_name;
 }
 
 bool scope_is_selective(const struct scope *scope)

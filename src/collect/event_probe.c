@@ -8,6 +8,7 @@
 #include "collect/hints.h"
 #include "event/counter_constraints.h"
 #include "event/generic_events.h"
+#include "util/debug_log.h"
 #include "util/text.h"
 
 static void refuse(struct run_event *described, const char *reason)
@@ -108,6 +109,20 @@ static void spell_encodings(const struct event *event, char text[NATIVE_SIZE])
     }
 }
 
+static void fall_back_to_proc(const struct pmu_support *machine, const struct event *event,
+                              struct run_event *described)
+{
+    if (pmu_support_has_usage(machine, event->usage)) {
+        described->quality = 0;
+        described->reason[0] = '\0';
+        text_copy(described->native, sizeof described->native, "/proc");
+    } else if (event->usage != USAGE_NONE) {
+        refuse(described, "this kernel's /proc does not give it");
+    } else if (!described->quality) {
+        refuse(described, "the proc engine has no counters");
+    }
+}
+
 void event_probe_describe(const struct pmu_support *machine, const struct event_set *events,
                           struct event_mask countable, struct run *run)
 {
@@ -118,17 +133,11 @@ void event_probe_describe(const struct pmu_support *machine, const struct event_
         described->in_nanoseconds = event_is_time(event);
         if (event_mask_has(countable, i))
             spell_encodings(event, described->encoding);
-        if (event_mask_has(countable, i) || event->obstacle[0])
-            continue;
-        if (pmu_support_has_usage(machine, event->usage)) {
-            described->quality = 0;
-            described->reason[0] = '\0';
-            text_copy(described->native, sizeof described->native, "/proc");
-        } else if (event->usage != USAGE_NONE) {
-            refuse(described, "this kernel's /proc does not give it");
-        } else if (!described->quality) {
-            refuse(described, "the proc engine has no counters");
-        }
+        else if (!event->obstacle[0])
+            fall_back_to_proc(machine, event, described);
+        debug_log("event %s (%s): %s%s", described->name, described->native,
+                  described->quality ? "cannot be counted: " : "",
+                  described->quality ? described->reason : described->encoding);
     }
 }
 

@@ -10,6 +10,7 @@
 
 #include "collect/perf_event.h"
 #include "system/procfs.h"
+#include "util/debug_log.h"
 #include "util/file.h"
 
 static const struct encoding task_clock = {PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK};
@@ -118,6 +119,11 @@ bool pmu_support_probe(struct pmu_support *machine, struct procfs *proc, struct 
     machine->filtered = machine->refusal && is_filtered(proc);
     machine->container = container_find(proc);
     machine->virtual = !machine->has_pmu && is_virtual(proc);
+    debug_log("pmu: present=%d core_pmus=%zu busy=%d watchdog=%d open_errno=%d kernel_level=%d "
+              "follows_threads=%d paranoid=%ld seccomp=%d container=%d",
+              machine->has_pmu, machine->cores.length, machine->busy, machine->watchdog,
+              machine->refusal, machine->kernel_level, machine->follows_threads, machine->paranoid,
+              machine->filtered, machine->container != CONTAINER_NONE);
     return procfs_check(proc, error);
 }
 

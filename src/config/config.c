@@ -7,6 +7,7 @@
 #include "config/ini.h"
 #include "config/search_path.h"
 #include "util/alloc.h"
+#include "util/debug_log.h"
 #include "util/text.h"
 #include "util/text_file.h"
 
@@ -166,6 +167,7 @@ static bool add_text(struct config *config, const char *text, const char *file, 
 static bool add_file(struct config *config, const char *path, struct error *error)
 {
     struct buffer text = {0};
+    debug_log("config: reading %s", path);
     bool added = text_file_read(path, CONFIG_BYTES_MAX, &text, error) &&
                  add_text(config, text.data, path, error);
     buffer_free(&text);

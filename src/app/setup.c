@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "app/status.h"
 #include "collect/event_probe.h"
@@ -18,15 +19,33 @@ static bool opens(const void *context, const struct event *event)
            (setup->counters && event_probe_try(&setup->machine, event, &described));
 }
 
-static bool load_event_file(struct setup *setup, const struct options *options, struct error *error)
+struct event_file_load {
+    struct setup *setup;
+    const char *path;
+    struct error *error;
+    bool loaded;
+};
+
+static void read_event_file(void *context)
 {
+    struct event_file_load *load = context;
+    struct setup *setup = load->setup;
     long smt = 1;
 
     file_read_number(AT_FDCWD, "/sys/devices/system/cpu/smt/active", &smt);
     /* A file for another machine is planned for its worse case. */
     bool own = setup->resolver.vendor == VENDOR_INTEL && setup->machine.has_pmu;
-    return perfmon_load(&setup->resolver.file, options->events_db, smt || !own, error) ||
-           error_context(error, "--events-db");
+    load->loaded = perfmon_load(&setup->resolver.file, load->path, smt || !own, load->error);
+}
+
+static bool load_event_file(struct setup *setup, const struct options *options, struct error *error)
+{
+    struct event_file_load load = {setup, options->events_db, error, false};
+    /* The half-parsed JSON cannot be freed, so end here, as main does, but name the option. */
+    if (!catch_out_of_memory(read_event_file, &load))
+        _exit(status_report(&(struct error){ERROR_FAILED, "--events-db: out of memory"},
+                            options->command));
+    return load.loaded || error_context(error, "--events-db");
 }
 
 static bool add_user_events(struct setup *setup, struct options *options, struct error *error)

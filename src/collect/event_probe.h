@@ -5,21 +5,21 @@
 #include "data/run_info.h"
 
 /*
- * Returns whether counters can count an event. If not, `described` has the reason, unless that is
- * only that no counter gives it. /proc may still have the event.
+ * Returns whether counters can count an event. If not, `run_event` gets the reason, unless the
+ * event has no counter at all. /proc may still give the event.
  */
-bool event_probe_try(const struct pmu_support *machine, const struct event *event,
-                     struct run_event *described);
+bool event_probe_try(const struct pmu_support *support, const struct event *event,
+                     struct run_event *run_event);
 
 /* Tries each event, and returns the set of those that counters can count. */
-struct event_mask event_probe_all(const struct pmu_support *machine, const struct event_set *events,
+struct event_mask event_probe_all(const struct pmu_support *support, const struct event_set *events,
                                   struct run *run);
 
-/* Completes the run's events, once it is known which of them the engine has counters for. */
-void event_probe_describe(const struct pmu_support *machine, const struct event_set *events,
+/* Fills in the rest of the run's events. `countable` has those that the engine has counters for. */
+void event_probe_describe(const struct pmu_support *support, const struct event_set *events,
                           struct event_mask countable, struct run *run);
 
-/* Plans for this machine: by trying its PMU, and by the constraints of an event file. */
-bool event_probe_plan(const struct pmu_support *machine, const struct event_set *events,
-                      struct event_mask wanted, bool no_copies, struct plan *plan,
+/* Calls plan_make, testing each group on the PMU and against an event file's constraints. */
+bool event_probe_plan(const struct pmu_support *support, const struct event_set *events,
+                      struct event_mask wanted, bool no_duplicates, struct plan *plan,
                       struct error *error);

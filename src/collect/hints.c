@@ -9,11 +9,11 @@
 #include "util/capabilities.h"
 #include "util/text.h"
 
-#define HELD_PMU "Another tool holds the PMU (EBUSY)."
-#define HELD_PMU_FIX "Fix: stop it; lsof | grep perf_event finds it"
+#define BUSY_PMU "Another tool holds the PMU (EBUSY)."
+#define BUSY_PMU_FIX "Fix: stop it; lsof | grep perf_event finds it"
 
-const char hint_on_held_pmu[] = HELD_PMU " " HELD_PMU_FIX;
-static const struct notice held_pmu = {.text = HELD_PMU, .fix = HELD_PMU_FIX};
+const char hint_on_held_pmu[] = BUSY_PMU " " BUSY_PMU_FIX;
+static const struct notice busy_pmu = {.text = BUSY_PMU, .fix = BUSY_PMU_FIX};
 
 static void add_notice(struct run *run, struct notice notice)
 {
@@ -21,46 +21,46 @@ static void add_notice(struct run *run, struct notice notice)
         run->notices[run->notice_count++] = notice;
 }
 
-bool hint_is_lower_paranoid(const struct pmu_support *machine)
+bool hint_is_lower_paranoid(const struct pmu_support *support)
 {
-    return machine->refusal == EACCES && pmu_support_is_locked_down(machine) && geteuid() != 0;
+    return support->refusal == EACCES && pmu_support_is_locked_down(support) && geteuid() != 0;
 }
 
-static struct notice notice_with_fix(const char *problem, const struct pmu_support *machine,
+static struct notice notice_with_fix(const char *problem, const struct pmu_support *support,
                                      struct fix fix)
 {
     struct notice notice = {0};
     text_format(notice.text, NOTICE_SIZE, "%s.", problem);
     text_format(notice.fix, NOTICE_SIZE, "Fix%s: %s",
-                fix.on_host && machine->container ? ", on the host" : "", fix.command);
-    if (fix.risk && !fix.risk_is_plain)
+                fix.on_host && support->container ? ", on the host" : "", fix.command);
+    if (fix.risk && !fix.risk_is_obvious)
         text_format(notice.risk, NOTICE_SIZE, "(risk: %s)", fix.risk);
     return notice;
 }
 
-static struct notice open_error_notice(const struct pmu_support *machine, const char *program)
+static struct notice open_error_notice(const struct pmu_support *support, const char *program)
 {
-    if (machine->refusal == EBUSY)
-        return held_pmu;
-    if (machine->filtered)
-        return notice_with_fix("A seccomp profile forbids counters", machine,
-                               fix_for_seccomp(machine));
-    if (hint_is_lower_paranoid(machine))
-        return notice_with_fix("Counters are not allowed", machine, fix_for_paranoid(2));
-    if (machine->refusal == ENOSYS)
+    if (support->refusal == EBUSY)
+        return busy_pmu;
+    if (support->seccomp_blocks)
+        return notice_with_fix("A seccomp profile forbids counters", support,
+                               fix_for_seccomp(support));
+    if (hint_is_lower_paranoid(support))
+        return notice_with_fix("Counters are not allowed", support, fix_for_paranoid(2));
+    if (support->refusal == ENOSYS)
         return (struct notice){.text = "This kernel has no counters: it lacks CONFIG_PERF_EVENTS."};
     struct notice notice = {0};
-    const char *needed = pmu_support_is_locked_down(machine) ? "SYS_ADMIN" : "PERFMON";
-    text_format(notice.text, NOTICE_SIZE, "Counters are refused (%s)", strerror(machine->refusal));
+    const char *needed = pmu_support_is_locked_down(support) ? "SYS_ADMIN" : "PERFMON";
+    text_format(notice.text, NOTICE_SIZE, "Counters are refused (%s)", strerror(support->refusal));
     if (!capability_is_effective(CAP_SYS_ADMIN))
-        return notice_with_fix(notice.text, machine, fix_for_privilege(machine, program, needed));
+        return notice_with_fix(notice.text, support, fix_for_privilege(support, program, needed));
     text_append(notice.text, NOTICE_SIZE, ". SELinux or AppArmor may be the cause.");
     return notice;
 }
 
-void hint_on_refusal(const struct pmu_support *machine, const char *program, char text[NOTICE_SIZE])
+void hint_on_refusal(const struct pmu_support *support, const char *program, char text[NOTICE_SIZE])
 {
-    struct notice notice = open_error_notice(machine, program);
+    struct notice notice = open_error_notice(support, program);
     notice_format(text, &notice);
 }
 
@@ -89,32 +89,35 @@ void hint_on_warnings(size_t capacity, bool short_of_descriptors, struct run *ru
     run->warnings[WARNING_OUT_OF_COUNTERS] =
         short_of_descriptors ? descriptors_notice("leaves threads without counters") : engine_limit;
     run->warnings[WARNING_IMPLAUSIBLE] = (struct notice){
-        .text = "Cycles or instructions are implausible (!) for the CPU time: a broken PMU?"};
+        .text =
+            "Cycles or instructions are implausible (!) for the CPU time. The PMU may be broken."};
     run->warnings[WARNING_SHORT_INTERVAL] =
         (struct notice){.text = "The interval is too short for PAPI to estimate so many events.",
                         .fix = "Fix: a longer -d, or --engine perf"};
 }
 
-void hint_on_event(const struct pmu_support *machine, int refusal, struct run_event *event)
+void hint_on_open_failure(const struct pmu_support *support, int open_errno,
+                          struct run_event *event)
 {
     const char *reason = "this CPU does not have it";
     event->quality = QUALITY_UNSUPPORTED;
-    if (!machine->has_pmu) {
+    if (!support->has_pmu) {
         reason = "this machine has no PMU";
-    } else if (refusal != EBUSY && (machine->refusal || refusal == EACCES || refusal == EPERM)) {
+    } else if (open_errno != EBUSY &&
+               (support->refusal || open_errno == EACCES || open_errno == EPERM)) {
         event->quality = QUALITY_DENIED;
         reason = "no permission to open counters";
-    } else if (refusal == EBUSY) {
+    } else if (open_errno == EBUSY) {
         event->quality = QUALITY_NOT_SCHEDULED;
         reason = "another tool holds the PMU (EBUSY)";
-    } else if (error_is_shortage(refusal)) {
+    } else if (error_is_shortage(open_errno)) {
         event->quality = QUALITY_NOT_ATTACHED;
-        reason = strerror(refusal);
+        reason = strerror(open_errno);
     }
     text_copy(event->reason, sizeof event->reason, reason);
 }
 
-/* Adds one notice, for the first event that cannot be counted and all others with its reason. */
+/* Adds one notice that names the first missing event, and all others with the same reason. */
 static void explain_missing_events(struct run *run)
 {
     const char *reason = NULL;
@@ -134,7 +137,7 @@ static void explain_missing_events(struct run *run)
     add_notice(run, notice);
 }
 
-static void explain_missing_pmu(const struct pmu_support *machine, struct run *run)
+static void explain_missing_pmu(const struct pmu_support *support, struct run *run)
 {
     static const struct notice in_vm = {NOTICE_MISSING_EVENTS,
                                         "No hardware counters: this VM has no PMU.",
@@ -146,45 +149,45 @@ static void explain_missing_pmu(const struct pmu_support *machine, struct run *r
     for (size_t i = 0; i < run->event_count; i++)
         missed |= run->events[i].quality != 0;
     if (missed)
-        add_notice(run, machine->virtual ? in_vm : elsewhere);
+        add_notice(run, support->virtual ? in_vm : elsewhere);
 }
 
 /* Privilege gives no counters where there is no PMU, so no notice may suggest sudo there. */
-static struct notice hidepid_notice(const struct pmu_support *machine, const char *program)
+static struct notice hidepid_notice(const struct pmu_support *support, const char *program)
 {
     struct notice notice = {.text = "/proc hides other users' processes (hidepid).",
                             .fix = "Fix, as root: mount -o remount,hidepid=0 /proc"};
-    if (machine->has_pmu)
+    if (support->has_pmu)
         text_format(notice.fix, NOTICE_SIZE, "Fix: sudo %s", program);
     else
         text_format(notice.risk, NOTICE_SIZE, "(risk: %s)", risk_of_showing_processes);
     return notice;
 }
 
-void hint_on_run(const struct pmu_support *machine, const struct limits *limits, struct run *run)
+void hint_on_run(const struct pmu_support *support, const struct limits *limits, struct run *run)
 {
-    const char *only_own = machine->kernel_level
+    const char *only_own = support->kernel_level
                                ? "Only your own processes have counters"
                                : "Only your own processes have counters, at user level";
-    if (!machine->has_pmu)
-        explain_missing_pmu(machine, run);
-    else if (machine->busy)
-        add_notice(run, held_pmu);
-    else if (machine->refusal)
-        add_notice(run, open_error_notice(machine, limits->program));
+    if (!support->has_pmu)
+        explain_missing_pmu(support, run);
+    else if (support->busy)
+        add_notice(run, busy_pmu);
+    else if (support->refusal)
+        add_notice(run, open_error_notice(support, limits->program));
     else if (!limits->counters && *limits->engine_refusal)
         add_notice(run, notice_parse(NOTICE_OTHER, limits->engine_refusal));
     else if (!limits->counters)
         add_notice(run, (struct notice){.text = "The proc engine has no counters.",
                                         .fix = "Fix: leave out --engine proc"});
     else if (limits->other_users)
-        add_notice(run, notice_with_fix(only_own, machine,
-                                        fix_for_privilege(machine, limits->program, "PERFMON")));
-    else if (!machine->kernel_level)
+        add_notice(run, notice_with_fix(only_own, support,
+                                        fix_for_privilege(support, limits->program, "PERFMON")));
+    else if (!support->kernel_level)
         add_notice(run,
-                   notice_with_fix("Kernel time is not counted", machine, fix_for_paranoid(1)));
+                   notice_with_fix("Kernel time is not counted", support, fix_for_paranoid(1)));
     if (limits->hidepid)
-        add_notice(run, hidepid_notice(machine, limits->program));
-    if (machine->has_pmu && limits->counters)
+        add_notice(run, hidepid_notice(support, limits->program));
+    if (support->has_pmu && limits->counters)
         explain_missing_events(run);
 }

@@ -22,7 +22,7 @@ static void read_line(int folder, const char *path, char text[FACT_SIZE])
     text[strcspn(text, "\n")] = '\0';
 }
 
-static void read_signature(char text[FACT_SIZE])
+static void read_hypervisor_signature(char text[FACT_SIZE])
 {
     text[0] = '\0';
 #if defined(__x86_64__) || defined(__i386__)
@@ -37,7 +37,7 @@ static void read_signature(char text[FACT_SIZE])
 
 void machine_info_hypervisor(char text[FACT_SIZE])
 {
-    /* A cloud's name comes first, since it has other fixes than the hypervisor that it runs. */
+    /* The clouds come first, since their fixes differ from those of the hypervisors they run. */
     static const char *const names[][2] = {
         {"Amazon", "Amazon EC2"},
         {"Google", "Google Compute Engine"},
@@ -52,7 +52,7 @@ void machine_info_hypervisor(char text[FACT_SIZE])
     };
     char vendor[FACT_SIZE];
     read_line(AT_FDCWD, "/sys/class/dmi/id/sys_vendor", vendor);
-    read_signature(text);
+    read_hypervisor_signature(text);
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         if (strstr(vendor, names[i][0]) || strstr(text, names[i][0])) {
             text_copy(text, FACT_SIZE, names[i][1]);
@@ -61,9 +61,9 @@ void machine_info_hypervisor(char text[FACT_SIZE])
     }
 }
 
-char *machine_info_add(struct machine_info *environment, const char *key)
+char *machine_info_add(struct machine_info *info, const char *key)
 {
-    struct fact *fact = &environment->facts[environment->length++];
+    struct fact *fact = &info->facts[info->length++];
     *fact = (struct fact){0};
     text_copy(fact->key, sizeof fact->key, key);
     return fact->text;
@@ -73,12 +73,12 @@ static void describe_cpu(struct procfs *proc, char text[FACT_SIZE])
 {
     static const char *const keys[] = {"model name", "cpu family", "model", "CPU implementer",
                                        "CPU part"};
-    char info[4096] = "\n";
-    procfs_read_file(proc, "cpuinfo", info + 1, sizeof info - 1);
+    char cpuinfo[4096] = "\n";
+    procfs_read_file(proc, "cpuinfo", cpuinfo + 1, sizeof cpuinfo - 1);
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         char start[32];
         text_format(start, sizeof start, "\n%s\t", keys[i]);
-        const char *line = strstr(info, start);
+        const char *line = strstr(cpuinfo, start);
         const char *value = line ? strstr(line, ": ") : NULL;
         if (value)
             text_append(text, FACT_SIZE, "%s%s%s%.*s", text[0] ? ", " : "", i ? keys[i] : "",
@@ -86,8 +86,8 @@ static void describe_cpu(struct procfs *proc, char text[FACT_SIZE])
     }
 }
 
-/* Whether a CPU is the first of those that one of its files lists. */
-static bool leads(long cpu, const char *list)
+/* Whether a CPU is the first in one of its sibling lists, so that each list is counted once. */
+static bool is_first_sibling(long cpu, const char *list)
 {
     char path[96];
     long first;
@@ -101,8 +101,8 @@ static void describe_topology(char text[FACT_SIZE])
     int packages = 0;
     int cores = 0;
     for (long cpu = sysconf(_SC_NPROCESSORS_CONF); cpu-- > 0;) {
-        packages += leads(cpu, "core_siblings_list");
-        cores += leads(cpu, "thread_siblings_list");
+        packages += is_first_sibling(cpu, "core_siblings_list");
+        cores += is_first_sibling(cpu, "thread_siblings_list");
     }
     if (cores > 0)
         text_format(text, FACT_SIZE, "%d package%s, %d core%s", packages, packages == 1 ? "" : "s",
@@ -139,51 +139,49 @@ static void describe_privilege(char text[FACT_SIZE])
                 capability_is_effective(CAP_BPF) ? ", CAP_BPF" : "");
 }
 
-void machine_info_read(struct machine_info *environment, const struct pmu_support *machine,
+void machine_info_read(struct machine_info *info, const struct pmu_support *support,
                        struct procfs *proc)
 {
     struct utsname system = {0};
     struct rlimit limit = {0};
     uname(&system);
     getrlimit(RLIMIT_NOFILE, &limit);
-    environment->length = 0;
-    text_copy(machine_info_add(environment, "version"), FACT_SIZE, PACKAGE_VERSION);
-    text_format(machine_info_add(environment, "kernel"), FACT_SIZE, "%s %s", system.release,
+    info->length = 0;
+    text_copy(machine_info_add(info, "version"), FACT_SIZE, PACKAGE_VERSION);
+    text_format(machine_info_add(info, "kernel"), FACT_SIZE, "%s %s", system.release,
                 system.machine);
-    describe_cpu(proc, machine_info_add(environment, "cpu"));
-    text_format(machine_info_add(environment, "cpus"), FACT_SIZE, "%ld",
-                sysconf(_SC_NPROCESSORS_ONLN));
-    describe_topology(machine_info_add(environment, "topology"));
-    describe_caches(machine_info_add(environment, "caches"));
-    read_line(AT_FDCWD, "/sys/devices/system/cpu/smt/control",
-              machine_info_add(environment, "smt"));
+    describe_cpu(proc, machine_info_add(info, "cpu"));
+    text_format(machine_info_add(info, "cpus"), FACT_SIZE, "%ld", sysconf(_SC_NPROCESSORS_ONLN));
+    describe_topology(machine_info_add(info, "topology"));
+    describe_caches(machine_info_add(info, "caches"));
+    read_line(AT_FDCWD, "/sys/devices/system/cpu/smt/control", machine_info_add(info, "smt"));
     read_line(AT_FDCWD, "/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor",
-              machine_info_add(environment, "governor"));
-    machine_info_hypervisor(machine_info_add(environment, "hypervisor"));
-    char *pmus = machine_info_add(environment, "pmus");
-    for (size_t i = 0; i < machine->cores.length; i++)
-        text_append(pmus, FACT_SIZE, "%s%s", i ? ", " : "", machine->cores.kinds[i].name);
+              machine_info_add(info, "governor"));
+    machine_info_hypervisor(machine_info_add(info, "hypervisor"));
+    char *pmus = machine_info_add(info, "pmus");
+    for (size_t i = 0; i < support->cores.length; i++)
+        text_append(pmus, FACT_SIZE, "%s%s", i ? ", " : "", support->cores.kinds[i].name);
     read_line(proc->fd, "sys/kernel/perf_event_paranoid",
-              machine_info_add(environment, "perf_event_paranoid"));
-    read_line(proc->fd, "sys/kernel/nmi_watchdog", machine_info_add(environment, "nmi_watchdog"));
-    describe_privilege(machine_info_add(environment, "privilege"));
-    text_format(machine_info_add(environment, "descriptors"), FACT_SIZE, "%llu",
+              machine_info_add(info, "perf_event_paranoid"));
+    read_line(proc->fd, "sys/kernel/nmi_watchdog", machine_info_add(info, "nmi_watchdog"));
+    describe_privilege(machine_info_add(info, "privilege"));
+    text_format(machine_info_add(info, "descriptors"), FACT_SIZE, "%llu",
                 (unsigned long long)limit.rlim_max);
-    text_format(machine_info_add(environment, "papi"), FACT_SIZE, "%d.%d.%d",
+    text_format(machine_info_add(info, "papi"), FACT_SIZE, "%d.%d.%d",
                 PAPI_VERSION_MAJOR(PAPI_VERSION), PAPI_VERSION_MINOR(PAPI_VERSION),
                 PAPI_VERSION_REVISION(PAPI_VERSION));
 }
 
-const char *machine_info_fact(const struct machine_info *environment, const char *key)
+const char *machine_info_fact(const struct machine_info *info, const char *key)
 {
-    for (size_t i = 0; i < environment->length; i++)
-        if (strcmp(environment->facts[i].key, key) == 0)
-            return environment->facts[i].text;
+    for (size_t i = 0; i < info->length; i++)
+        if (strcmp(info->facts[i].key, key) == 0)
+            return info->facts[i].text;
     return "";
 }
 
-void machine_info_add_libraries(struct machine_info *environment)
+void machine_info_add_libraries(struct machine_info *info)
 {
-    const char *table = pfm_core_name();
-    text_copy(machine_info_add(environment, "libpfm4_table"), FACT_SIZE, table ? table : "");
+    const char *table = libpfm_core_name();
+    text_copy(machine_info_add(info, "libpfm4_table"), FACT_SIZE, table ? table : "");
 }

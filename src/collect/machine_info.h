@@ -1,4 +1,4 @@
-/* The facts about a machine that its numbers, and a bug report, depend on. */
+/* Describes the machine (CPU, kernel, settings) for a recording's header and for bug reports. */
 #pragma once
 
 #include "collect/pmu_support.h"
@@ -13,17 +13,17 @@ struct machine_info {
     } facts[FACTS_MAX];
 };
 
-void machine_info_read(struct machine_info *environment, const struct pmu_support *machine,
+void machine_info_read(struct machine_info *info, const struct pmu_support *support,
                        struct procfs *proc);
 
-/* Adds what libpfm4 makes of this CPU. Not while a sampler runs, which owns that library. */
-void machine_info_add_libraries(struct machine_info *environment);
+/* Adds libpfm4's name for this CPU. Do not call it while the sampler, which owns libpfm4, runs. */
+void machine_info_add_libraries(struct machine_info *info);
 
-/* Adds a fact, and gives its text to fill in. */
-char *machine_info_add(struct machine_info *environment, const char *key);
+/* Adds a fact, and returns its text buffer for the caller to fill in. */
+char *machine_info_add(struct machine_info *info, const char *key);
 
-/* The text of a fact; empty if it is unknown. */
-const char *machine_info_fact(const struct machine_info *environment, const char *key);
+/* Returns the text of a fact, which is empty if the fact is unknown. */
+const char *machine_info_fact(const struct machine_info *info, const char *key);
 
-/* Who runs this machine, such as "KVM" or "Amazon EC2"; empty if no hypervisor shows itself. */
+/* Writes the hypervisor or cloud, such as "KVM" or "Amazon EC2", or "" if none is detected. */
 void machine_info_hypervisor(char text[FACT_SIZE]);

@@ -20,16 +20,16 @@ struct fix fix_for_paranoid(int level)
     return fix;
 }
 
-static const char *runtime_of(const struct pmu_support *machine)
+static const char *runtime_of(const struct pmu_support *support)
 {
-    return machine->container == CONTAINER_PODMAN ? "podman" : "docker";
+    return support->container == CONTAINER_PODMAN ? "podman" : "docker";
 }
 
-static struct fix add_to_container(const struct pmu_support *machine, const char *capabilities)
+static struct fix add_to_container(const struct pmu_support *support, const char *capabilities)
 {
     struct fix fix = {.risk = "the container can profile the host's kernel and every CPU"};
     char name[16];
-    bool pod = machine->container == CONTAINER_KUBERNETES;
+    bool pod = support->container == CONTAINER_KUBERNETES;
     if (strstr(capabilities, "SYS_ADMIN"))
         fix.risk = "nearly all that root on the host can do";
     else if (strstr(capabilities, "BPF"))
@@ -37,19 +37,19 @@ static struct fix add_to_container(const struct pmu_support *machine, const char
     if (pod)
         COMMAND(fix, "in the container's securityContext, add the capabilities");
     else
-        COMMAND(fix, "%s run", runtime_of(machine));
+        COMMAND(fix, "%s run", runtime_of(support));
     while (text_next_item(&capabilities, " ", name, sizeof name))
         COMMAND(fix, pod ? " %s" : " --cap-add %s", name);
     COMMAND(fix, "%s", pod ? "" : " ...");
     return fix;
 }
 
-struct fix fix_for_privilege(const struct pmu_support *machine, const char *program,
+struct fix fix_for_privilege(const struct pmu_support *support, const char *program,
                              const char *capabilities)
 {
-    struct fix fix = {.risk = "pmctop runs as root", .risk_is_plain = true};
-    if (machine->container)
-        return add_to_container(machine, capabilities);
+    struct fix fix = {.risk = "pmctop runs as root", .risk_is_obvious = true};
+    if (support->container)
+        return add_to_container(support, capabilities);
     if (geteuid() != 0)
         COMMAND(fix, "sudo %s", program);
     else
@@ -57,20 +57,20 @@ struct fix fix_for_privilege(const struct pmu_support *machine, const char *prog
     return fix;
 }
 
-/* The runtimes' default profiles allow the call to a container that has the capability. */
-struct fix fix_for_seccomp(const struct pmu_support *machine)
+/* The default seccomp profiles of Docker and Podman allow the call, given the capability. */
+struct fix fix_for_seccomp(const struct pmu_support *support)
 {
     bool capable = capability_is_effective(CAP_SYS_ADMIN) || capability_is_effective(CAP_PERFMON);
     struct fix fix = {.risk =
                           "what runs under that profile can reach the kernel's perf_event code"};
-    if (machine->container && !capable)
-        return add_to_container(machine,
-                                pmu_support_is_locked_down(machine) ? "SYS_ADMIN" : "PERFMON");
+    if (support->container && !capable)
+        return add_to_container(support,
+                                pmu_support_is_locked_down(support) ? "SYS_ADMIN" : "PERFMON");
     COMMAND(fix, "allow perf_event_open in ");
-    if (machine->container == CONTAINER_KUBERNETES)
+    if (support->container == CONTAINER_KUBERNETES)
         COMMAND(fix, "the pod's seccompProfile");
-    else if (machine->container)
-        COMMAND(fix, "the profile of %s run --security-opt seccomp=FILE", runtime_of(machine));
+    else if (support->container)
+        COMMAND(fix, "the profile of %s run --security-opt seccomp=FILE", runtime_of(support));
     else
         COMMAND(fix, "the profile; in a systemd unit, SystemCallFilter=");
     return fix;
@@ -85,7 +85,7 @@ struct fix fix_for_descriptors(void)
     return fix;
 }
 
-/* A change of a file's owner clears its capabilities, so setcap comes after that. */
+/* chown clears a file's capabilities, so setcap must come last. */
 struct fix fix_by_setcap(const char *program)
 {
     struct fix fix = {.risk = "whoever controls pmctop can read any memory of the kernel and of "

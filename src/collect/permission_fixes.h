@@ -4,21 +4,21 @@
 #include "collect/pmu_support.h"
 
 struct fix {
-    char command[4 * NOTICE_SIZE]; /* or, where there is none, what to do in words */
+    char command[4 * NOTICE_SIZE]; /* or what to do in words, if no command does it */
     const char *risk;
-    bool risk_is_plain; /* from the command itself, so a short notice can leave it out */
-    bool on_host;       /* it would not work inside of a container */
+    bool risk_is_obvious; /* a short notice can leave the risk out */
+    bool on_host;         /* the command would not work inside a container */
 };
 
 struct fix fix_for_paranoid(int level);
-struct fix fix_for_seccomp(const struct pmu_support *machine);
+struct fix fix_for_seccomp(const struct pmu_support *support);
 struct fix fix_for_descriptors(void);
 
-/* Gives pmctop these capabilities, such as "PERFMON BPF": by sudo, or from its container. */
-struct fix fix_for_privilege(const struct pmu_support *machine, const char *program,
+/* Gives pmctop capabilities, such as "PERFMON BPF", through sudo or the container's options. */
+struct fix fix_for_privilege(const struct pmu_support *support, const char *program,
                              const char *capabilities);
 
-/* Gives the file `program` what the bpf engine needs, and lets only a group of its own run it. */
+/* Gives the file `program` the bpf engine's capabilities, and lets only one group run it. */
 struct fix fix_by_setcap(const char *program);
 
 extern const char risk_of_showing_processes[];

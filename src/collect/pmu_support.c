@@ -34,46 +34,46 @@ static bool is_virtual(struct procfs *proc)
     return strstr(text, " hypervisor") != NULL;
 }
 
-/* The kernel refuses unknown flags before it looks at any permission. */
-static bool is_filtered(struct procfs *proc)
+/* The kernel gives EINVAL for unknown flags before it checks permissions; seccomp does not. */
+static bool is_blocked_by_seccomp(struct procfs *proc)
 {
     uint64_t mode;
     return syscall(SYS_perf_event_open, NULL, 0, -1, -1, ~0UL) < 0 && errno != EINVAL &&
            procfs_read_status(proc, getpid(), "Seccomp", &mode) && mode != 0;
 }
 
-enum trial { SELFTEST_REFUSED, SELFTEST_NO_ROOM, SELFTEST_NEVER_RUNS, SELFTEST_COUNTS };
+enum group_result { GROUP_REJECTED, GROUP_NO_COUNTERS, GROUP_NEVER_RUNS, GROUP_RUNS };
 
 /*
- * The kernel accepts any group that would fit an empty PMU, but the NMI watchdog or another tool
- * may hold counters. A pinned group tells at once: it cannot be read if it found no room.
+ * Opens a group `copies` times. The kernel accepts any group that would fit an empty PMU, but the
+ * NMI watchdog or another tool may hold counters. A pinned group that gets too few cannot be read.
  */
-static enum trial try_group(const struct encoding *const *encodings, size_t length, size_t copies,
-                            const struct perf_target *target)
+static enum group_result try_group(const struct encoding *const *encodings, size_t length,
+                                   size_t copies, const struct perf_target *target)
 {
     int fds[2 * SLOTS_MAX];
     size_t opened = 0;
     for (; opened < length * copies; opened++) {
-        size_t member = opened % length;
+        size_t index = opened % length;
         fds[opened] =
-            perf_event_open_in(encodings[member], target, member ? fds[opened - member] : -1);
+            perf_event_open_in(encodings[index], target, index ? fds[opened - index] : -1);
         if (fds[opened] < 0)
             break;
     }
-    enum trial outcome = opened == length * copies ? SELFTEST_COUNTS : SELFTEST_REFUSED;
-    for (size_t leader = 0; leader < opened && outcome == SELFTEST_COUNTS; leader += length) {
+    enum group_result result = opened == length * copies ? GROUP_RUNS : GROUP_REJECTED;
+    for (size_t leader = 0; leader < opened && result == GROUP_RUNS; leader += length) {
         struct reading readings[SLOTS_MAX] = {0};
         if (!perf_event_enable(fds[leader]) || !perf_event_add_group(fds[leader], length, readings))
-            outcome = SELFTEST_NO_ROOM;
+            result = GROUP_NO_COUNTERS;
         else if (!target->pmu && readings[0].enabled > 0 && readings[0].running == 0)
-            outcome = SELFTEST_NEVER_RUNS;
+            result = GROUP_NEVER_RUNS;
     }
     while (opened > 0)
         close(fds[--opened]);
-    return outcome;
+    return result;
 }
 
-static enum trial try_one(const struct encoding *encoding, const struct perf_target *target)
+static enum group_result try_one(const struct encoding *encoding, const struct perf_target *target)
 {
     return try_group(&encoding, 1, 1, target);
 }
@@ -87,124 +87,124 @@ static unsigned find_kernel_version(void)
     return LINUX((unsigned)major, *rest ? (unsigned)strtoul(rest + 1, NULL, 10) : 0);
 }
 
-static bool try_counters(struct pmu_support *machine, struct error *error)
+static bool try_counters(struct pmu_support *support, struct error *error)
 {
     enum { IN_KERNEL, AT_USER_LEVEL, ON_THREADS, IN_HARDWARE, TRIES };
-    int refusals[TRIES] = {try_open(&task_clock, PERF_KERNEL, 0), try_open(&task_clock, 0, 0),
-                           try_open(&task_clock, PERF_THREADS, 0)};
-    machine->kernel_level = !refusals[IN_KERNEL];
-    machine->refusal = refusals[AT_USER_LEVEL];
-    machine->follows_threads = !refusals[ON_THREADS];
-    /* A container may have no /sys. */
-    refusals[IN_HARDWARE] = pmu_support_try(machine, &cycles);
-    machine->has_pmu = machine->cores.length > 0 || !refusals[IN_HARDWARE];
-    struct perf_target pinned = {.flags = pmu_support_level_flag(machine) | PERF_PINNED};
-    machine->busy = refusals[IN_HARDWARE] == EBUSY || try_one(&cycles, &pinned) == SELFTEST_NO_ROOM;
+    int errnos[TRIES] = {try_open(&task_clock, PERF_KERNEL, 0), try_open(&task_clock, 0, 0),
+                         try_open(&task_clock, PERF_THREADS, 0)};
+    support->kernel_level = !errnos[IN_KERNEL];
+    support->refusal = errnos[AT_USER_LEVEL];
+    support->follows_threads = !errnos[ON_THREADS];
+    /* A container may have no /sys, so opening cycles also proves that there is a PMU. */
+    errnos[IN_HARDWARE] = pmu_support_try(support, &cycles);
+    support->has_pmu = support->cores.length > 0 || !errnos[IN_HARDWARE];
+    struct perf_target pinned = {.flags = pmu_support_level_flag(support) | PERF_PINNED};
+    support->busy = errnos[IN_HARDWARE] == EBUSY || try_one(&cycles, &pinned) == GROUP_NO_COUNTERS;
     for (size_t i = 0; i < TRIES; i++)
-        if (error_is_shortage(errno = refusals[i]))
+        if (error_is_shortage(errno = errnos[i]))
             return error_system(error, "cannot open a counter");
     return true;
 }
 
-bool pmu_support_probe(struct pmu_support *machine, struct procfs *proc, struct error *error)
+bool pmu_support_probe(struct pmu_support *support, struct procfs *proc, struct error *error)
 {
-    *machine = (struct pmu_support){
+    *support = (struct pmu_support){
         .kernel = find_kernel_version(),
         .usage_fields = procfs_usage_fields(proc),
         .watchdog = procfs_read_setting(proc, "nmi_watchdog") != 0,
         .paranoid = procfs_read_setting(proc, "perf_event_paranoid"),
     };
-    if (!cores_find(&machine->cores, PMU_DEVICES, error) || !try_counters(machine, error))
+    if (!core_pmus_find(&support->cores, PMU_DEVICES, error) || !try_counters(support, error))
         return false;
-    machine->filtered = machine->refusal && is_filtered(proc);
-    machine->container = container_find(proc);
-    machine->virtual = !machine->has_pmu && is_virtual(proc);
+    support->seccomp_blocks = support->refusal && is_blocked_by_seccomp(proc);
+    support->container = own_container_find(proc);
+    support->virtual = !support->has_pmu && is_virtual(proc);
     debug_log("pmu: present=%d core_pmus=%zu busy=%d watchdog=%d open_errno=%d kernel_level=%d "
               "follows_threads=%d paranoid=%ld seccomp=%d container=%d",
-              machine->has_pmu, machine->cores.length, machine->busy, machine->watchdog,
-              machine->refusal, machine->kernel_level, machine->follows_threads, machine->paranoid,
-              machine->filtered, machine->container != CONTAINER_NONE);
+              support->has_pmu, support->cores.length, support->busy, support->watchdog,
+              support->refusal, support->kernel_level, support->follows_threads, support->paranoid,
+              support->seccomp_blocks, support->container != CONTAINER_NONE);
     return procfs_check(proc, error);
 }
 
-unsigned pmu_support_level_flag(const struct pmu_support *machine)
+unsigned pmu_support_level_flag(const struct pmu_support *support)
 {
-    return machine->kernel_level ? PERF_KERNEL : 0;
+    return support->kernel_level ? PERF_KERNEL : 0;
 }
 
-int pmu_support_try(const struct pmu_support *machine, const struct encoding *encoding)
+int pmu_support_try(const struct pmu_support *support, const struct encoding *encoding)
 {
-    unsigned flags = pmu_support_level_flag(machine);
-    /* Without either level it would open, and count nothing. Other PMUs cannot leave one out. */
-    if (!machine->kernel_level && (encoding->levels == LEVEL_KERNEL ||
+    unsigned flags = pmu_support_level_flag(support);
+    /* A counter with no level left would count nothing, and other PMUs cannot exclude a level. */
+    if (!support->kernel_level && (encoding->levels == LEVEL_KERNEL ||
                                    (!encoding->hardware && encoding->type != PERF_TYPE_SOFTWARE)))
         return EACCES;
     if (!encoding->hardware)
         return try_open(encoding, flags, 0);
-    int refusal = 0;
-    for (size_t kind = 0; kind < pmu_support_kinds(machine) && !refusal; kind++)
-        refusal = try_open(encoding, flags, pmu_support_pmu(machine, kind));
-    return refusal;
+    int open_errno = 0;
+    for (size_t kind = 0; kind < pmu_support_kinds(support) && !open_errno; kind++)
+        open_errno = try_open(encoding, flags, pmu_support_pmu(support, kind));
+    return open_errno;
 }
 
-bool pmu_support_denies(const struct pmu_support *machine, pid_t pid)
+bool pmu_support_denies(const struct pmu_support *support, pid_t pid)
 {
-    struct perf_target target = {.tid = pid, .flags = pmu_support_level_flag(machine)};
+    struct perf_target target = {.tid = pid, .flags = pmu_support_level_flag(support)};
     int fd = perf_event_open_in(&task_clock, &target, -1);
     bool denied = fd < 0 && (errno == EACCES || errno == EPERM);
     file_close(&fd);
     return denied;
 }
 
-/* Only a group for this CPU's kind of core runs. Any other must have room for the watchdog. */
-static bool crowds_watchdog(const struct encoding *const *encodings, size_t length,
-                            const struct perf_target *target)
+/* A group for another kind of core cannot be run here, so test that it opens beside cycles. */
+static bool excludes_watchdog(const struct encoding *const *encodings, size_t length,
+                              const struct perf_target *target)
 {
     const struct encoding *all[SLOTS_MAX];
     if (length < 2 || length == SLOTS_MAX)
         return false;
     memcpy(all, encodings, length * sizeof all[0]);
     all[length] = &cycles;
-    return try_group(all, length + 1, 1, target) == SELFTEST_REFUSED;
+    return try_group(all, length + 1, 1, target) == GROUP_REJECTED;
 }
 
-static bool fits(const struct pmu_support *machine, const struct encoding *const *encodings,
+static bool fits(const struct pmu_support *support, const struct encoding *const *encodings,
                  size_t length, size_t copies)
 {
-    for (size_t kind = 0; kind < pmu_support_kinds(machine); kind++) {
-        struct perf_target target = {.flags = pmu_support_level_flag(machine) | PERF_PINNED,
-                                     .pmu = pmu_support_pmu(machine, kind)};
-        if (target.pmu && machine->watchdog && crowds_watchdog(encodings, length, &target))
+    for (size_t kind = 0; kind < pmu_support_kinds(support); kind++) {
+        struct perf_target target = {.flags = pmu_support_level_flag(support) | PERF_PINNED,
+                                     .pmu = pmu_support_pmu(support, kind)};
+        if (target.pmu && support->watchdog && excludes_watchdog(encodings, length, &target))
             return false;
-        enum trial outcome = try_group(encodings, length, copies, &target);
+        enum group_result result = try_group(encodings, length, copies, &target);
         /* If not even one counter is free now, splitting the group would gain nothing. */
-        if (outcome == SELFTEST_REFUSED ||
-            (outcome == SELFTEST_NO_ROOM && try_one(&cycles, &target) == SELFTEST_COUNTS))
+        if (result == GROUP_REJECTED ||
+            (result == GROUP_NO_COUNTERS && try_one(&cycles, &target) == GROUP_RUNS))
             return false;
     }
     return true;
 }
 
 /* On a hybrid CPU, an event rightly does not run while this thread is on another kind of core. */
-bool pmu_support_never_runs(const struct pmu_support *machine, const struct encoding *encoding)
+bool pmu_support_never_runs(const struct pmu_support *support, const struct encoding *encoding)
 {
-    struct perf_target target = {.flags = pmu_support_level_flag(machine) | PERF_PINNED};
-    return encoding->hardware && !cores_are_hybrid(&machine->cores) &&
-           try_one(encoding, &target) == SELFTEST_NEVER_RUNS &&
-           try_one(&cycles, &target) == SELFTEST_COUNTS;
+    struct perf_target target = {.flags = pmu_support_level_flag(support) | PERF_PINNED};
+    return encoding->hardware && !cores_are_hybrid(&support->cores) &&
+           try_one(encoding, &target) == GROUP_NEVER_RUNS &&
+           try_one(&cycles, &target) == GROUP_RUNS;
 }
 
-bool pmu_support_fits(const struct pmu_support *machine, const struct encoding *const *encodings,
+bool pmu_support_fits(const struct pmu_support *support, const struct encoding *const *encodings,
                       size_t length)
 {
-    return fits(machine, encodings, length, 1);
+    return fits(support, encodings, length, 1);
 }
 
-bool pmu_support_fits_twice(const struct pmu_support *machine, const struct plan *plan)
+bool pmu_support_fits_twice(const struct pmu_support *support, const struct plan *plan)
 {
     const struct encoding *encodings[SLOTS_MAX];
     for (size_t i = 0; i < plan->hardware_slots; i++)
         encodings[i] = &plan->slots[i].encoding;
     return plan->hardware_slots == 0 ||
-           (plan->hardware_groups == 1 && fits(machine, encodings, plan->hardware_slots, 2));
+           (plan->hardware_groups == 1 && fits(support, encodings, plan->hardware_slots, 2));
 }

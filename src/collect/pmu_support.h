@@ -1,4 +1,4 @@
-/* What this machine lets this user count. Found by trying, since the settings alone mislead. */
+/* Finds what this user may count on this machine, by opening counters, since settings mislead. */
 #pragma once
 
 #include <sys/types.h>
@@ -9,64 +9,64 @@
 #define LINUX(major, minor) ((major)*1000 + (minor))
 
 struct pmu_support {
-    unsigned kernel; /* its version, as LINUX gives it */
+    unsigned kernel; /* the kernel's version, as LINUX encodes it */
     bool has_pmu;
     struct cores cores;
 
     int refusal;           /* the errno of perf_event_open, or 0 if it works */
-    bool kernel_level;     /* it may count in the kernel */
+    bool kernel_level;     /* this user may count at kernel level */
     bool follows_threads;  /* PERF_THREADS works: Linux 5.13 */
     unsigned usage_fields; /* see procfs_usage_fields */
 
-    /* These only explain. */
+    /* These fields serve to explain a failure to the user. */
     bool busy; /* another tool holds all of the PMU */
     long paranoid;
-    bool watchdog; /* the NMI watchdog holds a counter */
-    bool filtered; /* a seccomp policy answers in place of the kernel */
+    bool watchdog;       /* the NMI watchdog holds a counter */
+    bool seccomp_blocks; /* a seccomp policy answers in place of the kernel */
     bool virtual;
     enum container container;
 };
 
-bool pmu_support_probe(struct pmu_support *machine, struct procfs *proc, struct error *error);
+bool pmu_support_probe(struct pmu_support *support, struct procfs *proc, struct error *error);
 
 /* Debian's perf_event_paranoid of 3 and Ubuntu's of 4 allow counters only to CAP_SYS_ADMIN. */
-static inline bool pmu_support_is_locked_down(const struct pmu_support *machine)
+static inline bool pmu_support_is_locked_down(const struct pmu_support *support)
 {
-    return machine->paranoid > 2;
+    return support->paranoid > 2;
 }
 
-static inline bool pmu_support_has_usage(const struct pmu_support *machine, enum usage_field field)
+static inline bool pmu_support_has_usage(const struct pmu_support *support, enum usage_field field)
 {
-    return machine->usage_fields & 1U << field;
+    return support->usage_fields & 1U << field;
 }
 
-/* How often a hardware group is opened: once, or on a hybrid CPU for each kind of core. */
-static inline size_t pmu_support_kinds(const struct pmu_support *machine)
+/* A hardware group is opened this many times: once for each kind of core, and at least once. */
+static inline size_t pmu_support_kinds(const struct pmu_support *support)
 {
-    return MAX(machine->cores.length, (size_t)1);
+    return MAX(support->cores.length, (size_t)1);
 }
 
-/* The perf_target.pmu of one of those. */
-static inline uint32_t pmu_support_pmu(const struct pmu_support *machine, size_t kind)
+/* The perf_target.pmu for a kind of core below pmu_support_kinds. */
+static inline uint32_t pmu_support_pmu(const struct pmu_support *support, size_t kind)
 {
-    return cores_are_hybrid(&machine->cores) ? machine->cores.kinds[kind].type : 0;
+    return cores_are_hybrid(&support->cores) ? support->cores.kinds[kind].type : 0;
 }
 
 /* The perf_flag for the levels that may be counted. */
-unsigned pmu_support_level_flag(const struct pmu_support *machine);
+unsigned pmu_support_level_flag(const struct pmu_support *support);
 
 /* Tries to open a counter. Returns 0 or an errno. */
-int pmu_support_try(const struct pmu_support *machine, const struct encoding *encoding);
+int pmu_support_try(const struct pmu_support *support, const struct encoding *encoding);
 
-/* Whether the kernel opens this counter and then never runs it, nor any group that has it. */
-bool pmu_support_never_runs(const struct pmu_support *machine, const struct encoding *encoding);
+/* Whether the kernel opens this counter but never schedules it, or any group that has it. */
+bool pmu_support_never_runs(const struct pmu_support *support, const struct encoding *encoding);
 
 /* Whether counting this process takes a privilege that pmctop lacks. */
-bool pmu_support_denies(const struct pmu_support *machine, pid_t pid);
+bool pmu_support_denies(const struct pmu_support *support, pid_t pid);
 
-/* Whether the PMU can count all of these at once, beside what holds counters now. */
-bool pmu_support_fits(const struct pmu_support *machine, const struct encoding *const *encodings,
+/* Whether the PMU can count all of these at once, with the counters that are free now. */
+bool pmu_support_fits(const struct pmu_support *support, const struct encoding *const *encodings,
                       size_t length);
 
-/* Whether two tasks' worth of the plan's hardware counters can run on one CPU at once. */
-bool pmu_support_fits_twice(const struct pmu_support *machine, const struct plan *plan);
+/* Whether two sets of the plan's hardware counters can run on one CPU at once. */
+bool pmu_support_fits_twice(const struct pmu_support *support, const struct plan *plan);

@@ -2,8 +2,8 @@
 
 #include "util/capabilities.h"
 
-/* A bit for each thing that a capability may allow. */
-static unsigned find_reach(const struct engine *engine, struct procfs *proc)
+/* Returns three bits: /proc shows every process, pmctop can count itself, and it can count init. */
+static unsigned probe_access(const struct engine *engine, struct procfs *proc)
 {
     bool counters = engine->plan.slot_count > 0;
     return (unsigned)!procfs_hides_processes(proc) |
@@ -11,39 +11,40 @@ static unsigned find_reach(const struct engine *engine, struct procfs *proc)
            (unsigned)(counters && !pmu_support_denies(&engine->machine, 1)) << 2;
 }
 
-/* Counters are opened all along: for new threads, other screens, and CPUs that come back. */
-static uint64_t find_least(const struct engine *engine, const struct run *run)
+/* CAP_PERFMON stays, to open counters for new threads, other screens and CPUs that come online. */
+static uint64_t minimum_caps(const struct engine *engine, const struct run *run)
 {
-    uint64_t least = engine->plan.slot_count > 0 ? CAPABILITY_BIT(CAP_PERFMON) : 0;
-    /* The first of these turns the ids of cgroups into paths. */
+    uint64_t minimum = engine->plan.slot_count > 0 ? CAPABILITY_BIT(CAP_PERFMON) : 0;
+    /* CAP_DAC_READ_SEARCH is needed to turn cgroup ids into paths. */
     if (engine->ops == &bpf_engine)
-        least |=
+        minimum |=
             CAPABILITY_BIT(CAP_DAC_READ_SEARCH) |
             CAPABILITY_BIT(capability_is_effective(CAP_BPF) && capability_is_effective(CAP_PERFMON)
                                ? CAP_BPF
                                : CAP_SYS_ADMIN);
-    /* To tell the kernel at the end that it need make no more messages. */
+    /* Before Linux 6.6, unsubscribing from process events at the end needs CAP_NET_ADMIN. */
     if (run->discovery == DISCOVERY_NETLINK && engine->machine.kernel < LINUX(6, 6))
-        least |= CAPABILITY_BIT(CAP_NET_ADMIN);
-    return least;
+        minimum |= CAPABILITY_BIT(CAP_NET_ADMIN);
+    return minimum;
 }
 
 /*
- * The other two depend on the kernel's version, on its vendor's patches and on how /proc is
- * mounted. So it keeps the least with which it reaches as far as before.
+ * Whether CAP_SYS_PTRACE and CAP_SYS_ADMIN are needed depends on the kernel's version, its vendor's
+ * patches and how /proc is mounted. So this tries each set, and takes the first that loses no
+ * access.
  */
 uint64_t required_caps_find(const struct engine *engine, struct procfs *proc, const struct run *run)
 {
     static const uint64_t extras[] = {
         0, CAPABILITY_BIT(CAP_SYS_PTRACE), CAPABILITY_BIT(CAP_SYS_ADMIN),
         CAPABILITY_BIT(CAP_SYS_PTRACE) | CAPABILITY_BIT(CAP_SYS_ADMIN)};
-    uint64_t least = find_least(engine, run);
-    unsigned reach = find_reach(engine, proc);
+    uint64_t minimum = minimum_caps(engine, run);
+    unsigned access = probe_access(engine, proc);
     size_t extra = 0;
     for (; extra + 1 < COUNT_OF(extras); extra++) {
-        capabilities_use(least | extras[extra]);
-        if (find_reach(engine, proc) == reach)
+        capabilities_use(minimum | extras[extra]);
+        if (probe_access(engine, proc) == access)
             break;
     }
-    return least | extras[extra];
+    return minimum | extras[extra];
 }

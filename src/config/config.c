@@ -15,10 +15,10 @@ static const unsigned char builtin[] = {
 #include <builtin.inc>
     0};
 
-struct loading {
+struct loader {
     struct config *config;
     const char *file;
-    struct section *section; /* the one that is being read */
+    struct section *section; /* the section that is being read */
 };
 
 const struct section *config_at(const struct config *config, enum section_kind kind, size_t index)
@@ -47,17 +47,17 @@ const struct section *config_find(const struct config *config, enum section_kind
     return find(config, kind, name);
 }
 
-static char *new_place(const struct loading *loading, int line)
+static char *new_place(const struct loader *loader, int line)
 {
     char place[PATH_MAX + 16];
-    text_format(place, sizeof place, "%s:%d", loading->file, line);
+    text_format(place, sizeof place, "%s:%d", loader->file, line);
     return xstrdup(place);
 }
 
-static bool add_section(struct loading *loading, enum section_kind kind, const char *name, int line,
+static bool add_section(struct loader *loader, enum section_kind kind, const char *name, int line,
                         struct error *error)
 {
-    struct config *config = loading->config;
+    struct config *config = loader->config;
     if (config->sections.length == CONFIG_SECTIONS_MAX)
         return error_usage(error, "too many sections: the limit is %d", CONFIG_SECTIONS_MAX);
     if (kind == SECTION_SCREEN && config_at(config, kind, SCREENS_MAX - 1))
@@ -66,13 +66,12 @@ static bool add_section(struct loading *loading, enum section_kind kind, const c
     list_add(&config->sections, section);
     section->kind = kind;
     name_normalize(section->name, name);
-    loading->section = section;
-    section->place = new_place(loading, line);
+    loader->section = section;
+    section->place = new_place(loader, line);
     return true;
 }
 
-static bool take_section(struct loading *loading, const struct ini_entry *entry,
-                         struct error *error)
+static bool on_section(struct loader *loader, const struct ini_entry *entry, struct error *error)
 {
     char word[NAME_SIZE] = "";
     char name[NAME_SIZE] = "";
@@ -89,14 +88,14 @@ static bool take_section(struct loading *loading, const struct ini_entry *entry,
                                ? "[%s] has no name"
                                : "[%s NAME] needs a NAME of letters, digits, '-' and '_'",
                            schema_kind_name(kind));
-    loading->section = find(loading->config, kind, plain);
-    if (!loading->section && !add_section(loading, kind, plain, entry->line, error))
+    loader->section = find(loader->config, kind, plain);
+    if (!loader->section && !add_section(loader, kind, plain, entry->line, error))
         return false;
-    loading->section->custom = loading->config->files > 1;
+    loader->section->custom = loader->config->files > 1;
     return true;
 }
 
-/* Quotes around a whole value are a habit from other formats. In a formula they mean an event. */
+/* Drops quotes around a whole value, a habit from other formats, unless they quote an event. */
 static char *new_text(const char *before, const char *value, enum config_key key)
 {
     size_t length = strlen(value);
@@ -110,13 +109,13 @@ static char *new_text(const char *before, const char *value, enum config_key key
     return text.data;
 }
 
-static bool take_entry(const struct ini_entry *entry, void *context, struct error *error)
+static bool on_entry(const struct ini_entry *entry, void *context, struct error *error)
 {
     enum { VALUE_MAX = 65536 };
-    struct loading *loading = context;
-    struct section *section = loading->section;
+    struct loader *loader = context;
+    struct section *section = loader->section;
     if (!entry->key)
-        return take_section(loading, entry, error);
+        return on_section(loader, entry, error);
     if (!section)
         return error_usage(error, "'%s' comes before any section, such as [formula NAME]",
                            entry->key);
@@ -125,7 +124,7 @@ static bool take_entry(const struct ini_entry *entry, void *context, struct erro
         return false;
 
     struct setting *setting = &section->settings[key];
-    bool set_here = setting->file == loading->config->files;
+    bool set_here = setting->file == loader->config->files;
     if (set_here && !entry->continues)
         return error_usage(error, "%s is set already, at %s", schema_key_name(key), setting->place);
     char *text = new_text(set_here ? setting->text : "", entry->value, key);
@@ -133,8 +132,8 @@ static bool take_entry(const struct ini_entry *entry, void *context, struct erro
     setting->text = text;
     if (!set_here) {
         free(setting->place);
-        setting->place = new_place(loading, entry->line);
-        setting->file = loading->config->files;
+        setting->place = new_place(loader, entry->line);
+        setting->file = loader->config->files;
     }
     if (strlen(text) > VALUE_MAX)
         return error_usage(error, "the value is too long: the limit is %d bytes", VALUE_MAX);
@@ -160,7 +159,7 @@ static bool check_required(const struct config *config, struct error *error)
 static bool add_text(struct config *config, const char *text, const char *file, struct error *error)
 {
     config->files++;
-    return ini_read(text, file, take_entry, &(struct loading){config, file, NULL}, error) &&
+    return ini_read(text, file, on_entry, &(struct loader){config, file, NULL}, error) &&
            check_required(config, error);
 }
 

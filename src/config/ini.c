@@ -8,26 +8,26 @@
 #include "util/string_buffer.h"
 #include "util/text.h"
 
-/* inih cuts a longer one without a word. */
+/* inih silently truncates a longer section name. */
 enum { SECTION_MAX = 48 };
 
-struct reading {
+struct reader {
     const char *rest;
-    ini_taker *take;
+    ini_callback *callback;
     void *context;
     struct error *error;
-    int failed_line;
+    int failed_line; /* 0 until an error, after which no more lines are read */
 
-    /* The line that inih has now. */
+    /* These describe the line that inih is parsing. */
     int line;
     bool continues;
-    const char *tail; /* what did not fit its buffer */
+    const char *tail; /* the end of the line, which did not fit inih's buffer */
     size_t tail_length;
 };
 
 static const char blanks[] = " \t";
 
-/* People indent keys too, which inih would take for more of the value before. */
+/* Users indent keys too, and inih would read such a line as more of the previous value. */
 static bool starts_entry(const char *line)
 {
     const char *after = line + strcspn(line, " \t=<>!\n");
@@ -35,8 +35,8 @@ static bool starts_entry(const char *line)
     return *line == '[' || (after > line && after[0] == '=' && after[1] != '=');
 }
 
-/* Without a comment at its end, or the blanks before that. */
-static size_t useful_length(const char *line)
+/* Returns the length of a line without its trailing comment and blanks. */
+static size_t content_length(const char *line)
 {
     size_t length = 0;
     while (line[length] && line[length] != '\n' &&
@@ -47,72 +47,63 @@ static size_t useful_length(const char *line)
     return length;
 }
 
-static void fail_here(struct reading *reading)
-{
-    reading->failed_line = reading->failed_line ? reading->failed_line : reading->line;
-}
-
-static void take_section(struct reading *reading, const char *line, size_t length)
+static bool read_section(struct reader *reader, const char *line, size_t length)
 {
     char section[SECTION_MAX + 1];
-    if (line[length - 1] != ']' || length > SECTION_MAX + 2) {
-        error_usage(reading->error, "a section is [KIND NAME], of at most %d characters",
-                    SECTION_MAX);
-        fail_here(reading);
-        return;
-    }
+    if (line[length - 1] != ']' || length > SECTION_MAX + 2)
+        return error_usage(reader->error, "a section is [KIND NAME], of at most %d characters",
+                           SECTION_MAX);
     text_copy(section, length - 1, line + 1);
-    if (!reading->take(&(struct ini_entry){section, .line = reading->line}, reading->context,
-                       reading->error))
-        fail_here(reading);
+    return reader->callback(&(struct ini_entry){section, .line = reader->line}, reader->context,
+                            reader->error);
 }
 
-static char *next_line(char *room, int size, void *stream)
+static char *next_line(char *buffer, int size, void *stream)
 {
-    struct reading *reading = stream;
-    if (!*reading->rest || reading->failed_line)
+    struct reader *reader = stream;
+    if (!*reader->rest || reader->failed_line)
         return NULL;
-    const char *line = reading->rest + strspn(reading->rest, blanks);
-    size_t length = useful_length(line);
-    reading->continues = line > reading->rest && !starts_entry(line);
-    reading->rest = line + strcspn(line, "\n");
-    reading->rest += *reading->rest == '\n';
-    reading->line++;
-    if (*line == '[')
-        take_section(reading, line, length);
+    const char *line = reader->rest + strspn(reader->rest, blanks);
+    size_t length = content_length(line);
+    reader->continues = line > reader->rest && !starts_entry(line);
+    reader->rest = line + strcspn(line, "\n");
+    reader->rest += *reader->rest == '\n';
+    reader->line++;
+    if (*line == '[' && !read_section(reader, line, length))
+        reader->failed_line = reader->line;
 
-    /* inih drops blanks at the end of its part, so the cut comes after something else. */
+    /* inih trims trailing blanks, so a long line must be cut after a non-blank. */
     size_t head = MIN(length, (size_t)size - 4);
     while (head > 0 && strchr(blanks, line[head - 1]))
         head--;
-    reading->tail = line + head;
-    reading->tail_length = length - head;
-    text_format(room, (size_t)size, "%s%.*s\n", reading->continues ? " " : "", (int)head, line);
-    return room;
+    reader->tail = line + head;
+    reader->tail_length = length - head;
+    text_format(buffer, (size_t)size, "%s%.*s\n", reader->continues ? " " : "", (int)head, line);
+    return buffer;
 }
 
 static int on_entry(void *stream, const char *section, const char *key, const char *value)
 {
-    struct reading *reading = stream;
+    struct reader *reader = stream;
     struct buffer whole = {0};
     buffer_add(&whole, value);
-    buffer_add_bytes(&whole, reading->tail, reading->tail_length);
-    struct ini_entry entry = {section, key, whole.data, reading->continues, reading->line};
-    if (!reading->take(&entry, reading->context, reading->error))
-        fail_here(reading);
+    buffer_add_bytes(&whole, reader->tail, reader->tail_length);
+    struct ini_entry entry = {section, key, whole.data, reader->continues, reader->line};
+    if (!reader->callback(&entry, reader->context, reader->error))
+        reader->failed_line = reader->line;
     buffer_free(&whole);
     return 1;
 }
 
-bool ini_read(const char *text, const char *file, ini_taker *take, void *context,
+bool ini_read(const char *text, const char *file, ini_callback *callback, void *context,
               struct error *error)
 {
-    struct reading reading = {text, take, context, error, .failed_line = 0};
-    int malformed = ini_parse_stream(next_line, &reading, on_entry, &reading);
+    struct reader reader = {text, callback, context, error, .failed_line = 0};
+    int malformed = ini_parse_stream(next_line, &reader, on_entry, &reader);
     if (malformed < 0)
         out_of_memory();
-    if (malformed > 0 && (!reading.failed_line || malformed < reading.failed_line))
+    if (malformed > 0 && (!reader.failed_line || malformed < reader.failed_line))
         return error_usage(error, "%s:%d: this is no [section], KEY = VALUE or comment", file,
                            malformed);
-    return !reading.failed_line || error_context(error, "%s:%d", file, reading.failed_line);
+    return !reader.failed_line || error_context(error, "%s:%d", file, reader.failed_line);
 }

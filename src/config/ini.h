@@ -1,4 +1,4 @@
-/* INI text through inih, with lines of any length and with their numbers. */
+/* Parses INI text with inih, and adds line numbers and lines of any length. */
 #pragma once
 
 #include "util/error.h"
@@ -7,12 +7,12 @@ struct ini_entry {
     const char *section;
     const char *key; /* NULL for the start of a section */
     const char *value;
-    bool continues; /* the value of the entry before, on an indented line */
+    bool continues; /* an indented line that continues the previous entry's value */
     int line;
 };
 
-typedef bool ini_taker(const struct ini_entry *entry, void *context, struct error *error);
+typedef bool ini_callback(const struct ini_entry *entry, void *context, struct error *error);
 
-/* `text` has line feeds. An error gets "FILE:LINE" before it. */
-bool ini_read(const char *text, const char *file, ini_taker *take, void *context,
+/* The lines of `text` must end in line feeds. An error message begins with "FILE:LINE". */
+bool ini_read(const char *text, const char *file, ini_callback *callback, void *context,
               struct error *error);

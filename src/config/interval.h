@@ -1,4 +1,4 @@
-/* The sampling interval, as typed after -d or the d key. */
+/* Parses the sampling interval, as typed after -d or the d key. */
 #pragma once
 
 #include "util/clock.h"

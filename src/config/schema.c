@@ -15,7 +15,7 @@ enum { FORMULA = 1 << SECTION_FORMULA, SCREEN = 1 << SECTION_SCREEN, EVENT = 1 <
 /* clang-format off */
 static const struct key {
     const char *name;
-    unsigned kinds; /* of the sections that have it */
+    unsigned kinds; /* a bit for each kind of section that has this key */
     bool required;
     enum type type;
     const char *choices;
@@ -112,7 +112,7 @@ static bool parse_number(const char *text, double *number)
     char *end;
     text_copy(plain, sizeof plain, text);
     char *comma = strchr(plain, ',');
-    /* 1,000 could be either. */
+    /* Accept a decimal comma, except where it may separate thousands, as in 1,000. */
     if (comma && (strspn(comma + 1, "0123456789") != 3 || strncmp(plain, "0,", 2) == 0))
         *comma = '.';
     *number = strtod(plain, &end);

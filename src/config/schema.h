@@ -1,4 +1,4 @@
-/* Which sections and keys there are, and what form their values have. */
+/* The sections and keys that a configuration file may have, and the form of their values. */
 #pragma once
 
 #include "util/error.h"
@@ -38,16 +38,16 @@ enum { CONFIG_HIGH, CONFIG_LOW };
 
 struct setting {
     char *text;    /* NULL if it is not set */
-    double number; /* of a number, or the index of a choice */
+    double number; /* the parsed number, or the index of a choice */
     char *place;   /* "FILE:LINE" */
-    int file;      /* which one set it, from 1 for the built-in one */
+    int file;      /* the number of the file that set it; the built-in file is 1 */
 };
 
 const char *schema_kind_name(enum section_kind kind);
 const char *schema_key_name(enum config_key key);
 bool schema_requires(enum section_kind kind, enum config_key key);
 
-/* These take a name as it was typed. */
+/* These look up a name as the user typed it, and suggest a name on failure. */
 bool schema_find_kind(const char *name, enum section_kind *kind, struct error *error);
 bool schema_find_key(enum section_kind kind, const char *name, enum config_key *key,
                      struct error *error);
@@ -55,6 +55,6 @@ bool schema_find_key(enum section_kind kind, const char *name, enum config_key *
 /* Checks the setting's text, and sets its number. */
 bool schema_parse(enum config_key which, struct setting *setting, struct error *error);
 
-/* Gives each kind of section as a heading, which has no key, and then its keys with their help. */
+/* For each kind of section, calls `take` with an empty key and a heading, then with each key. */
 void config_list_keys(void (*take)(void *context, const char *key, const char *help),
                       void *context);

@@ -19,249 +19,239 @@
 #include "util/capabilities.h"
 #include "util/text.h"
 
-struct patient {
-    const struct pmu_support *machine;
+struct check_context {
+    const struct pmu_support *support;
     struct procfs *proc;
     struct working_engines working;
-    char program[NOTICE_SIZE]; /* its path, quoted for a shell if need be */
+    char program[NOTICE_SIZE]; /* pmctop's path, quoted for a shell if need be */
 };
 
-#define SAY(finding, ...) text_format((finding)->text, sizeof(finding)->text, __VA_ARGS__)
-#define FIX(finding, its_risk, ...)    \
-    ((finding)->fix.risk = (its_risk), \
+/* PASS and FAIL set a finding's text, and evaluate to the result of the check. */
+#define PASS(finding, ...) (text_format((finding)->text, sizeof(finding)->text, __VA_ARGS__), true)
+#define FAIL(finding, ...) (text_format((finding)->text, sizeof(finding)->text, __VA_ARGS__), false)
+#define SET_FIX(finding, its_risk, ...) \
+    ((finding)->fix.risk = (its_risk),  \
      text_format((finding)->fix.command, sizeof(finding)->fix.command, __VA_ARGS__))
 
-static void check_pmu(const struct patient *patient, struct finding *finding)
+static bool check_pmu(const struct check_context *context, struct finding *finding)
 {
+    /* Each row has a hypervisor, where to apply the fix, and the fix. */
     static const char *const fixes[][3] = {
-        {"KVM", "on the host, and takes a restart of the VM",
+        {"KVM", "on the host, and then restart the VM",
          "virt-xml VM --edit --cpu host-passthrough && virt-xml VM --edit --features pmu.state=on"},
         {"QEMU", "in QEMU's options", "-enable-kvm -cpu host,pmu=on"},
         {"VMware", "on the host, with the VM off", "echo 'vpmc.enable = \"TRUE\"' >> VM.vmx"},
         {"Hyper-V", "on the host, with the VM off", "Set-VMProcessor VM -Perfmon @(\"pmu\")"},
         {"Xen", "in the command line of the host's Xen", "vpmu=1"},
-        {"Amazon EC2", "to the stopped instance, and gives it a type that has a PMU",
+        {"Amazon EC2", "to the stopped instance, to give it a type that has a PMU",
          "aws ec2 modify-instance-attribute --instance-id ID --instance-type m6i.large"},
         {"Google Compute Engine", "to a new instance, of a type that has a PMU",
          "gcloud compute instances create NAME --machine-type c4-standard-4 "
          "--performance-monitoring-unit standard"},
     };
-    const struct cores *cores = &patient->machine->cores;
+    if (context->support->has_pmu)
+        return PASS(finding, "The CPU has performance counters%s.",
+                    cores_are_hybrid(&context->support->cores) ? ", on several kinds of core" : "");
     char hypervisor[FACT_SIZE];
+    char advice[2 * NOTICE_SIZE] = "";
     machine_info_hypervisor(hypervisor);
-    finding->ok = patient->machine->has_pmu;
-    if (finding->ok) {
-        SAY(finding, "The CPU has performance counters%s.",
-            cores_are_hybrid(cores) ? ", on several kinds of core" : "");
-        return;
-    }
-    SAY(finding, "There is no PMU, so no privilege brings cycles, instructions or cache misses.");
     if (hypervisor[0])
-        text_append(finding->text, sizeof finding->text, " This is a virtual machine under %s.",
-                    hypervisor);
+        text_format(advice, sizeof advice, " This is a virtual machine under %s.", hypervisor);
     for (size_t i = 0; i < COUNT_OF(fixes); i++) {
         if (strcmp(hypervisor, fixes[i][0]) != 0)
             continue;
-        text_append(finding->text, sizeof finding->text, " The fix goes %s.", fixes[i][1]);
-        FIX(finding,
+        text_append(advice, sizeof advice, " Apply the fix %s.", fixes[i][1]);
+        SET_FIX(
+            finding,
             "the guest can time the host's shared caches precisely, and may no longer migrate live",
             "%s", fixes[i][2]);
     }
+    return FAIL(
+        finding,
+        "There is no PMU, so not even root can count cycles, instructions or cache misses.%s",
+        advice);
 }
 
-static void check_seccomp(const struct patient *patient, struct finding *finding)
+static bool check_seccomp(const struct check_context *context, struct finding *finding)
 {
-    const struct pmu_support *machine = patient->machine;
-    finding->ok = !machine->filtered;
-    SAY(finding, finding->ok
-                     ? "No seccomp profile keeps perf_event_open from the kernel."
-                     : "A seccomp profile refuses perf_event_open, whatever else would allow it.");
-    if (!finding->ok)
-        finding->fix = fix_for_seccomp(machine);
+    if (!context->support->seccomp_blocks)
+        return PASS(finding, "No seccomp profile blocks perf_event_open.");
+    finding->fix = fix_for_seccomp(context->support);
+    return FAIL(finding, "A seccomp profile blocks perf_event_open, whatever privileges you have.");
 }
 
-static void check_paranoid(const struct patient *patient, struct finding *finding)
+static bool check_paranoid(const struct check_context *context, struct finding *finding)
 {
-    const struct pmu_support *machine = patient->machine;
-    finding->ok = machine->kernel_level || machine->filtered || machine->refusal == EBUSY;
-    if (finding->ok) {
-        SAY(finding, "kernel.perf_event_paranoid is %ld, and %s.", machine->paranoid,
-            machine->kernel_level ? "you may count at user and kernel level" : "was not reached");
-    } else if (machine->refusal == ENOSYS) {
-        SAY(finding, "This kernel has no counters: it was built without CONFIG_PERF_EVENTS.");
-    } else if (machine->refusal && pmu_support_is_locked_down(machine)) {
-        SAY(finding, "kernel.perf_event_paranoid is %ld, which forbids you every counter.",
-            machine->paranoid);
-        finding->fix = fix_for_paranoid(2);
-    } else if (machine->refusal) {
-        SAY(finding,
-            "kernel.perf_event_paranoid allows counters, but the kernel says: %s. "
-            "SELinux or AppArmor may be the cause.",
-            strerror(machine->refusal));
-    } else {
-        SAY(finding, "kernel.perf_event_paranoid is %ld, so time in the kernel is not counted.",
-            machine->paranoid);
-        finding->fix = fix_for_paranoid(1);
-    }
+    const struct pmu_support *support = context->support;
+    if (support->kernel_level || support->seccomp_blocks || support->refusal == EBUSY)
+        return PASS(finding, "kernel.perf_event_paranoid is %ld, and %s.", support->paranoid,
+                    support->kernel_level ? "you may count at user and kernel level"
+                                          : "is not what blocks the counters");
+    if (support->refusal == ENOSYS)
+        return FAIL(finding,
+                    "This kernel has no counters: it was built without CONFIG_PERF_EVENTS.");
+    if (support->refusal && !pmu_support_is_locked_down(support))
+        return FAIL(finding,
+                    "kernel.perf_event_paranoid allows counters, but the kernel says: %s. "
+                    "SELinux or AppArmor may be the cause.",
+                    strerror(support->refusal));
+    finding->fix = fix_for_paranoid(support->refusal ? 2 : 1);
+    return FAIL(finding, "kernel.perf_event_paranoid is %ld, %s.", support->paranoid,
+                support->refusal ? "which forbids you every counter"
+                                 : "so time in the kernel is not counted");
 }
 
-static void check_capabilities(const struct patient *patient, struct finding *finding)
+static bool check_capabilities(const struct check_context *context, struct finding *finding)
 {
-    bool locked = pmu_support_is_locked_down(patient->machine);
-    finding->ok =
-        capability_is_effective(CAP_SYS_ADMIN) ||
-        (capability_is_effective(CAP_PERFMON) && capability_is_effective(CAP_BPF) && !locked);
-    if (finding->ok) {
-        SAY(finding, "You have the capabilities to count every process.");
-        return;
-    }
-    SAY(finding, "Without %s, the bpf engine cannot run%s.",
-        locked ? "CAP_SYS_ADMIN" : "CAP_PERFMON and CAP_BPF",
-        pmu_support_denies(patient->machine, 1) ? ", and other users' processes get no counters"
-                                                : "");
+    const struct pmu_support *support = context->support;
+    bool locked = pmu_support_is_locked_down(support);
+    if (capability_is_effective(CAP_SYS_ADMIN) ||
+        (capability_is_effective(CAP_PERFMON) && capability_is_effective(CAP_BPF) && !locked))
+        return PASS(finding, "You have the capabilities to count every process.");
     /* A file system that ignores setuid ignores a file's capabilities too. */
     struct statvfs mount;
-    if (locked || geteuid() == 0 || patient->machine->container ||
-        statvfs("/proc/self/exe", &mount) != 0 || mount.f_flag & ST_NOSUID)
-        finding->fix = fix_for_privilege(patient->machine, patient->program,
-                                         locked ? "SYS_ADMIN" : "PERFMON BPF");
+    if (locked || geteuid() == 0 || support->container || statvfs("/proc/self/exe", &mount) != 0 ||
+        mount.f_flag & ST_NOSUID)
+        finding->fix =
+            fix_for_privilege(support, context->program, locked ? "SYS_ADMIN" : "PERFMON BPF");
     else
-        finding->fix = fix_by_setcap(patient->program);
+        finding->fix = fix_by_setcap(context->program);
+    return FAIL(finding, "Without %s, the bpf engine cannot run%s.",
+                locked ? "CAP_SYS_ADMIN" : "CAP_PERFMON and CAP_BPF",
+                pmu_support_denies(support, 1) ? ", and other users' processes get no counters"
+                                               : "");
 }
 
-static void check_papi(const struct patient *patient, struct finding *finding)
+static bool check_papi(const struct check_context *context, struct finding *finding)
 {
-    const struct pmu_support *machine = patient->machine;
     struct error error;
-    if (!machine->has_pmu || machine->refusal)
-        return;
+    if (!context->support->has_pmu || context->support->refusal)
+        return true;
     bool starts = preset_start_papi(&error);
     preset_stop_papi();
-    finding->ok = starts && patient->working.papi;
-    finding->harmless = patient->working.bpf || patient->working.perf;
-    if (finding->ok) {
-        SAY(finding, "PAPI knows this CPU.");
-    } else if (starts) {
-        SAY(finding, "PAPI starts, but its engine cannot count here, for the reason given below.");
-    } else if (pmu_support_is_locked_down(machine)) {
-        SAY(finding, "PAPI turns itself off at this paranoid level, even for root, so its presets "
-                     "are missing.");
+    if (starts && context->working.papi)
+        return PASS(finding, "PAPI knows this CPU.");
+    finding->harmless = context->working.bpf || context->working.perf;
+    if (starts)
+        return FAIL(finding,
+                    "PAPI starts, but its engine cannot count here, for the reason given below.");
+    if (pmu_support_is_locked_down(context->support)) {
         finding->fix = fix_for_paranoid(2);
-    } else {
-        SAY(finding,
-            "PAPI does not know this CPU (%s). The other engines count without it, and "
-            "--events-db gives them the names of a new Intel CPU.",
-            error.message);
-        FIX(finding, "nothing", "%s --engine perf", patient->program);
+        return FAIL(finding, "PAPI turns itself off at this paranoid level, even for root, so its "
+                             "presets are missing.");
     }
+    SET_FIX(finding, "nothing", "%s --engine perf", context->program);
+    return FAIL(finding,
+                "PAPI does not know this CPU (%s). The other engines count without it, and "
+                "--events-db gives them the event names of a new Intel CPU.",
+                error.message);
 }
 
-static void check_watchdog(const struct patient *patient, struct finding *finding)
+static bool check_watchdog(const struct check_context *context, struct finding *finding)
 {
-    if (!patient->machine->has_pmu)
-        return;
-    finding->ok = !patient->machine->watchdog;
-    SAY(finding,
-        finding->ok ? "The NMI watchdog holds no counter."
-                    : "The NMI watchdog holds a counter on each CPU, so events take turns sooner.");
-    if (finding->ok)
-        return;
-    FIX(finding, "a CPU that locks up with interrupts off goes unreported",
-        "sudo sysctl kernel.nmi_watchdog=0");
+    if (!context->support->has_pmu)
+        return true;
+    if (!context->support->watchdog)
+        return PASS(finding, "The NMI watchdog holds no counter.");
+    SET_FIX(finding, "a CPU that locks up with interrupts off goes unreported",
+            "sudo sysctl kernel.nmi_watchdog=0");
     finding->fix.on_host = true;
+    return FAIL(finding,
+                "The NMI watchdog holds a counter on each CPU, so fewer events fit at once.");
 }
 
-struct search {
+/* Looks for the process that has the most perf_event descriptors. */
+struct fd_scan {
     struct procfs *proc;
     pid_t pid;
-    int counters; /* of that process */
-    pid_t holder;
-    int most;
+    int counters; /* the number that `pid` has open */
+    pid_t top_pid;
+    int top_counters;
 };
 
-static void on_descriptor(int fd, void *context)
+static void count_perf_fd(int fd, void *context)
 {
-    struct search *search = context;
+    struct fd_scan *scan = context;
     char path[64];
     char target[64] = "";
-    text_format(path, sizeof path, "%d/fd/%d", search->pid, fd);
-    search->counters += readlinkat(search->proc->fd, path, target, sizeof target - 1) > 0 &&
-                        strcmp(target, "anon_inode:[perf_event]") == 0;
+    text_format(path, sizeof path, "%d/fd/%d", scan->pid, fd);
+    scan->counters += readlinkat(scan->proc->fd, path, target, sizeof target - 1) > 0 &&
+                      strcmp(target, "anon_inode:[perf_event]") == 0;
 }
 
-static void on_process(int pid, void *context)
+static void scan_process(int pid, void *context)
 {
-    struct search *search = context;
+    struct fd_scan *scan = context;
     char path[64];
     text_format(path, sizeof path, "%d/fd", pid);
-    search->pid = pid;
-    search->counters = 0;
-    procfs_list_folder(search->proc, path, on_descriptor, search);
-    /* Another pmctop has many counters, and leaves room for others. */
+    scan->pid = pid;
+    scan->counters = 0;
+    procfs_list_folder(scan->proc, path, count_perf_fd, scan);
+    /* Another pmctop has many counters open, but never takes the PMU for itself. */
     struct procfs_stat stat;
-    if (search->counters == 0 ||
-        (procfs_read_stat(search->proc, pid, 0, &stat) && strcmp(stat.name, "pmctop") == 0))
+    if (scan->counters == 0 ||
+        (procfs_read_stat(scan->proc, pid, 0, &stat) && strcmp(stat.name, "pmctop") == 0))
         return;
-    search->holder = search->counters > search->most ? pid : search->holder;
-    search->most = MAX(search->most, search->counters);
+    scan->top_pid = scan->counters > scan->top_counters ? pid : scan->top_pid;
+    scan->top_counters = MAX(scan->top_counters, scan->counters);
 }
 
-static size_t free_counters(const struct pmu_support *machine)
+static size_t count_free_counters(const struct pmu_support *support)
 {
-    enum { MOST = 32 };
+    enum { COUNTERS_MAX = 32 };
     static const struct encoding instructions = {
         PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_INSTRUCTIONS, .hardware = true};
-    const struct encoding *encodings[MOST];
+    const struct encoding *encodings[COUNTERS_MAX];
     size_t length = 0;
     do
         encodings[length++] = &instructions;
-    while (length < MOST && pmu_support_fits(machine, encodings, length));
+    while (length < COUNTERS_MAX && pmu_support_fits(support, encodings, length));
     return length - 1;
 }
 
-static void check_busy(const struct patient *patient, struct finding *finding)
+static bool check_busy(const struct check_context *context, struct finding *finding)
 {
-    const struct pmu_support *machine = patient->machine;
-    if (!machine->has_pmu || (machine->refusal && !machine->busy))
-        return;
-    finding->ok = !machine->busy;
-    if (finding->ok) {
-        SAY(finding, "%zu counters that can count instructions are free.", free_counters(machine));
-        return;
-    }
-    struct search search = {.proc = patient->proc};
+    const struct pmu_support *support = context->support;
+    if (!support->has_pmu || (support->refusal && !support->busy))
+        return true;
+    if (!support->busy)
+        return PASS(finding, "%zu counters that can count instructions are free.",
+                    count_free_counters(support));
+    struct fd_scan scan = {.proc = context->proc};
     struct procfs_stat stat;
-    procfs_list(patient->proc, 0, on_process, &search);
-    if (search.holder && procfs_read_stat(patient->proc, search.holder, 0, &stat)) {
-        SAY(finding,
-            "Another tool holds the PMU. The kernel does not say which, but %s, PID %d, has the "
-            "most counters open.",
-            stat.name, search.holder);
-        FIX(finding, "that process ends, so look at what it is first", "sudo kill %d",
-            search.holder);
-    } else {
-        SAY(finding, "Another tool holds the PMU, and is none of those that you can see.");
-        FIX(finding, "nothing", "sudo %s doctor", patient->program);
+    procfs_list(context->proc, 0, scan_process, &scan);
+    if (!scan.top_pid || !procfs_read_stat(context->proc, scan.top_pid, 0, &stat)) {
+        SET_FIX(finding, "nothing", "sudo %s doctor", context->program);
+        return FAIL(finding, "Another tool holds the PMU, but you may not inspect its process.");
     }
+    SET_FIX(finding, "the process is killed, so check first what it is", "sudo kill %d",
+            scan.top_pid);
+    return FAIL(
+        finding,
+        "Another tool holds the PMU. The kernel does not say which, but %s, PID %d, has the "
+        "most counters open.",
+        stat.name, scan.top_pid);
 }
 
-static void check_descriptors(const struct patient *patient, struct finding *finding)
+static bool check_descriptors(const struct check_context *context, struct finding *finding)
 {
-    enum { FOR_A_THREAD = 8 };
+    enum { DESCRIPTORS_PER_THREAD = 8 };
     struct rlimit limit = {0};
     char text[128];
     getrlimit(RLIMIT_NOFILE, &limit);
-    procfs_read_file(patient->proc, "loadavg", text, sizeof text);
+    procfs_read_file(context->proc, "loadavg", text, sizeof text);
     const char *slash = strchr(text, '/');
-    rlim_t threads = slash ? strtoul(slash + 1, NULL, 10) : 0;
-    finding->ok = limit.rlim_max >= MIN(threads * FOR_A_THREAD, (rlim_t)DESCRIPTORS_MAX);
-    SAY(finding,
-        "The limit of %llu descriptors gives papi and perf counters on %s of the %llu threads.",
-        (unsigned long long)limit.rlim_max, finding->ok ? "enough" : "only a few",
-        (unsigned long long)threads);
-    finding->harmless = patient->working.bpf || patient->machine->refusal;
-    if (!finding->ok)
+    unsigned long threads = slash ? strtoul(slash + 1, NULL, 10) : 0;
+    bool enough = limit.rlim_max >= MIN(threads * DESCRIPTORS_PER_THREAD, (rlim_t)DESCRIPTORS_MAX);
+    text_format(
+        finding->text, sizeof finding->text,
+        "The limit of %llu descriptors lets the papi and perf engines count %s of the %lu threads.",
+        (unsigned long long)limit.rlim_max, enough ? "enough" : "only a few", threads);
+    if (!enough) {
+        finding->harmless = context->working.bpf || context->support->refusal;
         finding->fix = fix_for_descriptors();
+    }
+    return enough;
 }
 
 static bool shares_network_with_init(struct procfs *proc)
@@ -278,69 +268,66 @@ static void ignore_change(const struct change *change, void *context)
     (void)context;
 }
 
-static void check_netlink(const struct patient *patient, struct finding *finding)
+static bool check_netlink(const struct check_context *context, struct finding *finding)
 {
     struct error error;
     struct connector *connector = connector_open(ignore_change, NULL, &error);
     connector_close(connector);
-    finding->ok = connector != NULL;
-    if (finding->ok) {
-        SAY(finding, "Netlink tells of new processes at once.");
-        return;
-    }
-    SAY(finding, "Since %s, papi, perf and proc miss short processes.", error.message);
-    finding->harmless = patient->working.bpf;
-    enum container container = patient->machine->container;
+    if (connector)
+        return PASS(finding, "Netlink reports new processes at once.");
+    finding->harmless = context->working.bpf;
+    enum container container = context->support->container;
     const char *risk = "the container sees the host's processes, and controls its network";
     if (container == CONTAINER_KUBERNETES)
-        FIX(finding, risk, "give the pod hostPID, hostNetwork and the capability NET_ADMIN");
+        SET_FIX(finding, risk, "give the pod hostPID, hostNetwork and the capability NET_ADMIN");
     else if (container)
-        FIX(finding, risk, "%s run --pid host --network host --cap-add NET_ADMIN ...",
-            container == CONTAINER_PODMAN ? "podman" : "docker");
-    else if (!shares_network_with_init(patient->proc))
-        FIX(finding, "pmctop runs as root", "sudo nsenter -t 1 -n %s", patient->program);
+        SET_FIX(finding, risk, "%s run --pid host --network host --cap-add NET_ADMIN ...",
+                container == CONTAINER_PODMAN ? "podman" : "docker");
+    else if (!shares_network_with_init(context->proc))
+        SET_FIX(finding, "pmctop runs as root", "sudo nsenter -t 1 -n %s", context->program);
     else
-        finding->fix = fix_for_privilege(patient->machine, patient->program, "NET_ADMIN");
+        finding->fix = fix_for_privilege(context->support, context->program, "NET_ADMIN");
+    return FAIL(finding, "Since %s, the papi, perf and proc engines miss short processes.",
+                error.message);
 }
 
-static void check_btf(const struct patient *patient, struct finding *finding)
+static bool check_btf(const struct check_context *context, struct finding *finding)
 {
-    finding->ok = access("/sys/kernel/btf/vmlinux", R_OK) == 0;
-    SAY(finding, finding->ok
-                     ? "The kernel describes its types, as the bpf engine needs."
-                     : "There is no /sys/kernel/btf/vmlinux, so the bpf engine cannot run. That "
-                       "takes a kernel with CONFIG_DEBUG_INFO_BTF, and in a container the host's "
-                       "/sys/kernel/btf.");
-    if (!finding->ok)
-        FIX(finding, "nothing", "%s --engine perf", patient->program);
+    if (access("/sys/kernel/btf/vmlinux", R_OK) == 0)
+        return PASS(finding,
+                    "The kernel has the type information (BTF) that the bpf engine needs.");
+    SET_FIX(finding, "nothing", "%s --engine perf", context->program);
+    return FAIL(
+        finding,
+        "There is no /sys/kernel/btf/vmlinux, so the bpf engine cannot run. It needs a kernel with "
+        "CONFIG_DEBUG_INFO_BTF, and in a container the host's /sys/kernel/btf.");
 }
 
-static void check_hidepid(const struct patient *patient, struct finding *finding)
+static bool check_hidepid(const struct check_context *context, struct finding *finding)
 {
-    finding->ok = !procfs_hides_processes(patient->proc);
-    SAY(finding,
-        finding->ok ? "/proc shows all users' processes." : "/proc hides other users' processes.");
-    if (!finding->ok)
-        FIX(finding, risk_of_showing_processes, "sudo mount -o remount,hidepid=0 /proc");
+    if (!procfs_hides_processes(context->proc))
+        return PASS(finding, "/proc shows all users' processes.");
+    SET_FIX(finding, risk_of_showing_processes, "sudo mount -o remount,hidepid=0 /proc");
+    return FAIL(finding, "/proc hides other users' processes.");
 }
 
-/* The path itself, since setcap takes no link and sudo has a PATH of its own. */
-static void find_program(struct patient *patient)
+/* Fixes need the real path, since setcap refuses a symbolic link and sudo has its own PATH. */
+static void find_program(struct check_context *context)
 {
     char path[PATH_MAX] = "";
-    if (readlinkat(patient->proc->fd, "self/exe", path, sizeof path - 1) <= 0 ||
-        strchr(path, '\'') || strlen(path) + 3 > sizeof patient->program)
+    if (readlinkat(context->proc->fd, "self/exe", path, sizeof path - 1) <= 0 ||
+        strchr(path, '\'') || strlen(path) + 3 > sizeof context->program)
         text_copy(path, sizeof path, "pmctop");
     bool plain = !path[strcspn(path, " \t\n\"$&()*;<>?[\\]`{|}~#!")];
-    text_format(patient->program, sizeof patient->program, plain ? "%s" : "'%s'", path);
+    text_format(context->program, sizeof context->program, plain ? "%s" : "'%s'", path);
 }
 
-void diagnosis_run(struct diagnosis *diagnosis, const struct pmu_support *machine,
+void diagnosis_run(struct diagnosis *diagnosis, const struct pmu_support *support,
                    struct procfs *proc, struct working_engines working)
 {
     static const struct {
         const char *topic;
-        void (*check)(const struct patient *patient, struct finding *finding);
+        bool (*check)(const struct check_context *context, struct finding *finding);
     } checks[] = {
         {"pmu", check_pmu},           {"seccomp", check_seccomp},
         {"paranoid", check_paranoid}, {"capabilities", check_capabilities},
@@ -349,17 +336,16 @@ void diagnosis_run(struct diagnosis *diagnosis, const struct pmu_support *machin
         {"netlink", check_netlink},   {"btf", check_btf},
         {"hidepid", check_hidepid},
     };
-    struct patient patient = {machine, proc, working, ""};
-    find_program(&patient);
+    struct check_context context = {support, proc, working, ""};
+    find_program(&context);
     diagnosis->length = 0;
-    /* A check that does not apply says nothing. */
+    /* A check that does not apply sets no text, and is left out. */
     for (size_t i = 0; i < COUNT_OF(checks); i++) {
         struct finding *finding = &diagnosis->findings[diagnosis->length];
         *finding = (struct finding){.topic = checks[i].topic};
-        checks[i].check(&patient, finding);
-        finding->harmless &= !finding->ok;
-        if (finding->fix.on_host && machine->container)
-            text_append(finding->text, sizeof finding->text, " The fix goes on the host.");
+        finding->ok = checks[i].check(&context, finding);
+        if (finding->fix.on_host && support->container)
+            text_append(finding->text, sizeof finding->text, " Apply the fix on the host.");
         diagnosis->length += finding->text[0] != '\0';
     }
 }

@@ -1,4 +1,4 @@
-/* What stands between this user and counters, found by trying; each with its fix. */
+/* The checks of `pmctop doctor`. Each looks for one obstacle to counting, and gives its fix. */
 #pragma once
 
 #include "collect/permission_fixes.h"
@@ -8,7 +8,7 @@ enum { FINDINGS_MAX = 12 };
 struct finding {
     const char *topic;
     bool ok;
-    bool harmless; /* it is not ok, but the engine that pmctop would use does not need it */
+    bool harmless; /* the check failed, but the engine that pmctop would use is unaffected */
     char text[2 * NOTICE_SIZE];
     struct fix fix; /* its command is empty if there is none */
 };
@@ -18,13 +18,13 @@ struct diagnosis {
     struct finding findings[FINDINGS_MAX];
 };
 
-/* What trying the engines has shown. */
+/* Which engines started when doctor tried them. */
 struct working_engines {
     bool bpf;
     bool papi;
     bool perf;
 };
 
-/* It leaves PAPI stopped. */
-void diagnosis_run(struct diagnosis *diagnosis, const struct pmu_support *machine,
+/* Runs every check that applies to this machine. Leaves PAPI stopped. */
+void diagnosis_run(struct diagnosis *diagnosis, const struct pmu_support *support,
                    struct procfs *proc, struct working_engines working);

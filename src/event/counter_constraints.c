@@ -4,8 +4,8 @@
 
 enum { COUNTERS_MAX = 64, FIXED_SHIFT = 32 };
 
-/* The counters that can take it: the general ones in the low half, and the fixed ones above. */
-static uint64_t choices_of(const struct encoding *encoding, struct constraint counters)
+/* Returns a mask with the general counters in its low half and the fixed counters above. */
+static uint64_t allowed_counters(const struct encoding *encoding, struct constraint counters)
 {
     struct constraint own = encoding->constraint;
     if (!own.general && !own.fixed)
@@ -19,37 +19,38 @@ static uint64_t choices_of(const struct encoding *encoding, struct constraint co
     return (uint64_t)(own.fixed & counters.fixed) << FIXED_SHIFT | (own.general & counters.general);
 }
 
-/* Finds a counter for an event, moving others to make room: Kuhn's augmenting path. */
+/* Finds a counter for an event, moving other events if need be (Kuhn's bipartite matching). */
 /* NOLINTNEXTLINE(misc-no-recursion): each level visits another of 64 counters */
-static bool seat(const uint64_t *choices, int event, int *holders, uint64_t *visited)
+static bool assign_counter(const uint64_t *allowed, int event, int *assigned, uint64_t *visited)
 {
     for (int counter = 0; counter < COUNTERS_MAX; counter++) {
         uint64_t bit = UINT64_C(1) << counter;
-        if (!(choices[event] & bit) || *visited & bit)
+        if (!(allowed[event] & bit) || *visited & bit)
             continue;
         *visited |= bit;
-        if (holders[counter] < 0 || seat(choices, holders[counter], holders, visited)) {
-            holders[counter] = event;
+        if (assigned[counter] < 0 ||
+            assign_counter(allowed, assigned[counter], assigned, visited)) {
+            assigned[counter] = event;
             return true;
         }
     }
     return false;
 }
 
-/* Events share an extra register if they want the same value in it. */
-static bool extras_hold(const struct encoding *const *encodings, size_t length, size_t index)
+/* An extra register comes at most in a pair. Events with the same config1 can share one. */
+static bool extra_regs_suffice(const struct encoding *const *encodings, size_t length, size_t index)
 {
-    uint32_t extra = encodings[index]->constraint.extra;
+    uint32_t extra = encodings[index]->constraint.extra_reg;
     size_t values = 0;
     size_t values_in_first = 0;
     for (size_t i = 0; extra && i < length; i++) {
-        bool is_new = encodings[i]->constraint.extra == extra;
-        bool is_new_in_first = is_new && !encodings[i]->constraint.two_extras;
+        bool is_new = encodings[i]->constraint.extra_reg == extra;
+        bool is_new_in_first = is_new && !encodings[i]->constraint.has_second_reg;
         for (size_t j = 0; j < i; j++) {
-            bool same = encodings[j]->constraint.extra == extra &&
+            bool same = encodings[j]->constraint.extra_reg == extra &&
                         encodings[j]->config1 == encodings[i]->config1;
             is_new &= !same;
-            is_new_in_first &= !same || encodings[j]->constraint.two_extras;
+            is_new_in_first &= !same || encodings[j]->constraint.has_second_reg;
         }
         values += is_new;
         values_in_first += is_new_in_first;
@@ -57,21 +58,21 @@ static bool extras_hold(const struct encoding *const *encodings, size_t length, 
     return values <= 2 && values_in_first <= 1;
 }
 
-bool constraints_hold(const struct encoding *const *encodings, size_t length,
-                      struct constraint counters, bool watchdog)
+bool counter_constraints_hold(const struct encoding *const *encodings, size_t length,
+                              struct constraint counters, bool watchdog)
 {
     static const struct encoding cycles = {PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES};
-    uint64_t choices[COUNTERS_MAX];
-    int holders[COUNTERS_MAX];
+    uint64_t allowed[COUNTERS_MAX];
+    int assigned[COUNTERS_MAX];
     if (length + watchdog > COUNTERS_MAX)
         return false;
     for (int counter = 0; counter < COUNTERS_MAX; counter++)
-        holders[counter] = -1;
+        assigned[counter] = -1;
     for (size_t i = 0; i < length + watchdog; i++) {
         uint64_t visited = 0;
-        choices[i] = choices_of(i < length ? encodings[i] : &cycles, counters);
-        if (!seat(choices, (int)i, holders, &visited) ||
-            (i < length && !extras_hold(encodings, length, i)))
+        allowed[i] = allowed_counters(i < length ? encodings[i] : &cycles, counters);
+        if (!assign_counter(allowed, (int)i, assigned, &visited) ||
+            (i < length && !extra_regs_suffice(encodings, length, i)))
             return false;
     }
     return true;

@@ -1,11 +1,11 @@
-/* Whether events can have a PMU's counters at the same time, going by an event file. */
+/* Decides from an event file's constraints whether events can be counted at the same time. */
 #pragma once
 
 #include "event/encoding.h"
 
 /*
- * `counters` has those that exist. `watchdog` adds the NMI watchdog's event, which counts cycles.
- * A generic event is taken to fit any general counter, and its own fixed one.
+ * `counters` has the counters that the PMU has. `watchdog` adds the NMI watchdog's cycles event. A
+ * generic event is assumed to fit any general counter, and its own fixed counter.
  */
-bool constraints_hold(const struct encoding *const *encodings, size_t length,
-                      struct constraint counters, bool watchdog);
+bool counter_constraints_hold(const struct encoding *const *encodings, size_t length,
+                              struct constraint counters, bool watchdog);

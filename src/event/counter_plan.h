@@ -1,4 +1,4 @@
-/* Which counters a run opens on a task, and which of them share a group. */
+/* Plans which counters to open on each task, and packs them into perf event groups. */
 #pragma once
 
 #include "event/event_set.h"
@@ -8,17 +8,17 @@ enum { SLOTS_MAX = 64 };
 /*
  * One counter. Events with the same encoding share a slot.
  *
- * Where the inputs of several ratios do not fit one group, the one that they have in common is
- * counted in each, and ties those groups together: see plan_fold.
+ * When the inputs of several ratios do not fit one group, their common input is duplicated in each
+ * group, and plan_fold uses the duplicates to bring the groups to the same scale.
  */
 struct slot {
     struct encoding encoding;
     size_t group;
-    size_t original; /* its own index, or that of the slot in an earlier group that it repeats */
+    size_t original; /* the index of the slot that this one duplicates, or else its own */
 };
 
 struct plan_event {
-    size_t term_count; /* 0 if the plan does not count it */
+    size_t term_count; /* 0 if the plan does not count the event */
     struct {
         size_t slot;
         int weight;
@@ -42,10 +42,10 @@ struct planner {
     /* Whether the PMU can count all of these at once. */
     bool (*fits)(const struct encoding *const *encodings, size_t length, const void *context);
     const void *context;
-    bool no_copies; /* the engine cannot keep groups apart, so copies would only take counters */
+    bool no_duplicates; /* the engine cannot keep groups apart, so duplicates are of no use */
 };
 
-/* Plans the events that have a bit in `wanted`. */
+/* Plans the counters for the events of `set` that are in `wanted`. */
 bool plan_make(struct plan *plan, const struct event_set *set, struct event_mask wanted,
                const struct planner *planner, struct error *error);
 
@@ -58,8 +58,8 @@ static inline bool plan_counts(const struct plan *plan, size_t event)
 }
 
 /*
- * Turns a count for each slot into a count for each event; not_attached where the plan has none.
- * A group with a copy is scaled so that the copy equals its original. So a ratio to that event is
- * the one that was measured within the group.
+ * Turns the counts of the slots into the counts of the events. An event outside the plan becomes
+ * not_attached. A group with a duplicate is scaled so that the duplicate equals its original. A
+ * ratio to that event is then the ratio that was measured within the group.
  */
 void plan_fold(const struct plan *plan, const struct count *slots, struct count *events);

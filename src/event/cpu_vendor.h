@@ -1,4 +1,4 @@
-/* Who made the CPU, as far as the meaning of its events depends on that. */
+/* Identifies the CPU's vendor and generation, where the meaning of an event depends on them. */
 #pragma once
 
 enum vendor {

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "event/generic_events.h"
-#include "util/text.h"
 
 /* Leaves room for the "_per_sec" of the event's column. */
 enum { KEY_MAX = NAME_SIZE - sizeof "_per_sec" - 2 };
@@ -51,7 +50,7 @@ static bool is_same(const struct event *a, const struct event *b)
     return same;
 }
 
-/* One level of a name that is bound is that level of what it is bound to. */
+/* If NAME is bound to EVENT, then NAME:u means EVENT:u, and likewise for :k. */
 static enum lookup look_up(const struct event_set *set, const char *name, struct event *event,
                            struct error *error)
 {
@@ -77,7 +76,7 @@ enum lookup event_set_require(struct event_set *set, const char *name, size_t *i
         enum lookup lookup = look_up(set, name, &event, error);
         if (lookup != LOOKUP_FOUND)
             return lookup;
-        /* A term name= is for -e. Here it could take the place of another event. */
+        /* Only -e may rename an event with the term name=. Here it could displace another event. */
         name_to_key(event.name, name);
         if (!append(set, &event, error))
             return LOOKUP_WRONG;
@@ -86,7 +85,7 @@ enum lookup event_set_require(struct event_set *set, const char *name, size_t *i
     return LOOKUP_FOUND;
 }
 
-/* With no `name`, it has its own. */
+/* If `name` is NULL, the event is named after `spec`. */
 static bool add(struct event_set *set, const char *name, const char *spec, struct error *error)
 {
     struct event event;
@@ -157,21 +156,21 @@ bool event_set_parse(struct event_set *set, const char *list, struct error *erro
     return any || error_usage(error, "the list of events is empty");
 }
 
-void event_set_count_together(struct event_set *set, struct event_mask events)
+void event_set_add_weak_group(struct event_set *set, struct event_mask events)
 {
     for (size_t i = 0; i < set->bond_count; i++)
-        if (event_mask_equal(set->bonds[i], events))
+        if (event_mask_equal(set->weak_groups[i], events))
             return;
-    if (set->bond_count < EVENT_GROUPS_MAX && event_mask_count(events) > 1)
-        set->bonds[set->bond_count++] = events;
+    if (set->bond_count < WEAK_GROUPS_MAX && event_mask_count(events) > 1)
+        set->weak_groups[set->bond_count++] = events;
 }
 
 void event_set_truncate(struct event_set *set, size_t length)
 {
     size_t kept = 0;
     for (size_t i = 0; i < set->bond_count; i++)
-        if (event_mask_next(set->bonds[i], length) == EVENTS_MAX)
-            set->bonds[kept++] = set->bonds[i];
+        if (event_mask_next(set->weak_groups[i], length) == EVENTS_MAX)
+            set->weak_groups[kept++] = set->weak_groups[i];
     set->bond_count = kept;
     set->length = length;
 }

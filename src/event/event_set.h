@@ -1,9 +1,9 @@
-/* The events of a run. */
+/* The set of events that a run counts: those of -e, and those that the columns need. */
 #pragma once
 
 #include "event/resolve.h"
 
-enum { EVENT_GROUPS_MAX = 128 };
+enum { WEAK_GROUPS_MAX = 128 };
 
 /* An event keeps its index, in the run and in every snapshot. */
 struct event_set {
@@ -11,15 +11,15 @@ struct event_set {
     size_t length;
     struct event events[EVENTS_MAX];
 
-    /* Sets of events that a formula compares, and that should be counted at the same time. */
+    /* As in perf, a weak group has events that share a group if they fit: a formula's inputs. */
     size_t bond_count;
-    struct event_mask bonds[EVENT_GROUPS_MAX];
+    struct event_mask weak_groups[WEAK_GROUPS_MAX];
 };
 
-/* A set with only task_clock. */
+/* Makes a set that has only task_clock. */
 void event_set_init(struct event_set *set, const struct resolver *resolver);
 
-/* The index of an event, by its name or the spelling that it was named after; or -1. */
+/* Returns the index of an event, given its name or the spelling that it is named after, or -1. */
 int event_set_find(const struct event_set *set, const char *name);
 
 /* Finds an event, or adds it under its own name. */
@@ -29,13 +29,13 @@ enum lookup event_set_require(struct event_set *set, const char *name, size_t *i
 /* Adds a list of EVENT and NAME=EVENT, as given to -e. */
 bool event_set_parse(struct event_set *set, const char *list, struct error *error);
 
-void event_set_count_together(struct event_set *set, struct event_mask events);
+void event_set_add_weak_group(struct event_set *set, struct event_mask events);
 
-/* Takes out the events from this index on, and their bonds. */
+/* Removes the events from index `length` on, and the weak groups that have any of them. */
 void event_set_truncate(struct event_set *set, size_t length);
 
 /* Whether each of these events can be counted. */
 bool event_set_opens(const struct event_set *set, struct event_mask events);
 
-/* As text_next_item, but a separator between slashes, as in cpu/a=1,b=2/, ends no item. */
+/* Like text_next_item, but ignores separators between slashes, as in cpu/a=1,b=2/. */
 size_t event_next_item(const char **list, const char *separators, char *item, size_t size);

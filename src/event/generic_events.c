@@ -3,7 +3,6 @@
 #include <linux/perf_event.h>
 
 #include "event/cpu_vendor.h"
-#include "util/text.h"
 
 #define HARDWARE(id) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id, USAGE_NONE
 #define SOFTWARE(id, usage) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id, usage
@@ -78,7 +77,7 @@ static const struct generic {
 
 static void encode(const struct generic *generic, struct encoding *encoding)
 {
-    /* Of our names, libpfm4 lacks only llc_misses. */
+    /* libpfm4 knows every name in the table except llc_misses. */
     bool renamed = generic->type == PERF_TYPE_HW_CACHE && generic->perf_name;
     char name[NAME_SIZE];
     name_with_dashes(name, renamed ? generic->perf_name : generic->name);
@@ -90,24 +89,18 @@ static void encode(const struct generic *generic, struct encoding *encoding)
     text_format(encoding->native, sizeof encoding->native, "perf::%s", name);
 }
 
-static const struct generic *find(const char *name)
-{
-    for (const struct generic *g = generics; g < generics + COUNT_OF(generics); g++)
-        if (name_equal(g->name, name) || (g->perf_name && name_equal(g->perf_name, name)))
-            return g;
-    return NULL;
-}
-
 bool generic_resolve(const char *name, struct event *event)
 {
-    const struct generic *generic = find(name);
-    if (!generic)
-        return false;
-    event->usage = generic->usage;
-    text_copy(event->help, sizeof event->help, generic->help);
-    if (generic->type != PERF_TYPE_MAX)
-        encode(generic, event_single(event));
-    return true;
+    for (const struct generic *g = generics; g < generics + COUNT_OF(generics); g++) {
+        if (!name_equal(g->name, name) && !(g->perf_name && name_equal(g->perf_name, name)))
+            continue;
+        event->usage = g->usage;
+        text_copy(event->help, sizeof event->help, g->help);
+        if (g->type != PERF_TYPE_MAX)
+            encode(g, event_use_one_counter(event));
+        return true;
+    }
+    return false;
 }
 
 void generic_list(const struct lister *lister)
@@ -116,18 +109,16 @@ void generic_list(const struct lister *lister)
         lister->take(lister->context, generics[i].name, "generic", generics[i].help);
 }
 
-/* What the kernel's driver for this CPU maps cache-misses and cache-references to. */
+/* The cache to which the kernel's driver for this CPU maps cache-misses and cache-references. */
 static const char *default_cache_level(void)
 {
-#if defined(__x86_64__) || defined(__i386__)
+#if defined(__aarch64__) || defined(__arm__) || defined(__powerpc64__)
+    return "L1D";
+#else
     enum vendor vendor = vendor_find();
     if (vendor == VENDOR_OTHER)
         return "";
     return vendor == VENDOR_INTEL ? "LLC" : "L2";
-#elif defined(__aarch64__) || defined(__arm__) || defined(__powerpc64__)
-    return "L1D";
-#else
-    return "";
 #endif
 }
 

@@ -1,15 +1,12 @@
 /* The kernel's generic events, which have the same names on every CPU. */
 #pragma once
 
-#include "event/encoding.h"
+#include "event/event.h"
 
-/* Fills in the terms, the usage field and the help of `event`. False for an unknown name. */
+/* Fills in the terms, usage field and help of `event`. Returns false for an unknown name. */
 bool generic_resolve(const char *name, struct event *event);
 
 void generic_list(const struct lister *lister);
 
-/*
- * The cache that `encoding` watches on this CPU, or "" if it is no generic cache event, or if the
- * CPU's mapping is not known.
- */
+/* Returns the cache level that a generic cache event counts on this CPU, or "" if it is unknown. */
 const char *generic_cache_level(const struct encoding *encoding);

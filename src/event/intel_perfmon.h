@@ -1,8 +1,7 @@
-/* Intel's event files, from github.com/intel/perfmon, for CPUs newer than the libraries. */
+/* Reads Intel's event files (github.com/intel/perfmon), for CPUs newer than libpfm4 and PAPI. */
 #pragma once
 
-#include "event/encoding.h"
-#include "util/error.h"
+#include "event/event.h"
 
 enum { PERFMON_BYTES_MAX = 16 << 20 };
 
@@ -15,20 +14,20 @@ struct perfmon_event {
     bool uncore;
 };
 
-/* All zeros is no file. */
+/* The events of one file. A zeroed structure is valid, and has no events. */
 struct perfmon {
     size_t length;
     struct perfmon_event *events;
-    struct constraint counters; /* all that its events name */
+    struct constraint counters; /* every counter that any of the events names */
 };
 
 /*
- * Reads either shape: an array of events, or an object with "Events". Without `smt`, a core has
- * more counters. Free it after a failure too.
+ * Reads a JSON array of events, or an object with such an array under "Events". Without `smt`, a
+ * core has more counters. Call perfmon_free after a failure too.
  */
 bool perfmon_load(struct perfmon *file, const char *path, bool smt, struct error *error);
 void perfmon_free(struct perfmon *file);
 
-/* By its name, in which `:` may stand for `.`. Returns false if the file has no such event. */
+/* Finds an event by its name, in which `:` may stand for `.`. Returns false if there is none. */
 bool perfmon_resolve(const struct perfmon *file, const char *name, struct event *event);
 void perfmon_list(const struct perfmon *file, const struct lister *lister);

@@ -3,9 +3,7 @@
 #include <perfmon/pfmlib_perf_event.h>
 #include <string.h>
 
-#include "util/text.h"
-
-static bool describe(int index, pfm_event_info_t *event, pfm_pmu_info_t *pmu)
+static bool get_event_info(int index, pfm_event_info_t *event, pfm_pmu_info_t *pmu)
 {
     *event = (pfm_event_info_t){.size = sizeof *event};
     *pmu = (pfm_pmu_info_t){.size = sizeof *pmu};
@@ -32,8 +30,8 @@ static void list_event(const pfm_event_info_t *event, const char *prefix,
         lister->take(lister->context, name, "libpfm4", event->desc);
 }
 
-/* The event may exist, with a mask or a modifier that is wrong or missing. */
-static enum lookup explain(const char *name, int status, struct error *error)
+/* Tells an unknown event from a known event whose umask or modifier is wrong or missing. */
+static enum lookup explain_failure(const char *name, int status, struct error *error)
 {
     char base[SPEC_SIZE];
     const char *pmu_end = strstr(name, "::");
@@ -41,39 +39,35 @@ static enum lookup explain(const char *name, int status, struct error *error)
     text_copy(base, MIN(skip + strcspn(name + skip, ":.") + 1, sizeof base), name);
     pfm_event_info_t event;
     pfm_pmu_info_t pmu;
-    if (status == PFM_ERR_NOTFOUND || !describe(pfm_find_event(base), &event, &pmu))
+    if (status == PFM_ERR_NOTFOUND || !get_event_info(pfm_find_event(base), &event, &pmu))
         return LOOKUP_UNKNOWN;
     struct nearest nearest = {.typed = name + skip};
-    list_event(&event, "", &(struct lister){lister_offer, &nearest});
-    error_usage(error, "%s%s", pfm_strerror(status), nearest_advice(&nearest));
-    return LOOKUP_WRONG;
+    list_event(&event, "", &(struct lister){lister_offer_nearest, &nearest});
+    return lookup_invalid(error, "%s%s", pfm_strerror(status), nearest_advice(&nearest));
 }
 
-enum lookup pfm_resolve(const char *name, struct event *event, struct error *error)
+enum lookup libpfm_resolve(const char *name, struct event *event, struct error *error)
 {
     struct perf_event_attr attr = {0};
     pfm_perf_encode_arg_t argument = {.attr = &attr, .size = sizeof argument};
-    /* libpfm4 would stop at a comma, and say nothing of the rest. */
+    /* libpfm4 would stop at a comma, and silently ignore the rest. */
     if (pfm_initialize() != PFM_SUCCESS || strchr(name, ','))
         return LOOKUP_UNKNOWN;
     int status = pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &argument);
     pfm_event_info_t info;
     pfm_pmu_info_t pmu;
-    if (status != PFM_SUCCESS || !describe(argument.idx, &info, &pmu))
-        return explain(name, status, error);
+    if (status != PFM_SUCCESS || !get_event_info(argument.idx, &info, &pmu))
+        return explain_failure(name, status, error);
     /* libpfm4 takes any word of r and hex letters, such as "ref", for a raw code. */
     if (info.pmu == PFM_PMU_PERF_EVENT_RAW && !strpbrk(name, "0123456789"))
         return LOOKUP_UNKNOWN;
 
-    if (attr.exclude_kernel && attr.exclude_user) {
-        error_usage(error, "it leaves out both the user's and the kernel's level");
-        return LOOKUP_WRONG;
-    }
-    if (strcasestr(name, ":mg") || attr.exclude_host) {
-        error_usage(error, "pmctop counts no virtual machine's work, so it takes no :mg or :mh");
-        return LOOKUP_WRONG;
-    }
-    struct encoding *encoding = event_single(event);
+    if (attr.exclude_kernel && attr.exclude_user)
+        return lookup_invalid(error, "it leaves out both user level and kernel level");
+    if (strcasestr(name, ":mg") || attr.exclude_host)
+        return lookup_invalid(error,
+                              "pmctop does not count inside guests, so it rejects :mg and :mh");
+    struct encoding *encoding = event_use_one_counter(event);
     *encoding =
         (struct encoding){attr.type, attr.config, attr.config1, attr.config2, .for_papi = true};
     encoding->hardware = pmu.type == PFM_PMU_TYPE_CORE || attr.type == PERF_TYPE_HARDWARE ||
@@ -83,11 +77,11 @@ enum lookup pfm_resolve(const char *name, struct event *event, struct error *err
     text_copy(encoding->native, sizeof encoding->native, name);
     text_copy(event->help, sizeof event->help, info.desc);
     if (pmu.type == PFM_PMU_TYPE_UNCORE)
-        event_obstruct(event, OBSTACLE_UNCORE);
+        event_mark_unsupported(event, REASON_UNCORE);
     return LOOKUP_FOUND;
 }
 
-static bool next_core(pfm_pmu_info_t *pmu, int *id)
+static bool next_core_pmu(pfm_pmu_info_t *pmu, int *id)
 {
     while (pfm_initialize() == PFM_SUCCESS && *id < PFM_PMU_MAX) {
         *pmu = (pfm_pmu_info_t){.size = sizeof *pmu};
@@ -98,26 +92,26 @@ static bool next_core(pfm_pmu_info_t *pmu, int *id)
     return false;
 }
 
-void pfm_list(const struct lister *lister)
+void libpfm_list(const struct lister *lister)
 {
     pfm_pmu_info_t pmu;
     int cores = 0;
-    for (int id = 0; next_core(&pmu, &id);)
+    for (int id = 0; next_core_pmu(&pmu, &id);)
         cores++;
-    for (int id = 0; next_core(&pmu, &id);) {
+    for (int id = 0; next_core_pmu(&pmu, &id);) {
         char prefix[NAME_SIZE];
         pfm_event_info_t event;
-        pfm_pmu_info_t same;
+        pfm_pmu_info_t unused;
         text_format(prefix, sizeof prefix, cores > 1 ? "%s::" : "%.0s", pmu.name);
-        for (int index = pmu.first_event; describe(index, &event, &same);
+        for (int index = pmu.first_event; get_event_info(index, &event, &unused);
              index = pfm_get_event_next(index))
             list_event(&event, prefix, lister);
     }
 }
 
-const char *pfm_core_name(void)
+const char *libpfm_core_name(void)
 {
     pfm_pmu_info_t pmu;
     int id = 0;
-    return next_core(&pmu, &id) ? pmu.name : NULL;
+    return next_core_pmu(&pmu, &id) ? pmu.name : NULL;
 }

@@ -1,13 +1,12 @@
-/* libpfm4's names, with their masks and modifiers. See preset.h on threads. */
+/* Resolves libpfm4's event names. Call it only on the main thread: see papi_presets.h. */
 #pragma once
 
-#include "event/encoding.h"
-#include "util/error.h"
+#include "event/event.h"
 
-enum lookup pfm_resolve(const char *name, struct event *event, struct error *error);
+enum lookup libpfm_resolve(const char *name, struct event *event, struct error *error);
 
-/* The events of the cores, with each of their masks. */
-void pfm_list(const struct lister *lister);
+/* Lists the events of the core PMUs, once for each umask. */
+void libpfm_list(const struct lister *lister);
 
-/* The name of the cores' table, or NULL if libpfm4 does not know this CPU. */
-const char *pfm_core_name(void);
+/* Returns the name of libpfm4's table for the cores, or NULL if it does not know this CPU. */
+const char *libpfm_core_name(void);

@@ -8,7 +8,6 @@
 #include <string.h>
 
 #include "event/libpfm.h"
-#include "util/text.h"
 
 enum { CPU_COMPONENT = 0 };
 
@@ -17,9 +16,8 @@ static bool start_library(struct error *error)
     if (PAPI_is_initialized())
         return true;
     int status = PAPI_library_init(PAPI_VER_CURRENT);
-    if (status == PAPI_VER_CURRENT)
-        return true;
-    return error_fail(error, "PAPI did not start: %s",
+    return status == PAPI_VER_CURRENT ||
+           error_fail(error, "PAPI did not start: %s",
                       status > 0 ? "it is another version than pmctop was built with"
                                  : PAPI_strerror(status));
 }
@@ -46,7 +44,7 @@ void preset_stop_papi(void)
     pfm_terminate();
 }
 
-bool preset_is_name(const char *name)
+bool papi_preset_is_name(const char *name)
 {
     char normal[NAME_SIZE];
     name_normalize(normal, name);
@@ -80,7 +78,7 @@ static double evaluate(const char *postfix, const double *natives, size_t count)
     return depth == 1 ? stack[0] : NAN;
 }
 
-/* Reads each weight off a unit vector, then checks at another point that the formula is linear. */
+/* Gets each weight by setting one input to 1, then checks at another point that this is a sum. */
 static bool postfix_weights(const char *postfix, size_t count, int *weights)
 {
     double point[TERMS_MAX] = {0};
@@ -98,7 +96,7 @@ static bool postfix_weights(const char *postfix, size_t count, int *weights)
     return fabs(evaluate(postfix, point, count) - expected) < 1e-9;
 }
 
-bool preset_weights(const char *derived, const char *postfix, size_t count, int *weights)
+bool papi_preset_weights(const char *derived, const char *postfix, size_t count, int *weights)
 {
     if (count == 0 || count > TERMS_MAX)
         return false;
@@ -118,8 +116,8 @@ static bool next_preset(unsigned *index, PAPI_event_info_t *info)
     return false;
 }
 
-static bool take_terms(const PAPI_event_info_t *info, bool hybrid, struct event *event,
-                       struct error *error)
+static bool encode_preset(const PAPI_event_info_t *info, bool hybrid, struct event *event,
+                          struct error *error)
 {
     int weights[TERMS_MAX] = {0};
     if (!preset_start_papi(error))
@@ -128,11 +126,11 @@ static bool take_terms(const PAPI_event_info_t *info, bool hybrid, struct event 
         return error_fail(error, "a preset would count on only one of this CPU's kinds of core");
     if (info->count == 0)
         return error_fail(error, "PAPI does not define it for this CPU");
-    if (!preset_weights(info->derived, info->postfix, info->count, weights))
+    if (!papi_preset_weights(info->derived, info->postfix, info->count, weights))
         return error_fail(error, "on this CPU it is not a sum of at most %d counters", TERMS_MAX);
     for (size_t i = 0; i < info->count; i++) {
         struct event native = {0};
-        if (pfm_resolve(info->name[i], &native, error) != LOOKUP_FOUND)
+        if (libpfm_resolve(info->name[i], &native, error) != LOOKUP_FOUND)
             return error_fail(error, "libpfm4 cannot encode %s", info->name[i]);
         event->terms[i] = (struct term){native.terms[0].encoding, weights[i]};
     }
@@ -140,7 +138,8 @@ static bool take_terms(const PAPI_event_info_t *info, bool hybrid, struct event 
     return true;
 }
 
-enum lookup preset_resolve(const char *name, bool hybrid, struct event *event, struct error *error)
+enum lookup papi_preset_resolve(const char *name, bool hybrid, struct event *event,
+                                struct error *error)
 {
     PAPI_event_info_t info;
     struct error failure = {.message = "PAPI has no presets here"};
@@ -150,19 +149,17 @@ enum lookup preset_resolve(const char *name, bool hybrid, struct event *event, s
         if (!name_equal(info.symbol, name))
             continue;
         text_copy(event->help, sizeof event->help, info.long_descr);
-        if (!take_terms(&info, hybrid, event, &failure))
-            event_obstruct(event, failure.message);
+        if (!encode_preset(&info, hybrid, event, &failure))
+            event_mark_unsupported(event, failure.message);
         return LOOKUP_FOUND;
     }
-    if (nearest.length == 0) {
-        event_obstruct(event, failure.message);
-        return LOOKUP_FOUND;
-    }
-    error_usage(error, "PAPI has no such preset%s", nearest_advice(&nearest));
-    return LOOKUP_WRONG;
+    if (nearest.length > 0)
+        return lookup_invalid(error, "PAPI has no such preset%s", nearest_advice(&nearest));
+    event_mark_unsupported(event, failure.message);
+    return LOOKUP_FOUND;
 }
 
-void preset_list(const struct lister *lister)
+void papi_preset_list(const struct lister *lister)
 {
     PAPI_event_info_t info;
     struct error ignored;

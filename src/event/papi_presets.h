@@ -1,29 +1,30 @@
 /*
- * PAPI's start and end, and its presets, such as PAPI_L2_DCM. PAPI and libpfm4 keep their state
- * for one thread. So the main thread resolves all names, and stops both, before the sampler's
- * starts.
+ * Starts and stops PAPI, and resolves its preset events, such as PAPI_L2_DCM.
+ *
+ * PAPI and libpfm4 keep their state for a single thread. So the main thread resolves all names and
+ * stops both libraries before the sampler's thread starts.
  */
 #pragma once
 
-#include "event/encoding.h"
-#include "util/error.h"
+#include "event/event.h"
 
 /* Starts PAPI if it has not started. Fails with PAPI's reason if it cannot count here. */
 bool preset_start_papi(struct error *error);
 
-/* Stops libpfm4 too. */
+/* Stops both PAPI and libpfm4. */
 void preset_stop_papi(void);
 
-bool preset_is_name(const char *name);
+bool papi_preset_is_name(const char *name);
 
-/* One that PAPI knows but cannot count here has an obstacle. */
-enum lookup preset_resolve(const char *name, bool hybrid, struct event *event, struct error *error);
+/* A preset that PAPI knows but cannot count here is found, and marked as unsupported. */
+enum lookup papi_preset_resolve(const char *name, bool hybrid, struct event *event,
+                                struct error *error);
 
-/* The presets that PAPI defines for this CPU. */
-void preset_list(const struct lister *lister);
+/* Lists the presets that PAPI defines for this CPU. */
+void papi_preset_list(const struct lister *lister);
 
 /*
- * The weight of each of `count` native events in a preset, from PAPI's `derived` and `postfix`
- * fields. Returns false if the preset is not a sum with whole weights, as a rate is not.
+ * Finds the weight of each of a preset's `count` native events, from PAPI's `derived` and `postfix`
+ * fields. Returns false if the preset is not a sum with integer weights, such as a rate.
  */
-bool preset_weights(const char *derived, const char *postfix, size_t count, int *weights);
+bool papi_preset_weights(const char *derived, const char *postfix, size_t count, int *weights);

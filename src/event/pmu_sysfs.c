@@ -9,13 +9,13 @@
 #include "util/file.h"
 #include "util/text.h"
 
-bool sysfs_check(const struct sysfs *sysfs, struct error *error)
+bool pmu_sysfs_check(const struct pmu_sysfs *sysfs, struct error *error)
 {
     return error_pass(error, &sysfs->shortage);
 }
 
-bool sysfs_read(struct sysfs *sysfs, const char *pmu, const char *folder, const char *file,
-                char *text, size_t size)
+bool pmu_sysfs_read(struct pmu_sysfs *sysfs, const char *pmu, const char *folder, const char *file,
+                    char *text, size_t size)
 {
     char path[PATH_MAX];
     text_format(path, sizeof path, "%s/%s/%s/%s", sysfs->devices, pmu, folder, file);
@@ -25,11 +25,11 @@ bool sysfs_read(struct sysfs *sysfs, const char *pmu, const char *folder, const 
     return true;
 }
 
-bool sysfs_read_type(struct sysfs *sysfs, const char *pmu, uint32_t *type)
+bool pmu_sysfs_read_type(struct pmu_sysfs *sysfs, const char *pmu, uint32_t *type)
 {
     char text[16];
     uint64_t number;
-    if (!sysfs_read(sysfs, pmu, ".", "type", text, sizeof text) ||
+    if (!pmu_sysfs_read(sysfs, pmu, ".", "type", text, sizeof text) ||
         !text_to_unsigned(text, UINT32_MAX, &number))
         return false;
     *type = (uint32_t)number;
@@ -41,7 +41,7 @@ static int is_listed(const struct dirent *entry)
     return entry->d_name[0] != '.';
 }
 
-struct folder sysfs_list(struct sysfs *sysfs, const char *pmu, const char *folder)
+struct dir_list pmu_sysfs_list(struct pmu_sysfs *sysfs, const char *pmu, const char *folder)
 {
     char path[PATH_MAX];
     struct dirent **entries = NULL;
@@ -49,17 +49,17 @@ struct folder sysfs_list(struct sysfs *sysfs, const char *pmu, const char *folde
     int length = scandir(path, &entries, is_listed, alphasort);
     if (length < 0 && error_is_shortage(errno))
         error_system(&sysfs->shortage, "cannot list %s", path);
-    return (struct folder){entries, MAX(length, 0)};
+    return (struct dir_list){entries, MAX(length, 0)};
 }
 
-void folder_free(struct folder folder)
+void pmu_sysfs_free_list(struct dir_list folder)
 {
     while (folder.length > 0)
         free(folder.entries[--folder.length]);
     free(folder.entries);
 }
 
-bool sysfs_next_range(const char **list, unsigned long *first, unsigned long *last)
+bool pmu_sysfs_next_range(const char **list, unsigned long *first, unsigned long *last)
 {
     char *end;
     *first = *last = strtoul(*list, &end, 10);

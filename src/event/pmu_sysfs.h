@@ -1,4 +1,4 @@
-/* Reads the folders in which the kernel describes its PMUs. */
+/* Reads the sysfs folders in which the kernel describes its PMUs. */
 #pragma once
 
 #include <dirent.h>
@@ -9,30 +9,30 @@
 #define PMU_DEVICES "/sys/bus/event_source/devices"
 
 /*
- * Most files are optional, so one that cannot be read is taken to be absent. A failure that says
- * nothing of the file is kept for sysfs_check. Set `devices`, and zero the rest.
+ * Most files are optional, so an unreadable file counts as absent. A lack of descriptors or memory
+ * proves nothing about a file, and is kept for pmu_sysfs_check. Set `devices`, and zero the rest.
  */
-struct sysfs {
+struct pmu_sysfs {
     const char *devices;
     struct error shortage;
 };
 
-/* Whether all that was read so far can be believed. */
-bool sysfs_check(const struct sysfs *sysfs, struct error *error);
+/* Fails if any read so far has failed for a lack of descriptors or memory. */
+bool pmu_sysfs_check(const struct pmu_sysfs *sysfs, struct error *error);
 
-/* The first line of PMU/FOLDER/FILE. A folder of "." is the PMU's own. */
-bool sysfs_read(struct sysfs *sysfs, const char *pmu, const char *folder, const char *file,
-                char *text, size_t size);
-bool sysfs_read_type(struct sysfs *sysfs, const char *pmu, uint32_t *type);
+/* Reads the first line of PMU/FOLDER/FILE. The folder "." is the PMU's own folder. */
+bool pmu_sysfs_read(struct pmu_sysfs *sysfs, const char *pmu, const char *folder, const char *file,
+                    char *text, size_t size);
+bool pmu_sysfs_read_type(struct pmu_sysfs *sysfs, const char *pmu, uint32_t *type);
 
-struct folder {
+struct dir_list {
     struct dirent **entries;
     int length;
 };
 
-/* The names in PMU/FOLDER, in order. With "." for both, those of the PMUs. */
-struct folder sysfs_list(struct sysfs *sysfs, const char *pmu, const char *folder);
-void folder_free(struct folder folder);
+/* Lists PMU/FOLDER in alphabetical order. With "." for both, it lists the PMUs. */
+struct dir_list pmu_sysfs_list(struct pmu_sysfs *sysfs, const char *pmu, const char *folder);
+void pmu_sysfs_free_list(struct dir_list folder);
 
-/* Takes the next "3" or "0-7" of a list, as the kernel writes those of CPUs and of bits. */
-bool sysfs_next_range(const char **list, unsigned long *first, unsigned long *last);
+/* Parses the next "3" or "0-7" of a list of CPUs or of bits, and moves `*list` past it. */
+bool pmu_sysfs_next_range(const char **list, unsigned long *first, unsigned long *last);

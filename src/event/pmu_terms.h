@@ -1,18 +1,18 @@
-/* perf's pmu/term=value/ form of an event. */
+/* Encodes events that are written in perf's PMU/TERM=VALUE/ form, from the PMU's sysfs files. */
 #pragma once
 
 #include "event/core_pmus.h"
-#include "event/encoding.h"
+#include "event/event.h"
 
 /*
- * Encodes the terms of "PMU/TERMS/": fields of its format, names of its events, config, config1,
- * config2, rHEX, and name, which sets the event's. On a hybrid CPU, "cpu" is every kind of core.
+ * Encodes "PMU/TERMS/". A term is a format field of the PMU, one of its named events, config,
+ * config1, config2, rHEX, or name=NAME. On a hybrid CPU, the PMU "cpu" means every kind of core.
  */
-bool pmu_encode(const struct cores *cores, const char *pmu, const char *terms, struct event *event,
-                struct error *error);
+bool pmu_terms_encode(const struct cores *cores, const char *pmu, const char *terms,
+                      struct event *event, struct error *error);
 
-/* An event that the cores' PMUs name in their "events" folder. */
-enum lookup pmu_resolve_alias(const struct cores *cores, const char *name, struct event *event,
-                              struct error *error);
+/* Resolves a bare name from the "events" folder of the core PMUs. */
+enum lookup pmu_terms_resolve_alias(const struct cores *cores, const char *name,
+                                    struct event *event, struct error *error);
 
-bool pmu_list(const struct cores *cores, const struct lister *lister, struct error *error);
+bool pmu_terms_list(const struct cores *cores, const struct lister *lister, struct error *error);

@@ -1,14 +1,14 @@
 #include "event/quirks.h"
 
-#include "event/pmu_terms.h"
-
 #include <linux/perf_event.h>
 #include <string.h>
 
-/* The event's code is in the low byte of a configuration, and its mask in the next. */
+#include "event/pmu_terms.h"
+
+/* The low byte of `config` is the event code, and the next byte is the umask. */
 enum { CODE = 0xff, CODE_AND_MASK = 0xffff };
 
-/* The kernel has three codes of 0, for fixed counters. libpfm4 4.13 gives some to other events. */
+/* Code 0 is valid for only three fixed-counter events, but libpfm4 4.13 gives it to others too. */
 static bool lacks_code(const struct encoding *encoding)
 {
     enum { INSTRUCTIONS = 0x100, REFERENCE_CYCLES = 0x300, SLOTS = 0x400 };
@@ -29,20 +29,20 @@ static bool has_term(const struct cores *cores, const char *term, struct event *
 {
     struct error ignored;
     *encoded = (struct event){0};
-    return pmu_encode(cores, "cpu", term, encoded, &ignored);
+    return pmu_terms_encode(cores, "cpu", term, encoded, &ignored);
 }
 
-static const char *on_intel(const struct cores *cores, const struct encoding *encoding)
+static const char *find_intel_quirk(const struct cores *cores, const struct encoding *encoding)
 {
     enum { LATENCY = 0x1cd, ATOM_LATENCY = 0x5d0, ANY_THREAD = 1 << 21 };
     enum { METRIC = 0x8000, METRIC_BITS = 0xf8ff };
     uint64_t code = encoding->config & CODE_AND_MASK;
     struct event unused;
-    /* On the first small cores, which have no such threshold, the same code counts divisions. */
+    /* The first Atom cores have no ldlat term, and there the same code counts divisions. */
     if ((code == LATENCY && has_term(cores, "ldlat", &unused)) ||
         (code == ATOM_LATENCY && encoding->config1))
         return "it counts only while it is sampled";
-    /* Inherited, it also takes a privilege without which the task could start no thread. */
+    /* An inherited AnyThread counter would also stop an unprivileged task from starting threads. */
     if (encoding->config & ANY_THREAD)
         return "it counts for a whole core, not for a task";
     if ((code & METRIC_BITS) == METRIC)
@@ -50,8 +50,10 @@ static const char *on_intel(const struct cores *cores, const struct encoding *en
     return encoding->for_papi && lacks_code(encoding) ? "libpfm4 has no valid code for it" : NULL;
 }
 
-/* Before Linux 6.9, every Zen got the first one's code for stalls, which the later ones lack. */
-static const char *on_later_zen(const struct cores *cores, const struct encoding *encoding)
+/*
+ * Before Linux 6.9, the stall events had Zen 1's codes on every Zen, though later Zens lack them.
+ */
+static const char *find_zen_quirk(const struct cores *cores, const struct encoding *encoding)
 {
     enum { FIRST_ZEN_STALLS = 0x87 };
     struct event mapped;
@@ -68,14 +70,14 @@ const char *quirks_find(const struct cores *cores, enum vendor vendor,
                         const struct encoding *encoding)
 {
     enum { LATENCY_REGISTER = 0x3f6 };
-    if (encoding->constraint.extra == LATENCY_REGISTER)
+    if (encoding->constraint.extra_reg == LATENCY_REGISTER)
         return "it counts only while it is sampled";
     if (cores->length == 0)
         return NULL;
     if (vendor == VENDOR_INTEL && encoding_is_raw(encoding))
-        return on_intel(cores, encoding);
+        return find_intel_quirk(cores, encoding);
     if (vendor == VENDOR_AMD_BEFORE_ZEN && encoding->type == PERF_TYPE_HW_CACHE &&
         (encoding->config & 0xff) == PERF_COUNT_HW_CACHE_LL)
         return "this kernel maps it to L2";
-    return vendor == VENDOR_AMD ? on_later_zen(cores, encoding) : NULL;
+    return vendor == VENDOR_AMD ? find_zen_quirk(cores, encoding) : NULL;
 }

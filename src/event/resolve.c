@@ -8,7 +8,6 @@
 #include "event/libpfm.h"
 #include "event/papi_presets.h"
 #include "event/quirks.h"
-#include "util/text.h"
 
 /* Cuts off ":u", ":k", ":uk" or ":u:k", or the same after a closing slash. Returns those levels. */
 static unsigned cut_levels(char *spec)
@@ -34,119 +33,109 @@ static void apply_levels(struct event *event, unsigned levels)
         event->terms[i].encoding.levels = levels;
     if (!levels && (event->term_count == 0 || !event->terms[0].encoding.levels))
         return;
-    /* The kernel's clocks open with such a flag, and ignore it. */
+    /* The kernel's clocks open with exclude_user or exclude_kernel, but ignore the flag. */
     const struct encoding *first = &event->terms[0].encoding;
     if (event_is_time(event) ||
         (first->type == PERF_TYPE_SOFTWARE && first->config <= PERF_COUNT_SW_TASK_CLOCK))
-        event_obstruct(event, "the kernel does not split a time by level");
+        event_mark_unsupported(event, "the kernel does not split a time by level");
     else
         event->usage = USAGE_NONE;
 }
 
-static bool take_raw(const char *name, struct event *event)
+static bool resolve_raw(const char *name, struct event *event)
 {
     size_t digits = name[0] == 'r' ? strspn(name + 1, "0123456789abcdefABCDEF") : 0;
-    /* Without a digit it is a word, such as the start of ref-cycles in a formula. */
+    /* Without a digit the name is a word, such as the "ref" of ref-cycles in a formula. */
     if (!strpbrk(name, "0123456789") || digits > 16 || name[1 + digits] || digits == 0)
         return false;
-    *event_single(event) =
+    *event_use_one_counter(event) =
         (struct encoding){PERF_TYPE_RAW, strtoull(name + 1, NULL, 16), .hardware = true};
     return true;
 }
 
-static bool take_from_file(const struct resolver *resolver, const char *name, struct event *event)
+static bool resolve_in_file(const struct resolver *resolver, const char *name, struct event *event)
 {
     if (!perfmon_resolve(&resolver->file, name, event))
         return false;
     if (resolver->vendor != VENDOR_INTEL && resolver->cores.length > 0)
-        event_obstruct(event, "its event file is for an Intel CPU");
+        event_mark_unsupported(event, "its event file is for an Intel CPU");
     return true;
 }
 
-/* "PMU/TERMS/". For a core, TERMS can also be a generic event, or one of the event file. */
-static enum lookup take_slashed(const struct resolver *resolver, char *spec, struct event *event,
-                                struct error *error)
+/* Resolves "PMU/TERMS/". For a core PMU, TERMS may also name a generic event or a file's event. */
+static enum lookup resolve_pmu_terms(const struct resolver *resolver, char *spec,
+                                     struct event *event, struct error *error)
 {
     const struct cores *cores = &resolver->cores;
     char *terms = spec;
     strsep(&terms, "/");
     char *end = strchr(terms, '/');
-    if (!end || end[1] || end == terms || !name_is_plain(spec)) {
-        error_usage(error, "the form is PMU/TERM=VALUE,.../, with u or k after it");
-        return LOOKUP_WRONG;
-    }
+    if (!end || end[1] || end == terms || !name_is_plain(spec))
+        return lookup_invalid(error, "the form is PMU/TERM=VALUE,.../, with u or k after it");
     *end = '\0';
-    int kind = cores_named(cores, spec);
-    if (pmu_encode(cores, spec, terms, event, error))
+    int kind = core_pmus_index(cores, spec);
+    if (pmu_terms_encode(cores, spec, terms, event, error))
         return LOOKUP_FOUND;
-    if (kind < 0 || !(take_from_file(resolver, terms, event) ||
+    if (kind < 0 || !(resolve_in_file(resolver, terms, event) ||
                       (generic_resolve(terms, event) && event->terms[0].encoding.hardware)))
         return LOOKUP_WRONG;
     event->terms[0].encoding.only_pmu = cores_are_hybrid(cores) ? cores->kinds[kind].type : 0;
     return LOOKUP_FOUND;
 }
 
-/* A table of events is for one kind of core, and a row must not pass that off as the whole. */
-static enum lookup need_kind(const struct cores *cores, const char *name, struct error *error)
-{
-    if (!cores_are_hybrid(cores))
-        return LOOKUP_FOUND;
-    error_usage(
-        error,
-        "this CPU has several kinds of core; name the one that the file is for, as in %s/%s/",
-        cores->kinds[0].name, name);
-    return LOOKUP_WRONG;
-}
-
-static enum lookup take_from_library(const struct resolver *resolver, const char *name,
+static enum lookup resolve_in_libpfm(const struct resolver *resolver, const char *name,
                                      struct event *event, struct error *error)
 {
-    enum lookup lookup = pfm_resolve(name, event, error);
+    enum lookup lookup = libpfm_resolve(name, event, error);
     struct encoding *encoding = &event->terms[0].encoding;
     if (lookup != LOOKUP_FOUND || !encoding->hardware || !cores_are_hybrid(&resolver->cores) ||
         encoding->type == PERF_TYPE_HARDWARE || encoding->type == PERF_TYPE_HW_CACHE)
         return lookup;
     encoding->only_pmu = encoding->type;
     if (!strstr(name, "::"))
-        event_obstruct(event, "it is of one kind of core; name that, as `pmctop events` does");
+        event_mark_unsupported(
+            event, "it belongs to one kind of core; name the kind, as `pmctop events` does");
     return lookup;
 }
 
-/* Any spelling but a name of the configuration's. */
-static enum lookup take(const struct resolver *resolver, const char *spec, struct event *event,
-                        struct error *error)
+/* Resolves any spelling except the name of an [event] section. */
+static enum lookup resolve_spec(const struct resolver *resolver, const char *spec,
+                                struct event *event, struct error *error)
 {
     char name[SPEC_SIZE];
     text_copy(name, sizeof name, spec);
     unsigned levels = cut_levels(name);
     enum lookup lookup = LOOKUP_FOUND;
+    struct encoding *first = &event->terms[0].encoding;
     char native[SPEC_SIZE];
     text_copy(native, sizeof native, name);
     if (strchr(name, '/')) {
-        lookup = take_slashed(resolver, name, event, error);
-        text_copy(event->terms[0].encoding.native, SPEC_SIZE, native);
-        event->terms[0].encoding.for_papi = false;
-    } else if (preset_is_name(name)) {
-        lookup = preset_resolve(name, cores_are_hybrid(&resolver->cores), event, error);
-    } else if (take_from_file(resolver, name, event)) {
-        lookup = need_kind(&resolver->cores, name, error);
-    } else if (!generic_resolve(name, event) && !take_raw(name, event)) {
-        lookup = take_from_library(resolver, name, event, error);
+        lookup = resolve_pmu_terms(resolver, name, event, error);
+        text_copy(first->native, SPEC_SIZE, native);
+        first->for_papi = false;
+    } else if (papi_preset_is_name(name)) {
+        lookup = papi_preset_resolve(name, cores_are_hybrid(&resolver->cores), event, error);
+    } else if (resolve_in_file(resolver, name, event)) {
+        /* A file is for one kind of core, and its count must not pass for that of all cores. */
+        if (cores_are_hybrid(&resolver->cores))
+            lookup = lookup_invalid(error,
+                                    "this CPU has several kinds of core; name the one that the "
+                                    "file is for, as in %s/%s/",
+                                    resolver->cores.kinds[0].name, name);
+    } else if (!generic_resolve(name, event) && !resolve_raw(name, event)) {
+        lookup = resolve_in_libpfm(resolver, name, event, error);
         if (lookup == LOOKUP_UNKNOWN)
-            lookup = pmu_resolve_alias(&resolver->cores, name, event, error);
+            lookup = pmu_terms_resolve_alias(&resolver->cores, name, event, error);
     }
-    if (event->term_count > 0 && !event->terms[0].encoding.native[0])
-        text_copy(event->terms[0].encoding.native, SPEC_SIZE, native);
-    const struct encoding *first = &event->terms[0].encoding;
-    if (lookup == LOOKUP_FOUND && levels && first->levels) {
-        error_usage(error, "its levels are given twice; put them together, as in :uk");
-        return LOOKUP_WRONG;
-    }
+    if (event->term_count > 0 && !first->native[0])
+        text_copy(first->native, SPEC_SIZE, native);
+    if (lookup == LOOKUP_FOUND && levels && first->levels)
+        return lookup_invalid(error, "its levels are given twice; put them together, as in :uk");
     for (size_t i = 0; i < event->term_count; i++) {
         const char *quirk =
             quirks_find(&resolver->cores, resolver->vendor, &event->terms[i].encoding);
         if (quirk)
-            event_obstruct(event, quirk);
+            event_mark_unsupported(event, quirk);
     }
     apply_levels(event, levels);
     return lookup;
@@ -158,23 +147,24 @@ static void try_opening(const struct resolver *resolver, struct event *event)
         !event->obstacle[0] && (!resolver->opens || resolver->opens(resolver->machine, event));
 }
 
-static void begin(struct event *event, const char *spec)
+static void init_event(struct event *event, const char *spec)
 {
     *event = (struct event){0};
     name_to_key(event->name, spec);
     text_copy(event->spec, sizeof event->spec, spec);
 }
 
-/* The first that opens; or else the first that exists, to tell why not. */
-static void choose(const struct resolver *resolver, const char *choices, struct event *event)
+/* Takes the first of "a | b" that opens, or else the first that exists, which has the reason. */
+static void resolve_first_of(const struct resolver *resolver, const char *choices,
+                             struct event *event)
 {
     char spec[SPEC_SIZE];
     struct event tried;
     struct error ignored;
     bool any = false;
     while (text_next_item(&choices, "|", spec, sizeof spec)) {
-        begin(&tried, spec);
-        if (take(resolver, spec, &tried, &ignored) != LOOKUP_FOUND)
+        init_event(&tried, spec);
+        if (resolve_spec(resolver, spec, &tried, &ignored) != LOOKUP_FOUND)
             continue;
         try_opening(resolver, &tried);
         if (tried.opens || !any)
@@ -184,12 +174,12 @@ static void choose(const struct resolver *resolver, const char *choices, struct 
         any = true;
     }
     if (!any)
-        event_obstruct(event, resolver->cores.length ? "this CPU does not have it"
-                                                     : "this machine has no PMU");
+        event_mark_unsupported(event, resolver->cores.length ? "this CPU does not have it"
+                                                             : "this machine has no PMU");
 }
 
-static enum lookup look_up(const struct resolver *resolver, const char *spec, struct event *event,
-                           struct error *error)
+static enum lookup resolve_live(const struct resolver *resolver, const char *spec,
+                                struct event *event, struct error *error)
 {
     char name[SPEC_SIZE];
     const char *help = NULL;
@@ -197,21 +187,19 @@ static enum lookup look_up(const struct resolver *resolver, const char *spec, st
     unsigned levels = cut_levels(name);
     const char *choices =
         resolver->choices ? resolver->choices(resolver->definitions, name, &help) : NULL;
-    begin(event, spec);
-    if (strlen(spec) >= SPEC_SIZE) {
-        error_usage(error, "'%.20s...' is too long: an event has at most %d characters", spec,
-                    SPEC_SIZE - 1);
-        return LOOKUP_WRONG;
-    }
+    init_event(event, spec);
+    if (strlen(spec) >= SPEC_SIZE)
+        return lookup_invalid(error, "'%.20s...' is too long: an event has at most %d characters",
+                              spec, SPEC_SIZE - 1);
     if (!choices) {
-        enum lookup lookup = take(resolver, spec, event, error);
+        enum lookup lookup = resolve_spec(resolver, spec, event, error);
         if (lookup == LOOKUP_WRONG)
             error_context(error, "the event '%s'", spec);
         if (lookup == LOOKUP_FOUND)
             try_opening(resolver, event);
         return lookup;
     }
-    choose(resolver, choices, event);
+    resolve_first_of(resolver, choices, event);
     name_to_key(event->name, spec);
     /* A generic name that stands for something else is a binding, and the header must say so. */
     struct event generic;
@@ -224,10 +212,13 @@ static enum lookup look_up(const struct resolver *resolver, const char *spec, st
     return LOOKUP_FOUND;
 }
 
-/* This machine may know what the event means, though it is not the one that counted it. */
-static void take_recorded(const struct resolver *resolver, const struct run_event *recorded,
-                          struct event *event)
+/* Finds a recorded event by name. This machine may have help for it, though another counted it. */
+static bool resolve_recorded(const struct resolver *resolver, struct event *event)
 {
+    int index = run_find_event(resolver->recorded, event->name);
+    if (index < 0)
+        return false;
+    const struct run_event *recorded = &resolver->recorded->events[index];
     const char *help = NULL;
     if (resolver->choices)
         resolver->choices(resolver->definitions, event->name, &help);
@@ -235,25 +226,23 @@ static void take_recorded(const struct resolver *resolver, const struct run_even
         text_copy(event->help, sizeof event->help, help ? help : recorded->native);
     event->usage = recorded->in_nanoseconds ? USAGE_CPU_TIME : USAGE_NONE;
     event->opens = !recorded->quality;
+    return true;
 }
 
 enum lookup resolve_lookup(const struct resolver *resolver, const char *spec, struct event *event,
                            struct error *error)
 {
     if (!resolver->recorded && !resolver->trusts)
-        return look_up(resolver, spec, event, error);
-    struct event known;
-    begin(event, spec);
+        return resolve_live(resolver, spec, event, error);
+    init_event(event, spec);
     event->opens = resolver->trusts;
-    int index = resolver->trusts ? -1 : run_find_event(resolver->recorded, event->name);
-    if (index >= 0)
-        take_recorded(resolver, &resolver->recorded->events[index], event);
-    if (index >= 0 || resolver->trusts)
+    if (resolver->trusts || resolve_recorded(resolver, event))
         return LOOKUP_FOUND;
-    enum lookup lookup = look_up(resolver, spec, &known, error);
+    struct event known;
+    enum lookup lookup = resolve_live(resolver, spec, &known, error);
     text_copy(event->help, sizeof event->help, known.help);
     event->usage = known.usage;
-    /* It may be there under another name. */
+    /* The recording may have the event under another name. */
     const struct encoding *encoding = &known.terms[0].encoding;
     for (size_t i = 0; lookup == LOOKUP_FOUND && i < resolver->recorded->event_count; i++) {
         const struct run_event *recorded = &resolver->recorded->events[i];
@@ -287,16 +276,16 @@ bool resolve_list(const struct resolver *resolver, bool presets, const struct li
         resolver->list_choices(resolver->definitions, lister);
     perfmon_list(&resolver->file, lister);
     if (presets)
-        preset_list(lister);
-    bool whole = pmu_list(&resolver->cores, lister, error);
-    pfm_list(lister);
-    return whole;
+        papi_preset_list(lister);
+    bool complete = pmu_terms_list(&resolver->cores, lister, error);
+    libpfm_list(lister);
+    return complete;
 }
 
 void resolve_offer_names(const struct resolver *resolver, struct nearest *nearest)
 {
     for (size_t i = 0; resolver->recorded && i < resolver->recorded->event_count; i++)
         nearest_offer(nearest, resolver->recorded->events[i].name);
-    resolve_list(resolver, preset_is_name(nearest->typed), &(struct lister){lister_offer, nearest},
-                 &(struct error){0});
+    resolve_list(resolver, papi_preset_is_name(nearest->typed),
+                 &(struct lister){lister_offer_nearest, nearest}, &(struct error){0});
 }

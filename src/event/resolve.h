@@ -1,42 +1,44 @@
-/* From any spelling of an event to its encoding. */
+/* Resolves any spelling of an event, by asking each source of event names in turn. */
 #pragma once
 
 #include "event/cpu_vendor.h"
 #include "event/intel_perfmon.h"
 #include "event/pmu_terms.h"
 
-/* Where names come from, besides the kernel's generic events and the libraries. */
+/*
+ * The sources of names that vary from run to run. The generic events and libraries need no state.
+ */
 struct resolver {
     struct cores cores;
     struct perfmon file;
     enum vendor vendor;
 
-    /* Names that stand for the first of several events that this CPU has: "a | b". May be NULL. */
+    /* Looks up an [event] of the configuration, and returns its "a | b". May be NULL. */
     const char *(*choices)(const void *definitions, const char *name, const char **help);
     void (*list_choices)(const void *definitions, const struct lister *lister);
     const void *definitions;
 
-    /* Whether an event can be counted. Without it, all that have no obstacle can. */
+    /* Tests whether an event can be counted. If NULL, any event that is not unsupported can. */
     bool (*opens)(const void *machine, const struct event *event);
     const void *machine;
 
-    /* If set, only its events can be counted, under their names there. */
+    /* In a replay, only the recorded events can be counted, under their recorded names. */
     const struct run *recorded;
-    bool trusts; /* any name is an event, for another machine to look up */
+    bool trusts; /* accept any name as an event, for another machine to resolve */
 };
 
 /*
- * Fills in an event. Its name is the key of `spec`, unless that names it otherwise. An event that
- * exists but cannot be counted here is no error.
+ * Fills in an event, which is named after `spec` unless `spec` has a name= term. An event that
+ * exists but cannot be counted here is not an error.
  */
 bool resolve_event(const struct resolver *resolver, const char *spec, struct event *event,
                    struct error *error);
 
-/* The same, but an unknown name is left for the caller to report. */
+/* Like resolve_event, but leaves an unknown name for the caller to report. */
 enum lookup resolve_lookup(const struct resolver *resolver, const char *spec, struct event *event,
                            struct error *error);
 
-/* Every name. PAPI's presets come only if `presets`, since PAPI takes a while to start. */
+/* Lists every name. PAPI's presets are optional because PAPI is slow to start. */
 bool resolve_list(const struct resolver *resolver, bool presets, const struct lister *lister,
                   struct error *error);
 void resolve_offer_names(const struct resolver *resolver, struct nearest *nearest);

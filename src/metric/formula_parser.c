@@ -5,14 +5,14 @@
 
 #include "util/text.h"
 
-/* What all the formulas share that go into one metric. */
+/* The state that a formula shares with the formulas that it uses, which compile inline. */
 struct compiler {
     const struct formulas *others;
     struct event_set *events;
     struct metric *metric;
     struct error *error;
     int depth;
-    bool located; /* the error has its place */
+    bool error_has_place; /* the error message already has its FILE:LINE */
 };
 
 struct parser {
@@ -20,7 +20,7 @@ struct parser {
     const struct parser *caller;
     const struct formula *formula;
     const char *at;
-    int open_conditions; /* each waits for its colon, which then is no part of a name */
+    int open_conditions; /* each `?` awaits a colon, which then cannot be part of a name */
 };
 
 static const char name_characters[] =
@@ -76,7 +76,7 @@ static bool emit_number(struct compiler *compiler, enum operation operation, dou
     return emit(compiler, operation, index);
 }
 
-/* It passes over blanks first. */
+/* Skips blanks, and returns whether the text ends there. */
 static bool is_at_end(struct parser *parser)
 {
     parser->at += strspn(parser->at, " \t\n");
@@ -90,16 +90,16 @@ static bool accept(struct parser *parser, const char *text)
     return found;
 }
 
-/* NULL unless an operator of at least this precedence comes next. */
-static const struct infix *accept_infix(struct parser *parser, int least)
+/* Consumes the next operator if it has at least this precedence. Otherwise returns NULL. */
+static const struct infix *accept_infix(struct parser *parser, int min_precedence)
 {
     for (size_t i = 0; i < COUNT_OF(infixes); i++)
-        if (infixes[i].precedence >= least && accept(parser, infixes[i].text))
+        if (infixes[i].precedence >= min_precedence && accept(parser, infixes[i].text))
             return &infixes[i];
     return NULL;
 }
 
-static bool refuse(const struct parser *parser, const char *expected)
+static bool fail_expected(const struct parser *parser, const char *expected)
 {
     if (!*parser->at)
         return error_usage(parser->compiler->error, "it ends where %s should come", expected);
@@ -109,7 +109,7 @@ static bool refuse(const struct parser *parser, const char *expected)
 
 static bool expect(struct parser *parser, const char *text, const char *description)
 {
-    return accept(parser, text) || refuse(parser, description);
+    return accept(parser, text) || fail_expected(parser, description);
 }
 
 static bool find_formula(const struct compiler *compiler, const char *name, struct formula *formula)
@@ -120,8 +120,8 @@ static bool find_formula(const struct compiler *compiler, const char *name, stru
     return false;
 }
 
-/* `rest` is what follows the name: a dash there may have been meant as a part of it. */
-static bool refuse_name(const struct compiler *compiler, const char *name, const char *rest)
+/* `rest` is the text after the name. A dash there may have been meant as part of the name. */
+static bool fail_unknown_name(const struct compiler *compiler, const char *name, const char *rest)
 {
     char typed[SPEC_SIZE];
     text_copy(typed, sizeof typed, name);
@@ -149,13 +149,13 @@ static bool emit_event(struct parser *parser, char *name)
     bool rate = name_cut_ending(name, "_per_sec");
     enum lookup lookup = event_set_require(compiler->events, name, &index, compiler->error);
     if (lookup != LOOKUP_FOUND)
-        return lookup == LOOKUP_UNKNOWN && refuse_name(compiler, whole, parser->at);
+        return lookup == LOOKUP_UNKNOWN && fail_unknown_name(compiler, whole, parser->at);
     return emit(compiler, OP_EVENT, index) &&
            (!rate || (emit(compiler, OP_INTERVAL, 0) && emit(compiler, OP_DIVIDE, 0)));
 }
 
-/* A name, or any spelling of an event in quotes. */
-static bool take_name(struct parser *parser, char name[SPEC_SIZE])
+/* Reads a name, or any spelling of an event in quotes. */
+static bool read_name(struct parser *parser, char name[SPEC_SIZE])
 {
     const char *start = parser->at;
     size_t length = 0;
@@ -174,7 +174,7 @@ static bool take_name(struct parser *parser, char name[SPEC_SIZE])
     if (length >= SPEC_SIZE)
         return error_usage(parser->compiler->error, "a name is too long: the limit is %d",
                            SPEC_SIZE - 1);
-    return length > 0 || refuse(parser, "a name or a number");
+    return length > 0 || fail_expected(parser, "a name or a number");
 }
 
 static bool reads_events_from(const struct metric *metric, size_t first)
@@ -184,7 +184,7 @@ static bool reads_events_from(const struct metric *metric, size_t first)
     return first < metric->length;
 }
 
-/* Each cycle of these passes through parse_operand, which bounds the depth. */
+/* Each recursion among these functions passes through parse_operand, which limits the depth. */
 /* NOLINTBEGIN(misc-no-recursion) */
 static bool parse_expression(struct parser *parser);
 static bool parse_formula(struct compiler *compiler, const struct parser *caller,
@@ -209,7 +209,7 @@ static bool parse_name(struct parser *parser)
 {
     char name[SPEC_SIZE];
     struct formula other;
-    if (!take_name(parser, name))
+    if (!read_name(parser, name))
         return false;
     if (accept(parser, "(")) {
         for (size_t i = 0; i < COUNT_OF(functions); i++)
@@ -222,8 +222,8 @@ static bool parse_name(struct parser *parser)
         return emit(parser->compiler, OP_INTERVAL, 0);
     if (!find_formula(parser->compiler, name, &other))
         return emit_event(parser, name);
-    for (const struct parser *user = parser; user; user = user->caller)
-        if (name_equal(user->formula->name, name))
+    for (const struct parser *outer = parser; outer; outer = outer->caller)
+        if (name_equal(outer->formula->name, name))
             return error_usage(parser->compiler->error, "it uses %s, and so itself", name);
     return parse_formula(parser->compiler, parser, &other);
 }
@@ -243,7 +243,7 @@ static bool parse_operand(struct parser *parser)
         char *end;
         double number = strtod(parser->at, &end);
         parsed = end > parser->at && number < 1e21 ? emit_number(compiler, OP_NUMBER, number)
-                                                   : refuse(parser, "a number below 1e21");
+                                                   : fail_expected(parser, "a number below 1e21");
         parser->at = end;
     } else {
         parsed = parse_name(parser);
@@ -252,11 +252,11 @@ static bool parse_operand(struct parser *parser)
     return parsed;
 }
 
-static bool parse_binary(struct parser *parser, int least)
+static bool parse_binary(struct parser *parser, int min_precedence)
 {
     struct metric *metric = parser->compiler->metric;
     bool parsed = parse_operand(parser);
-    for (const struct infix *found; parsed && (found = accept_infix(parser, least));) {
+    for (const struct infix *found; parsed && (found = accept_infix(parser, min_precedence));) {
         size_t right = metric->length;
         parsed = parse_binary(parser, found->precedence + 1);
         metric->ratio |= found->operation == OP_DIVIDE && reads_events_from(metric, right);
@@ -265,7 +265,7 @@ static bool parse_binary(struct parser *parser, int least)
     return parsed;
 }
 
-/* A chain of conditions emits a step for each before it goes deeper, and so is bounded too. */
+/* A chain of conditions emits a step at each level, so the limit on steps bounds its depth. */
 static bool parse_expression(struct parser *parser)
 {
     if (!parse_binary(parser, 1))
@@ -282,12 +282,13 @@ static bool parse_formula(struct compiler *compiler, const struct parser *caller
                           const struct formula *formula)
 {
     struct parser parser = {compiler, caller, formula, formula->text, 0};
-    if (parse_expression(&parser) && (is_at_end(&parser) || refuse(&parser, "an operator")) &&
+    if (parse_expression(&parser) &&
+        (is_at_end(&parser) || fail_expected(&parser, "an operator")) &&
         (formula->most <= 0 || emit_number(compiler, OP_LIMIT, formula->most)))
         return true;
-    if (!compiler->located)
+    if (!compiler->error_has_place)
         error_context(compiler->error, "%s: the formula %s", formula->place, formula->name);
-    compiler->located = true;
+    compiler->error_has_place = true;
     return false;
 }
 /* NOLINTEND(misc-no-recursion) */
@@ -299,6 +300,6 @@ bool formula_compile(const struct formula *formula, const struct formulas *other
     *metric = (struct metric){0};
     if (!parse_formula(&compiler, NULL, formula))
         return false;
-    event_set_count_together(events, metric->events);
+    event_set_add_weak_group(events, metric->events);
     return true;
 }

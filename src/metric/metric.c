@@ -43,47 +43,48 @@ static double compute(enum operation operation, double a, double b)
     }
 }
 
-/* Beyond this, a number has no spelling in a table or in plain digits. */
-static struct value result(double number, unsigned quality)
+/* A number of 1e21 or more is undefined, since no table or plain digits could show it. */
+static struct value make_value(double number, unsigned quality)
 {
     if (quality_known(quality) && !(fabs(number) < 1e21))
         quality = QUALITY_UNDEFINED;
     return (struct value){quality_known(quality) && number != 0 ? number : 0, quality};
 }
 
-static unsigned lose_bound(unsigned quality)
+static unsigned drop_lower_bound(unsigned quality)
 {
     return quality & QUALITY_PARTIAL ? quality | QUALITY_NO_BOUND : quality;
 }
 
-/* Whether the result could only rise if a partial operand were whole. */
-static bool keeps_bound(enum operation operation, struct value a, struct value b)
+/* A partial count is a lower bound. Returns whether the result is a lower bound too. */
+static bool keeps_lower_bound(enum operation operation, struct value a, struct value b)
 {
     bool positive = a.number >= 0 && b.number >= 0;
-    bool b_is_whole = !(b.quality & QUALITY_PARTIAL);
+    bool b_is_complete = !(b.quality & QUALITY_PARTIAL);
     return operation == OP_ADD || operation == OP_MIN || operation == OP_MAX ||
-           (operation == OP_MULTIPLY && positive) || (operation == OP_SUBTRACT && b_is_whole) ||
-           (operation == OP_DIVIDE && b_is_whole && positive);
+           (operation == OP_MULTIPLY && positive) || (operation == OP_SUBTRACT && b_is_complete) ||
+           (operation == OP_DIVIDE && b_is_complete && positive);
 }
 
 static struct value apply(enum operation operation, struct value a, struct value b)
 {
-    /* A whole over a part, or less a part, is neither a bound nor true of that part. */
+    /* Dividing a complete count by a partial one, or subtracting that, gives nothing meaningful. */
     if ((operation == OP_DIVIDE || operation == OP_SUBTRACT) &&
         b.quality & ~a.quality & QUALITY_PARTIAL)
         b.quality = QUALITY_NOT_ATTACHED;
     unsigned quality = quality_combine(a.quality, b.quality);
-    return result(compute(operation, a.number, b.number),
-                  keeps_bound(operation, a, b) ? quality : lose_bound(quality));
+    return make_value(compute(operation, a.number, b.number),
+                      keeps_lower_bound(operation, a, b) ? quality : drop_lower_bound(quality));
 }
 
 /* Only the branch that is taken counts, so that the other may divide by zero. */
-static struct value choose(const struct value *operands)
+static struct value apply_if(const struct value *operands)
 {
     if (!quality_known(operands[0].quality))
         return operands[0];
     struct value taken = operands[operands[0].number != 0 ? 1 : 2];
-    return result(taken.number, quality_combine(lose_bound(operands[0].quality), taken.quality));
+    return make_value(taken.number,
+                      quality_combine(drop_lower_bound(operands[0].quality), taken.quality));
 }
 
 struct value metric_evaluate(const struct metric *metric, const struct count *counts,
@@ -101,15 +102,13 @@ struct value metric_evaluate(const struct metric *metric, const struct count *co
         } else if (step->operation == OP_INTERVAL) {
             *++top = (struct value){.number = clock_seconds(duration)};
         } else if (step->operation == OP_NEGATE) {
-            *top = result(-top->number, lose_bound(top->quality));
+            *top = make_value(-top->number, drop_lower_bound(top->quality));
         } else if (step->operation == OP_LIMIT) {
-            top->quality |=
-                top->number > metric->numbers[step->index] && quality_known(top->quality)
-                    ? QUALITY_IMPLAUSIBLE
-                    : 0;
+            if (top->number > metric->numbers[step->index] && quality_known(top->quality))
+                top->quality |= QUALITY_IMPLAUSIBLE;
         } else if (step->operation == OP_IF && top > stack + 1) {
             top -= 2;
-            *top = choose(top);
+            *top = apply_if(top);
         } else if (top > stack) {
             top--;
             *top = apply(step->operation, top[0], top[1]);

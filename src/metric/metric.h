@@ -1,4 +1,4 @@
-/* A value that is derived from counts, as a program for a small stack machine. */
+/* A metric derives a value from counts. It is a program for a small stack machine. */
 #pragma once
 
 #include "data/run_info.h"
@@ -6,9 +6,9 @@
 enum { METRIC_STEPS_MAX = 128, METRIC_NUMBERS_MAX = 24 };
 
 enum operation {
-    OP_NUMBER, /* these three push: the number or the event with the step's index, or seconds */
-    OP_EVENT,
-    OP_INTERVAL,
+    OP_NUMBER,   /* pushes numbers[index] */
+    OP_EVENT,    /* pushes counts[index] */
+    OP_INTERVAL, /* pushes the duration in seconds */
     OP_NEGATE,
     OP_ADD,
     OP_SUBTRACT,
@@ -23,7 +23,7 @@ enum operation {
     OP_MIN,
     OP_MAX,
     OP_IF,
-    OP_LIMIT, /* the value is implausible if it is above the number with the step's index */
+    OP_LIMIT, /* marks the top value as implausible if it is above numbers[index] */
 };
 
 struct metric {
@@ -34,7 +34,7 @@ struct metric {
         uint8_t index;
     } steps[METRIC_STEPS_MAX];
     double numbers[METRIC_NUMBERS_MAX];
-    struct event_mask events; /* that it reads */
+    struct event_mask events; /* the events that the steps read */
     bool ratio; /* it divides by an event, and so says little of a task that barely ran */
 };
 
@@ -43,12 +43,12 @@ struct value {
     unsigned quality;
 };
 
-/* An event for each second. */
+/* Returns the metric for an event's count per second. */
 struct metric metric_of_rate(size_t event);
 
-/* A result is unknown, or inexact, if any input is that it depends on. */
+/* The result is unknown or inexact if any input that it depends on is. */
 struct value metric_evaluate(const struct metric *metric, const struct count *counts,
                              int64_t duration);
 
-/* The first of its events that cannot be counted in this run, or NULL. */
+/* Returns the first of the metric's events that this run cannot count, or NULL. */
 const struct run_event *metric_missing_event(const struct metric *metric, const struct run *run);

@@ -11,25 +11,25 @@
 #include "util/file.h"
 
 struct cpu_reading {
-    struct entity *entity; /* NULL before the first */
+    struct entity *entity; /* NULL until the CPU has been read once */
     uint64_t busy;         /* in clock ticks */
     uint64_t all;
 };
 
-static void add_row(struct snapshot *snapshot, const struct cpu_reading *then,
+static void add_row(struct snapshot *snapshot, const struct cpu_reading *before,
                     const struct cpu_reading *now)
 {
     struct row *row = rows_add(&snapshot->cpus, now->entity);
     for (size_t i = 0; i < snapshot->events; i++)
         row->counts[i].quality = QUALITY_NOT_ATTACHED;
-    if (then->entity && now->all > then->all && now->busy >= then->busy) {
-        double share = (double)(now->busy - then->busy) / (double)(now->all - then->all);
+    if (before->entity && now->all > before->all && now->busy >= before->busy) {
+        double share = (double)(now->busy - before->busy) / (double)(now->all - before->all);
         row->counts[EVENT_TASK_CLOCK] =
             (struct count){.value = (uint64_t)(MIN(share, 1.0) * (double)snapshot->duration)};
     }
 }
 
-/* `text` is a CPU's number and its times. */
+/* `text` is a line of /proc/stat after "cpu": the CPU's number and its times. */
 static void parse_line(struct cpu_load *load, char *text, struct snapshot *snapshot)
 {
     enum { IDLE = 3, IOWAIT = 4, STEAL = 7 };
@@ -39,17 +39,17 @@ static void parse_line(struct cpu_load *load, char *text, struct snapshot *snaps
     load->cpus = array_reserve(load->cpus, &load->capacity, cpu + 1, sizeof *load->cpus);
     while (load->length <= cpu)
         load->cpus[load->length++] = (struct cpu_reading){0};
-    struct cpu_reading *then = &load->cpus[cpu];
+    struct cpu_reading *before = &load->cpus[cpu];
     struct cpu_reading now = {.entity =
-                                  then->entity ? then->entity : entity_new_cpu((unsigned)cpu)};
+                                  before->entity ? before->entity : entity_new_cpu((unsigned)cpu)};
     for (int field = 0; field <= STEAL; field++) {
         uint64_t ticks = strtoull(text, &text, 10);
         now.all += ticks;
         now.busy += field == IDLE || field == IOWAIT || field == STEAL ? 0 : ticks;
     }
     if (snapshot)
-        add_row(snapshot, then, &now);
-    *then = now;
+        add_row(snapshot, before, &now);
+    *before = now;
 }
 
 bool cpu_load_read(struct cpu_load *load, struct procfs *proc, struct snapshot *snapshot)

@@ -16,23 +16,23 @@
 #include "util/slow_lookup.h"
 #include "util/text.h"
 
-enum { WORKERS_LEAST = 2, WORKERS_MAX = 32, DESCRIPTORS_PER_WORKER = 32 };
+enum { WORKERS_MIN = 2, WORKERS_MAX = 32, DESCRIPTORS_PER_WORKER = 32 };
 
-/* Its key is a uid or a PID. */
+/* The key of the lookup is a uid or a PID. */
 struct text_lookup {
     struct slow_lookup head;
     const char *proc_root;
-    char *text; /* NULL if there is none */
+    char *text; /* the result, or NULL if nothing was found */
 };
 
-/* What is known of one task of an engine. */
+/* The names that are known for one of the engine's entities. */
 struct entry {
-    struct entity *task;
-    struct entity *filled; /* its copy in the last snapshot that had it */
-    uint64_t tick;         /* the number of that snapshot */
-    char *cmdline;         /* NULL while unknown */
+    struct entity *entity;
+    struct entity *named; /* its copy with names, from the last snapshot that had it */
+    uint64_t generation;  /* the generation of that snapshot */
+    char *cmdline;        /* NULL while unknown */
     struct text_lookup *pending;
-    bool outdated; /* it was asked for again while that lookup was under way */
+    bool outdated; /* the command line was requested again while `pending` ran */
 };
 
 struct names {
@@ -40,11 +40,11 @@ struct names {
     size_t workers_max;
     struct lookup_pool *user_pool;
     struct lookup_pool *cmdline_pool;
-    struct map users;   /* lookups, by uid */
-    struct map by_task; /* entries, by the address of their task */
+    struct map users;     /* lookups, by uid */
+    struct map by_entity; /* entries, by the address of their entity */
     struct list entries;
-    size_t swept_length;
-    uint64_t tick;
+    size_t swept_length; /* the number of entries after the last sweep */
+    uint64_t generation; /* counts the snapshots */
 };
 
 static void look_up_user(struct slow_lookup *head)
@@ -93,19 +93,19 @@ struct names *names_new(const char *proc_root)
     getrlimit(RLIMIT_NOFILE, &descriptors);
     names->proc_root = proc_root;
     names->workers_max = (size_t)MIN(
-        MAX(descriptors.rlim_cur / DESCRIPTORS_PER_WORKER, (rlim_t)WORKERS_LEAST), WORKERS_MAX);
+        MAX(descriptors.rlim_cur / DESCRIPTORS_PER_WORKER, (rlim_t)WORKERS_MIN), WORKERS_MAX);
     names->user_pool = lookup_pool_new(names->workers_max, 0);
-    /* Under hidepid, it takes this to see other users' processes. */
+    /* Under hidepid, reading other users' command lines needs CAP_SYS_PTRACE. */
     names->cmdline_pool = lookup_pool_new(names->workers_max, CAPABILITY_BIT(CAP_SYS_PTRACE));
     return names;
 }
 
 static void free_entry(struct names *names, struct entry *entry)
 {
-    map_remove(&names->by_task, (uintptr_t)entry->task);
+    map_remove(&names->by_entity, (uintptr_t)entry->entity);
     lookup_release(names->cmdline_pool, (struct slow_lookup *)entry->pending);
-    entity_release(entry->task);
-    entity_release(entry->filled);
+    entity_release(entry->entity);
+    entity_release(entry->named);
     free(entry->cmdline);
     free(entry);
 }
@@ -119,7 +119,7 @@ void names_free(struct names *names)
     for (size_t i = 0; i < names->users.capacity; i++)
         lookup_release(names->user_pool, names->users.slots[i].value);
     list_free(&names->entries);
-    map_free(&names->by_task, NULL);
+    map_free(&names->by_entity, NULL);
     map_free(&names->users, NULL);
     lookup_pool_free(names->user_pool);
     lookup_pool_free(names->cmdline_pool);
@@ -131,25 +131,25 @@ size_t names_descriptors(const struct names *names)
     return 2 * names->workers_max;
 }
 
-static struct entry *entry_of(struct names *names, struct entity *task)
+static struct entry *entry_of(struct names *names, struct entity *entity)
 {
-    struct entry *entry = map_get(&names->by_task, (uintptr_t)task);
+    struct entry *entry = map_get(&names->by_entity, (uintptr_t)entity);
     if (entry)
         return entry;
     entry = xcalloc(1, sizeof *entry);
     list_add(&names->entries, entry);
-    entry->task = entity_retain(task);
-    map_put(&names->by_task, (uintptr_t)task, entry);
+    entry->entity = entity_retain(entity);
+    map_put(&names->by_entity, (uintptr_t)entity, entry);
     return entry;
 }
 
-/* Forgets the tasks that the engine no longer has. */
+/* Frees the entries of entities that the engine no longer holds. */
 static void sweep(struct names *names)
 {
     size_t kept = 0;
     for (size_t i = 0; i < names->entries.length; i++) {
         struct entry *entry = names->entries.items[i];
-        if (entity_is_shared(entry->task))
+        if (entity_is_shared(entry->entity))
             names->entries.items[kept++] = entry;
         else
             free_entry(names, entry);
@@ -162,11 +162,11 @@ static void request_cmdline(struct names *names, struct entry *entry)
     entry->outdated = entry->pending && entry->pending->head.state != LOOKUP_QUEUED;
     if (!entry->pending)
         entry->pending =
-            submit(names, names->cmdline_pool, look_up_cmdline, (uint64_t)entry->task->pid);
+            submit(names, names->cmdline_pool, look_up_cmdline, (uint64_t)entry->entity->pid);
 }
 
 /* An exiting process has no command line, so an empty answer leaves the old one. */
-static void take_answer(struct names *names, struct entry *entry)
+static void collect_cmdline(struct names *names, struct entry *entry)
 {
     struct text_lookup *lookup = entry->pending;
     if (!lookup || !lookup_is_done(&lookup->head))
@@ -191,16 +191,16 @@ static void request_user(struct names *names, uid_t uid)
         map_put(&names->users, uid, lookup);
 }
 
-bool names_request(struct names *names, struct entity *task, const struct entity *previous,
+bool names_request(struct names *names, struct entity *entity, const struct entity *previous,
                    bool alive)
 {
-    struct entry *entry = entry_of(names, task);
-    struct entry *old = map_get(&names->by_task, (uintptr_t)previous);
-    request_user(names, task->uid);
+    struct entry *entry = entry_of(names, entity);
+    struct entry *old = map_get(&names->by_entity, (uintptr_t)previous);
+    request_user(names, entity->uid);
     if (old)
-        take_answer(names, old);
+        collect_cmdline(names, old);
     /* After an exec, the old command line would be wrong. */
-    if (old && old->cmdline && !entry->cmdline && strcmp(task->name, previous->name) == 0)
+    if (old && old->cmdline && !entry->cmdline && strcmp(entity->name, previous->name) == 0)
         entry->cmdline = xstrdup(old->cmdline);
     if (alive)
         request_cmdline(names, entry);
@@ -209,19 +209,19 @@ bool names_request(struct names *names, struct entity *task, const struct entity
 
 void names_start(struct names *names)
 {
-    enum { SWEEP_LEAST = 256 };
-    if (names->entries.length > 2 * names->swept_length + SWEEP_LEAST)
+    enum { SWEEP_MIN = 256 };
+    if (names->entries.length > 2 * names->swept_length + SWEEP_MIN)
         sweep(names);
     lookup_pool_start(names->cmdline_pool);
     lookup_pool_start(names->user_pool);
 }
 
-/* `above` is the copy of the task's parent, or for a thread of its process. */
-static void update_copy(struct names *names, struct entry *entry, struct entity *above)
+/* `parent` is the named copy of the parent process, or for a thread of its own process. */
+static void update_copy(struct names *names, struct entry *entry, struct entity *parent)
 {
-    struct entity copy = *entry->task;
+    struct entity copy = *entry->entity;
     if (copy.process) {
-        entity_update_thread(&entry->filled, above, copy.id, copy.tid, copy.start_time, copy.name);
+        entity_update_thread(&entry->named, parent, copy.id, copy.tid, copy.start_time, copy.name);
         return;
     }
     const struct text_lookup *user = map_get(&names->users, copy.uid);
@@ -231,33 +231,33 @@ static void update_copy(struct names *names, struct entry *entry, struct entity 
         text_format(uid, sizeof uid, "%u", copy.uid);
         copy.user = uid;
     }
-    take_answer(names, entry);
+    collect_cmdline(names, entry);
     copy.cmdline = entry->cmdline ? entry->cmdline : "";
-    copy.parent = above;
-    if (entry->filled && entity_equal(&copy, entry->filled))
+    copy.parent = parent;
+    if (entry->named && entity_equal(&copy, entry->named))
         return;
-    entity_release(entry->filled);
-    entry->filled = entity_new_process(&copy);
+    entity_release(entry->named);
+    entry->named = entity_new_process(&copy);
 }
 
 /* Returns the copy of an entity that has the names. The copies of its ancestors are made first. */
-static struct entity *fill_in_task(struct names *names, struct entity *task)
+static struct entity *named_copy(struct names *names, struct entity *entity)
 {
-    struct entry *line[LINEAGE_MAX + 2];
+    struct entry *ancestry[LINEAGE_MAX + 2];
     size_t length = 0;
     struct entity *copy = NULL;
-    for (; task && !copy; task = task->process ? task->process : task->parent) {
-        struct entry *entry = entry_of(names, task);
-        if (entry->tick == names->tick)
-            copy = entry->filled;
+    for (; entity && !copy; entity = entity->process ? entity->process : entity->parent) {
+        struct entry *entry = entry_of(names, entity);
+        if (entry->generation == names->generation)
+            copy = entry->named;
         else
-            line[length++] = entry;
+            ancestry[length++] = entry;
     }
     while (length > 0) {
-        struct entry *entry = line[--length];
+        struct entry *entry = ancestry[--length];
         update_copy(names, entry, copy);
-        entry->tick = names->tick;
-        copy = entry->filled;
+        entry->generation = names->generation;
+        copy = entry->named;
     }
     return copy;
 }
@@ -266,7 +266,7 @@ static void fill_in_rows(struct names *names, const struct rows *rows)
 {
     for (size_t i = 0; i < rows->length; i++) {
         struct row *row = rows_at(rows, i);
-        struct entity *copy = fill_in_task(names, row->entity);
+        struct entity *copy = named_copy(names, row->entity);
         entity_release(row->entity);
         row->entity = entity_retain(copy);
     }
@@ -280,7 +280,7 @@ bool names_fill_in(struct names *names, struct snapshot *snapshot, int64_t timeo
     /* A directory server that hangs must leave time for the command lines. */
     lookup_pool_wait(names->user_pool, deadline - timeout / 2);
     lookup_pool_wait(names->cmdline_pool, deadline);
-    names->tick++;
+    names->generation++;
     for (; snapshot; snapshot = snapshot->idle) {
         fill_in_rows(names, &snapshot->processes);
         fill_in_rows(names, &snapshot->threads);

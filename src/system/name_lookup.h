@@ -1,9 +1,9 @@
 /*
- * The names of users and the command lines of processes. Reading those can wait for a directory
- * server, or for a process whose address space is locked, so it is done by slow lookups.
+ * Looks up user names and command lines. A lookup can wait for a directory server, or for a process
+ * whose address space is locked, so it runs on a worker thread.
  *
- * The engines make their tasks without either. Before a snapshot is published, each of its tasks is
- * replaced by a copy that has what is known by then: for a user whose name is not, the uid.
+ * The engines make their entities without these names. Before a snapshot is published, each entity
+ * is replaced by a copy with the names that are known by then. An unknown user is shown as the uid.
  */
 #pragma once
 
@@ -18,14 +18,14 @@ struct names;
 struct names *names_new(const char *proc_root);
 void names_free(struct names *names);
 
-/* How many descriptors its lookups can hold if they are all stuck. */
+/* Returns how many descriptors the lookups can hold if all of them are stuck. */
 size_t names_descriptors(const struct names *names);
 
 /*
  * Asks for the name of a process's user and, if `alive`, for its current command line. `previous`
  * is the entity that stood for the process so far, or NULL.
  */
-bool names_request(struct names *names, struct entity *task, const struct entity *previous,
+bool names_request(struct names *names, struct entity *entity, const struct entity *previous,
                    bool alive);
 
 /* Starts the lookups that were asked for. */

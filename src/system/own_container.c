@@ -10,14 +10,14 @@
 static bool is_contained(struct procfs *proc)
 {
     /* The kernel's PROC_PID_INIT_INO. */
-    const ino_t first_namespace = 0xeffffffc;
+    const ino_t initial_namespace = 0xeffffffc;
     struct stat pids;
     struct statfs root;
-    return (fstatat(proc->fd, "self/ns/pid", &pids, 0) == 0 && pids.st_ino != first_namespace) ||
+    return (fstatat(proc->fd, "self/ns/pid", &pids, 0) == 0 && pids.st_ino != initial_namespace) ||
            (statfs("/", &root) == 0 && root.f_type == OVERLAYFS_SUPER_MAGIC);
 }
 
-enum container container_find(struct procfs *proc)
+enum container own_container_find(struct procfs *proc)
 {
     if (!is_contained(proc))
         return CONTAINER_NONE;

@@ -157,14 +157,14 @@ static int unforce(void **state)
 TEST(derived_presets_become_weights)
 {
     int weights[TERMS_MAX];
-    assert_true(preset_weights("DERIVED_SUB", "", 2, weights));
+    assert_true(papi_preset_weights("DERIVED_SUB", "", 2, weights));
     assert_memory_equal(weights, ((int[]){1, -1}), 2 * sizeof(int));
-    assert_true(preset_weights("DERIVED_POSTFIX", "N0|N1|2|*|+|N2|4|*|-|", 3, weights));
+    assert_true(papi_preset_weights("DERIVED_POSTFIX", "N0|N1|2|*|+|N2|4|*|-|", 3, weights));
     assert_memory_equal(weights, ((int[]){1, 2, -4}), 3 * sizeof(int));
-    assert_false(preset_weights("DERIVED_POSTFIX", "N0|N1|*|", 2, weights));
-    assert_false(preset_weights("DERIVED_POSTFIX", "N0|2|/|", 1, weights));
-    assert_false(preset_weights("DERIVED_POSTFIX", "N0|N5|+|", 2, weights));
-    assert_false(preset_weights("DERIVED_PS", "", 2, weights));
+    assert_false(papi_preset_weights("DERIVED_POSTFIX", "N0|N1|*|", 2, weights));
+    assert_false(papi_preset_weights("DERIVED_POSTFIX", "N0|2|/|", 1, weights));
+    assert_false(papi_preset_weights("DERIVED_POSTFIX", "N0|N5|+|", 2, weights));
+    assert_false(papi_preset_weights("DERIVED_PS", "", 2, weights));
 }
 
 RUN_TESTS(cmocka_unit_test(libpfm4_gives_each_generic_event_the_same_encoding),

@@ -18,7 +18,7 @@ struct pmu {
 static bool fits(const struct encoding *const *encodings, size_t length, const void *context)
 {
     const struct pmu *pmu = context;
-    return constraints_hold(encodings, length, pmu->counters, pmu->watchdog);
+    return counter_constraints_hold(encodings, length, pmu->counters, pmu->watchdog);
 }
 
 static void make(const struct pmu *pmu)
@@ -46,13 +46,13 @@ static bool search(const struct encoding *const *events, size_t length, struct c
     struct constraint own = events[0]->constraint;
     uint64_t choices =
         ((uint64_t)(own.fixed & counters.fixed) << 32 | (own.general & counters.general)) & ~used;
-    int first = own.extra == LATENCY ? 2 : 0;
+    int first = own.extra_reg == LATENCY ? 2 : 0;
     for (; choices; choices &= choices - 1) {
-        for (int extra = first; extra <= MIN(first + own.two_extras, 2); extra++) {
+        for (int extra_reg = first; extra_reg <= MIN(first + own.has_second_reg, 2); extra_reg++) {
             uint64_t taken[3] = {registers[0], registers[1], registers[2]};
-            if (own.extra && taken[extra] && taken[extra] != events[0]->config1)
+            if (own.extra_reg && taken[extra_reg] && taken[extra_reg] != events[0]->config1)
                 continue;
-            taken[extra] = own.extra ? events[0]->config1 : taken[extra];
+            taken[extra_reg] = own.extra_reg ? events[0]->config1 : taken[extra_reg];
             if (search(events + 1, length - 1, counters, used | (choices & -choices), taken))
                 return true;
         }
@@ -71,15 +71,15 @@ static void invent_event(uint64_t *seed, uint32_t general)
 {
     struct event *event = &set.events[set.length++];
     *event = (struct event){0};
-    struct encoding *encoding = event_single(event);
+    struct encoding *encoding = event_use_one_counter(event);
     *encoding = (struct encoding){PERF_TYPE_RAW, set.length, .hardware = true};
     uint64_t kind = random_below(seed, 8);
     encoding->constraint.general = kind < 3 ? 1 + (uint32_t)random_below(seed, general) : general;
     encoding->constraint.fixed = kind == 3 ? 1U << random_below(seed, 3) : 0;
     if (kind == 4 || kind == 5) {
-        encoding->constraint.extra = random_below(seed, 3) ? OFFCORE : LATENCY;
-        encoding->constraint.two_extras =
-            encoding->constraint.extra == OFFCORE && random_below(seed, 3);
+        encoding->constraint.extra_reg = random_below(seed, 3) ? OFFCORE : LATENCY;
+        encoding->constraint.has_second_reg =
+            encoding->constraint.extra_reg == OFFCORE && random_below(seed, 3);
         encoding->config1 = 1 + random_below(seed, 3);
     }
 }
@@ -127,7 +127,7 @@ TEST(a_plan_keeps_every_constraint_and_multiplexes_only_where_nothing_fits)
             invent_event(&seed, pmu.counters.general);
             events[i - 1] = &set.events[i].terms[0].encoding;
             if (random_below(&seed, 2))
-                event_set_count_together(&set, event_mask_or(event_mask_of(1), event_mask_of(i)));
+                event_set_add_weak_group(&set, event_mask_or(event_mask_of(1), event_mask_of(i)));
         }
         make(&pmu);
         assert_groups_hold(&pmu);
@@ -137,7 +137,7 @@ TEST(a_plan_keeps_every_constraint_and_multiplexes_only_where_nothing_fits)
             assert_true(encoding_equal(&plan.slots[plan.events[i].terms[0].slot].encoding,
                                        &set.events[i].terms[0].encoding));
         for (size_t i = 0; i < set.bond_count; i++) {
-            size_t other = event_mask_next(set.bonds[i], 2);
+            size_t other = event_mask_next(set.weak_groups[i], 2);
             const struct encoding *pair[3] = {&set.events[1].terms[0].encoding,
                                               &set.events[other].terms[0].encoding};
             assert_true(share_a_group(1, other) || !brute_force(pair, 2, &pmu));
@@ -149,8 +149,8 @@ TEST(a_plan_keeps_every_constraint_and_multiplexes_only_where_nothing_fits)
 TEST(a_ratio_across_groups_is_the_one_that_its_own_group_measured)
 {
     parse("r1,r2,r3,page-faults,again=r1");
-    event_set_count_together(&set, event_mask_or(event_mask_of(1), event_mask_of(2)));
-    event_set_count_together(&set, event_mask_or(event_mask_of(1), event_mask_of(3)));
+    event_set_add_weak_group(&set, event_mask_or(event_mask_of(1), event_mask_of(2)));
+    event_set_add_weak_group(&set, event_mask_or(event_mask_of(1), event_mask_of(3)));
     make(&(struct pmu){.counters.general = 3});
     assert_int_equal(plan.hardware_slots, 4);
     assert_int_equal(plan.slots[plan.events[4].terms[0].slot].group, 2);

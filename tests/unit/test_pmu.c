@@ -29,7 +29,7 @@ static void add_file(const char *pmu, const char *file, const char *text)
     int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
     assert_true(dprintf(fd, "%s\n", text) > 0);
     close(fd);
-    assert_true(cores_find(&resolver.cores, devices, &(struct error){0}));
+    assert_true(core_pmus_find(&resolver.cores, devices, &(struct error){0}));
 }
 
 static void add_core(const char *pmu, const char *type, const char *cpus)
@@ -147,43 +147,43 @@ TEST(on_a_hybrid_cpu_an_event_opens_on_each_kind_of_core)
     assert_refused("mem-loads", "name one, as in cpu_core/mem-loads/");
 }
 
-static void assert_obstacle(const char *spec, const char *obstacle)
+static void assert_unsupported(const char *spec, const char *obstacle)
 {
     resolved(spec);
     assert_contains(event.obstacle, obstacle);
     assert_int_equal(event.opens, !*obstacle);
 }
 
-TEST(what_would_open_and_count_something_else_has_an_obstacle)
+TEST(what_would_open_and_count_something_else_is_unsupported)
 {
     add_core("cpu", "4", NULL);
     resolver.vendor = VENDOR_INTEL;
-    assert_obstacle("r20003c", "a whole core");
-    assert_obstacle("r8100", "a share of the slots");
-    assert_obstacle("cpu/r5d0,ldlat=3/", "while it is sampled");
-    assert_obstacle("r5d0", "");
-    assert_obstacle("r1cd", "while it is sampled");
+    assert_unsupported("r20003c", "a whole core");
+    assert_unsupported("r8100", "a share of the slots");
+    assert_unsupported("cpu/r5d0,ldlat=3/", "while it is sampled");
+    assert_unsupported("r5d0", "");
+    assert_unsupported("r1cd", "while it is sampled");
     char threshold[64];
     text_format(threshold, sizeof threshold, "%s/cpu/format/ldlat", devices);
     assert_int_equal(unlink(threshold), 0);
-    assert_obstacle("r1cd", "");
+    assert_unsupported("r1cd", "");
     struct encoding named = {4, 0x400, .hardware = true, .native = "TOPDOWN:SLOTS",
                              .for_papi = true};
-    assert_null(quirks_find(&resolver, &named));
+    assert_null(quirks_find(&resolver.cores, resolver.vendor, &named));
     text_copy(named.native, sizeof named.native, "TOPDOWN:BAD_SPEC_SLOTS");
-    assert_contains(quirks_find(&resolver, &named), "no valid code");
+    assert_contains(quirks_find(&resolver.cores, resolver.vendor, &named), "no valid code");
     named.config = 0x4a4;
-    assert_null(quirks_find(&resolver, &named));
+    assert_null(quirks_find(&resolver.cores, resolver.vendor, &named));
 
     add_file("cpu", "events/stalled-cycles-frontend", "event=0x87,umask=0x02");
     resolver.vendor = VENDOR_AMD_FIRST_ZEN;
-    assert_obstacle("stalled-cycles-backend", "");
+    assert_unsupported("stalled-cycles-backend", "");
     resolver.vendor = VENDOR_AMD;
-    assert_obstacle("stalled-cycles-backend", "that this CPU lacks");
+    assert_unsupported("stalled-cycles-backend", "that this CPU lacks");
     add_file("cpu", "events/stalled-cycles-frontend", "event=0xa9");
-    assert_obstacle("stalled-cycles-frontend", "");
+    assert_unsupported("stalled-cycles-frontend", "");
     resolver.vendor = VENDOR_AMD_BEFORE_ZEN;
-    assert_obstacle("llc-misses", "to L2");
+    assert_unsupported("llc-misses", "to L2");
 }
 
 TEST(a_kind_without_cores_makes_no_cpu_hybrid)
@@ -222,6 +222,6 @@ TEST(an_event_of_one_kind_is_led_by_one_of_all_kinds)
 #define ON_A_TREE(test) cmocka_unit_test_setup_teardown(test, make_tree, remove_tree)
 RUN_TESTS(ON_A_TREE(terms_go_to_the_bits_that_the_format_names),
           ON_A_TREE(on_a_hybrid_cpu_an_event_opens_on_each_kind_of_core),
-          ON_A_TREE(what_would_open_and_count_something_else_has_an_obstacle),
+          ON_A_TREE(what_would_open_and_count_something_else_is_unsupported),
           ON_A_TREE(a_kind_without_cores_makes_no_cpu_hybrid),
           ON_A_TREE(an_event_of_one_kind_is_led_by_one_of_all_kinds))

@@ -1,0 +1,76 @@
+/*
+ * An event as the user names it, with the counters that give its value. The sources of event names
+ * (generic events, libpfm4, PAPI, sysfs and Intel's files) all fill in this type.
+ */
+#pragma once
+
+#include "data/run_info.h"
+#include "data/task_usage.h"
+#include "event/encoding.h"
+#include "util/error.h"
+#include "util/text.h"
+
+enum { TERMS_MAX = 6 };
+
+/* An event is a weighted sum of counters. Only PAPI's derived presets have more than one. */
+struct term {
+    struct encoding encoding;
+    int weight;
+};
+
+struct event {
+    char name[NAME_SIZE]; /* normalized */
+    char spec[SPEC_SIZE]; /* what is counted: the name as typed, or the EVENT of NAME=EVENT */
+    bool bound;           /* the name stands for a different event, which is `spec` */
+    char help[160];
+    char obstacle[160];     /* why it cannot be counted, if that is known without opening it */
+    bool opens;             /* it can be counted */
+    enum usage_field usage; /* the field of /proc that has the same number */
+    size_t term_count;      /* 0 if no counter gives it */
+    struct term terms[TERMS_MAX];
+};
+
+static inline bool event_is_time(const struct event *event)
+{
+    return event->usage == USAGE_CPU_TIME || event->usage == USAGE_WAIT_TIME;
+}
+
+/* Makes `event` an event of a single counter, and returns that counter's encoding to fill in. */
+static inline struct encoding *event_use_one_counter(struct event *event)
+{
+    event->term_count = 1;
+    event->terms[0] = (struct term){.weight = 1};
+    return &event->terms[0].encoding;
+}
+
+#define REASON_UNCORE "it counts for a whole package, not for a task"
+
+static inline void event_mark_unsupported(struct event *event, const char *why)
+{
+    text_copy(event->obstacle, sizeof event->obstacle, why);
+}
+
+/* The result of looking up a name in a source of event names. */
+enum lookup {
+    LOOKUP_UNKNOWN, /* the source does not know the name */
+    LOOKUP_FOUND,
+    LOOKUP_WRONG, /* the name is known but used wrongly, and the error says how */
+};
+
+/* Sets a usage error, and evaluates to LOOKUP_WRONG. */
+#define lookup_invalid(error, ...) (error_set(error, ERROR_USAGE, __VA_ARGS__), LOOKUP_WRONG)
+
+/* A callback that receives each name of a source, in a spelling that -e accepts. */
+struct lister {
+    void (*take)(void *context, const char *name, const char *source, const char *help);
+    void *context;
+};
+
+/* A lister's callback that offers each name to a struct nearest, for "did you mean". */
+static inline void lister_offer_nearest(void *nearest, const char *name, const char *source,
+                                        const char *help)
+{
+    (void)source;
+    (void)help;
+    nearest_offer(nearest, name);
+}

@@ -5,15 +5,20 @@
 #include <string.h>
 
 #include "config/ini.h"
-#include "config/schema.h"
+#include "config/search_path.h"
 #include "util/alloc.h"
-#include "util/string_buffer.h"
+#include "util/debug_log.h"
 #include "util/text.h"
+#include "util/text_file.h"
 
-struct loading {
+static const unsigned char builtin[] = {
+#include <builtin.inc>
+    0};
+
+struct loader {
     struct config *config;
     const char *file;
-    struct section *section; /* the one that is being read */
+    struct section *section; /* the section that is being read */
 };
 
 const struct section *config_at(const struct config *config, enum section_kind kind, size_t index)
@@ -42,34 +47,31 @@ const struct section *config_find(const struct config *config, enum section_kind
     return find(config, kind, name);
 }
 
-static char *new_place(const struct loading *loading, int line)
+static char *new_place(const struct loader *loader, int line)
 {
     char place[PATH_MAX + 16];
-    text_format(place, sizeof place, "%s:%d", loading->file, line);
+    text_format(place, sizeof place, "%s:%d", loader->file, line);
     return xstrdup(place);
 }
 
-static bool add_section(struct loading *loading, enum section_kind kind, const char *name, int line,
+static bool add_section(struct loader *loader, enum section_kind kind, const char *name, int line,
                         struct error *error)
 {
-    struct config *config = loading->config;
+    struct config *config = loader->config;
     if (config->sections.length == CONFIG_SECTIONS_MAX)
         return error_usage(error, "too many sections: the limit is %d", CONFIG_SECTIONS_MAX);
     if (kind == SECTION_SCREEN && config_at(config, kind, SCREENS_MAX - 1))
         return error_usage(error, "too many screens: the limit is %d", SCREENS_MAX);
     struct section *section = xcalloc(1, sizeof *section);
-    if (!section || !list_add(&config->sections, section)) {
-        free(section);
-        return error_no_memory(error);
-    }
+    list_add(&config->sections, section);
     section->kind = kind;
     name_normalize(section->name, name);
-    loading->section = section;
-    return (section->place = new_place(loading, line)) || error_no_memory(error);
+    loader->section = section;
+    section->place = new_place(loader, line);
+    return true;
 }
 
-static bool take_section(struct loading *loading, const struct ini_entry *entry,
-                         struct error *error)
+static bool on_section(struct loader *loader, const struct ini_entry *entry, struct error *error)
 {
     char word[NAME_SIZE] = "";
     char name[NAME_SIZE] = "";
@@ -86,14 +88,14 @@ static bool take_section(struct loading *loading, const struct ini_entry *entry,
                                ? "[%s] has no name"
                                : "[%s NAME] needs a NAME of letters, digits, '-' and '_'",
                            schema_kind_name(kind));
-    loading->section = find(loading->config, kind, plain);
-    if (!loading->section && !add_section(loading, kind, plain, entry->line, error))
+    loader->section = find(loader->config, kind, plain);
+    if (!loader->section && !add_section(loader, kind, plain, entry->line, error))
         return false;
-    loading->section->custom = loading->config->files > 1;
+    loader->section->custom = loader->config->files > 1;
     return true;
 }
 
-/* Quotes around a whole value are a habit from other formats. In a formula they mean an event. */
+/* Drops quotes around a whole value, a habit from other formats, unless they quote an event. */
 static char *new_text(const char *before, const char *value, enum config_key key)
 {
     size_t length = strlen(value);
@@ -104,18 +106,16 @@ static char *new_text(const char *before, const char *value, enum config_key key
     }
     struct buffer text = {0};
     buffer_format(&text, "%s%s%.*s", before, *before ? " " : "", (int)length, value);
-    if (text.failed)
-        buffer_free(&text);
     return text.data;
 }
 
-static bool take_entry(const struct ini_entry *entry, void *context, struct error *error)
+static bool on_entry(const struct ini_entry *entry, void *context, struct error *error)
 {
     enum { VALUE_MAX = 65536 };
-    struct loading *loading = context;
-    struct section *section = loading->section;
+    struct loader *loader = context;
+    struct section *section = loader->section;
     if (!entry->key)
-        return take_section(loading, entry, error);
+        return on_section(loader, entry, error);
     if (!section)
         return error_usage(error, "'%s' comes before any section, such as [formula NAME]",
                            entry->key);
@@ -124,7 +124,7 @@ static bool take_entry(const struct ini_entry *entry, void *context, struct erro
         return false;
 
     struct setting *setting = &section->settings[key];
-    bool set_here = setting->file == loading->config->files;
+    bool set_here = setting->file == loader->config->files;
     if (set_here && !entry->continues)
         return error_usage(error, "%s is set already, at %s", schema_key_name(key), setting->place);
     char *text = new_text(set_here ? setting->text : "", entry->value, key);
@@ -132,11 +132,9 @@ static bool take_entry(const struct ini_entry *entry, void *context, struct erro
     setting->text = text;
     if (!set_here) {
         free(setting->place);
-        setting->place = new_place(loading, entry->line);
-        setting->file = loading->config->files;
+        setting->place = new_place(loader, entry->line);
+        setting->file = loader->config->files;
     }
-    if (!text || !setting->place)
-        return error_no_memory(error);
     if (strlen(text) > VALUE_MAX)
         return error_usage(error, "the value is too long: the limit is %d bytes", VALUE_MAX);
     return schema_parse(key, setting, error);
@@ -158,11 +156,35 @@ static bool check_required(const struct config *config, struct error *error)
     return true;
 }
 
-bool config_add(struct config *config, const char *text, const char *file, struct error *error)
+static bool add_text(struct config *config, const char *text, const char *file, struct error *error)
 {
     config->files++;
-    return ini_read(text, file, take_entry, &(struct loading){config, file, NULL}, error) &&
+    return ini_read(text, file, on_entry, &(struct loader){config, file, NULL}, error) &&
            check_required(config, error);
+}
+
+static bool add_file(struct config *config, const char *path, struct error *error)
+{
+    struct buffer text = {0};
+    debug_log("config: reading %s", path);
+    bool added = text_file_read(path, CONFIG_BYTES_MAX, &text, error) &&
+                 add_text(config, text.data, path, error);
+    buffer_free(&text);
+    return added;
+}
+
+bool config_load(struct config *config, const char *path, struct error *error)
+{
+    bool added = add_text(config, (const char *)builtin, "builtin.ini", error);
+    if (path)
+        return added && add_file(config, path, error);
+    struct list paths = search_path_find_files();
+    for (size_t i = 0; i < paths.length; i++) {
+        added = added && add_file(config, paths.items[i], error);
+        free(paths.items[i]);
+    }
+    list_free(&paths);
+    return added;
 }
 
 void config_free(struct config *config)

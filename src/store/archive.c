@@ -6,7 +6,7 @@
 #include "util/clock.h"
 #include "util/text.h"
 
-/* What is no recording is named after its last change. */
+/* Finds an unused name. A file that is no recording is named after its modification time. */
 static void choose_name(const struct segments *segments, int fd, char base[SEGMENT_NAME_SIZE])
 {
     struct frame frame;
@@ -16,7 +16,8 @@ static void choose_name(const struct segments *segments, int fd, char base[SEGME
     char first[SEGMENT_NAME_SIZE];
     uint32_t oldest = segments_neighbour(segments, 0, true);
     fstat(fd, &status);
-    bool dated = tape_first(segments_read(segments, oldest), &frame, &ignored) == SEARCH_FOUND;
+    bool dated =
+        frame_scanner_first(segments_open_file(segments, oldest), &frame, &ignored) == READ_DONE;
     clock_format_stamp(stamp, dated ? frame.time : status.st_mtime * SECOND);
     for (unsigned attempt = 1;; attempt++) {
         text_format(base, SEGMENT_NAME_SIZE, "%s.%s", segments->name, stamp);

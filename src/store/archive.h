@@ -1,7 +1,7 @@
-/* Puts an old recording aside, under the time of its start. */
+/* Renames an existing recording after the time of its start, for --if-exists archive. */
 #pragma once
 
 #include "store/segments.h"
 
-/* Renames all its files. `fd` is open on FILE, or -1 if there are only rotated ones. */
+/* Renames every segment. `fd` is open on FILE, or is -1 if there are only rotated segments. */
 bool archive_recording(const struct segments *segments, int fd, struct error *error);

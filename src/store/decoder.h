@@ -1,39 +1,48 @@
-/* Turns the frames of a recording back into origins and snapshots. */
+/* Decompresses and parses the frames of a recording, which give run headers and snapshots. */
 #pragma once
 
 #include <zstd.h>
 
 #include "store/frame.h"
 #include "store/run_header.h"
-#include "store/snapshot_format.h"
+#include "store/snapshot_parser.h"
+#include "util/error.h"
 
-/* All zeros is one that has seen no frame. */
 struct decoder {
-    const struct event_set *events; /* that the snapshots are to have; NULL for the recorded ones */
-    bool knows_run;
-    struct run_header recorded;
-    struct run_header selected; /* with those events */
-    struct run all;             /* only its events: those of the runs that it has met */
+    /* The caller may set these two. */
+    const struct snapshot *totals; /* in a new run, these tasks keep their ids if still alive */
+    struct run all_events;         /* the events of each new run are merged into this list */
 
-    bool knows_block;
+    /* The caller may read these three. */
+    bool has_run;               /* a valid run header has been read */
+    struct run_header recorded; /* the last valid run header */
+    struct run_header selected; /* the same header, with the selected events */
+
+    const struct event_set *events;
+    bool has_block;
     uint32_t block;
-    size_t header_size; /* of that block, in the file */
-    struct buffer dictionary;
-    struct buffer content;
-    struct unpacker unpacker;
+    size_t header_size;       /* the compressed size of the block's run header */
+    struct buffer dictionary; /* the content of the block's run header */
+    struct buffer content;    /* of the last snapshot */
+    struct snapshot_parser parser;
     ZSTD_DCtx *zstd;
 };
 
-enum decoded { DECODED, DECODED_NONSENSE, DECODED_NO_MEMORY, DECODED_TOO_LARGE };
-
-/* Whether it has the origin of this frame's block. */
-bool decoder_knows(const struct decoder *decoder, const struct frame *frame);
-
-enum decoded decoder_take_header(struct decoder *decoder, const struct frame *frame);
-
-/* It must know the frame's block. */
-enum decoded decoder_take_snapshot(struct decoder *decoder, const struct frame *frame,
-                                   struct snapshot **snapshot);
-
-void decoder_select(struct decoder *decoder, const struct event_set *events);
+struct decoder *decoder_new(void);
 void decoder_free(struct decoder *decoder);
+
+/* Returns false if the frame holds no valid run header. */
+bool decoder_read_header(struct decoder *decoder, const struct frame *frame);
+
+/* Whether the decoder has read the run header of this frame's block. */
+bool decoder_has_header_for(const struct decoder *decoder, const struct frame *frame);
+
+/*
+ * Sets `*snapshot` to NULL if the frame is not valid, or if its run header has not been read.
+ * Fails only if the snapshot would take too much memory.
+ */
+bool decoder_read_snapshot(struct decoder *decoder, const struct frame *frame,
+                           struct snapshot **snapshot, struct error *error);
+
+/* Gives later snapshots these events, or with NULL the recorded events. */
+void decoder_select(struct decoder *decoder, const struct event_set *events);

@@ -1,4 +1,4 @@
-/* Turns a run's snapshots into the frames of a recording. */
+/* Serializes and compresses the snapshots of a run into the frames of a recording. */
 #pragma once
 
 #include "data/snapshot.h"
@@ -6,19 +6,18 @@
 
 struct encoder;
 
-/* It starts a run of its own, whatever the origin's id. NULL without memory. */
+/* Starts a run with a new random id. The id in `header` is ignored. */
 struct encoder *encoder_new(const struct run_header *header);
 void encoder_free(struct encoder *encoder);
 
-/* These add frames. Without memory, `out` has failed. */
-
-/* What a reader needs to know before the first snapshot. */
+/* Adds the run header of block 0, which a reader needs before the first snapshot. */
 void encoder_start(struct encoder *encoder, int64_t time, struct buffer *out);
 
-/* A snapshot past the format's limits is left out, and a reader finds that one is missing. */
+/* Adds a snapshot. One that exceeds the format's limits is left out, and will read as missing. */
 void encoder_add(struct encoder *encoder, const struct snapshot *snapshot, struct buffer *out);
 
-/* The last snapshot again, in frames that need none before them: for the start of a new file. */
+/* Adds the last snapshot again in a new block, so that a new file can begin with it. */
 void encoder_repeat(struct encoder *encoder, struct buffer *out);
 
+/* Adds a heartbeat, which shows the reader of a stream that the sender is still alive. */
 void encoder_beat(const struct encoder *encoder, int64_t time, struct buffer *out);

@@ -12,8 +12,8 @@
 
 enum { FLAGS = O_RDWR | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC };
 
-static const char taken[] = "another pmctop is recording to it";
-static const char displaced[] = "something else has been put in its place";
+static const char locked_by_other[] = "another pmctop is recording to it";
+static const char was_replaced[] = "something else has been put in its place";
 
 const char *if_exists_name(size_t index)
 {
@@ -21,7 +21,7 @@ const char *if_exists_name(size_t index)
     return names[index];
 }
 
-/* The old file stays locked until the new one is, which tells a reader to wait for that. */
+/* The old file stays locked until the new one is, so that a reader waits for the new one. */
 static bool create(struct file_writer *writer, struct error *error)
 {
     int fd = openat(writer->segments.folder, writer->segments.name, FLAGS | O_CREAT | O_EXCL, 0600);
@@ -31,10 +31,10 @@ static bool create(struct file_writer *writer, struct error *error)
     file_close(&writer->fd);
     writer->fd = fd;
     writer->size = 0;
-    return locked || error_fail(error, taken);
+    return locked || error_fail(error, locked_by_other);
 }
 
-/* A recorder that was stopped in its first frame leaves only the start of one. */
+/* A recorder that was stopped in its first frame leaves only the start of that frame. */
 static bool begins_as_recording(int fd)
 {
     char start[FRAME_HEADER_SIZE];
@@ -43,7 +43,7 @@ static bool begins_as_recording(int fd)
     return length >= 0 && frame_read(&frame, start, (size_t)length) == FRAME_SHORT;
 }
 
-static bool go_on_with(struct file_writer *writer, struct error *error)
+static bool prepare_append(struct file_writer *writer, struct error *error)
 {
     struct stat status;
     struct frame frame;
@@ -53,18 +53,19 @@ static bool go_on_with(struct file_writer *writer, struct error *error)
         return error_fail(error, "it belongs to another user, who could read what is added");
     if (status.st_nlink != 1)
         return error_fail(error, "it has other names, as hard links, which would change too");
-    enum search search = begins_as_recording(writer->fd)
-                             ? SEARCH_FOUND
-                             : tape_first(fcntl(writer->fd, F_DUPFD_CLOEXEC, 0), &frame, error);
-    if (search != SEARCH_FOUND)
-        return search == SEARCH_NOTHING && error_fail(error, "it is not a pmctop recording");
+    enum progress found =
+        begins_as_recording(writer->fd)
+            ? READ_DONE
+            : frame_scanner_first(fcntl(writer->fd, F_DUPFD_CLOEXEC, 0), &frame, error);
+    if (found != READ_DONE)
+        return found == READ_END && error_fail(error, "it is not a pmctop recording");
     writer->size = (uint64_t)status.st_size;
     return !(status.st_mode & 077) || fchmod(writer->fd, status.st_mode & 0700) == 0 ||
            error_system(error, "cannot make it private");
 }
 
 /* Leaves the descriptor at -1 if there is no such file. */
-static bool claim_existing(struct file_writer *writer, struct error *error)
+static bool lock_existing(struct file_writer *writer, struct error *error)
 {
     const struct segments *segments = &writer->segments;
     struct stat status;
@@ -73,16 +74,16 @@ static bool claim_existing(struct file_writer *writer, struct error *error)
     if (S_ISLNK(status.st_mode))
         return error_fail(error, "it is a symbolic link, which a recorder does not follow");
     if (!S_ISREG(status.st_mode))
-        return error_fail(error, "it is no regular file; 'record -' writes to standard output");
+        return error_fail(error, "it is not a regular file; 'record -' writes to standard output");
     writer->fd = openat(segments->folder, segments->name, FLAGS);
     if (writer->fd < 0 || fstat(writer->fd, &status) != 0)
         return error_system(error, "cannot open it");
     return (S_ISREG(status.st_mode) && file_lock(writer->fd) &&
             segments_is_current(segments, writer->fd)) ||
-           error_fail(error, taken);
+           error_fail(error, locked_by_other);
 }
 
-/* Found out beforehand, since a command is under way by the time that it is done. */
+/* This is checked early, because a counted command is already running when FILE is replaced. */
 static bool may_replace(const struct file_writer *writer)
 {
     struct stat folder;
@@ -97,15 +98,15 @@ static bool may_replace(const struct file_writer *writer)
     return allowed;
 }
 
-static bool claim(struct file_writer *writer, struct error *error)
+static bool open_and_lock(struct file_writer *writer, struct error *error)
 {
-    if (!segments_open(&writer->segments, writer->path, error) || !claim_existing(writer, error))
+    if (!segments_open(&writer->segments, writer->path, error) || !lock_existing(writer, error))
         return false;
     enum if_exists choice = writer->options.if_exists;
     if (writer->fd < 0 && (writer->segments.length == 0 || choice == IF_EXISTS_APPEND))
         return writer->unused = create(writer, error);
     if (choice == IF_EXISTS_APPEND)
-        return go_on_with(writer, error);
+        return prepare_append(writer, error);
     if (choice == IF_EXISTS_FAIL)
         return error_fail(error, "%s. Fix: --if-exists append, archive or overwrite",
                           writer->fd < 0 ? "its rotated files exist" : "it exists");
@@ -120,7 +121,7 @@ static bool replace(struct file_writer *writer, struct error *error)
     if (!segments_has(segments, segments->name))
         file_close(&writer->fd);
     else if (!segments_is_current(segments, writer->fd))
-        return error_fail(error, displaced);
+        return error_fail(error, was_replaced);
     bool cleared = writer->options.if_exists == IF_EXISTS_ARCHIVE
                        ? archive_recording(segments, writer->fd, error)
                        : segments_remove_oldest(segments, 0, error) &&
@@ -137,7 +138,7 @@ bool file_writer_open(struct file_writer *writer, const char *path,
                       const struct file_writer_options *options, struct error *error)
 {
     *writer = (struct file_writer){path, *options, .fd = -1};
-    return in_context(writer, claim(writer, error), error);
+    return in_context(writer, open_and_lock(writer, error), error);
 }
 
 bool file_writer_begin(struct file_writer *writer, struct error *error)
@@ -170,7 +171,7 @@ static bool rotate(struct file_writer *writer, struct error *error)
         return false;
     bool in_place = segments_is_current(segments, writer->fd);
     if (!in_place && segments_has(segments, segments->name))
-        return error_fail(error, displaced);
+        return error_fail(error, was_replaced);
     segments_name(name, segments->name, segments_current(segments));
     return (!in_place || segments_rename(segments, segments->name, name, error)) &&
            create(writer, error) &&
@@ -185,8 +186,6 @@ bool file_writer_rotate(struct file_writer *writer, struct error *error)
 
 bool file_writer_write(struct file_writer *writer, const struct buffer *frames, struct error *error)
 {
-    if (frames->failed)
-        return error_no_memory(error);
     for (size_t done = 0; done < frames->length;) {
         ssize_t written = write(writer->fd, frames->data + done, frames->length - done);
         if (written < 0 && errno != EINTR) {

@@ -1,6 +1,6 @@
 /*
- * The files of a recording, from the recorder's side. It may run as root in a folder that others
- * can write to, so it follows no link, and writes only to a file that it made or that is its own.
+ * Creates, appends to and rotates the files of a recording. A recorder may run as root in a folder
+ * that others can write to. So it follows no link, and writes only to a file that it made or owns.
  */
 #pragma once
 
@@ -21,20 +21,23 @@ struct file_writer {
     struct segments segments;
     int fd;
     uint64_t size;
-    bool unused; /* it made FILE, and has written nothing */
+    bool unused; /* the writer created FILE, and has written nothing to it */
 };
 
-/* The name of each choice in turn. Returns NULL past the last. */
+/* The name of each value of enum if_exists. Returns NULL past the last. */
 const char *if_exists_name(size_t index);
 
-/* Locks FILE, and changes no recording. The path must outlive it. Close it after a failure too. */
+/*
+ * Locks FILE, but does not yet change an existing recording. The path must outlive the writer.
+ * Call file_writer_close after a failure too.
+ */
 bool file_writer_open(struct file_writer *writer, const char *path,
                       const struct file_writer_options *options, struct error *error);
 
-/* Archives or removes the old recording, if that was asked for. */
+/* Archives or removes the old recording, if the options ask for that. */
 bool file_writer_begin(struct file_writer *writer, struct error *error);
 
-/* Whether the segment has room for this many more bytes. */
+/* Whether this many more bytes would keep the segment within `max_size`. */
 bool file_writer_has_room(const struct file_writer *writer, size_t bytes);
 bool file_writer_is_deleted(const struct file_writer *writer);
 bool file_writer_rotate(struct file_writer *writer, struct error *error);
@@ -43,5 +46,5 @@ bool file_writer_rotate(struct file_writer *writer, struct error *error);
 bool file_writer_write(struct file_writer *writer, const struct buffer *frames,
                        struct error *error);
 
-/* It waits for the disk, and removes a FILE that was never used. */
+/* Waits for the data to reach the disk. Removes FILE if the writer created it and never wrote. */
 bool file_writer_close(struct file_writer *writer, struct error *error);

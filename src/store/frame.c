@@ -3,7 +3,7 @@
 #include <string.h>
 #include <zlib.h>
 
-/* Where each field of the header begins. It ends where the next one does. */
+/* The offsets of the fields in a frame's header. Each field ends where the next one begins. */
 enum {
     AT_VERSION = 8,
     AT_INVERSE = 10,
@@ -60,7 +60,7 @@ enum frame_state frame_read(struct frame *frame, const char *bytes, size_t lengt
         return FRAME_BROKEN;
     if (length < AT_KIND)
         return FRAME_SHORT;
-    /* A later format may check itself otherwise, so the inverse tells it from a damaged version. */
+    /* A later format may have other checksums, so only the inverse tells it from damage. */
     uint64_t version = get(bytes, AT_VERSION, AT_INVERSE);
     if ((version ^ get(bytes, AT_INVERSE, AT_KIND)) != 0xffff || version == 0)
         return FRAME_BROKEN;

@@ -5,65 +5,56 @@
 #include "store/decoder.h"
 #include "store/segment_reader.h"
 #include "util/alloc.h"
-#include "util/file.h"
 
 struct reader {
     const char *name;
-    struct reel reel;
-    struct decoder decoder;
-    const struct snapshot *totals;
+    bool stream;
+    struct segment_reader *input;
+    struct decoder *decoder;
     struct file_position position; /* of the last snapshot that was read */
     uint64_t frames;
-    uint64_t missing;
-    int64_t start;
+    struct damage damage;
+    int64_t start; /* the time at which the recording begins */
     struct period limits;
 
-    /* The snapshot that should come next, unless the reader has just been moved. */
-    bool expects;
-    uint64_t run;
-    uint64_t number;
+    /* The snapshot that should come next. A move makes it unknown. */
+    struct {
+        bool known;
+        uint64_t run;
+        uint64_t number;
+    } expected;
 
-    struct frame orphan; /* the last snapshot whose origin could not be found */
+    struct frame headerless; /* the last snapshot whose run header could not be found */
 };
 
-static struct reader *new_reader(const char *name, struct error *error)
+static struct reader *new_reader(struct segment_reader *input, bool stream, const char *name)
 {
-    struct reader *reader = xcalloc(1, sizeof *reader);
-    if (!reader) {
-        error_no_memory(error);
-        return NULL;
-    }
-    reader->name = name;
-    reader->limits.end = FRAME_TIME_MAX;
+    struct reader *reader = xmalloc(sizeof *reader);
+    *reader = (struct reader){name, stream, input, decoder_new(), .limits.end = FRAME_TIME_MAX};
     return reader;
 }
 
 struct reader *reader_open(const char *path, struct error *error)
 {
-    struct reader *reader = new_reader(path, error);
-    if (!reader || reel_open(&reader->reel, path, error))
-        return reader;
+    struct segment_reader *input = segment_reader_open(path, error);
+    if (input)
+        return new_reader(input, false, path);
     error_context(error, "%s", path);
-    reader_close(reader);
     return NULL;
 }
 
 struct reader *reader_open_descriptor(int fd, bool stream, const char *name, struct error *error)
 {
-    struct reader *reader = new_reader(name, error);
-    if (reader)
-        reel_open_descriptor(&reader->reel, fd, stream);
-    else
-        file_close(&fd);
-    return reader;
+    (void)error;
+    return new_reader(segment_reader_open_descriptor(fd, stream), stream, name);
 }
 
 void reader_close(struct reader *reader)
 {
     if (!reader)
         return;
-    reel_close(&reader->reel);
-    decoder_free(&reader->decoder);
+    segment_reader_close(reader->input);
+    decoder_free(reader->decoder);
     free(reader);
 }
 
@@ -75,29 +66,37 @@ static enum progress fail(const struct reader *reader, struct error *error)
 
 static enum progress next_frame(struct reader *reader, struct frame *frame, struct error *error)
 {
-    enum search search = reel_next(&reader->reel, frame, error);
-    if (search == SEARCH_FAILED)
-        return fail(reader, error);
-    if (search == SEARCH_NOTHING)
-        return reader->reel.waiting ? READ_WAITING : READ_END;
+    enum progress status = segment_reader_next(reader->input, frame, &reader->damage.bytes, error);
+    if (status != READ_DONE)
+        return status == READ_FAILED ? fail(reader, error) : status;
     reader->frames++;
-    if (!reader->expects || frame->run != reader->run) {
-        reader->number = frame->number;
-        reader->run = frame->run;
-        reader->expects = true;
+    if (!reader->expected.known || frame->run != reader->expected.run) {
+        reader->expected.known = true;
+        reader->expected.run = frame->run;
+        reader->expected.number = frame->number;
     }
     return READ_DONE;
 }
 
-static enum decoded take_origin(struct reader *reader, const struct frame *frame)
+enum progress reader_begin(struct reader *reader, struct error *error)
 {
-    struct decoder *decoder = &reader->decoder;
-    if (decoder_knows(decoder, frame))
-        return DECODED;
-    if (reader->totals && frame->run != decoder->recorded.id &&
-        !unpacker_carry_over(&decoder->unpacker, reader->totals))
-        return DECODED_NO_MEMORY;
-    return decoder_take_header(decoder, frame);
+    enum progress status = READ_DONE;
+    struct frame frame;
+    while (!reader->decoder->has_run && (status = next_frame(reader, &frame, error)) == READ_DONE) {
+        if (frame.kind != FRAME_RUN_HEADER || !decoder_read_header(reader->decoder, &frame))
+            reader->damage.bytes += frame_size(&frame);
+        /* Except in block 0, a run header has the time at which the next snapshot ended. */
+        reader->start = frame.time - (frame.block ? reader_header(reader)->interval : 0);
+    }
+    bool may_be_recording = reader->frames > 0 || reader->damage.bytes < FRAME_PREAMBLE_MAX;
+    if (status == READ_DONE || status == READ_FAILED ||
+        (status == READ_WAITING && may_be_recording))
+        return status;
+    error_fail(error, "%s: %s", reader->name,
+               reader->damage.bytes == 0 ? "it is empty"
+               : reader->frames == 0 ? "it is not a pmctop recording, or nothing of it is intact"
+                                     : "it is too damaged to tell what was counted");
+    return READ_END;
 }
 
 static bool is_same_block(const struct frame *a, const struct frame *b)
@@ -105,180 +104,126 @@ static bool is_same_block(const struct frame *a, const struct frame *b)
     return a->run == b->run && a->block == b->block;
 }
 
-/* After a move, a snapshot's origin lies before it. The frame is then read again. */
-static bool fetch_origin(struct reader *reader, struct frame *snapshot, struct error *error)
+/* After a move into the middle of a block, searches backwards for the block's run header. */
+static bool find_header(struct reader *reader, struct frame *snapshot, struct error *error)
 {
-    struct tape *tape = &reader->reel.tape;
-    if (decoder_knows(&reader->decoder, snapshot) || tape->stream ||
-        (reader->orphan.kind && is_same_block(&reader->orphan, snapshot)))
+    if (decoder_has_header_for(reader->decoder, snapshot) || reader->stream ||
+        (reader->headerless.kind && is_same_block(&reader->headerless, snapshot)))
         return true;
-    struct frame frame;
-    enum search search;
-    int64_t start = reel_start_of(&reader->reel, snapshot);
-    int64_t offset = start;
-    while ((search = tape_previous(tape, &offset, &frame, error)) == SEARCH_FOUND &&
-           is_same_block(&frame, snapshot) && !decoder_knows(&reader->decoder, snapshot))
-        if (frame.kind == FRAME_RUN_HEADER && take_origin(reader, &frame) == DECODED_NO_MEMORY)
-            return error_no_memory(error);
-    if (!decoder_knows(&reader->decoder, snapshot))
-        reader->orphan = *snapshot;
-    if (search != SEARCH_FAILED)
-        search = tape_next(tape, &start, start + 1, snapshot, error);
-    return search == SEARCH_FOUND ||
-           (search == SEARCH_NOTHING && error_fail(error, "it was changed while it was read"));
+    struct frame frame = *snapshot;
+    enum progress status = READ_DONE;
+    bool found = false;
+    while (!found &&
+           (status = segment_reader_peek_before(reader->input, &frame, error)) == READ_DONE &&
+           is_same_block(&frame, snapshot))
+        found = frame.kind == FRAME_RUN_HEADER && decoder_read_header(reader->decoder, &frame);
+    if (!found)
+        reader->headerless = *snapshot;
+    return status != READ_FAILED && segment_reader_reread(reader->input, snapshot, error);
 }
 
-/* Leaves `*snapshot` NULL if the frame gives none. */
-static bool take(struct reader *reader, struct frame *frame, struct snapshot **snapshot,
-                 struct error *error)
+/* Sets `*snapshot` only if the frame holds a valid one. */
+static bool decode(struct reader *reader, struct frame *frame, struct snapshot **snapshot,
+                   struct error *error)
 {
-    enum decoded decoded = DECODED;
-    *snapshot = NULL;
-    if (frame->kind == FRAME_SNAPSHOT && !fetch_origin(reader, frame, error))
-        return false;
-    if (frame->kind == FRAME_RUN_HEADER)
-        decoded = take_origin(reader, frame);
-    else if (frame->kind == FRAME_SNAPSHOT)
-        decoded = decoder_knows(&reader->decoder, frame)
-                      ? decoder_take_snapshot(&reader->decoder, frame, snapshot)
-                      : DECODED_NONSENSE;
-    if (decoded == DECODED_NONSENSE)
-        reader->reel.junk += frame_size(frame);
-    if (decoded == DECODED_TOO_LARGE)
-        return error_fail(error,
-                          "a sample unpacks to more than any real one: the limit is %d MiB, "
-                          "plus %d times its size in the file",
-                          UNPACKED_BASE_MIB, UNPACKED_PER_BYTE);
-    return decoded != DECODED_NO_MEMORY || error_no_memory(error);
-}
-
-enum progress reader_begin(struct reader *reader, struct error *error)
-{
-    enum progress reading = READ_DONE;
-    struct frame frame;
-    while (!reader->decoder.knows_run &&
-           (reading = next_frame(reader, &frame, error)) == READ_DONE) {
-        if (frame.kind == FRAME_RUN_HEADER && take_origin(reader, &frame) == DECODED_NO_MEMORY) {
-            error_no_memory(error);
-            return READ_FAILED;
-        }
-        if (!reader->decoder.knows_run)
-            reader->reel.junk += frame_size(&frame);
-        /* Any but a run's first origin has the time of the snapshot that follows it. */
-        reader->start = frame.time - (frame.block ? reader->decoder.recorded.interval : 0);
-    }
-    if (reading == READ_DONE || reading == READ_FAILED ||
-        (reading == READ_WAITING && (reader->frames > 0 || reader->reel.junk < TAPE_PREAMBLE_MAX)))
-        return reading;
-    error_fail(error, "%s",
-               reader->reel.junk == 0 ? "it is empty"
-               : reader->frames == 0  ? "it is not a pmctop recording, or nothing of it is intact"
-                                      : "it is too damaged to tell what was counted");
-    fail(reader, error);
-    return READ_END;
-}
-
-const char *reader_name(const struct reader *reader)
-{
-    return reader->name;
-}
-
-const struct run_header *reader_header(const struct reader *reader)
-{
-    return &reader->decoder.selected;
-}
-
-void reader_select(struct reader *reader, const struct event_set *events)
-{
-    decoder_select(&reader->decoder, events);
-}
-
-/* Leaves the reel anywhere. */
-static bool merge_later_runs(struct reader *reader, struct decoder *scout, struct error *error)
-{
-    enum { FRAMES_BEFORE_LEAP = 64 };
-    struct frame frame;
-    enum search search;
-    int frames = 0;
-    while ((search = reel_next(&reader->reel, &frame, error)) != SEARCH_FAILED &&
-           (search == SEARCH_FOUND ? frame.time <= reader->limits.end : reader->reel.searching)) {
-        bool known = scout->knows_run && scout->recorded.id == frame.run;
-        if (search == SEARCH_FOUND && !known && frame.kind == FRAME_RUN_HEADER &&
-            decoder_take_header(scout, &frame) == DECODED_NO_MEMORY)
-            return error_no_memory(error);
-        frames = search == SEARCH_FOUND && known ? frames + 1 : 0;
-        if (frames % FRAMES_BEFORE_LEAP == FRAMES_BEFORE_LEAP - 1 &&
-            !reel_leap_over_run(&reader->reel, frame.run, error))
+    bool valid = frame->kind != FRAME_RUN_HEADER || decoder_read_header(reader->decoder, frame);
+    if (frame->kind == FRAME_SNAPSHOT) {
+        if (!find_header(reader, frame, error) ||
+            !decoder_read_snapshot(reader->decoder, frame, snapshot, error))
             return false;
+        valid = *snapshot != NULL;
     }
-    return search != SEARCH_FAILED;
-}
-
-bool reader_find_events(struct reader *reader, struct error *error)
-{
-    struct reel *reel = &reader->reel;
-    reader->decoder.all = reader->decoder.recorded.run;
-    if (reader_is_stream(reader))
-        return true;
-    struct decoder *scout = xcalloc(1, sizeof *scout);
-    if (!scout)
-        return error_no_memory(error);
-    const struct reel before = *reel;
-    scout->all = reader->decoder.all;
-    bool done = merge_later_runs(reader, scout, error) &&
-                reel_go(reel, before.segment, before.offset, error);
-    reel->junk = before.junk;
-    reader->decoder.all = scout->all;
-    decoder_free(scout);
-    free(scout);
-    return done || error_context(error, "%s", reader->name);
-}
-
-const struct run *reader_all_events(const struct reader *reader)
-{
-    return &reader->decoder.all;
-}
-
-void reader_carry_over(struct reader *reader, const struct snapshot *totals)
-{
-    reader->totals = totals;
-}
-
-static struct file_position position_of(const struct reader *reader, const struct frame *frame,
-                                        int64_t offset)
-{
-    return (struct file_position){reader->reel.segment, offset, frame->run, frame->time};
+    if (!valid)
+        reader->damage.bytes += frame_size(frame);
+    return true;
 }
 
 enum progress reader_next(struct reader *reader, struct snapshot **snapshot, struct error *error)
 {
     struct frame frame;
+    struct file_position position = {0};
     for (*snapshot = NULL; !*snapshot;) {
-        enum progress reading = next_frame(reader, &frame, error);
-        if (reading != READ_DONE)
-            return reading;
-        if (frame.time > reader->limits.end) {
-            reader->reel.offset = reel_start_of(&reader->reel, &frame);
-            return READ_END;
-        }
+        enum progress status = next_frame(reader, &frame, error);
+        if (status != READ_DONE)
+            return status;
+        position = segment_reader_position_of(reader->input, &frame);
+        if (frame.time > reader->limits.end)
+            return segment_reader_seek(reader->input, position, error) ? READ_END : READ_FAILED;
         if (frame.kind == FRAME_SNAPSHOT && frame.time < reader->limits.start)
-            reader->number = frame.number + 1;
-        else if (!take(reader, &frame, snapshot, error))
+            reader->expected.number = frame.number + 1;
+        else if (!decode(reader, &frame, snapshot, error))
             return fail(reader, error);
     }
-    uint64_t missing = frame.number > reader->number ? frame.number - reader->number : 0;
+    uint64_t missing = frame.number - MIN(frame.number, reader->expected.number);
     (*snapshot)->lost.snapshots += missing;
     (*snapshot)->run_id = frame.run;
     (*snapshot)->number = frame.number;
-    reader->position = position_of(reader, &frame, reel_start_of(&reader->reel, &frame));
-    reader->missing += missing;
-    reader->number = frame.number + 1;
+    reader->position = position;
+    reader->damage.snapshots += missing;
+    reader->expected.number = frame.number + 1;
     return READ_DONE;
+}
+
+const struct run_header *reader_header(const struct reader *reader)
+{
+    return &reader->decoder->selected;
+}
+
+/* Gives `decoder` a header of each later run within the time limits. Moves the input. */
+static bool read_later_headers(struct reader *reader, struct decoder *decoder, struct error *error)
+{
+    enum { FRAMES_BEFORE_SKIP = 64 }; /* a short run is faster to read than to bisect */
+    struct frame frame;
+    for (int frames = 0;;) {
+        enum progress status = segment_reader_next(reader->input, &frame, &(uint64_t){0}, error);
+        if (status == READ_WAITING && segment_reader_is_scanning(reader->input))
+            continue;
+        if (status != READ_DONE || frame.time > reader->limits.end)
+            return status != READ_FAILED;
+        bool known = decoder->has_run && decoder->recorded.id == frame.run;
+        if (!known && frame.kind == FRAME_RUN_HEADER)
+            decoder_read_header(decoder, &frame);
+        frames = known ? frames + 1 : 0;
+        if (frames % FRAMES_BEFORE_SKIP == FRAMES_BEFORE_SKIP - 1 &&
+            !segment_reader_skip_run(reader->input, frame.run, error))
+            return false;
+    }
+}
+
+bool reader_find_events(struct reader *reader, struct error *error)
+{
+    reader->decoder->all_events = reader->decoder->recorded.run;
+    if (reader->stream)
+        return true;
+    /* A second decoder reads ahead, so that the reader's own stays in the current block. */
+    struct decoder *lookahead = decoder_new();
+    struct file_position position = segment_reader_tell(reader->input);
+    lookahead->all_events = reader->decoder->all_events;
+    bool done = read_later_headers(reader, lookahead, error) &&
+                segment_reader_seek(reader->input, position, error);
+    reader->decoder->all_events = lookahead->all_events;
+    decoder_free(lookahead);
+    return done || error_context(error, "%s", reader->name);
+}
+
+const struct run *reader_all_events(const struct reader *reader)
+{
+    return &reader->decoder->all_events;
+}
+
+void reader_select(struct reader *reader, const struct event_set *events)
+{
+    decoder_select(reader->decoder, events);
+}
+
+void reader_carry_over(struct reader *reader, const struct snapshot *totals)
+{
+    reader->decoder->totals = totals;
 }
 
 struct damage reader_damage(const struct reader *reader)
 {
-    return (struct damage){reader->reel.junk, reader->missing};
+    return reader->damage;
 }
 
 uint64_t reader_frames(const struct reader *reader)
@@ -286,14 +231,19 @@ uint64_t reader_frames(const struct reader *reader)
     return reader->frames;
 }
 
+const char *reader_name(const struct reader *reader)
+{
+    return reader->name;
+}
+
 bool reader_is_stream(const struct reader *reader)
 {
-    return reader->reel.tape.stream;
+    return reader->stream;
 }
 
 bool reader_is_at_end(const struct reader *reader)
 {
-    return !reader_is_stream(reader) && !reader->reel.searching;
+    return !reader->stream && !segment_reader_is_scanning(reader->input);
 }
 
 void reader_limit(struct reader *reader, struct period period)
@@ -303,30 +253,17 @@ void reader_limit(struct reader *reader, struct period period)
 
 static bool after_move(struct reader *reader, bool moved, struct error *error)
 {
-    reader->expects = false;
-    reader->reel.junk = reader->missing = 0;
+    reader->expected.known = false;
+    reader->damage = (struct damage){0};
     return moved || error_context(error, "%s", reader->name);
 }
 
 bool reader_go_to_time(struct reader *reader, int64_t time, struct error *error)
 {
-    struct reel *reel = &reader->reel;
     time = MIN(MAX(time, reader->limits.start), reader->limits.end + 1);
     if (time <= reader->start && reader->limits.start == 0)
-        return after_move(reader, reel_go(reel, 1, 0, error), error);
-    if (!reel_go_near(reel, time, error))
-        return after_move(reader, false, error);
-    /* It stops after the last earlier frame, so that damage from there on is still found. */
-    uint32_t segment = reel->segment;
-    int64_t offset = reel->offset;
-    struct frame frame;
-    enum search search;
-    while ((search = reel_next(reel, &frame, error)) == SEARCH_FOUND && frame.time < time) {
-        segment = reel->segment;
-        offset = reel->offset;
-    }
-    return after_move(reader, search != SEARCH_FAILED && reel_go(reel, segment, offset, error),
-                      error);
+        return reader_go_to(reader, &(struct file_position){.segment = 1}, error);
+    return after_move(reader, segment_reader_seek_time(reader->input, time, error), error);
 }
 
 struct file_position reader_position(const struct reader *reader)
@@ -336,23 +273,22 @@ struct file_position reader_position(const struct reader *reader)
 
 bool reader_go_to(struct reader *reader, const struct file_position *position, struct error *error)
 {
-    return after_move(reader, reel_go(&reader->reel, position->segment, position->offset, error),
-                      error);
+    return after_move(reader, segment_reader_seek(reader->input, *position, error), error);
 }
 
 enum progress reader_back(struct reader *reader, struct file_position *position, size_t *bytes,
                           struct error *error)
 {
     struct frame frame;
-    enum search search;
-    while ((search = reel_previous(&reader->reel, &frame, error)) == SEARCH_FOUND &&
+    enum progress status;
+    while ((status = segment_reader_previous(reader->input, &frame, error)) == READ_DONE &&
            frame.kind != FRAME_SNAPSHOT)
         continue;
-    if (!after_move(reader, search != SEARCH_FAILED, error))
+    if (!after_move(reader, status != READ_FAILED, error))
         return READ_FAILED;
-    if (search == SEARCH_NOTHING || frame.time < reader->limits.start)
+    if (status != READ_DONE || frame.time < reader->limits.start)
         return READ_END;
-    *position = position_of(reader, &frame, reader->reel.offset);
+    *position = segment_reader_position_of(reader->input, &frame);
     *bytes = frame.length;
     return READ_DONE;
 }
@@ -362,9 +298,9 @@ bool reader_extent(struct reader *reader, struct period *extent, struct error *e
     struct file_position last = {.time = reader->start};
     size_t bytes;
     *extent = (struct period){MAX(reader->start, reader->limits.start), reader->limits.end};
-    if (reader_is_stream(reader))
+    if (reader->stream)
         return true;
-    if (!after_move(reader, reel_go_to_end(&reader->reel, error), error) ||
+    if (!after_move(reader, segment_reader_seek_end(reader->input, error), error) ||
         reader_back(reader, &last, &bytes, error) == READ_FAILED)
         return false;
     extent->end = MAX(MIN(last.time, extent->end), extent->start);

@@ -14,8 +14,8 @@ static bool conflict(const char *a, const char *b)
     return *a && *b && strcmp(a, b) != 0;
 }
 
-/* An event has no encoding where it came from /proc or could not be counted. */
-static bool are_alike(const struct run_event *a, const struct run_event *b)
+/* An event has no encoding if its counts came from /proc, or if it could not be counted. */
+static bool count_the_same(const struct run_event *a, const struct run_event *b)
 {
     char keys[2][NAME_SIZE];
     if (conflict(a->encoding, b->encoding) || conflict(a->cache, b->cache))
@@ -28,11 +28,11 @@ static bool are_alike(const struct run_event *a, const struct run_event *b)
 
 int recorded_events_find(const struct run *run, const struct run_event *wanted)
 {
-    int namesake = run_find_event(run, wanted->name);
-    if (namesake >= 0 && are_alike(&run->events[namesake], wanted))
-        return namesake;
+    int same_name = run_find_event(run, wanted->name);
+    if (same_name >= 0 && count_the_same(&run->events[same_name], wanted))
+        return same_name;
     for (size_t i = 0; i < run->event_count; i++)
-        if (are_alike(&run->events[i], wanted))
+        if (count_the_same(&run->events[i], wanted))
             return (int)i;
     return -1;
 }
@@ -41,7 +41,7 @@ static void merge_event(struct run *all, const struct run_event *event)
 {
     struct run_event named = *event;
     int index = run_find_event(all, named.name);
-    for (int number = 2; index >= 0 && !are_alike(&all->events[index], event); number++) {
+    for (int number = 2; index >= 0 && !count_the_same(&all->events[index], event); number++) {
         text_copy(named.bound_to, sizeof named.bound_to, spelling_of(event));
         text_format(named.name, sizeof named.name, "%.*s_%d", NAME_SIZE - 16, event->name, number);
         index = run_find_event(all, named.name);

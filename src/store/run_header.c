@@ -7,14 +7,14 @@
 
 enum { KERNEL_LEVEL = 1, PER_CPU = 2, NARROW = 4, LAUNCHED = 8, IDLE = 16 };
 
-#define GET_TEXT(wire, field) text_copy(field, sizeof(field), wire_get_text(wire))
+#define READ_TEXT(in, field) text_copy(field, sizeof(field), varint_read_text(in))
 
-/* For the texts that pmctop makes itself, and so prints as they are. */
-#define GET_ASCII(wire, field) get_ascii(wire, field, sizeof(field))
+/* For the texts that pmctop generates, which are later printed without escaping. */
+#define READ_ASCII(in, field) read_ascii(in, field, sizeof(field))
 
-static void get_ascii(struct wire *wire, char *text, size_t size)
+static void read_ascii(struct varint_reader *in, char *text, size_t size)
 {
-    text_copy(text, size, wire_get_text(wire));
+    text_copy(text, size, varint_read_text(in));
     for (; *text; text++)
         if (*text < ' ' || *text > '~')
             *text = '?';
@@ -25,22 +25,22 @@ static void write_event(struct buffer *out, const struct run_event *event)
     const char *texts[] = {event->name,  event->bound_to, event->native,
                            event->cache, event->encoding, event->reason};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
-        wire_put_text(out, texts[i]);
-    wire_put(out, event->in_nanoseconds);
-    wire_put(out, event->quality);
+        varint_write_text(out, texts[i]);
+    varint_write(out, event->in_nanoseconds);
+    varint_write(out, event->quality);
 }
 
-static void read_event(struct wire *wire, struct run_event *event)
+static void read_event(struct varint_reader *in, struct run_event *event)
 {
-    GET_TEXT(wire, event->name);
-    GET_ASCII(wire, event->bound_to);
-    GET_ASCII(wire, event->native);
-    GET_ASCII(wire, event->cache);
-    GET_ASCII(wire, event->encoding);
-    GET_ASCII(wire, event->reason);
-    event->in_nanoseconds = wire_get(wire) & 1;
-    event->quality = (unsigned)wire_get(wire) & QUALITY_UNKNOWN;
-    wire->failed |= !name_is_plain(event->name);
+    READ_TEXT(in, event->name);
+    READ_ASCII(in, event->bound_to);
+    READ_ASCII(in, event->native);
+    READ_ASCII(in, event->cache);
+    READ_ASCII(in, event->encoding);
+    READ_ASCII(in, event->reason);
+    event->in_nanoseconds = varint_read(in) & 1;
+    event->quality = (unsigned)varint_read(in) & QUALITY_UNKNOWN;
+    in->failed |= !name_is_plain(event->name);
 }
 
 void run_header_write(struct buffer *out, const struct run_header *header)
@@ -49,79 +49,79 @@ void run_header_write(struct buffer *out, const struct run_header *header)
     const char *texts[] = {run->host, run->engine, run->polling, run->fallback,
                            header->command_line};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
-        wire_put_text(out, texts[i]);
-    wire_put(out,
-             (unsigned)(KERNEL_LEVEL * run->kernel_level | PER_CPU * run->per_cpu |
-                        NARROW * run->narrow | LAUNCHED * header->launched | IDLE * header->idle));
-    wire_put(out, run->discovery);
-    wire_put(out, run->cpus);
-    wire_put(out, (uint64_t)header->interval);
-    wire_put(out, run->event_count);
-    wire_put(out, header->user_events);
+        varint_write_text(out, texts[i]);
+    varint_write(out, (unsigned)(KERNEL_LEVEL * run->kernel_level | PER_CPU * run->per_cpu |
+                                 NARROW * run->narrow | LAUNCHED * header->launched |
+                                 IDLE * header->idle));
+    varint_write(out, run->discovery);
+    varint_write(out, run->cpus);
+    varint_write(out, (uint64_t)header->interval);
+    varint_write(out, run->event_count);
+    varint_write(out, header->user_events);
     for (size_t i = 0; i < run->event_count; i++)
         write_event(out, &run->events[i]);
-    wire_put(out, run->notice_count);
+    varint_write(out, run->notice_count);
     for (size_t i = 0; i < run->notice_count; i++) {
         char line[NOTICE_SIZE];
         notice_format(line, &run->notices[i]);
-        wire_put_text(out, line);
+        varint_write_text(out, line);
     }
-    wire_put(out, header->environment.length);
+    varint_write(out, header->environment.length);
     for (size_t i = 0; i < header->environment.length; i++) {
-        wire_put_text(out, header->environment.facts[i].key);
-        wire_put_text(out, header->environment.facts[i].text);
+        varint_write_text(out, header->environment.facts[i].key);
+        varint_write_text(out, header->environment.facts[i].text);
     }
 }
 
-/* A later version may know more facts than there is room for. */
-/* Format 1 stores only the line of a notice, so the words that it was written with give the code.
+/* Format 1 stores only the text of a notice, so the notice's code is derived from its first words.
  */
-static struct notice read_notice(struct wire *wire)
+static struct notice read_notice(struct varint_reader *in)
 {
-    const char *line = wire_get_text(wire);
+    const char *line = varint_read_text(in);
     bool of_events =
         strstr(line, "Cannot count ") == line || strstr(line, "No hardware counters") == line;
     return notice_parse(of_events ? NOTICE_MISSING_EVENTS : NOTICE_OTHER, line);
 }
 
-static void read_facts(struct wire *wire, struct machine_info *environment)
+/* Drops any facts beyond FACTS_MAX, which a later version may have written. */
+static void read_facts(struct varint_reader *in, struct machine_info *environment)
 {
-    for (uint64_t left = wire_get(wire); left > 0 && !wire->failed; left--) {
+    for (uint64_t left = varint_read(in); left > 0 && !in->failed; left--) {
         struct fact fact;
-        GET_TEXT(wire, fact.key);
-        GET_TEXT(wire, fact.text);
+        READ_TEXT(in, fact.key);
+        READ_TEXT(in, fact.text);
         if (environment->length < FACTS_MAX && name_is_plain(fact.key))
             environment->facts[environment->length++] = fact;
     }
 }
 
-bool run_header_read(struct run_header *header, struct wire *wire)
+bool run_header_read(struct run_header *header, struct varint_reader *in)
 {
     struct run *run = &header->run;
     memset(header, 0, sizeof *header);
-    GET_TEXT(wire, run->host);
-    GET_ASCII(wire, run->engine);
-    GET_ASCII(wire, run->polling);
-    GET_TEXT(wire, run->fallback);
-    GET_TEXT(wire, header->command_line);
-    uint64_t flags = wire_get(wire);
+    READ_TEXT(in, run->host);
+    READ_ASCII(in, run->engine);
+    READ_ASCII(in, run->polling);
+    READ_TEXT(in, run->fallback);
+    READ_TEXT(in, header->command_line);
+    uint64_t flags = varint_read(in);
     run->kernel_level = flags & KERNEL_LEVEL;
     run->per_cpu = flags & PER_CPU;
     run->narrow = flags & NARROW;
     header->launched = flags & LAUNCHED;
     header->idle = flags & IDLE;
-    run->discovery = (enum discovery)wire_get_up_to(wire, DISCOVERY_SCAN);
-    run->cpus = (unsigned)wire_get_up_to(wire, UINT16_MAX);
-    header->interval = (int64_t)wire_get_up_to(wire, DAY);
-    run->event_count = (size_t)wire_get_up_to(wire, EVENTS_MAX);
-    header->user_events = (size_t)wire_get_up_to(wire, run->event_count - 1);
+    run->discovery = (enum discovery)varint_read_up_to(in, DISCOVERY_SCAN);
+    run->cpus = (unsigned)varint_read_up_to(in, UINT16_MAX);
+    header->interval = (int64_t)varint_read_up_to(in, DAY);
+    run->event_count = (size_t)varint_read_up_to(in, EVENTS_MAX);
+    header->user_events = (size_t)varint_read_up_to(in, run->event_count - 1);
     for (size_t i = 0; i < run->event_count; i++)
-        read_event(wire, &run->events[i]);
-    run->notice_count = (size_t)wire_get_up_to(wire, NOTICES_MAX);
+        read_event(in, &run->events[i]);
+    run->notice_count = (size_t)varint_read_up_to(in, NOTICES_MAX);
     for (size_t i = 0; i < run->notice_count; i++)
-        run->notices[i] = read_notice(wire);
-    read_facts(wire, &header->environment);
-    return !wire->failed && run_find_event(run, "task_clock") == EVENT_TASK_CLOCK;
+        run->notices[i] = read_notice(in);
+    read_facts(in, &header->environment);
+    return !in->failed && run_find_event(run, "task_clock") == EVENT_TASK_CLOCK;
 }
 
 void run_header_select(struct run_header *header, const struct run_header *recorded,

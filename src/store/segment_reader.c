@@ -1,194 +1,260 @@
 #include "store/segment_reader.h"
 
 #include <errno.h>
+#include <stdlib.h>
 
-/*
- * After this much junk, a search lets its caller look at the keys and signals; or at the start,
- * give up on what is no recording.
- */
-enum { STRIDE = TAPE_PREAMBLE_MAX };
+#include "store/frame_scanner.h"
+#include "store/segments.h"
+#include "util/alloc.h"
 
-static void move(struct reel *reel, int64_t offset)
+/* A scan pauses after this many bytes without a frame, so that keys and signals get handled. */
+enum { SCAN_STEP = FRAME_PREAMBLE_MAX };
+
+struct segment_reader {
+    bool has_segments; /* false if the reader was given a descriptor */
+    struct segments segments;
+    uint32_t segment;              /* the number of the open segment */
+    struct frame_scanner *scanner; /* for the open segment */
+    int64_t offset;                /* where the next scan begins */
+    int64_t accounted;             /* earlier bytes were in a frame, or were reported as skipped */
+    bool scanning;
+};
+
+static void move_to(struct segment_reader *reader, int64_t offset)
 {
-    reel->offset = reel->covered = offset;
+    reader->offset = reader->accounted = offset;
 }
 
-static bool has_segments(const struct reel *reel)
+/* Opens the segment `number` or, if that one is gone, the nearest in the given direction. */
+static enum progress open_segment(struct segment_reader *reader, uint32_t number, bool later,
+                                  struct error *error)
 {
-    return reel->segments.folder >= 0;
-}
-
-/* Puts the nearest segment that exists on the tape: `number`, or one further in that direction. */
-static enum search mount(struct reel *reel, uint32_t number, bool later, struct error *error)
-{
-    for (; number; number = segments_neighbour(&reel->segments, number, later)) {
-        if (number == reel->segment)
-            return SEARCH_FOUND;
-        int fd = segments_read(&reel->segments, number);
+    for (; number; number = segments_neighbour(&reader->segments, number, later)) {
+        if (number == reader->segment)
+            return READ_DONE;
+        int fd = segments_open_file(&reader->segments, number);
         if (fd < 0 && errno == ENOENT)
             continue;
         if (fd < 0) {
             error_system(error, "cannot open it");
-            return SEARCH_FAILED;
+            return READ_FAILED;
         }
-        tape_close(&reel->tape);
-        reel->tape.fd = fd;
-        reel->segment = number;
-        return SEARCH_FOUND;
+        struct frame_scanner *scanner = frame_scanner_new(fd, false);
+        frame_scanner_free(reader->scanner);
+        reader->scanner = scanner;
+        reader->segment = number;
+        return READ_DONE;
     }
-    return SEARCH_NOTHING;
+    return READ_END;
 }
 
-static enum search mount_neighbour(struct reel *reel, bool later, struct error *error)
+/* Moves to the start of the next segment, or to the end of the previous one. */
+static enum progress open_neighbour(struct segment_reader *reader, bool later, struct error *error)
 {
-    if (!has_segments(reel))
-        return SEARCH_NOTHING;
-    /* Only past the last rotated file that is known can the folder have news. */
-    bool known = reel->segment > 0 && reel->segment + 1 < segments_current(&reel->segments);
-    if (later && !known && !segments_scan(&reel->segments, error))
-        return SEARCH_FAILED;
-    enum search search =
-        mount(reel, segments_neighbour(&reel->segments, reel->segment, later), later, error);
-    if (search == SEARCH_FOUND)
-        move(reel, later ? 0 : tape_size(&reel->tape));
-    return search;
+    struct segments *segments = &reader->segments;
+    if (!reader->has_segments)
+        return READ_END;
+    /* The folder need not be listed again while a later rotated segment is known. */
+    bool next_is_known = reader->segment > 0 && reader->segment + 1 < segments_current(segments);
+    if (later && !next_is_known && !segments_scan(segments, error))
+        return READ_FAILED;
+    enum progress status =
+        open_segment(reader, segments_neighbour(segments, reader->segment, later), later, error);
+    if (status == READ_DONE)
+        move_to(reader, later ? 0 : frame_scanner_size(reader->scanner));
+    return status;
 }
 
-bool reel_open(struct reel *reel, const char *path, struct error *error)
+struct segment_reader *segment_reader_open(const char *path, struct error *error)
 {
-    *reel = (struct reel){.tape.fd = -1};
-    if (!segments_open(&reel->segments, path, error))
+    struct segment_reader *reader = xmalloc(sizeof *reader);
+    *reader = (struct segment_reader){.has_segments = true};
+    enum progress status = segments_open(&reader->segments, path, error)
+                               ? open_neighbour(reader, true, error)
+                               : READ_FAILED;
+    if (status == READ_DONE)
+        return reader;
+    if (status == READ_END)
+        error_system(error, "cannot open it");
+    segment_reader_close(reader);
+    return NULL;
+}
+
+struct segment_reader *segment_reader_open_descriptor(int fd, bool stream)
+{
+    struct segment_reader *reader = xmalloc(sizeof *reader);
+    *reader = (struct segment_reader){.segment = 1, .scanner = frame_scanner_new(fd, stream)};
+    return reader;
+}
+
+void segment_reader_close(struct segment_reader *reader)
+{
+    frame_scanner_free(reader->scanner);
+    if (reader->has_segments)
+        segments_close(&reader->segments);
+    free(reader);
+}
+
+static void account_skipped(struct segment_reader *reader, int64_t until, uint64_t *skipped)
+{
+    *skipped += (uint64_t)MAX(until - reader->accounted, 0);
+    reader->accounted = MAX(until, reader->accounted);
+}
+
+static enum progress next_in_segment(struct segment_reader *reader, struct frame *frame,
+                                     uint64_t *skipped, struct error *error)
+{
+    int64_t limit = reader->offset + SCAN_STEP;
+    enum progress status =
+        frame_scanner_next(reader->scanner, &reader->offset, limit, frame, error);
+    account_skipped(reader, reader->offset, skipped);
+    if (status == READ_DONE)
+        move_to(reader, frame->offset + (int64_t)frame_size(frame));
+    reader->scanning = status == READ_END && reader->offset >= limit;
+    return reader->scanning ? READ_WAITING : status;
+}
+
+enum progress segment_reader_next(struct segment_reader *reader, struct frame *frame,
+                                  uint64_t *skipped, struct error *error)
+{
+    enum progress status;
+    while ((status = next_in_segment(reader, frame, skipped, error)) == READ_END) {
+        /* A recorder unlocks a segment only once it is complete, and the next segment exists. */
+        if (frame_scanner_may_grow(reader->scanner))
+            return READ_WAITING;
+        /* The recorder may have added frames between the scan and the test of its lock. */
+        if ((status = next_in_segment(reader, frame, skipped, error)) != READ_END)
+            break;
+        account_skipped(reader, frame_scanner_size(reader->scanner), skipped);
+        if ((status = open_neighbour(reader, true, error)) != READ_DONE)
+            break;
+    }
+    return status;
+}
+
+bool segment_reader_is_scanning(const struct segment_reader *reader)
+{
+    return reader->scanning;
+}
+
+struct file_position segment_reader_position_of(const struct segment_reader *reader,
+                                                const struct frame *frame)
+{
+    return (struct file_position){reader->segment, frame->offset, frame->run, frame->time};
+}
+
+struct file_position segment_reader_tell(const struct segment_reader *reader)
+{
+    return (struct file_position){.segment = reader->segment, .offset = reader->offset};
+}
+
+bool segment_reader_seek(struct segment_reader *reader, struct file_position position,
+                         struct error *error)
+{
+    if (reader->has_segments && position.segment != reader->segment &&
+        (!segments_scan(&reader->segments, error) ||
+         open_segment(reader, position.segment, true, error) == READ_FAILED))
         return false;
-    enum search search = mount_neighbour(reel, true, error);
-    return search == SEARCH_FOUND ||
-           (search == SEARCH_NOTHING && error_system(error, "cannot open it"));
-}
-
-void reel_open_descriptor(struct reel *reel, int fd, bool stream)
-{
-    *reel = (struct reel){.segments.folder = -1, .tape = {fd, .stream = stream}, .segment = 1};
-}
-
-void reel_close(struct reel *reel)
-{
-    tape_close(&reel->tape);
-    segments_close(&reel->segments);
-}
-
-static void pass_junk(struct reel *reel, int64_t until)
-{
-    reel->junk += (uint64_t)MAX(until - reel->covered, 0);
-    reel->covered = MAX(until, reel->covered);
-}
-
-static enum search next_in_segment(struct reel *reel, struct frame *frame, struct error *error)
-{
-    int64_t limit = reel->offset + STRIDE;
-    enum search search = tape_next(&reel->tape, &reel->offset, limit, frame, error);
-    pass_junk(reel, reel->offset);
-    if (search == SEARCH_FOUND)
-        move(reel, reel->offset + (int64_t)frame_size(frame));
-    reel->waiting = reel->searching = search == SEARCH_NOTHING && reel->offset >= limit;
-    return search;
-}
-
-/* A recorder lets go of a segment after its last frame, and once the next segment exists. */
-enum search reel_next(struct reel *reel, struct frame *frame, struct error *error)
-{
-    for (;;) {
-        enum search search = next_in_segment(reel, frame, error);
-        if (search != SEARCH_NOTHING || reel->waiting)
-            return search;
-        reel->waiting = tape_may_grow(&reel->tape);
-        if (reel->waiting)
-            return SEARCH_NOTHING;
-        search = next_in_segment(reel, frame, error);
-        if (search != SEARCH_NOTHING || reel->waiting)
-            return search;
-        pass_junk(reel, tape_size(&reel->tape));
-        search = mount_neighbour(reel, true, error);
-        if (search != SEARCH_FOUND)
-            return search;
-    }
-}
-
-enum search reel_previous(struct reel *reel, struct frame *frame, struct error *error)
-{
-    for (;;) {
-        enum search search = tape_previous(&reel->tape, &reel->offset, frame, error);
-        move(reel, search == SEARCH_NOTHING ? 0 : reel->offset);
-        if (search != SEARCH_NOTHING ||
-            (search = mount_neighbour(reel, false, error)) != SEARCH_FOUND)
-            return search;
-    }
-}
-
-bool reel_go(struct reel *reel, uint32_t segment, int64_t offset, struct error *error)
-{
-    if (has_segments(reel) && segment != reel->segment &&
-        (!segments_scan(&reel->segments, error) ||
-         mount(reel, segment, true, error) == SEARCH_FAILED))
-        return false;
-    move(reel, reel->segment == segment ? offset : 0);
+    move_to(reader, reader->segment == position.segment ? position.offset : 0);
     return true;
 }
 
-bool reel_go_to_end(struct reel *reel, struct error *error)
+bool segment_reader_seek_end(struct segment_reader *reader, struct error *error)
 {
-    if (has_segments(reel) &&
-        (!segments_scan(&reel->segments, error) ||
-         (segments_current(&reel->segments) > reel->segment &&
-          mount(reel, segments_current(&reel->segments), false, error) == SEARCH_FAILED)))
+    if (reader->has_segments && !segments_scan(&reader->segments, error))
         return false;
-    move(reel, tape_size(&reel->tape));
+    uint32_t last = segments_current(&reader->segments);
+    if (last > reader->segment && open_segment(reader, last, false, error) == READ_FAILED)
+        return false;
+    move_to(reader, frame_scanner_size(reader->scanner));
     return true;
 }
 
-/* A place in a recording: the first frame of a time, or else the first after a run. */
-struct goal {
+/* What a binary search looks for: the end of `*run` or, if `run` is NULL, a time. */
+struct search_goal {
     int64_t time;
     const uint64_t *run;
 };
 
-/* FOUND if the first frame in a stretch of the segment is before the goal. */
-static enum search is_before(struct reel *reel, int64_t offset, int64_t limit, struct goal goal,
-                             struct error *error)
+/* Returns READ_DONE if the first frame from `offset` to `limit` lies before the goal. */
+static enum progress probe(struct segment_reader *reader, int64_t offset, int64_t limit,
+                           struct search_goal goal, struct error *error)
 {
     struct frame frame;
-    enum search search = tape_next(&reel->tape, &offset, limit, &frame, error);
-    return search == SEARCH_FOUND && (goal.run ? frame.run != *goal.run : frame.time >= goal.time)
-               ? SEARCH_NOTHING
-               : search;
+    enum progress status = frame_scanner_next(reader->scanner, &offset, limit, &frame, error);
+    if (status != READ_DONE)
+        return status;
+    return (goal.run ? frame.run == *goal.run : frame.time < goal.time) ? READ_DONE : READ_END;
 }
 
-/* Moves from `low`, which is before the goal, to a little before it. */
-static bool bisect(struct reel *reel, int64_t low, struct goal goal, struct error *error)
+/* Moves forward within the segment, to a little before the goal. */
+static bool bisect(struct segment_reader *reader, struct search_goal goal, struct error *error)
 {
     enum { NEAR = 64 << 10 };
-    enum search half = SEARCH_NOTHING;
-    for (int64_t high = tape_size(&reel->tape); half != SEARCH_FAILED && high - low > NEAR;) {
+    int64_t low = reader->offset;
+    int64_t high = frame_scanner_size(reader->scanner);
+    enum progress status = READ_END;
+    while (status != READ_FAILED && high - low > NEAR) {
         int64_t middle = low + (high - low) / 2;
-        half = is_before(reel, middle, high, goal, error);
-        *(half == SEARCH_FOUND ? &low : &high) = middle;
+        status = probe(reader, middle, high, goal, error);
+        *(status == READ_DONE ? &low : &high) = middle;
     }
-    move(reel, low);
-    return half != SEARCH_FAILED;
+    move_to(reader, low);
+    return status != READ_FAILED;
 }
 
-bool reel_go_near(struct reel *reel, int64_t time, struct error *error)
+bool segment_reader_seek_time(struct segment_reader *reader, int64_t time, struct error *error)
 {
-    struct goal goal = {time, NULL};
-    enum search search;
-    if (!reel_go_to_end(reel, error))
+    struct search_goal goal = {.time = time};
+    enum progress status;
+    if (!segment_reader_seek_end(reader, error))
         return false;
-    while ((search = is_before(reel, 0, STRIDE, goal, error)) == SEARCH_NOTHING &&
-           (search = mount_neighbour(reel, false, error)) == SEARCH_FOUND)
+    /* Go back to the last segment that begins before the time. */
+    while ((status = probe(reader, 0, SCAN_STEP, goal, error)) == READ_END &&
+           (status = open_neighbour(reader, false, error)) == READ_DONE)
         continue;
-    move(reel, 0);
-    return search == SEARCH_FOUND ? bisect(reel, 0, goal, error) : search != SEARCH_FAILED;
+    move_to(reader, 0);
+    if (status == READ_FAILED || (status == READ_DONE && !bisect(reader, goal, error)))
+        return false;
+    struct file_position position;
+    struct frame frame;
+    do {
+        position = segment_reader_tell(reader);
+        status = segment_reader_next(reader, &frame, &(uint64_t){0}, error);
+    } while (status == READ_DONE && frame.time < time);
+    return status != READ_FAILED && segment_reader_seek(reader, position, error);
 }
 
-bool reel_leap_over_run(struct reel *reel, uint64_t run, struct error *error)
+bool segment_reader_skip_run(struct segment_reader *reader, uint64_t run, struct error *error)
 {
-    return bisect(reel, reel->offset, (struct goal){.run = &run}, error);
+    return bisect(reader, (struct search_goal){.run = &run}, error);
+}
+
+enum progress segment_reader_previous(struct segment_reader *reader, struct frame *frame,
+                                      struct error *error)
+{
+    enum progress status;
+    while ((status = frame_scanner_previous(reader->scanner, reader->offset, frame, error)) ==
+           READ_END) {
+        move_to(reader, 0);
+        if ((status = open_neighbour(reader, false, error)) != READ_DONE)
+            return status;
+    }
+    if (status == READ_DONE)
+        move_to(reader, frame->offset);
+    return status;
+}
+
+enum progress segment_reader_peek_before(struct segment_reader *reader, struct frame *frame,
+                                         struct error *error)
+{
+    return frame_scanner_previous(reader->scanner, frame->offset, frame, error);
+}
+
+bool segment_reader_reread(struct segment_reader *reader, struct frame *frame, struct error *error)
+{
+    int64_t offset = frame->offset;
+    enum progress status = frame_scanner_next(reader->scanner, &offset, offset + 1, frame, error);
+    return status == READ_DONE ||
+           (status == READ_END && error_fail(error, "it was changed while it was read"));
 }

@@ -1,46 +1,61 @@
-/* The frames of a recording in order, through all its segments, or as a stream brings them. */
+/* Reads the frames of a recording in order, across all of its segments or from a stream. */
 #pragma once
 
-#include "store/frame_scanner.h"
-#include "store/segments.h"
+#include "store/file_position.h"
+#include "store/frame.h"
+#include "store/read_status.h"
+#include "util/error.h"
 
-struct reel {
-    struct segments segments;
-    struct tape tape;
-    uint32_t segment; /* the one on the tape */
-    int64_t offset;   /* where to look next */
-    int64_t covered;  /* the end of the last intact frame */
-    uint64_t junk;    /* bytes that reel_next found to be in no intact frame */
-    bool waiting;     /* reel_next found nothing, but more is expected */
-    bool searching;   /* and is there already */
-};
+struct segment_reader;
 
-/* Close it after a failure too. */
-bool reel_open(struct reel *reel, const char *path, struct error *error);
+/* Returns NULL on failure. The path must outlive the reader. */
+struct segment_reader *segment_reader_open(const char *path, struct error *error);
 
-/* Takes over the descriptor, which is one file or a stream. */
-void reel_open_descriptor(struct reel *reel, int fd, bool stream);
-void reel_close(struct reel *reel);
+/* Takes over the descriptor, which is that of a single file or of a stream. */
+struct segment_reader *segment_reader_open_descriptor(int fd, bool stream);
+void segment_reader_close(struct segment_reader *reader);
 
-/* Moves past the next frame, which began at reel_start_of it. */
-enum search reel_next(struct reel *reel, struct frame *frame, struct error *error);
+/*
+ * Reads the next frame, whose body is valid until the next read, and moves past it. Adds to
+ * `*skipped` the number of bytes on the way that belong to no intact frame.
+ */
+enum progress segment_reader_next(struct segment_reader *reader, struct frame *frame,
+                                  uint64_t *skipped, struct error *error);
 
-static inline int64_t reel_start_of(const struct reel *reel, const struct frame *frame)
-{
-    return reel->offset - (int64_t)frame_size(frame);
-}
+/* After READ_WAITING: whether the reader only paused in a long scan, and can go on at once. */
+bool segment_reader_is_scanning(const struct segment_reader *reader);
 
-/* The rest is for files. */
+/* The position of a frame that has just been read. */
+struct file_position segment_reader_position_of(const struct segment_reader *reader,
+                                                const struct frame *frame);
 
-/* Moves to the start of the frame before. */
-enum search reel_previous(struct reel *reel, struct frame *frame, struct error *error);
+/* The segment and the offset at which the next read begins. */
+struct file_position segment_reader_tell(const struct segment_reader *reader);
 
-/* If that segment has been deleted, it moves to the start of the next. */
-bool reel_go(struct reel *reel, uint32_t segment, int64_t offset, struct error *error);
-bool reel_go_to_end(struct reel *reel, struct error *error);
+/*
+ * Moves to a position or, if its segment has been deleted, to the start of the next segment. A
+ * stream can go back only to the frame that has just been read.
+ */
+bool segment_reader_seek(struct segment_reader *reader, struct file_position position,
+                         struct error *error);
 
-/* Moves to a little before the first frame of that time. */
-bool reel_go_near(struct reel *reel, int64_t time, struct error *error);
+/* The remaining functions do not work on a stream. */
 
-/* Moves on, within the segment, to a little before the last frame of the run that it is in. */
-bool reel_leap_over_run(struct reel *reel, uint64_t run, struct error *error);
+bool segment_reader_seek_end(struct segment_reader *reader, struct error *error);
+
+/* Moves past the last frame that is earlier than `time`, so that any damage after it is found. */
+bool segment_reader_seek_time(struct segment_reader *reader, int64_t time, struct error *error);
+
+/* Moves forward within the segment, to a little before the last frame of the current run. */
+bool segment_reader_skip_run(struct segment_reader *reader, uint64_t run, struct error *error);
+
+/* Reads the previous frame, and moves to its start. */
+enum progress segment_reader_previous(struct segment_reader *reader, struct frame *frame,
+                                      struct error *error);
+
+/* Replaces `*frame` with the frame before it in the same segment. The reader does not move. */
+enum progress segment_reader_peek_before(struct segment_reader *reader, struct frame *frame,
+                                         struct error *error);
+
+/* Reads `*frame` again, to make its body valid after a peek. The reader does not move. */
+bool segment_reader_reread(struct segment_reader *reader, struct frame *frame, struct error *error);

@@ -19,7 +19,7 @@ void segments_name(char name[SEGMENT_NAME_SIZE], const char *base, uint32_t numb
     text_format(name, SEGMENT_NAME_SIZE, "%s.%06u", base, number);
 }
 
-/* 0 if the file is none of the rotated ones. */
+/* Returns 0 if the file is not a rotated segment of this recording. */
 static uint32_t number_of(const struct segments *segments, const char *file)
 {
     char name[SEGMENT_NAME_SIZE];
@@ -36,35 +36,26 @@ static int ascending(const void *a, const void *b)
     return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
-static bool add(struct segments *segments, uint32_t number)
-{
-    uint32_t *numbers =
-        array_reserve(segments->numbers, &segments->capacity, segments->length + 1, sizeof number);
-    if (numbers) {
-        segments->numbers = numbers;
-        numbers[segments->length++] = number;
-    }
-    return numbers != NULL;
-}
-
 bool segments_scan(struct segments *segments, struct error *error)
 {
     segments->length = 0;
     DIR *folder = file_open_folder(segments->folder, ".");
-    /* A file can be used in a folder that may not be listed. */
+    /* FILE can still be used in a folder that the user may not list. */
     if (!folder)
         return errno == EACCES || error_system(error, "cannot list its folder");
-    bool room = true;
-    for (const char *name; room && (name = file_next_name(folder));) {
+    for (const char *name; (name = file_next_name(folder));) {
         uint32_t number = number_of(segments, name);
-        room = !number || add(segments, number);
+        if (!number)
+            continue;
+        segments->numbers = array_reserve(segments->numbers, &segments->capacity,
+                                          segments->length + 1, sizeof number);
+        segments->numbers[segments->length++] = number;
     }
-    bool whole =
-        room ? errno == 0 || error_system(error, "cannot list its folder") : error_no_memory(error);
+    bool complete = errno == 0 || error_system(error, "cannot list its folder");
     closedir(folder);
     if (segments->length > 1)
         qsort(segments->numbers, segments->length, sizeof *segments->numbers, ascending);
-    return whole;
+    return complete;
 }
 
 bool segments_open(struct segments *segments, const char *path, struct error *error)
@@ -72,10 +63,8 @@ bool segments_open(struct segments *segments, const char *path, struct error *er
     const char *slash = strrchr(path, '/');
     *segments = (struct segments){.folder = -1, .name = slash ? slash + 1 : path};
     if (!*segments->name)
-        return error_fail(error, "that is no name of a file");
+        return error_fail(error, "that is not the name of a file");
     char *folder = slash ? xnonnull(strndup(path, (size_t)(slash + 1 - path))) : xstrdup(".");
-    if (!folder)
-        return error_no_memory(error);
     segments->folder = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
     bool opened = segments->folder >= 0 || error_system(error, "cannot open its folder");
     free(folder);
@@ -105,12 +94,12 @@ uint32_t segments_neighbour(const struct segments *segments, uint32_t number, bo
     return later ? 0 : earlier;
 }
 
-int segments_read(const struct segments *segments, uint32_t number)
+int segments_open_file(const struct segments *segments, uint32_t number)
 {
     enum { FLAGS = O_RDONLY | O_CLOEXEC | O_NONBLOCK };
     char name[SEGMENT_NAME_SIZE];
     segments_name(name, segments->name, number);
-    /* In this order: FILE may be rotated at any moment, and is then no longer the one. */
+    /* FILE is opened first. If the rotated name exists afterwards, FILE may be a newer segment. */
     bool is_current = number == segments_current(segments);
     int current = is_current ? openat(segments->folder, segments->name, FLAGS) : -1;
     int cause = errno;
@@ -129,7 +118,7 @@ bool segments_has(const struct segments *segments, const char *name)
     return fstatat(segments->folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-/* Not by file_is_same: that would need a descriptor, and the counters may have taken them all. */
+/* file_is_same would need another descriptor, and the counters may have used them all up. */
 bool segments_is_current(const struct segments *segments, int fd)
 {
     struct stat named;
@@ -142,7 +131,7 @@ bool segments_rename(const struct segments *segments, const char *from, const ch
                      struct error *error)
 {
     int folder = segments->folder;
-    /* Not every file system has the flag. */
+    /* Not every file system supports RENAME_NOREPLACE. */
     return renameat2(folder, from, folder, to, RENAME_NOREPLACE) == 0 ||
            (errno == EINVAL && !segments_has(segments, to) &&
             renameat(folder, from, folder, to) == 0) ||

@@ -1,3 +1,5 @@
+#include "store/snapshot_parser.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,19 +11,18 @@
 
 enum { RECENT_MAX = 8192 };
 
-/* An id must leave room for the hash of entity_part_key. */
+/* entity_part_key puts a hash into the remaining bits of an id. */
 #define ID_MAX ((UINT64_C(1) << 39) - 1)
 
-/* Keys of `recent` for the tasks that have no id of their own. */
-#define KEY_OF_OUTSIDER (UINT64_C(1) << 63)
+/* Bits in the keys of `recent`: for tasks without an id, and to tell a process from its thread. */
+#define KEY_WITHOUT_ID (UINT64_C(1) << 63)
 #define KEY_OF_THREAD (UINT64_C(1) << 62)
 
-struct unpacking {
-    struct unpacker *unpacker;
-    struct wire *wire;
-    int64_t allowance; /* of memory */
+struct parse_state {
+    struct snapshot_parser *parser;
+    struct varint_reader *in;
+    int64_t budget; /* of memory */
     struct list tasks;
-    bool room;
 };
 
 static void release_task(void *task)
@@ -29,215 +30,207 @@ static void release_task(void *task)
     entity_release(task);
 }
 
-/* Each run rounds the time of the boot by itself, so two may differ on a start by that much. */
-static uint64_t id_of(const struct unpacker *unpacker, uint64_t packed, const struct entity *task)
+/* Each run rounds the boot time on its own, so two runs can differ slightly on a task's start. */
+static uint64_t id_of(const struct snapshot_parser *parser, uint64_t stored,
+                      const struct entity *task)
 {
-    const struct entity *earlier = map_get(&unpacker->earlier, (uint64_t)task->tid);
-    if (packed && earlier && llabs(earlier->start_time - task->start_time) <= 10 * MILLISECOND)
+    const struct entity *earlier = map_get(&parser->earlier, (uint64_t)task->tid);
+    if (stored && earlier && llabs(earlier->start_time - task->start_time) <= 10 * MILLISECOND)
         return earlier->id;
-    /* It stays from 1 to ID_MAX, since the task may be recorded again. */
-    return packed ? (packed - 1 + unpacker->id_base % ID_MAX) % ID_MAX + 1 : 0;
+    /* The id stays between 1 and ID_MAX, because the task may be recorded again. */
+    return stored ? (stored - 1 + parser->id_base % ID_MAX) % ID_MAX + 1 : 0;
 }
 
-/* Most tasks are as they were in the snapshot before. */
-static struct entity *share(struct unpacker *unpacker, const struct entity *read)
+/* Returns an entity equal to `parsed`. An unchanged task shares the entity that it had before. */
+static struct entity *intern_task(struct snapshot_parser *parser, const struct entity *parsed)
 {
-    uint64_t key = read->id ? read->id : KEY_OF_OUTSIDER | (uint64_t)read->pid;
-    key |= read->process ? KEY_OF_THREAD : 0;
-    struct entity *known = map_get(&unpacker->recent, key);
-    if (known && known->process == read->process && known->outside == read->outside &&
-        entity_equal(known, read))
+    uint64_t key = parsed->id ? parsed->id : KEY_WITHOUT_ID | (uint64_t)parsed->pid;
+    key |= parsed->process ? KEY_OF_THREAD : 0;
+    struct entity *known = map_get(&parser->recent, key);
+    if (known && known->process == parsed->process && known->outside == parsed->outside &&
+        entity_equal(known, parsed))
         return entity_retain(known);
     struct entity *task = NULL;
-    if (read->process)
-        entity_update_thread(&task, read->process, read->id, read->tid, read->start_time,
-                             read->name);
+    if (parsed->process)
+        entity_update_thread(&task, parsed->process, parsed->id, parsed->tid, parsed->start_time,
+                             parsed->name);
     else
-        task = entity_new_process(read);
-    if (task && map_put(&unpacker->recent, key, task)) {
-        entity_retain(task);
-        entity_release(known);
-    }
+        task = entity_new_process(parsed);
+    map_put(&parser->recent, key, entity_retain(task));
+    entity_release(known);
     return task;
 }
 
-static const char *get_text(struct wire *wire)
+static const char *read_text(struct varint_reader *in)
 {
-    const char *text = wire_get_text(wire);
-    wire->failed |= strlen(text) > PACKED_TEXT_MAX;
+    const char *text = varint_read_text(in);
+    in->failed |= strlen(text) > STORED_TEXT_MAX;
     return text;
 }
 
-static void charge(struct unpacking *unpacking, size_t bytes)
+static void charge(struct parse_state *state, size_t bytes)
 {
-    unpacking->allowance -= (int64_t)bytes;
-    unpacking->wire->failed |= unpacking->allowance < 0;
+    state->budget -= (int64_t)bytes;
+    state->in->failed |= state->budget < 0;
 }
 
-static void get_task(struct unpacking *unpacking, struct entity *elder)
+static void read_task(struct parse_state *state, struct entity *linked)
 {
-    struct wire *wire = unpacking->wire;
-    uint64_t flags = wire_get(wire);
-    uint64_t id = wire_get_up_to(wire, ID_MAX);
-    bool thread = flags & PACKED_TASK_THREAD;
-    struct entity read = {.outside = flags & PACKED_TASK_OUTSIDE};
-    read.pid = read.tid = (pid_t)wire_get_up_to(wire, INT32_MAX);
-    read.start_time = (int64_t)wire_get_up_to(wire, FRAME_TIME_MAX - 1);
-    read.name = get_text(wire);
-    read.id = id_of(unpacking->unpacker, id, &read);
-    wire->failed |= elder ? elder->process != NULL : thread;
+    struct varint_reader *in = state->in;
+    uint64_t flags = varint_read(in);
+    uint64_t id = varint_read_up_to(in, ID_MAX);
+    bool thread = flags & STORED_TASK_THREAD;
+    struct entity parsed = {.outside = flags & STORED_TASK_OUTSIDE};
+    parsed.pid = parsed.tid = (pid_t)varint_read_up_to(in, INT32_MAX);
+    parsed.start_time = (int64_t)varint_read_up_to(in, FRAME_TIME_MAX - 1);
+    parsed.name = read_text(in);
+    parsed.id = id_of(state->parser, id, &parsed);
+    in->failed |= linked ? linked->process != NULL : thread;
     if (!thread) {
-        read.parent = elder;
-        read.ppid = (pid_t)wire_get_up_to(wire, INT32_MAX);
-        read.uid = (uid_t)wire_get_up_to(wire, UINT32_MAX);
-        read.user = get_text(wire);
-        read.cgroup = get_text(wire);
-        read.cmdline = get_text(wire);
-    } else if (elder) {
-        read = (struct entity){.id = read.id,
-                               .pid = elder->pid,
-                               .tid = read.tid,
-                               .ppid = elder->ppid,
-                               .uid = elder->uid,
-                               .start_time = read.start_time,
-                               .name = read.name,
-                               .cmdline = elder->cmdline,
-                               .user = elder->user,
-                               .cgroup = elder->cgroup,
-                               .process = elder,
-                               .outside = elder->outside};
+        parsed.parent = linked;
+        parsed.ppid = (pid_t)varint_read_up_to(in, INT32_MAX);
+        parsed.uid = (uid_t)varint_read_up_to(in, UINT32_MAX);
+        parsed.user = read_text(in);
+        parsed.cgroup = read_text(in);
+        parsed.cmdline = read_text(in);
+    } else if (linked) {
+        parsed = (struct entity){.id = parsed.id,
+                                 .pid = linked->pid,
+                                 .tid = parsed.tid,
+                                 .ppid = linked->ppid,
+                                 .uid = linked->uid,
+                                 .start_time = parsed.start_time,
+                                 .name = parsed.name,
+                                 .cmdline = linked->cmdline,
+                                 .user = linked->user,
+                                 .cgroup = linked->cgroup,
+                                 .process = linked,
+                                 .outside = linked->outside};
     }
-    if (wire->failed)
+    if (in->failed)
         return;
-    struct entity *task = share(unpacking->unpacker, &read);
-    unpacking->room = task && list_add(&unpacking->tasks, task);
-    if (unpacking->room)
-        charge(unpacking, task->bytes);
-    else
-        entity_release(task);
+    struct entity *task = intern_task(state->parser, &parsed);
+    list_add(&state->tasks, task);
+    charge(state, task->bytes);
 }
 
-/* From 1. NULL for 0. */
-static struct entity *task_numbered(const struct unpacking *unpacking, uint64_t number)
+/* Tasks are numbered from 1. Returns NULL for 0. */
+static struct entity *task_numbered(const struct parse_state *state, uint64_t number)
 {
-    return number > 0 && unpacking->tasks.items ? unpacking->tasks.items[number - 1] : NULL;
+    return number > 0 && state->tasks.items ? state->tasks.items[number - 1] : NULL;
 }
 
-static void get_tasks(struct unpacking *unpacking)
+static void read_tasks(struct parse_state *state)
 {
-    const struct list *tasks = &unpacking->tasks;
-    for (uint64_t link;
-         unpacking->room && (link = wire_get_up_to(unpacking->wire, tasks->length + 1));) {
-        unpacking->wire->failed |= tasks->length == PACKED_ITEMS_MAX;
-        get_task(unpacking, task_numbered(unpacking, link - 1));
+    const struct list *tasks = &state->tasks;
+    for (uint64_t link; (link = varint_read_up_to(state->in, tasks->length + 1));) {
+        state->in->failed |= tasks->length == STORED_ITEMS_MAX;
+        read_task(state, task_numbered(state, link - 1));
     }
 }
 
-static void get_counts(const struct unpacking *unpacking, struct count *counts)
+static void read_counts(const struct parse_state *state, struct count *counts)
 {
-    const struct unpacker *unpacker = unpacking->unpacker;
-    struct count packed[EVENTS_MAX];
-    for (size_t i = 0; i < unpacker->packed_events; i++) {
-        packed[i].quality = (unsigned)wire_get_up_to(unpacking->wire, (1U << QUALITY_FLAGS) - 1);
-        packed[i].value = quality_known(packed[i].quality) ? wire_get(unpacking->wire) : 0;
+    const struct snapshot_parser *parser = state->parser;
+    struct count stored[EVENTS_MAX];
+    for (size_t i = 0; i < parser->stored_events; i++) {
+        stored[i].quality = (unsigned)varint_read_up_to(state->in, (1U << QUALITY_FLAGS) - 1);
+        stored[i].value = quality_known(stored[i].quality) ? varint_read(state->in) : 0;
     }
-    for (size_t i = 0; i < unpacker->events; i++)
-        counts[i] = unpacker->sources[i] >= 0 ? packed[unpacker->sources[i]]
-                                              : (struct count){.quality = QUALITY_NOT_ATTACHED};
+    for (size_t i = 0; i < parser->events; i++)
+        counts[i] = parser->sources[i] >= 0 ? stored[parser->sources[i]]
+                                            : (struct count){.quality = QUALITY_NOT_ATTACHED};
 }
 
 enum list_kind { OF_PROCESSES, OF_THREADS, OF_PARTS, OF_CPUS };
 
-static struct row *add_row(struct unpacking *unpacking, struct rows *rows, enum list_kind kind)
+/* Returns NULL if the input is not valid. */
+static struct row *add_row(struct parse_state *state, struct rows *rows, enum list_kind kind)
 {
-    struct wire *wire = unpacking->wire;
+    struct varint_reader *in = state->in;
     uint64_t number =
-        wire_get_up_to(wire, kind == OF_CPUS ? SCOPE_CPUS_MAX - 1 : unpacking->tasks.length);
+        varint_read_up_to(in, kind == OF_CPUS ? SCOPE_CPUS_MAX - 1 : state->tasks.length);
     struct entity *cpu = kind == OF_CPUS ? entity_new_cpu((unsigned)number) : NULL;
-    struct entity *task = kind == OF_CPUS ? cpu : task_numbered(unpacking, number);
-    wire->failed |=
-        kind != OF_CPUS && (!task || !task->id || (task->process && kind != OF_THREADS));
-    struct row *row = task && !wire->failed ? rows_add(rows, task) : NULL;
-    if (row && kind == OF_PARTS)
-        row->key = entity_part_key(task);
-    if (row)
-        charge(unpacking, row_size(rows->events) + entity_process(task)->bytes +
-                              (task->process ? task->bytes : 0));
+    struct entity *task = kind == OF_CPUS ? cpu : task_numbered(state, number);
+    in->failed |= kind != OF_CPUS && (!task || !task->id || (task->process && kind != OF_THREADS));
+    struct row *row = NULL;
+    if (task && !in->failed) {
+        row = rows_add(rows, task);
+        if (kind == OF_PARTS)
+            row->key = entity_part_key(task);
+        charge(state, row_size(rows->events) + entity_process(task)->bytes +
+                          (task->process ? task->bytes : 0));
+    }
     entity_release(cpu);
-    unpacking->room = row != NULL;
     return row;
 }
 
-static void get_rows(struct unpacking *unpacking, struct rows *rows, enum list_kind kind)
+static void read_rows(struct parse_state *state, struct rows *rows, enum list_kind kind)
 {
-    struct wire *wire = unpacking->wire;
+    struct varint_reader *in = state->in;
     struct row *row;
-    for (uint64_t left = wire_get_up_to(wire, PACKED_ITEMS_MAX);
-         left > 0 && unpacking->room && (row = add_row(unpacking, rows, kind)); left--) {
-        uint64_t flags = wire_get(wire);
-        row->exited = flags & PACKED_ROW_EXITED;
-        row->split = flags & PACKED_ROW_SPLIT;
-        row->divided = flags & PACKED_ROW_DIVIDED;
-        row->named = flags & PACKED_ROW_NAMED;
+    for (uint64_t left = varint_read_up_to(in, STORED_ITEMS_MAX);
+         left > 0 && (row = add_row(state, rows, kind)); left--) {
+        uint64_t flags = varint_read(in);
+        row->exited = flags & STORED_ROW_EXITED;
+        row->split = flags & STORED_ROW_SPLIT;
+        row->divided = flags & STORED_ROW_DIVIDED;
+        row->named = flags & STORED_ROW_NAMED;
         for (size_t field = 0; field < MEMORY_FIELDS; field++)
-            row->memory.bytes[field] = wire_get(wire) - 1;
+            row->memory.bytes[field] = varint_read(in) - 1;
         for (size_t word = 0; word < CPU_MASK_WORDS; word++)
-            row->cpus.words[word] = wire_get(wire);
-        get_counts(unpacking, row->counts);
+            row->cpus.words[word] = varint_read(in);
+        read_counts(state, row->counts);
     }
 }
 
-static void get_lists(struct unpacking *unpacking, struct snapshot *snapshot)
+static void read_lists(struct parse_state *state, struct snapshot *snapshot)
 {
-    if (!unpacking->room)
-        return;
-    snapshot->gap = (int64_t)wire_get_up_to(unpacking->wire, FRAME_TIME_MAX - 1);
+    snapshot->gap = (int64_t)varint_read_up_to(state->in, FRAME_TIME_MAX - 1);
     struct rows *lists[] = {&snapshot->processes, &snapshot->threads, &snapshot->parts,
                             &snapshot->departed, &snapshot->cpus};
     const enum list_kind kinds[] = {OF_PROCESSES, OF_THREADS, OF_PARTS, OF_PROCESSES, OF_CPUS};
-    for (size_t i = 0; unpacking->room && i < COUNT_OF(lists); i++)
-        get_rows(unpacking, lists[i], kinds[i]);
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        read_rows(state, lists[i], kinds[i]);
 }
 
-static void get_numbers(struct wire *wire, struct snapshot *snapshot)
+static void read_numbers(struct varint_reader *in, struct snapshot *snapshot)
 {
-    snapshot->duration = (int64_t)wire_get_up_to(wire, PACKED_DURATION_MAX);
-    snapshot->lost.process_events = wire_get(wire);
-    snapshot->lost.snapshots = wire_get(wire);
-    snapshot->lost.tasks = wire_get(wire);
-    snapshot->census.processes = (size_t)wire_get_up_to(wire, UINT32_MAX);
-    snapshot->census.without_counters = (size_t)wire_get_up_to(wire, UINT32_MAX);
-    snapshot->cost.cpu_time = (int64_t)wire_get_up_to(wire, PACKED_DURATION_MAX);
-    snapshot->cost.rss = wire_get(wire) - 1;
-    snapshot->focus.pid = (pid_t)wire_get_up_to(wire, INT32_MAX);
-    snapshot->focus.rss = wire_get(wire) - 1;
-    snapshot->focus.peak = wire_get(wire) - 1;
-    snapshot->focus.swap = wire_get(wire) - 1;
-    snapshot->interrupted = wire_get(wire) & 1;
+    snapshot->duration = (int64_t)varint_read_up_to(in, STORED_DURATION_MAX);
+    snapshot->lost.process_events = varint_read(in);
+    snapshot->lost.snapshots = varint_read(in);
+    snapshot->lost.tasks = varint_read(in);
+    snapshot->census.processes = (size_t)varint_read_up_to(in, UINT32_MAX);
+    snapshot->census.without_counters = (size_t)varint_read_up_to(in, UINT32_MAX);
+    snapshot->cost.cpu_time = (int64_t)varint_read_up_to(in, STORED_DURATION_MAX);
+    snapshot->cost.rss = varint_read(in) - 1;
+    snapshot->focus.pid = (pid_t)varint_read_up_to(in, INT32_MAX);
+    snapshot->focus.rss = varint_read(in) - 1;
+    snapshot->focus.peak = varint_read(in) - 1;
+    snapshot->focus.swap = varint_read(in) - 1;
+    snapshot->interrupted = varint_read(in) & 1;
 }
 
-struct snapshot *unpack_snapshot(struct unpacker *unpacker, struct wire *wire, int64_t *allowance)
+struct snapshot *snapshot_parser_read(struct snapshot_parser *parser, struct varint_reader *in,
+                                      int64_t *budget)
 {
-    struct unpacking unpacking = {unpacker, wire, *allowance, .room = true};
-    struct snapshot *snapshot = snapshot_new(unpacker->events);
-    if (!snapshot)
-        return NULL;
-    if (unpacker->recent.length > RECENT_MAX)
-        map_free(&unpacker->recent, release_task);
-    get_numbers(wire, snapshot);
-    get_counts(&unpacking, snapshot->total);
-    get_tasks(&unpacking);
-    get_lists(&unpacking, snapshot);
-    if (unpacking.room && wire_get_up_to(wire, 1)) {
-        snapshot->idle = snapshot_new(unpacker->events);
-        unpacking.room = snapshot->idle != NULL;
-        get_lists(&unpacking, snapshot->idle);
+    struct parse_state state = {.parser = parser, .in = in, .budget = *budget};
+    struct snapshot *snapshot = snapshot_new(parser->events);
+    if (parser->recent.length > RECENT_MAX)
+        map_free(&parser->recent, release_task);
+    read_numbers(in, snapshot);
+    read_counts(&state, snapshot->total);
+    read_tasks(&state);
+    read_lists(&state, snapshot);
+    if (varint_read_up_to(in, 1)) {
+        snapshot->idle = snapshot_new(parser->events);
+        read_lists(&state, snapshot->idle);
     }
-    for (size_t i = 0; i < unpacking.tasks.length; i++)
-        entity_release(unpacking.tasks.items[i]);
-    list_free(&unpacking.tasks);
-    *allowance = unpacking.allowance;
-    if (!unpacking.room || wire->failed) {
+    for (size_t i = 0; i < state.tasks.length; i++)
+        entity_release(state.tasks.items[i]);
+    list_free(&state.tasks);
+    *budget = state.budget;
+    if (in->failed) {
         snapshot_release(snapshot);
         return NULL;
     }
@@ -245,27 +238,24 @@ struct snapshot *unpack_snapshot(struct unpacker *unpacker, struct wire *wire, i
     return snapshot;
 }
 
-bool unpacker_carry_over(struct unpacker *unpacker, const struct snapshot *totals)
+void snapshot_parser_carry_over(struct snapshot_parser *parser, const struct snapshot *totals)
 {
-    unpacker_free(unpacker);
+    snapshot_parser_free(parser);
     const struct rows *lists[] = {&totals->processes, &totals->threads};
     for (size_t list = 0; list < COUNT_OF(lists); list++) {
         for (size_t i = 0; i < lists[list]->length; i++) {
             const struct row *row = rows_at(lists[list], i);
-            struct entity *known = map_get(&unpacker->earlier, (uint64_t)row->entity->tid);
+            struct entity *known = map_get(&parser->earlier, (uint64_t)row->entity->tid);
             if (row->exited || (known && known->start_time >= row->entity->start_time))
                 continue;
-            if (!map_put(&unpacker->earlier, (uint64_t)row->entity->tid, row->entity))
-                return false;
-            entity_retain(row->entity);
+            map_put(&parser->earlier, (uint64_t)row->entity->tid, entity_retain(row->entity));
             entity_release(known);
         }
     }
-    return true;
 }
 
-void unpacker_free(struct unpacker *unpacker)
+void snapshot_parser_free(struct snapshot_parser *parser)
 {
-    map_free(&unpacker->recent, release_task);
-    map_free(&unpacker->earlier, release_task);
+    map_free(&parser->recent, release_task);
+    map_free(&parser->earlier, release_task);
 }

@@ -1,108 +1,115 @@
-#include "store/snapshot_format.h"
-#include "util/macros.h"
+#include "store/snapshot_serializer.h"
 
-struct packer {
-    struct buffer *out; /* gets the tasks, which come first */
+#include "store/snapshot_format.h"
+#include "store/varint.h"
+#include "system/process_identity.h"
+#include "util/hash_map.h"
+
+_Static_assert(STORED_TEXT_MAX + 1 >= IDENTITY_TEXT_SIZE && STORED_TEXT_MAX + 1 >= CMDLINE_SIZE,
+               "a live snapshot must fit a recording");
+
+struct serializer {
+    struct buffer *out; /* gets the tasks, which are stored before the rows */
     struct buffer rows;
-    struct map places; /* for each task's address, its number in the table, from 1 */
-    bool too_long;
+    struct map numbers; /* by address, the number of each task that was written, from 1 */
+    bool exceeds_limit;
 };
 
-static uintptr_t place_of(const struct packer *packer, const struct entity *task)
+static uintptr_t number_of(const struct serializer *serializer, const struct entity *task)
 {
-    return task ? (uintptr_t)map_get(&packer->places, (uintptr_t)task) : 0;
+    return task ? (uintptr_t)map_get(&serializer->numbers, (uintptr_t)task) : 0;
 }
 
-static const struct entity *elder_of(const struct entity *task)
+static const struct entity *linked_task(const struct entity *task)
 {
     return task->process ? task->process : task->parent;
 }
 
-static void put_text(struct packer *packer, const char *text)
+static void write_text(struct serializer *serializer, const char *text)
 {
-    size_t start = packer->out->length;
-    wire_put_text(packer->out, text);
-    packer->too_long |= packer->out->length - start > PACKED_TEXT_MAX + 1;
+    size_t start = serializer->out->length;
+    varint_write_text(serializer->out, text);
+    serializer->exceeds_limit |= serializer->out->length - start > STORED_TEXT_MAX + 1;
 }
 
-static void put_task(struct packer *packer, const struct entity *task)
+static void write_task(struct serializer *serializer, const struct entity *task)
 {
-    struct buffer *out = packer->out;
-    wire_put(out, 1 + place_of(packer, elder_of(task)));
-    wire_put(out, (task->process ? PACKED_TASK_THREAD : 0U) |
-                      (task->outside ? PACKED_TASK_OUTSIDE : 0U));
-    wire_put(out, task->id);
-    wire_put(out, (uint32_t)task->tid);
-    wire_put(out, (uint64_t)MAX(task->start_time, 0));
-    put_text(packer, task->name);
+    struct buffer *out = serializer->out;
+    varint_write(out, 1 + number_of(serializer, linked_task(task)));
+    varint_write(out, (task->process ? STORED_TASK_THREAD : 0U) |
+                          (task->outside ? STORED_TASK_OUTSIDE : 0U));
+    varint_write(out, task->id);
+    varint_write(out, (uint32_t)task->tid);
+    varint_write(out, (uint64_t)MAX(task->start_time, 0));
+    write_text(serializer, task->name);
     if (!task->process) {
-        wire_put(out, (uint32_t)task->ppid);
-        wire_put(out, task->uid);
-        put_text(packer, task->user);
-        put_text(packer, task->cgroup);
-        put_text(packer, task->cmdline);
+        varint_write(out, (uint32_t)task->ppid);
+        varint_write(out, task->uid);
+        write_text(serializer, task->user);
+        write_text(serializer, task->cgroup);
+        write_text(serializer, task->cmdline);
     }
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): the map only holds the number */
-    void *place = (void *)(uintptr_t)(packer->places.length + 1);
-    out->failed |= !map_put(&packer->places, (uintptr_t)task, place);
+    void *number = (void *)(uintptr_t)(serializer->numbers.length + 1);
+    map_put(&serializer->numbers, (uintptr_t)task, number);
 }
 
-/* Its ancestors come before it. */
-static uintptr_t enter_task(struct packer *packer, const struct entity *task)
+/* Writes a task after its ancestors, unless it was written before. Returns the task's number. */
+static uintptr_t write_with_ancestors(struct serializer *serializer, const struct entity *task)
 {
-    const struct entity *line[LINEAGE_MAX + 2];
+    const struct entity *chain[LINEAGE_MAX + 2];
     size_t length = 0;
-    for (const struct entity *at = task; at && !place_of(packer, at) && length < COUNT_OF(line);
-         at = elder_of(at))
-        line[length++] = at;
+    for (const struct entity *at = task;
+         at && !number_of(serializer, at) && length < COUNT_OF(chain); at = linked_task(at))
+        chain[length++] = at;
     while (length > 0)
-        put_task(packer, line[--length]);
-    return place_of(packer, task);
+        write_task(serializer, chain[--length]);
+    return number_of(serializer, task);
 }
 
-static void put_counts(struct buffer *out, const struct count *counts, size_t length)
+static void write_counts(struct buffer *out, const struct count *counts, size_t length)
 {
     for (size_t i = 0; i < length; i++) {
-        wire_put(out, counts[i].quality);
+        varint_write(out, counts[i].quality);
         if (quality_known(counts[i].quality))
-            wire_put(out, counts[i].value);
+            varint_write(out, counts[i].value);
     }
 }
 
-static void put_rows(struct packer *packer, const struct rows *rows, bool cpus)
+static void write_rows(struct serializer *serializer, const struct rows *rows, bool cpus)
 {
-    struct buffer *out = &packer->rows;
-    packer->too_long |= rows->length > PACKED_ITEMS_MAX;
-    wire_put(out, rows->length);
+    struct buffer *out = &serializer->rows;
+    serializer->exceeds_limit |= rows->length > STORED_ITEMS_MAX;
+    varint_write(out, rows->length);
     for (size_t i = 0; i < rows->length; i++) {
         const struct row *row = rows_at(rows, i);
-        wire_put(out, cpus ? row->entity->cpu : enter_task(packer, row->entity));
-        wire_put(out,
-                 (unsigned)(PACKED_ROW_EXITED * row->exited | PACKED_ROW_SPLIT * row->split |
-                            PACKED_ROW_DIVIDED * row->divided | PACKED_ROW_NAMED * row->named));
+        varint_write(out, cpus ? row->entity->cpu : write_with_ancestors(serializer, row->entity));
+        varint_write(out,
+                     (unsigned)(STORED_ROW_EXITED * row->exited | STORED_ROW_SPLIT * row->split |
+                                STORED_ROW_DIVIDED * row->divided | STORED_ROW_NAMED * row->named));
         /* MEMORY_UNKNOWN becomes 0. */
         for (size_t field = 0; field < MEMORY_FIELDS; field++)
-            wire_put(out, row->memory.bytes[field] + 1);
+            varint_write(out, row->memory.bytes[field] + 1);
         for (size_t word = 0; word < CPU_MASK_WORDS; word++)
-            wire_put(out, row->cpus.words[word]);
-        put_counts(out, row->counts, rows->events);
+            varint_write(out, row->cpus.words[word]);
+        write_counts(out, row->counts, rows->events);
     }
 }
 
-static void put_lists(struct packer *packer, const struct snapshot *snapshot)
+static void write_lists(struct serializer *serializer, const struct snapshot *snapshot)
 {
-    wire_put(&packer->rows, (uint64_t)snapshot->gap);
-    put_rows(packer, &snapshot->processes, false);
-    put_rows(packer, &snapshot->threads, false);
-    put_rows(packer, &snapshot->parts, false);
-    put_rows(packer, &snapshot->departed, false);
-    put_rows(packer, &snapshot->cpus, true);
+    varint_write(&serializer->rows, (uint64_t)snapshot->gap);
+    write_rows(serializer, &snapshot->processes, false);
+    write_rows(serializer, &snapshot->threads, false);
+    write_rows(serializer, &snapshot->parts, false);
+    write_rows(serializer, &snapshot->departed, false);
+    write_rows(serializer, &snapshot->cpus, true);
 }
 
-bool pack_snapshot(struct buffer *out, const struct snapshot *snapshot)
+bool snapshot_serialize(struct buffer *out, const struct snapshot *snapshot)
 {
-    struct packer packer = {.out = out};
-    const uint64_t numbers[] = {
+    struct serializer serializer = {.out = out};
+    const uint64_t fields[] = {
         (uint64_t)snapshot->duration,
         snapshot->lost.process_events,
         snapshot->lost.snapshots,
@@ -117,19 +124,18 @@ bool pack_snapshot(struct buffer *out, const struct snapshot *snapshot)
         snapshot->focus.swap + 1,
         snapshot->interrupted,
     };
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        wire_put(out, numbers[i]);
-    put_counts(out, snapshot->total, snapshot->events);
-    put_lists(&packer, snapshot);
-    wire_put(&packer.rows, snapshot->idle != NULL);
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        varint_write(out, fields[i]);
+    write_counts(out, snapshot->total, snapshot->events);
+    write_lists(&serializer, snapshot);
+    varint_write(&serializer.rows, snapshot->idle != NULL);
     if (snapshot->idle)
-        put_lists(&packer, snapshot->idle);
-    wire_put(out, 0);
-    out->failed |= packer.rows.failed;
-    buffer_add_bytes(out, packer.rows.data, packer.rows.length);
-    bool fits = !packer.too_long && packer.places.length <= PACKED_ITEMS_MAX &&
-                snapshot->duration <= PACKED_DURATION_MAX;
-    buffer_free(&packer.rows);
-    map_free(&packer.places, NULL);
+        write_lists(&serializer, snapshot->idle);
+    varint_write(out, 0);
+    buffer_add_bytes(out, serializer.rows.data, serializer.rows.length);
+    bool fits = !serializer.exceeds_limit && serializer.numbers.length <= STORED_ITEMS_MAX &&
+                snapshot->duration <= STORED_DURATION_MAX;
+    buffer_free(&serializer.rows);
+    map_free(&serializer.numbers, NULL);
     return fits;
 }

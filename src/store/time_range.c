@@ -2,15 +2,15 @@
 
 #include "store/frame.h"
 
-/* Ticks are not exactly on time, so an offset cuts in the middle of an interval. */
-static int64_t time_of(const struct time_spec *when, struct period whole, int64_t from,
+/* Ticks are not exactly on time, so an offset is moved to the middle of an interval. */
+static int64_t time_of(const struct time_spec *spec, struct period whole, int64_t from,
                        int64_t interval)
 {
-    if (when->kind == TIME_SPEC_AFTER)
-        return whole.start + when->offset + interval / 2;
-    if (when->kind == TIME_SPEC_BEFORE)
-        return whole.end - when->offset + interval / 2;
-    return time_spec_resolve(when, from, whole.end, from);
+    if (spec->kind == TIME_SPEC_AFTER)
+        return whole.start + spec->offset + interval / 2;
+    if (spec->kind == TIME_SPEC_BEFORE)
+        return whole.end - spec->offset + interval / 2;
+    return time_spec_resolve(spec, from, whole.end, from);
 }
 
 bool time_range_apply(struct reader *reader, const struct time_spec *from,

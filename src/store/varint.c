@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-void wire_put(struct buffer *out, uint64_t number)
+void varint_write(struct buffer *out, uint64_t number)
 {
     char bytes[10];
     size_t length = 0;
@@ -12,34 +12,34 @@ void wire_put(struct buffer *out, uint64_t number)
     buffer_add_bytes(out, bytes, length);
 }
 
-void wire_put_text(struct buffer *out, const char *text)
+void varint_write_text(struct buffer *out, const char *text)
 {
     buffer_add_bytes(out, text, strlen(text) + 1);
 }
 
-uint64_t wire_get(struct wire *wire)
+uint64_t varint_read(struct varint_reader *in)
 {
     uint64_t number = 0;
-    for (unsigned shift = 0; !wire->failed && wire->at < wire->end; shift += 7) {
-        unsigned char byte = (unsigned char)*wire->at++;
-        /* The tenth byte has room for one bit, and is the last. */
+    for (unsigned shift = 0; !in->failed && in->at < in->end; shift += 7) {
+        unsigned char byte = (unsigned char)*in->at++;
+        /* The tenth byte can hold only one more bit, and must be the last. */
         if (shift == 63 && byte > 1)
             break;
         number |= (uint64_t)(byte & 0x7f) << shift;
         if (byte < 0x80)
             return number;
     }
-    wire->failed = true;
+    in->failed = true;
     return 0;
 }
 
-const char *wire_get_text(struct wire *wire)
+const char *varint_read_text(struct varint_reader *in)
 {
-    const char *text = wire->at;
-    const char *end = wire->failed ? NULL : memchr(text, '\0', (size_t)(wire->end - text));
-    wire->failed = !end;
+    const char *text = in->at;
+    const char *end = in->failed ? NULL : memchr(text, '\0', (size_t)(in->end - text));
+    in->failed = !end;
     if (!end)
         return "";
-    wire->at = end + 1;
+    in->at = end + 1;
     return text;
 }

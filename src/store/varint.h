@@ -1,33 +1,39 @@
-/* Numbers and texts as bytes that are the same on every architecture. */
+/* Writes and reads variable-length integers, and texts, the same way on every architecture. */
 #pragma once
 
 #include <stdint.h>
 
 #include "util/string_buffer.h"
 
-/* Seven bits in each byte, the lowest first. */
-void wire_put(struct buffer *out, uint64_t number);
+/* Writes seven bits in each byte, the lowest bits first. */
+void varint_write(struct buffer *out, uint64_t number);
 
-/* Its bytes, and a zero. */
-void wire_put_text(struct buffer *out, const char *text);
+/* Writes the text with its terminating zero. */
+void varint_write_text(struct buffer *out, const char *text);
 
-/* Bytes that are being read. A failure is remembered, and all that is read after it is 0 or "". */
-struct wire {
+/* Once a read has failed, every later read gives 0 or "". So a parser checks `failed` only once. */
+struct varint_reader {
     const char *at;
     const char *end;
     bool failed;
 };
 
-uint64_t wire_get(struct wire *wire);
-
-static inline uint64_t wire_get_up_to(struct wire *wire, uint64_t most)
+static inline struct varint_reader varint_reader_of(const struct buffer *bytes)
 {
-    uint64_t number = wire_get(wire);
-    if (number <= most)
+    return (struct varint_reader){bytes->data, bytes->data + bytes->length, false};
+}
+
+uint64_t varint_read(struct varint_reader *in);
+
+/* Fails if the number is above `max`. */
+static inline uint64_t varint_read_up_to(struct varint_reader *in, uint64_t max)
+{
+    uint64_t number = varint_read(in);
+    if (number <= max)
         return number;
-    wire->failed = true;
+    in->failed = true;
     return 0;
 }
 
-/* It points into the bytes. */
-const char *wire_get_text(struct wire *wire);
+/* The result points into the input. */
+const char *varint_read_text(struct varint_reader *in);

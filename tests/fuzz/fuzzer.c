@@ -1,4 +1,4 @@
-/* libFuzzer's entry. TARGET in the environment names the parser. */
+/* The entry point for libFuzzer. The environment variable TARGET names the fuzz target. */
 #include "targets.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
     size_t index = 0;
     while (name && index < COUNT_OF(targets) && strcmp(targets[index].name, name) != 0)
         index++;
-    PROMISE(name && index < COUNT_OF(targets));
+    REQUIRE(name && index < COUNT_OF(targets));
     run_target(&targets[index], bytes, length);
     return 0;
 }

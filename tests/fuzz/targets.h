@@ -1,4 +1,4 @@
-/* Each takes any bytes to one of pmctop's parsers, and aborts if the result breaks a promise. */
+/* The fuzz targets. Each gives any bytes to one of pmctop's parsers, and checks the result. */
 #pragma once
 
 #include <stdio.h>
@@ -13,19 +13,20 @@
 #include "output/report/report.h"
 #include "store/encoder.h"
 #include "store/snapshot_format.h"
+#include "store/snapshot_parser.h"
 #include "store/time_range.h"
 #include "system/proc_connector.h"
 #include "system/process_identity.h"
 #include "util/text.h"
 #include "util/unicode.h"
 
-#define PROMISE(condition) keep_promise(condition, #condition)
+#define REQUIRE(condition) check_or_abort(condition, #condition)
 
-static void keep_promise(bool kept, const char *promise)
+static void check_or_abort(bool holds, const char *condition)
 {
-    if (kept)
+    if (holds)
         return;
-    fprintf(stderr, "this does not hold: %s\n", promise);
+    fprintf(stderr, "this does not hold: %s\n", condition);
     abort();
 }
 
@@ -38,22 +39,21 @@ struct input {
 static int file_of(struct input input, char path[32])
 {
     int fd = memfd_create("input", MFD_CLOEXEC);
-    PROMISE(pwrite(fd, input.bytes, input.length, 0) == (ssize_t)input.length);
+    REQUIRE(pwrite(fd, input.bytes, input.length, 0) == (ssize_t)input.length);
     text_format(path, 32, "/proc/self/fd/%d", fd);
     return fd;
 }
 
 static void check_outcome(bool done, const struct error *error)
 {
-    PROMISE(done || (error->kind != ERROR_NONE && error->message[0]));
+    REQUIRE(done || (error->kind != ERROR_NONE && error->message[0]));
 }
 
 static void check_text(const struct buffer *text)
 {
-    PROMISE(!text->failed);
     for (const char *at = text->data; at && at < text->data + text->length;) {
         uint32_t character = unicode_next(&at);
-        PROMISE(character == '\n' || character == '\r' || !unicode_is_control(character));
+        REQUIRE(character == '\n' || character == '\r' || !unicode_is_control(character));
     }
 }
 
@@ -66,7 +66,7 @@ static const struct column_registry *registry_with(const struct config *config,
     static struct event_set events;
     static struct column_registry registry;
     struct error error;
-    PROMISE(builtin.files > 0 || config_load(&builtin, "/dev/null", &error));
+    REQUIRE(builtin.files > 0 || config_load(&builtin, "/dev/null", &error));
     registry = (struct column_registry){config ? config : &builtin, &events};
     resolver = (struct resolver){.cores.devices = "/nonexistent", .recorded = recorded};
     registry_define_events(&resolver, registry.config);
@@ -82,7 +82,7 @@ static void print_all(const struct model *model, struct view *view, struct buffe
         view->options.tree = form >= GROUPINGS;
         view->options.idle = view->options.totals = form % 2;
         struct query query = view_query(view);
-        PROMISE(query_run(model, &query, &result));
+        query_run(model, &query, &result);
         output_format_at(form % 3)->write(text, &(struct record){model, view, &result, true});
     }
     result_free(&result);
@@ -97,12 +97,12 @@ static void report_on(struct side *side, struct reader *reader, struct view *vie
     struct query query = view_query(view);
     query.totals = true;
     query.limit = 4;
-    PROMISE(query_run(&side->summary.model, &query, &result));
+    query_run(&side->summary.model, &query, &result);
     side->analysis.metrics[side->analysis.metric_count++] = &view->cpu.metric;
     for (side->analysis.length = 1; side->analysis.length <= result.length; side->analysis.length++)
         side->analysis.targets[side->analysis.length].entity =
             result.entries[side->analysis.length - 1].row->entity;
-    PROMISE(analysis_run(&side->analysis, &side->summary, reader, &error));
+    REQUIRE(analysis_run(&side->analysis, &side->summary, reader, &error));
     report_write(&(struct page){text, .json = side->summary.snapshots % 2}, &report);
     analysis_free(&side->analysis);
     result_free(&result);
@@ -117,12 +117,12 @@ static void fuzz_recording(struct input input)
     struct buffer text = {0};
     struct reader *reader = reader_open_descriptor(file_of(input, path), false, "it", &error);
     struct side *side = calloc(1, sizeof *side);
-    PROMISE(reader && side);
+    REQUIRE(reader && side);
     bool done = reader_begin(reader, &error) == READ_DONE;
     if (done) {
         recorded = reader_header(reader)->run;
         const struct column_registry *registry = registry_with(NULL, &recorded);
-        PROMISE(view_init(&view, &(struct view_options){0}, MEDIUM_TABLE, registry, &error));
+        REQUIRE(view_init(&view, &(struct view_options){0}, MEDIUM_TABLE, registry, &error));
         reader_select(reader, registry->events);
         done = summary_run(&side->summary, reader, &error);
     }
@@ -142,18 +142,18 @@ static void fuzz_recording(struct input input)
 static void fuzz_content(struct input input)
 {
     static struct run_header header;
-    struct wire wire = {input.bytes, input.bytes + input.length, false};
-    if (!run_header_read(&header, &wire))
+    struct varint_reader in = {input.bytes, input.bytes + input.length, false};
+    if (!run_header_read(&header, &in))
         return;
-    struct unpacker unpacker = {header.run.event_count, .events = header.run.event_count};
+    struct snapshot_parser parser = {header.run.event_count, .events = header.run.event_count};
     struct encoder *encoder = encoder_new(&header);
     struct buffer frames = {0};
     int64_t time = 20000 * DAY;
     for (int i = 0; i < EVENTS_MAX; i++)
-        unpacker.sources[i] = i;
+        parser.sources[i] = i;
     encoder_start(encoder, time, &frames);
     for (struct snapshot *snapshot;
-         (snapshot = unpack_snapshot(&unpacker, &wire, &(int64_t){UNPACKED_BASE_MIB << 20}));
+         (snapshot = snapshot_parser_read(&parser, &in, &(int64_t){PARSED_BASE_MIB << 20}));
          snapshot_release(snapshot)) {
         snapshot->time = time += SECOND;
         encoder_add(encoder, snapshot, &frames);
@@ -161,7 +161,7 @@ static void fuzz_content(struct input input)
     fuzz_recording((struct input){frames.data, frames.length});
     buffer_free(&frames);
     encoder_free(encoder);
-    unpacker_free(&unpacker);
+    snapshot_parser_free(&parser);
 }
 
 static bool no_formulas(const void *context, size_t index, struct formula *formula)
@@ -185,7 +185,7 @@ static void fuzz_formula(struct input input)
     for (unsigned i = 0; done && i < EVENTS_MAX; i++)
         counts[i] = (struct count){i % 3 ? UINT64_MAX >> i : 0, i % 7 == 6 ? QUALITY_PARTIAL : 0};
     struct value value = done ? metric_evaluate(&metric, counts, SECOND) : (struct value){0};
-    PROMISE(__builtin_isfinite(value.number) &&
+    REQUIRE(__builtin_isfinite(value.number) &&
             (quality_known(value.quality) || value.number == 0));
     for (enum unit unit = UNIT_PLAIN; unit <= UNIT_BYTES; unit++)
         format_value(text, unit, value);
@@ -215,7 +215,7 @@ static void fuzz_event_names(struct input input)
     bool done = event_set_parse(events, input.bytes, &error);
     check_outcome(done, &error);
     for (size_t i = 0; done && i < events->length; i++)
-        PROMISE(name_is_plain(events->events[i].name));
+        REQUIRE(name_is_plain(events->events[i].name));
 }
 
 static void fuzz_event_file(struct input input)
@@ -233,7 +233,7 @@ static void fuzz_event_file(struct input input)
     close(fd);
 }
 
-/* The same text is also a name, and a time. */
+/* The input is also used as a process's name, and as a time. */
 static void fuzz_filter(struct input input)
 {
     char filter[FILTER_SIZE];
@@ -248,12 +248,12 @@ static void fuzz_filter(struct input input)
                                                               .user = "u",
                                                               .cgroup = name});
     text_copy(filter, sizeof filter, input.bytes);
-    PROMISE(filter_matches(filter, task) || !filter_is_empty(filter));
+    REQUIRE(filter_matches(filter, task) || !filter_is_empty(filter));
     entity_release(task);
     bool done = time_spec_parse(&when, input.bytes, &error);
     check_outcome(done, &error);
     if (done && when.kind >= TIME_SPEC_TIME_OF_DAY)
-        PROMISE(time_spec_resolve(&when, 20000 * DAY, 20001 * DAY, 20000 * DAY) > -DAY);
+        REQUIRE(time_spec_resolve(&when, 20000 * DAY, 20001 * DAY, 20000 * DAY) > -DAY);
 }
 
 static void fuzz_proc(struct input input)
@@ -261,21 +261,21 @@ static void fuzz_proc(struct input input)
     struct procfs_stat stat;
     char text[IDENTITY_TEXT_SIZE];
     char unit[IDENTITY_TEXT_SIZE];
-    PROMISE(!procfs_parse_stat(input.bytes, &stat) || memchr(stat.name, '\0', sizeof stat.name));
+    REQUIRE(!procfs_parse_stat(input.bytes, &stat) || memchr(stat.name, '\0', sizeof stat.name));
     text_copy(text, sizeof text, input.bytes);
     const struct scope scope = {.cgroups = {"/a"}, .cgroup_count = input.length % 2};
     const char *cgroup = identity_parse_cgroup(text, &scope);
     cgroup_short_name(unit, cgroup);
-    PROMISE(strlen(unit) <= strlen(cgroup));
+    REQUIRE(strlen(unit) <= strlen(cgroup));
 }
 
 static void fuzz_netlink(struct input input)
 {
     struct change change;
-    PROMISE(!connector_parse(input.bytes, input.length, &change) || change.kind <= CHANGE_EXIT);
+    REQUIRE(!connector_parse(input.bytes, input.length, &change) || change.kind <= CHANGE_EXIT);
 }
 
-/* Each has a folder of its name in tests/fuzz/corpus. */
+/* Each target has a folder of the same name in tests/fuzz/corpus. */
 static const struct fuzz_target {
     const char *name;
     void (*run)(struct input input);
@@ -290,7 +290,7 @@ static const struct fuzz_target {
 static void run_target(const struct fuzz_target *target, const void *bytes, size_t length)
 {
     char *copy = calloc(1, length + 1);
-    PROMISE(copy);
+    REQUIRE(copy);
     target->run((struct input){memcpy(copy, bytes, length), length});
     free(copy);
 }

@@ -1,4 +1,4 @@
-/* Made-up recordings, in memory. */
+/* Builds recordings in memory from made-up snapshots, and opens readers on them. */
 #pragma once
 
 #include <fcntl.h>
@@ -17,7 +17,7 @@ struct recording {
     int64_t time;
 };
 
-/* Begins a run, after those that the recording has. */
+/* Begins a new run, a minute after the end of any earlier run. */
 static inline void recording_begin(struct recording *recording, const struct run *run,
                                    bool launched)
 {
@@ -35,7 +35,6 @@ static inline void recording_add(struct recording *recording, struct snapshot *s
     snapshot->time = recording->time += snapshot->duration;
     snapshot_seal(snapshot);
     encoder_add(recording->encoder, snapshot, &recording->bytes);
-    assert_false(recording->bytes.failed);
     snapshot_release(snapshot);
 }
 
@@ -50,9 +49,7 @@ static inline struct reader *reader_of_bytes(const char *bytes, size_t length, b
     struct error error;
     int fd = memfd_create("recording", MFD_CLOEXEC);
     assert_int_equal(pwrite(fd, bytes, length, 0), length);
-    struct reader *reader = reader_open_descriptor(fd, stream, "it", &error);
-    assert_non_null(reader);
-    return reader;
+    return reader_open_descriptor(fd, stream, "it", &error);
 }
 
 static inline struct reader *recording_read(const struct recording *recording)

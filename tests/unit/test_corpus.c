@@ -1,4 +1,4 @@
-/* Replays the fuzzers' seeds, and all that they have found. */
+/* Runs each fuzz target on its corpus: the seeds, and the inputs that once revealed a bug. */
 #include <fcntl.h>
 #include <glob.h>
 
@@ -6,7 +6,7 @@
 #include "unit.h"
 #include "util/file.h"
 
-TEST(each_input_of_the_corpus_keeps_the_promises)
+TEST(each_input_of_the_corpus_passes_the_checks)
 {
     static char bytes[1 << 17];
     const char *top = getenv("srcdir"); /* as `make check` sets it */
@@ -27,4 +27,4 @@ TEST(each_input_of_the_corpus_keeps_the_promises)
     preset_stop_papi();
 }
 
-RUN_TESTS(cmocka_unit_test(each_input_of_the_corpus_keeps_the_promises))
+RUN_TESTS(cmocka_unit_test(each_input_of_the_corpus_passes_the_checks))

@@ -1,9 +1,12 @@
+/* Tests that recordings read back as they were written, also when they are cut or damaged. */
 #include <stdlib.h>
 
 #include "model/replay_window.h"
 #include "recording.h"
 #include "store/frame.h"
 #include "store/snapshot_format.h"
+#include "store/snapshot_parser.h"
+#include "store/snapshot_serializer.h"
 #include "store/time_range.h"
 
 enum { SMALL = 6 };
@@ -101,7 +104,7 @@ static void assert_same_rows(const struct rows *a, const struct rows *b)
     }
 }
 
-/* Returns its number, from 0. */
+/* Compares a snapshot with the one that was recorded. Returns the snapshot's number, from 0. */
 static size_t check_and_release(struct snapshot *read)
 {
     size_t number = (size_t)((read->time - EPOCH) / SECOND) - 1;
@@ -135,7 +138,7 @@ static struct recording varied_recording(size_t length, size_t *ends)
     return recording;
 }
 
-/* Returns a bit for each snapshot that came. */
+/* Returns a bit for each snapshot that could be read. */
 static unsigned replay(const char *bytes, size_t length, bool stream, struct damage *damage)
 {
     struct error error;
@@ -162,7 +165,7 @@ static bool is_between_frames(const struct buffer *bytes, size_t offset)
            memcmp(bytes->data + offset, FRAME_MAGIC, FRAME_MAGIC_SIZE) == 0;
 }
 
-TEST(cut_at_any_byte_it_gives_the_whole_intervals_and_what_is_appended)
+TEST(a_cut_recording_gives_its_whole_intervals_and_what_is_appended)
 {
     size_t ends[SMALL];
     struct recording recording = varied_recording(SMALL, ends);
@@ -224,41 +227,41 @@ TEST(any_changed_byte_costs_at_most_its_own_interval_and_is_reported)
 TEST(any_bytes_in_a_snapshot_are_read_or_refused)
 {
     struct snapshot *snapshot = varied_snapshot(1);
-    struct buffer packed = {0};
-    struct unpacker unpacker = {FAKE_EVENTS, FAKE_EVENTS, {0, 1, 2, 3, 4}, .id_base = 0};
+    struct buffer stored = {0};
+    struct snapshot_parser parser = {FAKE_EVENTS, FAKE_EVENTS, {0, 1, 2, 3, 4}, .id_base = 0};
     uint64_t seed = 2;
     size_t refused = 0;
-    assert_true(pack_snapshot(&packed, snapshot));
+    assert_true(snapshot_serialize(&stored, snapshot));
     for (int round = 0; round < 20000; round++) {
-        size_t at = random_below(&seed, packed.length);
-        char was = packed.data[at];
-        packed.data[at] = (char)random_below(&seed, round % 2 ? 256 : 8);
-        struct wire wire = {packed.data, packed.data + packed.length, false};
-        struct snapshot *read = unpack_snapshot(&unpacker, &wire, &(int64_t){INT64_MAX});
-        assert_int_equal(read == NULL, wire.failed);
+        size_t at = random_below(&seed, stored.length);
+        char was = stored.data[at];
+        stored.data[at] = (char)random_below(&seed, round % 2 ? 256 : 8);
+        struct varint_reader in = {stored.data, stored.data + stored.length, false};
+        struct snapshot *read = snapshot_parser_read(&parser, &in, &(int64_t){INT64_MAX});
+        assert_int_equal(read == NULL, in.failed);
         refused += !read;
         snapshot_release(read);
-        packed.data[at] = was;
+        stored.data[at] = was;
     }
     assert_in_range(refused, 1000, 19000);
-    unpacker_free(&unpacker);
-    buffer_free(&packed);
+    snapshot_parser_free(&parser);
+    buffer_free(&stored);
     snapshot_release(snapshot);
 }
 
 TEST(a_snapshot_past_a_limit_is_left_out_and_shows_as_missing)
 {
-    static char text[PACKED_TEXT_MAX + 2];
+    static char text[STORED_TEXT_MAX + 2];
     struct recording recording = {0};
     struct error error;
     struct snapshot *snapshot;
-    memset(text, 'x', PACKED_TEXT_MAX + 1);
+    memset(text, 'x', STORED_TEXT_MAX + 1);
     recording_begin(&recording, fake_run(), false);
     for (int i = 0; i < 3; i++) {
         struct entity *task = entity_new_process(&(struct entity){
             .id = 1, .name = "", .cmdline = text + (i > 0), .user = "", .cgroup = ""});
         snapshot = snapshot_new(FAKE_EVENTS);
-        snapshot->duration = PACKED_DURATION_MAX + (i == 1);
+        snapshot->duration = STORED_DURATION_MAX + (i == 1);
         rows_add(&snapshot->processes, task);
         entity_release(task);
         recording_add(&recording, snapshot);
@@ -326,18 +329,18 @@ TEST(a_window_goes_anywhere_in_several_runs_and_stays_small)
     recording_free(&recording);
 }
 
-/* The seconds at which its first and last intervals end, as "1-60". */
-static const char *excerpt_of(const struct recording *recording, const char *from, const char *to)
+/* The seconds at which the first and last intervals of a time range end, as "1-60". */
+static const char *range_of(const struct recording *recording, const char *from, const char *to)
 {
     static struct error error;
-    struct time_spec whens[2] = {0};
+    struct time_spec specs[2] = {0};
     struct reader *reader = recording_read(recording);
     struct snapshot *snapshot;
     size_t first = 0;
     size_t last = 0;
-    if ((!from || time_spec_parse(&whens[0], from, &error)) &&
-        (!to || time_spec_parse(&whens[1], to, &error)) &&
-        time_range_apply(reader, &whens[0], &whens[1], &error)) {
+    if ((!from || time_spec_parse(&specs[0], from, &error)) &&
+        (!to || time_spec_parse(&specs[1], to, &error)) &&
+        time_range_apply(reader, &specs[0], &specs[1], &error)) {
         while (reader_next(reader, &snapshot, &error) == READ_DONE) {
             assert_int_equal(snapshot->lost.snapshots, 0);
             last = check_and_release(snapshot) + 1;
@@ -354,27 +357,26 @@ TEST(times_are_taken_as_people_type_them)
     struct recording recording = varied_recording(600, NULL);
     setenv("TZ", "EST5", 1);
     tzset();
-    assert_string_equal(excerpt_of(&recording, "+30s", "+1m"), "31-60");
-    assert_string_equal(excerpt_of(&recording, "-5m", NULL), "301-600");
-    assert_string_equal(excerpt_of(&recording, NULL, "-0,5m"), "1-570");
-    assert_string_equal(excerpt_of(&recording, "23:05", "23:06:07"), "300-367");
-    assert_string_equal(excerpt_of(&recording, "0:00", "23:59"), "1-600");
-    assert_string_equal(excerpt_of(&recording, "22:00", "0:30"), "1-600");
-    assert_string_equal(excerpt_of(&recording, "2026-12-24 23:09", NULL), "540-600");
-    assert_string_equal(excerpt_of(&recording, "2026-12-25T04:00:02.000Z", "04:00:03Z"), "2-3");
-    assert_string_equal(excerpt_of(&recording, "2026-12-25T09:31:00+05:30", "2026-12-24"),
-                        "60-600");
-    assert_contains(excerpt_of(&recording, "+1h", NULL),
+    assert_string_equal(range_of(&recording, "+30s", "+1m"), "31-60");
+    assert_string_equal(range_of(&recording, "-5m", NULL), "301-600");
+    assert_string_equal(range_of(&recording, NULL, "-0,5m"), "1-570");
+    assert_string_equal(range_of(&recording, "23:05", "23:06:07"), "300-367");
+    assert_string_equal(range_of(&recording, "0:00", "23:59"), "1-600");
+    assert_string_equal(range_of(&recording, "22:00", "0:30"), "1-600");
+    assert_string_equal(range_of(&recording, "2026-12-24 23:09", NULL), "540-600");
+    assert_string_equal(range_of(&recording, "2026-12-25T04:00:02.000Z", "04:00:03Z"), "2-3");
+    assert_string_equal(range_of(&recording, "2026-12-25T09:31:00+05:30", "2026-12-24"), "60-600");
+    assert_contains(range_of(&recording, "+1h", NULL),
                     "from 2026-12-24 23:00:00 to 2026-12-24 23:10:00");
-    assert_contains(excerpt_of(&recording, "+2m", "+1m"), "later than");
+    assert_contains(range_of(&recording, "+2m", "+1m"), "later than");
     const char *wrong[] = {"",         "5", "24:00",     "4:60", "2026-02-30 04:00",
                            "04:00 pm", "+", "1969-12-31"};
     for (size_t i = 0; i < COUNT_OF(wrong); i++)
-        assert_contains(excerpt_of(&recording, wrong[i], NULL), "is not a time");
+        assert_contains(range_of(&recording, wrong[i], NULL), "is not a time");
     recording_free(&recording);
 }
 
-RUN_TESTS(cmocka_unit_test(cut_at_any_byte_it_gives_the_whole_intervals_and_what_is_appended),
+RUN_TESTS(cmocka_unit_test(a_cut_recording_gives_its_whole_intervals_and_what_is_appended),
           cmocka_unit_test(any_changed_byte_costs_at_most_its_own_interval_and_is_reported),
           cmocka_unit_test(any_bytes_in_a_snapshot_are_read_or_refused),
           cmocka_unit_test(a_snapshot_past_a_limit_is_left_out_and_shows_as_missing),

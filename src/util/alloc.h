@@ -20,8 +20,8 @@ char *xstrdup(const char *text) NEVER_NULL;
 /* Checks the result of a library function that returns NULL only when memory has run out. */
 void *xnonnull(void *allocated) NEVER_NULL;
 
-/* Jumps to this thread's catch_out_of_memory. Without one, as in a unit test, it aborts. */
+/* Jumps to this thread's catch_out_of_memory. Aborts if there is none, as in a unit test. */
 _Noreturn void out_of_memory(void);
 
-/* Calls `work`, and returns false if memory ran out. Its data may then be half changed. */
+/* Calls `work`, and returns false if memory ran out. The work may then be half done. */
 bool catch_out_of_memory(void (*work)(void *context), void *context);

@@ -1,10 +1,10 @@
-/* Growth for plain C arrays. */
+/* Arrays that grow: plain C arrays of any type, and lists of pointers. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Makes room for `needed` items, at least one. Returns the array, which may have moved. */
+/* Grows the array to hold `needed` items, which must not be 0. The array may move. */
 void *array_reserve(void *items, size_t *capacity, size_t needed, size_t item_size);
 
 /* A growing array of pointers. All zeros is an empty list. */
@@ -15,7 +15,4 @@ struct list {
 };
 
 bool list_add(struct list *list, void *item);
-
-/* `compare` gets pointers to the pointers, as from qsort. */
-void list_sort(struct list *list, int (*compare)(const void *, const void *));
 void list_free(struct list *list);

@@ -48,15 +48,16 @@ void clock_format_duration(char text[CLOCK_TEXT_SIZE], int64_t duration)
         text_format(text, CLOCK_TEXT_SIZE, "%lldh%02lldm", seconds / 3600, seconds / 60 % 60);
 }
 
-static void format_time(char text[CLOCK_TEXT_SIZE], int64_t time, bool local, const char *between)
+/* Writes the date and `separator` before the time of day, unless `separator` is NULL. */
+static void format_time(char text[CLOCK_TEXT_SIZE], int64_t time, bool local, const char *separator)
 {
     time_t seconds = (time_t)(time / SECOND);
     struct tm parts = {0};
     (local ? localtime_r : gmtime_r)(&seconds, &parts);
     text[0] = '\0';
-    if (between)
+    if (separator)
         text_format(text, CLOCK_TEXT_SIZE, "%04d-%02d-%02d%s", parts.tm_year + 1900,
-                    parts.tm_mon + 1, parts.tm_mday, between);
+                    parts.tm_mon + 1, parts.tm_mday, separator);
     text_append(text, CLOCK_TEXT_SIZE, "%02d:%02d:%02d", parts.tm_hour, parts.tm_min, parts.tm_sec);
 }
 

@@ -1,4 +1,4 @@
-/* Times and durations, all in nanoseconds. */
+/* Reads clocks, and parses and formats times and durations, which are all in nanoseconds. */
 #pragma once
 
 #include <stdbool.h>
@@ -24,7 +24,7 @@ static inline struct timespec clock_timespec(int64_t time)
     return (struct timespec){(time_t)(time / SECOND), (long)(time % SECOND)};
 }
 
-/* "2", "0.5", "0,5", "250ms", "1m", "2h", "1d". Anything past a hundred years is refused. */
+/* Accepts "2", "0.5", "0,5", "250ms", "1m", "2h" or "1d", up to a hundred years. */
 bool clock_parse_duration(const char *text, int64_t *duration);
 
 /* "250ms", "1.5s", "2m05s", "3h20m" */

@@ -18,7 +18,7 @@ static int log_fd = -1;
 
 bool debug_log_open(const char *path, struct error *error)
 {
-    /* With O_NONBLOCK, a pipe that nobody reads loses lines and holds up no tick. */
+    /* With O_NONBLOCK, a pipe that nobody reads loses lines and never blocks pmctop. */
     log_fd = open(
         path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0600);
     return log_fd >= 0 || error_system(error, "cannot open the debug log %s", path);

@@ -3,7 +3,7 @@
 
 #include "util/error.h"
 
-/* Appends to `path` from now on. Call it before there is a second thread. */
+/* Appends to `path` from now on. Call this function before a second thread starts. */
 bool debug_log_open(const char *path, struct error *error);
 void debug_log_close(void);
 

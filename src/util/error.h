@@ -1,4 +1,4 @@
-/* A failure, in words for the user, on its way up to `app`. */
+/* Carries the message for a failure from the function that failed up to `app`, which prints it. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,7 +7,7 @@
 
 enum error_kind {
     ERROR_NONE,
-    ERROR_FAILED, /* the request was sound, but the job cannot be done */
+    ERROR_FAILED, /* the request was valid, but could not be carried out */
     ERROR_USAGE,  /* the request itself is wrong */
 };
 
@@ -17,14 +17,14 @@ struct error {
 };
 
 /*
- * Each of these takes an error and a format, and is false, so that a function can end with
- * `return error_fail(...)`. They are macros so that the compiler and the analyzer see that too.
+ * These macros set an error from a printf format. They evaluate to false, so that a function can
+ * end with `return error_fail(...)`. They are macros so that static analysis sees that value.
  */
 #define error_fail(error, ...) error_false(error_set(error, ERROR_FAILED, __VA_ARGS__))
 #define error_usage(error, ...) error_false(error_set(error, ERROR_USAGE, __VA_ARGS__))
 #define error_no_memory(error) error_fail(error, "out of memory")
 
-/* As error_fail, followed by a colon and the text of errno. */
+/* Like error_fail, but appends a colon and the text of errno. */
 #define error_system(error, ...) error_false(error_set_system(error, __VA_ARGS__))
 
 /* Puts "CONTEXT: " before the message. */
@@ -35,10 +35,10 @@ struct error *error_set(struct error *error, enum error_kind kind, const char *f
 struct error *error_set_system(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 struct error *error_add_context(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 
-/* Copies an error that was kept for later, if there was one. Returns true if there was none. */
+/* Returns true if `kept` holds no error. Otherwise copies `kept` to `error`. */
 bool error_pass(struct error *error, const struct error *kept);
 
-/* Whether an errno tells of the machine's state, and so nothing of what was asked for. */
+/* Whether an errno means a lack of resources or an I/O error, rather than a bad request. */
 bool error_is_shortage(int cause);
 
 static inline bool error_false(const struct error *error)

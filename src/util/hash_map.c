@@ -1,36 +1,33 @@
 #include "util/hash_map.h"
 
-#include "util/alloc.h"
-
 #include <stdlib.h>
 
-static size_t home_of(const struct map *map, uint64_t key)
+#include "util/alloc.h"
+
+static size_t ideal_slot(const struct map *map, uint64_t key)
 {
-    /* Fibonacci hashing spreads consecutive keys, which PIDs are. */
+    /* Fibonacci hashing spreads consecutive keys, such as PIDs. */
     return (size_t)((key * UINT64_C(0x9e3779b97f4a7c15)) >> 32) & (map->capacity - 1);
 }
 
 /* The slot that holds `key`, or the free one where it belongs. */
 static struct map_slot *find(const struct map *map, uint64_t key)
 {
-    size_t at = home_of(map, key);
+    size_t at = ideal_slot(map, key);
     while (map->slots[at].value && map->slots[at].key != key)
         at = (at + 1) & (map->capacity - 1);
     return &map->slots[at];
 }
 
-static bool grow(struct map *map)
+static void grow(struct map *map)
 {
     struct map larger = {.capacity = map->capacity ? map->capacity * 2 : 4, .length = map->length};
     larger.slots = xcalloc(larger.capacity, sizeof *larger.slots);
-    if (!larger.slots)
-        return false;
     for (size_t i = 0; i < map->capacity; i++)
         if (map->slots[i].value)
             *find(&larger, map->slots[i].key) = map->slots[i];
     free(map->slots);
     *map = larger;
-    return true;
 }
 
 void *map_get(const struct map *map, uint64_t key)
@@ -41,8 +38,8 @@ void *map_get(const struct map *map, uint64_t key)
 bool map_put(struct map *map, uint64_t key, void *value)
 {
     if (!map_get(map, key)) {
-        if ((map->length + 1) * 4 > map->capacity * 3 && !grow(map))
-            return false;
+        if ((map->length + 1) * 4 > map->capacity * 3)
+            grow(map);
         map->length++;
     }
     *find(map, key) = (struct map_slot){key, value};
@@ -55,10 +52,10 @@ void map_remove(struct map *map, uint64_t key)
         return;
     size_t mask = map->capacity - 1;
     size_t hole = (size_t)(find(map, key) - map->slots);
-    /* Close the hole, or a search would stop at it before reaching the keys behind. */
+    /* Move later keys into the hole, because a search stops at the first free slot. */
     for (size_t at = (hole + 1) & mask; map->slots[at].value; at = (at + 1) & mask) {
-        size_t home = home_of(map, map->slots[at].key);
-        if (((at - home) & mask) >= ((at - hole) & mask)) {
+        size_t ideal = ideal_slot(map, map->slots[at].key);
+        if (((at - ideal) & mask) >= ((at - hole) & mask)) {
             map->slots[hole] = map->slots[at];
             hole = at;
         }

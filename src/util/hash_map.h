@@ -19,9 +19,9 @@ struct map {
 
 void *map_get(const struct map *map, uint64_t key);
 
-/* Adds or replaces. `value` is not NULL. Returns false without memory. */
+/* Adds the key, or replaces its value. `value` must not be NULL. */
 bool map_put(struct map *map, uint64_t key, void *value);
 void map_remove(struct map *map, uint64_t key);
 
-/* Frees the table, and each value with `free_value` unless that is NULL. */
+/* Frees the table. Unless `free_value` is NULL, it is called on each value. */
 void map_free(struct map *map, void (*free_value)(void *));

@@ -4,7 +4,7 @@
 
 #include "util/text.h"
 
-/* Not tolower: in a Turkish locale that makes something else of the I in "IPC". */
+/* tolower would not do: in a Turkish locale, it does not turn the I of "IPC" into i. */
 static char fold(char c)
 {
     if (c >= 'A' && c <= 'Z')
@@ -39,11 +39,11 @@ static bool is_plain(char c)
 void name_to_key(char to[NAME_SIZE], const char *text)
 {
     size_t length = 0;
-    for (bool apart = false; *text && length + 2 < NAME_SIZE; text++) {
-        if (is_plain(*text) && apart && length > 0)
+    for (bool after_gap = false; *text && length + 2 < NAME_SIZE; text++) {
+        if (is_plain(*text) && after_gap && length > 0)
             to[length++] = '_';
-        apart = !is_plain(*text);
-        if (!apart)
+        after_gap = !is_plain(*text);
+        if (!after_gap)
             to[length++] = fold(*text);
     }
     to[length] = '\0';
@@ -83,17 +83,17 @@ void name_to_upper(char *name)
 
 /*
  * The number of characters to insert, delete, replace or swap with a neighbour. A name that
- * contains the typed text is always close, unless that is only a letter or two.
+ * contains the typed text is always close, if at least three characters were typed.
  */
-static unsigned distance(const char *typed_name, const char *known_name)
+static unsigned edit_distance(const char *typed_name, const char *known_name)
 {
     char typed[NAME_SIZE];
     char known[NAME_SIZE];
     unsigned cost[NAME_SIZE][NAME_SIZE];
     name_normalize(typed, typed_name);
-    /* The table in "skl::L2_RQSTS" can be left out. */
-    const char *table_end = strstr(typed_name, "::") ? NULL : strstr(known_name, "::");
-    name_normalize(known, table_end ? table_end + 2 : known_name);
+    /* The user may leave out the PMU prefix of a name such as "skl::L2_RQSTS". */
+    const char *prefix_end = strstr(typed_name, "::") ? NULL : strstr(known_name, "::");
+    name_normalize(known, prefix_end ? prefix_end + 2 : known_name);
     size_t rows = strlen(typed);
     size_t columns = strlen(known);
     for (size_t i = 0; i <= rows; i++) {
@@ -116,35 +116,35 @@ void nearest_offer(struct nearest *nearest, const char *known)
     for (size_t i = 0; i < nearest->length; i++)
         if (name_equal(nearest->best[i].name, known))
             return;
-    unsigned away = distance(nearest->typed, known);
+    unsigned edits = edit_distance(nearest->typed, known);
     size_t at = nearest->length;
-    for (; at > 0 && nearest->best[at - 1].distance > away; at--)
+    for (; at > 0 && nearest->best[at - 1].distance > edits; at--)
         if (at < NEAREST_MAX)
             nearest->best[at] = nearest->best[at - 1];
     if (at == NEAREST_MAX)
         return;
     text_copy(nearest->best[at].name, NAME_SIZE, known);
-    nearest->best[at].distance = away;
+    nearest->best[at].distance = edits;
     nearest->length = MIN(nearest->length + 1, (size_t)NEAREST_MAX);
 }
 
 bool nearest_is_near(const struct nearest *nearest)
 {
-    enum { LETTERS_PER_SLIP = 4, SLIPS_MAX = 3 };
+    enum { LETTERS_PER_TYPO = 4, TYPOS_MAX = 3 };
     size_t letters = strlen(nearest->typed + strspn(nearest->typed, "-"));
     return nearest->length > 0 &&
-           nearest->best[0].distance <= MIN((letters + 2) / LETTERS_PER_SLIP, (size_t)SLIPS_MAX);
+           nearest->best[0].distance <= MIN((letters + 2) / LETTERS_PER_TYPO, (size_t)TYPOS_MAX);
 }
 
 const char *nearest_advice(struct nearest *nearest)
 {
-    char *advice = nearest->advice;
+    char *text = nearest->suggestion;
     if (!nearest_is_near(nearest))
         return "";
-    text_format(advice, sizeof nearest->advice, "; did you mean %s", nearest->best[0].name);
+    text_format(text, sizeof nearest->suggestion, "; did you mean %s", nearest->best[0].name);
     for (size_t i = 1; i < nearest->length; i++)
         if (nearest->best[i].distance == nearest->best[0].distance)
-            text_append(advice, sizeof nearest->advice, " or %s", nearest->best[i].name);
-    text_append(advice, sizeof nearest->advice, "?");
-    return advice;
+            text_append(text, sizeof nearest->suggestion, " or %s", nearest->best[i].name);
+    text_append(text, sizeof nearest->suggestion, "?");
+    return text;
 }

@@ -1,4 +1,4 @@
-/* Names of columns and events: case does not matter, and `-` and `_` are alike. */
+/* Compares and suggests names of columns and events. Case is ignored, and `-` equals `_`. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,19 +8,19 @@ enum { NAME_SIZE = 112, NEAREST_MAX = 3 };
 
 bool name_equal(const char *a, const char *b);
 
-/* The spelling of JSON and CSV: lower case, with `_`. */
+/* Gives the spelling that JSON and CSV use: lower case, with `_`. */
 void name_normalize(char to[NAME_SIZE], const char *name);
 
-/* The same for any text, such as "cycles:u": each run of other characters becomes one `_`. */
+/* Like name_normalize, for text such as "cycles:u". Each run of other characters becomes `_`. */
 void name_to_key(char to[NAME_SIZE], const char *text);
 
-/* Whether it has only letters, digits, `-` and `_`, and at least one of those. */
+/* Whether the name is not empty, and has only letters, digits, `-` and `_`. */
 bool name_is_plain(const char *name);
 
-/* The spelling for people to read: with `-`. */
+/* Gives the spelling that is shown to people, with `-` in place of `_`. */
 void name_with_dashes(char to[NAME_SIZE], const char *name);
 
-/* Cuts off an ending, in any spelling, if more than that is there. Returns whether it did. */
+/* Removes the suffix `ending`, unless it is the whole name. Returns whether the name changed. */
 bool name_cut_ending(char *name, const char *ending);
 
 void name_to_upper(char *name);
@@ -33,13 +33,13 @@ struct nearest {
         char name[NAME_SIZE];
         unsigned distance;
     } best[NEAREST_MAX];
-    char advice[NEAREST_MAX * NAME_SIZE + 32];
+    char suggestion[NEAREST_MAX * NAME_SIZE + 32];
 };
 
 void nearest_offer(struct nearest *nearest, const char *known);
 
-/* Whether a name was offered that a slip of the fingers could have turned into the typed one. */
+/* Whether the typed name could be a typo for one of the offered names. */
 bool nearest_is_near(const struct nearest *nearest);
 
-/* "; did you mean a or b?", or else "" if no name is near. */
+/* Returns "; did you mean a or b?", or "" if no name is near. */
 const char *nearest_advice(struct nearest *nearest);

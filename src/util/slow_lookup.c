@@ -10,8 +10,8 @@
 /* A lookup that has run for this long is taken to be stuck. */
 #define STUCK_AFTER (5 * MILLISECOND)
 
-/* How long the workers get to end, when their pool is freed. */
-#define END_PATIENCE (100 * MILLISECOND)
+/* How long lookup_pool_free waits for the workers to exit. */
+#define EXIT_TIMEOUT (100 * MILLISECOND)
 
 enum { WORKER_STACK_SIZE = 1 << 20 };
 
@@ -28,18 +28,16 @@ struct lookup_pool {
     struct lookup_list running; /* the newest last */
     size_t queued;
     size_t workers;
-    size_t free_workers;
-    uint64_t round; /* the number of waits so far */
-    size_t awaited; /* unfinished lookups of this round */
+    size_t idle_workers;
+    uint64_t batch; /* each lookup_pool_wait ends a batch of lookups */
+    size_t awaited; /* unfinished lookups of the current batch */
     bool closing;
-    bool ownerless; /* the last worker to end frees the pool */
+    bool detached; /* lookup_pool_free has returned, so the last worker frees the pool */
 };
 
 struct lookup_pool *lookup_pool_new(size_t workers_max, uint64_t capabilities)
 {
     struct lookup_pool *pool = xmalloc(sizeof *pool);
-    if (!pool)
-        return NULL;
     *pool = (struct lookup_pool){workers_max, capabilities, PTHREAD_MUTEX_INITIALIZER,
                                  .has_work = PTHREAD_COND_INITIALIZER};
     pthread_condattr_t attributes;
@@ -52,15 +50,15 @@ struct lookup_pool *lookup_pool_new(size_t workers_max, uint64_t capabilities)
     return pool;
 }
 
-/* The oldest queued lookup whose key no running one has, or NULL. */
+/* The oldest queued lookup whose key differs from that of every running lookup, or NULL. */
 static struct slow_lookup *next_lookup(const struct lookup_pool *pool)
 {
     for (struct slow_lookup *next = TAILQ_FIRST(&pool->queue); next;
          next = TAILQ_NEXT(next, link)) {
-        const struct slow_lookup *rival = TAILQ_FIRST(&pool->running);
-        while (rival && rival->key != next->key)
-            rival = TAILQ_NEXT(rival, link);
-        if (!rival)
+        const struct slow_lookup *running = TAILQ_FIRST(&pool->running);
+        while (running && running->key != next->key)
+            running = TAILQ_NEXT(running, link);
+        if (!running)
             return next;
     }
     return NULL;
@@ -68,7 +66,7 @@ static struct slow_lookup *next_lookup(const struct lookup_pool *pool)
 
 static void stop_awaiting(struct lookup_pool *pool, const struct slow_lookup *lookup)
 {
-    if (lookup->round == pool->round && --pool->awaited == 0)
+    if (lookup->batch == pool->batch && --pool->awaited == 0)
         pthread_cond_signal(&pool->has_progress);
 }
 
@@ -78,20 +76,20 @@ static void call_run(void *context)
     lookup->run(lookup);
 }
 
-/* Gives up the pool's lock while the lookup runs. */
+/* Releases the pool's lock while the lookup runs. */
 static void run_lookup(struct lookup_pool *pool, struct slow_lookup *lookup)
 {
     TAILQ_REMOVE(&pool->queue, lookup, link);
     TAILQ_INSERT_TAIL(&pool->running, lookup, link);
     pool->queued--;
-    pool->free_workers--;
+    pool->idle_workers--;
     lookup->state = LOOKUP_RUNNING;
-    lookup->began = clock_read(CLOCK_MONOTONIC);
+    lookup->start_time = clock_read(CLOCK_MONOTONIC);
     pthread_mutex_unlock(&pool->lock);
     lookup->out_of_memory = !catch_out_of_memory(call_run, lookup);
     pthread_mutex_lock(&pool->lock);
     TAILQ_REMOVE(&pool->running, lookup, link);
-    pool->free_workers++;
+    pool->idle_workers++;
     stop_awaiting(pool, lookup);
     if (lookup->state == LOOKUP_ABANDONED)
         lookup->destroy(lookup);
@@ -108,13 +106,13 @@ static void *run_worker(void *argument)
         struct slow_lookup *lookup = next_lookup(pool);
         if (lookup)
             run_lookup(pool, lookup);
-        else if (pool->free_workers > 1)
+        else if (pool->idle_workers > 1)
             break;
         else
             pthread_cond_wait(&pool->has_work, &pool->lock);
     }
-    pool->free_workers--;
-    bool last = --pool->workers == 0 && pool->ownerless;
+    pool->idle_workers--;
+    bool last = --pool->workers == 0 && pool->detached;
     pthread_cond_signal(&pool->has_progress);
     pthread_mutex_unlock(&pool->lock);
     if (last)
@@ -122,7 +120,7 @@ static void *run_worker(void *argument)
     return NULL;
 }
 
-/* If no thread can be had now, the lookups wait for the next try. */
+/* If the thread cannot be created, the lookups stay queued until the next attempt. */
 static void add_worker(struct lookup_pool *pool)
 {
     pthread_t thread;
@@ -132,20 +130,20 @@ static void add_worker(struct lookup_pool *pool)
     pthread_attr_setstacksize(&attributes, WORKER_STACK_SIZE);
     if (pthread_create(&thread, &attributes, run_worker, pool) == 0) {
         pool->workers++;
-        pool->free_workers++;
+        pool->idle_workers++;
     }
     pthread_attr_destroy(&attributes);
 }
 
-static void find_worker(struct lookup_pool *pool)
+static void wake_or_add_worker(struct lookup_pool *pool)
 {
     if (!next_lookup(pool))
         return;
     const struct slow_lookup *newest = TAILQ_LAST(&pool->running, lookup_list);
-    if (pool->free_workers > 0)
+    if (pool->idle_workers > 0)
         pthread_cond_signal(&pool->has_work);
     else if (pool->workers < pool->workers_max &&
-             (!newest || clock_read(CLOCK_MONOTONIC) - newest->began >= STUCK_AFTER))
+             (!newest || clock_read(CLOCK_MONOTONIC) - newest->start_time >= STUCK_AFTER))
         add_worker(pool);
 }
 
@@ -159,14 +157,14 @@ void lookup_pool_free(struct lookup_pool *pool)
 {
     if (!pool)
         return;
-    int64_t deadline = clock_read(CLOCK_MONOTONIC) + END_PATIENCE;
+    int64_t deadline = clock_read(CLOCK_MONOTONIC) + EXIT_TIMEOUT;
     pthread_mutex_lock(&pool->lock);
     pool->closing = true;
     pthread_cond_broadcast(&pool->has_work);
     while (pool->workers > 0 && clock_read(CLOCK_MONOTONIC) < deadline)
         await_progress(pool, deadline);
     bool unused = pool->workers == 0;
-    pool->ownerless = true;
+    pool->detached = true;
     pthread_mutex_unlock(&pool->lock);
     if (unused)
         free(pool);
@@ -175,24 +173,24 @@ void lookup_pool_free(struct lookup_pool *pool)
 bool lookup_submit(struct lookup_pool *pool, struct slow_lookup *lookup)
 {
     pthread_mutex_lock(&pool->lock);
-    bool room = pool->queued < LOOKUP_QUEUE_MAX;
-    if (room) {
+    bool accepted = pool->queued < LOOKUP_QUEUE_MAX;
+    if (accepted) {
         lookup->state = LOOKUP_QUEUED;
-        lookup->round = pool->round;
+        lookup->batch = pool->batch;
         TAILQ_INSERT_TAIL(&pool->queue, lookup, link);
         pool->queued++;
         pool->awaited++;
     }
     pthread_mutex_unlock(&pool->lock);
-    if (!room)
+    if (!accepted)
         lookup->destroy(lookup);
-    return room;
+    return accepted;
 }
 
 void lookup_pool_start(struct lookup_pool *pool)
 {
     pthread_mutex_lock(&pool->lock);
-    find_worker(pool);
+    wake_or_add_worker(pool);
     pthread_mutex_unlock(&pool->lock);
 }
 
@@ -200,10 +198,10 @@ void lookup_pool_wait(struct lookup_pool *pool, int64_t deadline)
 {
     pthread_mutex_lock(&pool->lock);
     for (int64_t now; pool->awaited > 0 && (now = clock_read(CLOCK_MONOTONIC)) < deadline;) {
-        find_worker(pool);
+        wake_or_add_worker(pool);
         await_progress(pool, MIN(now + STUCK_AFTER, deadline));
     }
-    pool->round++;
+    pool->batch++;
     pool->awaited = 0;
     pthread_mutex_unlock(&pool->lock);
 }

@@ -5,24 +5,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/alloc.h"
 #include "util/array.h"
 
-static bool reserve(struct buffer *buffer, size_t more)
+static void reserve(struct buffer *buffer, size_t more)
 {
-    if (buffer->failed)
-        return false;
-    char *data = array_reserve(buffer->data, &buffer->capacity, buffer->length + more + 1, 1);
-    if (data)
-        buffer->data = data;
-    else
-        buffer->failed = true;
-    return data != NULL;
+    buffer->data = array_reserve(buffer->data, &buffer->capacity, buffer->length + more + 1, 1);
 }
 
 void buffer_add_bytes(struct buffer *buffer, const char *bytes, size_t length)
 {
-    if (!reserve(buffer, length))
-        return;
+    reserve(buffer, length);
     memcpy(buffer->data + buffer->length, bytes, length);
     buffer->length += length;
     buffer->data[buffer->length] = '\0';
@@ -35,21 +28,20 @@ void buffer_add(struct buffer *buffer, const char *text)
 
 void buffer_format(struct buffer *buffer, const char *format, ...)
 {
-    size_t needed = 64;
-    while (reserve(buffer, needed)) {
-        size_t room = buffer->capacity - buffer->length;
+    int length = 64; /* a guess, which saves a second attempt for most texts */
+    size_t available;
+    do {
+        reserve(buffer, (size_t)length);
+        available = buffer->capacity - buffer->length;
         va_list arguments;
         va_start(arguments, format);
-        int length = vsnprintf(buffer->data + buffer->length, room, format, arguments);
+        length = vsnprintf(buffer->data + buffer->length, available, format, arguments);
         va_end(arguments);
-        if (length < 0) {
-            buffer->failed = true;
-        } else if ((size_t)length < room) {
-            buffer->length += (size_t)length;
-            return;
-        }
-        needed = (size_t)length;
-    }
+        /* With pmctop's formats, vsnprintf fails only for lack of memory or beyond 2 GiB. */
+        if (length < 0)
+            out_of_memory();
+    } while ((size_t)length >= available);
+    buffer->length += (size_t)length;
 }
 
 void buffer_truncate(struct buffer *buffer, size_t length)

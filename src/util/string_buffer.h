@@ -1,4 +1,4 @@
-/* A string that grows. A failed allocation is remembered, so that a writer checks once. */
+/* A string that grows as text or bytes are added to it. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,7 +8,7 @@
 
 /* All zeros is an empty buffer. */
 struct buffer {
-    char *data; /* terminated, or NULL while nothing was added */
+    char *data; /* ends in a zero byte; NULL until something is added */
     size_t length;
     size_t capacity;
     bool failed;

@@ -76,7 +76,7 @@ const char *text_to_decimal(const char *text, double *number)
     return any ? text : NULL;
 }
 
-/* FNV-1a */
+/* This is the FNV-1a hash. */
 uint64_t text_hash(const char *text)
 {
     uint64_t value = UINT64_C(0xcbf29ce484222325);

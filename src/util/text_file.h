@@ -1,4 +1,4 @@
-/* Reading a text file as people really save it. */
+/* Reads a text file that a user wrote, whichever encoding and line endings the editor used. */
 #pragma once
 
 #include "util/error.h"
@@ -6,7 +6,7 @@
 
 /*
  * Reads a file of up to `limit` bytes in UTF-8 or UTF-16, with or without a byte order mark, and
- * with any line endings. `text` gets UTF-8 with line feeds, and is to be freed after a failure too.
- * The user named the file, so any failure but a shortage is one of usage.
+ * with any line endings. `text` gets UTF-8 with line feeds, and must be freed after a failure too.
+ * The user named the file, so a failure is a usage error unless error_is_shortage holds.
  */
 bool text_file_read(const char *path, size_t limit, struct buffer *text, struct error *error);

@@ -8,7 +8,7 @@
 enum { CONTROL_PICTURES = 0x2400, ELLIPSIS = 0x2026 };
 enum { LINES_FIRST = 0x2500, BLOCKS_LAST = 0x259f, BRAILLE_FIRST = 0x2800, BRAILLE_LAST = 0x28ff };
 
-/* Not mbrtowc: JSON and CSV are UTF-8 in every locale. */
+/* mbrtowc would not do, because JSON and CSV are UTF-8 in every locale. */
 uint32_t unicode_next(const char **text)
 {
     static const uint32_t least[] = {0, 0x80, 0x800, 0x10000};
@@ -61,7 +61,7 @@ bool unicode_locale(void)
     return strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
 }
 
-/* The next character as it is drawn, and the cells that it takes. */
+/* Returns the next character as it is drawn, and gives its width in `*cells`. */
 static uint32_t next_glyph(const char **text, bool ascii, int *cells)
 {
     uint32_t character = unicode_visible(unicode_next(text));
@@ -70,7 +70,7 @@ static uint32_t next_glyph(const char **text, bool ascii, int *cells)
         return character;
     if (ascii)
         return '?';
-    /* The lines, bars and dots of the charts, which are most of what is not ASCII. */
+    /* The charts' lines, bars and dots are the most common case, and need no call of wcwidth. */
     if ((character >= LINES_FIRST && character <= BLOCKS_LAST) ||
         (character >= BRAILLE_FIRST && character <= BRAILLE_LAST))
         return character;
@@ -82,7 +82,7 @@ static uint32_t next_glyph(const char **text, bool ascii, int *cells)
     return character;
 }
 
-/* Stops counting once past `limit`. */
+/* Returns the width of the text, but stops counting once the width exceeds `limit`. */
 static int measure(const char *text, bool ascii, int limit)
 {
     int width = 0;

@@ -13,18 +13,18 @@ enum { UNICODE_REPLACEMENT = 0xfffd };
 uint32_t unicode_next(const char **text);
 void unicode_add(struct buffer *buffer, uint32_t character);
 
-/* Whether a terminal would act on it: a control code, or a change of writing direction. */
+/* Whether a terminal would act on the character: a control code, or a change of direction. */
 bool unicode_is_control(uint32_t character);
 
-/* The character itself, or something visible in place of a control. */
+/* Returns the character or, for a control character, a visible symbol. */
 uint32_t unicode_visible(uint32_t character);
 
 /* Whether the locale's character set is UTF-8. */
 bool unicode_locale(void);
 
 /*
- * Adds as much of `text` as fits in `width` terminal cells, with no control among it, and only
- * ASCII if `ascii`. Text that is cut ends in an ellipsis. Returns the number of cells used.
+ * Adds as much of `text` as fits in `width` terminal cells. Replaces control characters, and with
+ * `ascii` all that is not ASCII. Cut text ends in an ellipsis. Returns the number of cells used.
  */
 int unicode_fit(struct buffer *buffer, const char *text, int width, bool ascii);
 
@@ -34,5 +34,5 @@ size_t unicode_prefix(const char *text, int width, bool ascii);
 /* The cells that unicode_fit needs for all of `text`. */
 int unicode_width(const char *text, bool ascii);
 
-/* Whether `text` contains `part`, in either case. */
+/* Whether `text` contains `part`, ignoring case. */
 bool unicode_contains(const char *text, const char *part);

@@ -1,10 +1,11 @@
+/* Tests the worker pool of util/slow_lookup with lookups that hang. */
 #include <semaphore.h>
 #include <stdlib.h>
 
 #include "unit.h"
 #include "util/slow_lookup.h"
 
-/* With a gate, it hangs until that is posted. */
+/* A lookup that has a `gate` hangs until the test posts that semaphore. */
 struct fake {
     struct slow_lookup head;
     sem_t *gate;
@@ -43,7 +44,7 @@ static void await_count(struct lookup_pool *pool, const atomic_int *count, int w
     }
 }
 
-TEST(a_stuck_lookup_holds_up_only_those_with_its_key)
+TEST(a_stuck_lookup_blocks_only_lookups_with_the_same_key)
 {
     static sem_t gate;
     struct lookup_pool *pool = lookup_pool_new(2, 0);
@@ -58,7 +59,7 @@ TEST(a_stuck_lookup_holds_up_only_those_with_its_key)
     assert_true(lookup_is_done(lookups[2]));
     assert_false(lookup_is_done(lookups[0]) || lookup_is_done(lookups[1]));
 
-    /* One that runs is destroyed only when it returns. */
+    /* A running lookup is destroyed only when it returns. */
     lookup_release(pool, lookups[0]);
     assert_int_equal(destroyed, 0);
     sem_post(&gate);
@@ -87,5 +88,5 @@ TEST(the_queue_is_bounded_and_a_released_lookup_never_runs)
     lookup_pool_free(pool);
 }
 
-RUN_TESTS(cmocka_unit_test(a_stuck_lookup_holds_up_only_those_with_its_key),
+RUN_TESTS(cmocka_unit_test(a_stuck_lookup_blocks_only_lookups_with_the_same_key),
           cmocka_unit_test(the_queue_is_bounded_and_a_released_lookup_never_runs))

@@ -1,5 +1,5 @@
 AM_CPPFLAGS = -include config.h -I$(top_srcdir)/src $(NCURSES_CFLAGS) $(LIBNL_CFLAGS) \
-	$(INIH_CFLAGS) $(JANSSON_CFLAGS) $(ZSTD_CFLAGS) $(MICROHTTPD_CFLAGS)
+	$(LIBCAP_CFLAGS) $(INIH_CFLAGS) $(JANSSON_CFLAGS) $(ZSTD_CFLAGS) $(MICROHTTPD_CFLAGS)
 # As system headers, the generated files are spared the strict warnings.
 AM_CPPFLAGS += -isystem generated
 AM_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS) $(HARDENING_CFLAGS)
@@ -15,7 +15,8 @@ CLEANFILES = generated/*
 # The library has everything but src/app, so that the unit tests can link it too.
 noinst_LIBRARIES = libpmctop.a
 libpmctop_a_SOURCES =
-libpmctop_LIBS = libpmctop.a $(LIBNL_LIBS) $(INIH_LIBS) $(JANSSON_LIBS) $(ZSTD_LIBS) $(NCURSES_LIBS)
+libpmctop_LIBS = libpmctop.a $(LIBNL_LIBS) $(LIBCAP_LIBS) $(INIH_LIBS) $(JANSSON_LIBS) $(ZSTD_LIBS) \
+	$(NCURSES_LIBS)
 
 bin_PROGRAMS = pmctop
 pmctop_LDADD = $(libpmctop_LIBS) $(MICROHTTPD_LIBS)

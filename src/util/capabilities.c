@@ -1,56 +1,58 @@
 #include "util/capabilities.h"
 
+#include <sys/capability.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
-struct sets {
-    struct __user_cap_header_struct header;
-    struct __user_cap_data_struct words[_LINUX_CAPABILITY_U32S_3];
-};
-
-static bool read_sets(struct sets *sets)
+static bool has_flag(cap_t state, cap_value_t capability, cap_flag_t flag)
 {
-    *sets = (struct sets){.header.version = _LINUX_CAPABILITY_VERSION_3};
-    return syscall(SYS_capget, &sets->header, sets->words) == 0;
+    cap_flag_value_t value;
+    return cap_get_flag(state, capability, flag, &value) == 0 && value == CAP_SET;
 }
 
 bool capability_is_effective(int capability)
 {
-    /* The kernel's PROC_USER_INIT_INO. */
-    const ino_t first_namespace = 0xeffffffd;
+    const ino_t initial_namespace = 0xeffffffd; /* the kernel's PROC_USER_INIT_INO */
     struct stat own;
-    struct sets sets;
-    if (stat("/proc/self/ns/user", &own) == 0 && own.st_ino != first_namespace)
+    if (stat("/proc/self/ns/user", &own) == 0 && own.st_ino != initial_namespace)
         return false;
-    return read_sets(&sets) && sets.words[capability / 32].effective >> capability % 32 & 1;
+    cap_t state = cap_get_proc();
+    bool effective = state && has_flag(state, capability, CAP_EFFECTIVE);
+    cap_free(state);
+    return effective;
 }
 
-static bool narrow(uint64_t capabilities, bool for_good)
+/* cap_set_proc changes only the calling thread, as long as pmctop is not linked with libpsx. */
+static bool limit_to(uint64_t capabilities, bool permanently)
 {
-    struct sets sets;
-    bool any = false;
-    if (!read_sets(&sets))
+    cap_t state = cap_get_proc();
+    if (!state)
         return false;
-    for (size_t i = 0; i < COUNT_OF(sets.words); i++, capabilities >>= 32) {
-        struct __user_cap_data_struct *word = &sets.words[i];
-        any |= word->permitted != 0;
-        word->effective = word->permitted & (uint32_t)capabilities;
-        /* The ambient ones go with the inheritable. */
-        if (for_good)
-            *word = (struct __user_cap_data_struct){word->effective, word->effective, 0};
+    uint64_t permitted = 0;
+    for (cap_value_t i = 0; i < 64; i++)
+        permitted |= has_flag(state, i, CAP_PERMITTED) ? CAPABILITY_BIT(i) : 0;
+    /* Clearing the inheritable set makes the kernel clear the ambient set too. */
+    if (permanently)
+        cap_clear(state);
+    cap_clear_flag(state, CAP_EFFECTIVE);
+    for (cap_value_t i = 0; i < 64; i++) {
+        if (permitted & capabilities & CAPABILITY_BIT(i)) {
+            cap_set_flag(state, CAP_PERMITTED, 1, &i, CAP_SET);
+            cap_set_flag(state, CAP_EFFECTIVE, 1, &i, CAP_SET);
+        }
     }
-    return !any || syscall(SYS_capset, &sets.header, sets.words) == 0;
+    bool done = !permitted || cap_set_proc(state) == 0;
+    cap_free(state);
+    return done;
 }
 
 void capabilities_use(uint64_t capabilities)
 {
-    narrow(capabilities, false);
+    limit_to(capabilities, false);
 }
 
 bool capabilities_keep(uint64_t capabilities, struct error *error)
 {
-    return (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && narrow(capabilities, true)) ||
+    return (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && limit_to(capabilities, true)) ||
            error_system(error, "cannot give up privilege");
 }

@@ -1,4 +1,4 @@
-/* Capabilities. Each thread has its own, and a new thread starts with those of its parent. */
+/* Tests and drops the calling thread's capabilities. A new thread inherits its creator's. */
 #pragma once
 
 #include <linux/capability.h>
@@ -6,14 +6,14 @@
 
 #include "util/error.h"
 
-/* A set of capabilities has this bit for each. */
+/* A set of capabilities is a mask of these bits. */
 #define CAPABILITY_BIT(capability) (UINT64_C(1) << (capability))
 
-/* Whether this thread has a capability, and in a namespace where that counts for the machine. */
+/* Whether the capability is effective. In a nested user namespace, no capability counts. */
 bool capability_is_effective(int capability);
 
-/* Sets all but these aside, to try what works without them. They can be taken up again. */
+/* Makes only these effective, to test what works without the others, which stay permitted. */
 void capabilities_use(uint64_t capabilities);
 
-/* Gives up all but these for good. No program that the thread might run can bring any back. */
+/* Permanently drops all other capabilities. Running a program cannot bring them back. */
 bool capabilities_keep(uint64_t capabilities, struct error *error);

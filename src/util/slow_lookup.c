@@ -100,9 +100,10 @@ static void run_lookup(struct lookup_pool *pool, struct slow_lookup *lookup)
 static void *run_worker(void *argument)
 {
     struct lookup_pool *pool = argument;
-    capabilities_keep(pool->capabilities, &(struct error){0});
+    /* A worker that cannot drop its capabilities exits, and leaves the lookups to a later one. */
+    bool dropped = capabilities_keep(pool->capabilities, &(struct error){0});
     pthread_mutex_lock(&pool->lock);
-    while (!pool->closing) {
+    while (dropped && !pool->closing) {
         struct slow_lookup *lookup = next_lookup(pool);
         if (lookup)
             run_lookup(pool, lookup);

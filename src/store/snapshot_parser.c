@@ -1,0 +1,261 @@
+#include "store/snapshot_parser.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "store/frame.h"
+#include "store/snapshot_format.h"
+#include "system/process_scope.h"
+#include "util/array.h"
+#include "util/clock.h"
+
+enum { RECENT_MAX = 8192 };
+
+/* entity_part_key puts a hash into the remaining bits of an id. */
+#define ID_MAX ((UINT64_C(1) << 39) - 1)
+
+/* Bits in the keys of `recent`: for tasks without an id, and to tell a process from its thread. */
+#define KEY_WITHOUT_ID (UINT64_C(1) << 63)
+#define KEY_OF_THREAD (UINT64_C(1) << 62)
+
+struct parse_state {
+    struct snapshot_parser *parser;
+    struct varint_reader *in;
+    int64_t budget; /* of memory */
+    struct list tasks;
+};
+
+static void release_task(void *task)
+{
+    entity_release(task);
+}
+
+/* Each run rounds the boot time on its own, so two runs can differ slightly on a task's start. */
+static uint64_t id_of(const struct snapshot_parser *parser, uint64_t stored,
+                      const struct entity *task)
+{
+    const struct entity *earlier = map_get(&parser->earlier, (uint64_t)task->tid);
+    if (stored && earlier && llabs(earlier->start_time - task->start_time) <= 10 * MILLISECOND)
+        return earlier->id;
+    /* The id stays between 1 and ID_MAX, because the task may be recorded again. */
+    return stored ? (stored - 1 + parser->id_base % ID_MAX) % ID_MAX + 1 : 0;
+}
+
+/* Returns an entity equal to `parsed`. An unchanged task shares the entity that it had before. */
+static struct entity *intern_task(struct snapshot_parser *parser, const struct entity *parsed)
+{
+    uint64_t key = parsed->id ? parsed->id : KEY_WITHOUT_ID | (uint64_t)parsed->pid;
+    key |= parsed->process ? KEY_OF_THREAD : 0;
+    struct entity *known = map_get(&parser->recent, key);
+    if (known && known->process == parsed->process && known->outside == parsed->outside &&
+        entity_equal(known, parsed))
+        return entity_retain(known);
+    struct entity *task = NULL;
+    if (parsed->process)
+        entity_update_thread(&task, parsed->process, parsed->id, parsed->tid, parsed->start_time,
+                             parsed->name);
+    else
+        task = entity_new_process(parsed);
+    map_put(&parser->recent, key, entity_retain(task));
+    entity_release(known);
+    return task;
+}
+
+static const char *read_text(struct varint_reader *in)
+{
+    const char *text = varint_read_text(in);
+    in->failed |= strlen(text) > STORED_TEXT_MAX;
+    return text;
+}
+
+static void charge(struct parse_state *state, size_t bytes)
+{
+    state->budget -= (int64_t)bytes;
+    state->in->failed |= state->budget < 0;
+}
+
+static void read_task(struct parse_state *state, struct entity *linked)
+{
+    struct varint_reader *in = state->in;
+    uint64_t flags = varint_read(in);
+    uint64_t id = varint_read_up_to(in, ID_MAX);
+    bool thread = flags & STORED_TASK_THREAD;
+    struct entity parsed = {.outside = flags & STORED_TASK_OUTSIDE};
+    parsed.pid = parsed.tid = (pid_t)varint_read_up_to(in, INT32_MAX);
+    parsed.start_time = (int64_t)varint_read_up_to(in, FRAME_TIME_MAX - 1);
+    parsed.name = read_text(in);
+    parsed.id = id_of(state->parser, id, &parsed);
+    in->failed |= linked ? linked->process != NULL : thread;
+    if (!thread) {
+        parsed.parent = linked;
+        parsed.ppid = (pid_t)varint_read_up_to(in, INT32_MAX);
+        parsed.uid = (uid_t)varint_read_up_to(in, UINT32_MAX);
+        parsed.user = read_text(in);
+        parsed.cgroup = read_text(in);
+        parsed.cmdline = read_text(in);
+    } else if (linked) {
+        parsed = (struct entity){.id = parsed.id,
+                                 .pid = linked->pid,
+                                 .tid = parsed.tid,
+                                 .ppid = linked->ppid,
+                                 .uid = linked->uid,
+                                 .start_time = parsed.start_time,
+                                 .name = parsed.name,
+                                 .cmdline = linked->cmdline,
+                                 .user = linked->user,
+                                 .cgroup = linked->cgroup,
+                                 .process = linked,
+                                 .outside = linked->outside};
+    }
+    if (in->failed)
+        return;
+    struct entity *task = intern_task(state->parser, &parsed);
+    list_add(&state->tasks, task);
+    charge(state, task->bytes);
+}
+
+/* Tasks are numbered from 1. Returns NULL for 0. */
+static struct entity *task_numbered(const struct parse_state *state, uint64_t number)
+{
+    return number > 0 && state->tasks.items ? state->tasks.items[number - 1] : NULL;
+}
+
+static void read_tasks(struct parse_state *state)
+{
+    const struct list *tasks = &state->tasks;
+    for (uint64_t link; (link = varint_read_up_to(state->in, tasks->length + 1));) {
+        state->in->failed |= tasks->length == STORED_ITEMS_MAX;
+        read_task(state, task_numbered(state, link - 1));
+    }
+}
+
+static void read_counts(const struct parse_state *state, struct count *counts)
+{
+    const struct snapshot_parser *parser = state->parser;
+    struct count stored[EVENTS_MAX];
+    for (size_t i = 0; i < parser->stored_events; i++) {
+        stored[i].quality = (unsigned)varint_read_up_to(state->in, (1U << QUALITY_FLAGS) - 1);
+        stored[i].value = quality_known(stored[i].quality) ? varint_read(state->in) : 0;
+    }
+    for (size_t i = 0; i < parser->events; i++)
+        counts[i] = parser->sources[i] >= 0 ? stored[parser->sources[i]]
+                                            : (struct count){.quality = QUALITY_NOT_ATTACHED};
+}
+
+enum list_kind { OF_PROCESSES, OF_THREADS, OF_PARTS, OF_CPUS };
+
+/* Returns NULL if the input is not valid. */
+static struct row *add_row(struct parse_state *state, struct rows *rows, enum list_kind kind)
+{
+    struct varint_reader *in = state->in;
+    uint64_t number =
+        varint_read_up_to(in, kind == OF_CPUS ? SCOPE_CPUS_MAX - 1 : state->tasks.length);
+    struct entity *cpu = kind == OF_CPUS ? entity_new_cpu((unsigned)number) : NULL;
+    struct entity *task = kind == OF_CPUS ? cpu : task_numbered(state, number);
+    in->failed |= kind != OF_CPUS && (!task || !task->id || (task->process && kind != OF_THREADS));
+    struct row *row = NULL;
+    if (task && !in->failed) {
+        row = rows_add(rows, task);
+        if (kind == OF_PARTS)
+            row->key = entity_part_key(task);
+        charge(state, row_size(rows->events) + entity_process(task)->bytes +
+                          (task->process ? task->bytes : 0));
+    }
+    entity_release(cpu);
+    return row;
+}
+
+static void read_rows(struct parse_state *state, struct rows *rows, enum list_kind kind)
+{
+    struct varint_reader *in = state->in;
+    struct row *row;
+    for (uint64_t left = varint_read_up_to(in, STORED_ITEMS_MAX);
+         left > 0 && (row = add_row(state, rows, kind)); left--) {
+        uint64_t flags = varint_read(in);
+        row->exited = flags & STORED_ROW_EXITED;
+        row->split = flags & STORED_ROW_SPLIT;
+        row->divided = flags & STORED_ROW_DIVIDED;
+        row->named = flags & STORED_ROW_NAMED;
+        for (size_t field = 0; field < MEMORY_FIELDS; field++)
+            row->memory.bytes[field] = varint_read(in) - 1;
+        for (size_t word = 0; word < CPU_MASK_WORDS; word++)
+            row->cpus.words[word] = varint_read(in);
+        read_counts(state, row->counts);
+    }
+}
+
+static void read_lists(struct parse_state *state, struct snapshot *snapshot)
+{
+    snapshot->gap = (int64_t)varint_read_up_to(state->in, FRAME_TIME_MAX - 1);
+    struct rows *lists[] = {&snapshot->processes, &snapshot->threads, &snapshot->parts,
+                            &snapshot->departed, &snapshot->cpus};
+    const enum list_kind kinds[] = {OF_PROCESSES, OF_THREADS, OF_PARTS, OF_PROCESSES, OF_CPUS};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        read_rows(state, lists[i], kinds[i]);
+}
+
+static void read_numbers(struct varint_reader *in, struct snapshot *snapshot)
+{
+    snapshot->duration = (int64_t)varint_read_up_to(in, STORED_DURATION_MAX);
+    snapshot->lost.process_events = varint_read(in);
+    snapshot->lost.snapshots = varint_read(in);
+    snapshot->lost.tasks = varint_read(in);
+    snapshot->census.processes = (size_t)varint_read_up_to(in, UINT32_MAX);
+    snapshot->census.without_counters = (size_t)varint_read_up_to(in, UINT32_MAX);
+    snapshot->cost.cpu_time = (int64_t)varint_read_up_to(in, STORED_DURATION_MAX);
+    snapshot->cost.rss = varint_read(in) - 1;
+    snapshot->focus.pid = (pid_t)varint_read_up_to(in, INT32_MAX);
+    snapshot->focus.rss = varint_read(in) - 1;
+    snapshot->focus.peak = varint_read(in) - 1;
+    snapshot->focus.swap = varint_read(in) - 1;
+    snapshot->interrupted = varint_read(in) & 1;
+}
+
+struct snapshot *snapshot_parser_read(struct snapshot_parser *parser, struct varint_reader *in,
+                                      int64_t *budget)
+{
+    struct parse_state state = {.parser = parser, .in = in, .budget = *budget};
+    struct snapshot *snapshot = snapshot_new(parser->events);
+    if (parser->recent.length > RECENT_MAX)
+        map_free(&parser->recent, release_task);
+    read_numbers(in, snapshot);
+    read_counts(&state, snapshot->total);
+    read_tasks(&state);
+    read_lists(&state, snapshot);
+    if (varint_read_up_to(in, 1)) {
+        snapshot->idle = snapshot_new(parser->events);
+        read_lists(&state, snapshot->idle);
+    }
+    for (size_t i = 0; i < state.tasks.length; i++)
+        entity_release(state.tasks.items[i]);
+    list_free(&state.tasks);
+    *budget = state.budget;
+    if (in->failed) {
+        snapshot_release(snapshot);
+        return NULL;
+    }
+    snapshot_seal(snapshot);
+    return snapshot;
+}
+
+void snapshot_parser_carry_over(struct snapshot_parser *parser, const struct snapshot *totals)
+{
+    snapshot_parser_free(parser);
+    const struct rows *lists[] = {&totals->processes, &totals->threads};
+    for (size_t list = 0; list < COUNT_OF(lists); list++) {
+        for (size_t i = 0; i < lists[list]->length; i++) {
+            const struct row *row = rows_at(lists[list], i);
+            struct entity *known = map_get(&parser->earlier, (uint64_t)row->entity->tid);
+            if (row->exited || (known && known->start_time >= row->entity->start_time))
+                continue;
+            map_put(&parser->earlier, (uint64_t)row->entity->tid, entity_retain(row->entity));
+            entity_release(known);
+        }
+    }
+}
+
+void snapshot_parser_free(struct snapshot_parser *parser)
+{
+    map_free(&parser->recent, release_task);
+    map_free(&parser->earlier, release_task);
+}

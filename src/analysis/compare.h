@@ -1,4 +1,4 @@
-/* Whether a target did otherwise in one recording than in another. doc/recording.md */
+/* Decides whether a metric differs between two recordings. doc/recording.md has the method. */
 #pragma once
 
 #include "analysis/recording_analysis.h"
@@ -10,11 +10,11 @@ struct side {
     struct analysis analysis; /* of the same targets on both sides */
 };
 
-/* One target on both sides, with what holds for it whatever the metric. */
+/* One target in both recordings, with the facts that hold for all its metrics. */
 struct compared_target {
     const struct side *sides;
     size_t target;
-    bool job;     /* both have all of its work, so totals are compared in place of rates */
+    bool job;     /* both recordings have all of its work, so totals are compared, not rates */
     double drift; /* the share by which the machine's own speed may have differed */
 };
 
@@ -26,7 +26,7 @@ enum verdict { VERDICT_UNKNOWN, VERDICT_SAME, VERDICT_LOWER, VERDICT_HIGHER, VER
 enum obstacle {
     OBSTACLE_NONE,
     OBSTACLE_UNLIKE_EVENTS,
-    OBSTACLE_NOT_COUNTED, /* on one side */
+    OBSTACLE_NOT_COUNTED, /* in one of the recordings */
     OBSTACLE_NO_WHOLE_RUN,
     OBSTACLE_FEW_INTERVALS,
     OBSTACLES,
@@ -35,11 +35,11 @@ enum obstacle {
 struct comparison {
     int summed; /* the event whose totals are compared, in place of the metric; else -1 */
     struct value values[SIDES];
-    double noise; /* the least difference that counts; it means nothing if the verdict is unknown */
+    double noise; /* the smallest significant difference; not set if the verdict is unknown */
     enum verdict verdict;
     enum obstacle obstacle;
-    size_t runs_left_out[SIDES]; /* of a job: those that were not counted whole */
+    size_t runs_left_out[SIDES]; /* of a job: the runs that were not counted in full */
 };
 
-struct comparison compare_metric(const struct compared_target *pairing,
+struct comparison compare_metric(const struct compared_target *compared,
                                  const struct metric *metric);

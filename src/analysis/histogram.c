@@ -11,7 +11,7 @@ struct bucket {
     double mean;
 };
 
-/* Its sign, its exponent and the first 7 bits of its fraction. */
+/* A number's bucket is given by its sign, its exponent and the first 7 bits of its fraction. */
 static uint64_t key_of(double number)
 {
     uint64_t bits;
@@ -19,21 +19,19 @@ static uint64_t key_of(double number)
     return bits >> 45;
 }
 
-bool histogram_add(struct histogram *spread, struct value value, double weight)
+void histogram_add(struct histogram *histogram, struct value value, double weight)
 {
     if (!quality_known(value.quality) || weight <= 0)
-        return true;
-    struct bucket *bucket = map_get(&spread->buckets, key_of(value.number));
-    if (!bucket && (!(bucket = xcalloc(1, sizeof *bucket)) ||
-                    !map_put(&spread->buckets, key_of(value.number), bucket))) {
-        free(bucket);
-        return false;
+        return;
+    struct bucket *bucket = map_get(&histogram->buckets, key_of(value.number));
+    if (!bucket) {
+        bucket = xcalloc(1, sizeof *bucket);
+        map_put(&histogram->buckets, key_of(value.number), bucket);
     }
     bucket->weight += weight;
     bucket->mean += (value.number - bucket->mean) * (weight / bucket->weight);
-    spread->length++;
-    spread->quality |= value.quality;
-    return true;
+    histogram->length++;
+    histogram->quality |= value.quality;
 }
 
 static double weight_up_to(const struct map *buckets, double most)
@@ -46,10 +44,13 @@ static double weight_up_to(const struct map *buckets, double most)
     return weight;
 }
 
-/* Each bucket that is tried narrows the range, and the table's order is as good as random. */
-struct value histogram_percentile(const struct histogram *spread, double share)
+/*
+ * A binary search without sorting: each bucket that is tried narrows the range, and the hash table
+ * gives the buckets in an order that is as good as random.
+ */
+struct value histogram_percentile(const struct histogram *histogram, double share)
 {
-    const struct map *buckets = &spread->buckets;
+    const struct map *buckets = &histogram->buckets;
     double wanted = share * weight_up_to(buckets, INFINITY);
     double below = -INFINITY;
     double found = INFINITY;
@@ -58,11 +59,11 @@ struct value histogram_percentile(const struct histogram *spread, double share)
         if (bucket && bucket->mean > below && bucket->mean < found)
             *(weight_up_to(buckets, bucket->mean) >= wanted ? &found : &below) = bucket->mean;
     }
-    return spread->length ? (struct value){found, spread->quality}
-                          : (struct value){.quality = QUALITY_UNDEFINED};
+    return histogram->length ? (struct value){found, histogram->quality}
+                             : (struct value){.quality = QUALITY_UNDEFINED};
 }
 
-void histogram_free(struct histogram *spread)
+void histogram_free(struct histogram *histogram)
 {
-    map_free(&spread->buckets, free);
+    map_free(&histogram->buckets, free);
 }

@@ -4,16 +4,18 @@
 #include "metric/metric.h"
 #include "util/hash_map.h"
 
-/* All zeros is an empty one. */
+/* All zeros is an empty histogram. */
 struct histogram {
     struct map buckets;
     uint64_t length;
     unsigned quality;
 };
 
-/* An unknown value is passed over. Returns false without memory. */
-bool histogram_add(struct histogram *spread, struct value value, double weight);
+/* Unknown values are left out. */
+void histogram_add(struct histogram *histogram, struct value value, double weight);
 
-/* The least value that this share of the weight does not exceed. Unknown if there are none. */
-struct value histogram_percentile(const struct histogram *spread, double share);
-void histogram_free(struct histogram *spread);
+/*
+ * The least value at or below which lies this share of the weight. Unknown if there are no values.
+ */
+struct value histogram_percentile(const struct histogram *histogram, double share);
+void histogram_free(struct histogram *histogram);

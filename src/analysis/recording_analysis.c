@@ -17,48 +17,46 @@ static void add_overlap(struct analysis *analysis, const struct snapshot *snapsh
         overlap->shared.words[word] |= first->words[word] & second->words[word];
 }
 
-static bool add_snapshot(struct analysis *analysis, const struct run *run,
+static void add_snapshot(struct analysis *analysis, const struct run *run,
                          const struct snapshot *snapshot)
 {
     struct cpu_mask cpus[ANALYSIS_TARGETS_MAX];
     bool busy[ANALYSIS_TARGETS_MAX];
     struct stretch interval = {snapshot->time - snapshot->duration, snapshot->duration};
     bool new_run = analysis->run != snapshot->run_id;
-    bool room = true;
     analysis->run = snapshot->run_id;
     for (size_t i = 0; i < analysis->length; i++) {
         const struct target *target = &analysis->targets[i];
-        struct target_counts work;
-        target_sum(target, run, snapshot, &work);
-        time_series_add(&analysis->courses[i], interval, work.counts);
-        time_series_add_to_step(&analysis->runs[i], new_run, interval, work.counts);
+        struct target_counts sum;
+        target_sum(target, run, snapshot, &sum);
+        time_series_add(&analysis->courses[i], interval, sum.counts);
+        time_series_add_to_step(&analysis->runs[i], new_run, interval, sum.counts);
         double cpu =
-            100 * (double)work.counts[EVENT_TASK_CLOCK].value / (double)MAX(snapshot->duration, 1);
+            100 * (double)sum.counts[EVENT_TASK_CLOCK].value / (double)MAX(snapshot->duration, 1);
         for (size_t m = 0;
              m < analysis->metric_count && (!target->entity || cpu >= analysis->min_cpu); m++)
-            room &= histogram_add(
-                &analysis->histograms[i][m],
-                metric_evaluate(analysis->metrics[m], work.counts, snapshot->duration),
-                (double)snapshot->duration);
-        cpus[i] = work.cpus;
+            histogram_add(&analysis->histograms[i][m],
+                          metric_evaluate(analysis->metrics[m], sum.counts, snapshot->duration),
+                          (double)snapshot->duration);
+        cpus[i] = sum.cpus;
         busy[i] = target->entity && cpu >= ANALYSIS_BUSY_PERCENT;
         for (size_t other = 0; busy[i] && other < i; other++)
             if (busy[other])
                 add_overlap(analysis, snapshot, cpus, other, i);
     }
-    return room;
 }
 
-static bool search_falls(struct analysis *analysis, const struct model *model)
+static void search_slowdowns(struct analysis *analysis, const struct model *model)
 {
-    bool room = true;
-    for (size_t i = 0; room && analysis->metric_count > 0 && i < analysis->length; i++)
-        if (analysis->targets[i].entity && analysis->targets[i].grouping != GROUP_CPU)
-            room = slowdown_list_search(&analysis->falls, &analysis->targets[i], model);
-    return room;
+    for (size_t i = 0; analysis->metric_count > 0 && i < analysis->length; i++)
+        if (analysis->targets[i].entity && !grouping_is_cpus(analysis->targets[i].grouping))
+            slowdown_list_search(&analysis->falls, &analysis->targets[i], model);
 }
 
-/* The ring moves on by half its length between two searches, so each fall has its past in one. */
+/*
+ * The ring moves on by half its length between two searches. So each slowdown is searched for at
+ * least once with enough history before it.
+ */
 static bool follow(struct analysis *analysis, struct model *model, uint64_t snapshots,
                    struct reader *reader, struct error *error)
 {
@@ -66,18 +64,17 @@ static bool follow(struct analysis *analysis, struct model *model, uint64_t snap
     uint64_t searched = 0;
     for (struct snapshot *snapshot;
          ring->newest < snapshots && (snapshot = summary_read(reader, error));) {
-        bool room = add_snapshot(analysis, &reader_header(reader)->run, snapshot);
-        if (!model_add(model, snapshot) || !room)
-            return error_no_memory(error);
+        add_snapshot(analysis, &reader_header(reader)->run, snapshot);
+        model_add(model, snapshot);
         if (ring->length > SLOWDOWN_INTERVALS_MAX)
             ring_drop_oldest(ring);
         if (ring_oldest(ring) > 1 && ring->newest - searched >= ring->length / 2) {
             searched = ring->newest;
-            if (!search_falls(analysis, model))
-                return error_no_memory(error);
+            search_slowdowns(analysis, model);
         }
     }
-    return error->kind == ERROR_NONE && (search_falls(analysis, model) || error_no_memory(error));
+    search_slowdowns(analysis, model);
+    return error->kind == ERROR_NONE;
 }
 
 void analysis_add(struct analysis *analysis, struct target target)
@@ -97,13 +94,17 @@ bool analysis_run(struct analysis *analysis, const struct summary *summary, stru
 {
     const struct run *run = &summary->header.run;
     struct model model;
-    /* The totals only give a task the same id as in the summary, where it outlives a run. */
-    bool room = model_init(&model, run, analysis->metric_count ? INT64_MAX : 0, summary->runs > 1);
-    for (size_t i = 0; room && i < analysis->length; i++)
-        room = time_series_init(&analysis->courses[i], summary->snapshots, run->event_count) &&
-               time_series_init(&analysis->runs[i], 0, run->event_count);
+    /*
+     * The totals are kept only so that a task that outlives a run gets the same id as in the
+     * summary.
+     */
+    model_init(&model, run, analysis->metric_count ? INT64_MAX : 0, summary->runs > 1);
+    for (size_t i = 0; i < analysis->length; i++) {
+        time_series_init(&analysis->courses[i], summary->snapshots, run->event_count);
+        time_series_init(&analysis->runs[i], 0, run->event_count);
+    }
     reader_carry_over(reader, model_totals(&model));
-    bool done = (room || error_no_memory(error)) && reader_go_to_time(reader, 0, error) &&
+    bool done = reader_go_to_time(reader, 0, error) &&
                 follow(analysis, &model, summary->snapshots, reader, error);
     reader_carry_over(reader, NULL);
     model_free(&model);

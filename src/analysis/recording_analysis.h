@@ -14,32 +14,33 @@ struct overlap {
     int64_t duration;
     struct period period;
     struct cpu_mask cpus[2];
-    struct cpu_mask shared; /* those that both used within one interval */
+    struct cpu_mask shared; /* the CPUs that both used within one interval */
 };
 
 /* Set the fields down to `min_cpu`, and zero the rest. */
 struct analysis {
     size_t length;
     struct target targets[ANALYSIS_TARGETS_MAX];
-    bool crowded;        /* more were wanted than there is room for */
-    size_t metric_count; /* with none, only the courses are made */
+    bool crowded;        /* more targets were added than fit */
+    size_t metric_count; /* if 0, only the time series are made */
     const struct metric *metrics[ANALYSIS_METRICS_MAX];
-    double min_cpu; /* in percent; an interval below it is in no spread of a task */
+    double min_cpu; /* in percent; a task's histograms leave out intervals with less CPU */
 
     struct time_series courses[ANALYSIS_TARGETS_MAX];
-    struct time_series
-        runs[ANALYSIS_TARGETS_MAX]; /* with a step for each run, as far as there is room */
+    struct time_series runs[ANALYSIS_TARGETS_MAX]; /* one step for each run, as far as they fit */
     uint64_t run;
     struct histogram histograms[ANALYSIS_TARGETS_MAX][ANALYSIS_METRICS_MAX];
     struct overlap overlaps[ANALYSIS_TARGETS_MAX]
-                           [ANALYSIS_TARGETS_MAX]; /* by the lower index first */
+                           [ANALYSIS_TARGETS_MAX]; /* the lower index comes first */
     struct slowdown_list falls;
 };
 
-/* Adds a target, unless it has that already, or has no room. */
+/* Adds a target, unless the analysis has it already or is full. */
 void analysis_add(struct analysis *analysis, struct target target);
 
-/* Reads again what the summary has read. Free it after a failure too. */
+/*
+ * Reads the snapshots that the summary has read once more. Free the analysis after a failure too.
+ */
 bool analysis_run(struct analysis *analysis, const struct summary *summary, struct reader *reader,
                   struct error *error);
 void analysis_free(struct analysis *analysis);

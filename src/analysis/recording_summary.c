@@ -9,7 +9,7 @@ struct snapshot *summary_read(struct reader *reader, struct error *error)
     return snapshot;
 }
 
-/* The command is the one process of its run whose parent is outside of that. */
+/* The launched command is the only process of its run whose parent is outside the run. */
 static bool ends_command(const struct snapshot *snapshot)
 {
     for (size_t i = 0; i < snapshot->processes.length; i++) {
@@ -30,8 +30,7 @@ static void add_events(struct run *run, const struct run *later)
 bool summary_run(struct summary *summary, struct reader *reader, struct error *error)
 {
     summary->header = *reader_header(reader);
-    if (!model_init(&summary->model, &summary->header.run, 0, true))
-        return error_no_memory(error);
+    model_init(&summary->model, &summary->header.run, 0, true);
     reader_carry_over(reader, model_totals(&summary->model));
     bool began = false;
     bool finished = false;
@@ -55,8 +54,7 @@ bool summary_run(struct summary *summary, struct reader *reader, struct error *e
             summary->coverage[summary->runs - 1].lost_snapshots |= snapshot->lost.snapshots > 0;
         }
         coverage_add(&summary->coverage_by_event, snapshot);
-        if (!model_add(&summary->model, snapshot))
-            return error_no_memory(error);
+        model_add(&summary->model, snapshot);
     }
     summary->finished_runs += finished;
     summary->damage = reader_damage(reader);

@@ -6,17 +6,17 @@
 #include "model/model.h"
 #include "store/reader.h"
 
-/* All zeros is an empty one. */
+/* All zeros is an empty summary. */
 struct summary {
-    struct run_header header; /* of the first run, but with the events that only later ones have */
+    struct run_header header; /* the first run's, plus the events that only later runs have */
     struct run_header first;
     struct run_header latest;
     size_t runs;
-    size_t finished_runs; /* those that have a command from its start to its own end */
+    size_t finished_runs; /* the runs that counted a command from its start to its own end */
     struct run_outcome {
         bool finished;
         bool lost_snapshots;
-    } coverage[TIME_SERIES_STEPS_MAX]; /* of the first so many runs */
+    } coverage[TIME_SERIES_STEPS_MAX]; /* of each run, as far as they fit */
     struct model model;                /* for its totals */
     uint64_t snapshots;
     struct period period;
@@ -24,9 +24,9 @@ struct summary {
     struct coverage coverage_by_event;
 };
 
-/* Free it after a failure too. It fails if there is no snapshot. */
+/* Fails if the recording has no snapshot. Free the summary after a failure too. */
 bool summary_run(struct summary *summary, struct reader *reader, struct error *error);
 
-/* The next snapshot, or NULL at the end of what there is so far, or after an error. */
+/* The next snapshot. Returns NULL at the present end of the recording, or after an error. */
 struct snapshot *summary_read(struct reader *reader, struct error *error);
 void summary_free(struct summary *summary);

@@ -5,12 +5,15 @@
 
 #include "analysis/statistics.h"
 
-enum { LEAST_OF_EACH = 3, NO_BLIP = 5, LONGEST_REST = 10, WINDOW_BEFORE = 90, WINDOW_AFTER = 30 };
+enum { LEAST_OF_EACH = 3, LONG_EPISODE = 5, PAUSE_MAX = 10, WINDOW_BEFORE = 90, WINDOW_AFTER = 30 };
 
 static const double least_ipc_fall = 0.15;
 static const double least_share_rise = 0.1;
 
-/* From the instructions and the cycles, or from the wait and the CPU time. */
+/*
+ * Makes a point from instructions and cycles, or from wait and CPU time. Returns false if the
+ * counts are unknown, or the target barely ran.
+ */
 static bool measure(enum slowdown_kind kind, const struct count *counts, int top, int bottom,
                     struct point *point)
 {
@@ -22,7 +25,7 @@ static bool measure(enum slowdown_kind kind, const struct count *counts, int top
     double active = (double)counts[EVENT_TASK_CLOCK].value + (kind == SLOWDOWN_WAIT ? above : 0);
     if (active < LEAST_ACTIVITY * point->weight || (kind == SLOWDOWN_IPC && below <= 0))
         return false;
-    /* A share, since a task that is given more work also waits for longer. */
+    /* The wait is taken as a share, since a task that is given more work also waits for longer. */
     point->badness = kind == SLOWDOWN_IPC ? -above / below : above / active;
     point->shown = kind == SLOWDOWN_IPC ? above / below : 100 * above / point->weight;
     return true;
@@ -33,7 +36,7 @@ static int by_badness(const void *a, const void *b)
     return COMPARE(((const struct point *)a)->badness, ((const struct point *)b)->badness);
 }
 
-/* Splits the points in two where that explains most of their variance (Otsu's method). */
+/* Labels the points good or bad, at the threshold that explains most variance (Otsu's method). */
 static void split(struct slowdown *slowdown)
 {
     struct point sorted[SLOWDOWN_INTERVALS_MAX];
@@ -64,8 +67,9 @@ static void split(struct slowdown *slowdown)
 }
 
 /*
- * Moves `onset` and `end` to the episode before `onset`: a run of bad points, which one good point
- * does not end, though a long rest does. Returns false if there is none whose start can be seen.
+ * Moves `onset` and `end` to the episode before `onset`. An episode is a series of bad points. A
+ * single good point does not end it, but a long time without running does. Returns false if there
+ * is no episode whose start can be seen.
  */
 static bool earlier_episode(struct slowdown *slowdown)
 {
@@ -77,19 +81,19 @@ static bool earlier_episode(struct slowdown *slowdown)
         return false;
     slowdown->end = at;
     while (at > 0 && (points[at - 1].bad || (at > 1 && points[at - 2].bad)) &&
-           points[at - 1].age - points[at].age <= LONGEST_REST)
+           points[at - 1].age - points[at].age <= PAUSE_MAX)
         at--;
     slowdown->onset = at;
     return at >= LEAST_OF_EACH;
 }
 
-/* The latest episode, but a blip does not hide a longer one before it. */
+/* Finds the latest episode, but skips very short ones if there is a longer one before them. */
 static bool find_episode(struct slowdown *slowdown)
 {
     size_t longest = 0;
     for (slowdown->onset = slowdown->length; earlier_episode(slowdown);)
         longest = MAX(longest, slowdown->end + 1 - slowdown->onset);
-    size_t least = MAX(MIN((longest + 1) / 2, (size_t)NO_BLIP), (size_t)2);
+    size_t least = MAX(MIN((longest + 1) / 2, (size_t)LONG_EPISODE), (size_t)2);
     for (slowdown->onset = slowdown->length; earlier_episode(slowdown);) {
         if (slowdown->end + 1 - slowdown->onset < least)
             continue;
@@ -126,7 +130,7 @@ static struct means means_of(const struct slowdown *slowdown, size_t first, size
     return means;
 }
 
-static bool is_marked(struct slowdown *slowdown)
+static bool is_significant(struct slowdown *slowdown)
 {
     struct means good = means_of(slowdown, 0, slowdown->length - 1, false);
     struct means bad = means_of(slowdown, slowdown->onset, slowdown->end, true);
@@ -152,11 +156,11 @@ static void gather_points(struct slowdown *slowdown, const struct target *target
         return;
     for (size_t age = MIN(model->ring.length, (size_t)SLOWDOWN_INTERVALS_MAX); age-- > 0;) {
         const struct snapshot *snapshot = ring_at(&model->ring, age);
-        struct target_counts work;
+        struct target_counts sum;
         struct point *point = &slowdown->points[slowdown->length];
         *point = (struct point){.age = age, .weight = (double)MAX(snapshot->duration, 1)};
-        target_sum(target, model->run, snapshot, &work);
-        slowdown->length += measure(slowdown->kind, work.counts, top, bottom, point);
+        target_sum(target, model->run, snapshot, &sum);
+        slowdown->length += measure(slowdown->kind, sum.counts, top, bottom, point);
     }
 }
 
@@ -168,7 +172,7 @@ void slowdown_find(struct slowdown *slowdown, enum slowdown_kind kind, const str
     slowdown->judged = slowdown->length >= SLOWDOWN_INTERVALS_LEAST;
     if (slowdown->judged)
         split(slowdown);
-    slowdown->found = slowdown->judged && find_episode(slowdown) && is_marked(slowdown);
+    slowdown->found = slowdown->judged && find_episode(slowdown) && is_significant(slowdown);
 }
 
 bool slowdown_isolate(struct slowdown *slowdown)

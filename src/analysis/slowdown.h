@@ -7,16 +7,19 @@
 enum { SLOWDOWN_INTERVALS_MAX = 600, SLOWDOWN_INTERVALS_LEAST = 8 };
 
 enum slowdown_kind {
-    SLOWDOWN_IPC,  /* its IPC fell */
-    SLOWDOWN_WAIT, /* it waited for a CPU for a larger share of its runnable time */
+    SLOWDOWN_IPC,  /* the target's IPC fell */
+    SLOWDOWN_WAIT, /* the target spent a larger share of its runnable time waiting for a CPU */
 };
 
 struct slowdown {
     enum slowdown_kind kind;
-    bool judged; /* it ran in enough intervals to tell */
+    bool judged; /* the target ran in enough intervals to tell */
     bool found;
 
-    /* The intervals in which it ran, oldest first. Once found, those around the latest episode. */
+    /*
+     * One point for each interval in which the target ran, oldest first. Once a slowdown is found,
+     * only the points around its latest episode are kept.
+     */
     size_t length;
     struct point {
         size_t age;
@@ -31,7 +34,7 @@ struct slowdown {
     size_t onset;
     size_t end;
 
-    /* The means of `shown` in the good points, and in the bad ones of that episode. */
+    /* The means of `shown`: in the good points, and in the bad points of that episode. */
     struct value usual;
     struct value during;
 };
@@ -39,5 +42,5 @@ struct slowdown {
 void slowdown_find(struct slowdown *slowdown, enum slowdown_kind kind, const struct target *target,
                    const struct model *model);
 
-/* Takes out the bad points of all other episodes. Returns false if there are none. */
+/* Removes the bad points of all other episodes. Returns false if there are none. */
 bool slowdown_isolate(struct slowdown *slowdown);

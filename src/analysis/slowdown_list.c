@@ -4,73 +4,71 @@
 
 #include "model/history_cursor.h"
 
-static void release(const struct slowdown_entry *fall)
+static void release(const struct slowdown_entry *entry)
 {
-    for (size_t i = 0; i < fall->suspect_count; i++)
-        entity_release(fall->suspects[i].target.entity);
+    for (size_t i = 0; i < entry->suspect_count; i++)
+        entity_release(entry->suspects[i].target.entity);
 }
 
-static int64_t length_of(const struct slowdown_entry *fall)
+static int64_t length_of(const struct slowdown_entry *entry)
 {
-    return fall->end - fall->start;
+    return entry->end - entry->start;
 }
 
-/* The place of the same fall as it was seen before, or a free one, or that of the shortest. */
-static struct slowdown_entry *place_for(struct slowdown_list *falls,
-                                        const struct slowdown_entry *fall)
+/* The entry to overwrite: an earlier sighting of this slowdown, a free entry, or the shortest. */
+static struct slowdown_entry *place_for(struct slowdown_list *list,
+                                        const struct slowdown_entry *entry)
 {
-    struct slowdown_entry *shortest = falls->items;
-    for (struct slowdown_entry *known = falls->items; known < falls->items + falls->length;
-         known++) {
-        if (known->victim == fall->victim && known->start < fall->end && fall->start < known->end)
+    struct slowdown_entry *shortest = list->items;
+    for (struct slowdown_entry *known = list->items; known < list->items + list->length; known++) {
+        if (known->victim == entry->victim && known->start < entry->end &&
+            entry->start < known->end)
             return known;
         shortest = length_of(known) < length_of(shortest) ? known : shortest;
     }
-    falls->more |= falls->length == SLOWDOWNS_MAX;
-    return falls->length == SLOWDOWNS_MAX ? shortest : &falls->items[falls->length++];
+    list->more |= list->length == SLOWDOWNS_MAX;
+    return list->length == SLOWDOWNS_MAX ? shortest : &list->items[list->length++];
 }
 
-static void keep(struct slowdown_list *falls, const struct target *victim, const struct ring *ring)
+static void keep(struct slowdown_list *list, const struct target *victim, const struct ring *ring)
 {
-    const struct suspect_search *search = &falls->search;
+    const struct suspect_search *search = &list->search;
     const struct slowdown *slowdown = &search->slowdown;
     const struct snapshot *onset = ring_at(ring, slowdown->points[slowdown->onset].age);
-    struct slowdown_entry fall = {victim,
-                                  slowdown->kind,
-                                  onset->time - onset->duration,
-                                  ring_at(ring, slowdown->points[slowdown->end].age)->time,
-                                  slowdown->usual,
-                                  slowdown->during,
-                                  .suspect_count = search->length};
-    struct slowdown_entry *place = place_for(falls, &fall);
-    if (place->victim && length_of(place) >= length_of(&fall))
+    struct slowdown_entry entry = {victim,
+                                   slowdown->kind,
+                                   onset->time - onset->duration,
+                                   ring_at(ring, slowdown->points[slowdown->end].age)->time,
+                                   slowdown->usual,
+                                   slowdown->during,
+                                   .suspect_count = search->length};
+    struct slowdown_entry *place = place_for(list, &entry);
+    if (place->victim && length_of(place) >= length_of(&entry))
         return;
     release(place);
-    *place = fall;
+    *place = entry;
     for (size_t i = 0; i < search->length; i++) {
         place->suspects[i] = search->suspects[i];
         entity_retain(place->suspects[i].target.entity);
     }
 }
 
-/* An search finds the latest. So each next one is made of the history before that. */
-bool slowdown_list_search(struct slowdown_list *falls, const struct target *victim,
+/* A search finds only the latest slowdown, so each next one looks at the history before that. */
+void slowdown_list_search(struct slowdown_list *list, const struct target *victim,
                           const struct model *model)
 {
     enum { STEP_BACK = 100 };
-    const struct slowdown *slowdown = &falls->search.slowdown;
-    struct history_cursor moment = {0};
-    bool room = true;
-    for (size_t age = 0; room && age + SLOWDOWN_INTERVALS_LEAST <= model->ring.length;) {
-        history_cursor_hold(&moment, model, model->ring.newest - age);
-        room = suspect_search_run(&falls->search, victim, &moment.model);
+    const struct slowdown *slowdown = &list->search.slowdown;
+    struct history_cursor cursor = {0};
+    for (size_t age = 0; age + SLOWDOWN_INTERVALS_LEAST <= model->ring.length;) {
+        history_cursor_hold(&cursor, model, model->ring.newest - age);
+        suspect_search_run(&list->search, victim, &cursor.model);
         if (slowdown->found)
-            keep(falls, victim, &moment.model.ring);
+            keep(list, victim, &cursor.model.ring);
         age += slowdown->found ? slowdown->points[slowdown->onset].age + 1 : STEP_BACK;
     }
-    history_cursor_free(&moment);
-    suspect_search_clear(&falls->search);
-    return room;
+    history_cursor_free(&cursor);
+    suspect_search_clear(&list->search);
 }
 
 static int by_start(const void *a, const void *b)
@@ -79,13 +77,13 @@ static int by_start(const void *a, const void *b)
                    ((const struct slowdown_entry *)b)->start);
 }
 
-void slowdown_list_sort(struct slowdown_list *falls)
+void slowdown_list_sort(struct slowdown_list *list)
 {
-    qsort(falls->items, falls->length, sizeof falls->items[0], by_start);
+    qsort(list->items, list->length, sizeof list->items[0], by_start);
 }
 
-void slowdown_list_free(struct slowdown_list *falls)
+void slowdown_list_free(struct slowdown_list *list)
 {
-    for (size_t i = 0; i < falls->length; i++)
-        release(&falls->items[i]);
+    for (size_t i = 0; i < list->length; i++)
+        release(&list->items[i]);
 }

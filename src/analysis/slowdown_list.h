@@ -1,4 +1,4 @@
-/* Each time that a target slowed down in a recording, with the suspects. */
+/* The slowdowns of a whole recording, each with its suspects. */
 #pragma once
 
 #include "analysis/suspects.h"
@@ -16,16 +16,16 @@ struct slowdown_entry {
     struct suspect suspects[SUSPECTS_MAX];
 };
 
-/* All zeros is none. */
+/* All zeros is an empty list. */
 struct slowdown_list {
     size_t length;
-    struct slowdown_entry items[SLOWDOWNS_MAX]; /* the longest, in the order of time once sorted */
+    struct slowdown_entry items[SLOWDOWNS_MAX]; /* only the longest are kept */
     bool more;
     struct suspect_search search;
 };
 
-/* Adds those in the model's ring that it does not have yet. Returns false without memory. */
-bool slowdown_list_search(struct slowdown_list *falls, const struct target *victim,
+/* Adds the victim's slowdowns in the model's history, unless the list has them already. */
+void slowdown_list_search(struct slowdown_list *list, const struct target *victim,
                           const struct model *model);
-void slowdown_list_sort(struct slowdown_list *falls);
-void slowdown_list_free(struct slowdown_list *falls);
+void slowdown_list_sort(struct slowdown_list *list);
+void slowdown_list_free(struct slowdown_list *list);

@@ -3,8 +3,8 @@
 
 #include <stddef.h>
 
-/* A share of one CPU. The ratios of what ran for less are mostly noise. */
+/* A share of one CPU. The ratios of a task that ran for less than this are mostly noise. */
 #define LEAST_ACTIVITY 0.02
 
-/* Sorts the numbers, of which there is at least one. Of two in the middle, it takes the higher. */
+/* Sorts the numbers, of which there must be some. Of two in the middle, it returns the higher. */
 double statistics_median(double *numbers, size_t length);

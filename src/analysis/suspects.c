@@ -9,13 +9,13 @@
 
 enum { EDGE_POINTS = 3 };
 
-/* What is summed of each candidate: the causes, and the time that it ran or wanted to. */
+/* What is summed for each candidate: each cause, and its demand, which is CPU time plus wait. */
 enum { DEMAND = CAUSES, MEASURES };
 
 static const double least_correlation = 0.7;
 static const double least_for_one_episode = 0.85;
 static const double least_cpu = 5;          /* percent of one CPU */
-static const double least_of_largest = 0.2; /* of the largest rise that anyone had */
+static const double least_of_largest = 0.2; /* as a share of any candidate's largest rise */
 
 /* Weighted sums over the slowdown's points. An interval without a row adds nothing to them. */
 struct sums {
@@ -23,38 +23,39 @@ struct sums {
     double squares;
     double products; /* with the badness */
     double bad;      /* of the bad points */
-    double before;   /* of the good ones just before the onset */
-    double after;    /* of the bad ones from there on */
+    double before;   /* of the good points just before the onset */
+    double after;    /* of the bad points just after the onset */
 };
 
-/* A process, or all those of one name. */
+/* A possible suspect: a process, or all processes of one name. */
 struct candidate {
     struct entity *task;
-    struct candidate *namesakes; /* NULL if it stands for those */
-    size_t processes;            /* of a name: how many had it */
+    struct candidate
+        *name_candidate; /* the candidate for its name; NULL if this is such a candidate */
+    size_t processes;    /* for a name: how many processes had it */
     unsigned qualities[CAUSES];
     bool has_victim;       /* the victim has this name too */
-    double largest_member; /* the largest rise of one of them that is a suspect by itself */
+    double largest_member; /* for a name: the largest rise of a process that is a suspect itself */
     struct sums sums[MEASURES];
 
     /* The point that is being added up. */
     size_t point;
     double pending[MEASURES];
 
-    struct suspect verdict; /* with no correlation if it is none */
+    struct suspect result; /* its correlation is 0 if the candidate is ruled out */
 };
 
-struct court {
+struct scoring {
     const struct slowdown *slowdown;
     const struct target *victim;
     double least_correlation;
-    int misses; /* the event; -1 if only CPU time matters */
+    int misses; /* the event's index; -1 if only CPU time matters */
     int wait;
     struct map processes;
     struct map names;
     struct sums weights; /* the sums of the constant 1 */
     struct sums badness;
-    double largest[CAUSES]; /* the largest rise that anyone had */
+    double largest[CAUSES]; /* the largest rise of any candidate */
 };
 
 static void add_value(struct sums *sums, const struct slowdown *slowdown, size_t index,
@@ -72,28 +73,28 @@ static void add_value(struct sums *sums, const struct slowdown *slowdown, size_t
         sums->after += weighted;
 }
 
-static void move_on(const struct court *court, struct candidate *candidate, size_t point)
+static void finish_point(const struct scoring *scoring, struct candidate *candidate, size_t point)
 {
     for (int i = 0; point != candidate->point && i < MEASURES; i++) {
-        add_value(&candidate->sums[i], court->slowdown, candidate->point, candidate->pending[i]);
+        add_value(&candidate->sums[i], scoring->slowdown, candidate->point, candidate->pending[i]);
         candidate->pending[i] = 0;
     }
     candidate->point = point;
 }
 
-static void add_row(const struct court *court, struct candidate *candidate, const struct row *row,
-                    size_t point)
+static void add_row(const struct scoring *scoring, struct candidate *candidate,
+                    const struct row *row, size_t point)
 {
-    double duration = court->slowdown->points[point].weight;
-    move_on(court, candidate, point);
+    double duration = scoring->slowdown->points[point].weight;
+    finish_point(scoring, candidate, point);
     candidate->task = row->entity;
     uint64_t time = row->counts[EVENT_TASK_CLOCK].value;
-    uint64_t wait = court->wait < 0 ? 0 : row->counts[court->wait].value;
+    uint64_t wait = scoring->wait < 0 ? 0 : row->counts[scoring->wait].value;
     candidate->pending[CAUSE_CPU] += 100 * (double)time / duration;
     candidate->pending[DEMAND] += 100 * (double)(time + wait) / duration;
     candidate->qualities[CAUSE_CPU] |= row->counts[EVENT_TASK_CLOCK].quality;
-    struct count misses = court->misses < 0 ? (struct count){.quality = QUALITY_UNSUPPORTED}
-                                            : row->counts[court->misses];
+    struct count misses = scoring->misses < 0 ? (struct count){.quality = QUALITY_UNSUPPORTED}
+                                              : row->counts[scoring->misses];
     candidate->pending[CAUSE_MISSES] += (double)misses.value * SECOND / duration;
     candidate->qualities[CAUSE_MISSES] |= misses.quality;
 }
@@ -101,10 +102,9 @@ static void add_row(const struct court *court, struct candidate *candidate, cons
 static struct candidate *candidate_of(struct map *map, uint64_t key)
 {
     struct candidate *candidate = map_get(map, key);
-    if (!candidate && (candidate = xcalloc(1, sizeof *candidate)) &&
-        !map_put(map, key, candidate)) {
-        free(candidate);
-        return NULL;
+    if (!candidate) {
+        candidate = xcalloc(1, sizeof *candidate);
+        map_put(map, key, candidate);
     }
     return candidate;
 }
@@ -115,84 +115,84 @@ static bool is_victim(const struct target *victim, const struct row *row)
                                        row->entity->id == entity_process(victim->entity)->id);
 }
 
-static bool hear_processes(struct court *court, const struct snapshot *snapshot, size_t point)
+static void add_processes(struct scoring *scoring, const struct snapshot *snapshot, size_t point)
 {
     for (size_t i = 0; i < snapshot->processes.length; i++) {
         const struct row *row = rows_at(&snapshot->processes, i);
-        struct candidate *name = candidate_of(&court->names, row->entity->name_hash);
-        if (name && is_victim(court->victim, row)) {
+        struct candidate *name = candidate_of(&scoring->names, row->entity->name_hash);
+        if (is_victim(scoring->victim, row)) {
             name->has_victim = true;
             continue;
         }
-        struct candidate *process = candidate_of(&court->processes, row->entity->id);
-        if (!name || !process)
-            return false;
-        name->processes += process->namesakes != name;
-        process->namesakes = name;
-        add_row(court, process, row, point);
+        struct candidate *process = candidate_of(&scoring->processes, row->entity->id);
+
+        name->processes += process->name_candidate != name;
+        process->name_candidate = name;
+        add_row(scoring, process, row, point);
     }
-    return true;
 }
 
-static bool hear(struct court *court, const struct snapshot *snapshot, size_t point)
+static void add_snapshot(struct scoring *scoring, const struct snapshot *snapshot, size_t point)
 {
-    add_value(&court->weights, court->slowdown, point, 1);
-    add_value(&court->badness, court->slowdown, point, court->slowdown->points[point].badness);
+    add_value(&scoring->weights, scoring->slowdown, point, 1);
+    add_value(&scoring->badness, scoring->slowdown, point,
+              scoring->slowdown->points[point].badness);
     size_t cursor = 0;
     for (const struct row *part; (part = grouping_next_row(GROUP_COMMAND, snapshot, &cursor));) {
-        struct candidate *name = candidate_of(&court->names, part->entity->name_hash);
-        if (!name)
-            return false;
-        add_row(court, name, part, point);
+        struct candidate *name = candidate_of(&scoring->names, part->entity->name_hash);
+
+        add_row(scoring, name, part, point);
     }
-    return hear_processes(court, snapshot, point);
+    add_processes(scoring, snapshot, point);
 }
 
-static double mean_of(const struct court *court, const struct sums *sums, bool bad)
+static double mean_of(const struct scoring *scoring, const struct sums *sums, bool bad)
 {
-    const struct sums *weights = &court->weights;
+    const struct sums *weights = &scoring->weights;
     return bad ? sums->bad / weights->bad
                : fmax(sums->all - sums->bad, 0) / (weights->all - weights->bad);
 }
 
 /*
- * A steady task gets more of the CPUs whenever the scheduler gives the victim less. That is no
- * doing of its own, unless it also asked for more.
+ * A steady task gets more CPU time whenever the scheduler gives the victim less. That task is not
+ * the cause, unless its demand rose too.
  */
-static bool could_harm(const struct court *court, const struct candidate *candidate,
+static bool could_harm(const struct scoring *scoring, const struct candidate *candidate,
                        enum cause cause)
 {
     const struct sums *cpu = &candidate->sums[CAUSE_CPU];
     const struct sums *demand = &candidate->sums[DEMAND];
-    double rise = mean_of(court, cpu, true) - mean_of(court, cpu, false);
+    double rise = mean_of(scoring, cpu, true) - mean_of(scoring, cpu, false);
     if (cause == CAUSE_MISSES)
-        return mean_of(court, cpu, true) >= least_cpu;
+        return mean_of(scoring, cpu, true) >= least_cpu;
     return rise >= least_cpu &&
-           mean_of(court, demand, true) - mean_of(court, demand, false) >= rise / 2;
+           mean_of(scoring, demand, true) - mean_of(scoring, demand, false) >= rise / 2;
 }
 
-/* Gives it a verdict if it rose with the slowdown throughout, and at the onset in particular. */
-static void judge(const struct court *court, struct candidate *candidate)
+/* A candidate must have risen together with the slowdown throughout, and at the onset too. */
+static void score(const struct scoring *scoring, struct candidate *candidate)
 {
-    move_on(court, candidate, SIZE_MAX);
+    finish_point(scoring, candidate, SIZE_MAX);
     enum cause cause = quality_known(candidate->qualities[CAUSE_MISSES]) ? CAUSE_MISSES : CAUSE_CPU;
     const struct sums *x = &candidate->sums[cause];
-    const struct sums *y = &court->badness;
-    const struct sums *w = &court->weights;
+    const struct sums *y = &scoring->badness;
+    const struct sums *w = &scoring->weights;
     double spread =
         (x->squares - x->all * x->all / w->all) * (y->squares - y->all * y->all / w->all);
     double correlation = spread > 0 ? (x->products - x->all * y->all / w->all) / sqrt(spread) : 0;
-    double usual = mean_of(court, x, false);
-    double during = mean_of(court, x, true);
+    double usual = mean_of(scoring, x, false);
+    double during = mean_of(scoring, x, true);
     bool at_onset =
         w->before > 0 && x->after / w->after - x->before / w->before >= (during - usual) / 2;
-    /* An episode can begin after a rest, with no good interval just before it. */
-    if (!(at_onset || w->before == 0) || !could_harm(court, candidate, cause))
+    /*
+     * An episode can begin when the victim wakes up, with no good interval just before the onset.
+     */
+    if (!(at_onset || w->before == 0) || !could_harm(scoring, candidate, cause))
         correlation = 0;
     unsigned quality = candidate->qualities[cause];
-    candidate->verdict = (struct suspect){
+    candidate->result = (struct suspect){
         .target = {.entity = candidate->task,
-                   .grouping = candidate->namesakes ? GROUP_PROCESS : GROUP_COMMAND},
+                   .grouping = candidate->name_candidate ? GROUP_PROCESS : GROUP_COMMAND},
         .cause = cause,
         .correlation = fmin(correlation, 1),
         .usual = {.number = usual, .quality = quality},
@@ -205,18 +205,18 @@ static double rise_of(const struct suspect *suspect)
     return suspect->during.number - suspect->usual.number;
 }
 
-/* A tiny process that starts and stops with the culprit correlates as well as that does. */
-static bool is_strong(const struct court *court, const struct suspect *suspect)
+/* The rise must be large too: a tiny process that starts with the real cause correlates as well. */
+static bool is_strong(const struct scoring *scoring, const struct suspect *suspect)
 {
-    return suspect->correlation >= court->least_correlation &&
-           rise_of(suspect) > least_of_largest * court->largest[suspect->cause];
+    return suspect->correlation >= scoring->least_correlation &&
+           rise_of(suspect) > least_of_largest * scoring->largest[suspect->cause];
 }
 
 /* Many short processes, or a pool of workers, can be a suspect where none of them is by itself. */
 static bool is_better_as_name(const struct candidate *name)
 {
     return !name->has_victim && name->processes > 1 &&
-           rise_of(&name->verdict) > 1.5 * name->largest_member;
+           rise_of(&name->result) > 1.5 * name->largest_member;
 }
 
 static void rank(struct suspect_search *search, const struct suspect *suspect)
@@ -232,73 +232,69 @@ static void rank(struct suspect_search *search, const struct suspect *suspect)
     search->suspects[at] = *suspect;
 }
 
-static void judge_all(struct court *court, const struct map *candidates)
+static void score_all(struct scoring *scoring, const struct map *candidates)
 {
     for (size_t i = 0; i < candidates->capacity; i++) {
         struct candidate *candidate = candidates->slots[i].value;
         if (!candidate || !candidate->task)
             continue;
-        judge(court, candidate);
-        const struct suspect *verdict = &candidate->verdict;
-        struct candidate *name = candidate->namesakes;
-        court->largest[verdict->cause] = fmax(court->largest[verdict->cause], rise_of(verdict));
-        if (name && verdict->correlation >= court->least_correlation)
-            name->largest_member = fmax(name->largest_member, rise_of(verdict));
+        score(scoring, candidate);
+        const struct suspect *result = &candidate->result;
+        struct candidate *name = candidate->name_candidate;
+        scoring->largest[result->cause] = fmax(scoring->largest[result->cause], rise_of(result));
+        if (name && result->correlation >= scoring->least_correlation)
+            name->largest_member = fmax(name->largest_member, rise_of(result));
     }
 }
 
-static void rank_all(struct suspect_search *search, const struct court *court,
+static void rank_all(struct suspect_search *search, const struct scoring *scoring,
                      const struct map *candidates)
 {
     for (size_t i = 0; i < candidates->capacity; i++) {
         const struct candidate *candidate = candidates->slots[i].value;
-        if (!candidate || !is_strong(court, &candidate->verdict))
+        if (!candidate || !is_strong(scoring, &candidate->result))
             continue;
-        const struct candidate *name = candidate->namesakes ? candidate->namesakes : candidate;
-        bool as_name = is_strong(court, &name->verdict) && is_better_as_name(name);
+        const struct candidate *name =
+            candidate->name_candidate ? candidate->name_candidate : candidate;
+        bool as_name = is_strong(scoring, &name->result) && is_better_as_name(name);
         if (as_name == (name == candidate))
-            rank(search, &candidate->verdict);
+            rank(search, &candidate->result);
     }
 }
 
-/* Makes the suspects' tasks the search's own. */
-static bool hold_tasks(struct suspect_search *search)
+/* Gives the search its own references, since the snapshots may be dropped. */
+static void retain_entities(struct suspect_search *search)
 {
     for (size_t i = 0; i < search->length; i++) {
         struct target *target = &search->suspects[i].target;
         target->entity = target->grouping == GROUP_COMMAND
                              ? grouping_new_entity(GROUP_COMMAND, target->entity)
                              : entity_retain(target->entity);
-        if (!target->entity) {
-            search->length = i;
-            return false;
-        }
     }
-    return true;
 }
 
-static bool find_suspects(struct suspect_search *search, const struct target *victim,
+static void find_suspects(struct suspect_search *search, const struct target *victim,
                           const struct model *model, double correlation)
 {
     const struct slowdown *slowdown = &search->slowdown;
     int misses = slowdown->kind == SLOWDOWN_IPC ? run_find_event(model->run, "cache_misses") : -1;
-    struct court court = {slowdown, victim, correlation, .misses = misses,
-                          .wait = run_find_event(model->run, "wait_time")};
-    bool room = true;
-    for (size_t i = 0; room && i < slowdown->length; i++)
-        room = hear(&court, ring_at(&model->ring, slowdown->points[i].age), i);
-    if (room) {
-        judge_all(&court, &court.processes);
-        judge_all(&court, &court.names);
-        rank_all(search, &court, &court.processes);
-        rank_all(search, &court, &court.names);
-    }
-    map_free(&court.processes, free);
-    map_free(&court.names, free);
-    return hold_tasks(search) && room;
+    struct scoring scoring = {slowdown, victim, correlation, .misses = misses,
+                              .wait = run_find_event(model->run, "wait_time")};
+
+    for (size_t i = 0; i < slowdown->length; i++)
+        add_snapshot(&scoring, ring_at(&model->ring, slowdown->points[i].age), i);
+
+    score_all(&scoring, &scoring.processes);
+    score_all(&scoring, &scoring.names);
+    rank_all(search, &scoring, &scoring.processes);
+    rank_all(search, &scoring, &scoring.names);
+
+    map_free(&scoring.processes, free);
+    map_free(&scoring.names, free);
+    retain_entities(search);
 }
 
-bool suspect_search_run(struct suspect_search *search, const struct target *victim,
+void suspect_search_run(struct suspect_search *search, const struct target *victim,
                         const struct model *model)
 {
     struct slowdown *slowdown = &search->slowdown;
@@ -309,12 +305,11 @@ bool suspect_search_run(struct suspect_search *search, const struct target *vict
         slowdown_find(slowdown, SLOWDOWN_WAIT, victim, model);
     }
     if (!slowdown->found)
-        return true;
-    if (!find_suspects(search, victim, model, least_correlation))
-        return false;
+        return;
+    find_suspects(search, victim, model, least_correlation);
     /* The other episodes may have had other causes. */
-    return search->length > 0 || !slowdown_isolate(slowdown) ||
-           find_suspects(search, victim, model, least_for_one_episode);
+    if (search->length == 0 && slowdown_isolate(slowdown))
+        find_suspects(search, victim, model, least_for_one_episode);
 }
 
 void suspect_search_clear(struct suspect_search *search)

@@ -13,35 +13,34 @@ enum { LEAST_INTERVALS = 3 };
 static const double least_share = 0.2;
 static const double least_deviations = 5;
 
-bool time_series_init(struct time_series *course, uint64_t intervals, size_t events)
+void time_series_init(struct time_series *series, uint64_t intervals, size_t events)
 {
-    *course = (struct time_series){
+    *series = (struct time_series){
         MAX((intervals + TIME_SERIES_STEPS_MAX - 1) / TIME_SERIES_STEPS_MAX, 1), events,
-        .counts = xcalloc(TIME_SERIES_STEPS_MAX * events, sizeof *course->counts)};
-    return course->counts != NULL;
+        .counts = xcalloc(TIME_SERIES_STEPS_MAX * events, sizeof *series->counts)};
 }
 
-void time_series_add(struct time_series *course, struct stretch interval,
+void time_series_add(struct time_series *series, struct stretch interval,
                      const struct count *counts)
 {
-    time_series_add_to_step(course, course->intervals++ % course->stride == 0, interval, counts);
+    time_series_add_to_step(series, series->intervals++ % series->stride == 0, interval, counts);
 }
 
-void time_series_add_to_step(struct time_series *course, bool begins, struct stretch interval,
+void time_series_add_to_step(struct time_series *series, bool begins, struct stretch interval,
                              const struct count *counts)
 {
-    if (course->length == 0 || (begins && course->length < TIME_SERIES_STEPS_MAX))
-        course->steps[course->length++].start = interval.start;
-    course->steps[course->length - 1].duration += interval.duration;
-    counts_add(course->counts + (course->length - 1) * course->events, counts, course->events);
+    if (series->length == 0 || (begins && series->length < TIME_SERIES_STEPS_MAX))
+        series->steps[series->length++].start = interval.start;
+    series->steps[series->length - 1].duration += interval.duration;
+    counts_add(series->counts + (series->length - 1) * series->events, counts, series->events);
 }
 
-void time_series_free(struct time_series *course)
+void time_series_free(struct time_series *series)
 {
-    free(course->counts);
+    free(series->counts);
 }
 
-/* Steps that are taken to be of one level. */
+/* Consecutive steps that are taken to have the same level. */
 struct plateau {
     int64_t start;
     double duration;
@@ -49,13 +48,13 @@ struct plateau {
     struct value mean;
 };
 
-/* The deviation of one step, by the median of the differences, which a few shifts do not move. */
+/* One step's standard deviation, from the median difference, which a few shifts do not move. */
 static double noise_of(const struct plateau *plateaus, size_t length)
 {
     double differences[TIME_SERIES_STEPS_MAX];
     for (size_t i = 1; i < length; i++)
         differences[i - 1] = fabs(plateaus[i].mean.number - plateaus[i - 1].mean.number);
-    /* That of normal noise is 1.4826 times its median size; a difference has two steps' noise. */
+    /* Normal noise deviates by 1.4826 times its median size. A difference has two steps' noise. */
     return statistics_median(differences, length - 1) * 1.4826 / sqrt(2);
 }
 
@@ -73,7 +72,9 @@ static bool are_apart(const struct plateau *pair, double noise, double least, ui
            rise > least_deviations * noise * sqrt(1 / pair[0].steps + 1 / pair[1].steps);
 }
 
-/* Joins the two neighbours that are most alike (by Ward's rule). False if all are apart. */
+/*
+ * Joins the two most similar neighbours (Ward's method). Returns false if all pairs are distinct.
+ */
 static bool join(struct plateau *plateaus, size_t length, double noise, double least,
                  uint64_t stride)
 {
@@ -98,23 +99,23 @@ static bool join(struct plateau *plateaus, size_t length, double noise, double l
     return true;
 }
 
-size_t time_series_shifts(const struct time_series *course, const struct metric *metric,
+size_t time_series_shifts(const struct time_series *series, const struct metric *metric,
                           double least, struct shift shifts[TIME_SERIES_STEPS_MAX])
 {
     struct plateau plateaus[TIME_SERIES_STEPS_MAX];
     size_t length = 0;
-    for (size_t i = 0; i < course->length; i++) {
-        const struct count *counts = time_series_counts(course, i);
-        double duration = (double)MAX(course->steps[i].duration, 1);
-        struct value value = metric_evaluate(metric, counts, course->steps[i].duration);
+    for (size_t i = 0; i < series->length; i++) {
+        const struct count *counts = time_series_counts(series, i);
+        double duration = (double)MAX(series->steps[i].duration, 1);
+        struct value value = metric_evaluate(metric, counts, series->steps[i].duration);
         if (quality_known(value.quality) &&
             (!metric->ratio || (double)counts[EVENT_TASK_CLOCK].value >= LEAST_ACTIVITY * duration))
-            plateaus[length++] = (struct plateau){course->steps[i].start, duration, 1, value};
+            plateaus[length++] = (struct plateau){series->steps[i].start, duration, 1, value};
     }
     if (length < 2)
         return 0;
     double noise = noise_of(plateaus, length);
-    while (join(plateaus, length, noise, least, course->stride))
+    while (join(plateaus, length, noise, least, series->stride))
         length--;
     for (size_t i = 0; i + 1 < length; i++)
         shifts[i] = (struct shift){plateaus[i + 1].start, plateaus[i].mean, plateaus[i + 1].mean,

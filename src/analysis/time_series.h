@@ -5,7 +5,7 @@
 
 enum { TIME_SERIES_STEPS_MAX = 512 };
 
-/* A step is `stride` intervals, summed. */
+/* Each step is the sum of `stride` intervals. */
 struct time_series {
     uint64_t stride;
     size_t events;
@@ -15,34 +15,33 @@ struct time_series {
         int64_t start;
         int64_t duration;
     } steps[TIME_SERIES_STEPS_MAX];
-    struct count *counts; /* those of each step, one after another */
+    struct count *counts; /* the counts of each step, one step after another */
 };
 
-/* Returns false without memory. */
-bool time_series_init(struct time_series *course, uint64_t intervals, size_t events);
+/* `intervals` is how many will be added at most. */
+void time_series_init(struct time_series *series, uint64_t intervals, size_t events);
 
-/* No more often than it was told of. */
-void time_series_add(struct time_series *course, struct stretch interval,
+void time_series_add(struct time_series *series, struct stretch interval,
                      const struct count *counts);
 
-/* For a course whose steps are not by number: adds to the last, or begins one if there is room. */
-void time_series_add_to_step(struct time_series *course, bool begins, struct stretch interval,
+/* Adds to the last step. If `begins` is set, it first begins a new step, if one still fits. */
+void time_series_add_to_step(struct time_series *series, bool begins, struct stretch interval,
                              const struct count *counts);
-void time_series_free(struct time_series *course);
+void time_series_free(struct time_series *series);
 
-static inline const struct count *time_series_counts(const struct time_series *course, size_t step)
+static inline const struct count *time_series_counts(const struct time_series *series, size_t step)
 {
-    return course->counts + step * course->events;
+    return series->counts + step * series->events;
 }
 
-/* From one level to another, which then lasted. */
+/* A lasting change of a metric from one level to another. */
 struct shift {
     int64_t time;
     struct value before;
     struct value after;
-    double weight; /* larger for one that is steeper, or lasts longer */
+    double weight; /* larger for a change that is steeper, or lasts longer */
 };
 
-/* Finds those of a fifth or more, and of at least `least`. Returns their number. */
-size_t time_series_shifts(const struct time_series *course, const struct metric *metric,
+/* Finds the shifts of a fifth or more that are also larger than `least`. Returns their number. */
+size_t time_series_shifts(const struct time_series *series, const struct metric *metric,
                           double least, struct shift shifts[TIME_SERIES_STEPS_MAX]);

@@ -4,7 +4,9 @@
 
 #include "analysis/statistics.h"
 
-/* A spike is a quarter above the usual, and is not dwarfed by the highest. */
+/*
+ * A spike is at least a quarter above the median, and a third of the way up to the highest value.
+ */
 static void mark_spikes(struct timeline *timeline, double least_rise)
 {
     double sorted[TIMELINE_MAX];
@@ -29,7 +31,10 @@ void timeline_fill(struct timeline *timeline, const struct ring *ring, const str
     timeline->top = 0;
     if (width < 2 || ring->length == 0)
         return;
-    /* Cells begin at multiples of this, so that each keeps its snapshots as the ring turns. */
+    /*
+     * Cells begin at multiples of this, so that each cell keeps its snapshots as old ones are
+     * dropped.
+     */
     uint64_t snapshots = (ring->length + width - 2) / (width - 1);
     struct span *span = NULL;
     for (uint64_t number = ring_oldest(ring); number <= ring->newest; number++) {

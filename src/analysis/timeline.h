@@ -1,4 +1,6 @@
-/* The whole ring in a few cells, and the spikes among those. */
+/*
+ * The whole history reduced to a few cells, for the timeline bar, and the spikes among those cells.
+ */
 #pragma once
 
 #include "metric/metric.h"
@@ -12,13 +14,13 @@ struct timeline {
     double top; /* the highest value */
     struct span {
         uint64_t first; /* the number of its oldest snapshot */
-        uint64_t peak;  /* and of its highest, whose value it has */
+        uint64_t peak;  /* the number of the snapshot with the highest value */
         struct value value;
         bool spike;
     } spans[TIMELINE_MAX]; /* oldest first */
 };
 
-/* Fills up to `width` cells with the total. A rise of less than `least_rise` is no spike. */
+/* Fills up to `width` cells with a metric of the total. A rise below `least_rise` is no spike. */
 void timeline_fill(struct timeline *timeline, const struct ring *ring, const struct metric *metric,
                    size_t width, double least_rise);
 

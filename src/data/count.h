@@ -1,4 +1,4 @@
-/* A number of events, together with what it is worth. */
+/* A count of events, together with its quality: whether the count is exact, or known at all. */
 #pragma once
 
 #include <stdbool.h>
@@ -10,7 +10,7 @@
 /* Every run counts CPU time, as its first event. */
 enum { EVENT_TASK_CLOCK = 0 };
 
-/* Flags. With none set, a value is exact. */
+/* These are flags. A value that has none of them is exact. */
 enum quality {
     QUALITY_UNSUPPORTED = 1 << 0,
     QUALITY_DENIED = 1 << 1,
@@ -22,8 +22,9 @@ enum quality {
     QUALITY_IMPLAUSIBLE = 1 << 7,
 
     /*
-     * Beside `partial`, of a formula: more events would not always raise it, so it is no lower
-     * bound. This decides only its mark in a table, and is in no count, JSON or recording.
+     * Goes with QUALITY_PARTIAL in the result of a formula that more events would not always raise.
+     * Such a result is not a lower bound. The flag only chooses the mark in a table: counts, JSON
+     * and recordings never have it.
      */
     QUALITY_NO_BOUND = 1 << 8,
 
@@ -42,7 +43,7 @@ struct count {
 /* The name of the flag 1 << bit. */
 const char *quality_name(unsigned bit);
 
-/* The quality of something computed from two values, both of which it needs. */
+/* The quality of a result that is computed from two values, and needs both. */
 unsigned quality_combine(unsigned a, unsigned b);
 
 static inline bool quality_known(unsigned quality)
@@ -50,7 +51,7 @@ static inline bool quality_known(unsigned quality)
     return !(quality & QUALITY_UNKNOWN);
 }
 
-/* Adding an unknown to a known count leaves a lower bound. An exact zero changes nothing. */
+/* Adding an unknown count to a known one gives a lower bound. An exact zero changes nothing. */
 void count_add(struct count *sum, struct count more);
 void counts_add(struct count *sums, const struct count *more, size_t length);
 
@@ -58,5 +59,8 @@ void counts_add(struct count *sums, const struct count *more, size_t length);
 struct count count_partial(struct count count);
 void counts_mark_partial(struct count *counts, size_t length);
 
-/* Of two measurements of one thing: a complete one, `a` first, or else the higher lower bound. */
+/*
+ * Chooses between two measurements of the same thing: a complete one, preferring `a`, or else the
+ * higher lower bound.
+ */
 struct count count_best(struct count a, struct count b);

@@ -1,10 +1,10 @@
 #include "data/coverage.h"
 
-const char *coverage_class_name(enum coverage_class worth)
+const char *coverage_class_name(enum coverage_class class)
 {
     static const char *const names[COVERAGE_CLASSES] = {"exact", "scaled", "partial", "unknown",
                                                         "implausible"};
-    return names[worth];
+    return names[class];
 }
 
 static enum coverage_class class_of(unsigned quality)
@@ -18,21 +18,20 @@ static enum coverage_class class_of(unsigned quality)
     return quality & QUALITY_SCALED ? COVERAGE_SCALED : COVERAGE_EXACT;
 }
 
-void coverage_add(struct coverage *coverage_by_event, const struct snapshot *snapshot)
+void coverage_add(struct coverage *coverage, const struct snapshot *snapshot)
 {
     for (size_t i = 0; i < snapshot->processes.length; i++) {
         const struct count *counts = rows_at(&snapshot->processes, i)->counts;
         for (size_t event = 0; event < snapshot->events; event++)
-            coverage_by_event->time[event][class_of(counts[event].quality)] +=
+            coverage->time[event][class_of(counts[event].quality)] +=
                 (double)counts[EVENT_TASK_CLOCK].value;
     }
 }
 
-double coverage_share(const struct coverage *coverage_by_event, size_t event,
-                      enum coverage_class worth)
+double coverage_share(const struct coverage *coverage, size_t event, enum coverage_class class)
 {
     double all = 0;
     for (int i = 0; i < COVERAGE_CLASSES; i++)
-        all += coverage_by_event->time[event][i];
-    return all > 0 ? coverage_by_event->time[event][worth] / all : -1;
+        all += coverage->time[event][i];
+    return all > 0 ? coverage->time[event][class] / all : -1;
 }

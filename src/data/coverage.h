@@ -1,4 +1,4 @@
-/* How much of the work was counted how well. */
+/* For each event, the share of the CPU time for which it was counted exactly, in part, or not. */
 #pragma once
 
 #include "data/snapshot.h"
@@ -12,14 +12,13 @@ enum coverage_class {
     COVERAGE_CLASSES
 };
 
-/* For each event, the CPU time of the processes whose count of it was worth that. */
+/* For each event and class, the CPU time of the processes whose count was of that class. */
 struct coverage {
     double time[EVENTS_MAX][COVERAGE_CLASSES];
 };
 
-const char *coverage_class_name(enum coverage_class worth);
-void coverage_add(struct coverage *coverage_by_event, const struct snapshot *snapshot);
+const char *coverage_class_name(enum coverage_class class);
+void coverage_add(struct coverage *coverage, const struct snapshot *snapshot);
 
-/* From 0 to 1, or -1 if nothing ran. */
-double coverage_share(const struct coverage *coverage_by_event, size_t event,
-                      enum coverage_class worth);
+/* Returns a share from 0 to 1, or -1 if nothing ran. */
+double coverage_share(const struct coverage *coverage, size_t event, enum coverage_class class);

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Every row has one, so it is kept small: the last bit stands for all CPUs from there on. */
+/* Every row has a mask, so masks are kept small: the last bit stands for all CPUs from 255 on. */
 enum { CPU_MASK_LAST = 255, CPU_MASK_WORDS = (CPU_MASK_LAST + 1) / 64 };
 
 struct cpu_mask {

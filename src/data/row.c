@@ -13,17 +13,14 @@ void row_add(struct row *sum, const struct row *more, size_t events)
     cpu_mask_add(&sum->cpus, &more->cpus);
 }
 
-struct row *rows_add(struct rows *rows, struct entity *task)
+struct row *rows_add(struct rows *rows, struct entity *entity)
 {
     size_t size = row_size(rows->events);
-    char *storage = array_reserve(rows->storage, &rows->capacity, rows->length + 1, size);
-    if (!storage)
-        return NULL;
-    rows->storage = storage;
+    rows->storage = array_reserve(rows->storage, &rows->capacity, rows->length + 1, size);
     struct row *row = rows_at(rows, rows->length++);
     memset(row, 0, size);
-    row->key = task->id;
-    row->entity = entity_retain(task);
+    row->key = entity->id;
+    row->entity = entity_retain(entity);
     row->processes = 1;
     row->memory = MEMORY_ALL_UNKNOWN;
     return row;
@@ -31,10 +28,7 @@ struct row *rows_add(struct rows *rows, struct entity *task)
 
 struct row *rows_add_copy(struct rows *rows, const struct row *row)
 {
-    struct row *copy = rows_add(rows, row->entity);
-    if (copy)
-        memcpy(copy, row, row_size(rows->events));
-    return copy;
+    return memcpy(rows_add(rows, row->entity), row, row_size(rows->events));
 }
 
 struct rows rows_copy(const struct rows *rows)
@@ -66,11 +60,8 @@ void rows_seal(struct rows *rows)
         sorted++;
     if (sorted < rows->length)
         qsort(rows->storage, rows->length, size, by_key);
-    char *storage = xreallocarray(rows->storage, rows->length, size);
-    if (storage) {
-        rows->storage = storage;
-        rows->capacity = rows->length;
-    }
+    rows->storage = xreallocarray(rows->storage, rows->length, size);
+    rows->capacity = rows->length;
 }
 
 struct row *rows_find(const struct rows *rows, uint64_t key)

@@ -1,4 +1,4 @@
-/* What one task did in an interval, and arrays of those. */
+/* A row holds what one entity did in an interval. A struct rows is an array of rows. */
 #pragma once
 
 #include "data/count.h"
@@ -16,15 +16,15 @@ struct memory {
 #define MEMORY_ALL_UNKNOWN ((struct memory){{MEMORY_UNKNOWN, MEMORY_UNKNOWN, MEMORY_UNKNOWN}})
 
 struct row {
-    uint64_t key; /* the id of its task; for a part, entity_part_key */
+    uint64_t key; /* the id of its entity; for a part, entity_part_key */
     struct entity *entity;
     struct memory memory;
-    struct cpu_mask cpus; /* where it ran; unless the run is per_cpu, where it was last seen */
-    uint32_t processes;   /* 1, but in a sum */
-    bool divided; /* a process that had several names, users or cgroups, and has a part for each */
+    struct cpu_mask cpus; /* where it ran; unless the run is per_cpu, only where it was last seen */
+    uint32_t processes;   /* how many processes the row sums up */
+    bool divided; /* the process changed its name, user or cgroup, and has a part for each */
     bool exited;
-    bool named; /* by -p, so it shows even when idle */
-    bool split; /* a process whose threads have rows; any other also stands for its only thread */
+    bool named; /* by -p, so the row is shown even when idle */
+    bool split; /* the process's threads have rows; otherwise this row stands for its only thread */
     struct count counts[]; /* one for each event of the run */
 };
 
@@ -49,20 +49,20 @@ static inline struct row *rows_at(const struct rows *rows, size_t index)
 /* Adds the counts and the CPUs. */
 void row_add(struct row *sum, const struct row *more, size_t events);
 
-/* Appends a row with zero counts, valid until the next is added. NULL without memory. */
-struct row *rows_add(struct rows *rows, struct entity *task);
+/* Appends a row with zero counts. The pointer is valid until the next row is added. */
+struct row *rows_add(struct rows *rows, struct entity *entity);
 struct row *rows_add_copy(struct rows *rows, const struct row *row);
 
 struct rows rows_copy(const struct rows *rows);
 
 void rows_mark_partial(const struct rows *rows);
 
-/* Orders the rows by key, and gives back spare memory. */
+/* Sorts the rows by key, which rows_find requires, and frees spare memory. */
 void rows_seal(struct rows *rows);
 
-/* The row with this key in sealed rows, or NULL. */
+/* The row with this key, or NULL. The rows must have been sealed. */
 struct row *rows_find(const struct rows *rows, uint64_t key);
 
-/* The memory in use, at most: a task that many rows share is charged to each. */
+/* An upper bound on the memory in use: an entity that many rows share is charged to each. */
 size_t rows_bytes(const struct rows *rows);
 void rows_free(struct rows *rows);

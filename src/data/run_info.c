@@ -1,8 +1,5 @@
 #include "data/run_info.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 int run_find_event(const struct run *run, const char *name)
 {
     for (size_t i = 0; i < run->event_count; i++)
@@ -35,14 +32,8 @@ void run_zero_counts(const struct run *run, struct count *counts)
         counts[i] = (struct count){.quality = run->events[i].quality};
 }
 
-void run_add_notice(struct run *run, enum notice_code code, const char *format, ...)
+void run_add_notice(struct run *run, struct notice notice)
 {
-    if (run->notice_count == NOTICES_MAX)
-        return;
-    char line[NOTICE_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
-    va_end(arguments);
-    run->notices[run->notice_count++] = notice_parse(code, line);
+    if (run->notice_count < NOTICES_MAX)
+        run->notices[run->notice_count++] = notice;
 }

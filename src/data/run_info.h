@@ -1,4 +1,4 @@
-/* What is the same for all snapshots of a run: the machine, the engine and the events. */
+/* What holds for all snapshots of a run: the machine, the engine and the events. */
 #pragma once
 
 #include "data/count.h"
@@ -11,12 +11,12 @@ enum { NOTICES_MAX = 8, NATIVE_SIZE = 192 };
 struct run_event {
     char name[NAME_SIZE];
     char bound_to[NATIVE_SIZE]; /* the EVENT of NAME=EVENT, or empty */
-    char native[NATIVE_SIZE];   /* what is really counted */
+    char native[NATIVE_SIZE];   /* the event that is really counted */
     char encoding[NATIVE_SIZE]; /* what the kernel was asked for; empty if no counter gives it */
     char cache[8];              /* the level of a generic cache event, or empty */
     bool in_nanoseconds;
-    unsigned quality;         /* 0, or why it cannot be counted */
-    char reason[NOTICE_SIZE]; /* the same in words */
+    unsigned quality;         /* 0, or the flag that says why the event cannot be counted */
+    char reason[NOTICE_SIZE]; /* the same reason, in words */
 };
 
 /* How new processes are found. */
@@ -30,10 +30,10 @@ struct run {
     char engine[8];
     bool kernel_level; /* counts include the time spent in the kernel */
     enum discovery discovery;
-    char polling[80];           /* why that is a scan of /proc, or empty */
-    char fallback[NOTICE_SIZE]; /* why auto did not get the bpf engine that it wanted, or empty */
+    char polling[80];           /* why discovery has to scan /proc, or empty */
+    char fallback[NOTICE_SIZE]; /* why "auto" could not use the bpf engine, or empty */
     bool per_cpu;               /* the engine counts on CPUs */
-    bool narrow;                /* some processes are outside of what it counts */
+    bool narrow;                /* the scope leaves some processes out */
     unsigned cpus;
 
     size_t event_count;
@@ -43,7 +43,7 @@ struct run {
     size_t notice_count;
     struct notice notices[NOTICES_MAX];
 
-    /* What to say if a snapshot has one of these. They are not recorded. */
+    /* The notice to show for each warning that a snapshot can have. These are not recorded. */
     struct notice warnings[WARNINGS];
 };
 
@@ -60,4 +60,5 @@ const char *run_discovery(const struct run *run);
 /* The counts of a task that did nothing: zero, or unknown for an event that cannot be counted. */
 void run_zero_counts(const struct run *run, struct count *counts);
 
-void run_add_notice(struct run *run, enum notice_code code, const char *format, ...) PRINTF_LIKE(3);
+/* Adds a notice, unless the run has NOTICES_MAX already. */
+void run_add_notice(struct run *run, struct notice notice);

@@ -20,8 +20,6 @@ static size_t head_size(size_t events)
 struct snapshot *snapshot_new(size_t events)
 {
     struct snapshot *snapshot = xcalloc(1, head_size(events));
-    if (!snapshot)
-        return NULL;
     struct rows *lists[] = ALL_ROWS(snapshot);
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         lists[i]->events = events;
@@ -33,33 +31,22 @@ struct snapshot *snapshot_new(size_t events)
 struct snapshot *snapshot_new_with_idle(size_t events)
 {
     struct snapshot *snapshot = snapshot_new(events);
-    if (snapshot && !(snapshot->idle = snapshot_new(events))) {
-        free(snapshot);
-        return NULL;
-    }
+    snapshot->idle = snapshot_new(events);
     return snapshot;
 }
 
 struct snapshot *snapshot_copy(const struct snapshot *snapshot)
 {
     struct snapshot *copy = xmalloc(head_size(snapshot->events));
-    if (!copy)
-        return NULL;
+
     memcpy(copy, snapshot, head_size(snapshot->events));
     copy->references = 1;
     copy->idle = NULL;
     const struct rows *from[] = ALL_ROWS(snapshot);
     struct rows *to[] = ALL_ROWS(copy);
-    bool room = true;
-    for (size_t list = 0; list < COUNT_OF(to); list++) {
-        *to[list] = (struct rows){.events = snapshot->events};
-        for (size_t i = 0; room && i < from[list]->length; i++)
-            room = rows_add_copy(to[list], rows_at(from[list], i));
-    }
-    if (room)
-        return copy;
-    snapshot_release(copy);
-    return NULL;
+    for (size_t i = 0; i < COUNT_OF(to); i++)
+        *to[i] = rows_copy(from[i]);
+    return copy;
 }
 
 void snapshot_seal(struct snapshot *snapshot)

@@ -1,6 +1,6 @@
 /*
- * All that was counted in one interval. The sampler fills and seals a snapshot, then hands it over;
- * from there on it belongs to one thread and does not change.
+ * All that was counted in one interval. The sampler fills in and seals a snapshot, and then hands
+ * it over. From then on, the snapshot does not change.
  */
 #pragma once
 
@@ -10,7 +10,7 @@
 /* What pmctop failed to see. */
 struct losses {
     uint64_t process_events; /* dropped by netlink */
-    uint64_t snapshots;      /* dropped before this one, because nobody took them */
+    uint64_t snapshots;      /* dropped before this snapshot, because the queue was full */
     uint64_t tasks;          /* gone before they were read, or left without a counter */
 };
 
@@ -25,19 +25,19 @@ struct own_cost {
     uint64_t rss;
 };
 
-/* What a snapshot should hold besides the tasks that ran. Each part costs time to gather. */
+/* What the sampler should gather besides the tasks that ran. Each part costs time. */
 struct sampling_detail {
-    struct event_mask events; /* those of the run to put counters on; the others may be unknown */
+    struct event_mask events; /* the events to put counters on; the others may be unknown */
     bool threads; /* keep each thread's hardware counts apart, at the price of exact process sums */
     bool idle;    /* list the tasks that did not run */
-    bool memory;  /* read the memory of those that did */
+    bool memory;  /* read the memory of the tasks that ran */
     bool cgroups; /* notice a move between cgroups in the interval in which it happens */
     bool swap;    /* read swapped memory */
     bool cpus;    /* read how busy each CPU was, if the engine does not count on CPUs */
-    pid_t focus;  /* a process to read more of, or 0 */
+    pid_t focus;  /* the process whose struct focused_memory is wanted, or 0 */
 };
 
-/* What is too costly to read of every process: bytes at the end of the interval. */
+/* The memory of one process, in bytes. It would cost too much to read this for every process. */
 struct focused_memory {
     pid_t pid; /* 0 if there is none */
     uint64_t rss;
@@ -49,12 +49,12 @@ struct snapshot {
     int64_t time;     /* the end of the interval, since the epoch */
     int64_t duration; /* as measured by the monotonic clock */
     struct rows processes;
-    struct rows threads;  /* of the processes that are split */
-    struct rows parts;    /* of those that are divided */
-    struct rows cpus;     /* unless the run is per_cpu, at most the time of the whole machine */
-    struct rows departed; /* processes that had rows, and exited outside the scope; no counts */
+    struct rows threads;  /* of the processes whose rows are `split` */
+    struct rows parts;    /* of the processes whose rows are `divided` */
+    struct rows cpus;     /* unless the run is per_cpu, these rows have only CPU time */
+    struct rows departed; /* processes that had rows earlier, and exited out of scope; no counts */
 
-    /* A task that had started by this time may have done work that no row of its has. Else 0. */
+    /* If not 0, any task that had started by this time may have done work that no row has. */
     int64_t gap;
 
     /* Tasks that did not run, or NULL. They are kept apart so that they cost no history. */
@@ -63,8 +63,8 @@ struct snapshot {
     struct losses lost;
     struct process_counts census;
     unsigned warnings; /* a bit for each `enum warning` that holds now */
-    bool stuck;        /* the engine could not change over to the events that were asked for */
-    bool interrupted;  /* by now, pmctop had been asked to stop */
+    bool stuck;        /* the engine could not switch to the events that were asked for */
+    bool interrupted;  /* pmctop had been asked to stop by the end of this interval */
     struct own_cost cost;
     struct focused_memory focus;
 
@@ -77,7 +77,6 @@ struct snapshot {
     struct count total[]; /* the processes, and work that belongs to none of them */
 };
 
-/* NULL without memory. */
 struct snapshot *snapshot_new(size_t events);
 struct snapshot *snapshot_new_with_idle(size_t events);
 struct snapshot *snapshot_copy(const struct snapshot *snapshot); /* without its idle tasks */
@@ -88,10 +87,10 @@ void snapshot_release(struct snapshot *snapshot);
 /* The row of a process or of a thread, or NULL. */
 const struct row *snapshot_find(const struct snapshot *snapshot, uint64_t id, bool thread);
 
-/* Work was counted whose task is not known, so it may be missing from any. */
+/* Marks all tasks as partial, because some work was counted whose task is not known. */
 void snapshot_mark_gap(struct snapshot *snapshot);
 
-/* The counts of a task that has no row here. */
+/* The counts of an entity that has no row in this snapshot. */
 void snapshot_zero_counts(const struct snapshot *snapshot, const struct run *run,
                           const struct entity *task, struct count *counts);
 

@@ -1,4 +1,4 @@
-/* What the kernel adds up for every task by itself, with no counter attached. */
+/* The totals that the kernel keeps for every task, without any counter: time, faults, switches. */
 #pragma once
 
 #include <stdint.h>
@@ -38,14 +38,16 @@ static inline void usage_set(struct usage *usage, enum usage_field field, uint64
     usage->known |= 1U << field;
 }
 
-/* The kernel adds a wait when it ends, so one from earlier intervals can land in a later one. */
+/*
+ * The kernel adds up a wait only when the wait ends, so one interval can get the wait of several.
+ */
 static inline struct count count_of_wait(uint64_t wait, int64_t interval)
 {
     bool longer = (int64_t)wait > interval + 50 * MILLISECOND;
     return (struct count){wait, longer ? QUALITY_IMPLAUSIBLE : 0};
 }
 
-/* What was added between two readings. A total that fell says nothing. */
+/* The increase between two readings. It is unknown if the total fell. */
 static inline struct count usage_between(const struct usage *then, const struct usage *now,
                                          enum usage_field field)
 {
@@ -56,8 +58,8 @@ static inline struct count usage_between(const struct usage *then, const struct 
 }
 
 /*
- * Whether the task ran between two readings. Its CPU time alone does not tell: that of a task that
- * has just woken stands still until the kernel's next tick.
+ * Whether the task ran between two readings. CPU time alone does not tell, because the CPU time of
+ * a task that has just woken stands still until the kernel's next tick.
  */
 static inline bool usage_grew(const struct usage *then, const struct usage *now)
 {

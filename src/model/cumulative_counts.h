@@ -1,4 +1,4 @@
-/* Counts since the start for a bounded number of commands, users or cgroups. They only go up. */
+/* The counters that Prometheus scrapes: counts since the start, for a bounded number of groups. */
 #pragma once
 
 #include "data/coverage.h"
@@ -10,18 +10,18 @@ enum { CUMULATIVE_GROUPS_DEFAULT = 1000, CUMULATIVE_GROUPS_MAX = 100000, LABEL_B
 struct cumulative_group {
     const char *label; /* UTF-8, with no control but the line feed */
     uint64_t key;
-    int64_t moved;           /* when it last did */
+    int64_t last_active;     /* the elapsed time at which it last had a row */
     struct event_mask known; /* the events that have had a value */
     struct {
         uint64_t count;
-        uint64_t uncounted; /* CPU time for which that lacks all or a part */
+        uint64_t uncounted; /* the CPU time during which this event was not counted in full */
     } events[];
 };
 
 /* Set the first two fields, and zero the rest. */
 struct cumulative_counts {
     size_t events;
-    size_t limit; /* of groups, besides those of the rest and of the unattributed */
+    size_t limit; /* the most named groups; "[other]" and "[unattributed]" come on top */
 
     struct list groups;
     struct map by_key;
@@ -36,6 +36,6 @@ struct cumulative_counts {
     struct coverage latest; /* of the last interval */
 };
 
-/* The result must have all rows of one interval, the busiest first. False without memory. */
-bool cumulative_counts_add(struct cumulative_counts *cumulative, const struct result *result);
+/* The result must have all rows of one interval, the busiest first. */
+void cumulative_counts_add(struct cumulative_counts *cumulative, const struct result *result);
 void cumulative_counts_free(struct cumulative_counts *cumulative);

@@ -26,27 +26,28 @@ static const char *take_field(const char *text, enum field *field)
     return text;
 }
 
-static bool field_matches(enum field field, const char *text, const struct entity *task)
+static bool field_matches(enum field field, const char *text, const struct entity *entity)
 {
     uint64_t number;
     bool digits = text_to_unsigned(text, UINT_MAX, &number);
-    bool is_id = digits && entity_is_task(task) &&
-                 (number == (uint64_t)task->pid || number == (uint64_t)task->tid);
+    bool is_id = digits && entity_is_task(entity) &&
+                 (number == (uint64_t)entity->pid || number == (uint64_t)entity->tid);
     switch (field) {
     case FIELD_PID:
         return is_id;
     case FIELD_USER:
-        return digits ? number == task->uid : unicode_contains(task->user, text);
+        return digits ? number == entity->uid : unicode_contains(entity->user, text);
     case FIELD_CGROUP:
-        return unicode_contains(task->cgroup, text);
+        return unicode_contains(entity->cgroup, text);
     case FIELD_ANY:
         break;
     }
-    return is_id || unicode_contains(task->name, text) || unicode_contains(task->cmdline, text) ||
-           (task->process && unicode_contains(task->process->name, text));
+    return is_id || unicode_contains(entity->name, text) ||
+           unicode_contains(entity->cmdline, text) ||
+           (entity->process && unicode_contains(entity->process->name, text));
 }
 
-static bool word_matches(const char *word, const struct entity *task)
+static bool word_matches(const char *word, const struct entity *entity)
 {
     bool negated = *word == '!';
     bool empty = true;
@@ -55,18 +56,18 @@ static bool word_matches(const char *word, const struct entity *task)
     word += negated;
     while (text_next_item(&word, "|", alternative, sizeof alternative)) {
         const char *text = take_field(alternative, &field);
-        if (*text && field_matches(field, text, task))
+        if (*text && field_matches(field, text, entity))
             return !negated;
         empty &= !*text;
     }
     return negated || empty;
 }
 
-bool filter_matches(const char *filter, const struct entity *task)
+bool filter_matches(const char *filter, const struct entity *entity)
 {
     char word[FILTER_SIZE];
     while (text_next_item(&filter, blanks, word, sizeof word))
-        if (!word_matches(word, task))
+        if (!word_matches(word, entity))
             return false;
     return true;
 }

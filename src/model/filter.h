@@ -9,7 +9,7 @@
 
 enum { FILTER_SIZE = 256 };
 
-/* Any text is a filter: what is still being typed, such as "a|", matches as far as it goes. */
-bool filter_matches(const char *filter, const struct entity *task);
+/* Any text is a valid filter, so that one that is still being typed, such as "a|", works too. */
+bool filter_matches(const char *filter, const struct entity *entity);
 
 bool filter_is_empty(const char *filter);

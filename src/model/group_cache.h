@@ -1,19 +1,19 @@
 /*
- * The sums by command, user or cgroup of the newest snapshots. Without it, following each of many
- * sums through time would take a pass over all processes for each.
+ * The group sums of the newest snapshots, computed once. Without this cache, the history of each
+ * group would take its own pass over all processes.
  */
 #pragma once
 
 #include "data/grouping.h"
 #include "model/history_ring.h"
 
-/* All zeros is an empty one. */
+/* All zeros is an empty cache. */
 struct group_cache {
     size_t length;
-    struct rows *sums; /* of each age, sealed */
+    struct rows *sums; /* indexed by the age of the snapshot, and sealed */
 };
 
-/* Of up to `length` snapshots. Returns false without memory; free it then too. */
-bool group_cache_make(struct group_cache *group_cache, const struct ring *ring,
-                      enum grouping grouping, size_t length);
-void group_cache_free(struct group_cache *group_cache);
+/* Sums the newest `length` snapshots, or all if there are fewer. */
+void group_cache_make(struct group_cache *cache, const struct ring *ring, enum grouping grouping,
+                      size_t length);
+void group_cache_free(struct group_cache *cache);

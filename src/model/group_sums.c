@@ -15,24 +15,19 @@ static struct place *place_of(struct group_sums *groups, const struct entity *pr
     struct place *place = map_get(&groups->places, key);
     if (place)
         return place;
-    struct entity *task = grouping_new_entity(groups->grouping, process);
-    struct row *row = task ? rows_add(&groups->rows, task) : NULL;
-    entity_release(task);
-    place = row ? xmalloc(sizeof *place) : NULL;
-    if (!place || !map_put(&groups->places, key, place)) {
-        free(place);
-        return NULL;
-    }
-    row->processes = 0;
+    struct entity *group = grouping_new_entity(groups->grouping, process);
+    rows_add(&groups->rows, group)->processes = 0;
+    entity_release(group);
+    place = xmalloc(sizeof *place);
+    map_put(&groups->places, key, place);
     *place = (struct place){groups->rows.length - 1, 0};
     return place;
 }
 
-bool group_sums_add_row(struct group_sums *groups, const struct row *part)
+void group_sums_add_row(struct group_sums *groups, const struct row *part)
 {
     struct place *place = place_of(groups, part->entity);
-    if (!place)
-        return false;
+
     struct row *row = rows_at(&groups->rows, place->index);
     row_add(row, part, groups->rows.events);
     row->named |= part->named;
@@ -40,18 +35,15 @@ bool group_sums_add_row(struct group_sums *groups, const struct row *part)
     if (!process || place->last_process != process)
         row->processes += part->processes;
     place->last_process = process;
-    return true;
 }
 
-bool group_sums_add(struct group_sums *groups, const struct snapshot *snapshot,
+void group_sums_add(struct group_sums *groups, const struct snapshot *snapshot,
                     const struct snapshot *except)
 {
     size_t cursor = 0;
     for (const struct row *part; (part = grouping_next_row(groups->grouping, snapshot, &cursor));)
-        if (!(except && rows_find(&except->processes, part->entity->id)) &&
-            !group_sums_add_row(groups, part))
-            return false;
-    return true;
+        if (!(except && rows_find(&except->processes, part->entity->id)))
+            group_sums_add_row(groups, part);
 }
 
 bool group_sums_has(const struct group_sums *groups, const struct entity *process)

@@ -1,4 +1,4 @@
-/* Sums of processes: by command, user or cgroup. */
+/* Sums the rows of processes into groups, such as one for each user. */
 #pragma once
 
 #include "data/grouping.h"
@@ -9,21 +9,22 @@
 struct group_sums {
     enum grouping grouping;
     struct rows rows;
-    struct map places; /* for each group's key, where its row is and whom it counted last */
+    /* by a group's key: the index of its row, and the last process added to it */
+    struct map places;
 };
 
 /*
- * Adds each process of a snapshot to its group; one that changed groups, to each of them. It passes
- * over those that have a row in `except`, which may be NULL. Returns false without memory.
+ * Adds each process of a snapshot to its group. A process that changed groups adds a part to each.
+ * Processes that have a row in `except`, which may be NULL, are left out.
  */
-bool group_sums_add(struct group_sums *groups, const struct snapshot *snapshot,
+void group_sums_add(struct group_sums *groups, const struct snapshot *snapshot,
                     const struct snapshot *except);
 
-/* Adds one row: a process, a part or a sum. The parts of a process must come one after another. */
-bool group_sums_add_row(struct group_sums *groups, const struct row *part);
+/* Adds the row of a process, a part or a group. The parts of one process must come in a row. */
+void group_sums_add_row(struct group_sums *groups, const struct row *part);
 
 /* Whether there is a row yet for the group of this process. */
 bool group_sums_has(const struct group_sums *groups, const struct entity *process);
 
-/* Frees all but the rows. */
+/* Frees everything but `rows`, which the caller takes over. */
 void group_sums_finish(struct group_sums *groups);

@@ -2,62 +2,60 @@
 
 #include "model/totals.h"
 
-static void cut_ring(struct history_cursor *moment, const struct model *live)
+static void cut_ring(struct history_cursor *cursor, const struct model *live)
 {
-    moment->model.run = live->run;
-    moment->model.ring = live->ring;
-    moment->model.ring.length -= ring_age(&live->ring, moment->number);
-    moment->model.ring.newest = moment->number;
+    cursor->model.run = live->run;
+    cursor->model.ring = live->ring;
+    cursor->model.ring.length -= ring_age(&live->ring, cursor->number);
+    cursor->model.ring.newest = cursor->number;
 }
 
-bool history_cursor_pause(struct history_cursor *moment, const struct model *live)
+void history_cursor_pause(struct history_cursor *cursor, const struct model *live)
 {
-    history_cursor_free(moment);
+    history_cursor_free(cursor);
     if (live->ring.length == 0)
-        return true;
-    moment->number = live->ring.newest;
-    moment->paused = true;
-    cut_ring(moment, live);
-    moment->model.idle = snapshot_retain(live->idle);
-    moment->model.totals = totals_copy(live->totals);
-    return moment->model.totals != NULL;
+        return;
+    cursor->number = live->ring.newest;
+    cursor->paused = true;
+    cut_ring(cursor, live);
+    cursor->model.idle = snapshot_retain(live->idle);
+    cursor->model.totals = totals_copy(live->totals);
 }
 
-void history_cursor_hold(struct history_cursor *moment, const struct model *live, uint64_t number)
+void history_cursor_hold(struct history_cursor *cursor, const struct model *live, uint64_t number)
 {
-    history_cursor_free(moment);
+    history_cursor_free(cursor);
     if (!number)
         return;
-    moment->number = number;
-    cut_ring(moment, live);
-    moment->model.idle = snapshot_retain(ring_at(&moment->model.ring, 0)->idle);
+    cursor->number = number;
+    cut_ring(cursor, live);
+    cursor->model.idle = snapshot_retain(ring_at(&cursor->model.ring, 0)->idle);
 }
 
-void history_cursor_go(struct history_cursor *moment, const struct model *live, uint64_t number)
+void history_cursor_go(struct history_cursor *cursor, const struct model *live, uint64_t number)
 {
     number = MAX(number, ring_oldest(&live->ring));
-    history_cursor_hold(moment, live, number < live->ring.newest ? number : 0);
+    history_cursor_hold(cursor, live, number < live->ring.newest ? number : 0);
 }
 
-bool history_cursor_follow(struct history_cursor *moment, const struct model *live, bool totals)
+void history_cursor_follow(struct history_cursor *cursor, const struct model *live, bool totals)
 {
-    struct model *model = &moment->model;
-    if (moment->number && moment->number < ring_oldest(&live->ring))
-        history_cursor_go(moment, live, moment->number);
-    if (!moment->number)
-        return true;
-    cut_ring(moment, live);
+    struct model *model = &cursor->model;
+    if (cursor->number && cursor->number < ring_oldest(&live->ring))
+        history_cursor_go(cursor, live, cursor->number);
+    if (!cursor->number)
+        return;
+    cut_ring(cursor, live);
     if (!totals || model->totals)
-        return true;
+        return;
     model->totals = totals_new(live->run);
     for (size_t age = model->ring.length; age > 0; age--)
         totals_add(model->totals, ring_at(&model->ring, age - 1));
-    return true;
 }
 
-void history_cursor_free(struct history_cursor *moment)
+void history_cursor_free(struct history_cursor *cursor)
 {
-    snapshot_release(moment->model.idle);
-    totals_free(moment->model.totals);
-    *moment = (struct history_cursor){0};
+    snapshot_release(cursor->model.idle);
+    totals_free(cursor->model.totals);
+    *cursor = (struct history_cursor){0};
 }

@@ -9,19 +9,17 @@ static struct ring_entry *entry(const struct ring *ring, size_t from_oldest)
     return &ring->entries[(ring->oldest + from_oldest) % ring->capacity];
 }
 
-static bool grow(struct ring *ring)
+static void grow(struct ring *ring)
 {
     size_t capacity = ring->capacity ? ring->capacity * 2 : 16;
     struct ring_entry *entries = xcalloc(capacity, sizeof *entries);
-    if (!entries)
-        return false;
+
     for (size_t i = 0; i < ring->capacity; i++)
         entries[i] = *entry(ring, i);
     free(ring->entries);
     ring->entries = entries;
     ring->capacity = capacity;
     ring->oldest = 0;
-    return true;
 }
 
 void ring_drop_oldest(struct ring *ring)
@@ -34,7 +32,7 @@ void ring_drop_oldest(struct ring *ring)
     snapshot_release(oldest.snapshot);
 }
 
-/* Only the wall clock tells how long the snapshots were that were dropped before this one. */
+/* If snapshots were dropped before this one, only the wall clock tells how long the gap was. */
 static int64_t start_of(const struct ring *ring, const struct snapshot *snapshot)
 {
     if (ring->length == 0)
@@ -44,12 +42,10 @@ static int64_t start_of(const struct ring *ring, const struct snapshot *snapshot
     return last->end + (snapshot->lost.snapshots > 0 ? MAX(hole, 0) : 0);
 }
 
-bool ring_push(struct ring *ring, struct snapshot *snapshot)
+void ring_push(struct ring *ring, struct snapshot *snapshot)
 {
-    if (ring->length == ring->capacity && !grow(ring)) {
-        snapshot_release(snapshot);
-        return false;
-    }
+    if (ring->length == ring->capacity)
+        grow(ring);
     size_t bytes = snapshot_bytes(snapshot) + sizeof(struct ring_entry);
     int64_t end = start_of(ring, snapshot) + snapshot->duration;
     *entry(ring, ring->length++) = (struct ring_entry){snapshot, .bytes = bytes, .end = end};
@@ -60,7 +56,6 @@ bool ring_push(struct ring *ring, struct snapshot *snapshot)
            (ring->bytes > ring->max_bytes ||
             (!ring->held && ring->counted - entry(ring, 0)->snapshot->duration >= ring->max_span)))
         ring_drop_oldest(ring);
-    return true;
 }
 
 struct snapshot *ring_at(const struct ring *ring, size_t age)

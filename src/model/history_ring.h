@@ -1,4 +1,4 @@
-/* The newest snapshots, up to a length of time and a number of bytes. */
+/* The history: a ring buffer of the newest snapshots, limited in time and in bytes. */
 #pragma once
 
 #include "data/snapshot.h"
@@ -8,44 +8,44 @@ struct ring_entry {
     struct snapshot *snapshot;
     struct file_position position; /* set only by a replay window */
     size_t bytes;
-    int64_t end; /* on a clock of the ring's own, which does not jump as the wall clock can */
+    int64_t end; /* on the ring's own clock, which does not jump as the wall clock can */
 };
 
 /* Set the two limits, and zero the rest. The newest snapshot is kept whatever they are. */
 struct ring {
     int64_t max_span;
     size_t max_bytes;
-    bool held; /* someone is looking at the past, so only the limit in bytes applies */
+    bool held; /* the user is looking at the past, so only the limit in bytes applies */
 
     struct ring_entry *entries;
     size_t capacity;
     size_t oldest;
     size_t length;
-    uint64_t newest; /* that snapshot's number; the first has 1 */
-    int64_t counted; /* the sum of their durations: ring_span, less the holes */
+    uint64_t newest; /* the number of the newest snapshot; the first one pushed has 1 */
+    int64_t counted; /* the sum of all durations, which is ring_span without the gaps */
     size_t bytes;
 };
 
-/* Takes over the reference. Returns false without memory, and has then released the snapshot. */
-bool ring_push(struct ring *ring, struct snapshot *snapshot);
+/* Takes over the caller's reference to the snapshot. */
+void ring_push(struct ring *ring, struct snapshot *snapshot);
 
 void ring_drop_oldest(struct ring *ring);
 
 /* The snapshot that is `age` intervals before the newest, or NULL. */
 struct snapshot *ring_at(const struct ring *ring, size_t age);
 
-/* The entry of that snapshot, which must exist. */
+/* The entry of the snapshot of this age, which must exist. */
 struct ring_entry *ring_entry_at(const struct ring *ring, size_t age);
 
-/* The number of the first snapshot that ended then or later, or else of the newest. */
+/* The number of the first snapshot that ended at `time` or later, or else of the newest. */
 uint64_t ring_find_time(const struct ring *ring, int64_t time);
 
-/* How long before the newest snapshot's end the one of this age ended. It must exist. */
+/* The time from the end of the snapshot of this age, which must exist, to the end of the newest. */
 int64_t ring_offset(const struct ring *ring, size_t age);
 
 /*
- * 1, but less for a sliver: an interval that was cut short, as the first is. Its rates are wild.
- * This is then its length as a share of the next one's.
+ * The weight to give an interval's rates, normally 1. An interval that was cut short, as the first
+ * one is, has noisy rates. Its weight is its length divided by that of the next interval.
  */
 double ring_share(const struct ring *ring, size_t age);
 

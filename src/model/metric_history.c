@@ -2,28 +2,28 @@
 
 static const struct value unknown = {.quality = QUALITY_UNDEFINED};
 
-/* Returns false if the task had not started by the end of that interval. */
-static bool value_at(const struct model *model, const struct metric_history *series, size_t age,
+/* Returns false if the target had not started by the end of the interval of this age. */
+static bool value_at(const struct model *model, const struct metric_history *history, size_t age,
                      struct value *value)
 {
     const struct snapshot *snapshot = ring_at(&model->ring, age);
-    struct target_counts work;
-    if (series->group_cache && age < series->group_cache->length)
-        target_sum_cached(&series->target, model->run, snapshot, &series->group_cache->sums[age],
-                          &work);
+    struct target_counts sum;
+    if (history->group_cache && age < history->group_cache->length)
+        target_sum_cached(&history->target, model->run, snapshot, &history->group_cache->sums[age],
+                          &sum);
     else
-        target_sum(&series->target, model->run, snapshot, &work);
-    uint64_t bytes = work.memory.bytes[series->memory];
-    if (series->metric)
-        *value = metric_evaluate(series->metric, work.counts, snapshot->duration);
+        target_sum(&history->target, model->run, snapshot, &sum);
+    uint64_t bytes = sum.memory.bytes[history->memory];
+    if (history->metric)
+        *value = metric_evaluate(history->metric, sum.counts, snapshot->duration);
     else
         *value = bytes == MEMORY_UNKNOWN ? unknown : (struct value){.number = (double)bytes};
     /* Measured back from the newest snapshot, since the wall clock may have jumped in between. */
-    return work.found || ring_at(&model->ring, 0)->time - ring_offset(&model->ring, age) >=
-                             series->target.entity->start_time;
+    return sum.found || ring_at(&model->ring, 0)->time - ring_offset(&model->ring, age) >=
+                            history->target.entity->start_time;
 }
 
-/* The age of the newest interval in its life. Descendants can outlive the root of their tree. */
+/* The age of the newest interval in which the target lived. A subtree can outlive its root. */
 static size_t last_alive(const struct model *model, const struct target *target)
 {
     struct life life = target_life(target, model);
@@ -32,42 +32,42 @@ static size_t last_alive(const struct model *model, const struct target *target)
     return life.stage == STAGE_EXITED && !target->subtree ? life.age : 0;
 }
 
-size_t metric_history_fill(const struct model *model, const struct metric_history *series,
+size_t metric_history_fill(const struct model *model, const struct metric_history *history,
                            struct value *values, size_t length)
 {
     size_t age = 0;
     while (age < MIN(length, model->ring.length) &&
-           (value_at(model, series, age, &values[length - 1 - age]) || age == 0))
+           (value_at(model, history, age, &values[length - 1 - age]) || age == 0))
         age++;
-    size_t dead = series->may_have_ended ? MIN(last_alive(model, &series->target), age) : 0;
+    size_t dead = history->may_have_ended ? MIN(last_alive(model, &history->target), age) : 0;
     while (dead > 0)
         values[length - dead--] = unknown;
     return age;
 }
 
-static bool is_worse(const struct metric_history *series, struct value value, struct value than)
+static bool is_worse(const struct metric_history *history, struct value value, struct value than)
 {
     if (!quality_known(value.quality) || !quality_known(than.quality))
         return quality_known(value.quality);
-    return series->low_is_bad ? value.number < than.number : value.number > than.number;
+    return history->low_is_bad ? value.number < than.number : value.number > than.number;
 }
 
-void metric_history_plot(const struct model *model, const struct metric_history *series,
+void metric_history_plot(const struct model *model, const struct metric_history *history,
                          int64_t step, struct value *values, size_t length)
 {
     for (size_t i = 0; i < length; i++)
         values[i] = unknown;
-    size_t age = last_alive(model, &series->target);
+    size_t age = last_alive(model, &history->target);
     for (struct value value; age < model->ring.length; age++) {
         int64_t offset = ring_offset(&model->ring, age) + step / 2;
         size_t first = (size_t)(offset / step);
         size_t end = (size_t)((offset + ring_at(&model->ring, age)->duration) / step);
-        if (first >= length || !value_at(model, series, age, &value))
+        if (first >= length || !value_at(model, history, age, &value))
             return;
         if (ring_share(&model->ring, age) < 1 && (end == first || age + 1 == model->ring.length))
             continue;
         for (size_t i = first; i < MIN(MAX(end, first + 1), length); i++)
-            if (is_worse(series, value, values[length - 1 - i]))
+            if (is_worse(history, value, values[length - 1 - i]))
                 values[length - 1 - i] = value;
     }
 }

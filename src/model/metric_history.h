@@ -1,4 +1,4 @@
-/* A value over time, from the ring. Values are in the order of time, and end with the newest. */
+/* One metric of one target over time, for sparklines and charts. The newest value comes last. */
 #pragma once
 
 #include "metric/metric.h"
@@ -10,20 +10,20 @@ struct metric_history {
     const struct metric *metric; /* NULL for memory */
     enum memory_field memory;
     bool low_is_bad;
-    bool may_have_ended; /* metric_history_fill looks for its exit, which takes time */
+    bool may_have_ended; /* metric_history_fill must search for an exit, which takes time */
     const struct group_cache *group_cache; /* by the target's grouping, or NULL */
 };
 
 /*
- * A value for each of the newest `length` intervals. Returns how many there are: they lie at the
- * end, and are fewer if the task or the ring is younger.
+ * Fills in a value for each of the newest `length` intervals, and returns their number. If the
+ * target or the history is younger than that, only the end of `values` is filled.
  */
-size_t metric_history_fill(const struct model *model, const struct metric_history *series,
+size_t metric_history_fill(const struct model *model, const struct metric_history *history,
                            struct value *values, size_t length);
 
 /*
- * A value for each `step` of time: the worst, where a step has several intervals. It is unknown
- * outside the task's life, and where the ring has no snapshot.
+ * Fills in a value for each `step` of time. A step that covers several intervals gets the worst of
+ * them. Values are unknown outside the target's life, and where the history has no snapshot.
  */
-void metric_history_plot(const struct model *model, const struct metric_history *series,
+void metric_history_plot(const struct model *model, const struct metric_history *history,
                          int64_t step, struct value *values, size_t length);

@@ -1,13 +1,12 @@
 #include "model/model.h"
 
-bool model_init(struct model *model, const struct run *run, int64_t history, bool totals)
+void model_init(struct model *model, const struct run *run, int64_t history, bool totals)
 {
     *model = (struct model){.run = run, .ring = {history, .max_bytes = HISTORY_BYTES_MAX}};
     model->totals = totals ? totals_new(run) : NULL;
-    return !totals || model->totals;
 }
 
-bool model_add(struct model *model, struct snapshot *snapshot)
+void model_add(struct model *model, struct snapshot *snapshot)
 {
     snapshot_release(model->idle);
     model->idle = snapshot->idle;
@@ -15,7 +14,6 @@ bool model_add(struct model *model, struct snapshot *snapshot)
     if (model->totals)
         totals_add(model->totals, snapshot);
     ring_push(&model->ring, snapshot);
-    return true;
 }
 
 void model_free(struct model *model)

@@ -16,11 +16,11 @@ struct model {
     struct totals *totals; /* since the start; NULL unless asked for */
 };
 
-/* These return false without memory. */
-bool model_init(struct model *model, const struct run *run, int64_t history, bool totals);
+/* Keeps `history` nanoseconds of snapshots, and totals if `totals` is set. */
+void model_init(struct model *model, const struct run *run, int64_t history, bool totals);
 
 /* Takes over the snapshot. */
-bool model_add(struct model *model, struct snapshot *snapshot);
+void model_add(struct model *model, struct snapshot *snapshot);
 
 static inline const struct snapshot *model_totals(const struct model *model)
 {

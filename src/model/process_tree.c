@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/filter.h"
 #include "util/alloc.h"
 #include "util/array.h"
 
@@ -11,10 +12,10 @@ struct node {
     const struct row *own; /* NULL for an ancestor that has none */
     struct node *parent;
     size_t index;
-    size_t awaited; /* children whose sums are not yet in its own */
-    bool busy;      /* it or a descendant ran */
+    size_t pending_children; /* children whose sums have not been added to this node yet */
+    bool busy;               /* the process or a descendant ran */
     bool has_children;
-    bool is_leaf; /* no node has it as its parent; it may have children that would make a loop */
+    bool is_leaf; /* no node links to it; a child whose link would make a loop does not */
     bool matches;
     bool shown;
 };
@@ -30,15 +31,13 @@ static struct node *node_of(struct forest *forest, struct entity *task)
     if (node)
         return node;
     node = xmalloc(sizeof *node);
-    if (!node || !map_put(&forest->by_id, task->id, node)) {
-        free(node);
-        return NULL;
-    }
+    map_put(&forest->by_id, task->id, node);
     *node = (struct node){.task = task, .index = forest->nodes.length};
-    return list_add(&forest->nodes, node) ? node : NULL;
+    list_add(&forest->nodes, node);
+    return node;
 }
 
-/* Tasks of different ages tell of the lineage, and need not agree. */
+/* The links to parents come from entities of different ages, which can contradict each other. */
 static bool would_loop(const struct node *node, const struct node *parent)
 {
     if (!node->has_children)
@@ -48,13 +47,12 @@ static bool would_loop(const struct node *node, const struct node *parent)
     return parent != NULL;
 }
 
-/* The rows come first, since their tasks are newer than those that their children refer to. */
-static bool plant(struct forest *forest, const struct result *result, const struct entity *root)
+/* Adds the result's rows first, since their entities are newer than those that children link to. */
+static void build_forest(struct forest *forest, const struct result *result,
+                         const struct entity *root)
 {
     for (size_t i = 0; i < result->length; i++) {
         struct node *node = node_of(forest, result->entries[i].row->entity);
-        if (!node)
-            return false;
         node->own = result->entries[i].row;
         node->busy = !result->entries[i].idle;
     }
@@ -63,38 +61,33 @@ static bool plant(struct forest *forest, const struct result *result, const stru
         if (!node->task->parent || !node->task->parent->id || (root && node->task->id == root->id))
             continue;
         struct node *parent = node_of(forest, node->task->parent);
-        if (!parent)
-            return false;
         node->parent = would_loop(node, parent) ? NULL : parent;
         parent->has_children = true;
-        parent->awaited += node->parent != NULL;
+        parent->pending_children += node->parent != NULL;
     }
-    return true;
 }
 
-/* From a leaf, for as far as the sums are whole. So each is added once, however deep the tree. */
-static void pass_up(const struct rows *sums, const struct node *node)
+/* Adds the sums upwards from a leaf, as far as they are complete. So each node is added once. */
+static void add_to_ancestors(const struct rows *sums, const struct node *node)
 {
-    for (; node->parent && node->awaited == 0; node = node->parent) {
+    for (; node->parent && node->pending_children == 0; node = node->parent) {
         const struct row *part = rows_at(sums, node->index);
         struct row *sum = rows_at(sums, node->parent->index);
         row_add(sum, part, sums->events);
         sum->processes += part->processes;
         node->parent->busy |= node->busy;
-        node->parent->awaited--;
+        node->parent->pending_children--;
     }
 }
 
-static bool add_sums(const struct forest *forest, struct result *result, const struct run *run)
+static void add_sums(const struct forest *forest, struct result *result, const struct run *run)
 {
     for (size_t i = 0; i < forest->nodes.length; i++) {
         struct node *node = forest->nodes.items[i];
         struct row *sum = rows_add(&result->tree, node->task);
-        if (!sum)
-            return false;
         run_zero_counts(run, sum->counts);
         sum->processes = node->own != NULL;
-        node->is_leaf = node->awaited == 0;
+        node->is_leaf = node->pending_children == 0;
         if (!node->own)
             continue;
         sum->memory = node->own->memory;
@@ -104,17 +97,16 @@ static bool add_sums(const struct forest *forest, struct result *result, const s
     for (size_t i = 0; i < forest->nodes.length; i++) {
         const struct node *node = forest->nodes.items[i];
         if (node->is_leaf)
-            pass_up(&result->tree, node);
+            add_to_ancestors(&result->tree, node);
     }
     for (size_t i = 0; i < forest->nodes.length; i++) {
         const struct node *node = forest->nodes.items[i];
         if (node->has_children && result_lacks_subtree(result, node->task))
             counts_mark_partial(rows_at(&result->tree, i)->counts, run->event_count);
     }
-    return true;
 }
 
-static bool list_matches(const struct forest *forest, struct result *result, const char *filter)
+static void list_matches(const struct forest *forest, struct result *result, const char *filter)
 {
     for (size_t i = 0; i < forest->nodes.length; i++) {
         struct node *node = forest->nodes.items[i];
@@ -129,23 +121,21 @@ static bool list_matches(const struct forest *forest, struct result *result, con
         if (!node->shown)
             continue;
         struct entry *entry = result_add(result, rows_at(&result->tree, i), !node->busy);
-        if (!entry)
-            return false;
         entry->branch = (struct branch){.parent = node->parent ? node->parent->task->id : 0,
                                         .has_children = node->has_children,
                                         .context = !node->matches};
     }
-    return true;
 }
 
-bool tree_sum(struct result *result, const struct query *query, const struct run *run)
+void process_tree_sum(struct result *result, const struct entity *root, const char *filter,
+                      const struct run *run)
 {
     struct forest forest = {0};
-    bool room = plant(&forest, result, query->within.entity) && add_sums(&forest, result, run) &&
-                list_matches(&forest, result, query->filter);
+    build_forest(&forest, result, root);
+    add_sums(&forest, result, run);
+    list_matches(&forest, result, filter);
     map_free(&forest.by_id, free);
     list_free(&forest.nodes);
-    return room;
 }
 
 struct link {
@@ -156,13 +146,13 @@ struct link {
 };
 
 /* `top` becomes the parent of the roots. */
-static bool link_up(struct link *top, struct link *links, size_t length)
+static void link_entries(struct link *top, struct link *links, size_t length)
 {
     struct map by_id = {0};
-    bool room = true;
-    for (size_t i = 0; room && i < length; i++)
-        room = map_put(&by_id, links[i].entry.row->entity->id, &links[i]);
-    for (size_t i = length; room && i > 0; i--) {
+
+    for (size_t i = 0; i < length; i++)
+        map_put(&by_id, links[i].entry.row->entity->id, &links[i]);
+    for (size_t i = length; i > 0; i--) {
         struct link *link = &links[i - 1];
         struct link *parent = map_get(&by_id, link->entry.branch.parent);
         link->parent = parent ? parent : top;
@@ -170,7 +160,6 @@ static bool link_up(struct link *top, struct link *links, size_t length)
         link->parent->child = link;
     }
     map_free(&by_id, NULL);
-    return room;
 }
 
 static void place(struct link *link, const struct link *top, const struct map *folded)
@@ -184,15 +173,13 @@ static void place(struct link *link, const struct link *top, const struct map *f
     branch->folded = link->child && folded && map_get(folded, link->entry.row->entity->id);
 }
 
-bool tree_arrange(struct result *result, const struct map *folded)
+void process_tree_arrange(struct result *result, const struct map *folded)
 {
     struct link *links = xcalloc(result->length + 1, sizeof *links);
-    if (!links)
-        return false;
     struct link *top = &links[result->length];
     for (size_t i = 0; i < result->length; i++)
         links[i].entry = result->entries[i];
-    bool room = link_up(top, links, result->length);
+    link_entries(top, links, result->length);
     result->length = 0;
     for (struct link *link = top->child; link;) {
         place(link, top, folded);
@@ -206,5 +193,4 @@ bool tree_arrange(struct result *result, const struct map *folded)
         link = link ? link->sibling : NULL;
     }
     free(links);
-    return room;
 }

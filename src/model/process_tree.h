@@ -1,13 +1,15 @@
 /* The two steps of a query that make a tree: one before the sort, and one after it. */
 #pragma once
 
-#include "model/query.h"
+#include "model/query_result.h"
+#include "util/hash_map.h"
 
 /*
- * Gives each process of the result, and each of their ancestors, a row with the sum of its subtree.
- * It then lists those that match the filter, and their ancestors. Returns false without memory.
+ * Gives each process of the result, and each of its ancestors up to `root`, which may be NULL, a
+ * row with the sum of its subtree. Then lists the rows that match the filter, with their ancestors.
  */
-bool tree_sum(struct result *result, const struct query *query, const struct run *run);
+void process_tree_sum(struct result *result, const struct entity *root, const char *filter,
+                      const struct run *run);
 
-/* Moves the children of each entry behind it, in their order. Returns false without memory. */
-bool tree_arrange(struct result *result, const struct map *folded);
+/* Moves the children of each entry directly behind that entry, and keeps their order. */
+void process_tree_arrange(struct result *result, const struct map *folded);

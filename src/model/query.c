@@ -9,71 +9,62 @@
 
 #include "util/array.h"
 
-/* The rows that may be listed, on their way into the result. */
-struct gathering {
+/* The state of a query while it selects its rows. */
+struct selection {
     struct result *result;
     const struct query *query;
-    struct count sums[EVENTS_MAX]; /* of those that ran */
-    bool kept;                     /* the query's `keep` is among them */
-    bool room;
+    struct count sums[EVENTS_MAX]; /* of the selected rows that ran */
+    bool kept;                     /* the query's `keep` has been selected */
 };
 
-struct entry *result_add(struct result *result, const struct row *row, bool idle)
+static void select_row(struct selection *selection, const struct row *row, bool idle)
 {
-    struct entry *entries =
-        array_reserve(result->entries, &result->capacity, result->length + 1, sizeof *entries);
-    if (!entries)
-        return NULL;
-    result->entries = entries;
-    entries[result->length] = (struct entry){.row = row, .idle = idle};
-    return &entries[result->length++];
-}
-
-static void offer(struct gathering *gathering, const struct row *row, bool idle)
-{
-    const struct query *query = gathering->query;
-    struct result *result = gathering->result;
+    const struct query *query = selection->query;
+    struct result *result = selection->result;
     bool keep = query->keep && row->entity->id == query->keep->id;
     if (!target_has(&query->within, row) || (idle && !(query->idle || row->named || keep)))
         return;
     if (!idle)
-        counts_add(gathering->sums, row->counts, result->snapshot->events);
+        counts_add(selection->sums, row->counts, result->snapshot->events);
     result->ran += !idle;
-    gathering->kept |= keep;
-    gathering->room &= result_add(result, row, idle) != NULL;
+    selection->kept |= keep;
+    result_add(result, row, idle);
 }
 
-/* The first `busy` of the rows ran. */
-static void offer_rows(struct gathering *gathering, const struct rows *rows, size_t busy)
+/* The first `busy` rows ran, and the others were idle. */
+static void select_rows(struct selection *selection, const struct rows *rows, size_t busy)
 {
     for (size_t i = 0; i < rows->length; i++)
-        offer(gathering, rows_at(rows, i), i >= busy);
+        select_row(selection, rows_at(rows, i), i >= busy);
 }
 
-static void offer_groups(struct gathering *gathering)
+static void select_groups(struct selection *selection)
 {
-    struct result *result = gathering->result;
+    struct result *result = selection->result;
     struct group_sums groups = {result->grouping, .rows.events = result->snapshot->events};
-    gathering->room &= group_sums_add(&groups, result->snapshot, NULL);
+    group_sums_add(&groups, result->snapshot, NULL);
     const struct rows *dropped = result->totals ? &result->totals->dropped[result->grouping] : NULL;
     for (size_t i = 0; dropped && i < dropped->length; i++)
         group_sums_add_row(&groups, rows_at(dropped, i));
     size_t busy = groups.rows.length;
-    /* The idle snapshot has all idle processes if they were asked for, and else those of -p. */
-    gathering->room &= !result->idle || group_sums_add(&groups, result->idle, result->snapshot);
+    /*
+     * The idle snapshot has all idle processes if they were asked for, and else only those of -p.
+     */
+    if (result->idle)
+        group_sums_add(&groups, result->idle, result->snapshot);
     group_sums_finish(&groups);
     if (result->totals)
         totals_mark_groups(result->totals, result->grouping, &groups.rows);
     result->groups = groups.rows;
-    offer_rows(gathering, &result->groups, busy);
+    select_rows(selection, &result->groups, busy);
 }
 
-/* Each process of a sum, with only the work that it did as a member. */
-static void offer_members(struct gathering *gathering)
+/* Lists each process of a group, with only the work that it did while it was a member. */
+static void select_members(struct selection *selection)
 {
-    const struct target *sum = &gathering->query->within;
-    const struct snapshot *snapshot = gathering->result->snapshot;
-    struct rows *members = &gathering->result->groups;
+    const struct target *sum = &selection->query->within;
+    const struct snapshot *snapshot = selection->result->snapshot;
+    struct rows *members = &selection->result->groups;
     struct row *member = NULL;
     size_t cursor = 0;
     for (const struct row *part; (part = grouping_next_row(sum->grouping, snapshot, &cursor));) {
@@ -83,57 +74,55 @@ static void offer_members(struct gathering *gathering)
             continue;
         if (!member || member->key != process->key)
             member = rows_add(members, part->entity);
-        if (!member) {
-            gathering->room = false;
-            return;
-        }
+
         member->memory = process->memory;
         member->exited = process->exited;
         row_add(member, part, snapshot->events);
     }
-    offer_rows(gathering, members, members->length);
+    select_rows(selection, members, members->length);
 }
 
-static void offer_tasks(struct gathering *gathering)
+static void select_tasks(struct selection *selection)
 {
-    const struct result *result = gathering->result;
+    const struct result *result = selection->result;
     size_t cursor = 0;
-    if (grouping_is_sums(gathering->query->within.grouping))
-        offer_members(gathering);
+    if (grouping_is_sums(selection->query->within.grouping))
+        select_members(selection);
     else
         for (const struct row *row;
              (row = grouping_next_row(result->grouping, result->snapshot, &cursor));)
-            offer(gathering, row, false);
+            select_row(selection, row, false);
     cursor = 0;
     for (const struct row *row;
          result->idle && (row = grouping_next_row(result->grouping, result->idle, &cursor));)
         if (!snapshot_find(result->snapshot, row->entity->id, result->grouping == GROUP_THREAD))
-            offer(gathering, row, true);
+            select_row(selection, row, true);
 }
 
-/* A task that ran outside of what is listed must not show as idle. */
-static void offer_kept(struct gathering *gathering, const struct run *run)
+/* Lists `keep` as idle, unless it is a task that ran outside of what the query lists. */
+static void select_kept(struct selection *selection, const struct run *run)
 {
-    struct result *result = gathering->result;
-    struct entity *keep = gathering->query->keep;
+    struct result *result = selection->result;
+    struct entity *keep = selection->query->keep;
     bool is_task = grouping_is_tasks(result->grouping);
-    if (!keep || gathering->kept ||
+    if (!keep || selection->kept ||
         (is_task && snapshot_find(result->snapshot, keep->id, result->grouping == GROUP_THREAD)))
         return;
     struct row *row = rows_add(&result->kept, keep);
-    gathering->room &= row != NULL;
-    if (!row)
-        return;
+
     row->processes = is_task;
     snapshot_zero_counts(result->snapshot, run, keep, row->counts);
-    offer(gathering, row, true);
+    select_row(selection, row, true);
 }
 
-static void reconcile(struct result *result, const struct count *whole, const struct count *sums)
+static void compute_unattributed(struct result *result, const struct count *whole,
+                                 const struct count *sums)
 {
     result->shows_unattributed = false;
     for (size_t i = 0; i < result->snapshot->events; i++) {
-        /* Threads and their process are read at different moments, so theirs can be the larger. */
+        /*
+         * Threads and their process are read at different moments, so the threads can sum to more.
+         */
         struct count total = whole[i];
         if (quality_known(total.quality))
             total.value = MAX(total.value, sums[i].value);
@@ -144,47 +133,26 @@ static void reconcile(struct result *result, const struct count *whole, const st
     }
 }
 
-bool result_lacks_subtree(const struct result *result, const struct entity *process)
-{
-    return snapshot_lacks_subtree(result->snapshot, process) ||
-           (result->totals && result->totals->pruned);
-}
-
-void result_sum(const struct result *result, const struct target *target, const struct run *run,
-                struct target_counts *sum)
-{
-    target_sum(target, run, result->snapshot, sum);
-    if (!result->totals || !target->entity)
-        return;
-    const struct row *dropped =
-        rows_find(&result->totals->dropped[target->grouping], target->entity->id);
-    if (dropped)
-        target_counts_add(sum, dropped, run);
-    if (target->subtree && result->totals->pruned)
-        counts_mark_partial(sum->counts, run->event_count);
-}
-
-static bool gather(struct result *result, const struct model *model, const struct query *query)
+static void select_all(struct result *result, const struct model *model, const struct query *query)
 {
     /* A task without a row in the totals may have had all its work in an earlier gap. */
     bool unsure = query->totals && result->snapshot->gap && model->idle;
     result->idle = unsure ? snapshot_copy(model->idle) : snapshot_retain(model->idle);
-    if (unsure && result->idle)
+    if (unsure)
         snapshot_mark_gap(result->idle);
-    struct gathering gathering = {result, query, .room = !unsure || result->idle};
+    struct selection selection = {result, query, .kept = false};
     if (query->grouping == GROUP_CPU)
-        offer_rows(&gathering, &result->snapshot->cpus, result->snapshot->cpus.length);
+        select_rows(&selection, &result->snapshot->cpus, result->snapshot->cpus.length);
     else if (grouping_is_sums(query->grouping))
-        offer_groups(&gathering);
+        select_groups(&selection);
     else
-        offer_tasks(&gathering);
-    offer_kept(&gathering, model->run);
+        select_tasks(&selection);
+    select_kept(&selection, model->run);
     struct target_counts whole;
     result_sum(result, &query->within, model->run, &whole);
-    reconcile(result, whole.counts, gathering.sums);
-    /* The rows of a CPU's processes have their work on other CPUs too. */
+    compute_unattributed(result, whole.counts, selection.sums);
+    /* The rows of a CPU's processes include their work on other CPUs. */
     result->shows_unattributed &= query->within.grouping != GROUP_CPU;
-    return gathering.room;
 }
 
 static void apply_filter(struct result *result, const char *filter)
@@ -196,7 +164,7 @@ static void apply_filter(struct result *result, const char *filter)
     result->length = kept;
 }
 
-/* Whatever the direction, rows that say little come after those that say more. */
+/* In either direction, rows with a reliable sort key come first, and unknown ones last. */
 enum { TIER_KNOWN, TIER_BARELY_RAN, TIER_UNKNOWN };
 
 static int tier_of(const struct order *order, const struct entry *entry, int64_t duration)
@@ -232,45 +200,26 @@ static void sort(struct result *result, const struct order *order)
     qsort_r(result->entries, result->length, sizeof *result->entries, compare, &ascending);
 }
 
-static void clear(struct result *result, size_t events)
+void query_run(const struct model *model, const struct query *query, struct result *result)
 {
-    struct rows *lists[] = {&result->kept, &result->groups, &result->tree};
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        rows_free(lists[i]);
-        lists[i]->events = events;
-    }
-    snapshot_release(result->idle);
-    result->idle = NULL;
-    result->length = result->ran = 0;
-}
-
-bool query_run(const struct model *model, const struct query *query, struct result *result)
-{
-    clear(result, model->run->event_count);
+    result_clear(result, model->run->event_count);
     result->grouping = query->grouping;
     result->totals = query->totals && model->ring.length ? model->totals : NULL;
     result->snapshot = result->totals ? result->totals->sum : ring_at(&model->ring, 0);
     if (!result->snapshot)
-        return true;
-    if (!gather(result, model, query) || (query->tree && !tree_sum(result, query, model->run)))
-        return false;
-    if (!query->tree && !filter_is_empty(query->filter))
+        return;
+    select_all(result, model, query);
+    if (query->tree)
+        process_tree_sum(result, query->within.entity, query->filter, model->run);
+    else if (!filter_is_empty(query->filter))
         apply_filter(result, query->filter);
     if (result->length > 0)
         sort(result, &query->order);
-    if (query->tree && !tree_arrange(result, query->folded))
-        return false;
+    if (query->tree)
+        process_tree_arrange(result, query->folded);
 
     bool full = query->limit && result->length >= query->limit;
     if (full)
         result->length = query->limit;
     result->shows_unattributed &= !full && filter_is_empty(query->filter);
-    return true;
-}
-
-void result_free(struct result *result)
-{
-    clear(result, 0);
-    free(result->entries);
-    *result = (struct result){0};
 }

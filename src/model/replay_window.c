@@ -2,10 +2,13 @@
 
 #include <stdlib.h>
 
-/* For each side. The second is of frames, and bounds the time that a jump takes. */
+/*
+ * The limits on each side of the shown snapshot: in memory, and in the file, which bounds the time
+ * that a jump takes.
+ */
 enum { SIDE_BYTES_MAX = HISTORY_BYTES_MAX / 2, SIDE_FRAME_BYTES_MAX = 1 << 20 };
 
-static bool works(const struct replay_window *window)
+static bool has_no_error(const struct replay_window *window)
 {
     return window->error.kind == ERROR_NONE;
 }
@@ -22,7 +25,7 @@ static bool read_one(struct replay_window *window)
 {
     struct ring *ring = &window->model->ring;
     struct snapshot *snapshot;
-    if (!works(window) || window->next_run.segment)
+    if (!has_no_error(window) || window->next_run.segment)
         return false;
     window->reading = reader_next(window->reader, &snapshot, &window->error);
     if (window->reading != READ_DONE)
@@ -40,8 +43,8 @@ static bool read_one(struct replay_window *window)
     return true;
 }
 
-/* Drops what lies out of reach before that snapshot, but always leaves it one to step back to. */
-static void forget_before(struct replay_window *window, uint64_t number)
+/* Drops the snapshots that are too far before this one, but always leaves one to step back to. */
+static void drop_before(struct replay_window *window, uint64_t number)
 {
     struct ring *ring = &window->model->ring;
     size_t ahead = bytes_after(ring, number);
@@ -56,7 +59,7 @@ static void forget_before(struct replay_window *window, uint64_t number)
 }
 
 /* Centres the window on a snapshot of the ring, or the nearest, and returns its number. */
-static uint64_t settle(struct replay_window *window, uint64_t number)
+static uint64_t centre_on(struct replay_window *window, uint64_t number)
 {
     const struct ring *ring = &window->model->ring;
     if (ring->length == 0)
@@ -67,7 +70,7 @@ static uint64_t settle(struct replay_window *window, uint64_t number)
                                        ring->bytes - behind < SIDE_BYTES_MAX)) &&
            read_one(window))
         continue;
-    forget_before(window, number);
+    drop_before(window, number);
     return number;
 }
 
@@ -84,8 +87,8 @@ static uint64_t load(struct replay_window *window, struct file_position wanted)
     struct file_position before;
     size_t bytes = 0;
     window->earlier = false;
-    if (!works(window) || !reader_go_to(window->reader, &wanted, &window->error))
-        return settle(window, ring->newest);
+    if (!has_no_error(window) || !reader_go_to(window->reader, &wanted, &window->error))
+        return centre_on(window, ring->newest);
     for (size_t size; reader_back(window->reader, &before, &size, &window->error) == READ_DONE;) {
         window->earlier = before.run != wanted.run || bytes > SIDE_FRAME_BYTES_MAX ||
                           llabs(wanted.time - first.time) >= window->reach;
@@ -98,13 +101,13 @@ static uint64_t load(struct replay_window *window, struct file_position wanted)
     ring->max_span = INT64_MAX;
     ring->max_bytes = SIZE_MAX;
     window->next_run.segment = 0;
-    /* From the very start, so that damage there is found. */
-    if (works(window) && window->earlier)
+    /* Otherwise the reader is at the very start of the recording, so that damage there is found. */
+    if (has_no_error(window) && window->earlier)
         reader_go_to(window->reader, &first, &window->error);
     while (read_one(window) && is_before(&ring_entry_at(ring, 0)->position, &wanted))
-        forget_before(window, ring->newest);
+        drop_before(window, ring->newest);
     window->low = (ring_oldest(ring) + ring->newest) / 2;
-    return settle(window, ring->newest);
+    return centre_on(window, ring->newest);
 }
 
 static uint64_t load_previous(struct replay_window *window)
@@ -119,7 +122,7 @@ static uint64_t load_time(struct replay_window *window, int64_t time)
 {
     const struct ring *ring = &window->model->ring;
     struct snapshot *snapshot = NULL;
-    if (works(window) && reader_extent(window->reader, &window->extent, &window->error) &&
+    if (has_no_error(window) && reader_extent(window->reader, &window->extent, &window->error) &&
         reader_go_to_time(window->reader, time, &window->error))
         window->reading = reader_next(window->reader, &snapshot, &window->error);
     if (snapshot) {
@@ -127,7 +130,7 @@ static uint64_t load_time(struct replay_window *window, int64_t time)
         snapshot_release(snapshot);
         return load(window, wanted);
     }
-    uint64_t last = works(window) ? load_previous(window) : 0;
+    uint64_t last = has_no_error(window) ? load_previous(window) : 0;
     return last || ring->length == 0 ? last : ring->newest;
 }
 
@@ -139,7 +142,7 @@ uint64_t replay_window_go(struct replay_window *window, uint64_t number)
     if (number > ring->newest && !read_one(window) && window->next_run.segment)
         return load(window, window->next_run);
     if (!window->earlier || number >= MAX(window->low, ring_oldest(ring)))
-        return settle(window, number);
+        return centre_on(window, number);
     bool beyond = number < ring_oldest(ring);
     struct file_position wanted =
         ring_entry_at(ring, beyond ? ring->length - 1 : ring_age(ring, number))->position;

@@ -1,6 +1,7 @@
 /*
- * The part of a recording that a model holds: the snapshots around the one that is shown, all of
- * one run. So its memory, and the time to go elsewhere, do not depend on the recording's length.
+ * The part of a recording that is in memory during a replay: the snapshots of one run around the
+ * one that is shown. So neither the memory nor the time for a jump depends on the length of the
+ * recording.
  */
 #pragma once
 
@@ -11,24 +12,24 @@
 struct replay_window {
     struct reader *reader;
     struct model *model;
-    struct run_header *header; /* gets that of the run that is in the model */
-    int64_t reach;             /* before and after */
+    struct run_header *header; /* is set to the header of the run that the model holds */
+    int64_t reach;             /* the time to hold before, and after, the snapshot that is shown */
 
     struct period extent;  /* of the whole recording */
-    bool earlier;          /* it has snapshots before the ring's */
-    enum progress reading; /* how it goes on after those; READ_DONE if it does */
+    bool earlier;          /* the recording has snapshots before those in the ring */
+    enum progress reading; /* the result of the last read; READ_DONE if more snapshots follow */
     struct file_position next_run;
-    uint64_t low;       /* below this number, too little of the past is at hand */
-    struct error error; /* after which nothing more is read */
+    uint64_t low;       /* going to a snapshot below this number reloads the window */
+    struct error error; /* once this is set, nothing more is read */
 };
 
 /*
- * These return the number that the snapshot has in the ring, where all may have been replaced; or 0
- * if the ring is empty. They stop at either end of the recording.
+ * Both functions move the window, which may replace the whole ring. They return the wanted
+ * snapshot's new number, or 0 if the ring is empty. They stop at either end of the recording.
  */
 
 /* `number` may be one before the ring's oldest, or one after its newest. */
 uint64_t replay_window_go(struct replay_window *window, uint64_t number);
 
-/* To the first snapshot that ended then or later. */
+/* Goes to the first snapshot that ended at `time` or later. */
 uint64_t replay_window_go_to_time(struct replay_window *window, int64_t time);

@@ -45,50 +45,50 @@ void target_counts_add(struct target_counts *sum, const struct row *row, const s
     cpu_mask_add(&sum->cpus, &row->cpus);
 }
 
-static void clear(struct target_counts *work, const struct run *run)
+static void clear(struct target_counts *sum, const struct run *run)
 {
-    work->found = false;
-    work->cpus = (struct cpu_mask){0};
-    work->memory = MEMORY_ALL_UNKNOWN;
-    run_zero_counts(run, work->counts);
+    sum->found = false;
+    sum->cpus = (struct cpu_mask){0};
+    sum->memory = MEMORY_ALL_UNKNOWN;
+    run_zero_counts(run, sum->counts);
 }
 
 void target_sum(const struct target *target, const struct run *run, const struct snapshot *snapshot,
-                struct target_counts *work)
+                struct target_counts *sum)
 {
-    clear(work, run);
+    clear(sum, run);
     if (!target->entity) {
-        work->found = true;
-        memcpy(work->counts, snapshot->total, snapshot->events * sizeof snapshot->total[0]);
+        sum->found = true;
+        memcpy(sum->counts, snapshot->total, snapshot->events * sizeof snapshot->total[0]);
         return;
     }
     const struct row *own = own_row(target, snapshot);
     if (own)
-        work->memory = own->memory;
+        sum->memory = own->memory;
     if (target->subtree || grouping_is_sums(target->grouping)) {
         size_t cursor = 0;
         for (const struct row *row; (row = grouping_next_row(target->grouping, snapshot, &cursor));)
             if (target_has(target, row))
-                target_counts_add(work, row, run);
+                target_counts_add(sum, row, run);
     } else if (own) {
-        target_counts_add(work, own, run);
+        target_counts_add(sum, own, run);
     }
-    if (!work->found)
-        snapshot_zero_counts(snapshot, run, target->entity, work->counts);
+    if (!sum->found)
+        snapshot_zero_counts(snapshot, run, target->entity, sum->counts);
     if (target->subtree && snapshot_lacks_subtree(snapshot, target->entity))
-        counts_mark_partial(work->counts, snapshot->events);
+        counts_mark_partial(sum->counts, snapshot->events);
 }
 
 void target_sum_cached(const struct target *target, const struct run *run,
                        const struct snapshot *snapshot, const struct rows *sums,
-                       struct target_counts *work)
+                       struct target_counts *sum)
 {
-    const struct row *sum = rows_find(sums, target->entity->id);
-    clear(work, run);
-    if (sum)
-        target_counts_add(work, sum, run);
+    const struct row *group = rows_find(sums, target->entity->id);
+    clear(sum, run);
+    if (group)
+        target_counts_add(sum, group, run);
     else
-        snapshot_zero_counts(snapshot, run, target->entity, work->counts);
+        snapshot_zero_counts(snapshot, run, target->entity, sum->counts);
 }
 
 static bool has_exited(const struct target *target, const struct snapshot *snapshot)

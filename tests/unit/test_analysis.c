@@ -115,8 +115,8 @@ static struct comparison compare(uint64_t *seed, struct load before, struct load
         examine(&sides[i], &recording, &column.metric);
         recording_free(&recording);
     }
-    struct compared_target pairing = compare_prepare(sides, 0);
-    struct comparison comparison = compare_metric(&pairing, &column.metric);
+    struct compared_target compared = compare_prepare(sides, 0);
+    struct comparison comparison = compare_metric(&compared, &column.metric);
     forget(&sides[BEFORE]);
     forget(&sides[AFTER]);
     return comparison;

@@ -60,25 +60,25 @@ TEST(a_wall_clock_that_jumps_makes_no_gap)
 TEST(a_moment_stays_on_its_snapshot_until_the_ring_drops_that)
 {
     struct model model = new_model();
-    struct history_cursor moment = {0};
+    struct history_cursor cursor = {0};
     model.ring.max_span = 4 * SECOND;
     for (uint64_t i = 1; i <= 4; i++)
         fake_publish(&model, snapshot_at((int64_t)i, i));
-    history_cursor_go(&moment, &model, 2);
+    history_cursor_go(&cursor, &model, 2);
     model.ring.held = true;
     for (uint64_t i = 5; i <= 40; i++)
         fake_publish(&model, snapshot_at((int64_t)i, i));
-    assert_true(history_cursor_follow(&moment, &model, true));
-    const struct model *past = history_cursor_model(&moment, &model);
+    assert_true(history_cursor_follow(&cursor, &model, true));
+    const struct model *past = history_cursor_model(&cursor, &model);
     assert_int_equal(ring_at(&past->ring, 0)->time, 2 * SECOND);
     assert_count(past->totals->sum->total[FAKE_CLOCK], 30 * MILLISECOND, 0);
 
     model.ring.held = false;
     fake_publish(&model, snapshot_at(41, 1));
-    assert_true(history_cursor_follow(&moment, &model, false));
+    assert_true(history_cursor_follow(&cursor, &model, false));
     assert_int_equal(ring_at(&past->ring, 0)->time, 38 * SECOND);
-    history_cursor_go(&moment, &model, 41);
-    assert_ptr_equal(history_cursor_model(&moment, &model), &model);
+    history_cursor_go(&cursor, &model, 41);
+    assert_ptr_equal(history_cursor_model(&cursor, &model), &model);
     model_free(&model);
 }
 

@@ -1,0 +1,52 @@
+#include "model/query_result.h"
+
+#include <stdlib.h>
+
+#include "util/array.h"
+
+struct entry *result_add(struct result *result, const struct row *row, bool idle)
+{
+    result->entries = array_reserve(result->entries, &result->capacity, result->length + 1,
+                                    sizeof *result->entries);
+    result->entries[result->length] = (struct entry){.row = row, .idle = idle};
+    return &result->entries[result->length++];
+}
+
+bool result_lacks_subtree(const struct result *result, const struct entity *process)
+{
+    return snapshot_lacks_subtree(result->snapshot, process) ||
+           (result->totals && result->totals->pruned);
+}
+
+void result_sum(const struct result *result, const struct target *target, const struct run *run,
+                struct target_counts *sum)
+{
+    target_sum(target, run, result->snapshot, sum);
+    if (!result->totals || !target->entity)
+        return;
+    const struct row *dropped =
+        rows_find(&result->totals->dropped[target->grouping], target->entity->id);
+    if (dropped)
+        target_counts_add(sum, dropped, run);
+    if (target->subtree && result->totals->pruned)
+        counts_mark_partial(sum->counts, run->event_count);
+}
+
+void result_clear(struct result *result, size_t events)
+{
+    struct rows *lists[] = {&result->kept, &result->groups, &result->tree};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        rows_free(lists[i]);
+        lists[i]->events = events;
+    }
+    snapshot_release(result->idle);
+    result->idle = NULL;
+    result->length = result->ran = 0;
+}
+
+void result_free(struct result *result)
+{
+    result_clear(result, 0);
+    free(result->entries);
+    *result = (struct result){0};
+}

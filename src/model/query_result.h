@@ -1,0 +1,65 @@
+/* The rows that a query lists, in order, with their total. */
+#pragma once
+
+#include "metric/metric.h"
+#include "model/target.h"
+
+/* What a column holds for a row: a text, or if that is NULL, a value. */
+struct cell {
+    const char *text;
+    struct value value;
+};
+
+/* Where a row is in a tree. */
+struct branch {
+    uint64_t parent;   /* the parent's id, or 0 */
+    uint64_t going_on; /* a bit for each depth, up to 63, at which a sibling follows further down */
+    uint32_t depth;
+    bool has_children; /* its sum includes children, whether or not they are listed */
+    bool folded;
+    bool context; /* listed only because a descendant matches the filter */
+};
+
+struct entry {
+    const struct row *row;
+    bool idle;
+    struct cell key;
+    int tier;
+    struct branch branch;
+};
+
+/* All zeros is an empty result. A result points into the model, and is valid until that changes. */
+struct result {
+    const struct snapshot *snapshot; /* NULL before the first snapshot */
+    const struct totals *totals;     /* if `snapshot` is their sum; else NULL */
+    struct entry *entries;
+    size_t length;
+    size_t capacity;
+    enum grouping grouping;
+    size_t ran; /* how many rows ran, before the filter and the limit */
+
+    struct count total[EVENTS_MAX];        /* of the query's `within` */
+    struct count unattributed[EVENTS_MAX]; /* the total, less all rows */
+    /* `unattributed` is not zero, and no filter or limit applies */
+    bool shows_unattributed;
+
+    /* Storage for the rows that the snapshot does not have. */
+    struct snapshot *idle;
+    struct rows kept;   /* the row of the query's `keep` */
+    struct rows groups; /* the groups, or the members of one group */
+    struct rows tree;
+};
+
+/* Appends an entry that has only its row. */
+struct entry *result_add(struct result *result, const struct row *row, bool idle);
+
+/* What a target did in the result's interval or totals, whether or not the result lists it. */
+void result_sum(const struct result *result, const struct target *target, const struct run *run,
+                struct target_counts *sum);
+
+/* Whether the rows of a process's subtree may lack some of the subtree's work. */
+bool result_lacks_subtree(const struct result *result, const struct entity *process);
+
+/* Empties the result for a run with this many events, and keeps its memory. */
+void result_clear(struct result *result, size_t events);
+void result_free(struct result *result);

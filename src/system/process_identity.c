@@ -8,7 +8,7 @@ void identifier_init(struct identifier *identifier, struct procfs *proc, const s
                      struct names *names)
 {
     /* Start times come in hundredths of a second. Rounding to those makes runs agree. */
-    int64_t boot = clock_read(CLOCK_REALTIME) - clock_read(CLOCK_BOOTTIME);
+    int64_t boot = proc->clock(CLOCK_REALTIME) - proc->clock(CLOCK_BOOTTIME);
     *identifier = (struct identifier){proc, boot - boot % (10 * MILLISECOND), scope, names};
 }
 

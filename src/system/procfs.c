@@ -27,10 +27,7 @@ static bool shows_us(const struct procfs *proc)
 struct procfs *procfs_open(const char *root, struct error *error)
 {
     struct procfs *proc = xcalloc(1, sizeof *proc);
-    if (!proc) {
-        error_no_memory(error);
-        return NULL;
-    }
+    proc->clock = clock_read;
     proc->fd = open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (proc->fd >= 0 && shows_us(proc))
         return proc;
@@ -269,14 +266,19 @@ struct focused_memory procfs_focus(struct procfs *proc, pid_t pid)
                                    kilobytes.swap * 1024};
 }
 
-int64_t procfs_cpu_time(pid_t pid)
+int64_t procfs_read_cpu_time(const struct procfs *proc, pid_t pid)
 {
     /*
      * The kernel's id for the scheduler clock of a process. clock_getcpuclockid builds the same,
      * and spends a second system call on checking it.
      */
     enum { CPUCLOCK_SCHED = 2 };
-    return clock_read((clockid_t)(~(unsigned)pid << 3 | CPUCLOCK_SCHED));
+    return proc->clock((clockid_t)(~(unsigned)pid << 3 | CPUCLOCK_SCHED));
+}
+
+int64_t procfs_cpu_time(pid_t pid)
+{
+    return procfs_read_cpu_time(&(struct procfs){.clock = clock_read}, pid);
 }
 
 bool procfs_list(struct procfs *proc, pid_t pid, procfs_visitor *visit, void *context)

@@ -22,6 +22,7 @@ enum {
 struct procfs {
     int fd;
     struct error shortage;
+    int64_t (*clock)(clockid_t clock); /* clock_read, unless a test has its own /proc and times */
 };
 
 struct procfs_stat {
@@ -95,6 +96,7 @@ ssize_t procfs_read(struct procfs *proc, pid_t pid, pid_t tid, const char *name,
                     size_t size);
 
 /* The CPU time of a process and all the threads it ever had, or -1 if it is gone. Opens no file. */
+int64_t procfs_read_cpu_time(const struct procfs *proc, pid_t pid);
 int64_t procfs_cpu_time(pid_t pid);
 
 typedef void procfs_visitor(int number, void *context);

@@ -93,7 +93,7 @@ static struct proc_total total_in_proc(const struct task_context *ledger,
         const struct process *process = processes->items[i];
         if (!process->descendant || process->vanished ||
             map_get(ledger->processes, (uint64_t)process->pid) != process ||
-            procfs_cpu_time(process->pid) < 0)
+            procfs_read_cpu_time(ledger->proc, process->pid) < 0)
             continue;
         /* /proc rounds the CPU time of a process's children down to clock ticks. */
         bool added = process->exited && orphans_add_zombie(&total.usage, process->pid);

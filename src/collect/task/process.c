@@ -20,7 +20,7 @@ struct process *process_new(struct task_context *ledger, pid_t pid)
     if (!procfs_read_stat(ledger->proc, pid, 0, &found.stat) ||
         !procfs_read_owner(ledger->proc, pid, &found.owner))
         return NULL;
-    int64_t cpu_time = procfs_cpu_time(pid);
+    int64_t cpu_time = procfs_read_cpu_time(ledger->proc, pid);
     if (cpu_time < 0)
         return NULL;
     set_usage(&found, cpu_time);
@@ -146,9 +146,10 @@ static void list_threads(struct task_context *ledger, struct process *process)
     procfs_list(ledger->proc, process->pid, on_thread, &(struct listing){ledger, process});
 }
 
-void process_measure_lead(struct process *process)
+void process_measure_lead(const struct task_context *ledger, struct process *process)
 {
-    int64_t lead = procfs_cpu_time(process->pid) - (int64_t)process->now.values[USAGE_CPU_TIME];
+    int64_t lead = procfs_read_cpu_time(ledger->proc, process->pid) -
+                   (int64_t)process->now.values[USAGE_CPU_TIME];
     process->lead_now = MAX(lead, 0);
 }
 
@@ -161,7 +162,7 @@ static void observe_threads(struct task_context *ledger, struct process *process
         process_add_thread(ledger, process, process->pid);
     else if (living_threads(process) + process->stat.zombie != (size_t)process->stat.threads)
         list_threads(ledger, process);
-    process_measure_lead(process);
+    process_measure_lead(ledger, process);
 }
 
 void process_baseline(struct task_context *ledger, struct process *process)
@@ -270,7 +271,7 @@ void process_observe(struct task_context *ledger, struct process *process, enum 
     if (process->exited || process->leaving)
         return;
     int64_t seen = (int64_t)process->now.values[USAGE_CPU_TIME];
-    int64_t cpu_time = procfs_cpu_time(process->pid);
+    int64_t cpu_time = procfs_read_cpu_time(ledger->proc, process->pid);
     /* The clock lags for a process that has just woken, and a command's total has that work. */
     if (cpu_time == seen && cue == CUE_TICK && !process->stat.running && !process->descendant)
         return;
@@ -285,7 +286,7 @@ void process_observe(struct task_context *ledger, struct process *process, enum 
         return;
     }
     if (stat.zombie)
-        cpu_time = MAX(cpu_time, procfs_cpu_time(process->pid));
+        cpu_time = MAX(cpu_time, procfs_read_cpu_time(ledger->proc, process->pid));
     struct procfs_stat old_stat = process->stat;
     struct usage old_usage = process->now;
     process->stat = stat;

@@ -58,7 +58,7 @@ void process_begin(struct task_context *ledger, struct process *process);
 void process_baseline(struct task_context *ledger, struct process *process);
 
 /* Sets `lead_now`, after threads have been read. */
-void process_measure_lead(struct process *process);
+void process_measure_lead(const struct task_context *ledger, struct process *process);
 
 enum cue {
     CUE_TICK,   /* skip it if it did not run */

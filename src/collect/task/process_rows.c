@@ -41,7 +41,7 @@ static void read_counters(const struct task_context *ledger, struct process *pro
             continue;
         thread_read(ledger, thread);
         if (thread_follow_counter(ledger, thread))
-            process_measure_lead(process);
+            process_measure_lead(ledger, process);
         count_add(&all, thread->counted[EVENT_TASK_CLOCK]);
         process->stopped |= !process->inherited &&
                             fell_short(thread->counted[EVENT_TASK_CLOCK],

@@ -17,7 +17,7 @@ enum {
 
 static bool may_attach_newborn(struct table *table)
 {
-    int64_t now = clock_read(CLOCK_MONOTONIC);
+    int64_t now = table->ledger->proc->clock(CLOCK_MONOTONIC);
     double earned = clock_seconds(now - table->refilled) * ATTACHES_PER_SECOND;
     table->attaches = MIN(table->attaches + earned, (double)ATTACHES_AT_ONCE);
     table->refilled = now;
@@ -254,7 +254,8 @@ void table_sweep(struct table *table)
         /* A zombie stays, or a scan would take it for a new process. */
         bool newest = find(table, process->pid) == process;
         if (newest &&
-            !(process->exited && (process->vanished || procfs_cpu_time(process->pid) < 0))) {
+            !(process->exited &&
+              (process->vanished || procfs_read_cpu_time(table->ledger->proc, process->pid) < 0))) {
             table->processes.items[kept++] = process;
             continue;
         }

@@ -46,7 +46,7 @@ static void init_ledger(struct task_context *ledger, const struct collector_setu
         .exact_times = pmu_support_has_usage(machine, USAGE_WAIT_TIME),
         .watches_cgroups = setup->scope->cgroup_count > 0,
         .tick = 1,
-        .opened = clock_read(CLOCK_BOOTTIME),
+        .opened = setup->proc->clock(CLOCK_BOOTTIME),
     };
     for (size_t i = 0; i < setup->events->length; i++) {
         enum usage_field field = setup->events->events[i].usage;
@@ -109,7 +109,7 @@ static void catch_up(struct tally *tally, int64_t now, struct losses *lost)
                 now - tally->scanned > SCAN_PERIOD;
 
     /* The counts are read from here on, so this is where the interval ends. */
-    tally->head.began = clock_read(CLOCK_MONOTONIC);
+    tally->head.began = tally->ledger.proc->clock(CLOCK_MONOTONIC);
     table_observe(table, scan || table->scope->cgroup_count > 0);
     /* What was just read can have the work of threads that came and went in the meantime. */
     scan |= tally->connector && receive_changes(tally, lost);
@@ -198,7 +198,7 @@ static bool collect(struct collector *collector, const struct sampling_detail *d
     struct tally *tally = (struct tally *)collector;
     struct task_context *ledger = &tally->ledger;
     const struct list *processes = &tally->table.processes;
-    int64_t now = clock_read(CLOCK_BOOTTIME);
+    int64_t now = tally->ledger.proc->clock(CLOCK_BOOTTIME);
     ledger->detail.idle = detail->idle;
 
     if (tally->family)
@@ -246,7 +246,7 @@ static bool find_processes(struct tally *tally, int64_t interval, struct error *
     tally->table.found = 0;
     tally->newest_pid = procfs_newest_pid(tally->ledger.proc);
     tally->scanned = tally->ledger.opened;
-    tally->head.began = clock_read(CLOCK_MONOTONIC);
+    tally->head.began = tally->ledger.proc->clock(CLOCK_MONOTONIC);
     if (scope->command)
         return !tally->family || family_exclude_others(tally->family, &tally->table.processes) ||
                error_no_memory(error);

@@ -80,7 +80,7 @@ static struct count from_proc(const struct task_context *ledger, const struct th
     struct count count =
         usage_between(&thread->then, &thread->now, ledger->events->events[event].usage);
     if (ledger->events->events[event].usage == USAGE_WAIT_TIME && count.value > 0)
-        count = count_of_wait(count.value, clock_read(CLOCK_BOOTTIME) - ledger->opened);
+        count = count_of_wait(count.value, ledger->proc->clock(CLOCK_BOOTTIME) - ledger->opened);
     return thread->vanished ? count_partial(count) : count;
 }
 
@@ -137,7 +137,7 @@ static void catch_up(const struct task_context *ledger, struct thread *thread)
 {
     bool joined = read_both(ledger, thread);
     bool newborn = thread->then.values[USAGE_CPU_TIME] == 0;
-    bool late = clock_read(CLOCK_BOOTTIME) - ledger->opened > ledger->grace;
+    bool late = ledger->proc->clock(CLOCK_BOOTTIME) - ledger->opened > ledger->grace;
     bool missed = newborn || (late && thread_activity(thread) != ACTIVITY_IDLE);
     for (size_t i = 0; i < ledger->events->length; i++) {
         if (!plan_counts(&ledger->engine->plan, i))

@@ -3,7 +3,7 @@
 
 #include "app/options.h"
 #include "app/remote.h"
-#include "collect/engine.h"
+#include "collect/engine_select.h"
 #include "config/interval.h"
 #include "model/cumulative_counts.h"
 #include "util/text.h"

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "app/message.h"
-#include "collect/engine.h"
+#include "collect/engine_select.h"
 #include "config/interval.h"
 #include "model/cumulative_counts.h"
 #include "util/alloc.h"

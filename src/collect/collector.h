@@ -1,6 +1,6 @@
 /*
- * What the sampler asks of any engine: a snapshot for each interval. There are two kinds. The tally
- * keeps the books for counters on threads, or for none; the bpf engine has counters on CPUs.
+ * The interface between the sampler and the collectors, each of which fills in a part of every
+ * snapshot. To add a collector, define its collector_ops in a new file and name it in COLLECTORS.
  */
 #pragma once
 
@@ -8,6 +8,19 @@
 #include "data/snapshot.h"
 #include "system/name_lookup.h"
 #include "system/process_scope.h"
+
+/* The sampler opens and runs them in this order. Those that provide processes must come first. */
+#define COLLECTORS(X) \
+    X(bpf_collector)  \
+    X(task_collector) \
+    X(cpu_load_collector)
+
+/* The parts of a snapshot that several collectors can provide. Only the first of them is opened. */
+enum collector_part {
+    /* The rows of processes and threads, and the total. Their collector also times the interval. */
+    PROVIDES_PROCESSES = 1 << 0,
+    PROVIDES_CPUS = 1 << 1,
+};
 
 struct collector_setup {
     struct procfs *proc;
@@ -19,29 +32,40 @@ struct collector_setup {
     int64_t interval;
 };
 
-/* The head of each kind's own structure. */
+/* The first member of each collector's own structure. */
 struct collector {
-    int fd;        /* readable when `follow` has work, or -1 */
-    int64_t began; /* when the interval under way did, on the monotonic clock */
-    bool due;      /* `follow` has seen the run end, so the last interval should end now */
-    bool over;     /* the command, or the last process named by -p, has been reported as exited */
+    const struct collector_ops *ops; /* set by the sampler */
+    int fd;                          /* readable when handle_events has work, or -1 */
+
+    /* Only the collector that provides processes sets the rest. */
+    int64_t interval_start; /* of the current interval, on the monotonic clock */
+    bool wants_tick;        /* handle_events saw the run end, so the last interval should end now */
+    bool run_ended; /* the snapshot has the exit of the command, or of the last process of -p */
 };
 
 struct collector_ops {
-    /* The first interval begins when this returns. NULL on failure. */
+    const char *name;
+    unsigned provides; /* collector_part bits; 0 if no other collector has the same data */
+
+    /* Whether this run needs the collector, and can use it. NULL means always. */
+    bool (*is_wanted)(const struct collector_setup *setup);
+
+    /* Begins the first interval, or returns NULL. A collector that the build lacks has no `open`.
+     */
     struct collector *(*open)(const struct collector_setup *setup, struct run *run,
                               struct error *error);
     void (*close)(struct collector *collector);
 
-    /* Does what cannot wait for the end of the interval. */
-    bool (*follow)(struct collector *collector, struct error *error);
+    /* Does the work that cannot wait for the end of the interval. Needed only with an `fd`. */
+    bool (*handle_events)(struct collector *collector, struct error *error);
 
     /*
-     * Ends the interval, and fills in the rows, total, losses and census of the snapshot and of its
-     * idle part. The next interval is to last `next_duration`, and has `detail` in full.
+     * Ends the interval and adds to the snapshot, which already has what the earlier collectors
+     * provide. The next interval will last `next_duration`, and must have all of `detail`.
      */
     bool (*collect)(struct collector *collector, const struct sampling_detail *detail,
                     int64_t next_duration, struct snapshot *snapshot, struct error *error);
 };
 
-extern const struct collector_ops task_collector;
+#define DECLARE_COLLECTOR(name) extern const struct collector_ops name;
+COLLECTORS(DECLARE_COLLECTOR)

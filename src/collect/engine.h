@@ -1,28 +1,49 @@
-/* The engines, and the choice among them. */
+/*
+ * An engine is one way to open and read counters: bpf, papi, perf, or proc, which has none. This
+ * file has the interface that each implements, and starts and stops the one that was selected.
+ * All calls on an engine must come from one thread.
+ */
 #pragma once
 
 #include "collect/perf_event.h"
 #include "collect/pmu_support.h"
 #include "data/run_info.h"
 
-struct collector_ops;
 struct engine;
-struct counter; /* the plan's counters on one thread; each engine has its own */
+struct counter; /* all of the plan's counters on one thread; each engine defines its own */
+
+/* What a run needs of an engine. */
+struct engine_request {
+    const char *name; /* or "auto" */
+    const char *program;
+    const struct pmu_support *machine;
+    const struct event_set *events;
+    struct event_mask wanted;
+    bool wide;     /* the scope is the machine, a cgroup or a command, not chosen processes */
+    bool per_cpu;  /* the run needs to know on which CPU work was done */
+    pid_t command; /* the launched command, whose total takes counters of its own, or 0 */
+    size_t spare;  /* descriptors to leave for the rest of pmctop */
+};
 
 struct engine_ops {
     const char *name;
-    const struct collector_ops *collector;
+    bool counts_on_cpus;  /* its counters are on CPUs, so they see every user's processes */
+    bool needs_privilege; /* a lower perf_event_paranoid is not enough for it */
+    bool uses_papi;       /* PAPI must stay loaded, and cannot have one event in two groups */
 
-    /* Checks that the engine works here, and fills in its part of `engine`. */
+    /* Whether "auto" should try the engine for this request. NULL means always. */
+    bool (*suits)(const struct engine *engine, const struct engine_request *request);
+
+    /* Checks that the engine works here, and fills in its part of `engine`. NULL: no counters. */
     bool (*start)(struct engine *engine, struct procfs *proc, struct error *error);
-    void (*stop)(struct engine *engine);
+    void (*stop)(struct engine *engine); /* may be NULL */
 
-    /* The rest is for engines that put counters on threads. */
+    /* Only the engines that put counters on threads have the rest. */
 
     /* `flags` are perf_flags. Returns NULL with errno set: ESRCH, EACCES, EMFILE or another. */
     struct counter *(*attach)(struct engine *engine, pid_t tid, unsigned flags);
 
-    /* Gives each of the plan's slots what it counted since the last read. */
+    /* Sets each of the plan's slots to what it counted since the last read. */
     void (*read)(struct engine *engine, struct counter *counter, struct count *slots);
     void (*detach)(struct engine *engine, struct counter *counter);
 };
@@ -31,64 +52,43 @@ struct engine {
     const struct engine_ops *ops;
     struct pmu_support machine;
     const struct event_set *events;
-    struct event_mask countable; /* the events that it can put counters on */
-    struct event_mask wanted;    /* those that were asked for last */
-    bool stuck;                  /* it could not change over to those */
+    struct event_mask countable; /* the events for which the engine can open counters */
+    struct event_mask wanted;    /* the events that were asked for last */
+    bool stuck;                  /* the engine could not change over to `wanted` */
     struct plan plan;
-    size_t budget;             /* of descriptors */
-    bool short_of_descriptors; /* the limit on open files is what bounds its capacity */
+    size_t budget;             /* how many descriptors all counters together may take */
+    bool short_of_descriptors; /* the limit on open files is what bounds `capacity` */
     bool ran_out;              /* a thread has gone without counters, since all were taken */
-    char refusal[NOTICE_SIZE]; /* why the last engine that auto tried before it cannot work */
+    char refusal[NOTICE_SIZE]; /* why the engine that "auto" tried before this one cannot work */
     pid_t command;             /* as in the request */
-    int64_t opened;            /* since boot */
+    int64_t opened;            /* when the run began, since boot */
 
-    /* Set by the engine. */
-    size_t descriptors;   /* that one counter takes */
-    size_t capacity;      /* the most counters that it can hold; 0 if it puts none on threads */
-    bool follows_threads; /* attach takes PERF_THREADS */
-    bool pins;            /* its counters keep others off the PMU */
-    bool needs_restart;   /* it asks for engine_restart */
-    int64_t least_span;   /* the CPU time that it needs for an estimate, where events take turns */
+    /* The engine's own functions set the rest. */
+    size_t descriptors;   /* how many one struct counter takes */
+    size_t capacity;      /* the most threads that can have counters; 0 if it has no `attach` */
+    bool follows_threads; /* `attach` accepts PERF_THREADS */
+    bool pins;            /* its counters are pinned, and so keep others off the PMU */
+    bool needs_restart;   /* the engine asks for engine_restart */
+    int64_t min_cpu_time; /* the least CPU time from which it can estimate multiplexed events */
     void *state;
 };
 
-extern const struct engine_ops bpf_engine;
-extern const struct engine_ops papi_engine;
-extern const struct engine_ops perf_engine;
+/* Sets `plan` to one that counts the `wanted` events. */
+bool engine_make_plan(struct engine *engine, struct event_mask wanted, struct error *error);
 
-struct engine_request {
-    const char *name; /* or "auto" */
-    const char *program;
-    const struct pmu_support *machine;
-    const struct event_set *events;
-    struct event_mask wanted;
-    bool
-        wide; /* it counts the whole machine, a cgroup or a command, rather than chosen processes */
-    bool per_cpu;  /* it needs to know on which CPU work was done */
-    pid_t command; /* that was launched, or 0; its total takes counters of its own */
-    size_t spare;  /* descriptors to leave to others */
-};
+/* Starts the engine, and limits its capacity to the budget of descriptors. */
+bool engine_start(struct engine *engine, struct procfs *proc, struct error *error);
+void engine_stop(struct engine *engine);
 
-/*
- * Chooses and starts an engine, and describes it and the events in `run`.
- * This and all later calls on the engine must come from one thread.
- */
-bool engine_open(struct engine *engine, const struct engine_request *request, struct procfs *proc,
-                 struct run *run, struct error *error);
-void engine_close(struct engine *engine);
-
-/* Whether `wanted` has other events for it to count than it has now. */
+/* Whether `wanted` needs other counters than the plan has. */
 bool engine_must_replan(const struct engine *engine, struct event_mask wanted);
 
-/* Makes its plan that for other events. It keeps the old one if there is none. */
+/* Like engine_make_plan, but a failure keeps the old plan and sets `stuck`. */
 void engine_replan(struct engine *engine, struct event_mask wanted);
 
 /*
- * Stops and starts an engine that is worn, or must count other events. If it cannot count those, it
- * goes on with the old ones. All its counters must have been detached.
+ * Stops and starts an engine that asks for a restart, or must count other events. If the new events
+ * fail, the engine goes on with the old ones. All its counters must have been detached.
  */
 bool engine_restart(struct engine *engine, struct procfs *proc, struct event_mask wanted,
                     struct error *error);
-
-/* The name of each engine in turn, "auto" first. Returns NULL past the last. */
-const char *engine_name(size_t index);

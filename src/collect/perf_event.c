@@ -1,10 +1,12 @@
 #include "collect/perf_event.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "util/debug_log.h"
 #include "util/file.h"
 
 static int open_attr(struct perf_event_attr *attr, const struct perf_target *target, int leader)
@@ -14,8 +16,12 @@ static int open_attr(struct perf_event_attr *attr, const struct perf_target *tar
                         on_cpu ? (int)target->cpu : -1, leader, PERF_FLAG_FD_CLOEXEC);
 }
 
-/* On a hybrid CPU. An event of another kind of core keeps its place in the group, and counts 0. */
-static void aim_at_kind(struct perf_event_attr *attr, const struct encoding *encoding, uint32_t pmu)
+/*
+ * Aims an event at one kind of core of a hybrid CPU. An event that only another kind has becomes a
+ * dummy, which keeps its place in the group and counts 0.
+ */
+static void set_core_pmu(struct perf_event_attr *attr, const struct encoding *encoding,
+                         uint32_t pmu)
 {
     if (encoding->only_pmu && encoding->only_pmu != pmu) {
         attr->type = PERF_TYPE_SOFTWARE;
@@ -53,7 +59,7 @@ struct perf_event_attr perf_event_describe(const struct encoding *encoding,
         .exclude_guest = encoding->hardware,
     };
     if (target->pmu)
-        aim_at_kind(&attr, encoding, target->pmu);
+        set_core_pmu(&attr, encoding, target->pmu);
     return attr;
 }
 
@@ -66,10 +72,18 @@ int perf_event_open_in(const struct encoding *encoding, const struct perf_target
         attr.exclude_guest = 0;
         fd = open_attr(&attr, target, leader);
     }
+    /* Tasks end all the time, so ESRCH is no news. */
+    if (fd < 0 && errno != ESRCH)
+        debug_log("perf_event_open: type %u, config %#llx, tid %d, cpu %u, flags %#x: %s",
+                  attr.type, (unsigned long long)attr.config, target->tid, target->cpu,
+                  target->flags, strerror(errno));
     return fd;
 }
 
-/* A member that joins a running group may not count until the next switch: enable it when whole. */
+/*
+ * A counter that joins a running group may not count until the next context switch, so the group is
+ * enabled only when it is complete.
+ */
 bool perf_event_open_group(const struct slot *slots, size_t length,
                            const struct perf_target *target, int *fds)
 {
@@ -97,7 +111,7 @@ bool perf_event_add_group(int leader, size_t length, struct reading *sums)
     uint64_t words[VALUES + SLOTS_MAX];
     size_t size = (VALUES + length) * sizeof words[0];
     ssize_t got = read(leader, words, size);
-    /* ECHILD lasts for the moment in which a thread's inherited copy is built or taken apart. */
+    /* The read gives ECHILD while a thread's inherited copy is being built or taken apart. */
     for (int tries = 0; got < 0 && errno == ECHILD && tries < TRIES; tries++) {
         usleep(50);
         got = read(leader, words, size);
@@ -127,7 +141,7 @@ struct count reading_between(const struct reading *then, const struct reading *n
     /* A thousandth is the skew between reads, not multiplexing. */
     if (running >= enabled - enabled / 1000)
         return (struct count){.value = value};
-    /* A moment on the PMU says too little of a span that is many times as long. */
+    /* A very short time on the PMU says too little about a span that is many times as long. */
     if (running == 0 || (running < MILLISECOND / 10 && running < enabled / 20))
         return (struct count){.quality = QUALITY_NOT_SCHEDULED};
     double estimate = (double)value * (double)enabled / (double)running;

@@ -1,4 +1,4 @@
-/* The perf_event_open system call, and the arithmetic on what it reads. */
+/* Opens and reads counters with perf_event_open, and scales what they read. */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -11,8 +11,8 @@ enum { DESCRIPTORS_MAX = 16384 };
 
 enum perf_flag {
     PERF_KERNEL = 1 << 0,        /* count in the kernel too */
-    PERF_THREADS = 1 << 1,       /* add the threads that the task starts */
-    PERF_DESCENDANTS = 1 << 2,   /* add its threads and child processes */
+    PERF_THREADS = 1 << 1,       /* also count the threads that the task starts */
+    PERF_DESCENDANTS = 1 << 2,   /* also count its threads and child processes */
     PERF_ON_EXEC = 1 << 3,       /* start at the task's next exec */
     PERF_PINNED = 1 << 4,        /* for probes only: a pinned group starves other tools */
     PERF_SOFTWARE_ONLY = 1 << 5, /* leave out the hardware groups of the plan */
@@ -29,15 +29,15 @@ struct perf_target {
 /* A counter's running totals. */
 struct reading {
     uint64_t value;
-    uint64_t enabled; /* how long it should have counted */
-    uint64_t running; /* how long it did */
+    uint64_t enabled; /* how long the counter should have counted */
+    uint64_t running; /* how long it was really on the PMU */
 };
 
-/* What the kernel is asked for. */
+/* The attributes that perf_event_open gets. `leads` is true for a group's leader. */
 struct perf_event_attr perf_event_describe(const struct encoding *encoding,
                                            const struct perf_target *target, bool leads);
 
-/* Opens a counter in the group of `leader`, or with -1 a disabled leader. Sets errno on failure. */
+/* Opens a counter in the group of `leader`, or a disabled leader if that is -1. Sets errno. */
 int perf_event_open_in(const struct encoding *encoding, const struct perf_target *target,
                        int leader);
 

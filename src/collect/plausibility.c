@@ -1,12 +1,15 @@
 #include "collect/plausibility.h"
 
-/* For each nanosecond on a CPU: 100,000 to 100 billion a second. Real CPUs are far from both. */
-static const double rate_least = 1e-4;
-static const double rate_most = 100;
+/* Per nanosecond on a CPU: 100,000 to 100 billion a second. Real CPUs are far from both. */
+static const double rate_min = 1e-4;
+static const double rate_max = 100;
 
-/* The CPU time that a verdict takes. At user level, a long system call rightly counts nothing. */
-static const double evidence_least = 5.0 * MILLISECOND;
-static const double evidence_least_at_user_level = 100.0 * MILLISECOND;
+/*
+ * How much CPU time must add up before a rate is judged. Counting only at user level takes more,
+ * since a long system call then rightly counts nothing.
+ */
+static const double cpu_time_min = 5.0 * MILLISECOND;
+static const double cpu_time_min_at_user_level = 100.0 * MILLISECOND;
 
 /* Counters leave out a virtual machine's guest, and at user level the kernel. */
 static bool may_count_little(struct procfs *proc, const struct run *run, const struct row *row)
@@ -17,26 +20,26 @@ static bool may_count_little(struct procfs *proc, const struct run *run, const s
     return stat.runs_guest || (!run->kernel_level && !stat.mostly_at_user_level);
 }
 
-static void weigh(struct evidence *evidence, struct procfs *proc, const struct run *run,
-                  const struct rows *processes, size_t event)
+static void update_rate(struct event_rate *sums, struct procfs *proc, const struct run *run,
+                        const struct rows *processes, size_t event)
 {
     for (size_t i = 0; i < processes->length; i++) {
         const struct row *row = rows_at(processes, i);
         double cpu_time = (double)row->counts[EVENT_TASK_CLOCK].value;
         double count = (double)row->counts[event].value;
         if (row->counts[event].quality & (QUALITY_UNKNOWN | QUALITY_PARTIAL) ||
-            (count < rate_least * cpu_time && may_count_little(proc, run, row)))
+            (count < rate_min * cpu_time && may_count_little(proc, run, row)))
             continue;
-        evidence->cpu_time += cpu_time;
-        evidence->count += count;
+        sums->cpu_time += cpu_time;
+        sums->count += count;
     }
-    if (evidence->cpu_time < (run->kernel_level ? evidence_least : evidence_least_at_user_level))
+    if (sums->cpu_time < (run->kernel_level ? cpu_time_min : cpu_time_min_at_user_level))
         return;
-    double rate = evidence->count / evidence->cpu_time;
-    *evidence = (struct evidence){.broken = rate < rate_least || rate > rate_most};
+    double rate = sums->count / sums->cpu_time;
+    *sums = (struct event_rate){.implausible = rate < rate_min || rate > rate_max};
 }
 
-/* What did not run has a true 0. */
+/* A task that did not run has a true 0, which stays unmarked. */
 static void mark(struct count *counts, size_t event)
 {
     if (quality_known(counts[event].quality) && counts[EVENT_TASK_CLOCK].value > 0)
@@ -60,15 +63,15 @@ bool plausibility_check(struct plausibility *plausibility, struct procfs *proc,
     static const char *const names[PLAUSIBILITY_EVENTS] = {"cycles", "instructions"};
     bool any = false;
     for (size_t i = 0; i < PLAUSIBILITY_EVENTS; i++) {
-        struct evidence *evidence = &plausibility->events[i];
+        struct event_rate *sums = &plausibility->events[i];
         int event = run_find_event(run, names[i]);
-        /* If it is bound to one level, any rate can be right. */
+        /* If the event is bound to the user or the kernel level, any rate can be right. */
         if (event < 0 || events->events[event].terms[0].encoding.levels)
             continue;
-        weigh(evidence, proc, run, &snapshot->processes, (size_t)event);
-        if (evidence->broken)
+        update_rate(sums, proc, run, &snapshot->processes, (size_t)event);
+        if (sums->implausible)
             mark_all(snapshot, (size_t)event);
-        any |= evidence->broken;
+        any |= sums->implausible;
     }
     return any;
 }

@@ -6,16 +6,16 @@
 
 enum { PLAUSIBILITY_EVENTS = 2 };
 
-/* All zeros is one that has seen no snapshot. */
+/* All zeros is the state before the first snapshot. */
 struct plausibility {
-    struct evidence {
-        double cpu_time; /* since the last verdict */
+    struct event_rate {
+        double cpu_time; /* summed since the rate was last judged */
         double count;
-        bool broken;
+        bool implausible;
     } events[PLAUSIBILITY_EVENTS];
 };
 
-/* Marks all counts of an event that does not fit the CPU time. Returns whether there is one. */
+/* Marks all counts of each event that does not fit the CPU time. Returns whether any was. */
 bool plausibility_check(struct plausibility *plausibility, struct procfs *proc,
                         const struct event_set *events, const struct run *run,
                         struct snapshot *snapshot);

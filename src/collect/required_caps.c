@@ -16,7 +16,7 @@ static uint64_t find_least(const struct engine *engine, const struct run *run)
 {
     uint64_t least = engine->plan.slot_count > 0 ? CAPABILITY_BIT(CAP_PERFMON) : 0;
     /* The first of these turns the ids of cgroups into paths. */
-    if (engine->ops == &bpf_engine)
+    if (engine->ops->counts_on_cpus)
         least |=
             CAPABILITY_BIT(CAP_DAC_READ_SEARCH) |
             CAPABILITY_BIT(capability_is_effective(CAP_BPF) && capability_is_effective(CAP_PERFMON)

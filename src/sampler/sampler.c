@@ -11,14 +11,17 @@
 
 #include "sampler/snapshot_queue.h"
 #include "util/alloc.h"
+#include "util/debug_log.h"
 #include "util/file.h"
 
-/* The length of an interval that is cut short for a watcher: brief, yet long enough to mean
- * something. */
-#define GLANCE (100 * MILLISECOND)
+/* The length of an interval that `eager` cuts short: brief, yet long enough for useful counts. */
+#define SHORT_INTERVAL (100 * MILLISECOND)
 
-enum order { ORDER_GO_ON, ORDER_FINISH, ORDER_QUIT };
-enum wake { WAKE_TIMER, WAKE_CONTROL, WAKE_PROCESSES, WAKE_COMMAND, WAKE_KINDS };
+enum request { REQUEST_NONE, REQUEST_FINISH, REQUEST_QUIT };
+
+/* What woke the thread. The collector with index i has WAKE_COLLECTOR + i. */
+enum { WAKE_TIMER, WAKE_CONTROL, WAKE_COMMAND, WAKE_COLLECTOR };
+enum { WAKE_KINDS = WAKE_COLLECTOR + COLLECTORS_MAX };
 
 struct sampler {
     struct sampler_options options;
@@ -29,18 +32,18 @@ struct sampler {
     bool started;
     atomic_bool out_of_memory;
 
-    /* From the main thread, which then writes to `control`. */
+    /* The main thread sets these under the lock, and then writes to the eventfd `control`. */
     pthread_mutex_t lock;
     struct sampling_config wanted;
-    enum order order;
+    enum request request;
     int control;
 };
 
-/* What only the thread uses. */
+/* The state that only the sampler's thread uses. */
 struct loop {
-    struct source source;
-    struct sampling_config pace;
-    enum order order;
+    struct snapshot_builder builder;
+    struct sampling_config config;
+    enum request request;
     int epoll;
     int timer;
     int command; /* a pidfd; without one, the command's end is found at the next tick */
@@ -48,9 +51,9 @@ struct loop {
     uint64_t published;
 };
 
-static bool watch(const struct loop *loop, int fd, enum wake wake)
+static bool watch(const struct loop *loop, int fd, size_t wake)
 {
-    struct epoll_event event = {.events = EPOLLIN, .data.u32 = wake};
+    struct epoll_event event = {.events = EPOLLIN, .data.u64 = wake};
     return fd < 0 || epoll_ctl(loop->epoll, EPOLL_CTL_ADD, fd, &event) == 0;
 }
 
@@ -65,61 +68,67 @@ static bool open_loop(struct sampler *sampler, struct loop *loop, struct error *
 {
     const struct sampler_options *options = &sampler->options;
     pid_t command = options->source.scope->command;
-    /* These come first, so that the budget of descriptors allows for them. */
+    /* These descriptors are opened first, so that the engine's budget allows for them. */
     loop->epoll = epoll_create1(EPOLL_CLOEXEC);
     loop->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
     if (loop->epoll < 0 || loop->timer < 0)
         return error_system(error, "cannot create the sampler's timer");
     loop->command = command ? (int)syscall(SYS_pidfd_open, command, 0) : -1;
-    if (!source_open(&loop->source, &options->source, &loop->pace.detail, loop->pace.interval,
-                     &sampler->run, error))
+    if (!snapshot_builder_open(&loop->builder, &options->source, &loop->config.detail,
+                               loop->config.interval, &sampler->run, error))
         return false;
-    if (!watch(loop, loop->timer, WAKE_TIMER) || !watch(loop, sampler->control, WAKE_CONTROL) ||
-        !watch(loop, source_fd(&loop->source), WAKE_PROCESSES) ||
-        !watch(loop, loop->command, WAKE_COMMAND))
+    bool watching = watch(loop, loop->timer, WAKE_TIMER) &&
+                    watch(loop, sampler->control, WAKE_CONTROL) &&
+                    watch(loop, loop->command, WAKE_COMMAND);
+    for (size_t i = 0; watching && i < loop->builder.collector_count; i++)
+        watching = watch(loop, loop->builder.collectors[i]->fd, WAKE_COLLECTOR + i);
+    if (!watching)
         return error_system(error, "cannot set up the sampler's epoll");
-    int64_t first = options->eager ? MIN(GLANCE, loop->pace.interval) : loop->pace.interval;
-    set_due(loop, loop->source.began + first);
+    int64_t first =
+        options->eager ? MIN(SHORT_INTERVAL, loop->config.interval) : loop->config.interval;
+    set_due(loop, loop->builder.interval_start + first);
     return true;
 }
 
-static void take_orders(struct sampler *sampler, struct loop *loop)
+static void take_requests(struct sampler *sampler, struct loop *loop)
 {
     eventfd_t written;
     eventfd_read(sampler->control, &written);
-    struct sampling_config old = loop->pace;
+    struct sampling_config old = loop->config;
     pthread_mutex_lock(&sampler->lock);
-    loop->pace = sampler->wanted;
-    loop->order = sampler->order;
+    loop->config = sampler->wanted;
+    loop->request = sampler->request;
     pthread_mutex_unlock(&sampler->lock);
 
-    const struct sampling_detail *detail = &loop->pace.detail;
-    if (loop->pace.interval != old.interval)
-        set_due(loop, loop->source.began + loop->pace.interval);
+    const struct sampling_detail *detail = &loop->config.detail;
+    if (loop->config.interval != old.interval)
+        set_due(loop, loop->builder.interval_start + loop->config.interval);
     if (sampler->options.eager &&
         (!event_mask_is_subset(detail->events, old.detail.events) ||
          detail->idle > old.detail.idle || detail->threads > old.detail.threads ||
          (detail->focus && detail->focus != old.detail.focus)))
-        set_due(loop, MIN(loop->due, loop->source.began + GLANCE));
+        set_due(loop, MIN(loop->due, loop->builder.interval_start + SHORT_INTERVAL));
 }
 
 /* Ticks keep to their grid. After a stall they start anew, rather than catch up. */
 static void schedule(struct loop *loop)
 {
-    int64_t interval = loop->pace.interval;
-    bool on_time = loop->source.began - loop->due < interval / 2;
-    int64_t due = (on_time ? loop->due : loop->source.began) + interval;
-    set_due(loop, due);
+    int64_t interval = loop->config.interval;
+    int64_t delay = loop->builder.interval_start - loop->due;
+    bool on_time = delay < interval / 2;
+    if (!on_time)
+        debug_log("sampler: a tick came %.3f s late", clock_seconds(delay));
+    set_due(loop, (on_time ? loop->due : loop->builder.interval_start) + interval);
 }
 
 /* Returns false after the last snapshot, or a failure. */
 static bool tick(struct sampler *sampler, struct loop *loop, struct error *error)
 {
-    struct snapshot *snapshot =
-        source_collect(&loop->source, &loop->pace.detail, loop->pace.interval, error);
+    struct snapshot *snapshot = snapshot_builder_collect(&loop->builder, &loop->config.detail,
+                                                         loop->config.interval, error);
     if (!snapshot)
         return false;
-    bool last = loop->order == ORDER_FINISH || source_is_over(&loop->source);
+    bool last = loop->request == REQUEST_FINISH || loop->builder.run_ended;
     loop->published += snapshot_queue_post(&sampler->queue, snapshot, last);
     schedule(loop);
     return !last && (!sampler->options.iterations || loop->published < sampler->options.iterations);
@@ -136,19 +145,22 @@ static void run_loop(struct sampler *sampler, struct loop *loop, struct error *e
             return;
         }
         for (int i = 0; i < count; i++)
-            woken[events[i].data.u32] = true;
+            woken[events[i].data.u64] = true;
 
         if (woken[WAKE_CONTROL])
-            take_orders(sampler, loop);
-        if (loop->order == ORDER_QUIT)
+            take_requests(sampler, loop);
+        if (loop->request == REQUEST_QUIT)
             return;
-        if (woken[WAKE_PROCESSES] && !source_follow(&loop->source, error))
-            return;
-        bool ended = source_is_due(&loop->source);
+        struct snapshot_builder *builder = &loop->builder;
+        for (size_t i = 0; i < builder->collector_count; i++)
+            if (woken[WAKE_COLLECTOR + i] &&
+                !snapshot_builder_handle_events(builder, builder->collectors[i], error))
+                return;
         if (woken[WAKE_COMMAND])
             file_close(&loop->command);
         bool due = woken[WAKE_TIMER] && clock_read(CLOCK_MONOTONIC) >= loop->due;
-        if ((due || ended || woken[WAKE_COMMAND] || loop->order == ORDER_FINISH) &&
+        if ((due || builder->wants_tick || woken[WAKE_COMMAND] ||
+             loop->request == REQUEST_FINISH) &&
             !tick(sampler, loop, error))
             return;
     }
@@ -157,7 +169,7 @@ static void run_loop(struct sampler *sampler, struct loop *loop, struct error *e
 static void run_sampler(void *argument)
 {
     struct sampler *sampler = argument;
-    struct loop loop = {.pace = sampler->options.pace, .command = -1};
+    struct loop loop = {.config = sampler->options.pace, .command = -1};
     struct error error = {0};
     bool started = open_loop(sampler, &loop, &error);
     sampler->started = started;
@@ -167,13 +179,13 @@ static void run_sampler(void *argument)
         run_loop(sampler, &loop, &error);
     }
     snapshot_queue_close(&sampler->queue, &error);
-    source_close(&loop.source);
+    snapshot_builder_close(&loop.builder);
     file_close(&loop.command);
     file_close(&loop.timer);
     file_close(&loop.epoll);
 }
 
-/* The snapshots that are in the queue are still delivered, before the main thread ends pmctop. */
+/* If memory runs out, the queued snapshots are still delivered before pmctop ends. */
 static void *run_thread(void *argument)
 {
     struct sampler *sampler = argument;
@@ -215,10 +227,6 @@ static bool start_thread(struct sampler *sampler, struct error *error)
 struct sampler *sampler_start(const struct sampler_options *options, struct error *error)
 {
     struct sampler *sampler = xcalloc(1, sizeof *sampler);
-    if (!sampler) {
-        error_no_memory(error);
-        return NULL;
-    }
     sampler->options = *options;
     sampler->wanted = options->pace;
     sampler->control = -1;
@@ -230,32 +238,33 @@ struct sampler *sampler_start(const struct sampler_options *options, struct erro
     return NULL;
 }
 
-/* Either argument may leave things as they are: a NULL pace, or ORDER_GO_ON. */
-static void tell(struct sampler *sampler, const struct sampling_config *pace, enum order order)
+/* A NULL `config` keeps the configuration, and REQUEST_NONE keeps any earlier request. */
+static void send_request(struct sampler *sampler, const struct sampling_config *config,
+                         enum request request)
 {
     pthread_mutex_lock(&sampler->lock);
-    if (pace)
-        sampler->wanted = *pace;
-    sampler->order = MAX(sampler->order, order);
+    if (config)
+        sampler->wanted = *config;
+    sampler->request = MAX(sampler->request, request);
     pthread_mutex_unlock(&sampler->lock);
     eventfd_write(sampler->control, 1);
 }
 
-void sampler_configure(struct sampler *sampler, const struct sampling_config *pace)
+void sampler_configure(struct sampler *sampler, const struct sampling_config *config)
 {
-    tell(sampler, pace, ORDER_GO_ON);
+    send_request(sampler, config, REQUEST_NONE);
 }
 
 void sampler_finish(struct sampler *sampler)
 {
-    tell(sampler, NULL, ORDER_FINISH);
+    send_request(sampler, NULL, REQUEST_FINISH);
 }
 
 void sampler_free(struct sampler *sampler)
 {
     if (!sampler)
         return;
-    tell(sampler, NULL, ORDER_QUIT);
+    send_request(sampler, NULL, REQUEST_QUIT);
     pthread_join(sampler->thread, NULL);
     if (sampler->out_of_memory)
         out_of_memory();

@@ -10,10 +10,10 @@ struct sampling_config {
 };
 
 struct sampler_options {
-    struct source_options source; /* what it points to must outlive the sampler */
+    struct snapshot_builder_options source; /* what this points to must outlive the sampler */
     struct sampling_config pace;
     uint64_t iterations; /* 0 for no end */
-    bool eager; /* someone is watching: cut an interval short rather than keep them waiting */
+    bool eager;          /* a user is watching, so cut an interval short to show new data sooner */
 };
 
 struct sampler;
@@ -21,7 +21,7 @@ struct sampler;
 /* Returns once the first interval has begun, or NULL. The caller must have blocked its signals. */
 struct sampler *sampler_start(const struct sampler_options *options, struct error *error);
 
-/* Stops the thread at once, and frees all. */
+/* Stops the thread at once, and frees the sampler. */
 void sampler_free(struct sampler *sampler);
 
 const struct run *sampler_run(const struct sampler *sampler);
@@ -33,7 +33,7 @@ struct snapshot *sampler_take(struct sampler *sampler);
 /* Whether the last snapshot has been taken. If so, `error` is set: ERROR_NONE for a regular end. */
 bool sampler_is_done(struct sampler *sampler, struct error *error);
 
-void sampler_configure(struct sampler *sampler, const struct sampling_config *pace);
+void sampler_configure(struct sampler *sampler, const struct sampling_config *config);
 
-/* Asks for the interval under way to end now, and to be the last. */
+/* Asks for the current interval to end now, and to be the last. */
 void sampler_finish(struct sampler *sampler);

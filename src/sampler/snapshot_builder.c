@@ -2,16 +2,21 @@
 
 #include <unistd.h>
 
+#include "collect/engine_select.h"
 #include "collect/hints.h"
 #include "collect/required_caps.h"
 #include "util/capabilities.h"
+#include "util/debug_log.h"
+
+#define COLLECTOR_ADDRESS(name) &(name),
+static const struct collector_ops *const all_collectors[] = {COLLECTORS(COLLECTOR_ADDRESS)};
 
 /* The longest that a snapshot waits for the names of users and for command lines. */
-#define NAMES_PATIENCE (100 * MILLISECOND)
+#define NAMES_TIMEOUT (100 * MILLISECOND)
 
-/* A list from pgrep may name a process that has just ended, so one that is left is enough. */
-static bool check_pids(struct procfs *proc, const struct source_options *options, struct run *run,
-                       struct error *error)
+/* A list from pgrep may name a process that has just ended, so one living process is enough. */
+static bool check_pids(struct procfs *proc, const struct snapshot_builder_options *options,
+                       struct run *run, struct error *error)
 {
     const struct scope *scope = options->scope;
     size_t missing = 0;
@@ -26,9 +31,9 @@ static bool check_pids(struct procfs *proc, const struct source_options *options
 }
 
 /* Whether the scope can hold a process to which this user may not attach a counter. */
-static bool reaches_other_users(const struct source *source, const struct scope *scope)
+static bool reaches_other_users(const struct snapshot_builder *builder, const struct scope *scope)
 {
-    const struct pmu_support *machine = &source->engine.machine;
+    const struct pmu_support *machine = &builder->engine.machine;
     if (scope->command || (scope->uid_count == 1 && scope->uids[0] == geteuid()))
         return false;
     for (size_t i = 0; i < scope->pid_count; i++)
@@ -37,23 +42,44 @@ static bool reaches_other_users(const struct source *source, const struct scope 
     return scope->pid_count == 0 && pmu_support_denies(machine, 1);
 }
 
-static void advise(const struct source *source, const struct source_options *options,
-                   struct run *run)
+static void add_hints(const struct snapshot_builder *builder,
+                      const struct snapshot_builder_options *options, struct run *run)
 {
     const struct scope *scope = options->scope;
-    bool other_users = source->engine.ops != &bpf_engine && reaches_other_users(source, scope);
+    bool other_users = !builder->engine.ops->counts_on_cpus && reaches_other_users(builder, scope);
     struct limits limits = {
         .program = options->program,
-        .counters = source->engine.plan.slot_count > 0,
-        .engine_refusal = source->engine.refusal,
+        .counters = builder->engine.plan.slot_count > 0,
+        .engine_refusal = builder->engine.refusal,
         .other_users = other_users,
-        .hidepid = other_users && procfs_hides_processes(source->proc),
+        .hidepid = other_users && procfs_hides_processes(builder->proc),
     };
-    hint_on_run(&source->engine.machine, &limits, run);
-    hint_on_warnings(source->engine.capacity, source->engine.short_of_descriptors, run);
+    hint_on_run(&builder->engine.machine, &limits, run);
+    hint_on_warnings(builder->engine.capacity, builder->engine.short_of_descriptors, run);
 }
 
-static bool start(struct source *source, const struct source_options *options,
+static bool open_collectors(struct snapshot_builder *builder, const struct collector_setup *setup,
+                            struct run *run, struct error *error)
+{
+    unsigned provided = 0;
+    for (size_t i = 0; i < COUNT_OF(all_collectors); i++) {
+        const struct collector_ops *ops = all_collectors[i];
+        if (!ops->open || ops->provides & provided || (ops->is_wanted && !ops->is_wanted(setup)))
+            continue;
+        struct collector *collector = ops->open(setup, run, error);
+        debug_log("collector %s: %s", ops->name, collector ? "opened" : error->message);
+        if (!collector)
+            return false;
+        collector->ops = ops;
+        builder->collectors[builder->collector_count++] = collector;
+        provided |= ops->provides;
+    }
+    builder->interval_start = builder->collectors[0]->interval_start;
+    builder->own_time = clock_read(CLOCK_PROCESS_CPUTIME_ID);
+    return true;
+}
+
+static bool start(struct snapshot_builder *builder, const struct snapshot_builder_options *options,
                   const struct sampling_detail *detail, int64_t interval, struct run *run,
                   struct error *error)
 {
@@ -71,126 +97,114 @@ static bool start(struct source *source, const struct source_options *options,
         .wide = scope->command || !(scope->pid_count || scope->name_count || scope->uid_count),
         .per_cpu = options->per_cpu || scope->by_cpu,
         .command = scope->command,
-        .spare = options->spare + names_descriptors(source->names),
+        .spare = options->spare + names_descriptors(builder->names),
     };
-    source->engine_open = engine_open(&source->engine, &request, source->proc, run, error);
-    if (!source->engine_open)
+    builder->engine_started = engine_select(&builder->engine, &request, builder->proc, run, error);
+    if (!builder->engine_started)
         return false;
-    advise(source, options, run);
-    if (!check_pids(source->proc, options, run, error))
+    add_hints(builder, options, run);
+    if (!check_pids(builder->proc, options, run, error))
         return false;
 
-    struct collector_setup setup = {source->proc,   source->names, &source->engine, options->events,
-                                    options->scope, *detail,       interval};
-    source->collector = source->engine.ops->collector->open(&setup, run, error);
-    source->began = source->collector ? source->collector->began : 0;
-    source->own_time = clock_read(CLOCK_PROCESS_CPUTIME_ID);
-    source->reads_cpus = detail->cpus && !run->per_cpu;
-    return source->collector &&
-           (!source->reads_cpus || cpu_load_read(&source->cpu_load, source->proc, NULL) ||
-            error_no_memory(error));
+    struct collector_setup setup = {builder->proc,   builder->names, &builder->engine,
+                                    options->events, options->scope, *detail,
+                                    interval};
+    return open_collectors(builder, &setup, run, error);
 }
 
-bool source_open(struct source *source, const struct source_options *options,
-                 const struct sampling_detail *detail, int64_t interval, struct run *run,
-                 struct error *error)
+bool snapshot_builder_open(struct snapshot_builder *builder,
+                           const struct snapshot_builder_options *options,
+                           const struct sampling_detail *detail, int64_t interval, struct run *run,
+                           struct error *error)
 {
-    *source = (struct source){
+    *builder = (struct snapshot_builder){
         .proc = procfs_open(options->proc_root, error), .events = options->events, .run = run};
-    if (!source->proc)
+    if (!builder->proc)
         return false;
-    source->names = names_new(options->proc_root);
-    if (!source->names)
-        return error_no_memory(error);
-    bool started = start(source, options, detail, interval, run, error) &&
-                   capabilities_keep(required_caps_find(&source->engine, source->proc, run), error);
+    builder->names = names_new(options->proc_root);
+    bool started =
+        start(builder, options, detail, interval, run, error) &&
+        capabilities_keep(required_caps_find(&builder->engine, builder->proc, run), error);
     if (started)
-        names_start(source->names);
-    return procfs_check(source->proc, error) && started;
+        names_start(builder->names);
+    return procfs_check(builder->proc, error) && started;
 }
 
-void source_close(struct source *source)
+void snapshot_builder_close(struct snapshot_builder *builder)
 {
-    if (source->collector)
-        source->engine.ops->collector->close(source->collector);
-    if (source->engine_open)
-        engine_close(&source->engine);
-    names_free(source->names);
-    cpu_load_free(&source->cpu_load);
-    procfs_close(source->proc);
+    while (builder->collector_count > 0) {
+        struct collector *collector = builder->collectors[--builder->collector_count];
+        collector->ops->close(collector);
+    }
+    if (builder->engine_started)
+        engine_stop(&builder->engine);
+    names_free(builder->names);
+    procfs_close(builder->proc);
 }
 
-int source_fd(const struct source *source)
+bool snapshot_builder_handle_events(struct snapshot_builder *builder, struct collector *collector,
+                                    struct error *error)
 {
-    return source->collector->fd;
+    bool handled = collector->ops->handle_events(collector, error);
+    if (collector->ops->provides & PROVIDES_PROCESSES)
+        builder->wants_tick = collector->wants_tick;
+    names_start(builder->names);
+    return handled;
 }
 
-bool source_is_due(const struct source *source)
+static struct own_cost measure_cost(struct snapshot_builder *builder)
 {
-    return source->collector->due;
+    struct memory memory = procfs_memory(builder->proc, getpid(), &(struct procfs_stat){0}, false);
+    int64_t before = builder->own_time;
+    builder->own_time = clock_read(CLOCK_PROCESS_CPUTIME_ID);
+    return (struct own_cost){builder->own_time - before, memory.bytes[MEMORY_RSS]};
 }
 
-bool source_is_over(const struct source *source)
+static void note_warnings(struct snapshot_builder *builder, int64_t interval,
+                          struct snapshot *snapshot)
 {
-    return source->collector->over;
-}
-
-bool source_follow(struct source *source, struct error *error)
-{
-    bool sound = source->engine.ops->collector->follow(source->collector, error);
-    names_start(source->names);
-    return sound;
-}
-
-static struct own_cost measure_cost(struct source *source)
-{
-    struct memory memory = procfs_memory(source->proc, getpid(), &(struct procfs_stat){0}, false);
-    int64_t before = source->own_time;
-    source->own_time = clock_read(CLOCK_PROCESS_CPUTIME_ID);
-    return (struct own_cost){source->own_time - before, memory.bytes[MEMORY_RSS]};
-}
-
-static void note_warnings(struct source *source, int64_t interval, struct snapshot *snapshot)
-{
-    if (plausibility_check(&source->plausibility, source->proc, source->events, source->run,
+    if (plausibility_check(&builder->plausibility, builder->proc, builder->events, builder->run,
                            snapshot))
         snapshot->warnings |= 1U << WARNING_IMPLAUSIBLE;
-    if (source->engine.ran_out)
+    if (builder->engine.ran_out)
         snapshot->warnings |= 1U << WARNING_OUT_OF_COUNTERS;
-    if (interval < source->engine.least_span)
+    if (interval < builder->engine.min_cpu_time)
         snapshot->warnings |= 1U << WARNING_SHORT_INTERVAL;
-    snapshot->stuck = source->engine.stuck;
+    snapshot->stuck = builder->engine.stuck;
 }
 
-static bool fill(struct source *source, const struct sampling_detail *detail, int64_t next_duration,
-                 struct snapshot *snapshot, struct error *error)
+static bool fill(struct snapshot_builder *builder, const struct sampling_detail *detail,
+                 int64_t next_duration, struct snapshot *snapshot, struct error *error)
 {
     snapshot->time = clock_read(CLOCK_REALTIME);
-    if (!source->engine.ops->collector->collect(source->collector, detail, next_duration, snapshot,
-                                                error))
-        return false;
-    snapshot->duration = source->collector->began - source->began;
-    source->began = source->collector->began;
-    if (source->reads_cpus && !cpu_load_read(&source->cpu_load, source->proc, snapshot))
-        return error_no_memory(error);
+    for (size_t i = 0; i < builder->collector_count; i++) {
+        struct collector *collector = builder->collectors[i];
+        if (!collector->ops->collect(collector, detail, next_duration, snapshot, error))
+            return false;
+        if (collector->ops->provides & PROVIDES_PROCESSES) {
+            snapshot->duration = collector->interval_start - builder->interval_start;
+            builder->interval_start = collector->interval_start;
+            builder->run_ended = collector->run_ended;
+        }
+    }
     if (detail->focus)
-        snapshot->focus = procfs_focus(source->proc, detail->focus);
+        snapshot->focus = procfs_focus(builder->proc, detail->focus);
     /* The first snapshot has the most to look up, and may be the only one. */
-    int64_t patience = source->published ? MIN(next_duration / 2, NAMES_PATIENCE) : NAMES_PATIENCE;
-    source->published = true;
-    if (!names_fill_in(source->names, snapshot, patience))
-        return error_no_memory(error);
-    note_warnings(source, next_duration, snapshot);
+    int64_t timeout = builder->has_built ? MIN(next_duration / 2, NAMES_TIMEOUT) : NAMES_TIMEOUT;
+    builder->has_built = true;
+    names_fill_in(builder->names, snapshot, timeout);
+    note_warnings(builder, next_duration, snapshot);
     snapshot_seal(snapshot);
-    snapshot->cost = measure_cost(source);
-    return procfs_check(source->proc, error);
+    snapshot->cost = measure_cost(builder);
+    return procfs_check(builder->proc, error);
 }
 
-struct snapshot *source_collect(struct source *source, const struct sampling_detail *detail,
-                                int64_t next_duration, struct error *error)
+struct snapshot *snapshot_builder_collect(struct snapshot_builder *builder,
+                                          const struct sampling_detail *detail,
+                                          int64_t next_duration, struct error *error)
 {
-    struct snapshot *snapshot = snapshot_new_with_idle(source->events->length);
-    if (snapshot ? fill(source, detail, next_duration, snapshot, error) : error_no_memory(error))
+    struct snapshot *snapshot = snapshot_new_with_idle(builder->events->length);
+    if (fill(builder, detail, next_duration, snapshot, error))
         return snapshot;
     snapshot_release(snapshot);
     return NULL;

@@ -1,11 +1,16 @@
-/* Where snapshots come from: an engine and its collector, plus the times and pmctop's own cost. */
+/*
+ * Builds each snapshot: selects the engine, runs the collectors, and adds the times, the names, the
+ * warnings and pmctop's own cost. All calls on a builder must come from one thread.
+ */
 #pragma once
 
 #include "collect/collector.h"
 #include "collect/plausibility.h"
-#include "system/cpu_load.h"
 
-struct source_options {
+#define COUNT_COLLECTOR(name) COLLECTOR_INDEX_##name,
+enum { COLLECTORS(COUNT_COLLECTOR) COLLECTORS_MAX };
+
+struct snapshot_builder_options {
     const char *proc_root;
     const char *engine;
     const char *program; /* how the user started pmctop, for advice */
@@ -17,37 +22,38 @@ struct source_options {
     size_t spare; /* descriptors that counters must leave to the main thread */
 };
 
-struct source {
+struct snapshot_builder {
     struct procfs *proc;
     struct names *names;
-    bool published; /* a snapshot has been made */
+    bool has_built; /* the first snapshot is done */
     struct engine engine;
-    bool engine_open;
-    struct collector *collector;
-    bool reads_cpus; /* from /proc, since the engine has no rows for them */
-    struct cpu_load cpu_load;
+    bool engine_started;
+    struct collector *collectors[COLLECTORS_MAX]; /* the first one provides the processes */
+    size_t collector_count;
+    bool wants_tick; /* these two are copied from the first collector */
+    bool run_ended;
     struct plausibility plausibility;
     const struct event_set *events;
     const struct run *run;
-    int64_t began;    /* when the interval under way did, on the monotonic clock */
-    int64_t own_time; /* pmctop's CPU time then */
+    int64_t interval_start; /* of the current interval, on the monotonic clock */
+    int64_t own_time;       /* pmctop's own CPU time at that start */
 };
 
 /*
- * Fills in `run`. All calls on a source come from one thread, which this leaves with only the
- * capabilities that counting needs. Close it after a failure too.
+ * Fills in `run`, and leaves the calling thread with only the capabilities that counting needs.
+ * Close the builder after a failure too.
  */
-bool source_open(struct source *source, const struct source_options *options,
-                 const struct sampling_detail *detail, int64_t interval, struct run *run,
-                 struct error *error);
-void source_close(struct source *source);
+bool snapshot_builder_open(struct snapshot_builder *builder,
+                           const struct snapshot_builder_options *options,
+                           const struct sampling_detail *detail, int64_t interval, struct run *run,
+                           struct error *error);
+void snapshot_builder_close(struct snapshot_builder *builder);
 
-/* These are the fields and the `follow` of struct collector. */
-int source_fd(const struct source *source);
-bool source_is_due(const struct source *source);
-bool source_is_over(const struct source *source);
-bool source_follow(struct source *source, struct error *error);
+/* Call it when the `fd` of one of the collectors is readable. */
+bool snapshot_builder_handle_events(struct snapshot_builder *builder, struct collector *collector,
+                                    struct error *error);
 
-/* Ends the interval. Returns NULL on failure. See collector_ops. */
-struct snapshot *source_collect(struct source *source, const struct sampling_detail *detail,
-                                int64_t next_duration, struct error *error);
+/* Ends the interval and returns its snapshot, or NULL on failure. See collector_ops.collect. */
+struct snapshot *snapshot_builder_collect(struct snapshot_builder *builder,
+                                          const struct sampling_detail *detail,
+                                          int64_t next_duration, struct error *error);

@@ -1,7 +1,9 @@
 #include "sampler/snapshot_queue.h"
 
 #include <sys/eventfd.h>
-#include <unistd.h>
+
+#include "util/debug_log.h"
+#include "util/file.h"
 
 bool snapshot_queue_init(struct snapshot_queue *queue, struct error *error)
 {
@@ -14,8 +16,7 @@ void snapshot_queue_destroy(struct snapshot_queue *queue)
 {
     for (struct snapshot *snapshot; (snapshot = snapshot_queue_take(queue));)
         snapshot_release(snapshot);
-    if (queue->fd >= 0)
-        close(queue->fd);
+    file_close(&queue->fd);
 }
 
 static struct snapshot **place(struct snapshot_queue *queue, size_t index)
@@ -27,8 +28,8 @@ bool snapshot_queue_post(struct snapshot_queue *queue, struct snapshot *snapshot
 {
     size_t bytes = snapshot_bytes(snapshot);
     pthread_mutex_lock(&queue->lock);
-    bool room = last || (queue->length < QUEUE_SNAPSHOTS_MAX && queue->bytes < QUEUE_BYTES_MAX);
-    if (room) {
+    bool accepted = last || (queue->length < QUEUE_SNAPSHOTS_MAX && queue->bytes < QUEUE_BYTES_MAX);
+    if (accepted) {
         losses_add(&snapshot->lost, &queue->dropped);
         queue->dropped = (struct losses){0};
         *place(queue, queue->length++) = snapshot;
@@ -39,9 +40,11 @@ bool snapshot_queue_post(struct snapshot_queue *queue, struct snapshot *snapshot
         queue->dropped.snapshots++;
     }
     pthread_mutex_unlock(&queue->lock);
-    if (!room)
+    if (!accepted) {
+        debug_log("a snapshot was dropped, because its queue is full");
         snapshot_release(snapshot);
-    return room;
+    }
+    return accepted;
 }
 
 void snapshot_queue_close(struct snapshot_queue *queue, const struct error *error)

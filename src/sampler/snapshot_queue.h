@@ -1,4 +1,4 @@
-/* Carries snapshots from the sampler's thread to the main one. Posting never waits. */
+/* A bounded queue that carries snapshots from one thread to another. Posting never waits. */
 #pragma once
 
 #include <pthread.h>
@@ -25,16 +25,16 @@ bool snapshot_queue_init(struct snapshot_queue *queue, struct error *error);
 void snapshot_queue_destroy(struct snapshot_queue *queue);
 
 /*
- * Takes over the snapshot. A full queue drops it, returns false and tells of that in the next one
- * that it accepts; but there is always room for the `last`.
+ * Takes ownership of the snapshot. A full queue drops it and returns false, and the next snapshot
+ * that is accepted reports the loss. The `last` snapshot is always accepted.
  */
 bool snapshot_queue_post(struct snapshot_queue *queue, struct snapshot *snapshot, bool last);
 
-/* No more snapshots will come. `error` says why, if it was a failure. */
+/* Says that no more snapshots will come. `error` says why, if it was a failure. */
 void snapshot_queue_close(struct snapshot_queue *queue, const struct error *error);
 
 /* The oldest snapshot, or NULL. */
 struct snapshot *snapshot_queue_take(struct snapshot_queue *queue);
 
-/* Whether it is closed and empty. If so, sets `error` to what snapshot_queue_close was given. */
+/* Whether the queue is closed and empty. If so, sets `error` to what it was closed with. */
 bool snapshot_queue_is_done(struct snapshot_queue *queue, struct error *error);

@@ -15,7 +15,7 @@
 
 enum { PATHS_MAX = 4096 };
 
-/* Where systemd and the container runtimes mount them; the longest first. */
+/* Where systemd and the container runtimes mount hierarchies, with the longest paths first. */
 static const char *const mounts[] = {"/sys/fs/cgroup/unified", "/sys/fs/cgroup/systemd",
                                      "/sys/fs/cgroup/cpu", "/sys/fs/cgroup"};
 
@@ -31,7 +31,7 @@ void cgroups_init(struct cgroups *cgroups)
     for (size_t i = 0; i < COUNT_OF(mounts); i++)
         if (type_of(mounts[i]) == CGROUP2_SUPER_MAGIC)
             text_copy(cgroups->mount, sizeof cgroups->mount, mounts[i]);
-    cgroups->has_older = type_of("/sys/fs/cgroup") != CGROUP2_SUPER_MAGIC;
+    cgroups->has_v1 = type_of("/sys/fs/cgroup") != CGROUP2_SUPER_MAGIC;
     if (cgroups->mount[0])
         cgroups->root = open(cgroups->mount, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
@@ -83,10 +83,7 @@ const char *cgroups_path(struct cgroups *cgroups, uint64_t id)
         if (cgroups->paths.length == PATHS_MAX)
             map_free(&cgroups->paths, free);
         path = xstrdup(found);
-        if (path && !map_put(&cgroups->paths, id, path)) {
-            free(path);
-            return NULL;
-        }
+        map_put(&cgroups->paths, id, path);
     }
     return path;
 }

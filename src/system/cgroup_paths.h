@@ -1,4 +1,4 @@
-/* The paths of cgroups, from the ids by which the kernel knows them. */
+/* Finds the paths of cgroups from the ids by which the kernel knows them. */
 #pragma once
 
 #include "util/hash_map.h"
@@ -6,19 +6,19 @@
 struct cgroups {
     int root; /* the mount of the unified hierarchy, or -1 */
     char mount[64];
-    bool has_older; /* hierarchies of version 1 are in use beside it, or in its place */
+    bool has_v1; /* hierarchies of version 1 are in use, with or without the unified one */
     struct map paths;
 };
 
 void cgroups_init(struct cgroups *cgroups);
 
-/* If only an older hierarchy has this path, ids tell nothing from here on. */
+/* Turns off the lookup of ids if the unified hierarchy does not have this path. */
 void cgroups_require(struct cgroups *cgroups, const char *path);
 void cgroups_free(struct cgroups *cgroups);
 
 /*
- * Valid until the next call. Empty if the cgroup is gone. NULL if there is no unified hierarchy,
- * or without CAP_DAC_READ_SEARCH.
+ * The path of a cgroup, valid until the next call. It is empty if the cgroup is gone, and NULL
+ * without a unified hierarchy or without CAP_DAC_READ_SEARCH.
  */
 const char *cgroups_path(struct cgroups *cgroups, uint64_t id);
 

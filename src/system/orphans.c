@@ -1,11 +1,11 @@
 #include "system/orphans.h"
 
-#include "util/alloc.h"
-
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "util/alloc.h"
 
 static uint64_t nanoseconds_of(struct timeval time)
 {
@@ -65,7 +65,8 @@ static void add_unrelated(void *context)
     map_put(&exclusion->orphans->unrelated, (uint64_t)exclusion->pid, exclusion->orphans);
 }
 
-bool orphans_exclude(struct orphans *orphans, pid_t pid)
+/* The lock must be released even if memory runs out, since the main thread takes it too. */
+void orphans_exclude(struct orphans *orphans, pid_t pid)
 {
     struct exclusion exclusion = {orphans, pid};
     pthread_mutex_lock(&orphans->lock);
@@ -73,5 +74,4 @@ bool orphans_exclude(struct orphans *orphans, pid_t pid)
     pthread_mutex_unlock(&orphans->lock);
     if (!added)
         out_of_memory();
-    return true;
 }

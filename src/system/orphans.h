@@ -1,4 +1,4 @@
-/* The descendants of a launched command whose parents died first, and who became pmctop's own. */
+/* Reaps the orphans of a launched command, which pmctop adopts, and adds up their usage. */
 #pragma once
 
 #include <pthread.h>
@@ -7,18 +7,18 @@
 #include "data/task_usage.h"
 #include "util/hash_map.h"
 
-/* One thread reaps them and another counts them, so the lock guards the other fields. */
+/* One thread reaps the orphans and another counts them, so the lock guards the other fields. */
 struct orphans {
     pthread_mutex_t lock;
     struct usage reaped; /* their CPU time and faults, with those of the children they waited for */
     struct map unrelated; /* by PID: children that pmctop had before the command, to leave out */
 };
 
-/* Collects the children that have exited, but for `spared`, whose zombie can hide others. */
+/* Reaps the children that have exited, except `spared`, whose zombie can hide later ones. */
 void orphans_reap(struct orphans *orphans, pid_t spared);
 
 /* If `pid` is a zombie child of pmctop, adds its usage and that of the children it waited for. */
 bool orphans_add_zombie(struct usage *sum, pid_t pid);
 
-/* Before the command runs: leaves this child out of the usage. Returns false without memory. */
-bool orphans_exclude(struct orphans *orphans, pid_t pid);
+/* Leaves this child out of the usage. Call it before the command runs. */
+void orphans_exclude(struct orphans *orphans, pid_t pid);

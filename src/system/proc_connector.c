@@ -19,10 +19,10 @@ enum {
     SOCKET_BUFFER = 4 << 20, /* about 10,000 messages; it takes memory only while they wait */
     MESSAGE_BUFFER = 1024,
     RENAMERS_KEPT = 64,
-    REPEATS_PER_SECOND = 200, /* new names of tasks that have just had one */
+    REPEATS_PER_SECOND = 200, /* the most renames of tasks that were just renamed */
 };
 
-/* The kernel answers while it handles the request, so this only passes where it never will. */
+/* The kernel answers while it handles the request, so a timeout means that it never will. */
 #define ANSWER_TIMEOUT (20 * MILLISECOND)
 
 /* The values of proc_event.what. Linux 6.6 moved their enum, and C cannot name both. */
@@ -39,9 +39,10 @@ struct connector {
     uint32_t drops; /* the socket's count, when last asked */
     bool overflowed;
 
-    pid_t renamers[RENAMERS_KEPT]; /* recent ones, each at the remainder of its tid */
+    pid_t renamers[RENAMERS_KEPT]; /* tasks that were renamed recently, indexed by tid modulo the
+                                      size */
     int64_t second_began;
-    unsigned repeats; /* since then */
+    unsigned repeats; /* repeated renames in the current second */
     bool was_muted;
 };
 
@@ -101,8 +102,9 @@ static bool is_muted(const struct connector *connector)
              NLMSG_HDRLEN + sizeof(struct cn_msg) + offsetof(struct proc_event, field))
 
 /*
- * A flood of renames would fill the socket and cost a whole CPU, so the kernel drops them for us:
- * always those of threads, which nothing waits for, and while muted those of processes too.
+ * A flood of renames would fill the socket and cost a whole CPU, so a socket filter drops them in
+ * the kernel: always those of threads, which nothing waits for, and while muted those of processes
+ * too.
  */
 static void filter_renames(const struct connector *connector)
 {
@@ -213,13 +215,8 @@ static void await_answer(struct connector *connector)
 
 struct connector *connector_open(change_handler *handler, void *context, struct error *error)
 {
-    struct connector *connector = xcalloc(1, sizeof *connector);
-    struct nl_sock *socket = connector ? nl_socket_alloc() : NULL;
-    if (!socket) {
-        free(connector);
-        error_no_memory(error);
-        return NULL;
-    }
+    struct connector *connector = xmalloc(sizeof *connector);
+    struct nl_sock *socket = xnonnull(nl_socket_alloc());
     *connector = (struct connector){socket, handler, context, .request = (uint32_t)gettid()};
 
     int status = subscribe(connector);

@@ -27,7 +27,7 @@ typedef void change_handler(const struct change *change, void *context);
 
 struct connector;
 
-/* Subscribes. Returns NULL where the kernel refuses, or does not answer. */
+/* Subscribes to the messages. Returns NULL if the kernel refuses, or does not answer. */
 struct connector *connector_open(change_handler *handler, void *context, struct error *error);
 void connector_close(struct connector *connector);
 
@@ -41,8 +41,8 @@ int connector_fd(const struct connector *connector);
 bool connector_receive(struct connector *connector, int64_t duration);
 
 /*
- * Whether new names went unreported since the last call. They do for a second at a time, when a
- * process renames itself over and over.
+ * Whether renames were filtered out since the last call. That happens for a second at a time, when
+ * a process renames itself over and over.
  */
 bool connector_take_muted(struct connector *connector);
 

@@ -4,19 +4,19 @@
 
 #include "util/clock.h"
 
-void identifier_init(struct identifier *identifier, struct procfs *proc, const struct scope *scope,
-                     struct names *names)
+void identity_init(struct identity_reader *identity, struct procfs *proc, const struct scope *scope,
+                   struct names *names)
 {
-    /* Start times come in hundredths of a second. Rounding to those makes runs agree. */
+    /* Start times come in hundredths of a second. Rounding the boot time alike makes runs agree. */
     int64_t boot = proc->clock(CLOCK_REALTIME) - proc->clock(CLOCK_BOOTTIME);
-    *identifier = (struct identifier){proc, boot - boot % (10 * MILLISECOND), scope, names};
+    *identity = (struct identity_reader){proc, boot - boot % (10 * MILLISECOND), scope, names, 0};
 }
 
 const char *identity_parse_cgroup(char *text, const struct scope *scope)
 {
-    /* The unified hierarchy, unless the machine leaves it empty and uses the older ones. */
+    /* The unified hierarchy wins, unless the machine leaves it empty and uses version 1. */
     const char *unified = "";
-    const char *older = NULL;
+    const char *v1_path = NULL;
     for (char *line; (line = strsep(&text, "\n"));) {
         char *controllers = strchr(line, ':');
         char *path = controllers ? strchr(controllers + 1, ':') : NULL;
@@ -26,41 +26,39 @@ const char *identity_parse_cgroup(char *text, const struct scope *scope)
             return path + 1;
         if (path == controllers + 1)
             unified = path + 1;
-        else if (strcmp(path + 1, "/") != 0 && (!older || strstr(line, ":name=systemd:")))
-            older = path + 1;
+        else if (strcmp(path + 1, "/") != 0 && (!v1_path || strstr(line, ":name=systemd:")))
+            v1_path = path + 1;
     }
-    return older && strlen(unified) <= 1 ? older : unified;
+    return v1_path && strlen(unified) <= 1 ? v1_path : unified;
 }
 
 /* Hierarchies of version 1 show every exiting task as in their root. */
-const char *identify_cgroup(const struct identifier *identifier, pid_t pid,
-                            char text[IDENTITY_TEXT_SIZE])
+const char *identity_read_cgroup(const struct identity_reader *identity, pid_t pid,
+                                 char text[IDENTITY_TEXT_SIZE])
 {
-    procfs_read(identifier->proc, pid, 0, "cgroup", text, IDENTITY_TEXT_SIZE);
-    bool has_older = *text && *text != '0';
-    const char *path = identity_parse_cgroup(text, identifier->scope);
+    procfs_read(identity->proc, pid, 0, "cgroup", text, IDENTITY_TEXT_SIZE);
+    bool has_v1 = *text && *text != '0';
+    const char *path = identity_parse_cgroup(text, identity->scope);
     struct procfs_stat after;
-    bool hidden = has_older && strcmp(path, "/") == 0 &&
-                  (!procfs_read_stat(identifier->proc, pid, 0, &after) || after.exiting);
+    bool hidden = has_v1 && strcmp(path, "/") == 0 &&
+                  (!procfs_read_stat(identity->proc, pid, 0, &after) || after.exiting);
     return hidden ? "" : path;
 }
 
-struct entity *identifier_make_task(const struct identifier *identifier, struct entity now,
+struct entity *identity_make_entity(const struct identity_reader *identity, struct entity now,
                                     struct entity *previous, bool alive)
 {
     now.cmdline = now.user = "";
-    now.outside = !scope_admits(identifier->scope, now.name, now.uid, now.cgroup);
-    struct entity *task = previous && entity_equal(&now, previous) ? entity_retain(previous)
-                                                                   : entity_new_process(&now);
-    if (!task || names_request(identifier->names, task, previous, alive))
-        return task;
-    entity_release(task);
-    return NULL;
+    now.outside = !scope_admits(identity->scope, now.name, now.uid, now.cgroup);
+    struct entity *entity = previous && entity_equal(&now, previous) ? entity_retain(previous)
+                                                                     : entity_new_process(&now);
+    names_request(identity->names, entity, previous, alive);
+    return entity;
 }
 
-struct entity *identify_process(struct identifier *identifier, uint64_t id, pid_t pid, uid_t uid,
-                                const struct procfs_stat *stat, struct entity *previous,
-                                struct entity *parent)
+static struct entity *read_process(struct identity_reader *identity, uint64_t id, pid_t pid,
+                                   uid_t uid, const struct procfs_stat *stat,
+                                   struct entity *previous, struct entity *parent)
 {
     char cgroups[IDENTITY_TEXT_SIZE];
     struct entity now = {
@@ -69,26 +67,45 @@ struct entity *identify_process(struct identifier *identifier, uint64_t id, pid_
         .tid = pid,
         .ppid = stat->ppid,
         .uid = uid,
-        .start_time = identifier->boot_time + stat->start,
+        .start_time = identity->boot_time + stat->start,
         .name = stat->name,
-        .cgroup = identify_cgroup(identifier, pid, cgroups),
+        .cgroup = identity_read_cgroup(identity, pid, cgroups),
         .parent = parent,
     };
     if (previous && (!*now.cgroup || stat->zombie))
         now.cgroup = previous->cgroup;
-    return identifier_make_task(identifier, now, previous, !stat->kernel_thread);
+    return identity_make_entity(identity, now, previous, !stat->kernel_thread);
 }
 
-struct entity *identify_parent(struct identifier *identifier, pid_t ppid, int64_t start,
-                               struct entity *known, const struct entity *previous)
+struct entity *identity_of_parent(struct identity_reader *identity, pid_t ppid, int64_t start,
+                                  struct entity *known, const struct entity *previous)
 {
-    if (known && known->start_time <= identifier->boot_time + start)
+    if (known && known->start_time <= identity->boot_time + start)
         return entity_retain(known);
     struct entity *old = previous && previous->ppid == ppid ? previous->parent : NULL;
     struct procfs_stat stat;
     struct procfs_owner owner;
-    if (ppid > 0 && procfs_read_stat(identifier->proc, ppid, 0, &stat) && stat.start <= start &&
-        procfs_read_owner(identifier->proc, ppid, &owner))
-        return identify_process(identifier, 0, ppid, owner.uid, &stat, old, NULL);
+    if (ppid > 0 && procfs_read_stat(identity->proc, ppid, 0, &stat) && stat.start <= start &&
+        procfs_read_owner(identity->proc, ppid, &owner))
+        return read_process(identity, 0, ppid, owner.uid, &stat, old, NULL);
     return old ? entity_retain(old) : NULL;
+}
+
+struct entity *identity_of_process(struct identity_reader *identity, uint64_t id, pid_t pid,
+                                   uid_t uid, const struct procfs_stat *stat,
+                                   struct entity *previous, struct entity *known_parent)
+{
+    struct entity *parent =
+        identity_of_parent(identity, stat->ppid, stat->start, known_parent, previous);
+    struct entity *entity = read_process(identity, id, pid, uid, stat, previous, parent);
+    entity_release(parent);
+    return entity;
+}
+
+struct entity *identity_update_thread(const struct identity_reader *identity,
+                                      struct entity **thread, struct entity *process, uint64_t id,
+                                      pid_t tid, int64_t start, const char *name)
+{
+    return entity_update_thread(thread, process, id, tid, identity->boot_time + start,
+                                tid == process->pid ? process->name : name);
 }

@@ -1,4 +1,4 @@
-/* Finds out who a process is: its name, user, parent and cgroup. */
+/* Makes the entities of tasks for both process tables: id, name, user, parent and cgroup. */
 #pragma once
 
 #include "system/name_lookup.h"
@@ -10,41 +10,55 @@ enum { IDENTITY_TEXT_SIZE = 4096 };
 /* A command line or a cgroup can change without notice, so they are read again after this time. */
 #define IDENTITY_LIFETIME (5 * SECOND)
 
-struct identifier {
+struct identity_reader {
     struct procfs *proc;
     int64_t boot_time; /* since the epoch; taken once, so that start times survive a clock jump */
     const struct scope *scope;
     struct names *names;
+    uint64_t last_id;
 };
 
-void identifier_init(struct identifier *identifier, struct procfs *proc, const struct scope *scope,
-                     struct names *names);
+void identity_init(struct identity_reader *identity, struct procfs *proc, const struct scope *scope,
+                   struct names *names);
 
-/* The cgroup of a process, in `text`. Empty if it is unknown. */
-const char *identify_cgroup(const struct identifier *identifier, pid_t pid,
-                            char text[IDENTITY_TEXT_SIZE]);
+/* An id that no other task of this run has. A main thread shares the id of its process. */
+static inline uint64_t identity_new_id(struct identity_reader *identity)
+{
+    return ++identity->last_id;
+}
+
+/* Reads a process's cgroup into `text`, and returns its path, which is empty if unknown. */
+const char *identity_read_cgroup(const struct identity_reader *identity, pid_t pid,
+                                 char text[IDENTITY_TEXT_SIZE]);
 
 /*
- * A task with the ids, name, cgroup and parent of `now`; `previous` again, retained, if those have
- * not changed. It asks for the rest as names_request does. Returns NULL without memory.
+ * Returns an entity with the ids, name, cgroup and parent of `now`, which is `previous`, retained,
+ * if none of them has changed. The user's name and the command line are left to names_request.
  */
-struct entity *identifier_make_task(const struct identifier *identifier, struct entity now,
+struct entity *identity_make_entity(const struct identity_reader *identity, struct entity now,
                                     struct entity *previous, bool alive);
 
 /*
- * The task of a process as it is now; `previous` again, retained, if nothing has changed. What
- * can no longer be read is kept from `previous`, which may be NULL. Returns NULL without memory.
+ * Returns the entity of a process as it is now, which is `previous`, retained, if nothing has
+ * changed. What can no longer be read is kept from `previous`. `known_parent` is the entity that
+ * the caller has for the parent's PID. Either may be NULL.
  */
-struct entity *identify_process(struct identifier *identifier, uint64_t id, pid_t pid, uid_t uid,
-                                const struct procfs_stat *stat, struct entity *previous,
-                                struct entity *parent);
+struct entity *identity_of_process(struct identity_reader *identity, uint64_t id, pid_t pid,
+                                   uid_t uid, const struct procfs_stat *stat,
+                                   struct entity *previous, struct entity *known_parent);
+
+/* Updates and returns `*thread`. `start` is since boot. A main thread has its process's name. */
+struct entity *identity_update_thread(const struct identity_reader *identity,
+                                      struct entity **thread, struct entity *process, uint64_t id,
+                                      pid_t tid, int64_t start, const char *name);
 
 /*
- * The parent of a process that started at `start`, retained: `known` unless that is NULL or came
- * later, or else what /proc tells. `previous` is the process's last task. NULL if it has none.
+ * Returns the parent of a process that started at `start`, retained, or NULL if it has none. That
+ * is `known`, unless it is NULL or younger than the process; then the parent is read from /proc.
+ * `previous` is the process's last entity, or NULL.
  */
-struct entity *identify_parent(struct identifier *identifier, pid_t ppid, int64_t start,
-                               struct entity *known, const struct entity *previous);
+struct entity *identity_of_parent(struct identity_reader *identity, pid_t ppid, int64_t start,
+                                  struct entity *known, const struct entity *previous);
 
-/* Picks the path from the text of /proc/PID/cgroup, which it changes. One of the scope wins. */
+/* Picks the path from the text of /proc/PID/cgroup, which it changes. A path in scope wins. */
 const char *identity_parse_cgroup(char *text, const struct scope *scope);

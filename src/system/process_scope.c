@@ -10,17 +10,6 @@
 #include "util/array.h"
 #include "util/text.h"
 
-static bool add_pid(struct scope *scope, pid_t pid)
-{
-    pid_t *pids =
-        array_reserve(scope->pids, &scope->pid_capacity, scope->pid_count + 1, sizeof pid);
-    if (!pids)
-        return false;
-    scope->pids = pids;
-    pids[scope->pid_count++] = pid;
-    return true;
-}
-
 bool scope_add_pids(struct scope *scope, const char *list, struct error *error)
 {
     /* The kernel's PID_MAX_LIMIT. */
@@ -36,8 +25,9 @@ bool scope_add_pids(struct scope *scope, const char *list, struct error *error)
             return error_usage(error, "'%s' is not a PID", item);
         if (pid > PID_MAX)
             return error_fail(error, "no process has the PID %s", item);
-        if (!add_pid(scope, (pid_t)pid))
-            return error_no_memory(error);
+        scope->pids =
+            array_reserve(scope->pids, &scope->pid_capacity, scope->pid_count + 1, sizeof(pid_t));
+        scope->pids[scope->pid_count++] = (pid_t)pid;
     }
     return scope->pid_count > before || error_usage(error, "the list of PIDs is empty");
 }
@@ -108,14 +98,6 @@ bool scope_has_cgroup(const struct scope *scope, const char *path)
     return false;
 }
 
-static bool has_user(const struct scope *scope, uid_t uid)
-{
-    for (size_t i = 0; i < scope->uid_count; i++)
-        if (scope->uids[i] == uid)
-            return true;
-    return false;
-}
-
 /* Where numbers have gaps, the highest is above the number of CPUs. */
 static bool cpu_exists(uint64_t cpu)
 {
@@ -167,14 +149,14 @@ bool scope_check_pid(struct procfs *proc, pid_t pid, struct error *error)
     uint64_t group;
     struct procfs_stat stat;
     if (!procfs_read_status(proc, pid, "Tgid", &group) || !procfs_read_stat(proc, pid, 0, &stat)) {
-        if (procfs_cpu_time(pid) >= 0)
+        if (procfs_cpu_time(proc, pid) >= 0)
             return error_fail(error, "process %d is hidden by the hidepid option of /proc", pid);
         return error_fail(error, "no process has the PID %d", pid);
     }
     if ((pid_t)group != pid)
         return error_fail(error, "%d is a thread of process %d; use -H -p %d -F %d", pid,
                           (pid_t)group, (pid_t)group, pid);
-    if (stat.zombie && stat.threads == 1)
+    if (procfs_has_exited(&stat))
         return error_fail(error, "process %d has already exited", pid);
     return true;
 }
@@ -183,12 +165,13 @@ bool scope_admits(const struct scope *scope, const char *name, uid_t uid, const 
 {
     if (scope->cgroup_count > 0 && !scope_has_cgroup(scope, cgroup))
         return false;
-    if (scope->uid_count > 0 && !has_user(scope, uid))
-        return false;
+    bool has_user = scope->uid_count == 0;
+    for (size_t i = 0; i < scope->uid_count; i++)
+        has_user |= scope->uids[i] == uid;
+    bool has_name = scope->name_count == 0;
     for (size_t i = 0; i < scope->name_count; i++)
-        if (strncmp(scope->names[i], name, KERNEL_NAME_SIZE - 1) == 0)
-            return true;
-    return scope->name_count == 0;
+        has_name |= strncmp(scope->names[i], name, KERNEL_NAME_SIZE - 1) == 0;
+    return has_user && has_name;
 }
 
 bool scope_is_selective(const struct scope *scope)

@@ -1,4 +1,4 @@
-/* Which processes a run counts. One must meet each condition that is set, by any value. */
+/* Which processes a run counts. A process must match one value of each option that is given. */
 #pragma once
 
 #include "system/orphans.h"
@@ -24,10 +24,10 @@ struct scope {
     bool by_cpu;      /* -C */
     uint8_t cpus[SCOPE_CPUS_MAX / 8];
     pid_t command;           /* a process that pmctop launched: count it and its descendants */
-    struct orphans *orphans; /* of that */
+    struct orphans *orphans; /* of the command */
 };
 
-/* These take the text of an option. */
+/* Each of these parses the value of one option. */
 bool scope_add_pids(struct scope *scope, const char *list, struct error *error);
 bool scope_add_names(struct scope *scope, const char *list, struct error *error);
 bool scope_add_users(struct scope *scope, const char *list, struct error *error);
@@ -42,14 +42,13 @@ bool scope_has_cgroup(const struct scope *scope, const char *path);
 /* Whether a PID can be counted; if not, the error says why. */
 bool scope_check_pid(struct procfs *proc, pid_t pid, struct error *error);
 
-/* Tests the conditions on the name, the user and the cgroup, which can change during a process's
- * life. */
+/* Tests the name, the user and the cgroup, all of which can change during a process's life. */
 bool scope_admits(const struct scope *scope, const char *name, uid_t uid, const char *cgroup);
 
-/* Whether any such condition is set. */
+/* Whether the scope selects by name, user or cgroup. */
 bool scope_is_selective(const struct scope *scope);
 
-/* Whether it has every process, on the CPUs that it has. */
+/* Whether every process is in scope, though perhaps only on some CPUs. */
 bool scope_is_all_processes(const struct scope *scope);
 
 void scope_free(struct scope *scope);

@@ -16,7 +16,7 @@
 
 enum { PATH_SIZE = 64 };
 
-static bool shows_us(const struct procfs *proc)
+static bool shows_own_namespace(const struct procfs *proc)
 {
     char self[PATH_SIZE] = "";
     uint64_t pid;
@@ -29,7 +29,7 @@ struct procfs *procfs_open(const char *root, struct error *error)
     struct procfs *proc = xcalloc(1, sizeof *proc);
     proc->clock = clock_read;
     proc->fd = open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (proc->fd >= 0 && shows_us(proc))
+    if (proc->fd >= 0 && shows_own_namespace(proc))
         return proc;
     if (proc->fd < 0)
         error_system(error, "cannot open %s", root);
@@ -87,7 +87,7 @@ ssize_t procfs_read(struct procfs *proc, pid_t pid, pid_t tid, const char *name,
     return procfs_read_file(proc, path, text, size);
 }
 
-/* Takes the four fields at `faults` and the two at `ticks`, as they lie in a stat line. */
+/* `faults` and `ticks` point into a stat line: minor and major faults lie two fields apart. */
 static struct usage usage_from(const uint64_t *faults, const uint64_t *ticks, uint64_t tick)
 {
     struct usage usage = {0};
@@ -229,7 +229,7 @@ static void note_thread(pid_t tid, void *last)
     *(pid_t *)last = tid;
 }
 
-/* Not the RSS of the stat file, which leaves out what each CPU has yet to add to it. */
+/* This reads statm, since the RSS in the stat file leaves out what each CPU has yet to add. */
 struct memory procfs_memory(struct procfs *proc, pid_t pid, const struct procfs_stat *stat,
                             bool swap)
 {
@@ -239,7 +239,7 @@ struct memory procfs_memory(struct procfs *proc, pid_t pid, const struct procfs_
     uint64_t kilobytes;
     if (stat->kernel_thread)
         return (struct memory){{0}};
-    /* A main thread that has ended has let go of the memory, which any other still has. */
+    /* A main thread that has ended shows no memory, so another thread is asked. */
     if (stat->zombie)
         procfs_list(proc, pid, note_thread, &pid);
     procfs_read(proc, pid, 0, "statm", text, sizeof text);
@@ -266,7 +266,7 @@ struct focused_memory procfs_focus(struct procfs *proc, pid_t pid)
                                    kilobytes.swap * 1024};
 }
 
-int64_t procfs_read_cpu_time(const struct procfs *proc, pid_t pid)
+int64_t procfs_cpu_time(const struct procfs *proc, pid_t pid)
 {
     /*
      * The kernel's id for the scheduler clock of a process. clock_getcpuclockid builds the same,
@@ -274,11 +274,6 @@ int64_t procfs_read_cpu_time(const struct procfs *proc, pid_t pid)
      */
     enum { CPUCLOCK_SCHED = 2 };
     return proc->clock((clockid_t)(~(unsigned)pid << 3 | CPUCLOCK_SCHED));
-}
-
-int64_t procfs_cpu_time(pid_t pid)
-{
-    return procfs_read_cpu_time(&(struct procfs){.clock = clock_read}, pid);
 }
 
 bool procfs_list(struct procfs *proc, pid_t pid, procfs_visitor *visit, void *context)

@@ -16,8 +16,8 @@ enum {
 };
 
 /*
- * Tasks end at any time, so a read that fails means that its task is gone. One that fails for want
- * of memory or descriptors would pass for the same. So that is kept, for procfs_check.
+ * Tasks end at any time, so a read that fails means that its task is gone. A read that fails for
+ * lack of memory or descriptors would look the same, so such a failure is kept in `shortage`.
  */
 struct procfs {
     int fd;
@@ -33,21 +33,27 @@ struct procfs_stat {
     bool kernel_thread;
     bool ignores_children; /* so the kernel reaps them, and their usage never reaches `children` */
     bool mostly_at_user_level; /* over its whole life */
-    bool runs_guest;           /* it has run the CPU of a virtual machine */
+    bool runs_guest;           /* the task has run the CPU of a virtual machine */
     pid_t ppid;
     long threads;
-    unsigned cpu;  /* the one that it ran on last */
+    unsigned cpu;  /* where the task ran last */
     int64_t start; /* since boot */
     uint64_t vsz;
     struct usage usage;    /* CPU time to a clock tick, and faults */
     struct usage children; /* the same, of the children that it has waited for */
 };
 
-/* Whose a process is. */
+/* The user to whom a process belongs. */
 struct procfs_owner {
     uid_t uid;     /* effective */
     bool dumpable; /* false after it executes a setuid program; true for all of root's */
 };
+
+/* Whether a whole process has exited. A main thread that exits first is a zombie too. */
+static inline bool procfs_has_exited(const struct procfs_stat *stat)
+{
+    return stat->zombie && stat->threads == 1;
+}
 
 /* Whether a start time lies after `time`, as far as its hundredths of a second tell. */
 static inline bool procfs_started_since(int64_t start, int64_t time)
@@ -59,10 +65,10 @@ static inline bool procfs_started_since(int64_t start, int64_t time)
 struct procfs *procfs_open(const char *root, struct error *error);
 void procfs_close(struct procfs *proc);
 
-/* Whether all that was read so far can be believed. */
+/* Fails if any read so far met a shortage, since a living task may then seem to be gone. */
 bool procfs_check(const struct procfs *proc, struct error *error);
 
-/* For who uses the descriptor: keeps errno if it tells of a shortage. Returns false. */
+/* For code that reads through `fd` itself: keeps errno if it means a shortage. Returns false. */
 bool procfs_note_failure(struct procfs *proc, const char *path);
 
 /* Reads a file as file_read does. */
@@ -84,11 +90,11 @@ bool procfs_read_switches(struct procfs *proc, pid_t pid, pid_t tid, struct usag
 /* A number from the status file, such as "Tgid" or "VmSwap". */
 bool procfs_read_status(struct procfs *proc, pid_t pid, const char *key, uint64_t *number);
 
-/* The memory of a process that was just read. Its `swap` takes another file. */
+/* The memory of a process whose `stat` was just read. With `swap`, a second file is read. */
 struct memory procfs_memory(struct procfs *proc, pid_t pid, const struct procfs_stat *stat,
                             bool swap);
 
-/* Leaves the PID 0 if the process is gone, or has no memory of its own. */
+/* The memory details of one process. `pid` is 0 if it is gone, or has no memory of its own. */
 struct focused_memory procfs_focus(struct procfs *proc, pid_t pid);
 
 /* Reads the file `name` of a process as file_read does. */
@@ -96,8 +102,7 @@ ssize_t procfs_read(struct procfs *proc, pid_t pid, pid_t tid, const char *name,
                     size_t size);
 
 /* The CPU time of a process and all the threads it ever had, or -1 if it is gone. Opens no file. */
-int64_t procfs_read_cpu_time(const struct procfs *proc, pid_t pid);
-int64_t procfs_cpu_time(pid_t pid);
+int64_t procfs_cpu_time(const struct procfs *proc, pid_t pid);
 
 typedef void procfs_visitor(int number, void *context);
 
@@ -114,5 +119,5 @@ unsigned procfs_usage_fields(struct procfs *proc);
 /* The PID that the kernel gave out last. */
 long procfs_newest_pid(struct procfs *proc);
 
-/* Whether the hidepid mount option keeps other users' processes from us. */
+/* Whether the hidepid mount option hides other users' processes from pmctop. */
 bool procfs_hides_processes(struct procfs *proc);

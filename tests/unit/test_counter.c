@@ -17,7 +17,7 @@ TEST(an_interval_is_scaled_by_its_own_share)
     assert_count(reading_between(&then, &then), 0, 0);
 }
 
-TEST(a_moment_on_the_pmu_gives_no_estimate_for_a_long_span)
+TEST(a_very_short_time_on_the_pmu_gives_no_estimate_for_a_long_span)
 {
     const struct reading start = {0};
     assert_count(reading_between(&start, &(struct reading){7, SECOND, 5000}), 0,
@@ -86,7 +86,7 @@ TEST(a_sum_with_an_unknown_part_is_a_lower_bound)
     assert_count(count_best(low, (struct count){0, QUALITY_DENIED}), 3, QUALITY_PARTIAL);
 }
 
-TEST(a_full_mailbox_drops_snapshots_and_says_so)
+TEST(a_full_queue_drops_snapshots_and_says_so)
 {
     struct snapshot_queue queue;
     struct error error;
@@ -104,10 +104,10 @@ TEST(a_full_mailbox_drops_snapshots_and_says_so)
     snapshot_queue_destroy(&queue);
 }
 
-RUN_TESTS(cmocka_unit_test(a_moment_on_the_pmu_gives_no_estimate_for_a_long_span),
+RUN_TESTS(cmocka_unit_test(a_very_short_time_on_the_pmu_gives_no_estimate_for_a_long_span),
           cmocka_unit_test(an_interval_is_scaled_by_its_own_share),
           cmocka_unit_test(a_reading_lower_than_the_last_is_unknown),
           cmocka_unit_test(the_kinds_of_core_of_a_hybrid_cpu_add_up_unscaled),
           cmocka_unit_test(sudo_is_never_advised_without_a_pmu),
           cmocka_unit_test(a_sum_with_an_unknown_part_is_a_lower_bound),
-          cmocka_unit_test(a_full_mailbox_drops_snapshots_and_says_so))
+          cmocka_unit_test(a_full_queue_drops_snapshots_and_says_so))

@@ -3,7 +3,7 @@
 #include <papi.h>
 #include <unistd.h>
 
-#include "collect/engine.h"
+#include "collect/task/papi_engine.h"
 #include "unit.h"
 
 enum { HARDWARE, CLOCK, SLOTS };
@@ -126,8 +126,8 @@ TEST(rdpmc_is_off_and_a_set_that_did_not_attach_never_starts)
     finish(counter);
 }
 
-/* The guest has the renewal itself, at a change of screen and in its soak. */
-TEST(it_asks_for_renewal_once_papi_remembers_too_many_threads)
+/* The guest tests the restart itself, at a change of screen and in its soak. */
+TEST(the_engine_asks_for_a_restart_once_papi_remembers_too_many_threads)
 {
     struct error error;
     struct counter *counter = start(1);
@@ -142,7 +142,7 @@ TEST(it_asks_for_renewal_once_papi_remembers_too_many_threads)
 }
 
 RUN_TESTS(
-    cmocka_unit_test(it_asks_for_renewal_once_papi_remembers_too_many_threads),
+    cmocka_unit_test(the_engine_asks_for_a_restart_once_papi_remembers_too_many_threads),
 
     cmocka_unit_test(a_reading_below_the_last_one_or_after_a_failed_one_is_unknown),
     cmocka_unit_test(a_multiplexed_reading_is_not_believed_if_it_is_negative_zero_or_a_repeat),

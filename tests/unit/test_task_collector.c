@@ -76,7 +76,7 @@ static void start(void)
 static void deliver(void)
 {
     struct error error;
-    assert_true(task_collector.follow(pmctop.collector, &error));
+    assert_true(task_collector.handle_events(pmctop.collector, &error));
 }
 
 static void tick(void)
@@ -270,6 +270,40 @@ TEST(an_inherited_counter_has_all_the_work_of_a_thread_that_was_never_seen)
     tick();
     assert_exact(process_row(process)->counts, 100);
     assert_work(thread_row(process)->counts, 20, EXACT, 0, NO_COUNTER);
+}
+
+TEST(the_work_of_a_listed_thread_is_not_added_to_the_counter_that_it_inherited)
+{
+    struct task *process = old_process("process");
+    pmctop.engine.follows_threads = true;
+    start();
+    struct task *thread = start_thread(process);
+    for (int interval = 0; interval < 3; interval++) {
+        work(thread, 80);
+        work(process, 20);
+        tick();
+        assert_exact(process_row(process)->counts, 100);
+        assert_exact(pmctop.snapshot->total, 100);
+        assert_work(thread_row(thread)->counts, 80, EXACT, 0, NO_COUNTER);
+    }
+    assert_ptr_equal(thread->counter, process->counter);
+}
+
+TEST(inherited_counters_lack_the_threads_that_ended_before_the_attach)
+{
+    pmctop.engine.follows_threads = true;
+    start();
+    struct task *process = start_process("process");
+    struct task *thread = start_thread(process);
+    work(thread, 30);
+    end_task(thread);
+    deliver();
+    work(process, 100);
+    tick();
+    assert_work(process_row(process)->counts, 130, EXACT, 100, PARTIAL);
+    work(process, 40);
+    tick();
+    assert_exact(process_row(process)->counts, 40);
 }
 
 TEST(a_view_of_threads_replaces_inherited_counters_and_loses_no_work)
@@ -497,12 +531,12 @@ TEST(a_run_on_chosen_pids_shows_them_when_idle_and_ends_with_them)
     tick();
     assert_exact(pmctop.snapshot->total, 0);
     assert_true(row_in(&pmctop.snapshot->idle->processes, chosen)->named);
-    assert_false(pmctop.collector->over);
+    assert_false(pmctop.collector->run_ended);
     end_task(chosen);
     deliver();
-    assert_true(pmctop.collector->due);
+    assert_true(pmctop.collector->wants_tick);
     tick();
-    assert_true(pmctop.collector->over);
+    assert_true(pmctop.collector->run_ended);
 }
 
 TEST(the_total_of_a_command_has_the_children_that_got_no_row)
@@ -541,6 +575,8 @@ RUN_TESTS(
     CASE(a_counter_keeps_the_work_of_a_thread_that_ends_between_ticks),
     CASE(proc_has_the_time_of_a_thread_that_was_never_seen),
     CASE(an_inherited_counter_has_all_the_work_of_a_thread_that_was_never_seen),
+    CASE(the_work_of_a_listed_thread_is_not_added_to_the_counter_that_it_inherited),
+    CASE(inherited_counters_lack_the_threads_that_ended_before_the_attach),
     CASE(a_view_of_threads_replaces_inherited_counters_and_loses_no_work),
     CASE(a_change_from_the_sum_of_threads_to_the_process_clock_repeats_no_work),
     CASE(an_exit_is_reported_once_and_frees_the_counter),

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "app/selftest.h"
-#include "collect/engine.h"
+#include "collect/engine_select.h"
 #include "collect/machine_info.h"
 #include "doctor/checks.h"
 #include "output/json_writer.h"

@@ -5,11 +5,12 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <malloc.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The analyzer takes it that a function of a system header frees nothing, and so sees a leak. */
+/* The analyzer assumes that a function of a system header frees nothing, and so sees a leak. */
 /* NOLINTNEXTLINE(readability-redundant-declaration) */
 void bpf_object__destroy_skeleton(struct bpf_object_skeleton *s);
 
@@ -18,9 +19,10 @@ void bpf_object__destroy_skeleton(struct bpf_object_skeleton *s);
 
 #include "util/alloc.h"
 #include "util/array.h"
+#include "util/debug_log.h"
 
 enum {
-    SUMS_LEAST = 8192, /* in each map; one for each thread, name and CPU between two drains */
+    SUMS_MIN = 8192, /* in each map; one for each thread, name and CPU between two drains */
     SUMS_PER_CPU = 512,
     BATCH = 512,
     FLUSH_TRIES = 100,
@@ -29,7 +31,7 @@ enum {
 /* Where a slot's count comes from: one of these, or the counter with that index. */
 enum { FROM_TIME = -1, FROM_SWITCHES = -2 };
 
-struct kernel {
+struct loader {
     const struct pmu_support *machine;
     struct plan plan;
     struct slice_bpf *skeleton;
@@ -40,76 +42,76 @@ struct kernel {
     struct slice_sum *pools; /* one for each CPU */
     unsigned side;
 
-    /* The last drain. */
+    /* The results of the last drain. */
     size_t sum_size;
     struct slice_key *keys;
     size_t key_capacity;
     char *sums;
     size_t sum_capacity;
-    struct drained *order;
-    size_t order_capacity;
+    struct slice_entry *entries;
+    size_t entry_capacity;
 };
 
-/* The program has the time and the switches at hand, which saves it two counter reads a switch. */
-static void find_sources(struct kernel *kernel)
+/* The program knows the time and the switches itself, which saves two counter reads per switch. */
+static void find_sources(struct loader *loader)
 {
-    const struct plan *plan = &kernel->plan;
+    const struct plan *plan = &loader->plan;
     for (size_t i = 0; i < plan->slot_count; i++) {
         const struct encoding *encoding = &plan->slots[i].encoding;
         uint64_t config = encoding->config;
         bool software = encoding->type == PERF_TYPE_SOFTWARE && !encoding->levels;
         if (software && (config == PERF_COUNT_SW_TASK_CLOCK || config == PERF_COUNT_SW_CPU_CLOCK))
-            kernel->sources[i] = FROM_TIME;
+            loader->sources[i] = FROM_TIME;
         else if (software && config == PERF_COUNT_SW_CONTEXT_SWITCHES)
-            kernel->sources[i] = FROM_SWITCHES;
+            loader->sources[i] = FROM_SWITCHES;
         else
-            kernel->sources[i] = (int)kernel->counters++;
+            loader->sources[i] = (int)loader->counters++;
     }
 }
 
 /* The map keeps the counters open, so they cost pmctop no descriptors. Sets errno on failure. */
-static bool open_group(const struct kernel *kernel, const struct perf_target *target, size_t first,
+static bool open_group(const struct loader *loader, const struct perf_target *target, size_t first,
                        size_t length)
 {
     int fds[SLOTS_MAX];
-    if (!perf_event_open_group(&kernel->plan.slots[first], length, target, fds))
+    if (!perf_event_open_group(&loader->plan.slots[first], length, target, fds))
         return false;
     bool stored = true;
     for (size_t i = 0; i < length; i++) {
-        unsigned index = target->cpu * kernel->counters + (unsigned)kernel->sources[first + i];
-        stored = stored && bpf_map_update_elem(bpf_map__fd(kernel->skeleton->maps.counters), &index,
+        unsigned index = target->cpu * loader->counters + (unsigned)loader->sources[first + i];
+        stored = stored && bpf_map_update_elem(bpf_map__fd(loader->skeleton->maps.counters), &index,
                                                &fds[i], BPF_ANY) == 0;
         close(fds[i]);
     }
     return stored;
 }
 
-static bool open_counters(const struct kernel *kernel, unsigned cpu)
+static bool open_counters(const struct loader *loader, unsigned cpu)
 {
-    uint32_t pmu = pmu_support_pmu(kernel->machine, cores_kind_of(&kernel->machine->cores, cpu));
-    const struct plan *plan = &kernel->plan;
+    uint32_t pmu = pmu_support_pmu(loader->machine, cores_kind_of(&loader->machine->cores, cpu));
+    const struct plan *plan = &loader->plan;
     for (size_t first = 0, length; first < plan->slot_count; first += length) {
         bool hardware = first < plan->hardware_slots;
         length = hardware ? plan_group_length(plan, first) : 1;
         struct perf_target target = {
             .flags = PERF_KERNEL | PERF_ON_CPU, .pmu = hardware ? pmu : 0, .cpu = cpu};
-        if (kernel->sources[first] >= 0 && !open_group(kernel, &target, first, length))
+        if (loader->sources[first] >= 0 && !open_group(loader, &target, first, length))
             return false;
     }
     return true;
 }
 
 /* Returns what the flush program does, or -errno: -ENXIO for a CPU that is offline. */
-static int flush_cpu(const struct kernel *kernel, unsigned cpu)
+static int flush_cpu(const struct loader *loader, unsigned cpu)
 {
-    __u64 side = kernel->side;
+    __u64 side = loader->side;
     struct bpf_test_run_opts run = {.sz = sizeof run,
                                     .ctx_in = &side,
                                     .ctx_size_in = sizeof side,
                                     .flags = BPF_F_TEST_RUN_ON_CPU,
                                     .cpu = cpu};
     for (int tries = 0; tries < FLUSH_TRIES; tries++) {
-        if (bpf_prog_test_run_opts(bpf_program__fd(kernel->skeleton->progs.flush), &run) != 0)
+        if (bpf_prog_test_run_opts(bpf_program__fd(loader->skeleton->progs.flush), &run) != 0)
             return -errno;
         if (run.retval != FLUSH_BUSY)
             return (int)run.retval;
@@ -117,19 +119,20 @@ static int flush_cpu(const struct kernel *kernel, unsigned cpu)
     return -EBUSY;
 }
 
-/* Turns all CPUs to the other map, and gives counters to those that have come online. */
-static bool flush_all(struct kernel *kernel, struct error *error)
+/* Switches all CPUs to the other map, and gives counters to those that have come online. */
+static bool flush_all(struct loader *loader, struct error *error)
 {
-    kernel->side = !kernel->side;
-    for (unsigned cpu = 0; cpu < kernel->cpus; cpu++) {
-        int outcome = flush_cpu(kernel, cpu);
-        kernel->online[cpu] = outcome >= 0;
-        /* Should this fail, the counts stay unknown and the next flush asks again. */
-        if (outcome == FLUSH_COUNTERS_DEAD && open_counters(kernel, cpu))
-            flush_cpu(kernel, cpu);
+    loader->side = !loader->side;
+    for (unsigned cpu = 0; cpu < loader->cpus; cpu++) {
+        int outcome = flush_cpu(loader, cpu);
+        loader->online[cpu] = outcome >= 0;
+        /* If opening fails, the counts stay unknown and the next flush tries again. */
+        if (outcome == FLUSH_COUNTERS_DEAD && open_counters(loader, cpu))
+            flush_cpu(loader, cpu);
         if (outcome == -ENXIO) {
-            struct slice_state asleep = {.side = kernel->side};
-            bpf_map_update_elem(bpf_map__fd(kernel->skeleton->maps.states), &cpu, &asleep, BPF_ANY);
+            struct slice_state offline = {.side = loader->side};
+            bpf_map_update_elem(bpf_map__fd(loader->skeleton->maps.states), &cpu, &offline,
+                                BPF_ANY);
         } else if (outcome < 0) {
             errno = -outcome;
             return error_system(error, "cannot run the BPF program on CPU %u", cpu);
@@ -138,8 +141,10 @@ static bool flush_all(struct kernel *kernel, struct error *error)
     return true;
 }
 
-static bool check_kernel(struct procfs *proc, struct error *error)
+static bool check_kernel(const struct engine *engine, struct procfs *proc, struct error *error)
 {
+    if (!engine->machine.kernel_level)
+        return error_fail(error, "it needs root, or CAP_BPF and CAP_PERFMON");
     /* The kernel's PROC_PID_INIT_INO. */
     const ino_t first_namespace = 0xeffffffc;
     struct stat status;
@@ -155,35 +160,49 @@ static bool check_kernel(struct procfs *proc, struct error *error)
 }
 
 /* The two objects have the same programs and maps, so one skeleton serves for either. */
-static bool open_object(struct kernel *kernel)
+static bool open_object(struct loader *loader)
 {
-    kernel->skeleton = xcalloc(1, sizeof *kernel->skeleton);
-    if (!kernel->skeleton || slice_bpf__create_skeleton(kernel->skeleton) != 0)
+    loader->skeleton = xcalloc(1, sizeof *loader->skeleton);
+    if (slice_bpf__create_skeleton(loader->skeleton) != 0)
         return false;
-    struct bpf_object_skeleton *parts = kernel->skeleton->skeleton;
-    if (kernel->machine->kernel >= LINUX(7, 0))
+    struct bpf_object_skeleton *parts = loader->skeleton->skeleton;
+    if (loader->machine->kernel >= LINUX(7, 0))
         parts->data = preemptible_bpf__elf_bytes(&parts->data_sz);
     return bpf_object__open_skeleton(parts, NULL) == 0;
 }
 
-static bool load(struct kernel *kernel, const struct engine *engine, struct error *error)
+/* libbpf's warnings have the verifier's reasons, and must not reach the terminal. */
+__attribute__((format(printf, 2, 0))) static int log_libbpf(enum libbpf_print_level level,
+                                                            const char *format, va_list arguments)
 {
-    libbpf_set_print(NULL);
-    if (!open_object(kernel))
+    char text[512];
+    if (level != LIBBPF_WARN)
+        return 0;
+    vsnprintf(text, sizeof text, format, arguments);
+    debug_log("%s", text);
+    return 0;
+}
+
+static bool load(struct loader *loader, const struct engine *engine, struct error *error)
+{
+    libbpf_set_print(log_libbpf);
+    if (!open_object(loader))
         return error_system(error, "cannot open the BPF program");
-    struct slice_bpf *skeleton = kernel->skeleton;
-    skeleton->rodata->counter_count = kernel->counters;
+    struct slice_bpf *skeleton = loader->skeleton;
+    skeleton->rodata->counter_count = loader->counters;
     skeleton->rodata->own_pid = (__u32)getpid();
     skeleton->rodata->command_pid = (__u32)engine->command;
     skeleton->rodata->opened = (__u64)engine->opened;
-    skeleton->rodata->has_wait = pmu_support_has_usage(kernel->machine, USAGE_WAIT_TIME);
-    bpf_map__set_max_entries(skeleton->maps.counters, MAX(kernel->cpus * kernel->counters, 1U));
-    bpf_map__set_max_entries(skeleton->maps.states, kernel->cpus);
+    skeleton->rodata->has_wait = pmu_support_has_usage(loader->machine, USAGE_WAIT_TIME);
+    bpf_map__set_max_entries(skeleton->maps.counters, MAX(loader->cpus * loader->counters, 1U));
+    bpf_map__set_max_entries(skeleton->maps.states, loader->cpus);
     struct bpf_map *sums[] = {skeleton->maps.sums0, skeleton->maps.sums1};
     for (size_t i = 0; i < COUNT_OF(sums); i++) {
-        bpf_map__set_max_entries(sums[i], MAX(kernel->cpus * SUMS_PER_CPU, (unsigned)SUMS_LEAST));
-        bpf_map__set_value_size(sums[i], (__u32)kernel->sum_size);
+        bpf_map__set_max_entries(sums[i], MAX(loader->cpus * SUMS_PER_CPU, (unsigned)SUMS_MIN));
+        bpf_map__set_value_size(sums[i], (__u32)loader->sum_size);
     }
+    debug_log("bpf: loading the programs, for %u counters on %u CPUs", loader->counters,
+              loader->cpus);
     if (slice_bpf__load(skeleton) == 0)
         return true;
     if (errno == EPERM)
@@ -191,107 +210,96 @@ static bool load(struct kernel *kernel, const struct engine *engine, struct erro
     return error_system(error, "the kernel, which must be 5.14 or later, refused the BPF program");
 }
 
-static bool start(struct kernel *kernel, const struct engine *engine, struct error *error)
+static bool start(struct loader *loader, const struct engine *engine, struct error *error)
 {
     int cpus = libbpf_num_possible_cpus();
     if (cpus <= 0)
         return error_fail(error, "cannot read /sys/devices/system/cpu/possible");
-    kernel->cpus = (unsigned)cpus;
-    kernel->online = xcalloc(kernel->cpus, sizeof *kernel->online);
-    kernel->pools = xcalloc(kernel->cpus, sizeof *kernel->pools);
-    if (!kernel->online || !kernel->pools)
-        return error_no_memory(error);
-    find_sources(kernel);
-    if (kernel->counters > SLICE_COUNTERS_MAX)
+    loader->cpus = (unsigned)cpus;
+    loader->online = xcalloc(loader->cpus, sizeof *loader->online);
+    loader->pools = xcalloc(loader->cpus, sizeof *loader->pools);
+    find_sources(loader);
+    if (loader->counters > SLICE_COUNTERS_MAX)
         return error_fail(error, "it reads at most %d counters", SLICE_COUNTERS_MAX);
-    kernel->sum_size =
-        offsetof(struct slice_sum, counters) + kernel->counters * sizeof(struct slice_counter);
+    loader->sum_size =
+        offsetof(struct slice_sum, counters) + loader->counters * sizeof(struct slice_counter);
 
-    bool loaded = load(kernel, engine, error);
+    bool loaded = load(loader, engine, error);
     malloc_trim(0); /* libbpf is done with its copy of the kernel's types */
     if (!loaded)
         return false;
-    for (unsigned cpu = 0; cpu < kernel->cpus; cpu++)
-        if (!open_counters(kernel, cpu) && flush_cpu(kernel, cpu) != -ENXIO)
+    for (unsigned cpu = 0; cpu < loader->cpus; cpu++)
+        if (!open_counters(loader, cpu) && flush_cpu(loader, cpu) != -ENXIO)
             return error_system(error, "cannot open counters on CPU %u", cpu);
-    return slice_bpf__attach(kernel->skeleton) == 0 ||
+    return slice_bpf__attach(loader->skeleton) == 0 ||
            error_system(error, "cannot attach the BPF program");
 }
 
-struct kernel *kernel_open(const struct engine *engine, struct procfs *proc, struct error *error)
+struct loader *loader_open(const struct engine *engine, struct procfs *proc, struct error *error)
 {
-    if (!check_kernel(proc, error))
+    if (!check_kernel(engine, proc, error))
         return NULL;
-    struct kernel *kernel = xcalloc(1, sizeof *kernel);
-    if (!kernel) {
-        error_no_memory(error);
-        return NULL;
-    }
-    kernel->machine = &engine->machine;
-    kernel->plan = engine->plan;
-    if (start(kernel, engine, error))
-        return kernel;
-    kernel_close(kernel);
+    struct loader *loader = xcalloc(1, sizeof *loader);
+    loader->machine = &engine->machine;
+    loader->plan = engine->plan;
+    if (start(loader, engine, error))
+        return loader;
+    loader_close(loader);
     return NULL;
 }
 
-void kernel_close(struct kernel *kernel)
+void loader_close(struct loader *loader)
 {
-    slice_bpf__destroy(kernel->skeleton);
-    free(kernel->online);
-    free(kernel->pools);
-    free(kernel->keys);
-    free(kernel->sums);
-    free(kernel->order);
-    free(kernel);
+    slice_bpf__destroy(loader->skeleton);
+    free(loader->online);
+    free(loader->pools);
+    free(loader->keys);
+    free(loader->sums);
+    free(loader->entries);
+    free(loader);
 }
 
-unsigned kernel_cpu_limit(const struct kernel *kernel)
+unsigned loader_cpu_limit(const struct loader *loader)
 {
-    return kernel->cpus;
+    return loader->cpus;
 }
 
-bool kernel_cpu_is_online(const struct kernel *kernel, unsigned cpu)
+bool loader_cpu_is_online(const struct loader *loader, unsigned cpu)
 {
-    return kernel->online[cpu];
+    return loader->online[cpu];
 }
 
-static bool reserve(struct kernel *kernel, size_t length)
+static void reserve(struct loader *loader, size_t length)
 {
-    struct slice_key *keys =
-        array_reserve(kernel->keys, &kernel->key_capacity, length, sizeof *keys);
-    kernel->keys = keys ? keys : kernel->keys;
-    char *sums = array_reserve(kernel->sums, &kernel->sum_capacity, length, kernel->sum_size);
-    kernel->sums = sums ? sums : kernel->sums;
-    struct drained *order =
-        array_reserve(kernel->order, &kernel->order_capacity, length, sizeof *order);
-    kernel->order = order ? order : kernel->order;
-    return keys && sums && order;
+    loader->keys = array_reserve(loader->keys, &loader->key_capacity, length, sizeof *loader->keys);
+    loader->sums = array_reserve(loader->sums, &loader->sum_capacity, length, loader->sum_size);
+    loader->entries =
+        array_reserve(loader->entries, &loader->entry_capacity, length, sizeof *loader->entries);
 }
 
 static int oldest_first(const void *left, const void *right)
 {
-    const struct slice_sum *a = ((const struct drained *)left)->sum;
-    const struct slice_sum *b = ((const struct drained *)right)->sum;
+    const struct slice_sum *a = ((const struct slice_entry *)left)->sum;
+    const struct slice_sum *b = ((const struct slice_entry *)right)->sum;
     int order = COMPARE(a->process_start, b->process_start);
     return order != 0 ? order : COMPARE(a->last, b->last);
 }
 
 static int by_thread(const void *left, const void *right)
 {
-    const struct drained *a = left;
-    const struct drained *b = right;
+    const struct slice_entry *a = left;
+    const struct slice_entry *b = right;
     int order = COMPARE(a->key->tid, b->key->tid);
     order = order != 0 ? order : COMPARE(a->key->token, b->key->token);
     return order != 0 ? order : COMPARE(a->sum->last, b->sum->last);
 }
 
-/* A thread's slices on several CPUs interleave, so only all its sums together tell of its wait. */
-static void gather_waits(struct drained *sums, size_t length)
+/* A thread's slices on several CPUs interleave, so only all its sums together give its wait. */
+static void gather_waits(struct slice_entry *sums, size_t length)
 {
     qsort(sums, length, sizeof *sums, by_thread);
     for (size_t i = 1; i < length; i++) {
-        struct drained *older = &sums[i - 1];
+        struct slice_entry *older = &sums[i - 1];
         if (older->key->tid != sums[i].key->tid || older->key->token != sums[i].key->token)
             continue;
         older->newest = false;
@@ -300,34 +308,33 @@ static void gather_waits(struct drained *sums, size_t length)
     }
 }
 
-bool kernel_drain(struct kernel *kernel, const struct drained **sums, size_t *length,
+bool loader_drain(struct loader *loader, const struct slice_entry **sums, size_t *length,
                   struct error *error)
 {
     int map =
-        bpf_map__fd(kernel->side ? kernel->skeleton->maps.sums1 : kernel->skeleton->maps.sums0);
-    if (!flush_all(kernel, error))
+        bpf_map__fd(loader->side ? loader->skeleton->maps.sums1 : loader->skeleton->maps.sums0);
+    if (!flush_all(loader, error))
         return false;
     size_t taken = 0;
     __u32 position = 0;
     for (bool more = true, first = true; more; first = false) {
         __u32 count = BATCH;
-        if (!reserve(kernel, taken + count))
-            return error_no_memory(error);
+        reserve(loader, taken + count);
         more = bpf_map_lookup_and_delete_batch(
-                   map, first ? NULL : &position, &position, kernel->keys + taken,
-                   kernel->sums + taken * kernel->sum_size, &count, NULL) == 0;
+                   map, first ? NULL : &position, &position, loader->keys + taken,
+                   loader->sums + taken * loader->sum_size, &count, NULL) == 0;
         if (!more && errno != ENOENT)
             return error_system(error, "cannot read the BPF map");
         taken += count;
     }
     for (size_t i = 0; i < taken; i++) {
-        const struct slice_sum *sum = (const void *)(kernel->sums + i * kernel->sum_size);
-        kernel->order[i] =
-            (struct drained){&kernel->keys[i], sum, true, sum->wait_first, sum->wait};
+        const struct slice_sum *sum = (const void *)(loader->sums + i * loader->sum_size);
+        loader->entries[i] =
+            (struct slice_entry){&loader->keys[i], sum, true, sum->wait_first, sum->wait};
     }
-    gather_waits(kernel->order, taken);
-    qsort(kernel->order, taken, sizeof *kernel->order, oldest_first);
-    *sums = kernel->order;
+    gather_waits(loader->entries, taken);
+    qsort(loader->entries, taken, sizeof *loader->entries, oldest_first);
+    *sums = loader->entries;
     *length = taken;
     return true;
 }
@@ -340,34 +347,34 @@ static struct count count_of(const struct slice_sum *sum, int source)
     struct count count =
         reading_between(&(struct reading){0},
                         &(struct reading){counter->value, counter->enabled, counter->running});
-    if (sum->blind & 1U << source)
+    if (sum->dead_counters & 1U << source)
         count_add(&count, (struct count){.quality = QUALITY_NOT_ATTACHED});
     return count;
 }
 
-void kernel_counts(const struct kernel *kernel, const struct slice_sum *sum, struct count *counts)
+void loader_counts(const struct loader *loader, const struct slice_sum *sum, struct count *counts)
 {
-    const struct plan *plan = &kernel->plan;
+    const struct plan *plan = &loader->plan;
     struct count slots[SLOTS_MAX];
     for (size_t i = 0; i < plan->slot_count; i++)
-        slots[i] = count_of(sum, kernel->sources[i]);
+        slots[i] = count_of(sum, loader->sources[i]);
     plan_fold(plan, slots, counts);
 }
 
-void kernel_pool(struct kernel *kernel, const struct drained *drained)
+void loader_add_to_pool(struct loader *loader, const struct slice_entry *entry)
 {
-    struct slice_sum *pool = &kernel->pools[drained->key->cpu];
-    const struct slice_sum *sum = drained->sum;
-    pool->blind |= sum->blind;
-    for (unsigned i = 0; i < kernel->counters; i++) {
+    struct slice_sum *pool = &loader->pools[entry->key->cpu];
+    const struct slice_sum *sum = entry->sum;
+    pool->dead_counters |= sum->dead_counters;
+    for (unsigned i = 0; i < loader->counters; i++) {
         pool->counters[i].value += sum->counters[i].value;
         pool->counters[i].enabled += sum->counters[i].enabled;
         pool->counters[i].running += sum->counters[i].running;
     }
 }
 
-void kernel_take_pool(struct kernel *kernel, unsigned cpu, struct count *counts)
+void loader_take_pool(struct loader *loader, unsigned cpu, struct count *counts)
 {
-    kernel_counts(kernel, &kernel->pools[cpu], counts);
-    kernel->pools[cpu] = (struct slice_sum){0};
+    loader_counts(loader, &loader->pools[cpu], counts);
+    loader->pools[cpu] = (struct slice_sum){0};
 }

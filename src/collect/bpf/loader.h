@@ -1,44 +1,44 @@
 /*
- * The kernel's side of the bpf engine: its programs, maps and counters. Only descriptors hold
- * them, so the kernel frees all when pmctop ends, however it does.
+ * Loads the BPF programs with their maps and counters, and reads the maps. Only descriptors keep
+ * these alive, so the kernel frees them all when pmctop ends, even by a crash.
  */
 #pragma once
 
 #include "collect/bpf/slice.h"
 #include "collect/engine.h"
 
-struct kernel;
+struct loader;
 
-/* Loads and starts everything. The engine's machine must outlive it. NULL on failure. */
-struct kernel *kernel_open(const struct engine *engine, struct procfs *proc, struct error *error);
-void kernel_close(struct kernel *kernel);
+/* Loads and starts the programs. The engine must outlive the loader. Returns NULL on failure. */
+struct loader *loader_open(const struct engine *engine, struct procfs *proc, struct error *error);
+void loader_close(struct loader *loader);
 
 /* One more than the highest number that a CPU can have. */
-unsigned kernel_cpu_limit(const struct kernel *kernel);
+unsigned loader_cpu_limit(const struct loader *loader);
 
-/* As of the last drain. */
-bool kernel_cpu_is_online(const struct kernel *kernel, unsigned cpu);
+/* Whether the CPU was online at the last drain. */
+bool loader_cpu_is_online(const struct loader *loader, unsigned cpu);
 
-struct drained {
+/* One entry that was drained from the map. */
+struct slice_entry {
     const struct slice_key *key;
     const struct slice_sum *sum;
 
-    /* Whether it is its thread's newest in this drain. If so, the waits cover all of that one's. */
-    bool newest;
-    uint64_t wait_first;
-    uint64_t wait_seen;
+    bool newest; /* of its thread's entries in this drain; if so, the next two cover them all */
+    uint64_t wait_first; /* the thread's total wait before its first slice */
+    uint64_t wait_seen;  /* the wait that was seen just before the slices */
 };
 
 /*
- * Ends the slices of the tasks that are running, and takes all sums. They are valid until the next
- * call, and are ordered with parents before their children, and each process's oldest first.
+ * Ends the slices of the tasks that are running, and empties the map. The entries are valid until
+ * the next call. Parents come before their children, and each process's oldest entry comes first.
  */
-bool kernel_drain(struct kernel *kernel, const struct drained **sums, size_t *length,
+bool loader_drain(struct loader *loader, const struct slice_entry **sums, size_t *length,
                   struct error *error);
 
-/* A count for each event of the plan. */
-void kernel_counts(const struct kernel *kernel, const struct slice_sum *sum, struct count *counts);
+/* Turns a sum into a count for each event of the plan. */
+void loader_counts(const struct loader *loader, const struct slice_sum *sum, struct count *counts);
 
-/* Adds a sum's counters, unscaled, to those of its CPU. Taking them scales all at once. */
-void kernel_pool(struct kernel *kernel, const struct drained *drained);
-void kernel_take_pool(struct kernel *kernel, unsigned cpu, struct count *counts);
+/* Each CPU has a pool of unscaled counters. Taking the pool scales and empties it. */
+void loader_add_to_pool(struct loader *loader, const struct slice_entry *entry);
+void loader_take_pool(struct loader *loader, unsigned cpu, struct count *counts);

@@ -4,137 +4,130 @@
 
 #include "util/text.h"
 
-struct publisher {
-    struct roster *roster;
+struct row_builder {
+    struct bpf_table *table;
     const struct sampling_detail *detail;
     struct snapshot *snapshot;
 
-    /* The process at hand. */
-    struct member *member;
+    /* The process whose rows are being added. */
+    struct bpf_process *process;
     struct memory memory;
 };
 
-/* With no `counts`, the row of an idle task. */
-static struct row *add_row(const struct publisher *publisher, struct rows *rows,
-                           struct entity *task, const struct count *counts)
+/* NULL `counts` make a row of zeros. */
+static struct row *add_row(const struct row_builder *builder, struct rows *rows,
+                           struct entity *entity, const struct count *counts)
 {
-    struct row *row = task ? rows_add(rows, task) : NULL;
-    if (!row) {
-        publisher->roster->out_of_memory = true;
-        return NULL;
-    }
-    row->memory = publisher->memory;
-    row->named = publisher->member->named;
-    row->exited = publisher->member->exited;
-    run_zero_counts(publisher->roster->run, row->counts);
+    struct row *row = rows_add(rows, entity);
+    row->memory = builder->memory;
+    row->named = builder->table->scope->pid_count > 0;
+    row->exited = builder->process->exited;
+    run_zero_counts(builder->table->run, row->counts);
     if (counts)
         counts_add(row->counts, counts, rows->events);
     return row;
 }
 
-static struct entity *task_of(const struct publisher *publisher, struct strand *strand)
+static struct entity *thread_entity(const struct row_builder *builder, struct bpf_thread *thread)
 {
-    struct entity *process = publisher->member->task;
-    return entity_update_thread(&strand->task, process, strand->id, strand->tid,
-                                publisher->roster->identifier.boot_time + strand->start,
-                                strand->tid == process->pid ? process->name : strand->name);
+    return identity_update_thread(&builder->table->identity, &thread->entity,
+                                  builder->process->entity, thread->id, thread->tid, thread->start,
+                                  thread->name);
 }
 
-static void add_busy(struct publisher *publisher)
+static void add_busy(struct row_builder *builder)
 {
-    const struct member *member = publisher->member;
-    struct snapshot *snapshot = publisher->snapshot;
-    const struct rows *parts = &member->parts;
+    const struct bpf_process *process = builder->process;
+    struct snapshot *snapshot = builder->snapshot;
+    const struct rows *parts = &process->parts;
     struct procfs_stat stat;
-    publisher->memory = MEMORY_ALL_UNKNOWN;
-    if (publisher->detail->memory && !member->exited &&
-        procfs_read_stat(publisher->roster->proc, member->pid, 0, &stat))
-        publisher->memory =
-            procfs_memory(publisher->roster->proc, member->pid, &stat, publisher->detail->swap);
+    builder->memory = MEMORY_ALL_UNKNOWN;
+    if (builder->detail->memory && !process->exited &&
+        procfs_read_stat(builder->table->proc, process->pid, 0, &stat))
+        builder->memory =
+            procfs_memory(builder->table->proc, process->pid, &stat, builder->detail->swap);
 
-    /* The name of its last work in scope, which is not its latest if it has left. */
-    struct entity *task = member->task;
+    /* A process that has left the scope keeps the name under which it last worked in scope. */
+    struct entity *entity = process->entity;
     if (parts->length > 0 &&
-        !scope_admits(publisher->roster->scope, task->name, task->uid, task->cgroup))
-        task = rows_at(parts, parts->length - 1)->entity;
-    struct row *row = add_row(publisher, &snapshot->processes, task, NULL);
-    if (!row)
-        return;
+        !scope_admits(builder->table->scope, entity->name, entity->uid, entity->cgroup))
+        entity = rows_at(parts, parts->length - 1)->entity;
+    struct row *row = add_row(builder, &snapshot->processes, entity, NULL);
     for (size_t i = 0; i < parts->length; i++) {
         row_add(row, rows_at(parts, i), snapshot->events);
-        row->divided |= rows_at(parts, i)->key != entity_part_key(task);
+        row->divided |= rows_at(parts, i)->key != entity_part_key(entity);
     }
     for (size_t i = 0; row->divided && i < parts->length; i++)
-        publisher->roster->out_of_memory |= !rows_add_copy(&snapshot->parts, rows_at(parts, i));
+        rows_add_copy(&snapshot->parts, rows_at(parts, i));
 
-    for (size_t i = 0; i < member->ran.length; i++) {
-        const struct strand *strand = member->ran.items[i];
-        row->split |= strand->tid != member->pid || (strand->exited && !member->exited);
+    for (size_t i = 0; i < process->ran.length; i++) {
+        const struct bpf_thread *thread = process->ran.items[i];
+        row->split |= thread->tid != process->pid || (thread->exited && !process->exited);
     }
-    for (size_t i = 0; row->split && i < member->ran.length; i++) {
-        struct strand *strand = member->ran.items[i];
-        struct row *thread =
-            add_row(publisher, &snapshot->threads, task_of(publisher, strand), strand->counts);
-        if (thread) {
-            thread->exited |= strand->exited;
-            thread->cpus = strand->cpus;
-        }
+    for (size_t i = 0; row->split && i < process->ran.length; i++) {
+        struct bpf_thread *thread = process->ran.items[i];
+        struct row *thread_row =
+            add_row(builder, &snapshot->threads, thread_entity(builder, thread), thread->counts);
+        thread_row->exited |= thread->exited;
+        thread_row->cpus = thread->cpus;
     }
 }
 
 static void add_idle_thread(pid_t tid, void *context)
 {
-    struct publisher *publisher = context;
-    struct member *member = publisher->member;
-    struct strand *strand = map_get(&member->strands, (uint64_t)tid);
+    struct row_builder *builder = context;
+    struct bpf_process *process = builder->process;
+    struct bpf_thread *thread = map_get(&process->threads, (uint64_t)tid);
     struct procfs_stat stat;
-    if (!strand && procfs_read_stat(publisher->roster->proc, member->pid, tid, &stat) &&
-        !stat.zombie && (strand = roster_strand(publisher->roster, member, tid, stat.start)))
-        text_copy(strand->name, sizeof strand->name, stat.name);
-    if (strand && !strand->ran)
-        add_row(publisher, &publisher->snapshot->idle->threads, task_of(publisher, strand), NULL);
+    if (!thread && procfs_read_stat(builder->table->proc, process->pid, tid, &stat) &&
+        !stat.zombie) {
+        thread = bpf_table_thread(builder->table, process, tid, stat.start);
+        text_copy(thread->name, sizeof thread->name, stat.name);
+    }
+    if (thread && !thread->ran)
+        add_row(builder, &builder->snapshot->idle->threads, thread_entity(builder, thread), NULL);
 }
 
-static void add_idle(struct publisher *publisher)
+static void add_idle(struct row_builder *builder)
 {
-    struct roster *roster = publisher->roster;
-    struct member *member = publisher->member;
+    struct bpf_table *table = builder->table;
+    struct bpf_process *process = builder->process;
     struct procfs_stat stat;
-    if (!roster_describe(roster, member, &stat) || !member->counted)
+    if (!bpf_table_identify_from_proc(table, process, &stat) || !process->counted)
         return;
-    publisher->memory = procfs_memory(roster->proc, member->pid, &stat, publisher->detail->swap);
-    if (member->parts.length == 0) {
+    builder->memory = procfs_memory(table->proc, process->pid, &stat, builder->detail->swap);
+    if (process->parts.length == 0) {
         struct row *row =
-            add_row(publisher, &publisher->snapshot->idle->processes, member->task, NULL);
-        int wait = run_find_event(roster->run, "wait_time");
-        if (row)
-            row->split = stat.threads > 1;
-        /* It is starved, and the kernel adds up a wait only at its end. */
-        if (row && stat.running && wait >= 0)
+            add_row(builder, &builder->snapshot->idle->processes, process->entity, NULL);
+        int wait = run_find_event(table->run, "wait_time");
+        row->split = stat.threads > 1;
+        /* The process is starved, and the kernel adds up a wait only when it ends. */
+        if (stat.running && wait >= 0)
             row->counts[wait] = count_partial(row->counts[wait]);
     }
-    if (publisher->detail->threads && stat.threads > 1)
-        procfs_list(roster->proc, member->pid, add_idle_thread, publisher);
+    if (builder->detail->threads && stat.threads > 1)
+        procfs_list(table->proc, process->pid, add_idle_thread, builder);
 }
 
-void publish_roster(struct roster *roster, const struct sampling_detail *detail,
-                    struct snapshot *snapshot)
+void bpf_rows_add(struct bpf_table *table, const struct sampling_detail *detail,
+                  struct snapshot *snapshot)
 {
-    struct publisher publisher = {roster, detail, snapshot, NULL, MEMORY_ALL_UNKNOWN};
-    for (size_t i = 0; i < roster->active.length; i++) {
-        struct member *member = publisher.member = roster->active.items[i];
-        if (member->task && (member->parts.length > 0 || (member->named && member->exited))) {
-            member->had_row = true;
-            add_busy(&publisher);
-        } else if (member->exited && member->had_row) {
-            roster->out_of_memory |= !rows_add(&snapshot->departed, member->task);
+    struct row_builder builder = {table, detail, snapshot, NULL, MEMORY_ALL_UNKNOWN};
+    bool named = table->scope->pid_count > 0;
+    for (size_t i = 0; i < table->active.length; i++) {
+        struct bpf_process *process = builder.process = table->active.items[i];
+        if (process->entity && (process->parts.length > 0 || (named && process->exited))) {
+            process->had_row = true;
+            add_busy(&builder);
+        } else if (process->exited && process->had_row) {
+            rows_add(&snapshot->departed, process->entity);
         }
     }
-    bool idle = detail->idle || roster->scope->pid_count > 0;
-    for (size_t i = 0; idle && i < roster->members.capacity; i++) {
-        publisher.member = roster->members.slots[i].value;
-        if (publisher.member)
-            add_idle(&publisher);
+    bool idle = detail->idle || named;
+    for (size_t i = 0; idle && i < table->processes.capacity; i++) {
+        builder.process = table->processes.slots[i].value;
+        if (builder.process)
+            add_idle(&builder);
     }
-    snapshot->census.processes = roster->counted;
+    snapshot->census.processes = table->counted;
 }

@@ -7,382 +7,369 @@
 #include "util/alloc.h"
 #include "util/text.h"
 
-void roster_init(struct roster *roster, const struct collector_setup *setup, const struct run *run)
+void bpf_table_init(struct bpf_table *table, const struct collector_setup *setup,
+                    const struct run *run)
 {
-    *roster = (struct roster){.proc = setup->proc, .scope = setup->scope, .run = run};
-    roster->opened = roster->now = clock_read(CLOCK_BOOTTIME);
-    roster->watches_cgroups = setup->detail.cgroups || setup->scope->cgroup_count > 0;
-    identifier_init(&roster->identifier, setup->proc, setup->scope, setup->names);
-    cgroups_init(&roster->cgroups);
+    *table = (struct bpf_table){.proc = setup->proc, .scope = setup->scope, .run = run};
+    table->opened = table->now = clock_read(CLOCK_BOOTTIME);
+    table->watches_cgroups = setup->detail.cgroups || setup->scope->cgroup_count > 0;
+    identity_init(&table->identity, setup->proc, setup->scope, setup->names);
+    cgroups_init(&table->cgroups);
     for (size_t i = 0; i < setup->scope->cgroup_count; i++)
-        cgroups_require(&roster->cgroups, setup->scope->cgroups[i]);
+        cgroups_require(&table->cgroups, setup->scope->cgroups[i]);
 }
 
-static void free_strand(void *strand)
+static void free_thread(void *thread)
 {
-    entity_release(((struct strand *)strand)->task);
-    free(strand);
+    entity_release(((struct bpf_thread *)thread)->entity);
+    free(thread);
 }
 
-void roster_drop_strand(struct member *member, struct strand *strand)
+void bpf_table_drop_thread(struct bpf_process *process, struct bpf_thread *thread)
 {
-    map_remove(&member->strands, (uint64_t)strand->tid);
-    free_strand(strand);
+    map_remove(&process->threads, (uint64_t)thread->tid);
+    free_thread(thread);
 }
 
-/* Of the threads that ran, frees those that have exited or whose tid another has taken. */
-static void restart_strands(const struct roster *roster, struct member *member)
+/* Clears the threads that ran, and frees those that have exited or whose tid was reused. */
+static void restart_threads(const struct bpf_table *table, struct bpf_process *process)
 {
-    for (size_t i = 0; i < member->ran.length; i++) {
-        struct strand *strand = member->ran.items[i];
-        bool listed = map_get(&member->strands, (uint64_t)strand->tid) == strand;
-        strand->ran = false;
-        strand->cpus = (struct cpu_mask){0};
-        memset(strand->counts, 0, roster->run->event_count * sizeof strand->counts[0]);
-        if (listed && strand->exited)
-            map_remove(&member->strands, (uint64_t)strand->tid);
-        if (!listed || strand->exited)
-            free_strand(strand);
+    for (size_t i = 0; i < process->ran.length; i++) {
+        struct bpf_thread *thread = process->ran.items[i];
+        bool listed = map_get(&process->threads, (uint64_t)thread->tid) == thread;
+        thread->ran = false;
+        thread->cpus = (struct cpu_mask){0};
+        memset(thread->counts, 0, table->run->event_count * sizeof thread->counts[0]);
+        if (listed && thread->exited)
+            map_remove(&process->threads, (uint64_t)thread->tid);
+        if (!listed || thread->exited)
+            free_thread(thread);
     }
-    member->ran.length = 0;
+    process->ran.length = 0;
 }
 
-static void set_counted(struct roster *roster, struct member *member, bool counted)
+static void set_counted(struct bpf_table *table, struct bpf_process *process, bool counted)
 {
-    roster->counted = roster->counted + counted - member->counted;
-    member->counted = counted;
+    table->counted = table->counted + counted - process->counted;
+    process->counted = counted;
 }
 
-/* It has no thread in its list of those that ran. */
-static void free_member(void *argument)
+/* The process's list of threads that ran must be empty. */
+static void free_process(void *argument)
 {
-    struct member *member = argument;
-    map_free(&member->strands, free_strand);
-    list_free(&member->ran);
-    rows_free(&member->parts);
-    entity_release(member->task);
-    free(member);
+    struct bpf_process *process = argument;
+    map_free(&process->threads, free_thread);
+    list_free(&process->ran);
+    rows_free(&process->parts);
+    entity_release(process->entity);
+    free(process);
 }
 
-static void forget_all(struct roster *roster, const struct list *members)
+static void forget_all(struct bpf_table *table, const struct list *processes)
 {
-    for (size_t i = 0; i < members->length; i++) {
-        struct member *member = members->items[i];
-        if (map_get(&roster->members, (uint64_t)member->pid) == member)
-            map_remove(&roster->members, (uint64_t)member->pid);
-        set_counted(roster, member, false);
-        free_member(member);
+    for (size_t i = 0; i < processes->length; i++) {
+        struct bpf_process *process = processes->items[i];
+        if (map_get(&table->processes, (uint64_t)process->pid) == process)
+            map_remove(&table->processes, (uint64_t)process->pid);
+        set_counted(table, process, false);
+        free_process(process);
     }
 }
 
-void roster_free(struct roster *roster)
+void bpf_table_free(struct bpf_table *table)
 {
-    roster_restart(roster);
-    roster_restart(roster);
-    map_free(&roster->members, free_member);
-    list_free(&roster->active);
-    list_free(&roster->buried);
-    cgroups_free(&roster->cgroups);
+    /* An exited process is freed by the second restart after its exit. */
+    bpf_table_restart(table);
+    bpf_table_restart(table);
+    map_free(&table->processes, free_process);
+    list_free(&table->active);
+    list_free(&table->recently_exited);
+    cgroups_free(&table->cgroups);
 }
 
-static struct member *add(struct roster *roster, pid_t pid)
+static struct bpf_process *add(struct bpf_table *table, pid_t pid)
 {
-    struct member *member = xcalloc(1, sizeof *member);
-    if (!member || !map_put(&roster->members, (uint64_t)pid, member)) {
-        free(member);
-        roster->out_of_memory = true;
-        return NULL;
-    }
-    member->pid = pid;
-    member->id = ++roster->last_id;
-    member->parts.events = roster->run->event_count;
-    member->named = roster->scope->pid_count > 0;
-    member->scan = roster->scans;
-    set_counted(roster, member, !scope_is_selective(roster->scope));
-    return member;
+    struct bpf_process *process = xcalloc(1, sizeof *process);
+    map_put(&table->processes, (uint64_t)pid, process);
+    process->pid = pid;
+    process->id = identity_new_id(&table->identity);
+    process->parts.events = table->run->event_count;
+    process->scan = table->scans;
+    set_counted(table, process, !scope_is_selective(table->scope));
+    return process;
 }
 
-static void set_task(struct roster *roster, struct member *member, struct entity *task)
+static void set_entity(struct bpf_table *table, struct bpf_process *process, struct entity *entity)
 {
-    entity_release(member->task);
-    member->task = task;
-    member->identified_at = roster->now;
-    set_counted(roster, member,
-                !member->exited &&
-                    scope_admits(roster->scope, task->name, task->uid, task->cgroup));
+    entity_release(process->entity);
+    process->entity = entity;
+    process->identified_at = table->now;
+    set_counted(table, process,
+                !process->exited &&
+                    scope_admits(table->scope, entity->name, entity->uid, entity->cgroup));
 }
 
-static bool is_recent(const struct roster *roster, const struct member *member)
+static bool is_recent(const struct bpf_table *table, const struct bpf_process *process)
 {
-    return member->task && roster->now - member->identified_at <= IDENTITY_LIFETIME;
+    return process->entity && table->now - process->identified_at <= IDENTITY_LIFETIME;
 }
 
-static struct entity *parent_of(struct roster *roster, const struct member *member, pid_t ppid,
-                                int64_t start)
+static struct entity *entity_of(const struct bpf_table *table, pid_t pid)
 {
-    const struct member *parent = map_get(&roster->members, (uint64_t)ppid);
-    return identify_parent(&roster->identifier, ppid, start, parent ? parent->task : NULL,
-                           member->task);
+    const struct bpf_process *process = map_get(&table->processes, (uint64_t)pid);
+    return process ? process->entity : NULL;
 }
 
-static bool read_member(const struct roster *roster, const struct member *member,
-                        struct procfs_stat *stat)
+static bool read_live_stat(const struct bpf_table *table, const struct bpf_process *process,
+                           struct procfs_stat *stat)
 {
-    return !member->exited && procfs_read_stat(roster->proc, member->pid, 0, stat) &&
-           !(stat->zombie && stat->threads == 1) &&
-           (!member->task ||
-            member->task->start_time == roster->identifier.boot_time + stat->start);
+    return !process->exited && procfs_read_stat(table->proc, process->pid, 0, stat) &&
+           !procfs_has_exited(stat) &&
+           (!process->entity ||
+            process->entity->start_time == table->identity.boot_time + stat->start);
 }
 
-static bool describe(struct roster *roster, struct member *member, struct procfs_stat *stat)
+static bool identify(struct bpf_table *table, struct bpf_process *process, struct procfs_stat *stat)
 {
     struct procfs_owner owner;
-    if (!procfs_read_owner(roster->proc, member->pid, &owner))
+    if (!procfs_read_owner(table->proc, process->pid, &owner))
         return false;
     /* The kernel's workers have a longer name in /proc than the one that their slices carry. */
-    if (stat->kernel_thread && member->task)
-        text_copy(stat->name, sizeof stat->name, member->task->name);
-    struct entity *parent = parent_of(roster, member, stat->ppid, stat->start);
-    struct entity *task = identify_process(&roster->identifier, member->id, member->pid, owner.uid,
-                                           stat, member->task, parent);
-    entity_release(parent);
-    if (task)
-        set_task(roster, member, task);
-    roster->out_of_memory |= !task;
-    return task != NULL;
+    if (stat->kernel_thread && process->entity)
+        text_copy(stat->name, sizeof stat->name, process->entity->name);
+    set_entity(table, process,
+               identity_of_process(&table->identity, process->id, process->pid, owner.uid, stat,
+                                   process->entity, entity_of(table, stat->ppid)));
+    return true;
 }
 
-/* From the oldest down, so that each finds its parent's task. */
-static void describe_ancestors(struct roster *roster, pid_t parent)
+/* Identifies the ancestors from the oldest down, so that each finds its parent's entity. */
+static void identify_ancestors(struct bpf_table *table, pid_t parent)
 {
-    struct member *line[LINEAGE_MAX];
+    struct bpf_process *ancestors[LINEAGE_MAX];
     struct procfs_stat stat;
     size_t length = 0;
-    for (struct member *member;
-         length < LINEAGE_MAX && (member = map_get(&roster->members, (uint64_t)parent)) &&
-         !is_recent(roster, member) && read_member(roster, member, &stat);
+    for (struct bpf_process *process;
+         length < LINEAGE_MAX && (process = map_get(&table->processes, (uint64_t)parent)) &&
+         !is_recent(table, process) && read_live_stat(table, process, &stat);
          parent = stat.ppid)
-        line[length++] = member;
+        ancestors[length++] = process;
     while (length-- > 0)
-        if (read_member(roster, line[length], &stat))
-            describe(roster, line[length], &stat);
+        if (read_live_stat(table, ancestors[length], &stat))
+            identify(table, ancestors[length], &stat);
 }
 
-bool roster_describe(struct roster *roster, struct member *member, struct procfs_stat *stat)
+bool bpf_table_identify_from_proc(struct bpf_table *table, struct bpf_process *process,
+                                  struct procfs_stat *stat)
 {
-    if (!read_member(roster, member, stat))
+    if (!read_live_stat(table, process, stat))
         return false;
-    /* A full map can have lost the slices that would have told of a new name. */
-    if (is_recent(roster, member) &&
-        (stat->kernel_thread || strcmp(member->task->name, stat->name) == 0))
+    /* A full map may have lost the slices that had a new name, so the name is compared too. */
+    if (is_recent(table, process) &&
+        (stat->kernel_thread || strcmp(process->entity->name, stat->name) == 0))
         return true;
-    describe_ancestors(roster, stat->ppid);
-    return describe(roster, member, stat);
+    identify_ancestors(table, stat->ppid);
+    return identify(table, process, stat);
 }
 
-struct member *roster_list(struct roster *roster, pid_t pid)
+void bpf_table_add_pid(struct bpf_table *table, pid_t pid)
 {
-    struct member *member = map_get(&roster->members, (uint64_t)pid);
-    if (!member && pid != getpid())
-        member = add(roster, pid);
-    if (!member)
-        return NULL;
-    member->scan = roster->scans;
-    /* Otherwise a process costs no file until it runs. */
+    struct bpf_process *process = map_get(&table->processes, (uint64_t)pid);
+    if (!process && pid != getpid())
+        process = add(table, pid);
+    if (!process)
+        return;
+    process->scan = table->scans;
+    /* Unless the scope needs its identity, no file of a process is read until it runs. */
     struct procfs_stat stat;
-    if (!member->task &&
-        (member->named || pid == roster->scope->command || scope_is_selective(roster->scope)))
-        roster_describe(roster, member, &stat);
-    return member;
+    if (!process->entity && (table->scope->pid_count > 0 || pid == table->scope->command ||
+                             scope_is_selective(table->scope)))
+        bpf_table_identify_from_proc(table, process, &stat);
 }
 
 static void on_pid(pid_t pid, void *context)
 {
-    struct roster *roster = context;
-    if (!roster->scope->command || map_get(&roster->members, (uint64_t)pid))
-        roster_list(roster, pid);
+    struct bpf_table *table = context;
+    if (!table->scope->command || map_get(&table->processes, (uint64_t)pid))
+        bpf_table_add_pid(table, pid);
 }
 
-void roster_scan(struct roster *roster)
+void bpf_table_scan(struct bpf_table *table)
 {
     struct list gone = {0};
-    roster->scans++;
-    if (!procfs_list(roster->proc, 0, on_pid, roster))
+    table->scans++;
+    if (!procfs_list(table->proc, 0, on_pid, table))
         return;
-    for (size_t i = 0; i < roster->members.capacity; i++) {
-        struct member *member = roster->members.slots[i].value;
-        if (member && !member->active && !member->exited && member->scan != roster->scans)
-            roster->out_of_memory |= !list_add(&gone, member);
+    for (size_t i = 0; i < table->processes.capacity; i++) {
+        struct bpf_process *process = table->processes.slots[i].value;
+        if (process && !process->active && !process->exited && process->scan != table->scans)
+            list_add(&gone, process);
     }
-    forget_all(roster, &gone);
+    forget_all(table, &gone);
     list_free(&gone);
 }
 
-void roster_activate(struct roster *roster, struct member *member)
+void bpf_table_activate(struct bpf_table *table, struct bpf_process *process)
 {
-    if (member->active)
-        return;
-    member->active = list_add(&roster->active, member);
-    roster->out_of_memory |= !member->active;
+    if (!process->active)
+        list_add(&table->active, process);
+    process->active = true;
 }
 
-void roster_mark_exited(struct roster *roster, struct member *member)
+void bpf_table_mark_exited(struct bpf_table *table, struct bpf_process *process)
 {
-    if (member->exited)
+    if (process->exited)
         return;
-    roster_activate(roster, member);
-    member->exited = member->active;
-    set_counted(roster, member, false);
+    bpf_table_activate(table, process);
+    process->exited = true;
+    set_counted(table, process, false);
 }
 
-static int64_t as_in_proc(uint64_t start)
+static int64_t round_as_proc(uint64_t start)
 {
     return (int64_t)start - (int64_t)start % (10 * MILLISECOND);
 }
 
-static bool is_same_process(const struct roster *roster, const struct member *member,
+static bool is_same_process(const struct bpf_table *table, const struct bpf_process *process,
                             uint64_t start)
 {
-    if (member->start)
-        return member->start == start;
-    return !member->task ||
-           member->task->start_time == roster->identifier.boot_time + as_in_proc(start);
+    if (process->start)
+        return process->start == start;
+    return !process->entity ||
+           process->entity->start_time == table->identity.boot_time + round_as_proc(start);
 }
 
 /*
  * CPUs are flushed one by one, so a child's first slice can come an interval before its parent's.
- * That is why the BPF program follows the ancestors. A longer line is known by its parent.
+ * That is why the BPF program walks the ancestors itself. A process that is too deep for that walk
+ * is known by its parent.
  */
-static bool is_descendant(const struct roster *roster, const struct slice_sum *sum)
+static bool is_descendant(const struct bpf_table *table, const struct slice_sum *sum)
 {
-    const struct member *parent = map_get(&roster->members, sum->ppid);
+    const struct bpf_process *parent = map_get(&table->processes, sum->ppid);
     return sum->flags & SLICE_OF_COMMAND || (parent && (!parent->exited || parent->active));
 }
 
-struct member *roster_find(struct roster *roster, const struct slice_sum *sum)
+struct bpf_process *bpf_table_find(struct bpf_table *table, const struct slice_sum *sum)
 {
-    const struct scope *scope = roster->scope;
-    struct member *member = map_get(&roster->members, sum->pid);
-    if (member && is_same_process(roster, member, sum->process_start)) {
-        member->start = sum->process_start;
-        return member;
+    const struct scope *scope = table->scope;
+    struct bpf_process *process = map_get(&table->processes, sum->pid);
+    if (process && is_same_process(table, process, sum->process_start)) {
+        process->start = sum->process_start;
+        return process;
     }
-    /* A slice of the PID's former owner, which was read late. */
-    if (member && member->start > sum->process_start)
+    /* This is a late slice of the process that had the PID before. */
+    if (process && process->start > sum->process_start)
         return NULL;
-    if (member) {
-        roster_mark_exited(roster, member);
-        map_remove(&roster->members, sum->pid);
+    if (process) {
+        bpf_table_mark_exited(table, process);
+        map_remove(&table->processes, sum->pid);
     }
-    if (scope->pid_count > 0 || (scope->command && !is_descendant(roster, sum)))
+    if (scope->pid_count > 0 || (scope->command && !is_descendant(table, sum)))
         return NULL;
-    member = add(roster, (pid_t)sum->pid);
-    if (member)
-        member->start = sum->process_start;
-    return member;
+    process = add(table, (pid_t)sum->pid);
+    process->start = sum->process_start;
+    return process;
 }
 
-/* Without the unified hierarchy only /proc knows; a process that is gone had its parent's. */
-static const char *cgroup_of(struct roster *roster, struct member *member,
-                             const struct drained *drained, const char *in_proc)
+/*
+ * The path of a slice's cgroup. Without the unified hierarchy only /proc knows it, and a process
+ * that is already gone is assumed to have had its parent's.
+ */
+static const char *cgroup_of(struct bpf_table *table, struct bpf_process *process,
+                             const struct slice_entry *entry, const char *in_proc)
 {
-    const char *path = cgroups_path(&roster->cgroups, drained->key->cgroup);
-    bool told = path && (strcmp(path, "/") != 0 || !roster->cgroups.has_older);
+    const char *path = cgroups_path(&table->cgroups, entry->key->cgroup);
+    bool id_is_known = path && (strcmp(path, "/") != 0 || !table->cgroups.has_v1);
     bool read = *in_proc;
-    member->guessed = !told && !read && (member->guessed || !member->task);
-    if (told && *path)
+    process->cgroup_is_guessed =
+        !id_is_known && !read && (process->cgroup_is_guessed || !process->entity);
+    if (id_is_known && *path)
         return path;
-    if (read && !told)
+    if (read && !id_is_known)
         return in_proc;
-    /* One that was listed from /proc has no id to compare, until its first slice. */
-    if (member->task && (member->cgroup == drained->key->cgroup || (!member->cgroup && !told)))
-        return member->task->cgroup;
-    const struct member *parent = map_get(&roster->members, drained->sum->ppid);
-    if (parent && parent->task && parent->cgroup == drained->key->cgroup)
-        return parent->task->cgroup;
+    /* A process that was listed from /proc has no cgroup id to compare until its first slice. */
+    if (process->entity &&
+        (process->cgroup == entry->key->cgroup || (!process->cgroup && !id_is_known)))
+        return process->entity->cgroup;
+    const struct bpf_process *parent = map_get(&table->processes, entry->sum->ppid);
+    if (parent && parent->entity && parent->cgroup == entry->key->cgroup)
+        return parent->entity->cgroup;
     return path ? path : "";
 }
 
-bool roster_identify(struct roster *roster, struct member *member, const struct drained *drained)
+void bpf_table_identify_from_slice(struct bpf_table *table, struct bpf_process *process,
+                                   const struct slice_entry *entry)
 {
-    const struct slice_key *key = drained->key;
-    const struct entity *old = member->task;
+    const struct slice_key *key = entry->key;
+    const struct entity *old = process->entity;
     char name[KERNEL_NAME_SIZE];
     text_copy(name, sizeof name, key->command);
     bool renamed = !old || strcmp(old->name, name) != 0;
     /* The key does not show a move in a hierarchy of version 1. */
-    int64_t lifetime = roster->watches_cgroups && roster->cgroups.has_older ? 0 : IDENTITY_LIFETIME;
-    if (!renamed && old->uid == key->uid && old->ppid == (pid_t)drained->sum->ppid &&
-        member->cgroup == key->cgroup && roster->now - member->identified_at <= lifetime)
-        return true;
+    int64_t lifetime = table->watches_cgroups && table->cgroups.has_v1 ? 0 : IDENTITY_LIFETIME;
+    if (!renamed && old->uid == key->uid && old->ppid == (pid_t)entry->sum->ppid &&
+        process->cgroup == key->cgroup && table->now - process->identified_at <= lifetime)
+        return;
 
     /* /proc adds the command line, if the process is still there and still has this name. */
     struct procfs_stat stat;
     char cgroups[IDENTITY_TEXT_SIZE];
-    bool alive = procfs_read_stat(roster->proc, member->pid, 0, &stat) && !stat.zombie &&
-                 stat.start == as_in_proc(member->start);
-    const char *in_proc = alive ? identify_cgroup(&roster->identifier, member->pid, cgroups) : "";
-    describe_ancestors(roster, (pid_t)drained->sum->ppid);
+    bool alive = procfs_read_stat(table->proc, process->pid, 0, &stat) && !stat.zombie &&
+                 stat.start == round_as_proc(process->start);
+    const char *in_proc =
+        alive ? identity_read_cgroup(&table->identity, process->pid, cgroups) : "";
+    pid_t ppid = (pid_t)entry->sum->ppid;
+    identify_ancestors(table, ppid);
     struct entity now = {
-        .id = member->id,
-        .pid = member->pid,
-        .tid = member->pid,
-        .ppid = (pid_t)drained->sum->ppid,
+        .id = process->id,
+        .pid = process->pid,
+        .tid = process->pid,
+        .ppid = ppid,
         .uid = key->uid,
-        .start_time = roster->identifier.boot_time + as_in_proc(member->start),
+        .start_time = table->identity.boot_time + round_as_proc(process->start),
         .name = name,
-        .cgroup = cgroup_of(roster, member, drained, in_proc),
-        .parent = parent_of(roster, member, (pid_t)drained->sum->ppid, as_in_proc(member->start)),
+        .cgroup = cgroup_of(table, process, entry, in_proc),
+        .parent = identity_of_parent(&table->identity, ppid, round_as_proc(process->start),
+                                     entity_of(table, ppid), process->entity),
     };
-    struct entity *task =
-        identifier_make_task(&roster->identifier, now, member->task,
+    struct entity *entity =
+        identity_make_entity(&table->identity, now, process->entity,
                              alive && !stat.kernel_thread && strcmp(stat.name, name) == 0);
     entity_release(now.parent);
-    member->cgroup = key->cgroup;
-    if (task)
-        set_task(roster, member, task);
-    roster->out_of_memory |= !task;
-    return task != NULL;
+    process->cgroup = key->cgroup;
+    set_entity(table, process, entity);
 }
 
-struct strand *roster_strand(struct roster *roster, struct member *member, pid_t tid, int64_t start)
+struct bpf_thread *bpf_table_thread(struct bpf_table *table, struct bpf_process *process, pid_t tid,
+                                    int64_t start)
 {
-    start = as_in_proc((uint64_t)start);
-    struct strand *old = map_get(&member->strands, (uint64_t)tid);
-    if (old && (old->start == start || tid == member->pid))
+    start = round_as_proc((uint64_t)start);
+    struct bpf_thread *old = map_get(&process->threads, (uint64_t)tid);
+    if (old && (old->start == start || tid == process->pid))
         return old;
-    struct strand *strand =
-        xcalloc(1, sizeof *strand + roster->run->event_count * sizeof strand->counts[0]);
-    if (!strand || !map_put(&member->strands, (uint64_t)tid, strand)) {
-        free(strand);
-        roster->out_of_memory = true;
-        return NULL;
-    }
+    struct bpf_thread *thread =
+        xcalloc(1, sizeof *thread + table->run->event_count * sizeof thread->counts[0]);
+    map_put(&process->threads, (uint64_t)tid, thread);
     if (old && !old->ran)
-        free_strand(old);
-    strand->tid = tid;
-    strand->id = tid == member->pid ? member->id : ++roster->last_id;
-    strand->start = start;
-    return strand;
+        free_thread(old);
+    thread->tid = tid;
+    thread->id = tid == process->pid ? process->id : identity_new_id(&table->identity);
+    thread->start = start;
+    return thread;
 }
 
-void roster_restart(struct roster *roster)
+void bpf_table_restart(struct bpf_table *table)
 {
-    forget_all(roster, &roster->buried);
-    /* The active list becomes that of the buried, less the living. */
-    struct list spare = roster->buried;
-    struct list *buried = &roster->buried;
-    *buried = roster->active;
-    roster->active = spare;
-    roster->active.length = 0;
-    size_t exited = 0;
-    for (size_t i = 0; i < buried->length; i++) {
-        struct member *member = buried->items[i];
-        restart_strands(roster, member);
-        rows_free(&member->parts);
-        member->active = false;
-        if (member->exited)
-            buried->items[exited++] = member;
+    forget_all(table, &table->recently_exited);
+    table->recently_exited.length = 0;
+    for (size_t i = 0; i < table->active.length; i++) {
+        struct bpf_process *process = table->active.items[i];
+        restart_threads(table, process);
+        rows_free(&process->parts);
+        process->active = false;
+        if (process->exited)
+            list_add(&table->recently_exited, process);
     }
-    buried->length = exited;
+    table->active.length = 0;
 }

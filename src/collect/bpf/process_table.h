@@ -1,4 +1,8 @@
-/* The processes that the bpf engine knows, and what each has done in the interval under way. */
+/*
+ * The bpf collector's table of processes, with what each has done in the current interval. Unlike
+ * the task collector's table, it learns of processes from their slices and reads /proc only to name
+ * them, so an idle process costs nothing.
+ */
 #pragma once
 
 #include "collect/bpf/loader.h"
@@ -7,15 +11,15 @@
 #include "system/process_identity.h"
 #include "util/array.h"
 
-/* A thread. It has a record from the first time that it runs, or is listed. */
-struct strand {
+/* A thread gets a record when it first runs, or when idle threads are listed. */
+struct bpf_thread {
     pid_t tid;
     uint64_t id;
     int64_t start; /* since boot, to a hundredth of a second */
     char name[KERNEL_NAME_SIZE];
-    struct entity *task;
-    uint64_t waited; /* since its birth, as far as that has been counted */
-    uint32_t token;  /* of the task that waited */
+    struct entity *entity;
+    uint64_t waited; /* the thread's total wait, as far as it has been counted */
+    uint32_t token;  /* the slice_key.token of the task that `waited` belongs to */
     bool knows_wait;
     bool ran;
     bool exited;
@@ -23,73 +27,73 @@ struct strand {
     struct count counts[];
 };
 
-struct member {
+struct bpf_process {
     pid_t pid;
     uint64_t id;
-    uint64_t start;      /* as the kernel has it; 0 while the process has only been listed */
-    struct entity *task; /* the latest; NULL until needed */
-    uint64_t cgroup;     /* the id of the task's */
-    bool guessed;        /* which it is only taken to share with its parent */
+    uint64_t start;         /* in exact nanoseconds since boot; 0 until the process's first slice */
+    struct entity *entity;  /* the latest; NULL until needed */
+    uint64_t cgroup;        /* the id of the entity's cgroup */
+    bool cgroup_is_guessed; /* the cgroup is only assumed to be the parent's */
     int64_t identified_at;
 
-    struct map strands; /* by tid */
-    struct list ran;    /* those of them that did */
+    struct map threads; /* by tid */
+    struct list ran;    /* the threads that ran in this interval */
     struct rows parts;  /* its work under each name, user and cgroup that it had */
 
-    bool active; /* it is in the roster's list of that name */
-    bool named;
-    bool counted; /* it is alive and in scope, so the census has it */
+    bool active;  /* the process is in the table's `active` list */
+    bool counted; /* the process is alive and in scope, so the census has it */
     bool exited;
     bool had_row;
-    uint64_t scan; /* the last one that found it */
+    uint64_t scan; /* the number of the last scan that found the process */
 };
 
-struct roster {
+struct bpf_table {
     struct procfs *proc;
     const struct scope *scope;
     const struct run *run;
-    struct identifier identifier;
+    struct identity_reader identity;
     struct cgroups cgroups;
 
-    struct map members; /* by PID: all processes, or those of -p or of the command */
-    struct list active; /* those that have news in this interval */
-    struct list buried; /* those whose exit the last snapshot had; a last slice may still come */
+    struct map processes;        /* by PID: all processes, or those of -p or of the command */
+    struct list active;          /* the processes that ran or exited in this interval */
+    struct list recently_exited; /* reported in the last snapshot; a slice may still come */
     size_t counted;
-    uint64_t last_id;
     uint64_t scans;
     int64_t opened; /* when the run began, since boot */
-    int64_t now;    /* the same for the present drain */
+    int64_t now;    /* when the current drain began, since boot */
     bool watches_cgroups;
-    bool out_of_memory;
 };
 
-void roster_init(struct roster *roster, const struct collector_setup *setup, const struct run *run);
-void roster_free(struct roster *roster);
+void bpf_table_init(struct bpf_table *table, const struct collector_setup *setup,
+                    const struct run *run);
+void bpf_table_free(struct bpf_table *table);
 
-/* Adds a process that exists now, unless it is known. NULL without memory. */
-struct member *roster_list(struct roster *roster, pid_t pid);
+/* Adds a process that exists now, unless it is known or is pmctop itself. */
+void bpf_table_add_pid(struct bpf_table *table, pid_t pid);
 
 /* Lists all processes, and forgets those that ended unnoticed. */
-void roster_scan(struct roster *roster);
+void bpf_table_scan(struct bpf_table *table);
 
-/* The process of a sum; NULL if that is outside -p, or outside the command's family. */
-struct member *roster_find(struct roster *roster, const struct slice_sum *sum);
+/* The process of a sum. NULL if it is not one of -p, or no descendant of the command. */
+struct bpf_process *bpf_table_find(struct bpf_table *table, const struct slice_sum *sum);
 
-/* Makes its task that of the sum. Returns false without memory. */
-bool roster_identify(struct roster *roster, struct member *member, const struct drained *drained);
+/* Updates the process's entity to the name, user and cgroup of the entry. */
+void bpf_table_identify_from_slice(struct bpf_table *table, struct bpf_process *process,
+                                   const struct slice_entry *entry);
 
-/* Makes its task that of /proc. Returns false if it is not alive there. */
-bool roster_describe(struct roster *roster, struct member *member, struct procfs_stat *stat);
+/* Updates the process's entity from /proc. Returns false if the process is not alive there. */
+bool bpf_table_identify_from_proc(struct bpf_table *table, struct bpf_process *process,
+                                  struct procfs_stat *stat);
 
-/* The record of a thread that started then. NULL without memory. */
-struct strand *roster_strand(struct roster *roster, struct member *member, pid_t tid,
-                             int64_t start);
+/* Finds or adds the record of the thread with this tid and start time. */
+struct bpf_thread *bpf_table_thread(struct bpf_table *table, struct bpf_process *process, pid_t tid,
+                                    int64_t start);
 
 /* Frees the record of a thread that has exited, and is not in the list of those that ran. */
-void roster_drop_strand(struct member *member, struct strand *strand);
+void bpf_table_drop_thread(struct bpf_process *process, struct bpf_thread *thread);
 
-void roster_activate(struct roster *roster, struct member *member);
-void roster_mark_exited(struct roster *roster, struct member *member);
+void bpf_table_activate(struct bpf_table *table, struct bpf_process *process);
+void bpf_table_mark_exited(struct bpf_table *table, struct bpf_process *process);
 
 /* Starts the next interval. */
-void roster_restart(struct roster *roster);
+void bpf_table_restart(struct bpf_table *table);

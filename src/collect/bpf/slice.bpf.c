@@ -1,6 +1,6 @@
 /*
- * Runs in the kernel. Counters run on each CPU, and whenever a slice ends, what they counted since
- * the one before is added to the task that had the CPU.
+ * The BPF programs, which run in the kernel. Each CPU has its own counters. Whenever a time slice
+ * ends, what they counted during the slice is added to the task that had the CPU.
  */
 #include <linux/bpf.h>
 
@@ -59,8 +59,8 @@ struct task_struct {
 enum { TASK_DEAD = 0x80, ANCESTORS_MAX = 16 };
 
 /*
- * A direct load is the faster, but the verifier takes milliseconds to check each. So only the
- * program that runs at every switch has those, and the others copy through a helper.
+ * A direct load is faster, but the verifier takes milliseconds to check each one. So only the
+ * program that runs at every switch loads directly, and the others copy through a helper.
  */
 enum access { COPIED, DIRECT };
 #define READ(pointer, field) (access == DIRECT ? (pointer)->field : BPF_CORE_READ(pointer, field))
@@ -90,7 +90,7 @@ struct {
     __uint(value_size, sizeof(struct slice_state));
 } states SEC(".maps");
 
-/* One is filled while pmctop empties the other, so that no update meets a deletion. */
+/* One map is filled while pmctop empties the other, so that no update meets a deletion. */
 struct {
     __uint(type, BPF_MAP_TYPE_HASH);
     __uint(key_size, sizeof(struct slice_key));
@@ -132,7 +132,7 @@ static __always_inline int is_of_command(const struct task_struct *task)
     return 0;
 }
 
-/* `task` is the current one. */
+/* Finds or creates the sum for `task`, which must be the current task. */
 static __always_inline struct slice_sum *sum_of(const struct slice_state *state, __u32 cpu,
                                                 const struct task_struct *task, enum access access)
 {
@@ -161,7 +161,7 @@ static __always_inline struct slice_sum *sum_of(const struct slice_state *state,
         sum->wait_first = state->tid == key.tid ? state->wait_total : wait_of(task, access);
     }
     READ_NAME(sum->name, task);
-    /* Only a switch can be a task's last. */
+    /* Only a slice that ends in a context switch can be a task's last. */
     if (access == DIRECT && task->__state == TASK_DEAD) {
         /* One thread can still be freeing the memory of all, long after the others are gone. */
         int last = leader->exit_state && task->signal->nr_threads <= 1;
@@ -181,8 +181,8 @@ static __always_inline void read_counters(struct slice_state *state, __u32 cpu, 
         /* The counters of a CPU that was offline stay off, and their time stands still. */
         if (failed || now.counter < last->value || now.enabled < last->enabled ||
             (now.enabled == last->enabled && length > 1000)) {
-            state->blind |= failed || now.enabled == last->enabled;
-            sum->blind |= 1U << i;
+            state->has_dead_counter |= failed || now.enabled == last->enabled;
+            sum->dead_counters |= 1U << i;
         } else {
             sum->counters[i].value += now.counter - last->value;
             sum->counters[i].enabled += now.enabled - last->enabled;
@@ -219,7 +219,7 @@ static __always_inline void end_slice(struct slice_state *state, __u32 cpu,
     sum->wait_total = wait_of(task, access);
     /* Some kernels trace no switch away from certain tasks. */
     if (state->tid != (__u32)READ(task, pid))
-        sum->foreign += time_before(task, length);
+        sum->other_task_time += time_before(task, length);
     else if (sum->wait_total > state->wait_total)
         sum->wait += sum->wait_total - state->wait_total;
     sum->last = now;
@@ -258,7 +258,7 @@ int on_switch(const __u64 *arguments)
     struct slice_state *state = enter(cpu);
     if (!state)
         return 0;
-    /* The kernel's own counters are gone before a task's last switch, and never have that one. */
+    /* A task's last switch is left out, since perf's own counters are gone by then too. */
     const struct task_struct *task = (const struct task_struct *)arguments[1];
     end_slice(state, cpu, task, (const struct task_struct *)arguments[2],
               task->__state != TASK_DEAD, DIRECT);
@@ -267,8 +267,9 @@ int on_switch(const __u64 *arguments)
 
 /*
  * From Linux 7.0 on, a tracepoint's program can be preempted, and every switch on that CPU would
- * then find it busy. That gets an object of its own: where the kernel lacks these two, libbpf looks
- * for them in the modules, even if they are weak, and that takes CAP_SYS_ADMIN.
+ * then find the state busy. Those kernels get an object file of their own: where a kernel lacks
+ * these two functions, libbpf looks for them in the modules, even if they are weak, and that takes
+ * CAP_SYS_ADMIN.
  */
 #ifdef FOR_preemptible
 extern void bpf_preempt_disable(void) __ksym;
@@ -292,21 +293,21 @@ static __always_inline int cut_slice(void)
     return 0;
 }
 
-/* This comes before the name changes, at an exec too. */
+/* This tracepoint fires before the name changes, at an exec too. */
 SEC("raw_tp/task_rename")
 int on_rename(void)
 {
     return cut_slice();
 }
 
-/* This comes after the move, which is why a slice's cgroup is noted at its start. */
+/* This tracepoint fires after the move, which is why a slice's cgroup is noted at its start. */
 SEC("raw_tp/cgroup_attach_task")
 int on_move(void)
 {
     return cut_slice();
 }
 
-/* Not attached: pmctop runs it on each CPU. Its argument is the map to fill from now on. */
+/* pmctop runs this program on each CPU itself. The argument is the map to fill from now on. */
 SEC("raw_tp")
 int flush(const __u64 *arguments)
 {
@@ -318,8 +319,8 @@ int flush(const __u64 *arguments)
     end_slice(state, cpu, task, task, 0, COPIED);
     state->side = (__u32)arguments[0];
     create(state, &(struct slice_key){.cpu = cpu});
-    __u32 blind = state->blind;
-    state->blind = 0;
+    __u32 has_dead_counter = state->has_dead_counter;
+    state->has_dead_counter = 0;
     leave(state);
-    return blind ? FLUSH_COUNTERS_DEAD : FLUSH_DONE;
+    return has_dead_counter ? FLUSH_COUNTERS_DEAD : FLUSH_DONE;
 }

@@ -1,181 +1,183 @@
 #include "collect/task/command_total.h"
 
-#include "util/alloc.h"
-
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-struct family {
+#include "collect/task/perf_engine.h"
+#include "util/alloc.h"
+
+struct command_total {
     struct orphans *orphans;
-    struct engine engine;    /* as at the launch, since its plan can change */
+    struct engine engine;    /* a copy from the launch, since the plan can change later */
     struct counter *counter; /* inherited by every descendant; NULL where refused */
 
     /* These are all since the launch. */
     uint64_t counted[EVENTS_MAX];  /* by the counter */
     uint64_t missed[EVENTS_MAX];   /* what /proc shows that the counter lacks */
     uint64_t reported[EVENTS_MAX]; /* in snapshots */
-    bool gap;                      /* the kernel has stopped counting a member */
+    bool gap;                      /* the kernel has stopped counting a descendant */
 
     struct count latest[EVENTS_MAX]; /* what the counter has given that is not yet in `counted` */
 };
 
-struct family *family_new(struct task_context *ledger, const struct scope *scope)
+struct command_total *command_total_new(struct task_context *context)
 {
-    struct engine *engine = ledger->engine;
-    struct family *family = xcalloc(1, sizeof *family);
-    if (!family)
-        return NULL;
-    family->orphans = scope->orphans;
-    family->engine = *engine;
+    const struct scope *scope = context->scope;
+    struct engine *engine = context->engine;
+    struct command_total *self = xcalloc(1, sizeof *self);
+    self->orphans = scope->orphans;
+    self->engine = *engine;
     if (engine->capacity == 0)
-        return family;
-    /* Beside pinned sets that leave it no room, it would count only the tasks that have none. */
+        return self;
+    /*
+     * If the engine's pinned sets leave no room on the PMU, hardware counters here would count only
+     * the tasks that have no such set.
+     */
     unsigned flags = PERF_DESCENDANTS | PERF_ON_EXEC;
     if (engine->pins && !pmu_support_fits_twice(&engine->machine, &engine->plan))
         flags |= PERF_SOFTWARE_ONLY;
-    family->counter = perf_engine.attach(&family->engine, scope->command, flags);
-    return family;
+    self->counter = perf_engine.attach(&self->engine, scope->command, flags);
+    return self;
 }
 
-void family_free(struct family *family)
+void command_total_free(struct command_total *self)
 {
-    if (family && family->counter)
-        perf_engine.detach(&family->engine, family->counter);
-    free(family);
+    if (self && self->counter)
+        perf_engine.detach(&self->engine, self->counter);
+    free(self);
 }
 
-bool family_exclude_others(struct family *family, const struct list *processes)
+void command_total_exclude_others(struct command_total *self, const struct list *processes)
 {
     for (size_t i = 0; i < processes->length; i++) {
         const struct process *process = processes->items[i];
-        if (!process->descendant && process->stat.ppid == getpid() &&
-            !orphans_exclude(family->orphans, process->pid))
-            return false;
+        if (!process->descendant && process->stat.ppid == getpid())
+            orphans_exclude(self->orphans, process->pid);
     }
-    pthread_mutex_lock(&family->orphans->lock);
-    family->orphans->reaped = (struct usage){0};
-    pthread_mutex_unlock(&family->orphans->lock);
-    return true;
+    pthread_mutex_lock(&self->orphans->lock);
+    self->orphans->reaped = (struct usage){0};
+    pthread_mutex_unlock(&self->orphans->lock);
 }
 
-void family_read(struct family *family)
+void command_total_read(struct command_total *self)
 {
     struct count slots[SLOTS_MAX];
     struct count events[EVENTS_MAX];
-    if (!family->counter)
+    if (!self->counter)
         return;
-    perf_engine.read(&family->engine, family->counter, slots);
-    plan_fold(&family->engine.plan, slots, events);
-    counts_add(family->latest, events, family->engine.plan.event_count);
+    perf_engine.read(&self->engine, self->counter, slots);
+    plan_fold(&self->engine.plan, slots, events);
+    counts_add(self->latest, events, self->engine.plan.event_count);
 }
 
-void family_mark_gap(struct family *family)
+void command_total_mark_gap(struct command_total *self)
 {
-    family->gap = true;
+    self->gap = true;
 }
 
 struct proc_total {
     struct usage usage;
-    bool lacks_children; /* a member leaves its children to the kernel, which adds them nowhere */
+    bool lacks_children; /* a process lets the kernel reap its children, whose usage is lost */
 };
 
 /*
- * The usage of the members and of the children that they have waited for. A member that can still
- * be found now is in no reading of its parent's so far, and so none is added twice.
+ * Sums the usage of the descendants and of the children that they have waited for. A process that
+ * still exists now is in no earlier reading of its parent, so none is added twice.
  */
-static struct proc_total total_in_proc(const struct task_context *ledger,
-                                       const struct family *family, const struct list *processes)
+static struct proc_total total_in_proc(const struct task_context *context,
+                                       const struct command_total *self,
+                                       const struct list *processes)
 {
-    pthread_mutex_lock(&family->orphans->lock);
-    struct proc_total total = {family->orphans->reaped, false};
+    pthread_mutex_lock(&self->orphans->lock);
+    struct proc_total total = {self->orphans->reaped, false};
     for (size_t i = 0; i < processes->length; i++) {
         const struct process *process = processes->items[i];
-        if (!process->descendant || process->vanished ||
-            map_get(ledger->processes, (uint64_t)process->pid) != process ||
-            procfs_read_cpu_time(ledger->proc, process->pid) < 0)
+        if (!process->descendant || process->life == LIFE_VANISHED ||
+            map_get(&context->processes, (uint64_t)process->pid) != process ||
+            procfs_cpu_time(context->proc, process->pid) < 0)
             continue;
         /* /proc rounds the CPU time of a process's children down to clock ticks. */
-        bool added = process->exited && orphans_add_zombie(&total.usage, process->pid);
+        bool added = process_has_exited(process) && orphans_add_zombie(&total.usage, process->pid);
         for (int field = 0; !added && field < USAGE_FIELDS; field++)
             total.usage.values[field] +=
                 process->now.values[field] + process->stat.children.values[field];
         total.usage.known |= process->stat.children.known;
         total.lacks_children |= process->stat.ignores_children;
     }
-    pthread_mutex_unlock(&family->orphans->lock);
+    pthread_mutex_unlock(&self->orphans->lock);
     return total;
 }
 
-/* /proc has the exit's own work too; but far more than that, and the counter was stopped. */
-static bool counter_falls_short(const struct family *family, const struct usage *usage)
+/* /proc also has the work of exiting, but a much larger lead means that the counter was stopped. */
+static bool counter_falls_short(const struct command_total *self, const struct usage *usage)
 {
-    uint64_t counted = family->counted[EVENT_TASK_CLOCK] + family->latest[EVENT_TASK_CLOCK].value;
+    uint64_t counted = self->counted[EVENT_TASK_CLOCK] + self->latest[EVENT_TASK_CLOCK].value;
     return usage->values[USAGE_CPU_TIME] > counted + counted / 2 + 30 * MILLISECOND;
 }
 
 /* /proc was read after the counter, so it shows a gap only if it leads a later reading too. */
-static void measure_gap(const struct task_context *ledger, struct family *family,
+static void measure_gap(const struct task_context *context, struct command_total *self,
                         const struct usage *usage)
 {
-    if (!family->gap && !counter_falls_short(family, usage))
+    if (!self->gap && !counter_falls_short(self, usage))
         return;
-    family_read(family);
-    family->gap |= counter_falls_short(family, usage);
-    for (size_t i = 0; family->gap && i < ledger->events->length; i++) {
-        uint64_t in_proc = usage->values[ledger->events->events[i].usage];
-        uint64_t counted = family->counted[i] + family->latest[i].value;
-        family->missed[i] = MAX(family->missed[i], in_proc - MIN(in_proc, counted));
+    command_total_read(self);
+    self->gap |= counter_falls_short(self, usage);
+    for (size_t i = 0; self->gap && i < context->events->length; i++) {
+        uint64_t in_proc = usage->values[context->events->events[i].usage];
+        uint64_t counted = self->counted[i] + self->latest[i].value;
+        self->missed[i] = MAX(self->missed[i], in_proc - MIN(in_proc, counted));
     }
 }
 
 /* Gives each event's count since the launch, with the quality that it has in this interval. */
-static void measure(const struct task_context *ledger, struct family *family,
-                    const struct list *processes, struct count *wholes)
+static void measure(const struct task_context *context, struct command_total *self,
+                    const struct list *processes, struct count *since_launch)
 {
-    struct proc_total in_proc = total_in_proc(ledger, family, processes);
-    for (size_t i = 0; i < ledger->events->length; i++) {
-        enum usage_field field = ledger->events->events[i].usage;
-        family->counted[i] += family->latest[i].value;
-        if (family->counter)
-            wholes[i] = (struct count){family->counted[i], family->latest[i].quality};
+    struct proc_total in_proc = total_in_proc(context, self, processes);
+    for (size_t i = 0; i < context->events->length; i++) {
+        enum usage_field field = context->events->events[i].usage;
+        self->counted[i] += self->latest[i].value;
+        if (self->counter)
+            since_launch[i] = (struct count){self->counted[i], self->latest[i].quality};
         else if (usage_has(&in_proc.usage, field))
-            wholes[i] = (struct count){in_proc.usage.values[field],
-                                       in_proc.lacks_children ? QUALITY_PARTIAL : 0};
+            since_launch[i] = (struct count){in_proc.usage.values[field],
+                                             in_proc.lacks_children ? QUALITY_PARTIAL : 0};
         else
-            wholes[i] = (struct count){.quality = QUALITY_NOT_ATTACHED};
+            since_launch[i] = (struct count){.quality = QUALITY_NOT_ATTACHED};
     }
-    if (!family->counter)
+    if (!self->counter)
         return;
-    memset(family->latest, 0, sizeof family->latest);
-    measure_gap(ledger, family, &in_proc.usage);
-    for (size_t i = 0; family->gap && i < ledger->events->length; i++) {
-        wholes[i].value += family->missed[i];
-        wholes[i] = count_partial(wholes[i]);
+    memset(self->latest, 0, sizeof self->latest);
+    measure_gap(context, self, &in_proc.usage);
+    for (size_t i = 0; self->gap && i < context->events->length; i++) {
+        since_launch[i].value += self->missed[i];
+        since_launch[i] = count_partial(since_launch[i]);
     }
 }
 
-void family_complete(const struct task_context *ledger, struct family *family,
-                     const struct list *processes, struct snapshot *snapshot)
+void command_total_apply(const struct task_context *context, struct command_total *self,
+                         const struct list *processes, struct snapshot *snapshot)
 {
-    struct count wholes[EVENTS_MAX];
-    measure(ledger, family, processes, wholes);
+    struct count since_launch[EVENTS_MAX];
+    measure(context, self, processes, since_launch);
     bool rows_missed = snapshot->lost.tasks > 0;
-    for (size_t i = 0; i < ledger->events->length; i++) {
+    for (size_t i = 0; i < context->events->length; i++) {
         struct count *total = &snapshot->total[i];
-        struct count whole = wholes[i];
-        if (ledger->run->events[i].quality)
+        struct count whole = since_launch[i];
+        if (context->run->events[i].quality)
             continue;
         if (!quality_known(whole.quality)) {
             if (rows_missed)
                 *total = count_partial(*total);
             continue;
         }
-        uint64_t due = whole.value - MIN(whole.value, family->reported[i]);
-        /* The clock is the first event, so this is settled before any other asks. */
-        rows_missed |= i == EVENT_TASK_CLOCK && due > total->value + MILLISECOND;
-        *total = (struct count){MAX(total->value, due),
+        uint64_t unreported = whole.value - MIN(whole.value, self->reported[i]);
+        /* The clock is the first event, so the other events already see this result. */
+        rows_missed |= i == EVENT_TASK_CLOCK && unreported > total->value + MILLISECOND;
+        *total = (struct count){MAX(total->value, unreported),
                                 whole.quality | (total->quality & QUALITY_SCALED)};
-        family->reported[i] += total->value;
+        self->reported[i] += total->value;
     }
 }

@@ -1,29 +1,30 @@
 /*
- * The total of a launched command and all its descendants. Rows miss the first moments of a new
- * process, and all of a very short one. This counts the family as a whole, and makes up the rest.
+ * The total of a launched command and all its descendants. Rows miss the start of a new process,
+ * and the whole of a very short one. So one inherited counter, or else /proc, counts all these
+ * processes together, and the total gets the work that the rows lack.
  */
 #pragma once
 
 #include "collect/task/process.h"
 
-struct family;
+struct command_total;
 
-/* The scope's command must not have called exec yet. Returns NULL without memory. */
-struct family *family_new(struct task_context *ledger, const struct scope *scope);
-void family_free(struct family *family);
+/* The scope's command must not have called exec yet. */
+struct command_total *command_total_new(struct task_context *context);
+void command_total_free(struct command_total *self);
 
-/* After the first scan: keeps pmctop's other children out of the total. False without memory. */
-bool family_exclude_others(struct family *family, const struct list *processes);
+/* Call it after the first scan. Keeps pmctop's other children out of the total. */
+void command_total_exclude_others(struct command_total *self, const struct list *processes);
 
 /*
- * Reads the family's counter. Call it before reading the rows: work between the two would be in
- * this total without a row, and then in the next one's rows again.
+ * Reads the inherited counter. Call it before the rows are read: otherwise work between the two
+ * reads would be in this interval's total without a row, and again in the next interval's rows.
  */
-void family_read(struct family *family);
+void command_total_read(struct command_total *self);
 
-/* Raises the snapshot's total, which is the sum of its rows, to the family's. */
-void family_complete(const struct task_context *ledger, struct family *family,
-                     const struct list *processes, struct snapshot *snapshot);
+/* Raises the snapshot's total, which is the sum of its rows, to the total of the command. */
+void command_total_apply(const struct task_context *context, struct command_total *self,
+                         const struct list *processes, struct snapshot *snapshot);
 
-/* Notes that the kernel stopped counting a member, as it does at a setuid program. */
-void family_mark_gap(struct family *family);
+/* Notes that the kernel stopped counting a descendant, as it does at a setuid program. */
+void command_total_mark_gap(struct command_total *self);

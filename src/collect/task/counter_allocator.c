@@ -2,213 +2,224 @@
 
 #include <stdlib.h>
 
+#include "util/debug_log.h"
+
 enum {
-    PRIMED_MAX = 1024,       /* counters put on a whole machine's threads before any has run */
-    ATTACHES_PER_TICK = 512, /* keeps a tick short when a crowd wakes up */
+    INITIAL_COUNTERS_MAX = 1024, /* counters put on a whole machine's threads before any has run */
+    ATTACHES_PER_TICK = 512,     /* keeps a tick short when many threads wake up at once */
 };
 
-struct claim {
+/* A thread that wants or holds a counter. */
+struct candidate {
     struct process *process;
     struct thread *thread;
     uint64_t load;
 };
 
-struct claims {
-    struct claim *items;
+struct candidates {
+    struct candidate *items;
     size_t length;
     size_t capacity;
 };
 
-static void claims_add(struct task_context *ledger, struct claims *claims, struct claim claim)
+static void candidates_add(struct candidates *candidates, struct candidate candidate)
 {
-    struct claim *items =
-        array_reserve(claims->items, &claims->capacity, claims->length + 1, sizeof claim);
-    if (!items) {
-        ledger->out_of_memory = true;
-        return;
-    }
-    claims->items = items;
-    items[claims->length++] = claim;
+    candidates->items = array_reserve(candidates->items, &candidates->capacity,
+                                      candidates->length + 1, sizeof candidate);
+    candidates->items[candidates->length++] = candidate;
 }
 
 static int busiest_first(const void *a, const void *b)
 {
-    return COMPARE(((const struct claim *)b)->load, ((const struct claim *)a)->load);
+    return COMPARE(((const struct candidate *)b)->load, ((const struct candidate *)a)->load);
 }
 
-static void claims_sort(struct claims *claims)
+static void candidates_sort(struct candidates *candidates)
 {
-    if (claims->length > 1)
-        qsort(claims->items, claims->length, sizeof *claims->items, busiest_first);
+    if (candidates->length > 1)
+        qsort(candidates->items, candidates->length, sizeof *candidates->items, busiest_first);
 }
 
-static size_t free_counters(const struct task_context *ledger)
+static size_t free_counters(const struct task_context *context)
 {
-    return ledger->engine->capacity - ledger->counters;
+    return context->engine->capacity - context->counters;
 }
 
-bool budget_has_room(const struct task_context *ledger, const struct process *process)
+bool counter_allocator_can_cover(const struct task_context *context, const struct process *process)
 {
-    return process->threads.length <= free_counters(ledger);
+    return process->threads.length <= free_counters(context);
 }
 
-static bool just_ran(const struct task_context *ledger, const struct thread *thread)
+static bool just_ran(const struct task_context *context, const struct thread *thread)
 {
-    return thread->loaded_at == ledger->tick && thread->load > 0 && !thread->exited;
+    return thread->loaded_at == context->tick && thread->load > 0 && !thread->exited;
 }
 
-static struct claims find_wanting(struct task_context *ledger, const struct list *processes)
+static struct candidates find_waiting(const struct task_context *context,
+                                      const struct list *processes)
 {
-    struct claims wanting = {0};
+    struct candidates waiting = {0};
     for (size_t i = 0; i < processes->length; i++) {
         struct process *process = processes->items[i];
-        if (!process->ran || process->inherited || process->refusal == QUALITY_DENIED)
+        if (!process_is_active(process) || process_inherits_counters(process) ||
+            process->refusal == QUALITY_DENIED)
             continue;
         for (size_t j = 0; j < process->threads.length; j++) {
             struct thread *thread = process->threads.items[j];
-            if (!thread->counter && just_ran(ledger, thread))
-                claims_add(ledger, &wanting, (struct claim){process, thread, thread->load});
+            if (!thread->counter && just_ran(context, thread))
+                candidates_add(&waiting, (struct candidate){process, thread, thread->load});
         }
     }
-    claims_sort(&wanting);
-    return wanting;
+    candidates_sort(&waiting);
+    return waiting;
 }
 
-static struct claims find_holders(struct task_context *ledger, const struct list *processes)
+static struct candidates find_holders(const struct task_context *context,
+                                      const struct list *processes)
 {
-    struct claims holders = {0};
+    struct candidates holders = {0};
     for (size_t i = 0; i < processes->length; i++) {
         struct process *process = processes->items[i];
         for (size_t j = 0; j < process->threads.length; j++) {
             struct thread *thread = process->threads.items[j];
             /* An inherited counter also works for threads that have none, so it is never idle. */
-            uint64_t load = thread_load(ledger, thread) + (process->inherited && process->ran);
+            uint64_t load = thread_load(context, thread) +
+                            (process_inherits_counters(process) && process_is_active(process));
             if (thread->counter)
-                claims_add(ledger, &holders, (struct claim){process, thread, load});
+                candidates_add(&holders, (struct candidate){process, thread, load});
         }
     }
-    claims_sort(&holders);
+    candidates_sort(&holders);
     return holders;
 }
 
-/* Inherited counters only add up if every thread has one. The busy threads then get their own. */
-static void evict(struct task_context *ledger, const struct claim *holder)
+/*
+ * Takes a thread's counter. Inherited counters add up only if every thread has one, so such a
+ * process loses them all, and its busy threads then get counters of their own.
+ */
+static void evict(struct task_context *context, const struct candidate *holder)
 {
     struct process *process = holder->process;
-    if (!process->inherited) {
-        thread_detach(ledger, holder->thread);
+    if (!process_inherits_counters(process)) {
+        thread_detach(context, holder->thread);
         return;
     }
-    size_t before = ledger->counters;
-    process_detach(ledger, process);
-    for (size_t i = 0; i < process->threads.length && ledger->counters + 1 < before; i++) {
+    size_t before = context->counters;
+    process_detach(context, process);
+    for (size_t i = 0; i < process->threads.length && context->counters + 1 < before; i++) {
         struct thread *thread = process->threads.items[i];
-        if (thread != holder->thread && just_ran(ledger, thread))
-            process_attach_thread(ledger, process, thread);
+        if (thread != holder->thread && just_ran(context, thread))
+            process_attach_thread(context, process, thread, 0);
     }
 }
 
-/* Evicts the least busy holders, while they are below `load`, until `room` counters are free. */
-static void make_room(struct task_context *ledger, struct claims *holders, size_t room,
-                      uint64_t load)
+/* Evicts the least busy holders, while they are below `load`, until `needed` counters are free. */
+static void evict_until_free(struct task_context *context, struct candidates *holders,
+                             size_t needed, uint64_t load)
 {
-    while (free_counters(ledger) < room && holders->length > 0 &&
+    while (free_counters(context) < needed && holders->length > 0 &&
            holders->items[holders->length - 1].load < load)
-        evict(ledger, &holders->items[--holders->length]);
+        evict(context, &holders->items[--holders->length]);
 }
 
-/* Returns false if there was no room. `others` is the number of claims still to come. */
-static bool grant(struct task_context *ledger, const struct claim *claim, struct claims *holders,
-                  size_t others)
+/* Returns false if no counter was free. `others` is the number of candidates still to come. */
+static bool grant(struct task_context *context, const struct candidate *candidate,
+                  struct candidates *holders, size_t others)
 {
-    struct process *process = claim->process;
-    if (claim->thread->counter || process->inherited || process->refusal == QUALITY_DENIED)
+    struct process *process = candidate->process;
+    if (candidate->thread->counter || process_inherits_counters(process) ||
+        process->refusal == QUALITY_DENIED)
         return true;
-    if (ledger->engine->follows_threads && !process_has_counters(process) &&
-        process->threads.length + others <= free_counters(ledger)) {
-        process_attach(ledger, process, 0);
+    if (context->engine->follows_threads && !process_has_counters(process) &&
+        process->threads.length + others <= free_counters(context)) {
+        process_attach(context, process, 0);
         return true;
     }
     /* Taking only from a thread half as busy keeps equals from swapping at every tick. */
-    make_room(ledger, holders, 1, claim->load / 2 + 1);
-    if (free_counters(ledger) == 0) {
-        ledger->engine->ran_out = true;
+    evict_until_free(context, holders, 1, candidate->load / 2 + 1);
+    if (free_counters(context) == 0) {
+        if (!context->engine->ran_out)
+            debug_log("all %zu counters are taken, so busy threads go without", context->counters);
+        context->engine->ran_out = true;
         return false;
     }
-    process_attach_thread(ledger, process, claim->thread);
+    process_attach_thread(context, process, candidate->thread, 0);
     return true;
 }
 
-size_t budget_rebalance(struct task_context *ledger, const struct list *processes)
+size_t counter_allocator_rebalance(struct task_context *context, const struct list *processes)
 {
-    if (ledger->engine->capacity == 0)
+    if (context->engine->capacity == 0)
         return 0;
-    struct claims wanting = find_wanting(ledger, processes);
-    struct claims holders = {0};
-    /* Idle threads give back enough for a quarter to be free for those yet to be born. */
-    size_t room = wanting.length + ledger->engine->capacity / 4;
-    if (wanting.length > 0 && free_counters(ledger) < room) {
-        holders = find_holders(ledger, processes);
-        make_room(ledger, &holders, room, 1);
+    struct candidates waiting = find_waiting(context, processes);
+    struct candidates holders = {0};
+    /* Idle threads give up counters until a quarter of all are free for future threads. */
+    size_t needed = waiting.length + context->engine->capacity / 4;
+    if (waiting.length > 0 && free_counters(context) < needed) {
+        holders = find_holders(context, processes);
+        evict_until_free(context, &holders, needed, 1);
     }
     size_t without = 0;
-    for (size_t i = 0; i < wanting.length; i++)
+    for (size_t i = 0; i < waiting.length; i++)
         without += i >= ATTACHES_PER_TICK ||
-                   !grant(ledger, &wanting.items[i], &holders, wanting.length - i - 1);
-    free(wanting.items);
+                   !grant(context, &waiting.items[i], &holders, waiting.length - i - 1);
+    free(waiting.items);
     free(holders.items);
     return without;
 }
 
 /* Before any interval, the best guess of how busy a task is comes from its life so far. */
-static uint64_t lifetime_load(const struct task_context *ledger, const struct usage *usage,
+static uint64_t lifetime_load(const struct task_context *context, const struct usage *usage,
                               int64_t start)
 {
-    double age = clock_seconds(MAX(ledger->opened - start, 10 * MILLISECOND));
+    double age = clock_seconds(MAX(context->interval_start - start, 10 * MILLISECOND));
     return (uint64_t)((double)usage->values[USAGE_CPU_TIME] / age);
 }
 
-static void prime(struct task_context *ledger, struct process *process, size_t *allowance,
-                  bool narrow)
+static void attach_at_start(struct task_context *context, struct process *process,
+                            size_t *allowance, bool narrow)
 {
     size_t threads = (size_t)process->stat.threads;
-    bool favoured = threads <= *allowance;
+    bool within_allowance = threads <= *allowance;
     /* Reading every thread of a large machine would delay the first frame by seconds. */
-    if (favoured || narrow || threads == 1 || ledger->detail.threads || process->stat.running)
-        process_baseline(ledger, process);
-    if (favoured) {
-        process_task(ledger, process);
-        if (ledger->engine->capacity == 0 ||
-            (budget_has_room(ledger, process) && process_attach(ledger, process, 0)))
+    if (within_allowance || narrow || threads == 1 || context->detail.threads ||
+        process->stat.running)
+        process_baseline(context, process);
+    if (within_allowance) {
+        process_entity(context, process);
+        if (context->engine->capacity == 0 ||
+            (counter_allocator_can_cover(context, process) && process_attach(context, process, 0)))
             *allowance -= threads;
     }
     if ((narrow || process->stat.running) && !process_has_counters(process)) {
-        process->ran = true;
+        process_mark_active(process);
         for (size_t i = 0; i < process->threads.length; i++) {
             struct thread *thread = process->threads.items[i];
-            thread_add_load(ledger, thread, lifetime_load(ledger, &thread->now, thread->start));
+            thread_add_load(context, thread, lifetime_load(context, &thread->now, thread->start));
         }
     }
 }
 
-void budget_prime(struct task_context *ledger, const struct list *processes, bool narrow)
+void counter_allocator_start(struct task_context *context, const struct list *processes,
+                             bool narrow)
 {
-    struct claims order = {0};
+    struct candidates order = {0};
     for (size_t i = 0; i < processes->length; i++) {
         struct process *process = processes->items[i];
-        uint64_t load = lifetime_load(ledger, &process->now, process->stat.start);
-        if (process->counted && !process->exited && !process_has_counters(process))
-            claims_add(ledger, &order,
-                       (struct claim){process, NULL, load + (process->stat.running ? SECOND : 0)});
+        uint64_t load = lifetime_load(context, &process->now, process->stat.start);
+        if (process_is_counted(process) && !process_has_exited(process) &&
+            !process_has_counters(process))
+            candidates_add(&order, (struct candidate){process, NULL,
+                                                      load + (process->stat.running ? SECOND : 0)});
     }
-    claims_sort(&order);
+    candidates_sort(&order);
 
-    size_t capacity = ledger->engine->capacity;
-    size_t allowance = narrow ? capacity : MIN(capacity / 2, (size_t)PRIMED_MAX);
+    size_t capacity = context->engine->capacity;
+    size_t allowance = narrow ? capacity : MIN(capacity / 2, (size_t)INITIAL_COUNTERS_MAX);
     if (capacity == 0)
-        allowance = PRIMED_MAX;
+        allowance = INITIAL_COUNTERS_MAX;
     for (size_t i = 0; i < order.length; i++)
-        prime(ledger, order.items[i].process, &allowance, narrow);
+        attach_at_start(context, order.items[i].process, &allowance, narrow);
     free(order.items);
-    budget_rebalance(ledger, processes);
+    counter_allocator_rebalance(context, processes);
 }

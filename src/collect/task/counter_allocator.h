@@ -1,19 +1,20 @@
-/* Decides which threads get the counters that the descriptors, or the engine, allow. */
+/* Decides which threads get counters, when there are not enough counters for all. */
 #pragma once
 
 #include "collect/task/process.h"
 
 /*
- * At the start: attaches the busiest processes first. A narrow scope may use all counters; on a
- * whole machine only a part goes to processes that may never run.
+ * Attaches the first counters, to the busiest processes first. A narrow scope may use all counters.
+ * On a whole machine some are held back, since most processes may never run.
  */
-void budget_prime(struct task_context *ledger, const struct list *processes, bool narrow);
+void counter_allocator_start(struct task_context *context, const struct list *processes,
+                             bool narrow);
 
 /*
- * After each interval: gives counters to the threads that ran without one, busiest first, and
- * takes them from much less busy ones if need be. Returns the number that had to go without.
+ * Call it after each interval. Gives counters to the threads that ran without one, busiest first,
+ * and takes them from much less busy threads if need be. Returns how many threads got none.
  */
-size_t budget_rebalance(struct task_context *ledger, const struct list *processes);
+size_t counter_allocator_rebalance(struct task_context *context, const struct list *processes);
 
 /* Whether all threads of a process could have a counter without taking any from another. */
-bool budget_has_room(const struct task_context *ledger, const struct process *process);
+bool counter_allocator_can_cover(const struct task_context *context, const struct process *process);

@@ -1,4 +1,5 @@
-/* The papi engine: a PAPI event set attached to a thread. */
+#include "collect/task/papi_engine.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -8,10 +9,10 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "collect/collector.h"
 #include "collect/hints.h"
 #include "event/papi_presets.h"
 #include "util/alloc.h"
+#include "util/debug_log.h"
 #include "util/file.h"
 #include "util/text.h"
 
@@ -24,8 +25,8 @@ enum {
 
 struct counter {
     int set;
-    bool lapsed;          /* it lost its place on the PMU since the last good read */
-    struct counter *next; /* in the list of stuck sets */
+    bool last_read_failed; /* the set lost its place on the PMU since the last good read */
+    struct counter *next;  /* in the list of stuck sets */
     long long last[];
 };
 
@@ -38,9 +39,10 @@ struct papi {
 
 /*
  * PAPI pins its sets, and the kernel turns off a pinned set that finds the PMU full. PAPI can then
- * neither read nor stop it, and hides the descriptor. This turns on all of the thread's counters.
+ * neither read nor stop the set, and hides its descriptor. So this turns on all the counters that
+ * the calling thread has opened.
  */
-static void revive_sets(void)
+static void reenable_sets(void)
 {
     prctl(PR_TASK_PERF_EVENTS_ENABLE, 0, 0, 0, 0);
 }
@@ -59,7 +61,7 @@ static bool destroy(struct counter *counter)
 static void destroy_stuck(struct papi *papi)
 {
     if (papi->stuck)
-        revive_sets();
+        reenable_sets();
     for (struct counter **link = &papi->stuck; *link;) {
         struct counter *next = (*link)->next;
         if (destroy(*link))
@@ -104,13 +106,11 @@ static struct counter *new_counter(struct engine *engine, pid_t tid, int *status
 {
     struct counter *counter =
         xcalloc(1, sizeof *counter + engine->plan.slot_count * sizeof counter->last[0]);
-    *status = PAPI_ENOMEM;
-    if (!counter)
-        return NULL;
     counter->set = PAPI_NULL;
     *status = build_set(engine, tid, &counter->set);
     if (*status == PAPI_OK)
         return counter;
+    debug_log("papi: cannot attach to tid %d: status %d", tid, *status);
     detach(engine, counter);
     return NULL;
 }
@@ -132,8 +132,8 @@ static struct counter *attach(struct engine *engine, pid_t tid, unsigned flags)
 }
 
 /*
- * A read that fails can report success, and give the values of the one before. Two spans can also
- * be equally long. What tells them apart is that a set that works has started over at its reset.
+ * A read that fails can report success, and repeat the values of the previous read. But two spans
+ * can also be equally long. The difference is that a working set has started over at its reset.
  */
 static bool is_stale(const struct counter *counter, size_t clock, long long span)
 {
@@ -159,7 +159,7 @@ static void take_multiplexed(const struct engine *engine, struct counter *counte
         if (stale || values[i] < 0)
             slots[i] = (struct count){.quality = QUALITY_NOT_ATTACHED};
         else if (i < plan->hardware_slots && values[clock] != 0)
-            slots[i] = values[i] && values[clock] >= engine->least_span
+            slots[i] = values[i] && values[clock] >= engine->min_cpu_time
                            ? (struct count){(uint64_t)values[i], QUALITY_SCALED}
                            : (struct count){.quality = QUALITY_NOT_SCHEDULED};
         counter->last[i] = values[i];
@@ -171,7 +171,7 @@ static void take_pinned(const struct plan *plan, struct counter *counter, const 
 {
     for (size_t i = 0; i < plan->slot_count; i++) {
         slots[i] = (struct count){.value = (uint64_t)(values[i] - counter->last[i])};
-        if (counter->lapsed || values[i] < counter->last[i])
+        if (counter->last_read_failed || values[i] < counter->last[i])
             slots[i] = (struct count){.quality = QUALITY_NOT_ATTACHED};
         counter->last[i] = values[i];
     }
@@ -185,17 +185,17 @@ static void read_counter(struct engine *engine, struct counter *counter, struct 
     if (failed) {
         for (size_t i = 0; i < engine->plan.slot_count; i++)
             slots[i] = (struct count){.quality = QUALITY_NOT_SCHEDULED};
-        revive_sets();
+        reenable_sets();
     } else if (papi->multiplexed) {
         take_multiplexed(engine, counter, values, slots);
     } else {
         take_pinned(&engine->plan, counter, values, slots);
     }
-    counter->lapsed = failed;
+    counter->last_read_failed = failed;
 }
 
-/* The component that PAPI gives out is the live one, and the only way to these two settings. */
-static void mend_component(const struct pmu_support *machine)
+/* Corrects two settings, which can be reached only through PAPI's live component info. */
+static void patch_component(const struct pmu_support *machine)
 {
     union {
         const PAPI_component_info_t *given;
@@ -206,12 +206,12 @@ static void mend_component(const struct pmu_support *machine)
      * the wrong values as good (its issue 29). Later ones only lock a page for each event.
      */
     component.live->fast_counter_read = 0;
-    /* It allows the kernel's level to root, and overlooks a capability. */
+    /* PAPI allows counting in the kernel only to root, and overlooks capabilities. */
     if (machine->kernel_level)
         component.live->available_domains |= PAPI_DOM_KERNEL;
 }
 
-/* What PAPI has no name for, it takes as a raw code, which has no room for the extra registers. */
+/* An event that PAPI cannot name is passed as a raw code, which has no config1 or config2. */
 static bool find_code(const struct encoding *encoding, int *code, struct error *error)
 {
     char name[SPEC_SIZE + 16];
@@ -220,7 +220,7 @@ static bool find_code(const struct encoding *encoding, int *code, struct error *
         text_copy(name, sizeof name, encoding->native);
     else
         text_format(name, sizeof name, "r%04" PRIx64, encoding->config);
-    /* PAPI keeps an event's own levels only where they are spelled out so. */
+    /* PAPI keeps an event's own levels only if they are spelled in this way. */
     if (encoding->levels)
         text_append(name, sizeof name, ":u=%d:k=%d", encoding->levels == LEVEL_USER,
                     encoding->levels == LEVEL_KERNEL);
@@ -233,7 +233,7 @@ static bool prepare(struct engine *engine, struct error *error)
     struct papi *papi = engine->state;
     if (!preset_start_papi(error))
         return false;
-    mend_component(&engine->machine);
+    patch_component(&engine->machine);
     papi->multiplexed = engine->plan.hardware_groups > 1;
     if (papi->multiplexed)
         PAPI_multiplex_init();
@@ -241,12 +241,12 @@ static bool prepare(struct engine *engine, struct error *error)
         if (!find_code(&engine->plan.slots[i].encoding, &papi->codes[i], error))
             return false;
     int status;
-    struct counter *trial = new_counter(engine, gettid(), &status);
-    if (!trial && engine->machine.busy)
+    struct counter *probe = new_counter(engine, gettid(), &status);
+    if (!probe && engine->machine.busy)
         return error_fail(error, "%s", hint_on_held_pmu);
-    if (!trial)
+    if (!probe)
         return error_fail(error, "PAPI cannot attach these events: %s", PAPI_strerror(status));
-    detach(engine, trial);
+    detach(engine, probe);
     return true;
 }
 
@@ -266,10 +266,11 @@ static void stop(struct engine *engine)
 }
 
 /*
- * PAPI scales by an event's share of the PMU since the start, and not in the span at hand. The two
- * agree only once each event has had several turns in that span: within a quarter, after four.
+ * PAPI scales by an event's share of the PMU since the start, not by its share of the current span.
+ * The two agree only once each event has had several turns in the span: after four turns they are
+ * within a quarter of each other.
  */
-static int64_t find_least_span(const struct engine *engine)
+static int64_t find_min_cpu_time(const struct engine *engine)
 {
     enum { ROUNDS = 4 };
     const struct cores *cores = &engine->machine.cores;
@@ -290,10 +291,8 @@ static bool start(struct engine *engine, struct procfs *proc, struct error *erro
     if (cores_are_hybrid(&engine->machine.cores))
         return error_fail(error, "PAPI would count on only one of this CPU's kinds of core. "
                                  "Fix: --engine perf");
-    struct papi *papi = xcalloc(1, sizeof *papi);
-    if (!papi)
-        return error_no_memory(error);
-    engine->state = papi;
+    engine->state = xcalloc(1, sizeof(struct papi));
+    const struct papi *papi = engine->state;
     if (!prepare(engine, error)) {
         stop(engine);
         return false;
@@ -301,10 +300,29 @@ static bool start(struct engine *engine, struct procfs *proc, struct error *erro
     engine->descriptors = engine->plan.slot_count;
     engine->capacity = SETS_MAX;
     engine->pins = !papi->multiplexed;
-    engine->least_span = papi->multiplexed ? find_least_span(engine) : 0;
+    engine->min_cpu_time = papi->multiplexed ? find_min_cpu_time(engine) : 0;
     engine->needs_restart = false;
     return true;
 }
 
-const struct engine_ops papi_engine = {"papi", &task_collector, start, stop,
-                                       attach, read_counter,    detach};
+/*
+ * PAPI can work and yet count worse than perf: when it must multiplex, and when its pinned sets
+ * leave no room for a command's total. Without a PMU it is tried, so that `start` says why not.
+ */
+static bool suits(const struct engine *engine, const struct engine_request *request)
+{
+    return !engine->machine.has_pmu ||
+           (engine->plan.hardware_groups <= 1 &&
+            (!request->command || pmu_support_fits_twice(&engine->machine, &engine->plan)));
+}
+
+const struct engine_ops papi_engine = {
+    .name = "papi",
+    .uses_papi = true,
+    .suits = suits,
+    .start = start,
+    .stop = stop,
+    .attach = attach,
+    .read = read_counter,
+    .detach = detach,
+};

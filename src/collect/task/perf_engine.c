@@ -1,16 +1,16 @@
-/* The perf engine: perf_event groups on a thread. */
+#include "collect/task/perf_engine.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "collect/collector.h"
 #include "util/alloc.h"
 #include "util/file.h"
 
 struct counter {
     /* A descriptor for each slot and kind of core, or -1. Software slots use the first kind. */
     int *fds;
-    bool lapsed; /* a read failed, so the next one covers more than its own span */
+    bool last_read_failed; /* so the next read covers more than its own span */
     struct reading last[];
 };
 
@@ -29,11 +29,6 @@ static bool start(struct engine *engine, struct procfs *proc, struct error *erro
     engine->capacity = SIZE_MAX;
     engine->follows_threads = engine->machine.follows_threads;
     return true;
-}
-
-static void stop(struct engine *engine)
-{
-    (void)engine;
 }
 
 static void detach(struct engine *engine, struct counter *counter)
@@ -65,8 +60,6 @@ static struct counter *attach(struct engine *engine, pid_t tid, unsigned flags)
     size_t slots = engine->plan.slot_count;
     struct counter *counter = xcalloc(1, sizeof *counter + slots * sizeof counter->last[0] +
                                              fd_count(engine) * sizeof(int));
-    if (!counter)
-        return NULL;
     counter->fds = (int *)&counter->last[slots];
     memset(counter->fds, -1, fd_count(engine) * sizeof(int));
 
@@ -95,7 +88,7 @@ static bool read_group(const struct engine *engine, struct counter *counter, siz
             return false;
     }
     for (size_t i = 0; i < length; i++) {
-        if (!counter->lapsed)
+        if (!counter->last_read_failed)
             slots[first + i] = reading_between(&counter->last[first + i], &now[i]);
         counter->last[first + i] = now[i];
     }
@@ -109,8 +102,13 @@ static void read_counter(struct engine *engine, struct counter *counter, struct 
         length = plan_group_length(&engine->plan, first);
         failed |= !read_group(engine, counter, first, length, slots);
     }
-    counter->lapsed = failed;
+    counter->last_read_failed = failed;
 }
 
-const struct engine_ops perf_engine = {"perf", &task_collector, start, stop,
-                                       attach, read_counter,    detach};
+const struct engine_ops perf_engine = {
+    .name = "perf",
+    .start = start,
+    .attach = attach,
+    .read = read_counter,
+    .detach = detach,
+};

@@ -1,90 +1,151 @@
-/* One process and its threads, kept in step with /proc. */
+/* One process and its threads, kept up to date from /proc, and the counters on those threads. */
 #pragma once
 
 #include "collect/task/thread.h"
 #include "util/array.h"
 #include "util/hash_map.h"
 
+/* A process only moves forward through these states. */
+enum process_life {
+    LIFE_ALIVE,
+    LIFE_LEADER_EXITED, /* the main thread has exited, so any further exit may be the last */
+    LIFE_EXITED,        /* the final usage was read from the zombie */
+    LIFE_VANISHED,      /* the process was gone before its final usage could be read */
+};
+
+enum process_scope {
+    SCOPE_OUTSIDE,
+    SCOPE_INSIDE,
+    SCOPE_LEAVING, /* it left in this interval, and gets a last row for its work until then */
+};
+
+/* What the process did in this interval. */
+enum process_activity {
+    PROCESS_IDLE,
+    PROCESS_RAN,
+    PROCESS_STARVED, /* runnable without a CPU; the kernel adds up a wait only when it ends */
+};
+
+/* Whether the list of threads covers the whole interval. */
+enum thread_list {
+    THREADS_UNLISTED,
+    THREADS_LISTED,
+    THREADS_LISTED_LATE, /* they were first read well after `then`, and lack the work in between */
+};
+
+enum counter_mode {
+    COUNTERS_PER_THREAD,     /* a counter, if there is one, counts only its own thread */
+    COUNTERS_INHERITED,      /* every thread has a counter, and new threads inherit those */
+    COUNTERS_INHERITED_LATE, /* the same, but in this interval threads ended before the attach */
+};
+
+/* Reasons why this interval's counts may lack some work. Any of them can occur together. */
+enum process_gap {
+    GAP_LATE_START = 1 << 0,       /* counting began in the course of the interval */
+    GAP_UNLISTED_THREAD = 1 << 1,  /* a thread was born that is not in `threads` */
+    GAP_THREADS_REPLACED = 1 << 2, /* an exec replaced the threads, so they must be listed anew */
+    GAP_COUNTERS_STOPPED = 1 << 3, /* the kernel stopped the counters, so they must be replaced */
+};
+
 struct process {
     pid_t pid;
     uint64_t id;
     struct procfs_stat stat;
     struct procfs_owner owner;
-    struct entity *task; /* made when first needed */
+    struct entity *entity; /* NULL until first needed */
     int64_t identified_at;
+    bool descendant; /* the launched command, or one of its descendants */
+    bool had_row;    /* so its exit is reported even if it has left the scope */
 
-    /* Set by the tally. */
-    bool counted;    /* in scope */
-    bool leaving;    /* it fell out of scope in this interval, and its account is closed */
-    bool named;      /* by -p */
-    bool descendant; /* of the launched command */
-    bool leader_exited;
-    bool had_row;
+    enum process_life life;
+    enum process_scope scope;
+    enum process_activity activity;
+    enum thread_list thread_list;
+    enum counter_mode counter_mode;
+    unsigned gaps;    /* process_gap bits */
+    unsigned refusal; /* the quality that says why the process got no counters, or 0 */
 
-    /* The whole process as /proc has it, which includes threads that came and went unseen. */
-    struct usage then;
+    /* The totals in /proc for the whole process, which include threads that were never seen. */
+    struct usage then; /* at the start of the interval */
     struct usage now;
-    int64_t lead_then; /* how far the threads, read later, may be ahead of `then` in CPU time */
-    int64_t lead_now;
-    int64_t ahead[USAGE_FIELDS]; /* how far what was reported is ahead of `then` */
-    bool churns;                 /* its threads come and go, so /proc is its first source */
-    bool ran;
-    bool starved; /* it was runnable, but has not run; the kernel adds up a wait only at its end */
-    bool exited;
-    bool vanished; /* it went before its last usage could be read */
-    bool late;     /* counting began in the course of this interval */
+    bool prefers_proc; /* its threads come and go, so these totals are its first source */
+
+    /* Threads are read after their process, so their CPU time can be ahead by this much. */
+    int64_t thread_lead_then;
+    int64_t thread_lead_now;
+    int64_t reported_ahead[USAGE_FIELDS]; /* how far the rows so far are ahead of `then` */
 
     struct list threads;
     struct map threads_by_tid;
-    bool listed;      /* `threads` was complete at the start of the interval */
-    bool listed_late; /* they were first read well after `then`, and lack the work in between */
-
-    bool inherited;   /* its counters also count the threads that their threads start */
-    bool predated;    /* in this interval, threads came and went before those were attached */
-    bool unfollowed;  /* a thread was born in this interval that is not in `threads` */
-    bool scrambled;   /* an exec replaced its threads: list them anew after this interval */
-    bool stopped;     /* the kernel has stopped its counters */
-    unsigned refusal; /* the quality that says why it could not be given counters, or 0 */
 };
 
-/* Reads a process for the first time. Returns NULL if it is gone, or without memory. */
-struct process *process_new(struct task_context *ledger, pid_t pid);
-void process_free(struct task_context *ledger, struct process *process);
+static inline bool process_has_exited(const struct process *process)
+{
+    return process->life >= LIFE_EXITED;
+}
 
-/* Starts its account: at its birth if that was in this interval, or else from here on. */
-void process_begin(struct task_context *ledger, struct process *process);
+/* Whether the process's work in this interval belongs in the snapshot. */
+static inline bool process_is_counted(const struct process *process)
+{
+    return process->scope != SCOPE_OUTSIDE;
+}
 
-/* Lists and reads its threads, so that the next interval has each one's start. */
-void process_baseline(struct task_context *ledger, struct process *process);
+/* Whether the process gets a busy row, which a starved process does too. */
+static inline bool process_is_active(const struct process *process)
+{
+    return process->activity != PROCESS_IDLE;
+}
 
-/* Sets `lead_now`, after threads have been read. */
-void process_measure_lead(const struct task_context *ledger, struct process *process);
+static inline void process_mark_active(struct process *process)
+{
+    if (process->activity == PROCESS_IDLE)
+        process->activity = PROCESS_RAN;
+}
 
-enum cue {
-    CUE_TICK,   /* skip it if it did not run */
-    CUE_CHANGE, /* read it anyway */
-    CUE_EXEC,
+static inline bool process_inherits_counters(const struct process *process)
+{
+    return process->counter_mode != COUNTERS_PER_THREAD;
+}
+
+/* Reads a process for the first time. Returns NULL if it is gone. */
+struct process *process_new(struct task_context *context, pid_t pid);
+void process_free(struct task_context *context, struct process *process);
+
+/* Counts the process from its birth if that was in this interval, and otherwise from now on. */
+void process_start_counting(struct task_context *context, struct process *process);
+
+/* Lists and reads the threads, so that each has a starting value for the next interval. */
+void process_baseline(struct task_context *context, struct process *process);
+
+/* Sets `thread_lead_now`. Call it after threads have been read. */
+void process_measure_thread_lead(const struct task_context *context, struct process *process);
+
+enum read_reason {
+    READ_AT_TICK,      /* a process that did not run is skipped */
+    READ_AFTER_CHANGE, /* the process is read even if it did not run */
+    READ_AFTER_EXEC,
 };
 
-/* Brings the process and, if it is counted, its threads up to date. */
-void process_observe(struct task_context *ledger, struct process *process, enum cue cue);
+/* Brings the process up to date, and its threads too if it is counted. */
+void process_observe(struct task_context *context, struct process *process,
+                     enum read_reason reason);
 
-/* Adds a thread that netlink announced. Returns NULL if it is known, or already gone. */
-struct thread *process_add_thread(struct task_context *ledger, struct process *process, pid_t tid);
+/* Returns NULL if the thread is already known, or already gone. */
+struct thread *process_add_thread(struct task_context *context, struct process *process, pid_t tid);
 
-/* Its task, read again if it is not recent. NULL without memory. */
-struct entity *process_task(struct task_context *ledger, struct process *process);
+/* The entity for the process's rows, which is read again if it is not recent. */
+struct entity *process_entity(struct task_context *context, struct process *process);
 
-/* Puts a counter on every thread, or on one. These return false if they got none. */
-bool process_attach(struct task_context *ledger, struct process *process, unsigned flags);
-bool process_attach_thread(struct task_context *ledger, struct process *process,
-                           struct thread *thread);
+/* Put counters on all threads, or on one. They return false if no thread got a counter. */
+bool process_attach(struct task_context *context, struct process *process, unsigned flags);
+bool process_attach_thread(struct task_context *context, struct process *process,
+                           struct thread *thread, unsigned flags);
 
-/* Gives up its counters, and what they counted in this interval. */
-void process_detach(struct task_context *ledger, struct process *process);
+/* Closes the counters, and discards what they counted in this interval. */
+void process_detach(struct task_context *context, struct process *process);
 
-/* Ends its account early: takes the counters' last values, and gives the descriptors back. */
-void process_close(struct task_context *ledger, struct process *process);
+/* Closes the counters before the interval ends, but keeps their last values for its rows. */
+void process_finish_counters(struct task_context *context, struct process *process);
 
 bool process_has_counters(const struct process *process);
-void process_forget_threads(struct task_context *ledger, struct process *process);
+void process_forget_threads(struct task_context *context, struct process *process);

@@ -4,20 +4,20 @@
 
 static const struct count not_attached = {.quality = QUALITY_NOT_ATTACHED};
 
-/* What the threads tell of how far their counts can be trusted. */
-struct summary {
+/* How completely the known threads cover the work of their process. */
+struct coverage {
     bool missed; /* a thread ran that is not in the list */
     bool mixed;  /* an inherited counter holds more than its own thread's work */
     bool churn;  /* a thread was missed, or ended before its last usage could be read */
 };
 
-/* What /proc has of the whole process, less what earlier intervals have reported of that. */
+/* What /proc has for the whole process, less the part that earlier rows have reported. */
 static struct count unreported(const struct process *process, enum usage_field field)
 {
     struct count whole = usage_between(&process->then, &process->now, field);
     if (quality_known(whole.quality))
-        whole.value = (uint64_t)MAX((int64_t)whole.value - process->ahead[field], 0);
-    return process->vanished ? count_partial(whole) : whole;
+        whole.value = (uint64_t)MAX((int64_t)whole.value - process->reported_ahead[field], 0);
+    return process->life == LIFE_VANISHED ? count_partial(whole) : whole;
 }
 
 /* A counter that saw under half of a long run has been stopped, whatever netlink said. */
@@ -28,31 +28,37 @@ static bool fell_short(struct count counted, struct count cpu_time)
 }
 
 /*
- * The counter of a thread that seems idle can wait. Not so in a command's family: its total already
- * has the work of a thread that has just woken, and would have it again with the next row.
+ * The counter of a thread that seems idle is read later, except under a launched command. There the
+ * total already has the work of a thread that has just woken, and would get it again from the
+ * thread's next row.
  */
-static void read_counters(const struct task_context *ledger, struct process *process)
+static void read_counters(const struct task_context *context, struct process *process)
 {
-    bool each = process->inherited || process->descendant;
+    bool each = process_inherits_counters(process) || process->descendant;
+    bool stopped = process->gaps & GAP_COUNTERS_STOPPED;
     struct count all = {0};
     for (size_t i = 0; i < process->threads.length; i++) {
         struct thread *thread = process->threads.items[i];
-        if (!thread->metered || (!each && thread_activity(thread) == ACTIVITY_IDLE))
+        if (!thread->had_counter || (!each && thread_activity(thread) == ACTIVITY_IDLE))
             continue;
-        thread_read(ledger, thread);
-        if (thread_follow_counter(ledger, thread))
-            process_measure_lead(ledger, process);
+        thread_read(context, thread);
+        if (thread_follow_counter(context, thread))
+            process_measure_thread_lead(context, process);
         count_add(&all, thread->counted[EVENT_TASK_CLOCK]);
-        process->stopped |= !process->inherited &&
-                            fell_short(thread->counted[EVENT_TASK_CLOCK],
-                                       usage_between(&thread->then, &thread->now, USAGE_CPU_TIME));
+        stopped |= !process_inherits_counters(process) &&
+                   fell_short(thread->counted[EVENT_TASK_CLOCK],
+                              usage_between(&thread->then, &thread->now, USAGE_CPU_TIME));
     }
-    process->ran |= all.value > 0;
-    if (process->inherited)
-        process->stopped |= fell_short(all, unreported(process, USAGE_CPU_TIME));
-    for (size_t i = 0; process->stopped && i < process->threads.length; i++) {
+    if (all.value > 0)
+        process_mark_active(process);
+    if (process_inherits_counters(process))
+        stopped |= fell_short(all, unreported(process, USAGE_CPU_TIME));
+    if (!stopped)
+        return;
+    process->gaps |= GAP_COUNTERS_STOPPED;
+    for (size_t i = 0; i < process->threads.length; i++) {
         struct thread *thread = process->threads.items[i];
-        for (size_t event = 0; event < ledger->events->length; event++)
+        for (size_t event = 0; event < context->events->length; event++)
             count_add(&thread->counted[event], not_attached);
     }
 }
@@ -68,241 +74,247 @@ static uint64_t usage_of_threads(const struct process *process, enum usage_field
 }
 
 /*
- * The clock of the process tells whether its threads add up. Where one of the readings is gone,
- * only netlink can vouch that no thread was born unseen.
+ * The CPU clock of the process shows whether its threads add up. If the process or a thread has
+ * vanished, only netlink can show that no thread was born unseen.
  */
-static struct summary summary_threads(const struct task_context *ledger,
+static struct coverage check_coverage(const struct task_context *context,
                                       const struct process *process)
 {
-    bool vanished = process->vanished;
-    bool unmetered = false;
+    bool vanished = process->life == LIFE_VANISHED;
+    bool uncounted = false;
     for (size_t i = 0; i < process->threads.length; i++) {
         const struct thread *thread = process->threads.items[i];
-        vanished |= thread->vanished && !thread->reported;
-        unmetered |= !thread->metered && thread_activity(thread) != ACTIVITY_IDLE;
+        vanished |= thread->vanished && !thread->exit_reported;
+        uncounted |= !thread->had_counter && thread_activity(thread) != ACTIVITY_IDLE;
     }
-    uint64_t seen = usage_of_threads(process, USAGE_CPU_TIME) + (uint64_t)process->lead_then;
-    bool missed = ledger->exact_times && !vanished
+    uint64_t seen = usage_of_threads(process, USAGE_CPU_TIME) + (uint64_t)process->thread_lead_then;
+    bool missed = context->exact_times && !vanished
                       ? seen < usage_between(&process->then, &process->now, USAGE_CPU_TIME).value
-                      : process->unfollowed || ledger->blind;
-    missed |= process->scrambled || process->listed_late || process->threads.length == 0;
-    missed |= process->unfollowed && !process->inherited;
-    return (struct summary){.missed = missed,
-                            .mixed = process->inherited && (missed || unmetered),
-                            .churn = process->listed && (missed || vanished)};
+                      : process->gaps & GAP_UNLISTED_THREAD || context->may_miss_threads;
+    missed |= process->gaps & GAP_THREADS_REPLACED || process->thread_list == THREADS_LISTED_LATE ||
+              process->threads.length == 0;
+    missed |= process->gaps & GAP_UNLISTED_THREAD && !process_inherits_counters(process);
+    bool mixed = process_inherits_counters(process) && (missed || uncounted);
+    bool churn = process->thread_list != THREADS_UNLISTED && (missed || vanished);
+    return (struct coverage){missed, mixed, churn};
 }
 
-/* Replaces "no counter" by the reason, where there is one. */
-static void explain(const struct task_context *ledger, const struct process *process,
-                    struct count *counts)
+/* Marks the counts that are lower bounds, and replaces "no counter" by the reason if known. */
+static void apply_qualities(const struct task_context *context, const struct process *process,
+                            struct count *counts)
 {
-    for (size_t i = 0; i < ledger->events->length; i++) {
-        unsigned always = ledger->run->events[i].quality;
+    for (size_t i = 0; i < context->events->length; i++) {
+        unsigned always = context->run->events[i].quality;
         if (always)
             counts[i] = (struct count){.quality = always};
-        else if (process->late ||
-                 (process->starved && ledger->events->events[i].usage == USAGE_WAIT_TIME))
+        else if (process->gaps & GAP_LATE_START ||
+                 (process->activity == PROCESS_STARVED &&
+                  context->events->events[i].usage == USAGE_WAIT_TIME))
             counts[i] = count_partial(counts[i]);
         if (counts[i].quality == QUALITY_NOT_ATTACHED && process->refusal &&
-            ledger->events->events[i].usage == USAGE_NONE)
+            context->events->events[i].usage == USAGE_NONE)
             counts[i].quality = process->refusal;
     }
 }
 
-static struct entity *thread_task(const struct task_context *ledger, const struct process *process,
-                                  struct thread *thread)
+static struct entity *thread_entity(const struct task_context *context,
+                                    const struct process *process, struct thread *thread)
 {
-    return entity_update_thread(&thread->task, process->task, thread->id, thread->tid,
-                                ledger->identifier.boot_time + thread->start,
-                                thread->tid == process->pid ? process->task->name : thread->name);
+    return identity_update_thread(&context->identity, &thread->entity, process->entity, thread->id,
+                                  thread->tid, thread->start, thread->name);
 }
 
-/* Adds a row that is like `pattern`. With no `counts`, it is an idle task's. */
-static void add_row(struct task_context *ledger, const struct process *process, struct rows *rows,
-                    const struct row *pattern, const struct count *counts)
+/* Adds a copy of `template_row` with these counts. NULL counts make the row of an idle task. */
+static void add_row(struct task_context *context, const struct process *process, struct rows *rows,
+                    const struct row *template_row, const struct count *counts)
 {
-    struct row *row = pattern->entity ? rows_add(rows, pattern->entity) : NULL;
-    if (!row) {
-        ledger->out_of_memory = true;
-        return;
-    }
-    *row = *pattern;
-    row->key = pattern->entity->id;
+    struct row *row = rows_add(rows, template_row->entity);
+    *row = *template_row;
+    row->key = template_row->entity->id;
     if (counts) {
         memcpy(row->counts, counts, rows->events * sizeof *counts);
         return;
     }
-    run_zero_counts(ledger->run, row->counts);
-    explain(ledger, process, row->counts);
+    run_zero_counts(context->run, row->counts);
+    apply_qualities(context, process, row->counts);
 }
 
-static bool shows_idle(const struct task_context *ledger, const struct process *process)
-{
-    return ledger->detail.idle || process->named;
-}
-
-static void add_idle_thread(struct task_context *ledger, const struct process *process,
-                            struct thread *thread, const struct row *pattern,
+static void add_idle_thread(struct task_context *context, const struct process *process,
+                            struct thread *thread, const struct row *template_row,
                             struct snapshot *snapshot)
 {
-    if (!ledger->detail.threads || !shows_idle(ledger, process) || thread->exited)
+    if (!context->detail.threads || !task_context_shows_idle(context) || thread->exited)
         return;
-    struct row row = *pattern;
-    row.entity = thread_task(ledger, process, thread);
-    add_row(ledger, process, &snapshot->idle->threads, &row, NULL);
+    struct row row = *template_row;
+    row.entity = thread_entity(context, process, thread);
+    add_row(context, process, &snapshot->idle->threads, &row, NULL);
 }
 
 /* Adds a row for each thread if the process is split, and sums the threads in `sums`. */
-static void settle_threads(struct task_context *ledger, const struct process *process,
-                           struct row *pattern, bool use_counters, struct snapshot *snapshot,
-                           struct count *sums)
+static void add_thread_rows(struct task_context *context, const struct process *process,
+                            struct row *template_row, bool use_counters, struct snapshot *snapshot,
+                            struct count *sums)
 {
     struct cpu_mask cpus = {0};
     for (size_t i = 0; i < process->threads.length; i++) {
         struct thread *thread = process->threads.items[i];
         enum activity activity = thread_activity(thread);
         if (activity == ACTIVITY_IDLE) {
-            if (pattern->split)
-                add_idle_thread(ledger, process, thread, pattern, snapshot);
+            if (template_row->split)
+                add_idle_thread(context, process, thread, template_row, snapshot);
             continue;
         }
         struct count counts[EVENTS_MAX];
-        thread_counts(ledger, thread, use_counters, counts);
-        counts_add(sums, counts, ledger->events->length);
-        thread_add_load(ledger, thread, counts[EVENT_TASK_CLOCK].value);
+        thread_counts(context, thread, use_counters, counts);
+        counts_add(sums, counts, context->events->length);
+        thread_add_load(context, thread, counts[EVENT_TASK_CLOCK].value);
         if (activity == ACTIVITY_RAN)
             cpu_mask_set(&cpus, thread->cpu);
-        if (!pattern->split || activity == ACTIVITY_UNKNOWN)
+        if (!template_row->split || activity == ACTIVITY_UNKNOWN)
             continue;
-        struct row row = *pattern;
+        struct row row = *template_row;
         cpu_mask_set(&row.cpus, thread->cpu);
-        row.entity = thread_task(ledger, process, thread);
-        row.exited = thread->exited && !(process->scrambled && thread->tid == process->pid);
-        row.exited |= process->exited;
-        explain(ledger, process, counts);
-        add_row(ledger, process, &snapshot->threads, &row, counts);
+        row.entity = thread_entity(context, process, thread);
+        row.exited = thread->exited &&
+                     !(process->gaps & GAP_THREADS_REPLACED && thread->tid == process->pid);
+        row.exited |= process_has_exited(process);
+        apply_qualities(context, process, counts);
+        add_row(context, process, &snapshot->threads, &row, counts);
     }
-    pattern->cpus = cpus;
+    template_row->cpus = cpus;
 }
 
 static struct count inherited_sum(const struct process *process, size_t event)
 {
-    struct count sum = {.quality =
-                            process->predated || process->listed_late ? QUALITY_NOT_ATTACHED : 0};
+    bool late = process->counter_mode == COUNTERS_INHERITED_LATE ||
+                process->thread_list == THREADS_LISTED_LATE;
+    struct count sum = {.quality = late ? QUALITY_NOT_ATTACHED : 0};
     for (size_t i = 0; i < process->threads.length; i++) {
         const struct thread *thread = process->threads.items[i];
-        if (thread->metered)
+        if (thread->had_counter)
             count_add(&sum, thread->counted[event]);
     }
     return sum;
 }
 
 /*
- * Threads are read after their process, and so can be ahead of it; or behind, if one only seemed
- * idle. Counters have their own clock and faults, so what they differ by must not add up.
+ * Notes how far the rows are ahead of the process's totals in /proc. Threads are read after their
+ * process, so they can be ahead of it, or behind if one only seemed idle. Counters measure time and
+ * faults in their own way, and that difference must not accumulate.
  */
-static void note_lead(const struct task_context *ledger, struct process *process,
-                      const struct count *counts)
+static void update_reported_ahead(const struct task_context *context, struct process *process,
+                                  const struct count *counts)
 {
     int64_t ahead[USAGE_FIELDS] = {0};
-    bool metered = process->listed && !process->churns && process_has_counters(process);
-    for (size_t i = 0; i < ledger->events->length; i++) {
-        enum usage_field field = ledger->events->events[i].usage;
+    bool from_counters = process->thread_list != THREADS_UNLISTED && !process->prefers_proc &&
+                         process_has_counters(process);
+    for (size_t i = 0; i < context->events->length; i++) {
+        enum usage_field field = context->events->events[i].usage;
         struct count whole = usage_between(&process->then, &process->now, field);
         if (!quality_known(whole.quality))
             continue;
-        uint64_t reported =
-            metered && !process->inherited ? usage_of_threads(process, field) : counts[i].value;
+        uint64_t reported = from_counters && !process_inherits_counters(process)
+                                ? usage_of_threads(process, field)
+                                : counts[i].value;
         int64_t gained = (int64_t)reported - (int64_t)whole.value;
-        ahead[field] = process->inherited ? MAX(gained, 0) : process->ahead[field] + gained;
+        ahead[field] = process_inherits_counters(process) ? MAX(gained, 0)
+                                                          : process->reported_ahead[field] + gained;
     }
-    memcpy(process->ahead, ahead, sizeof ahead);
+    memcpy(process->reported_ahead, ahead, sizeof ahead);
 }
 
 /*
- * A process's count is the best of three: its inherited counters, its threads, and /proc. Those are
- * read one after another, so each change of source loses or repeats the work in between. That is
- * why a process stays with /proc once its threads begin to come and go.
+ * A process's count comes from the best of three sources: its inherited counters, the sum of its
+ * threads, and its totals in /proc. The sources are read one after another, so each change of
+ * source loses or repeats the work in between. That is why a process stays with /proc once its
+ * threads begin to come and go.
  */
-static void settle_busy(struct task_context *ledger, struct process *process, struct row *pattern,
-                        struct snapshot *snapshot)
+static void add_busy_rows(struct task_context *context, struct process *process,
+                          struct row *template_row, struct snapshot *snapshot)
 {
-    struct summary summary = summary_threads(ledger, process);
+    struct coverage coverage = check_coverage(context, process);
     struct count counts[EVENTS_MAX] = {0};
-    pattern->split |= summary.missed && (process->unfollowed || !process->vanished);
-    pattern->split |= process->churns;
-    settle_threads(ledger, process, pattern, !summary.mixed, snapshot, counts);
-    process->churns = !process->inherited && (process->churns || summary.churn);
+    template_row->split |=
+        coverage.missed && (process->gaps & GAP_UNLISTED_THREAD || process->life != LIFE_VANISHED);
+    template_row->split |= process->prefers_proc;
+    add_thread_rows(context, process, template_row, !coverage.mixed, snapshot, counts);
+    process->prefers_proc =
+        !process_inherits_counters(process) && (process->prefers_proc || coverage.churn);
 
-    for (size_t i = 0; i < ledger->events->length; i++) {
-        if (summary.missed)
+    for (size_t i = 0; i < context->events->length; i++) {
+        if (coverage.missed)
             count_add(&counts[i], not_attached);
-        struct count whole = unreported(process, ledger->events->events[i].usage);
-        counts[i] = process->churns ? count_best(whole, counts[i]) : count_best(counts[i], whole);
-        if (process->inherited)
+        struct count whole = unreported(process, context->events->events[i].usage);
+        counts[i] =
+            process->prefers_proc ? count_best(whole, counts[i]) : count_best(counts[i], whole);
+        if (process_inherits_counters(process))
             counts[i] = count_best(inherited_sum(process, i), counts[i]);
     }
-    note_lead(ledger, process, counts);
-    explain(ledger, process, counts);
-    add_row(ledger, process, &snapshot->processes, pattern, counts);
-    counts_add(snapshot->total, counts, ledger->events->length);
+    update_reported_ahead(context, process, counts);
+    apply_qualities(context, process, counts);
+    add_row(context, process, &snapshot->processes, template_row, counts);
+    counts_add(snapshot->total, counts, context->events->length);
 }
 
-static void settle_idle(struct task_context *ledger, struct process *process,
-                        const struct row *pattern, struct snapshot *snapshot)
+static void add_idle_rows(struct task_context *context, struct process *process,
+                          const struct row *template_row, struct snapshot *snapshot)
 {
-    add_row(ledger, process, &snapshot->idle->processes, pattern, NULL);
-    for (size_t i = 0; pattern->split && i < process->threads.length; i++)
-        add_idle_thread(ledger, process, process->threads.items[i], pattern, snapshot);
+    add_row(context, process, &snapshot->idle->processes, template_row, NULL);
+    for (size_t i = 0; template_row->split && i < process->threads.length; i++)
+        add_idle_thread(context, process, process->threads.items[i], template_row, snapshot);
 }
 
-/* An exited thread stays while its counter counts its heirs; the main one while it is listed. */
-static void restart_threads(struct task_context *ledger, struct process *process)
+/*
+ * Starts the threads' next interval, and frees those that exited. The main thread is kept, and so
+ * is a thread whose counter other threads have inherited.
+ */
+static void restart_threads(struct task_context *context, struct process *process)
 {
     size_t kept = 0;
     for (size_t i = 0; i < process->threads.length; i++) {
         struct thread *thread = process->threads.items[i];
-        if (thread->exited && !process->inherited)
-            thread_detach(ledger, thread);
-        thread_restart(ledger, thread);
+        if (thread->exited && !process_inherits_counters(process))
+            thread_detach(context, thread);
+        thread_restart(context, thread);
         if (!thread->exited || thread->counter || thread->tid == process->pid) {
             process->threads.items[kept++] = thread;
             continue;
         }
         if (map_get(&process->threads_by_tid, (uint64_t)thread->tid) == thread)
             map_remove(&process->threads_by_tid, (uint64_t)thread->tid);
-        thread_free(ledger, thread);
+        thread_free(context, thread);
     }
     process->threads.length = kept;
 }
 
-void settle_process(struct task_context *ledger, struct process *process, struct snapshot *snapshot)
+void process_rows_add(struct task_context *context, struct process *process,
+                      struct snapshot *snapshot)
 {
-    if (process->ran || process->descendant)
-        read_counters(ledger, process);
-    if (!process->ran && !shows_idle(ledger, process))
+    if (process_is_active(process) || process->descendant)
+        read_counters(context, process);
+    if (!process_is_active(process) && !task_context_shows_idle(context))
         return;
-    struct row pattern = {
-        .entity = process_task(ledger, process),
-        .memory = process->exited ? MEMORY_ALL_UNKNOWN
-                                  : procfs_memory(ledger->proc, process->pid, &process->stat,
-                                                  ledger->detail.swap),
+    struct row template_row = {
+        .entity = process_entity(context, process),
+        .memory = process_has_exited(process) ? MEMORY_ALL_UNKNOWN
+                                              : procfs_memory(context->proc, process->pid,
+                                                              &process->stat, context->detail.swap),
         .processes = 1,
-        .exited = process->exited,
-        .named = process->named,
+        .exited = process_has_exited(process),
+        .named = context->scope->pid_count > 0,
         .split = process->threads.length > 1 || process->stat.threads > 1,
     };
-    if (!pattern.entity)
-        return;
-    if (!process->ran) {
-        settle_idle(ledger, process, &pattern, snapshot);
+    if (!process_is_active(process)) {
+        add_idle_rows(context, process, &template_row, snapshot);
         return;
     }
-    settle_busy(ledger, process, &pattern, snapshot);
-    restart_threads(ledger, process);
+    add_busy_rows(context, process, &template_row, snapshot);
+    restart_threads(context, process);
     process->then = process->now;
-    process->lead_then = process->lead_now;
-    process->listed = true;
-    process->listed_late = false;
-    process->late = process->starved = process->unfollowed = process->predated = false;
+    process->thread_lead_then = process->thread_lead_now;
+    process->activity = PROCESS_RAN;
+    process->thread_list = THREADS_LISTED;
+    process->gaps &= ~(unsigned)(GAP_LATE_START | GAP_UNLISTED_THREAD);
+    if (process_inherits_counters(process))
+        process->counter_mode = COUNTERS_INHERITED;
 }

@@ -1,4 +1,9 @@
-/* The collector of the engines that put counters on threads, and of the one that has none. */
+/*
+ * The collector for the engines that put counters on threads, and for the proc engine, which has
+ * none. At each tick it updates the process table, turns the processes into rows, and then
+ * reallocates the counters.
+ */
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "collect/collector.h"
@@ -7,295 +12,307 @@
 #include "collect/task/process_rows.h"
 #include "collect/task/process_table.h"
 #include "util/alloc.h"
+#include "util/debug_log.h"
 #include "util/text.h"
 
-/* In case netlink falls silent without an error. */
+/* /proc is scanned this often anyway, in case netlink falls silent without an error. */
 #define SCAN_PERIOD (10 * SECOND)
 
-/* The longest that netlink's messages are worked on at a time: at a tick, and between ticks. */
-#define CATCH_UP_TIME (50 * MILLISECOND)
-#define FOLLOW_TIME (5 * MILLISECOND)
+/* The longest that netlink's messages are worked on at a time. */
+#define RECEIVE_TIME_AT_TICK (50 * MILLISECOND)
+#define RECEIVE_TIME_BETWEEN_TICKS (5 * MILLISECOND)
 
-struct tally {
-    struct collector head;
-    struct task_context ledger;
-    struct table table;
-    struct connector *connector; /* NULL where it is refused or silent */
-    struct family *family;       /* with a launched command */
-    int64_t scanned;
+struct task_collector {
+    struct collector base;
+    struct task_context context;
+    struct process_table table;
+    struct connector *connector;         /* NULL if netlink is refused or silent */
+    struct command_total *command_total; /* NULL without a launched command */
+    int64_t scanned_at;
     long newest_pid;
 };
 
-/* One user can have as many processes as the whole machine. */
+/* -u does not make a scope narrow: one user can have as many processes as the whole machine. */
 static bool is_narrow(const struct scope *scope)
 {
     return scope->pid_count > 0 || scope->command || scope->name_count > 0 ||
            scope->cgroup_count > 0;
 }
 
-static void init_ledger(struct task_context *ledger, const struct collector_setup *setup,
-                        const struct run *run)
+static void init_context(struct task_context *context, const struct collector_setup *setup,
+                         const struct run *run)
 {
     const struct pmu_support *machine = &setup->engine->machine;
-    *ledger = (struct task_context){
+    *context = (struct task_context){
         .proc = setup->proc,
         .engine = setup->engine,
         .events = setup->events,
+        .scope = setup->scope,
         .run = run,
         .detail = setup->detail,
         .exact_times = pmu_support_has_usage(machine, USAGE_WAIT_TIME),
-        .watches_cgroups = setup->scope->cgroup_count > 0,
         .tick = 1,
-        .opened = setup->proc->clock(CLOCK_BOOTTIME),
+        .interval_start = setup->proc->clock(CLOCK_BOOTTIME),
     };
     for (size_t i = 0; i < setup->events->length; i++) {
         enum usage_field field = setup->events->events[i].usage;
         if (field == USAGE_SWITCHES || field == USAGE_MIGRATIONS)
-            ledger->need_switches = pmu_support_has_usage(machine, USAGE_SWITCHES);
+            context->need_switches = pmu_support_has_usage(machine, USAGE_SWITCHES);
     }
-    identifier_init(&ledger->identifier, setup->proc, setup->scope, setup->names);
+    identity_init(&context->identity, setup->proc, setup->scope, setup->names);
 }
 
 /* The command waits before its exec, and so is counted from its first instruction. */
-static bool adopt_command(struct tally *tally, struct error *error)
+static bool adopt_command(struct task_collector *self, struct error *error)
 {
-    struct task_context *ledger = &tally->ledger;
-    const struct scope *scope = tally->table.scope;
-    struct process *process = table_look(&tally->table, scope->command, CUE_CHANGE);
+    struct task_context *context = &self->context;
+    const struct scope *scope = self->context.scope;
+    struct process *process =
+        process_table_refresh(&self->table, scope->command, READ_AFTER_CHANGE);
     if (!process)
-        return ledger->out_of_memory ? error_no_memory(error)
-                                     : error_fail(error, "the command's process is not in /proc");
+        return error_fail(error, "the command's process is not in /proc");
     /* A total of all descendants would be wrong for a run that selects among them. */
-    if (!scope_is_selective(scope)) {
-        tally->family = family_new(ledger, scope);
-        if (!tally->family)
-            return error_no_memory(error);
-    }
-    if (process->counted) {
-        /* Now, since it may end before its cgroup can be read again. */
-        process_task(ledger, process);
-        process_baseline(ledger, process);
-        process_attach(ledger, process, PERF_ON_EXEC);
+    if (!scope_is_selective(scope))
+        self->command_total = command_total_new(context);
+    if (process_is_counted(process)) {
+        /* Identify the command now, since it may end before its cgroup can be read again. */
+        process_entity(context, process);
+        process_baseline(context, process);
+        process_attach(context, process, PERF_ON_EXEC);
     }
     return true;
 }
 
 /* Without netlink, the newest PID tells whether tasks were born that the scan did not find. */
-static bool pids_went_by(struct tally *tally)
+static bool has_unseen_pids(struct task_collector *self)
 {
-    long before = tally->newest_pid;
-    tally->newest_pid = procfs_newest_pid(tally->ledger.proc);
-    return tally->newest_pid - before != (long)tally->table.found;
+    long before = self->newest_pid;
+    self->newest_pid = procfs_newest_pid(self->context.proc);
+    return self->newest_pid - before != (long)self->table.found;
 }
 
-/* Acts on netlink's messages. Returns whether /proc must be scanned for what those left out. */
-static bool receive_changes(struct tally *tally, struct losses *lost)
+/* Acts on netlink's messages. Returns whether /proc must be scanned, because some were missed. */
+static bool receive_changes(struct task_collector *self, struct losses *lost)
 {
-    struct table *table = &tally->table;
-    bool drained = connector_receive(tally->connector, CATCH_UP_TIME);
-    lost->process_events += connector_take_losses(tally->connector);
-    bool missed_renames = connector_take_muted(tally->connector) && table->scope->name_count > 0;
-    table->unsure |= (!drained || missed_renames) && table->scope->pid_count == 0;
-    tally->ledger.blind |= !drained || lost->process_events > 0;
-    return tally->ledger.blind || missed_renames;
+    struct process_table *table = &self->table;
+    bool drained = connector_receive(self->connector, RECEIVE_TIME_AT_TICK);
+    uint64_t dropped = connector_take_losses(self->connector);
+    if (dropped > 0 || !drained)
+        debug_log("netlink: %" PRIu64 " messages dropped; the queue is %s", dropped,
+                  drained ? "empty" : "not yet empty");
+    lost->process_events += dropped;
+    bool missed_renames =
+        connector_take_muted(self->connector) && self->context.scope->name_count > 0;
+    table->may_have_missed |= (!drained || missed_renames) && self->context.scope->pid_count == 0;
+    self->context.may_miss_threads |= !drained || lost->process_events > 0;
+    return self->context.may_miss_threads || missed_renames;
 }
 
 /* Brings the table up to date, and counts what it missed. */
-static void catch_up(struct tally *tally, int64_t now, struct losses *lost)
+static void update_table(struct task_collector *self, int64_t now, struct losses *lost)
 {
-    struct table *table = &tally->table;
-    tally->ledger.blind = !tally->connector;
-    bool scan = !tally->connector || receive_changes(tally, lost) || table->exits >= EXITS_MAX ||
-                now - tally->scanned > SCAN_PERIOD;
+    struct process_table *table = &self->table;
+    self->context.may_miss_threads = !self->connector;
+    bool scan = !self->connector || receive_changes(self, lost) || table->exits >= EXITS_MAX ||
+                now - self->scanned_at > SCAN_PERIOD;
 
     /* The counts are read from here on, so this is where the interval ends. */
-    tally->head.began = tally->ledger.proc->clock(CLOCK_MONOTONIC);
-    table_observe(table, scan || table->scope->cgroup_count > 0);
+    self->base.interval_start = self->context.proc->clock(CLOCK_MONOTONIC);
+    process_table_observe(table, scan || self->context.scope->cgroup_count > 0);
     /* What was just read can have the work of threads that came and went in the meantime. */
-    scan |= tally->connector && receive_changes(tally, lost);
-    if (scan && table->scope->pid_count == 0) {
-        table_scan(table);
-        tally->scanned = now;
+    scan |= self->connector && receive_changes(self, lost);
+    if (scan && self->context.scope->pid_count == 0) {
+        process_table_scan(table);
+        self->scanned_at = now;
     }
-    if (!tally->connector && table->scope->pid_count == 0)
-        table->unsure |= pids_went_by(tally);
+    if (!self->connector && self->context.scope->pid_count == 0)
+        table->may_have_missed |= has_unseen_pids(self);
     table->found = 0;
     lost->tasks = table->missed;
     table->missed = 0;
 }
 
-static void settle_all(struct tally *tally, struct snapshot *snapshot)
+static void fill_snapshot(struct task_collector *self, struct snapshot *snapshot)
 {
-    struct task_context *ledger = &tally->ledger;
-    const struct list *processes = &tally->table.processes;
-    const struct scope *scope = tally->table.scope;
-    run_zero_counts(ledger->run, snapshot->total);
+    struct task_context *context = &self->context;
+    const struct list *processes = &self->table.processes;
+    const struct scope *scope = self->context.scope;
+    run_zero_counts(context->run, snapshot->total);
     for (size_t i = 0; i < processes->length; i++) {
         struct process *process = processes->items[i];
-        if (!process->counted && process->exited && process->had_row)
-            ledger->out_of_memory |= !rows_add(&snapshot->departed, process->task);
-        process->had_row =
-            !process->exited && (process->had_row || (process->counted && process->task));
-        if (!process->counted)
+        if (!process_is_counted(process) && process_has_exited(process) && process->had_row)
+            rows_add(&snapshot->departed, process->entity);
+        process->had_row = !process_has_exited(process) &&
+                           (process->had_row || (process_is_counted(process) && process->entity));
+        if (!process_is_counted(process))
             continue;
-        settle_process(ledger, process, snapshot);
-        snapshot->census.processes += !process->exited;
-        if (process->stopped && tally->family)
-            family_mark_gap(tally->family);
+        process_rows_add(context, process, snapshot);
+        snapshot->census.processes += !process_has_exited(process);
+        if (process->gaps & GAP_COUNTERS_STOPPED && self->command_total)
+            command_total_mark_gap(self->command_total);
     }
-    tally->head.over =
-        (scope->command || scope->pid_count > 0) && !table_awaits_exit(&tally->table);
+    self->base.run_ended =
+        (scope->command || scope->pid_count > 0) && !process_table_awaits_exit(&self->table);
 
-    /* Processes that nobody saw did work too. -p names its own, so there netlink loses none. */
-    bool unseen = snapshot->lost.tasks > 0 || tally->table.unsure ||
+    /* Processes that were never seen did work too. With -p, lost messages cannot hide a process. */
+    bool unseen = snapshot->lost.tasks > 0 || self->table.may_have_missed ||
                   (snapshot->lost.process_events > 0 && !scope->pid_count);
     if (unseen)
         counts_mark_partial(snapshot->total, snapshot->events);
-    tally->table.unsure = false;
+    self->table.may_have_missed = false;
     /* The command may have done much, and ended, since the counter was read. */
-    if (tally->family && tally->head.over)
-        family_read(tally->family);
-    if (tally->family)
-        family_complete(ledger, tally->family, processes, snapshot);
+    if (self->command_total && self->base.run_ended)
+        command_total_read(self->command_total);
+    if (self->command_total)
+        command_total_apply(context, self->command_total, processes, snapshot);
 }
 
-/* Gives new counters to the processes whose old ones no longer serve. */
-static bool renew_counters(struct tally *tally, const struct sampling_detail *detail,
+/* Replaces the counters that are broken, or that do not fit the detail now asked for. */
+static bool renew_counters(struct task_collector *self, const struct sampling_detail *detail,
                            struct error *error)
 {
-    struct task_context *ledger = &tally->ledger;
-    const struct list *processes = &tally->table.processes;
-    bool regroup = detail->threads != ledger->detail.threads;
+    struct task_context *context = &self->context;
+    const struct list *processes = &self->table.processes;
+    bool regroup = detail->threads != context->detail.threads;
     bool renew =
-        ledger->engine->needs_restart || engine_must_replan(ledger->engine, detail->events);
-    bool all = renew || (regroup && ledger->engine->follows_threads);
-    ledger->detail = *detail;
+        context->engine->needs_restart || engine_must_replan(context->engine, detail->events);
+    bool all = renew || (regroup && context->engine->follows_threads);
+    context->detail = *detail;
 
-    struct list held = {0};
+    struct list detached = {0};
     for (size_t i = 0; i < processes->length; i++) {
         struct process *process = processes->items[i];
-        bool broken = process->scrambled || process->stopped;
+        bool broken = process->gaps & (GAP_THREADS_REPLACED | GAP_COUNTERS_STOPPED);
         if ((all || broken) && process_has_counters(process)) {
-            ledger->out_of_memory |= !list_add(&held, process);
-            process_detach(ledger, process);
+            list_add(&detached, process);
+            process_detach(context, process);
         }
         if (broken)
-            process_forget_threads(ledger, process);
-        if (process->counted && !process->listed && (broken || detail->threads))
-            process_baseline(ledger, process);
+            process_forget_threads(context, process);
+        if (process_is_counted(process) && process->thread_list == THREADS_UNLISTED &&
+            (broken || detail->threads))
+            process_baseline(context, process);
     }
-    bool working = !renew || engine_restart(ledger->engine, ledger->proc, detail->events, error);
-    for (size_t i = 0; working && i < held.length; i++)
-        if (budget_has_room(ledger, held.items[i]))
-            process_attach(ledger, held.items[i], 0);
-    list_free(&held);
+    bool working = !renew || engine_restart(context->engine, context->proc, detail->events, error);
+    for (size_t i = 0; working && i < detached.length; i++)
+        if (counter_allocator_can_cover(context, detached.items[i]))
+            process_attach(context, detached.items[i], 0);
+    list_free(&detached);
     return working;
 }
 
 static bool collect(struct collector *collector, const struct sampling_detail *detail,
                     int64_t next_duration, struct snapshot *snapshot, struct error *error)
 {
-    struct tally *tally = (struct tally *)collector;
-    struct task_context *ledger = &tally->ledger;
-    const struct list *processes = &tally->table.processes;
-    int64_t now = tally->ledger.proc->clock(CLOCK_BOOTTIME);
-    ledger->detail.idle = detail->idle;
+    struct task_collector *self = (struct task_collector *)collector;
+    struct task_context *context = &self->context;
+    const struct list *processes = &self->table.processes;
+    int64_t now = self->context.proc->clock(CLOCK_BOOTTIME);
+    context->detail.idle = detail->idle;
 
-    if (tally->family)
-        family_read(tally->family);
-    catch_up(tally, now, &snapshot->lost);
-    settle_all(tally, snapshot);
+    if (self->command_total)
+        command_total_read(self->command_total);
+    update_table(self, now, &snapshot->lost);
+    fill_snapshot(self, snapshot);
 
-    ledger->opened = now;
-    ledger->grace = next_duration / 100;
-    table_sweep(&tally->table);
-    if (!renew_counters(tally, detail, error))
+    context->interval_start = now;
+    context->attach_grace = next_duration / 100;
+    process_table_sweep(&self->table);
+    if (!renew_counters(self, detail, error))
         return false;
-    snapshot->census.without_counters = budget_rebalance(ledger, processes);
+    snapshot->census.without_counters = counter_allocator_rebalance(context, processes);
     snapshot->lost.tasks += snapshot->census.without_counters;
     for (size_t i = 0; i < processes->length; i++) {
         struct process *process = processes->items[i];
-        process->ran = process->late;
+        if (process->gaps & GAP_LATE_START)
+            process_mark_active(process);
+        else
+            process->activity = PROCESS_IDLE;
     }
-    ledger->tick++;
-    return !ledger->out_of_memory || error_no_memory(error);
+    context->tick++;
+    return true;
 }
 
-/* What was counted while the others were still being attached belongs to no interval. */
-static bool discard_first_counts(struct tally *tally, int64_t interval, struct error *error)
+/* What the first counters counted while the rest were being attached belongs to no interval. */
+static bool discard_first_counts(struct task_collector *self, int64_t interval, struct error *error)
 {
-    struct task_context *ledger = &tally->ledger;
-    struct snapshot *snapshot = snapshot_new_with_idle(ledger->events->length);
-    struct sampling_detail detail = ledger->detail;
-    bool done = snapshot ? collect(&tally->head, &detail, interval, snapshot, error)
-                         : error_no_memory(error);
+    struct task_context *context = &self->context;
+    struct snapshot *snapshot = snapshot_new_with_idle(context->events->length);
+    struct sampling_detail detail = context->detail;
+    bool done = collect(&self->base, &detail, interval, snapshot, error);
     snapshot_release(snapshot);
     return done;
 }
 
-static bool find_processes(struct tally *tally, int64_t interval, struct error *error)
+static bool find_processes(struct task_collector *self, int64_t interval, struct error *error)
 {
-    const struct scope *scope = tally->table.scope;
-    if (scope->command && !adopt_command(tally, error))
+    const struct scope *scope = self->context.scope;
+    if (scope->command && !adopt_command(self, error))
         return false;
     for (size_t i = 0; i < scope->pid_count; i++)
-        table_look(&tally->table, scope->pids[i], CUE_TICK);
+        process_table_refresh(&self->table, scope->pids[i], READ_AT_TICK);
     if (scope->pid_count == 0)
-        table_scan(&tally->table);
-    tally->table.started = true;
-    tally->table.found = 0;
-    tally->newest_pid = procfs_newest_pid(tally->ledger.proc);
-    tally->scanned = tally->ledger.opened;
-    tally->head.began = tally->ledger.proc->clock(CLOCK_MONOTONIC);
+        process_table_scan(&self->table);
+    self->table.started = true;
+    self->table.found = 0;
+    self->newest_pid = procfs_newest_pid(self->context.proc);
+    self->scanned_at = self->context.interval_start;
+    self->base.interval_start = self->context.proc->clock(CLOCK_MONOTONIC);
+    if (self->command_total)
+        command_total_exclude_others(self->command_total, &self->table.processes);
     if (scope->command)
-        return !tally->family || family_exclude_others(tally->family, &tally->table.processes) ||
-               error_no_memory(error);
-    budget_prime(&tally->ledger, &tally->table.processes, is_narrow(scope));
-    return discard_first_counts(tally, interval, error);
+        return true;
+    counter_allocator_start(&self->context, &self->table.processes, is_narrow(scope));
+    return discard_first_counts(self, interval, error);
 }
 
-static void close_tally(struct collector *collector)
+static void close_collector(struct collector *collector)
 {
-    struct tally *tally = (struct tally *)collector;
-    connector_close(tally->connector);
-    family_free(tally->family);
-    table_free(&tally->table);
-    free(tally);
+    struct task_collector *self = (struct task_collector *)collector;
+    connector_close(self->connector);
+    command_total_free(self->command_total);
+    process_table_free(&self->table);
+    free(self);
 }
 
-static struct collector *open_tally(const struct collector_setup *setup, struct run *run,
-                                    struct error *error)
+static struct collector *open_collector(const struct collector_setup *setup, struct run *run,
+                                        struct error *error)
 {
-    struct tally *tally = xcalloc(1, sizeof *tally);
-    if (!tally) {
-        error_no_memory(error);
-        return NULL;
-    }
-    init_ledger(&tally->ledger, setup, run);
-    tally->table = (struct table){.ledger = &tally->ledger,
-                                  .scope = setup->scope,
-                                  .hidepid = procfs_hides_processes(setup->proc)};
-    tally->ledger.processes = &tally->table.by_pid;
-    /* Before the first scan, so that no process falls between the two. */
+    struct task_collector *self = xcalloc(1, sizeof *self);
+    init_context(&self->context, setup, run);
+    self->table = (struct process_table){.context = &self->context,
+                                         .hidepid = procfs_hides_processes(setup->proc)};
+    /* Netlink is opened before the first scan, so that no process falls between the two. */
     struct error refusal;
-    tally->connector = connector_open(table_on_change, &tally->table, &refusal);
-    run->discovery = tally->connector ? DISCOVERY_NETLINK : DISCOVERY_SCAN;
-    if (!tally->connector)
+    self->connector = connector_open(process_table_on_change, &self->table, &refusal);
+    run->discovery = self->connector ? DISCOVERY_NETLINK : DISCOVERY_SCAN;
+    if (!self->connector) {
+        debug_log("%s, so /proc is scanned at every tick", refusal.message);
         text_copy(run->polling, sizeof run->polling, refusal.message);
-    tally->head.fd = tally->connector ? connector_fd(tally->connector) : -1;
-    if (find_processes(tally, setup->interval, error))
-        return &tally->head;
-    close_tally(&tally->head);
+    }
+    self->base.fd = self->connector ? connector_fd(self->connector) : -1;
+    if (find_processes(self, setup->interval, error))
+        return &self->base;
+    close_collector(&self->base);
     return NULL;
 }
 
-static bool follow(struct collector *collector, struct error *error)
+static bool handle_events(struct collector *collector, struct error *error)
 {
-    struct tally *tally = (struct tally *)collector;
-    const struct table *table = &tally->table;
-    connector_receive(tally->connector, FOLLOW_TIME);
-    collector->due = table->scope->pid_count > 0 && table->exits > 0 && !table_awaits_exit(table);
-    return !tally->ledger.out_of_memory || error_no_memory(error);
+    (void)error;
+    struct task_collector *self = (struct task_collector *)collector;
+    const struct process_table *table = &self->table;
+    connector_receive(self->connector, RECEIVE_TIME_BETWEEN_TICKS);
+    collector->wants_tick =
+        self->context.scope->pid_count > 0 && table->exits > 0 && !process_table_awaits_exit(table);
+    return true;
 }
 
-const struct collector_ops task_collector = {open_tally, close_tally, follow, collect};
+const struct collector_ops task_collector = {
+    .name = "task",
+    .provides = PROVIDES_PROCESSES,
+    .open = open_collector,
+    .close = close_collector,
+    .handle_events = handle_events,
+    .collect = collect,
+};

@@ -1,4 +1,4 @@
-/* What the threads, processes and budget of one tally share. */
+/* The state that all parts of the task collector share. */
 #pragma once
 
 #include "collect/engine.h"
@@ -10,19 +10,23 @@ struct task_context {
     struct procfs *proc;
     struct engine *engine;
     const struct event_set *events;
+    const struct scope *scope;
     const struct run *run;
-    const struct map *processes; /* by PID */
-    struct identifier identifier;
+    struct map processes; /* the newest process of each PID; the process table maintains it */
+    struct identity_reader identity;
     struct sampling_detail detail;
-    bool exact_times;     /* /proc gives each thread's CPU time and wait in nanoseconds */
-    bool watches_cgroups; /* netlink does not tell of a move, so read it whenever a process ran */
-    bool need_switches;   /* an event needs the file that has switches and migrations */
+    bool exact_times;   /* /proc gives each thread's CPU time and wait in nanoseconds */
+    bool need_switches; /* an event needs the file that has switches and migrations */
 
-    uint64_t last_id;
-    size_t counters; /* attached now */
-    uint64_t tick;   /* the number of the interval under way */
-    int64_t opened;  /* when that began, since boot */
-    int64_t grace;   /* a counter attached within this time of that has missed nothing of note */
-    bool blind;      /* in this interval, a thread may have been born without netlink saying so */
-    bool out_of_memory;
+    size_t counters;        /* how many threads have counters now */
+    uint64_t tick;          /* the number of the current interval */
+    int64_t interval_start; /* since boot */
+    int64_t attach_grace;   /* a counter attached this early in the interval counts as exact */
+    bool may_miss_threads;  /* in this interval, netlink may not have announced every new thread */
 };
+
+/* Whether idle tasks get rows. The processes of -p always do. */
+static inline bool task_context_shows_idle(const struct task_context *context)
+{
+    return context->detail.idle || context->scope->pid_count > 0;
+}

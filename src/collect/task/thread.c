@@ -8,18 +8,14 @@
 
 static const struct count not_attached = {.quality = QUALITY_NOT_ATTACHED};
 
-struct thread *thread_new(struct task_context *ledger, pid_t pid, pid_t tid, uint64_t id)
+struct thread *thread_new(struct task_context *context, pid_t pid, pid_t tid, uint64_t id)
 {
     struct thread *thread =
-        xcalloc(1, sizeof *thread + ledger->events->length * sizeof thread->counted[0]);
-    if (!thread) {
-        ledger->out_of_memory = true;
-        return NULL;
-    }
+        xcalloc(1, sizeof *thread + context->events->length * sizeof thread->counted[0]);
     thread->pid = pid;
     thread->tid = tid;
     thread->id = id;
-    thread_observe(ledger, thread, false);
+    thread_observe(context, thread, false);
     if (thread->vanished) {
         free(thread);
         return NULL;
@@ -27,10 +23,10 @@ struct thread *thread_new(struct task_context *ledger, pid_t pid, pid_t tid, uin
     return thread;
 }
 
-void thread_free(struct task_context *ledger, struct thread *thread)
+void thread_free(struct task_context *context, struct thread *thread)
 {
-    thread_detach(ledger, thread);
-    entity_release(thread->task);
+    thread_detach(context, thread);
+    entity_release(thread->entity);
     free(thread);
 }
 
@@ -40,15 +36,15 @@ void thread_vanish(struct thread *thread)
     thread->exited = true;
 }
 
-void thread_observe(const struct task_context *ledger, struct thread *thread, bool even_if_idle)
+void thread_observe(const struct task_context *context, struct thread *thread, bool even_if_idle)
 {
     if (thread->exited)
         return;
     bool seen = usage_has(&thread->now, USAGE_CPU_TIME);
     struct usage times = {0};
     struct procfs_stat stat;
-    if (ledger->exact_times) {
-        if (!procfs_read_times(ledger->proc, thread->pid, thread->tid, &times)) {
+    if (context->exact_times) {
+        if (!procfs_read_times(context->proc, thread->pid, thread->tid, &times)) {
             thread_vanish(thread);
             return;
         }
@@ -56,15 +52,15 @@ void thread_observe(const struct task_context *ledger, struct thread *thread, bo
             times.values[USAGE_CPU_TIME] == thread->now.values[USAGE_CPU_TIME])
             return;
     }
-    if (!procfs_read_stat(ledger->proc, thread->pid, thread->tid, &stat) ||
+    if (!procfs_read_stat(context->proc, thread->pid, thread->tid, &stat) ||
         (seen && stat.start != thread->start) ||
-        (ledger->need_switches &&
-         !procfs_read_switches(ledger->proc, thread->pid, thread->tid, &stat.usage))) {
+        (context->need_switches &&
+         !procfs_read_switches(context->proc, thread->pid, thread->tid, &stat.usage))) {
         thread_vanish(thread);
         return;
     }
     thread->now = stat.usage;
-    if (ledger->exact_times) {
+    if (context->exact_times) {
         usage_set(&thread->now, USAGE_CPU_TIME, times.values[USAGE_CPU_TIME]);
         usage_set(&thread->now, USAGE_WAIT_TIME, times.values[USAGE_WAIT_TIME]);
     }
@@ -74,145 +70,148 @@ void thread_observe(const struct task_context *ledger, struct thread *thread, bo
     text_copy(thread->name, sizeof thread->name, stat.name);
 }
 
-static struct count from_proc(const struct task_context *ledger, const struct thread *thread,
+static struct count from_proc(const struct task_context *context, const struct thread *thread,
                               size_t event)
 {
     struct count count =
-        usage_between(&thread->then, &thread->now, ledger->events->events[event].usage);
-    if (ledger->events->events[event].usage == USAGE_WAIT_TIME && count.value > 0)
-        count = count_of_wait(count.value, ledger->proc->clock(CLOCK_BOOTTIME) - ledger->opened);
+        usage_between(&thread->then, &thread->now, context->events->events[event].usage);
+    if (context->events->events[event].usage == USAGE_WAIT_TIME && count.value > 0)
+        count = count_of_wait(count.value,
+                              context->proc->clock(CLOCK_BOOTTIME) - context->interval_start);
     return thread->vanished ? count_partial(count) : count;
 }
 
-static void clear_counted(const struct task_context *ledger, struct thread *thread)
+static void clear_counted(const struct task_context *context, struct thread *thread)
 {
-    for (size_t i = 0; i < ledger->events->length; i++)
+    for (size_t i = 0; i < context->events->length; i++)
         thread->counted[i] =
-            plan_counts(&ledger->engine->plan, i) ? (struct count){0} : not_attached;
+            plan_counts(&context->engine->plan, i) ? (struct count){0} : not_attached;
 }
 
-void thread_read(const struct task_context *ledger, struct thread *thread)
+void thread_read(const struct task_context *context, struct thread *thread)
 {
-    struct engine *engine = ledger->engine;
+    struct engine *engine = context->engine;
     struct count slots[SLOTS_MAX];
     struct count events[EVENTS_MAX];
     if (!thread->counter)
         return;
     engine->ops->read(engine, thread->counter, slots);
     plan_fold(&engine->plan, slots, events);
-    counts_add(thread->counted, events, ledger->events->length);
+    counts_add(thread->counted, events, context->events->length);
 }
 
 /*
- * What the thread does between the read of /proc and that of the counter is in neither. That is
- * microseconds, unless pmctop loses the CPU. Returns false if it did so again and again, or
- * once where the counter has heirs, whose work a second read of /proc would not make up.
+ * Reads /proc and then the counter. What the thread does in between is in neither reading. That is
+ * microseconds, unless pmctop loses the CPU, and then the reads are repeated. Returns false if a
+ * gap remains. An inherited counter gets one try, since a second read of /proc would not make up
+ * for the work of the other threads that it counts.
  */
-static bool read_both(const struct task_context *ledger, struct thread *thread)
+static bool read_both(const struct task_context *context, struct thread *thread)
 {
     enum { TRIES = 4 };
     const struct count *time = &thread->counted[EVENT_TASK_CLOCK];
-    for (int tries = 0; tries < (thread->has_heirs ? 1 : TRIES); tries++) {
+    for (int tries = 0; tries < (thread->counter_is_inherited ? 1 : TRIES); tries++) {
         uint64_t before = time->value;
-        thread_observe(ledger, thread, true);
-        thread_read(ledger, thread);
+        thread_observe(context, thread, true);
+        thread_read(context, thread);
         if (time->value - before < MILLISECOND / 4 || thread->exited)
             return !thread->vanished || time->value == before;
     }
     return false;
 }
 
-bool thread_follow_counter(const struct task_context *ledger, struct thread *thread)
+bool thread_follow_counter(const struct task_context *context, struct thread *thread)
 {
     struct count in_proc = usage_between(&thread->then, &thread->now, USAGE_CPU_TIME);
-    bool ahead = !thread->has_heirs && !thread->exited &&
+    bool ahead = !thread->counter_is_inherited && !thread->exited &&
                  thread->counted[EVENT_TASK_CLOCK].value > in_proc.value + MILLISECOND;
     if (ahead)
-        read_both(ledger, thread);
+        read_both(context, thread);
     return ahead;
 }
 
 /* Accounts for the part of the interval that passed before the counter was attached. */
-static void catch_up(const struct task_context *ledger, struct thread *thread)
+static void count_before_attach(const struct task_context *context, struct thread *thread)
 {
-    bool joined = read_both(ledger, thread);
+    bool seamless = read_both(context, thread);
     bool newborn = thread->then.values[USAGE_CPU_TIME] == 0;
-    bool late = ledger->proc->clock(CLOCK_BOOTTIME) - ledger->opened > ledger->grace;
+    bool late =
+        context->proc->clock(CLOCK_BOOTTIME) - context->interval_start > context->attach_grace;
     bool missed = newborn || (late && thread_activity(thread) != ACTIVITY_IDLE);
-    for (size_t i = 0; i < ledger->events->length; i++) {
-        if (!plan_counts(&ledger->engine->plan, i))
+    for (size_t i = 0; i < context->events->length; i++) {
+        if (!plan_counts(&context->engine->plan, i))
             continue;
-        struct count so_far = from_proc(ledger, thread, i);
+        struct count so_far = from_proc(context, thread, i);
         if (quality_known(so_far.quality))
-            thread->counted[i] = joined ? so_far : count_partial(so_far);
+            thread->counted[i] = seamless ? so_far : count_partial(so_far);
         else if (missed)
             count_add(&thread->counted[i], not_attached);
     }
 }
 
-int thread_attach(struct task_context *ledger, struct thread *thread, unsigned flags)
+int thread_attach(struct task_context *context, struct thread *thread, unsigned flags)
 {
-    thread->counter = ledger->engine->ops->attach(ledger->engine, thread->tid, flags);
+    thread->counter = context->engine->ops->attach(context->engine, thread->tid, flags);
     if (!thread->counter)
         return errno;
-    ledger->counters++;
-    thread->metered = true;
-    thread->has_heirs = flags & PERF_THREADS;
-    clear_counted(ledger, thread);
+    context->counters++;
+    thread->had_counter = true;
+    thread->counter_is_inherited = flags & PERF_THREADS;
+    clear_counted(context, thread);
     if (!(flags & PERF_ON_EXEC))
-        catch_up(ledger, thread);
+        count_before_attach(context, thread);
     return 0;
 }
 
-void thread_detach(struct task_context *ledger, struct thread *thread)
+void thread_detach(struct task_context *context, struct thread *thread)
 {
     if (!thread->counter)
         return;
-    ledger->engine->ops->detach(ledger->engine, thread->counter);
-    ledger->counters--;
+    context->engine->ops->detach(context->engine, thread->counter);
+    context->counters--;
     thread->counter = NULL;
-    thread->metered = false;
+    thread->had_counter = false;
 }
 
 enum activity thread_activity(const struct thread *thread)
 {
-    if (thread->reported)
+    if (thread->exit_reported)
         return ACTIVITY_IDLE;
-    bool counted =
-        thread->metered && !thread->has_heirs && thread->counted[EVENT_TASK_CLOCK].value > 0;
+    bool counted = thread->had_counter && !thread->counter_is_inherited &&
+                   thread->counted[EVENT_TASK_CLOCK].value > 0;
     if (thread->exited || counted || usage_grew(&thread->then, &thread->now))
         return ACTIVITY_RAN;
     struct count time = usage_between(&thread->then, &thread->now, USAGE_CPU_TIME);
     return quality_known(time.quality) ? ACTIVITY_IDLE : ACTIVITY_UNKNOWN;
 }
 
-void thread_counts(const struct task_context *ledger, const struct thread *thread, bool use_counter,
-                   struct count *counts)
+void thread_counts(const struct task_context *context, const struct thread *thread,
+                   bool use_counter, struct count *counts)
 {
-    for (size_t i = 0; i < ledger->events->length; i++) {
-        counts[i] = from_proc(ledger, thread, i);
-        if (use_counter && thread->metered)
+    for (size_t i = 0; i < context->events->length; i++) {
+        counts[i] = from_proc(context, thread, i);
+        if (use_counter && thread->had_counter)
             counts[i] = count_best(thread->counted[i], counts[i]);
     }
 }
 
-void thread_restart(const struct task_context *ledger, struct thread *thread)
+void thread_restart(const struct task_context *context, struct thread *thread)
 {
     thread->then = thread->now;
-    thread->reported = thread->exited;
-    thread->metered = thread->counter != NULL;
-    clear_counted(ledger, thread);
+    thread->exit_reported = thread->exited;
+    thread->had_counter = thread->counter != NULL;
+    clear_counted(context, thread);
 }
 
-uint64_t thread_load(const struct task_context *ledger, const struct thread *thread)
+uint64_t thread_load(const struct task_context *context, const struct thread *thread)
 {
     enum { FORGOTTEN = 16 };
-    uint64_t age = ledger->tick - thread->loaded_at;
+    uint64_t age = context->tick - thread->loaded_at;
     return age < FORGOTTEN ? thread->load >> age : 0;
 }
 
-void thread_add_load(const struct task_context *ledger, struct thread *thread, uint64_t cpu_time)
+void thread_add_load(const struct task_context *context, struct thread *thread, uint64_t cpu_time)
 {
-    thread->load = thread_load(ledger, thread) + MAX(cpu_time, (uint64_t)1);
-    thread->loaded_at = ledger->tick;
+    thread->load = thread_load(context, thread) + MAX(cpu_time, (uint64_t)1);
+    thread->loaded_at = context->tick;
 }

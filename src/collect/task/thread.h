@@ -1,6 +1,7 @@
 /*
- * One thread's account for the interval under way. It has two sources: the totals in /proc, which
- * reach back to its birth but vanish with it, and a counter, which begins late but outlives it.
+ * One thread's counts for the current interval. They have two sources: the totals in /proc, which
+ * reach back to the thread's birth but vanish with it, and a counter, which is attached later but
+ * can still be read after the thread has exited.
  */
 #pragma once
 
@@ -12,22 +13,22 @@ struct thread {
     uint64_t id;
     int64_t start; /* since boot */
     char name[KERNEL_NAME_SIZE];
-    struct entity *task; /* made when a row needs it */
+    struct entity *entity; /* made when a row needs it */
 
     struct usage then; /* at the start of the interval */
     struct usage now;  /* when last seen */
-    unsigned cpu;      /* where it was then */
+    unsigned cpu;      /* where the thread was last seen */
     bool exited;
-    bool vanished; /* it went before its last usage could be read */
-    bool reported; /* its exit has been in a snapshot */
+    bool vanished;      /* the thread was gone before its final usage could be read */
+    bool exit_reported; /* an earlier snapshot had the exit */
 
-    uint64_t load;      /* recent CPU time, for the budget */
-    uint64_t loaded_at; /* the tick at which that was set */
+    uint64_t load;      /* recent CPU time, by which counters are allocated */
+    uint64_t loaded_at; /* the tick at which `load` was set */
 
     struct counter *counter;
-    bool has_heirs;         /* that also counts the threads that this one starts */
-    bool metered;           /* it had a counter in this interval, which may be closed by now */
-    struct count counted[]; /* what that gave */
+    bool counter_is_inherited; /* it also counts the threads that this thread starts */
+    bool had_counter;          /* in this interval; the counter may be closed by now */
+    struct count counted[];    /* what the counter has given in this interval */
 };
 
 enum activity {
@@ -36,40 +37,41 @@ enum activity {
     ACTIVITY_UNKNOWN, /* first seen in this interval, but born before it */
 };
 
-/* Reads a thread for the first time. Returns NULL if it is gone, or without memory. */
-struct thread *thread_new(struct task_context *ledger, pid_t pid, pid_t tid, uint64_t id);
-void thread_free(struct task_context *ledger, struct thread *thread);
+/* Reads a thread for the first time. Returns NULL if it is gone. */
+struct thread *thread_new(struct task_context *context, pid_t pid, pid_t tid, uint64_t id);
+void thread_free(struct task_context *context, struct thread *thread);
 
 /*
- * Brings `now` up to date. Unless `even_if_idle`, only if its CPU time has changed: that takes one
- * short file, but leaves the work of a thread that has just woken to the next interval.
+ * Brings `now` up to date. Unless `even_if_idle`, a thread whose CPU time is unchanged is skipped.
+ * That test reads only one short file, but leaves the work of a thread that has just woken to the
+ * next interval.
  */
-void thread_observe(const struct task_context *ledger, struct thread *thread, bool even_if_idle);
+void thread_observe(const struct task_context *context, struct thread *thread, bool even_if_idle);
 void thread_vanish(struct thread *thread);
 
-/* Puts a counter on it. `flags` are perf_flags. Returns 0 or an errno. */
-int thread_attach(struct task_context *ledger, struct thread *thread, unsigned flags);
+/* Puts a counter on the thread. `flags` are perf_flags. Returns 0 or an errno. */
+int thread_attach(struct task_context *context, struct thread *thread, unsigned flags);
 
 /* Adds what the counter has gathered to `counted`. */
-void thread_read(const struct task_context *ledger, struct thread *thread);
-void thread_detach(struct task_context *ledger, struct thread *thread);
+void thread_read(const struct task_context *context, struct thread *thread);
+void thread_detach(struct task_context *context, struct thread *thread);
 
 /*
  * If the counter was read well after /proc, reads both again, so that the next interval starts at
- * one moment for either. Returns whether it did.
+ * the same time for both sources. Returns whether they were read again.
  */
-bool thread_follow_counter(const struct task_context *ledger, struct thread *thread);
+bool thread_follow_counter(const struct task_context *context, struct thread *thread);
 
-/* It ran if any of its readings moved. */
+/* A thread ran if any of its readings moved. */
 enum activity thread_activity(const struct thread *thread);
 
 /* Each event's count for the interval, from the better source. */
-void thread_counts(const struct task_context *ledger, const struct thread *thread, bool use_counter,
-                   struct count *counts);
+void thread_counts(const struct task_context *context, const struct thread *thread,
+                   bool use_counter, struct count *counts);
 
 /* Starts the next interval. */
-void thread_restart(const struct task_context *ledger, struct thread *thread);
+void thread_restart(const struct task_context *context, struct thread *thread);
 
-/* Its recent CPU time, which halves with each tick that it does not run. */
-uint64_t thread_load(const struct task_context *ledger, const struct thread *thread);
-void thread_add_load(const struct task_context *ledger, struct thread *thread, uint64_t cpu_time);
+/* The thread's recent CPU time, which halves with each tick. */
+uint64_t thread_load(const struct task_context *context, const struct thread *thread);
+void thread_add_load(const struct task_context *context, struct thread *thread, uint64_t cpu_time);

@@ -16,7 +16,7 @@ static uint64_t minimum_caps(const struct engine *engine, const struct run *run)
 {
     uint64_t minimum = engine->plan.slot_count > 0 ? CAPABILITY_BIT(CAP_PERFMON) : 0;
     /* CAP_DAC_READ_SEARCH is needed to turn cgroup ids into paths. */
-    if (engine->ops == &bpf_engine)
+    if (engine->ops->counts_on_cpus)
         minimum |=
             CAPABILITY_BIT(CAP_DAC_READ_SEARCH) |
             CAPABILITY_BIT(capability_is_effective(CAP_BPF) && capability_is_effective(CAP_PERFMON)

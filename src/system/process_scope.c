@@ -149,14 +149,14 @@ bool scope_check_pid(struct procfs *proc, pid_t pid, struct error *error)
     uint64_t group;
     struct procfs_stat stat;
     if (!procfs_read_status(proc, pid, "Tgid", &group) || !procfs_read_stat(proc, pid, 0, &stat)) {
-        if (procfs_cpu_time(pid) >= 0)
+        if (procfs_cpu_time(proc, pid) >= 0)
             return error_fail(error, "process %d is hidden by the hidepid option of /proc", pid);
         return error_fail(error, "no process has the PID %d", pid);
     }
     if ((pid_t)group != pid)
         return error_fail(error, "%d is a thread of process %d; use -H -p %d -F %d", pid,
                           (pid_t)group, (pid_t)group, pid);
-    if (stat.zombie && stat.threads == 1)
+    if (procfs_has_exited(&stat))
         return error_fail(error, "process %d has already exited", pid);
     return true;
 }

@@ -3,97 +3,176 @@
 #include <stdlib.h>
 
 #include "tui/keys.h"
-#include "tui/parts.h"
+#include "tui/widgets/status_line.h"
+#include "tui/widgets/title_bar.h"
 #include "util/alloc.h"
-#include "util/text.h"
+
+enum { WHEEL_ROWS = 3 };
 
 bool dashboard_check(struct error *error)
 {
     return terminal_check(error);
 }
 
+static struct tui_view new_view(struct dashboard *dashboard, const struct view_ops *ops)
+{
+    return (struct tui_view){ops, &dashboard->context, &dashboard->stack};
+}
+
 struct dashboard *dashboard_open(struct view *view, const struct dashboard_feed *feed,
                                  struct error *error)
 {
     struct dashboard *dashboard = xcalloc(1, sizeof *dashboard);
-    if (!dashboard) {
-        error_no_memory(error);
-        return NULL;
-    }
     if (!terminal_open(&dashboard->terminal, view->options.ascii, view->options.color,
                        !view->options.no_mouse, error)) {
         free(dashboard);
         return NULL;
     }
-    dashboard->view = view;
-    dashboard->live = feed->model;
-    dashboard->interval = feed->interval;
-    dashboard->recorded = feed->recorded;
-    dashboard->player.window = feed->window;
+    dashboard->context = (struct context){&dashboard->terminal,
+                                          &dashboard->clicks,
+                                          view,
+                                          feed->recorded,
+                                          .time = {feed->model, .window = feed->window},
+                                          .interval = feed->interval};
+    dashboard->timeline.context = &dashboard->context;
+    dashboard->table.view = new_view(dashboard, &table_view_ops);
+    dashboard->row.view = new_view(dashboard, &row_view_ops);
+    dashboard->help.view = new_view(dashboard, &help_view_ops);
+    dashboard->menu.view = new_view(dashboard, &menu_view_ops);
+    dashboard->prompt.view = new_view(dashboard, &prompt_view_ops);
+    dashboard->row.table = dashboard->menu.table = &dashboard->table;
+    dashboard->help.list_keys = keys_list;
+    view_stack_push(&dashboard->table.view);
     if (feed->window)
-        player_start(dashboard, feed->first);
+        time_cursor_start(&dashboard->context.time, feed->first);
+    dashboard->stale = feed->window != NULL;
     return dashboard;
 }
 
 void dashboard_close(struct dashboard *dashboard)
 {
     terminal_close(&dashboard->terminal);
-    trail_return_to(dashboard, 0);
-    entity_release(dashboard->selected);
-    result_free(&dashboard->result);
-    suspect_search_clear(&dashboard->search);
-    history_cursor_free(&dashboard->moment);
-    map_free(&dashboard->folded, NULL);
+    open_row_return_to(&dashboard->row, 0);
+    suspect_search_clear(&dashboard->row.search);
+    entity_release(dashboard->table.selected);
+    map_free(&dashboard->table.folded, NULL);
+    result_free(&dashboard->context.result);
+    history_cursor_free(&dashboard->context.time.shown);
     free(dashboard);
+}
+
+/* The entities of one run mean nothing in another, which may also lack counts for each CPU. */
+static void forget_run(struct dashboard *dashboard)
+{
+    struct view_options *options = &dashboard->context.settings->options;
+    open_row_return_to(&dashboard->row, 0);
+    table_view_select(&dashboard->table, NULL);
+    if (grouping_is_cpus(options->grouping) && !context_run(&dashboard->context)->per_cpu)
+        options->grouping = GROUP_PROCESS;
 }
 
 void dashboard_update(struct dashboard *dashboard)
 {
-    selection_refresh(dashboard);
+    if (dashboard->context.time.run_changed)
+        forget_run(dashboard);
+    dashboard->context.time.run_changed = dashboard->stale = false;
+    open_row_refresh(&dashboard->row);
 }
 
 void dashboard_restart(struct dashboard *dashboard)
 {
-    trail_return_to(dashboard, 0);
-    selection_set(dashboard, NULL);
-    history_cursor_free(&dashboard->moment);
-    if (dashboard->view->options.grouping == GROUP_CPU && !dashboard->live->run->per_cpu)
-        dashboard->view->options.grouping = GROUP_PROCESS;
+    forget_run(dashboard);
+    history_cursor_free(&dashboard->context.time.shown);
     dashboard->stale = true;
 }
 
 void dashboard_end(struct dashboard *dashboard, const char *why, bool totals)
 {
-    text_copy(dashboard->ending, sizeof dashboard->ending, why);
-    dashboard->ends_in_totals = totals;
-    dashboard->view->options.totals |= totals && !shows_past(dashboard);
-    selection_refresh(dashboard);
+    struct context *context = &dashboard->context;
+    text_copy(context->ending, sizeof context->ending, why);
+    context->time.totals = totals ? &context->settings->options.totals : NULL;
+    context->settings->options.totals |= totals && !time_cursor_in_past(&context->time);
+    dashboard_update(dashboard);
 }
 
 void dashboard_set_silence(struct dashboard *dashboard, int64_t silence)
 {
-    dashboard->silence = silence;
+    dashboard->context.silence = silence;
 }
 
 void dashboard_say(struct dashboard *dashboard, const char *text)
 {
-    text_copy(dashboard->message, sizeof dashboard->message, text);
+    context_say(&dashboard->context, text);
+}
+
+void dashboard_play(struct dashboard *dashboard)
+{
+    dashboard->stale |= time_cursor_play(&dashboard->context.time);
+}
+
+int dashboard_play_timeout_ms(const struct dashboard *dashboard)
+{
+    return time_cursor_timeout_ms(&dashboard->context.time);
+}
+
+static void press_key(struct dashboard *dashboard, int key)
+{
+    context_say(&dashboard->context, "");
+    /* Steps in time need no rows, so holding such a key down costs only one query per frame. */
+    if (dashboard->stale && !keys_steps_in_time(key))
+        dashboard_update(dashboard);
+    dashboard->stale |= keys_handle(dashboard, key);
+}
+
+static void click_at(struct dashboard *dashboard, int y, int x)
+{
+    const struct click_area *area = click_map_find(&dashboard->clicks, y, x);
+    if (!area)
+        return;
+    context_say(&dashboard->context, "");
+    if (dashboard->stale)
+        dashboard_update(dashboard);
+    if (area->handle) {
+        area->handle(area->owner, (struct click){area->argument, y - area->box.y, x - area->box.x});
+    } else {
+        /* Confirm an open prompt first, or it would take the key for text. */
+        if (view_stack_has(&dashboard->prompt.view))
+            press_key(dashboard, KEY_ENTER);
+        press_key(dashboard, area->argument);
+    }
+    if (dashboard->table.wants_open)
+        open_row_enter_selected(&dashboard->row);
+    dashboard->table.wants_open = false;
+    dashboard->stale = true;
+}
+
+static void read_mouse(struct dashboard *dashboard)
+{
+    MEVENT event;
+    if (getmouse(&event) != OK)
+        return;
+    /* Curses reports a press and a release that arrive together as a click. */
+    if (event.bstate &
+        (BUTTON1_PRESSED | BUTTON1_CLICKED | BUTTON1_DOUBLE_CLICKED | BUTTON1_TRIPLE_CLICKED))
+        click_at(dashboard, event.y, event.x);
+    for (int i = 0; i < WHEEL_ROWS && event.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED); i++)
+        press_key(dashboard, event.bstate & BUTTON4_PRESSED ? KEY_UP : KEY_DOWN);
 }
 
 void dashboard_read_keys(struct dashboard *dashboard)
 {
-    /* It is readable, so with nothing to read it has ended for good. */
+    /* Standard input is readable, so having no bytes means that it has ended for good. */
     if (!terminal_has_input()) {
         dashboard->quit = true;
         return;
     }
-    /* Input without end must not keep the main loop from its other work. */
+    /* Endless input must not keep the main loop from its other work. */
     int64_t deadline = clock_read(CLOCK_MONOTONIC) + 100 * MILLISECOND;
     for (int key; !dashboard->quit && (key = terminal_read_key(&dashboard->terminal)) != ERR;) {
         if (key == KEY_MOUSE)
-            mouse_handle(dashboard);
-        else
-            keys_handle(dashboard, key);
+            read_mouse(dashboard);
+        else if (key != KEY_RESIZE)
+            press_key(dashboard, key);
         if (clock_read(CLOCK_MONOTONIC) > deadline && terminal_has_input())
             return;
     }
@@ -101,53 +180,65 @@ void dashboard_read_keys(struct dashboard *dashboard)
 
 struct dashboard_request dashboard_take_request(struct dashboard *dashboard)
 {
-    const struct target *opened = opened_target(dashboard);
-    struct sampling_detail detail = view_detail(dashboard->view);
-    detail.cgroups |= opened && grouping_uses_cgroups(dashboard->trail[0].grouping);
-    detail.focus = opened && grouping_is_tasks(opened->grouping) ? opened->entity->pid : 0;
-    struct dashboard_request wish = {dashboard->interval, detail, shows_past(dashboard),
-                                     dashboard->save, dashboard->quit};
+    const struct context *context = &dashboard->context;
+    const struct target *open = open_row_target(&dashboard->row);
+    struct dashboard_request request = {context->interval, view_detail(context->settings),
+                                        time_cursor_in_past(&context->time), dashboard->save,
+                                        dashboard->quit};
+    request.detail.cgroups |=
+        open && grouping_uses_cgroups(dashboard->row.path[0].options.grouping);
+    request.detail.focus = open && grouping_is_tasks(open->grouping) ? open->entity->pid : 0;
     dashboard->save = false;
-    return wish;
+    return request;
 }
 
-static void draw_body(struct dashboard *dashboard, struct box rest)
+/* Takes lines from the bottom of `rest`. A short window gets fewer of these lines. */
+static void draw_status_and_timelines(struct dashboard *dashboard, struct box *rest)
 {
-    enum { MENU_LEAST = 12 };
-    title_draw(dashboard, &rest);
-    struct box below_title = rest;
-    (dashboard->depth > 0 ? pane_draw : header_draw)(dashboard, &rest);
-    grid_draw(dashboard, rest);
-    /* If it can, a menu leaves the headings in sight. */
-    box_take_lines(&rest, 1);
-    if (shows_menu(dashboard))
-        menu_draw(dashboard, rest.height >= MENU_LEAST ? rest : below_title);
+    const struct context *context = &dashboard->context;
+    bool filtering =
+        view_stack_has(&dashboard->prompt.view) && dashboard->prompt.kind == PROMPT_FILTER;
+    if (LINES >= 8)
+        status_line_draw(context, open_row_target(&dashboard->row), filtering,
+                         pen_at(context->terminal, --rest->height));
+    if (LINES >= 16 && time_cursor_has_more(&context->time))
+        timeline_bar_draw_file(&dashboard->timeline, pen_at(context->terminal, --rest->height));
+    if (LINES >= (time_cursor_in_past(&context->time) ? 10 : 20))
+        timeline_bar_draw(&dashboard->timeline, pen_at(context->terminal, --rest->height));
 }
 
 /* Every frame is drawn whole. Curses sends the terminal only what differs from the last. */
 bool dashboard_draw(struct dashboard *dashboard)
 {
     if (dashboard->stale)
-        selection_refresh(dashboard);
+        dashboard_update(dashboard);
     if (!terminal_begin_frame(&dashboard->terminal))
-        return !dashboard->out_of_memory;
+        return true;
+    struct tui_view *top = view_stack_top(&dashboard->stack);
     struct box rest = {0, 0, LINES, COLS};
-    dashboard->hotspot_count = 0;
-    dashboard->suspects_shown = false;
-    footer_draw(dashboard, &rest);
-    (dashboard->mode == MODE_HELP ? help_draw : draw_body)(dashboard, rest);
+    struct pen last_line = pen_at(&dashboard->terminal, LINES >= 4 ? --rest.height : -1);
+    dashboard->clicks.length = 0;
+    if (!top->ops->full_screen) {
+        draw_status_and_timelines(dashboard, &rest);
+        title_bar_draw(&dashboard->context, &rest);
+    }
+    if (top->ops->draw_last_line)
+        top->ops->draw_last_line(top, last_line);
+    else
+        keys_draw_bar(dashboard, last_line);
+    view_stack_draw(&dashboard->stack, rest);
     terminal_end_frame(&dashboard->terminal);
-    return !dashboard->out_of_memory && !dashboard->terminal.scratch.failed;
+    return true;
 }
 
 bool dashboard_has_terminal(const struct dashboard *dashboard)
 {
-    return dashboard->terminal.tty.taken;
+    return dashboard->terminal.tty.modes_set;
 }
 
 bool dashboard_is_blocked(const struct dashboard *dashboard)
 {
-    return dashboard->terminal.tty.taken && dashboard->terminal.tty.blocked;
+    return dashboard->terminal.tty.modes_set && dashboard->terminal.tty.blocked;
 }
 
 void dashboard_suspend(struct dashboard *dashboard)
@@ -163,8 +254,5 @@ void dashboard_resize(void)
 void dashboard_list_keys(void (*take)(void *context, const char *keys, const char *help),
                          void *context)
 {
-    const struct action *action;
-    for (size_t i = 0; (action = keys_action(i)); i++)
-        if (action->help)
-            take(context, action->keys_label ? action->keys_label : "", action->help);
+    keys_list(take, context);
 }

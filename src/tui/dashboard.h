@@ -1,4 +1,4 @@
-/* The interactive view. It draws what the model holds, and turns keys into changes of the view. */
+/* The interactive display, as the rest of pmctop uses it: it draws the model and handles keys. */
 #pragma once
 
 #include "model/replay_window.h"
@@ -6,28 +6,28 @@
 
 struct dashboard;
 
-/* What the dashboard asks of whoever feeds it. */
+/* What the dashboard asks the main loop to do. */
 struct dashboard_request {
     int64_t interval;
     struct sampling_detail detail;
-    bool holds_history; /* see struct ring */
-    bool save;          /* the history, once */
+    bool holds_history; /* the user looks at the past, so old snapshots must not expire */
+    bool save;          /* write the history to a file, once */
     bool quit;
 };
 
-/* What it shows. All that this points to must outlive the dashboard. */
+/* What the dashboard shows. Everything that this struct points to must outlive the dashboard. */
 struct dashboard_feed {
     const struct model *model;
     int64_t interval;
-    const struct run_header *recorded; /* NULL if the counting is done here and now */
+    const struct run_header *recorded; /* NULL if this process does the counting */
     struct replay_window *window; /* for the replay of a file, which the dashboard moves itself */
-    uint64_t first;               /* the snapshot of that to begin with */
+    uint64_t first;               /* the number of the window's snapshot to show first */
 };
 
 /* Whether this terminal can show a dashboard at all. */
 bool dashboard_check(struct error *error);
 
-/* Takes the terminal. The view must outlive the dashboard. */
+/* Takes over the terminal. The view must outlive the dashboard. */
 struct dashboard *dashboard_open(struct view *view, const struct dashboard_feed *feed,
                                  struct error *error);
 
@@ -37,19 +37,19 @@ void dashboard_close(struct dashboard *dashboard);
 /* To be called after each change of the model, before any other call. */
 void dashboard_update(struct dashboard *dashboard);
 
-/* The snapshots of another run are about to come: closes all rows, and leaves the past. */
+/* The snapshots of another run are about to come: closes all rows, and returns to the present. */
 void dashboard_restart(struct dashboard *dashboard);
 
-/* No more snapshots will come: says why, and shows the totals or stays as it is. */
+/* Says why no more snapshots will come. With `totals`, also switches to the totals. */
 void dashboard_end(struct dashboard *dashboard, const char *why, bool totals);
 
-/* For how long the source has not been heard from, if that is too long; else 0. */
+/* `silence` is how long an overdue source has sent nothing, or 0 if the source is on time. */
 void dashboard_set_silence(struct dashboard *dashboard, int64_t silence);
 
-/* Shows an answer until the next key. */
+/* Shows a message in the status line until the next key. */
 void dashboard_say(struct dashboard *dashboard, const char *text);
 
-/* With a window: moves on as far as is due, and tells when to call that next; -1 for never. */
+/* For a replay: dashboard_play advances it, and is due again after the timeout (-1 for never). */
 void dashboard_play(struct dashboard *dashboard);
 int dashboard_play_timeout_ms(const struct dashboard *dashboard);
 
@@ -58,7 +58,7 @@ void dashboard_read_keys(struct dashboard *dashboard);
 
 struct dashboard_request dashboard_take_request(struct dashboard *dashboard);
 
-/* It leaves out a frame that the terminal is not ready for. Returns false without memory. */
+/* Skips the frame if the terminal is not ready for it. Always returns true. */
 bool dashboard_draw(struct dashboard *dashboard);
 
 /* After a draw: false if pmctop runs in the background, and must not read keys. */
@@ -71,6 +71,6 @@ bool dashboard_is_blocked(const struct dashboard *dashboard);
 void dashboard_suspend(struct dashboard *dashboard);
 void dashboard_resize(void);
 
-/* Gives each key's names and its help. A heading has no names. */
+/* Calls `take` with the names and the help of each key. For a heading, `keys` is empty. */
 void dashboard_list_keys(void (*take)(void *context, const char *keys, const char *help),
                          void *context);

@@ -1,264 +1,318 @@
 #include "tui/keys.h"
 
-#include <limits.h>
+#include "tui/views/tabs/tab_list.h"
+#include "tui/widgets/button.h"
 
-#include "tui/actions.h"
-#include "util/text.h"
+/* The keys of the tabs follow from tab_list.h. One row of the list stands for all of them. */
+enum { FIRST_TAB_KEY = '1' };
 
-enum { FAR = INT_MAX / 2 };
+/* What must hold for a key to be in the key bar. */
+enum condition {
+    ALWAYS,
+    IF_OPEN,
+    IF_CLOSED,
+    IF_TREE,
+    IF_MISSES,
+    IF_CYCLES,
+    IF_SPIKES,
+    IF_COUNTING,
+    IF_LIVE,
+    IF_REWOUND,
+    IF_REPLAY,
+    IF_PLAYING,
+    IF_PAUSED,
+};
+
+struct action {
+    int keys[4];
+    void (*run)(struct dashboard *dashboard, int key); /* NULL if the views handle the keys */
+    const char *names;                                 /* of the keys; NULL for a heading */
+    const char *help; /* NULL if the row only adds a label to the key bar */
+
+    /* A narrow key bar drops the highest rank first. A click on the label presses keys[0]. */
+    struct {
+        const char *name;
+        const char *label;
+        int rank;
+        enum condition when;
+    } bar;
+};
 
 static void move_cursor(struct dashboard *dashboard, int key)
 {
+    struct tui_view *view = view_stack_scrollable(&dashboard->stack);
     int rows = 1;
     if (key == KEY_PPAGE || key == KEY_NPAGE)
-        rows = MAX(dashboard->page - 1, 1);
+        rows = MAX(dashboard->stack.page - 1, 1);
     else if (key == KEY_HOME || key == KEY_END)
-        rows = FAR;
-    if (key == KEY_UP || key == 'k' || key == KEY_PPAGE || key == KEY_HOME)
-        rows = -rows;
-    if (dashboard->mode == MODE_HELP)
-        dashboard->help_top = MAX(MIN(dashboard->help_top + rows, (int)FAR), 0);
-    else if (shows_menu(dashboard))
-        dashboard->menu_cursor = MAX(MIN(dashboard->menu_cursor + rows, (int)COLUMNS_MAX), 0);
-    else
-        selection_move(dashboard, rows);
+        rows = ROWS_TO_END;
+    bool up = key == KEY_UP || key == 'k' || key == KEY_PPAGE || key == KEY_HOME;
+    view->ops->move_by(view, up ? -rows : rows);
 }
 
 static void toggle(struct dashboard *dashboard, int key)
 {
-    struct view_options *options = &dashboard->view->options;
+    struct context *context = &dashboard->context;
+    struct view_options *options = &context->settings->options;
     options->reverse ^= key == 'R';
     options->totals ^= key == 'S';
     options->cmdline ^= key == 'c';
     options->idle ^= key == 'i';
-    if (key == 'i' && options->idle && dashboard->recorded && !dashboard->recorded->idle)
-        dashboard_say(dashboard, "Idle tasks were not recorded. That takes -i from the start.");
+    if (key == 'i' && options->idle && context->recorded && !context->recorded->idle)
+        context_say(context, "Idle tasks were not recorded. To see them, record with -i.");
+}
+
+static enum grouping next_grouping(enum grouping grouping, const struct run *run)
+{
+    do
+        grouping = (grouping + 1) % GROUPINGS;
+    while (grouping_is_cpus(grouping) && !run->per_cpu);
+    return grouping;
 }
 
 static void regroup(struct dashboard *dashboard, int key)
 {
-    struct view *view = dashboard->view;
-    trail_return_to(dashboard, 0);
-    enum grouping old = view->options.grouping;
-    enum grouping next = (old + 1) % (dashboard->live->run->per_cpu ? GROUPINGS : GROUP_CPU);
-    if (key != 'g')
-        next = key == 'H' && old != GROUP_THREAD ? GROUP_THREAD : GROUP_PROCESS;
-    view->options.tree = key != 'g' && key != 'H' && !view->options.tree;
-    view->options.grouping = next;
-    if (!grouping_is_tasks(old) || !grouping_is_tasks(next))
-        selection_set(dashboard, NULL);
-    view_mend_sort(view);
+    struct view_options *options = &dashboard->context.settings->options;
+    open_row_return_to(&dashboard->row, 0);
+    enum grouping old = options->grouping;
+    if (key == 'g')
+        options->grouping = next_grouping(old, context_run(&dashboard->context));
+    else
+        options->grouping = key == 'H' && old != GROUP_THREAD ? GROUP_THREAD : GROUP_PROCESS;
+    options->tree = key != 'g' && key != 'H' && !options->tree;
+    if (!grouping_is_tasks(old) || !grouping_is_tasks(options->grouping))
+        table_view_select(&dashboard->table, NULL);
+    view_mend_sort(dashboard->context.settings);
 }
 
 static void step_screen(struct dashboard *dashboard, int key)
 {
-    struct view *view = dashboard->view;
-    size_t step = key == '\t' ? 1 : view->screen_count - 1;
-    view_show_screen(view, (view->screen + step) % view->screen_count);
-    const struct screen *screen = &view->screens[view->screen];
-    if (dashboard->depth > 0)
-        text_format(dashboard->message, sizeof dashboard->message, "Screen: %s%s%s", screen->name,
+    struct context *context = &dashboard->context;
+    struct view *settings = context->settings;
+    size_t step = key == '\t' ? 1 : settings->screen_count - 1;
+    view_show_screen(settings, (settings->screen + step) % settings->screen_count);
+    const struct screen *screen = &settings->screens[settings->screen];
+    /* An open row hides the header, which would name the screen. */
+    if (dashboard->row.depth > 0)
+        text_format(context->message, sizeof context->message, "Screen: %s%s%s", screen->name,
                     screen->lacks[0] ? ". Not counted here: " : "", screen->lacks);
 }
 
-static void adjust_pane(struct dashboard *dashboard, int key)
+static void sort(struct dashboard *dashboard, int key)
 {
-    if (dashboard->depth == 0)
-        trail_open_selected(dashboard, key);
+    const char *name = key == 'P' ? "cpu_percent" : key == 'M' ? "cache_misses_per_sec" : "ipc";
+    table_view_sort_by(&dashboard->table, view_gauge(dashboard->context.settings, name));
+}
+
+static void step_sort(struct dashboard *dashboard, int key)
+{
+    table_view_sort_by_neighbour(&dashboard->table, key == '<' || key == KEY_LEFT);
+}
+
+static void fold(struct dashboard *dashboard, int key)
+{
+    table_view_fold(&dashboard->table, key == '-');
+}
+
+/* Each of these keys first opens the selected row, if none is open. */
+static void use_row(struct dashboard *dashboard, int key)
+{
+    struct open_row *row = &dashboard->row;
+    if (key == 's' && row->search.length > 0 && row_view_shows_tab(row, TAB_SUSPECTS)) {
+        open_row_enter_suspect(row, 0);
+        return;
+    }
+    if (row->depth == 0 || key_is_enter(key))
+        open_row_enter_selected(row);
     if (key == 'z')
-        dashboard->zoomed_out = !dashboard->zoomed_out;
+        row->zoomed_out = !row->zoomed_out;
+    else if (!key_is_enter(key))
+        row->tab = key == 's' ? TAB_SUSPECTS : key - FIRST_TAB_KEY;
+}
+
+static void open_popup(struct dashboard *dashboard, int key)
+{
+    if (key == 'h' || key == '?' || key == KEY_F(1))
+        help_view_open(&dashboard->help);
     else
-        dashboard->tab = (enum tab)(key - '1');
+        menu_view_open(&dashboard->menu, key == 'o' || key == KEY_F(6));
 }
 
-static void enter_mode(struct dashboard *dashboard, int key)
+static void open_prompt(struct dashboard *dashboard, int key)
 {
-    dashboard->typed[0] = '\0';
-    dashboard->help_top = 0;
-    if (key == 'd' && dashboard->recorded)
-        dashboard_say(dashboard,
-                      "The interval is the recorder's, and cannot be changed from here.");
-    else if (key == 'd')
-        dashboard->mode = MODE_INTERVAL;
-    else if (key == 'T' || key == 'b')
-        dashboard->mode = MODE_TIME;
+    if (key != 'd')
+        prompt_view_open(&dashboard->prompt,
+                         key == 'T' || key == 'b' ? PROMPT_TIME : PROMPT_FILTER);
+    else if (!dashboard->context.recorded)
+        prompt_view_open(&dashboard->prompt, PROMPT_INTERVAL);
     else
-        dashboard->mode = key == '/' || key == '\\' || key == KEY_F(4) ? MODE_FILTER : MODE_HELP;
+        context_say(&dashboard->context,
+                    "The interval is the recorder's, and cannot be changed from here.");
 }
 
-static void go_back(struct dashboard *dashboard, int key)
+static void step_time(struct dashboard *dashboard, int key)
 {
-    (void)key;
-    char *filter = dashboard->view->options.filter;
-    if (*filter)
-        *filter = '\0';
-    else if (dashboard->depth > 0)
-        trail_return_to(dashboard, dashboard->depth - 1);
+    struct context *context = &dashboard->context;
+    if (key == 'L')
+        time_cursor_go_to_end(&context->time);
+    else if (!time_cursor_step(&context->time, key == ']' || key == '}', key == '{' || key == '}'))
+        context_say(context, context->time.window ? "The recording begins here."
+                                                  : "The history begins here.");
+}
+
+static void go_to_spike(struct dashboard *dashboard, int key)
+{
+    struct context *context = &dashboard->context;
+    timeline_bar_fill(&dashboard->timeline);
+    uint64_t peak = timeline_next_spike(&dashboard->timeline.cells,
+                                        context_model(context)->ring.newest, key == 'n');
+    if (peak)
+        time_cursor_go(&context->time, peak);
     else
-        selection_set(dashboard, NULL);
+        text_format(context->message, sizeof context->message, "No %s spike%s.",
+                    key == 'n' ? "later" : "earlier",
+                    time_cursor_has_more(&context->time) ? " on this part of the timeline" : "");
 }
 
-static void repaint(struct dashboard *dashboard, int key)
+static void play(struct dashboard *dashboard, int key)
 {
-    (void)dashboard;
-    (void)key;
-    terminal_resize();
+    struct context *context = &dashboard->context;
+    if (key == ' ')
+        time_cursor_toggle_pause(&context->time);
+    else if (context->time.window)
+        time_cursor_change_speed(&context->time, key == '.' ? 1 : -1);
+    else
+        context_say(context, "The speed can be changed only in the replay of a file.");
 }
 
-static void quit(struct dashboard *dashboard, int key)
+static void request(struct dashboard *dashboard, int key)
 {
-    (void)key;
-    dashboard->quit = true;
-}
-
-static void save(struct dashboard *dashboard, int key)
-{
-    (void)key;
-    dashboard->save = true;
-}
-
-static bool can_go_live(const struct dashboard *dashboard)
-{
-    return shows_past(dashboard) && !replays_file(dashboard);
-}
-
-static bool counts_here(const struct dashboard *dashboard)
-{
-    return !dashboard->recorded;
-}
-
-static bool is_live(const struct dashboard *dashboard)
-{
-    return !replays_file(dashboard);
-}
-
-static bool is_playing(const struct dashboard *dashboard)
-{
-    return replays_file(dashboard) && dashboard->player.playing;
-}
-
-static bool is_halted(const struct dashboard *dashboard)
-{
-    return replays_file(dashboard) && !dashboard->player.playing;
-}
-
-static bool counts_misses(const struct dashboard *dashboard)
-{
-    return dashboard->depth == 0 && run_can_count(dashboard->live->run, "cache_misses");
-}
-
-static bool counts_cycles(const struct dashboard *dashboard)
-{
-    return dashboard->depth == 0 && run_can_count(dashboard->live->run, "cycles");
-}
-
-static bool is_open(const struct dashboard *dashboard)
-{
-    return dashboard->depth > 0;
-}
-
-static bool is_closed(const struct dashboard *dashboard)
-{
-    return dashboard->depth == 0;
-}
-
-static bool is_tree(const struct dashboard *dashboard)
-{
-    return dashboard->view->options.tree;
-}
-
-static bool has_spikes(const struct dashboard *dashboard)
-{
-    return timeline_next_spike(&dashboard->timeline, 0, true) != 0;
+    if (key == KEY_CONTROL('L'))
+        terminal_resize();
+    else if (key == 'w')
+        dashboard->save = true;
+    else
+        dashboard->quit = true;
 }
 
 /* clang-format off */
 static const struct action actions[] = {
     {.help = "Moving"},
-    {{'h', '?', KEY_F(1)}, enter_mode, "h ? F1", "This help", {"?", "Help", 1, NULL}},
-    {{KEY_UP, KEY_DOWN, 'k', 'j'}, move_cursor, "Up Down k j", .help = "Select a row; the selection follows its task"},
-    {{KEY_PPAGE, KEY_NPAGE, KEY_HOME, KEY_END}, move_cursor, "PgUp PgDn Home End", .help = "Move by a page, or to either end"},
-    {{'/', '\\', KEY_F(4)}, enter_mode, "/ \\ F4", "Filter as you type: a b, a|b, !a, pid: user: cgroup:", {"/", "Filter", 5, NULL}},
-    {{ESCAPE}, go_back, "Esc", "Clear the filter, or go back, or clear the selection", {"Esc", "Back", 2, is_open}},
+    {{'h', '?', KEY_F(1)}, open_popup, "h ? F1", "Show this help", {"?", "Help", 1, ALWAYS}},
+    {{KEY_UP, KEY_DOWN, 'k', 'j'}, move_cursor, "Up Down k j", .help = "Select a row; it stays selected when the order changes"},
+    {{KEY_PPAGE, KEY_NPAGE, KEY_HOME, KEY_END}, move_cursor, "PgUp PgDn Home End", .help = "Move by a page, or to the first or last row"},
+    {{'/', '\\', KEY_F(4)}, open_prompt, "/ \\ F4", "Filter the rows as you type. \"a b\" needs both words, \"a|b\" either, and \"!a\" excludes a. A word can start with pid:, user: or cgroup:", {"/", "Filter", 5, ALWAYS}},
+    {{KEY_ESCAPE}, NULL, "Esc", "Clear the filter, close the open row, or unselect the row", {"Esc", "Back", 2, IF_OPEN}},
     {.help = "Opening a row"},
-    {{'\r', '\n', KEY_ENTER}, trail_open_selected, "Enter", "Open the row: its charts, and its processes or threads", {"Enter", "Open", 3, NULL}},
-    {{'1', '2', '3'}, adjust_pane, "1 2 3", .help = "Its charts, its details and counts, its suspects"},
-    {{'s'}, trail_show_suspects, "s", "Who got busier when it slowed down; again to open the first of those", {"s", "Suspects", 9, NULL}},
-    {{'z'}, adjust_pane, "z", "Fit the whole history in the charts", {"z", "Zoom", 8, is_open}},
+    {{'\r', '\n', KEY_ENTER}, use_row, "Enter", "Open the row to see its charts, processes or threads", {"Enter", "Open", 3, ALWAYS}},
+    {{FIRST_TAB_KEY}, .run = use_row},
+    {{'s'}, use_row, "s", "List the suspects: processes that got busier when the row slowed down. Press s again to open the first suspect", {"s", "Suspects", 9, ALWAYS}},
+    {{'z'}, use_row, "z", "Zoom the charts out to the whole history, or back in", {"z", "Zoom", 8, IF_OPEN}},
     {.help = "Time"},
-    {{'[', ']'}, travel_step, "[ ]", "One interval back or forward; counting goes on", {"[ ]", "Rewind", 4, NULL}},
-    {{'{', '}'}, travel_step, "{ }", .help = "One minute back or forward"},
-    {{'p', 'n'}, travel_to_spike, "p n", "To the previous or next spike on the timeline", {"p", "Spike", 7, has_spikes}},
-    {{'L'}, travel_step, "L", "Back to the present, or to the end of a recording", {"L", "Live", 2, can_go_live}},
-    {{' '}, travel_pause, "Space", "Pause the view, or go back to the present; in a replay, play", {"Space", "Pause", 14, is_live}},
-    {{' '}, travel_pause, .bar = {"Space", "Pause", 2, is_playing}},
-    {{' '}, travel_pause, .bar = {"Space", "Play", 2, is_halted}},
-    {{'.', ','}, player_change_speed, ", .", "Play a recording slower or faster", {", .", "Speed", 4, replays_file}},
-    {{'T', 'b'}, enter_mode, "T b", "Go to a time, such as 04:00:30 or -5m", {"T", "Time", 4, replays_file}},
-    {{'w'}, save, "w", "Save the history as a recording", {"w", "Save", 20, NULL}},
-    {{'S'}, toggle, "S", "Show totals since the start", {"S", "Totals", 16, NULL}},
-    {{'d'}, enter_mode, "d", "Change the interval", {"d", "Interval", 22, counts_here}},
+    {{'[', ']'}, step_time, "[ ]", "Go one interval back or forward, while counting continues", {"[ ]", "Rewind", 4, ALWAYS}},
+    {{'{', '}'}, step_time, "{ }", .help = "Go one minute back or forward"},
+    {{'p', 'n'}, go_to_spike, "p n", "Go to the previous or next spike on the timeline", {"p", "Spike", 7, IF_SPIKES}},
+    {{'L'}, step_time, "L", "Return to the present, or go to the end of a recording", {"L", "Live", 2, IF_REWOUND}},
+    {{' '}, play, "Space", "Pause or resume the display, or the replay of a recording", {"Space", "Pause", 14, IF_LIVE}},
+    {{' '}, play, .bar = {"Space", "Pause", 2, IF_PLAYING}},
+    {{' '}, play, .bar = {"Space", "Play", 2, IF_PAUSED}},
+    {{'.', ','}, play, ", .", "Play a recording slower or faster", {", .", "Speed", 4, IF_REPLAY}},
+    {{'T', 'b'}, open_prompt, "T b", "Go to a time, such as 04:00:30, or -5m for 5 minutes back", {"T", "Time", 4, IF_REPLAY}},
+    {{'w'}, request, "w", "Save the history to a file that pmctop can replay", {"w", "Save", 20, ALWAYS}},
+    {{'S'}, toggle, "S", "Switch between rates and totals since the start", {"S", "Totals", 16, ALWAYS}},
+    {{'d'}, open_prompt, "d", "Change the interval between updates", {"d", "Interval", 22, IF_COUNTING}},
     {.help = "The table"},
-    {{'o', KEY_F(6)}, menu_open, "o F6", "Choose the sort column; or click on its heading", {"o", "Sort", 6, is_closed}},
-    {{'<', '>', KEY_LEFT, KEY_RIGHT}, sorting_step, "< > Left Right", .help = "Sort by the previous or next column"},
-    {{'M'}, sorting_by_letter, "M", "Sort by cache misses; again to reverse", {"M", "Misses", 12, counts_misses}},
-    {{'I'}, sorting_by_letter, "I", "Sort by IPC, lowest first; again to reverse", {"I", "IPC", 13, counts_cycles}},
-    {{'P'}, sorting_by_letter, "P", .help = "Sort by CPU; again to reverse"},
-    {{'R'}, toggle, "R", "Reverse the order", {"R", "Reverse", 21, NULL}},
-    {{'\t', KEY_BTAB}, step_screen, "Tab Shift-Tab", "The next or previous screen of columns", {"Tab", "Screen", 8, is_closed}},
-    {{'f', KEY_F(2)}, menu_open, "f F2", "Choose the columns", {"f", "Columns", 15, NULL}},
-    {{'g'}, regroup, "g", "Group by process, thread, command, user, cgroup, CPU", {"g", "Group", 10, is_closed}},
-    {{'H'}, regroup, "H", "Show threads", {"H", "Threads", 17, is_closed}},
-    {{'t', KEY_F(5)}, regroup, "t F5", "Show a tree, in which a row is the sum of its subtree", {"t", "Tree", 11, is_closed}},
-    {{'-', '+', '='}, selection_fold, "- +", "Fold or unfold a subtree", {"- +", "Fold", 8, is_tree}},
-    {{'c'}, toggle, "c", "Show whole command lines", {"c", "Cmdline", 19, NULL}},
-    {{'i'}, toggle, "i", "Show tasks that did not run; the history has none", {"i", "Idle", 18, NULL}},
-    {{CONTROL('L')}, repaint, "Ctrl-L", .help = "Repaint the screen"},
-    {{'q', KEY_F(10)}, quit, "q F10", "Quit", {"q", "Quit", 0, NULL}},
+    {{'o', KEY_F(6)}, open_popup, "o F6", "Choose the sort column from a menu", {"o", "Sort", 6, IF_CLOSED}},
+    {{'<', '>', KEY_LEFT, KEY_RIGHT}, step_sort, "< > Left Right", .help = "Sort by the previous or next column"},
+    {{'M'}, sort, "M", "Sort by cache misses; press again to reverse the order", {"M", "Misses", 12, IF_MISSES}},
+    {{'I'}, sort, "I", "Sort by instructions per cycle (IPC), lowest first; press again to reverse the order", {"I", "IPC", 13, IF_CYCLES}},
+    {{'P'}, sort, "P", .help = "Sort by CPU use; press again to reverse the order"},
+    {{'R'}, toggle, "R", "Reverse the sort order", {"R", "Reverse", 21, ALWAYS}},
+    {{'\t', KEY_BTAB}, step_screen, "Tab Shift-Tab", "Show the next or previous screen (a set of columns)", {"Tab", "Screen", 8, IF_CLOSED}},
+    {{'f', KEY_F(2)}, open_popup, "f F2", "Choose which columns to show", {"f", "Columns", 15, ALWAYS}},
+    {{'g'}, regroup, "g", "Change the grouping: by process, thread, user, and so on", {"g", "Group", 10, IF_CLOSED}},
+    {{'H'}, regroup, "H", "Switch between processes and threads", {"H", "Threads", 17, IF_CLOSED}},
+    {{'t', KEY_F(5)}, regroup, "t F5", "Show the process tree; each row includes its descendants", {"t", "Tree", 11, IF_CLOSED}},
+    {{'-', '+', '='}, fold, "- +", "In the tree, hide or show the selected row's descendants", {"- +", "Fold", 8, IF_TREE}},
+    {{'c'}, toggle, "c", "Switch between names and whole command lines", {"c", "Cmdline", 19, ALWAYS}},
+    {{'i'}, toggle, "i", "Show or hide idle tasks. The history does not keep idle tasks, so they are missing when you rewind", {"i", "Idle", 18, ALWAYS}},
+    {{KEY_CONTROL('L')}, request, "Ctrl-L", .help = "Redraw the screen"},
+    {{'q', KEY_F(10)}, request, "q F10", "Quit", {"q", "Quit", 0, ALWAYS}},
 };
 /* clang-format on */
 
-const struct action *keys_action(size_t index)
-{
-    return index < COUNT_OF(actions) ? &actions[index] : NULL;
-}
-
+/* Returns an action that does nothing if the key is not in the list. */
 static const struct action *find_action(int key)
 {
+    static const struct action none;
+    if (key > FIRST_TAB_KEY && key < FIRST_TAB_KEY + TABS)
+        key = FIRST_TAB_KEY;
     for (size_t i = 0; key != 0 && i < COUNT_OF(actions); i++)
-        for (size_t j = 0; j < ACTION_KEYS_MAX; j++)
+        for (size_t j = 0; j < COUNT_OF(actions[i].keys); j++)
             if (actions[i].keys[j] == key)
                 return &actions[i];
-    return NULL;
+    return &none;
 }
 
-/* Returns false if the key is one of the list's after all. */
-static bool handle_mode(struct dashboard *dashboard, int key, bool moves)
+bool keys_steps_in_time(int key)
 {
-    if (shows_prompt(dashboard))
-        return prompt_handle(dashboard, key);
-    if (dashboard->mode == MODE_TABLE || moves || key == KEY_F(10))
-        return false;
-    if (shows_menu(dashboard) && (key_is_enter(key) || key == ' '))
-        menu_choose(dashboard);
-    else
-        dashboard->mode = MODE_TABLE;
-    return true;
+    return find_action(key)->run == step_time;
 }
 
-void keys_handle(struct dashboard *dashboard, int key)
+bool keys_handle(struct dashboard *dashboard, int key)
 {
     const struct action *action = find_action(key);
-    if (key == KEY_RESIZE)
-        return;
-    dashboard->message[0] = '\0';
-    bool moves = action && action->run == move_cursor;
-    /* Steps in time need no rows, so a key that is held down costs one query for each frame. */
-    if (dashboard->stale && !(action && action->run == travel_step))
-        selection_refresh(dashboard);
-    if (handle_mode(dashboard, key, moves))
-        moves = false;
-    else if (action)
+    bool moves = action->run == move_cursor;
+    /* The help and the menus take any key that they are offered, so F10 and moves bypass them. */
+    bool skips_views =
+        key == KEY_F(10) || (moves && view_stack_top(&dashboard->stack)->ops->move_by);
+    if (!skips_views && view_stack_key(&dashboard->stack, key))
+        return true;
+    if (action->run)
         action->run(dashboard, key);
-    dashboard->stale |= !moves;
+    return !moves;
+}
+
+void keys_list(key_help_taker *take, void *context)
+{
+    for (const struct action *action = actions; action < actions + COUNT_OF(actions); action++) {
+        for (int tab = 0; action->keys[0] == FIRST_TAB_KEY && tab < TABS; tab++)
+            take(context, (char[]){(char)(FIRST_TAB_KEY + tab), '\0'}, tab_at(tab)->help);
+        if (action->help)
+            take(context, action->names ? action->names : "", action->help);
+    }
+}
+
+void keys_draw_bar(const struct dashboard *dashboard, struct pen pen)
+{
+    const struct context *context = &dashboard->context;
+    const struct time_cursor *time = &context->time;
+    bool closed = dashboard->row.depth == 0;
+    const bool holds[] = {
+        [ALWAYS] = true,
+        [IF_OPEN] = !closed,
+        [IF_CLOSED] = closed,
+        [IF_TREE] = context->settings->options.tree,
+        [IF_MISSES] = closed && run_can_count(context_run(context), "cache_misses"),
+        [IF_CYCLES] = closed && run_can_count(context_run(context), "cycles"),
+        [IF_SPIKES] = timeline_next_spike(&dashboard->timeline.cells, 0, true) != 0,
+        [IF_COUNTING] = !context->recorded,
+        [IF_LIVE] = !time->window,
+        [IF_REWOUND] = !time->window && time_cursor_in_past(time),
+        [IF_REPLAY] = time->window != NULL,
+        [IF_PLAYING] = time->window && time->playing,
+        [IF_PAUSED] = time->window && !time->playing,
+    };
+    const struct action *const end = actions + COUNT_OF(actions);
+    int widths[32] = {0}; /* of the buttons of each rank */
+    for (const struct action *action = actions; action < end; action++)
+        if (action->bar.name && holds[action->bar.when])
+            widths[action->bar.rank] += button_width(action->bar.name, action->bar.label);
+    int ranks = 1;
+    int spare = pen_width(&pen) + BUTTON_GAP - widths[0];
+    while (ranks < (int)COUNT_OF(widths) && widths[ranks] <= spare)
+        spare -= widths[ranks++];
+    for (const struct action *action = actions; action < end; action++)
+        if (action->bar.name && holds[action->bar.when] && action->bar.rank < ranks)
+            button_draw(context, &pen, action->bar.name, action->bar.label, action->keys[0]);
 }

@@ -1,35 +1,15 @@
-/* What each key does. One list gives the keys, the help screen and the key bar. */
+/* What each key does. One list gives the keys, their lines in the help, and the key bar. */
 #pragma once
 
-#include "tui/state.h"
+#include "tui/dashboard_state.h"
 
-#define CONTROL(letter) ((letter)&0x1f)
-enum { ESCAPE = 0x1b, DELETE = 0x7f };
+/* `key` is a byte, or one of curses' KEY_ codes. Returns false if the table's rows stay valid. */
+bool keys_handle(struct dashboard *dashboard, int key);
 
-static inline bool key_is_enter(int key)
-{
-    return key == '\r' || key == '\n' || key == KEY_ENTER;
-}
+/* Whether a key only steps through time, and so needs no rows. */
+bool keys_steps_in_time(int key);
 
-enum { ACTION_KEYS_MAX = 4 };
+void keys_list(key_help_taker *take, void *context);
 
-struct action {
-    int keys[ACTION_KEYS_MAX];
-    void (*run)(struct dashboard *dashboard, int key);
-    const char *keys_label; /* for the help; NULL for a heading there */
-    const char *help;       /* NULL for another form of the action before, in the key bar */
-
-    /* In the key bar, which drops the highest rank first. A click there is the first key. */
-    struct {
-        const char *key;
-        const char *label;
-        int rank;
-        bool (*when)(const struct dashboard *dashboard); /* NULL for always */
-    } bar;
-};
-
-/* Each action in turn. Returns NULL past the last. */
-const struct action *keys_action(size_t index);
-
-/* `key` is a byte, or one of curses' KEY_ codes. */
-void keys_handle(struct dashboard *dashboard, int key);
+/* Draws the most important keys that fit. */
+void keys_draw_bar(const struct dashboard *dashboard, struct pen pen);

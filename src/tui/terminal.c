@@ -1,16 +1,14 @@
 #include "tui/terminal.h"
 
 #include <signal.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "util/clock.h"
-#include "util/unicode.h"
 
-/* Last, since it defines common words such as `lines` as macros. */
+/* term.h comes last, since it defines common words such as `lines` as macros. */
 #include <term.h>
 
 /* glibc documents this name, and does not define it. */
@@ -21,19 +19,19 @@
 enum { DEFAULT = -1, ESCAPE_DELAY_MS = 25 };
 
 /* How long the rest of a mouse report may take to arrive. */
-#define REPORT_PATIENCE (200 * MILLISECOND)
+#define MOUSE_REPORT_TIMEOUT (200 * MILLISECOND)
 
 /*
  * The background is the user's, and may be dark or light. So text has only middle tones, and a
  * bar sets both of its colours. Of the 8 basic colours, only red and magenta can be read on both.
- * Nothing is told by colour alone.
+ * No information is given by colour alone.
  */
-static const struct look {
+static const struct style_spec {
     attr_t plain; /* without colours */
     attr_t with_color;
-    short basic[2]; /* foreground and background, of 8 */
-    short rich[2];  /* of 256 */
-} looks[STYLES] = {
+    short basic[2];   /* foreground and background, of 8 */
+    short palette[2]; /* of 256 */
+} style_specs[STYLES] = {
     [STYLE_PLAIN] = {A_NORMAL, A_NORMAL, {DEFAULT, DEFAULT}, {DEFAULT, DEFAULT}},
     [STYLE_FAINT] = {A_DIM, A_NORMAL, {DEFAULT, DEFAULT}, {244, DEFAULT}},
     [STYLE_STRONG] = {A_BOLD, A_BOLD, {DEFAULT, DEFAULT}, {DEFAULT, DEFAULT}},
@@ -42,7 +40,7 @@ static const struct look {
     [STYLE_SORTED] = {A_UNDERLINE | A_BOLD, A_BOLD, {COLOR_WHITE, COLOR_BLUE}, {231, 31}},
     [STYLE_SELECTED] = {A_REVERSE, A_NORMAL, {COLOR_BLACK, COLOR_CYAN}, {16, 152}},
     [STYLE_CHART_TIME] = {A_NORMAL, A_NORMAL, {DEFAULT, DEFAULT}, {36, DEFAULT}},
-    [STYLE_CHART_PACE] = {A_NORMAL, A_NORMAL, {DEFAULT, DEFAULT}, {68, DEFAULT}},
+    [STYLE_CHART_RATIO] = {A_NORMAL, A_NORMAL, {DEFAULT, DEFAULT}, {68, DEFAULT}},
     [STYLE_CHART_EVENTS] = {A_NORMAL, A_NORMAL, {COLOR_MAGENTA, DEFAULT}, {134, DEFAULT}},
     [STYLE_SELECTED_CHART] = {A_REVERSE, A_NORMAL, {COLOR_BLACK, COLOR_CYAN}, {29, 152}},
     [STYLE_ACCENT] = {A_BOLD, A_BOLD, {COLOR_MAGENTA, DEFAULT}, {32, DEFAULT}},
@@ -68,13 +66,13 @@ static void set_styles(struct terminal *terminal, bool color)
 {
     color = color && has_colors() && start_color() == OK && use_default_colors() == OK;
     /* A direct-colour terminal takes numbers above 7 for RGB, so only 256 means the palette. */
-    bool rich = COLORS == 256;
+    bool palette = COLORS == 256;
     for (int style = 0; style < STYLES; style++) {
-        const struct look *look = &looks[style];
-        const short *colors = rich ? look->rich : look->basic;
+        const struct style_spec *spec = &style_specs[style];
+        const short *colors = palette ? spec->palette : spec->basic;
         bool colored = color && (colors[0] != DEFAULT || colors[1] != DEFAULT) &&
                        init_pair((short)style, colors[0], colors[1]) == OK;
-        terminal->styles[style] = colored ? look->with_color | COLOR_PAIR(style) : look->plain;
+        terminal->styles[style] = colored ? spec->with_color | COLOR_PAIR(style) : spec->plain;
     }
 }
 
@@ -85,7 +83,7 @@ static bool lacks_glyphs(void)
            strncmp(termname(), "vt", strlen("vt")) == 0;
 }
 
-/* Terminals disagree on these, and TERM often names another one than is in use. */
+/* Terminals send different sequences for these keys, and TERM often names the wrong terminal. */
 static void define_common_keys(void)
 {
     static const struct {
@@ -104,7 +102,7 @@ static void interrupt_read(int signal)
     (void)signal;
 }
 
-/* A timer whose signal does nothing but end a read of this thread. */
+/* Creates a timer whose signal does nothing but interrupt a read() in this thread. */
 static bool open_input_timer(timer_t *timer)
 {
     struct sigevent event = {
@@ -144,7 +142,7 @@ bool terminal_open(struct terminal *terminal, bool ascii, bool color, bool mouse
     if (mouse) {
         /* After an event that the mask leaves out, getch would wait for a key, despite nodelay. */
         mousemask(ALL_MOUSE_EVENTS | REPORT_MOUSE_POSITION, NULL);
-        mouseinterval(0); /* or a press would wait to become a click */
+        mouseinterval(0); /* otherwise curses delays a press, to see if it becomes a click */
     }
     set_styles(terminal, color);
     return true;
@@ -161,21 +159,21 @@ void terminal_close(struct terminal *terminal)
 
 void terminal_suspend(struct terminal *terminal)
 {
-    if (!terminal->tty.taken || !tty_is_foreground())
+    if (!terminal->tty.modes_set || !tty_is_foreground())
         return;
     tty_drain(&terminal->tty);
     endwin();
     tty_drain(&terminal->tty);
-    tty_give_back(&terminal->tty);
+    tty_restore_modes(&terminal->tty);
 }
 
 /*
  * Curses writes to a file, so it cannot find the terminal's size. The refresh after an endwin sets
- * the scrolling region for the size that it was told, but does not bring back the keypad.
+ * the scrolling region for the size that curses was given, but does not restore keypad mode.
  */
 static void resume(struct terminal *terminal)
 {
-    tty_take(&terminal->tty);
+    tty_set_modes(&terminal->tty);
     if (!isendwin())
         endwin();
     terminal_resize();
@@ -187,9 +185,9 @@ static void resume(struct terminal *terminal)
 bool terminal_begin_frame(struct terminal *terminal)
 {
     bool foreground = tty_is_foreground();
-    if (foreground && !terminal->tty.taken)
+    if (foreground && !terminal->tty.modes_set)
         resume(terminal);
-    terminal->tty.taken = foreground;
+    terminal->tty.modes_set = foreground;
     if (!foreground || (terminal->tty.blocked && !tty_flush(&terminal->tty)))
         return false;
     erase();
@@ -210,12 +208,11 @@ void terminal_resize(void)
     clearok(curscr, TRUE);
 }
 
-/* A sequence that TERM does not describe is dropped whole, or its bytes would act as keys. */
+/* A sequence that TERM does not describe is dropped whole, so its bytes do not act as keys. */
 static int read_known_key(void)
 {
-    enum { ESCAPE = 0x1b };
     int key = getch();
-    while (key == ESCAPE) {
+    while (key == KEY_ESCAPE) {
         int next = getch();
         if (next != '[' && next != 'O') {
             if (next != ERR)
@@ -233,12 +230,12 @@ static int read_known_key(void)
 /* Once curses has seen the start of a mouse report, it blocks in read for the rest. */
 int terminal_read_key(struct terminal *terminal)
 {
-    struct timespec patience = clock_timespec(REPORT_PATIENCE);
+    struct timespec limit = clock_timespec(MOUSE_REPORT_TIMEOUT);
     int64_t began = clock_read(CLOCK_MONOTONIC);
-    timer_settime(terminal->input_timer, 0, &(struct itimerspec){patience, patience}, NULL);
+    timer_settime(terminal->input_timer, 0, &(struct itimerspec){limit, limit}, NULL);
     int key = read_known_key();
     timer_settime(terminal->input_timer, 0, &(struct itimerspec){0}, NULL);
-    if (key != KEY_MOUSE || clock_read(CLOCK_MONOTONIC) - began < REPORT_PATIENCE)
+    if (key != KEY_MOUSE || clock_read(CLOCK_MONOTONIC) - began < MOUSE_REPORT_TIMEOUT)
         return key;
     getmouse(&(MEVENT){0});
     return ERR;
@@ -248,114 +245,4 @@ bool terminal_has_input(void)
 {
     int waiting = 0;
     return ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting > 0;
-}
-
-struct pen pen_at(struct terminal *terminal, int y)
-{
-    return (struct pen){terminal, y, 0, y >= 0 && y < LINES ? COLS : 0};
-}
-
-struct pen pen_in(struct terminal *terminal, struct box box, int line)
-{
-    struct pen pen = pen_at(terminal, line >= 0 && line < box.height ? box.y + line : -1);
-    pen_take(&pen, box.x);
-    return pen_take(&pen, box.width);
-}
-
-struct box box_take_lines(struct box *box, int height)
-{
-    struct box taken = *box;
-    taken.height = MAX(MIN(height, box->height), 0);
-    box->y += taken.height;
-    box->height -= taken.height;
-    return taken;
-}
-
-struct box box_take_cells(struct box *box, int width)
-{
-    struct box taken = *box;
-    taken.width = MAX(MIN(width, box->width), 0);
-    box->x += taken.width;
-    box->width -= taken.width;
-    return taken;
-}
-
-struct pen pen_take(struct pen *pen, int width)
-{
-    struct pen taken = *pen;
-    taken.end = pen->x = MIN(pen->x + MAX(width, 0), pen->end);
-    return taken;
-}
-
-void pen_write(struct pen *pen, enum style style, const char *text)
-{
-    struct terminal *terminal = pen->terminal;
-    buffer_truncate(&terminal->scratch, 0);
-    int cells = unicode_fit(&terminal->scratch, text, pen_room(pen), terminal->ascii);
-    if (cells == 0 || terminal->scratch.failed)
-        return;
-    attrset((int)terminal->styles[style]);
-    /* Given bytes, curses would decode them again, slowly and one at a time. */
-    move(pen->y, pen->x);
-    for (const char *rest = terminal->scratch.data; *rest;) {
-        wchar_t wide[128];
-        int length = 0;
-        while (*rest && length < (int)COUNT_OF(wide))
-            wide[length++] = (wchar_t)unicode_next(&rest);
-        addnwstr(wide, length);
-    }
-    pen->x += cells;
-}
-
-void pen_format(struct pen *pen, enum style style, const char *format, ...)
-{
-    char text[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    pen_write(pen, style, text);
-}
-
-bool pen_write_right(struct pen *pen, enum style style, const char *text)
-{
-    int cells = unicode_width(text, pen->terminal->ascii);
-    if (cells > pen_room(pen))
-        return false;
-    struct pen right = {pen->terminal, pen->y, pen->end - cells, pen->end};
-    pen_write(&right, style, text);
-    pen->end -= cells;
-    return true;
-}
-
-void pen_repeat(struct pen *pen, enum style style, const char *glyph, int times)
-{
-    cchar_t cell;
-    wchar_t wide[] = {(wchar_t)unicode_next(&glyph), 0};
-    attr_t attributes = pen->terminal->styles[style];
-    times = MIN(times, pen_room(pen));
-    if (times <= 0)
-        return;
-    attrset((int)A_NORMAL);
-    setcchar(&cell, wide, attributes & ~A_COLOR, (short)PAIR_NUMBER((int)attributes), NULL);
-    mvhline_set(pen->y, pen->x, &cell, times);
-    pen->x += times;
-}
-
-void pen_rule(struct pen *pen)
-{
-    pen_take(pen, 1);
-    pen_repeat(pen, STYLE_FAINT, pen_glyph(pen, "─", "-"), pen_room(pen));
-}
-
-void pen_fill(const struct pen *pen, enum style style)
-{
-    attrset((int)A_NORMAL);
-    if (pen_room(pen) > 0)
-        mvhline(pen->y, pen->x, ' ' | pen->terminal->styles[style], pen_room(pen));
-}
-
-void pen_separate(struct pen *pen)
-{
-    pen_write(pen, STYLE_FAINT, pen_glyph(pen, " · ", " | "));
 }

@@ -1,45 +1,82 @@
-/* Moving the whole screen through the history, or through a recording. */
+#include "tui/time_cursor.h"
+
 #include "config/time_spec.h"
-#include "tui/parts.h"
 #include "util/text.h"
 
-static uint64_t shown_number(const struct dashboard *dashboard)
+enum { SLOWEST = -2, FASTEST = 10, GROWTH_POLL_MS = 250, IDLE_POLL_MS = 1000, FRAME_MS = 50 };
+
+static void show_recorded(struct time_cursor *cursor, uint64_t number)
 {
-    return shown_model(dashboard)->ring.newest;
+    cursor->run_changed |= cursor->run_id != cursor->window->header->id;
+    cursor->run_id = cursor->window->header->id;
+    history_cursor_hold(&cursor->shown, cursor->live, number);
 }
 
-static int64_t shown_time(const struct dashboard *dashboard)
+static void set_playing(struct time_cursor *cursor, bool playing)
 {
-    return ring_at(&shown_model(dashboard)->ring, 0)->time;
+    cursor->playing = playing;
+    cursor->shown_at = clock_read(CLOCK_MONOTONIC);
 }
 
-void travel_to(struct dashboard *dashboard, uint64_t number)
+void time_cursor_start(struct time_cursor *cursor, uint64_t number)
 {
-    bool was_past = shows_past(dashboard);
-    if (replays_file(dashboard)) {
-        player_go(dashboard, number);
+    show_recorded(cursor, number);
+    set_playing(cursor, true);
+}
+
+void time_cursor_go(struct time_cursor *cursor, uint64_t number)
+{
+    if (cursor->window) {
+        cursor->playing = false;
+        show_recorded(cursor, replay_window_go(cursor->window, number));
         return;
     }
-    history_cursor_go(&dashboard->moment, dashboard->live, number);
-    /* A run that has ended shows its totals, but whoever goes back wants to see an interval. */
-    if (dashboard->ends_in_totals && was_past != shows_past(dashboard))
-        dashboard->view->options.totals = was_past;
+    bool was_past = time_cursor_in_past(cursor);
+    history_cursor_go(&cursor->shown, cursor->live, number);
+    /* A run that has ended shows its totals, but a user who rewinds wants to see an interval. */
+    if (cursor->totals && was_past != time_cursor_in_past(cursor))
+        *cursor->totals = was_past;
 }
 
-void travel_to_time(struct dashboard *dashboard, int64_t time)
+void time_cursor_go_to_time(struct time_cursor *cursor, int64_t time)
 {
-    if (replays_file(dashboard))
-        player_go_to_time(dashboard, time);
+    cursor->playing = false;
+    if (cursor->window)
+        show_recorded(cursor, replay_window_go_to_time(cursor->window, time));
     else
-        travel_to(dashboard, ring_find_time(&dashboard->live->ring, time));
+        time_cursor_go(cursor, ring_find_time(&cursor->live->ring, time));
+}
+
+bool time_cursor_go_to_text(struct time_cursor *cursor, const char *text, struct error *error)
+{
+    const struct ring *ring = &cursor->live->ring;
+    struct time_spec spec;
+    if (!time_spec_parse(&spec, text, error))
+        return false;
+    if (ring->length == 0)
+        return true;
+    struct period extent = {ring_at(ring, 0)->time - ring_span(ring), ring_at(ring, 0)->time};
+    if (cursor->window)
+        extent = cursor->window->extent;
+    const struct snapshot *shown = ring_at(&time_cursor_model(cursor)->ring, 0);
+    int64_t middle = shown->time - shown->duration / 2;
+    int64_t time = spec.kind == TIME_SPEC_AFTER ? middle + spec.offset
+                   : spec.kind == TIME_SPEC_BEFORE
+                       ? middle - spec.offset
+                       : time_spec_resolve(&spec, extent.start, extent.end, shown->time);
+    time_cursor_go_to_time(cursor, time);
+    shown = ring_at(&time_cursor_model(cursor)->ring, 0);
+    if (shown && (time > shown->time || time + SECOND < shown->time - shown->duration))
+        return error_fail(error, "There is nothing from that time. This is the nearest.");
+    return true;
 }
 
 /* The nearest snapshot that is a minute or more away, or else one past the oldest or the newest. */
 static uint64_t minute_away(const struct ring *ring, uint64_t from, bool later)
 {
     size_t age = ring_age(ring, from);
-    /* Ticks are not exactly on time, and sixty of a second are to be a minute. */
     int64_t start = ring_offset(ring, age);
+    /* Intervals do not end exactly on time, and sixty of one second must count as a minute. */
     int64_t minute = MINUTE - 5 * MILLISECOND;
     while (later && age < ring->length && start - ring_offset(ring, age) < minute)
         age--;
@@ -48,74 +85,102 @@ static uint64_t minute_away(const struct ring *ring, uint64_t from, bool later)
     return age == SIZE_MAX ? ring->newest + 1 : ring->newest - age;
 }
 
-void travel_step(struct dashboard *dashboard, int key)
+bool time_cursor_step(struct time_cursor *cursor, bool later, bool by_minute)
 {
-    const struct ring *ring = &dashboard->live->ring;
-    uint64_t number = shown_number(dashboard);
-    bool replays = replays_file(dashboard);
+    const struct ring *ring = &cursor->live->ring;
+    uint64_t number = time_cursor_model(cursor)->ring.newest;
     if (ring->length == 0)
-        return;
-    if ((key == '[' || key == '{') && number == ring_oldest(ring) &&
-        !(replays && dashboard->player.window->earlier)) {
-        dashboard_say(dashboard,
-                      replays ? "The recording begins here." : "The history begins here.");
-    } else if (key == '[' || key == ']') {
-        travel_to(dashboard, key == '[' ? number - 1 : number + 1);
-    } else if (key != 'L') {
-        travel_to(dashboard, minute_away(ring, number, key == '}'));
-    } else if (replays) {
-        player_go_to_time(dashboard, INT64_MAX);
-        player_toggle(dashboard);
-    } else {
-        travel_to(dashboard, ring->newest);
-    }
+        return true;
+    if (!later && number == ring_oldest(ring) && !(cursor->window && cursor->window->earlier))
+        return false;
+    uint64_t neighbour = later ? number + 1 : number - 1;
+    time_cursor_go(cursor, by_minute ? minute_away(ring, number, later) : neighbour);
+    return true;
 }
 
-void travel_to_typed(struct dashboard *dashboard, const char *text)
+void time_cursor_go_to_end(struct time_cursor *cursor)
 {
-    const struct ring *ring = &dashboard->live->ring;
-    struct time_spec when;
-    struct error error;
-    if (!time_spec_parse(&when, text, &error)) {
-        dashboard_say(dashboard, error.message);
+    if (cursor->live->ring.length == 0)
         return;
-    }
-    if (ring->length == 0)
-        return;
-    struct period extent = {ring_at(ring, 0)->time - ring_span(ring), ring_at(ring, 0)->time};
-    if (replays_file(dashboard))
-        extent = dashboard->player.window->extent;
-    int64_t now = shown_time(dashboard);
-    int64_t slack = ring_at(&shown_model(dashboard)->ring, 0)->duration / 2;
-    int64_t time = when.kind == TIME_SPEC_AFTER ? now + when.offset - slack
-                   : when.kind == TIME_SPEC_BEFORE
-                       ? now - when.offset - slack
-                       : time_spec_resolve(&when, extent.start, extent.end, now);
-    travel_to_time(dashboard, time);
-    const struct snapshot *found = ring_at(&shown_model(dashboard)->ring, 0);
-    if (found && (time > found->time || time + SECOND < found->time - found->duration))
-        dashboard_say(dashboard, "There is nothing from that time. This is the nearest.");
-}
-
-void travel_to_spike(struct dashboard *dashboard, int key)
-{
-    scrubber_refresh(dashboard);
-    uint64_t peak = timeline_next_spike(&dashboard->timeline, shown_number(dashboard), key == 'n');
-    if (peak)
-        travel_to(dashboard, peak);
+    if (cursor->window)
+        time_cursor_start(cursor, replay_window_go_to_time(cursor->window, INT64_MAX));
     else
-        text_format(dashboard->message, sizeof dashboard->message, "No %s spike%s.",
-                    key == 'n' ? "later" : "earlier",
-                    shows_part_of_file(dashboard) ? " on this part of the timeline" : "");
+        time_cursor_go(cursor, cursor->live->ring.newest);
 }
 
-void travel_pause(struct dashboard *dashboard, int key)
+void time_cursor_toggle_pause(struct time_cursor *cursor)
 {
-    (void)key;
-    if (replays_file(dashboard))
-        player_toggle(dashboard);
-    else if (shows_past(dashboard))
-        travel_to(dashboard, dashboard->live->ring.newest);
+    if (cursor->window)
+        set_playing(cursor, !cursor->playing);
+    else if (time_cursor_in_past(cursor))
+        time_cursor_go(cursor, cursor->live->ring.newest);
     else
-        dashboard->out_of_memory |= !history_cursor_pause(&dashboard->moment, dashboard->live);
+        history_cursor_pause(&cursor->shown, cursor->live);
+}
+
+void time_cursor_change_speed(struct time_cursor *cursor, int steps)
+{
+    cursor->speed = MAX(MIN(cursor->speed + steps, (int)FASTEST), (int)SLOWEST);
+    set_playing(cursor, true);
+}
+
+static bool is_at_end(const struct time_cursor *cursor)
+{
+    return cursor->shown.number == cursor->live->ring.newest &&
+           cursor->window->reading != READ_DONE;
+}
+
+/* How long the interval after the snapshot with this number takes at the present speed. */
+static int64_t next_duration(const struct time_cursor *cursor, uint64_t number)
+{
+    const struct ring *ring = &cursor->live->ring;
+    const struct snapshot *next = ring_at(ring, ring_age(ring, MIN(number + 1, ring->newest)));
+    int64_t duration = next ? MAX(next->duration, MILLISECOND) : MILLISECOND;
+    return cursor->speed < 0 ? duration << -cursor->speed : duration >> cursor->speed;
+}
+
+int time_cursor_timeout_ms(const struct time_cursor *cursor)
+{
+    bool grows = cursor->window->reading == READ_WAITING;
+    if (!cursor->playing)
+        return grows ? IDLE_POLL_MS : -1;
+    if (is_at_end(cursor))
+        return grows ? GROWTH_POLL_MS : IDLE_POLL_MS;
+    int64_t due = cursor->shown_at + next_duration(cursor, cursor->shown.number);
+    int64_t left = (due - clock_read(CLOCK_MONOTONIC)) / MILLISECOND + 1;
+    return (int)MAX(MIN(left, IDLE_POLL_MS), FRAME_MS);
+}
+
+bool time_cursor_play(struct time_cursor *cursor)
+{
+    uint64_t newest = cursor->live->ring.newest;
+    uint64_t number = cursor->shown.number;
+    int64_t now = clock_read(CLOCK_MONOTONIC);
+    /* After a stall, the replay goes on from where it was and does not catch up. */
+    cursor->shown_at = MAX(cursor->shown_at, now - next_duration(cursor, number) - SECOND / 4);
+    while (cursor->playing && number < newest + (number == cursor->shown.number) &&
+           now - cursor->shown_at >= next_duration(cursor, number) && !is_at_end(cursor))
+        cursor->shown_at += next_duration(cursor, number++);
+    if (number == cursor->shown.number && cursor->window->reading == READ_DONE)
+        return false;
+    /* This also reads whatever has been appended to the recording. */
+    uint64_t reached = replay_window_go(cursor->window, number);
+    if (number == cursor->shown.number && cursor->live->ring.newest == newest)
+        return false;
+    show_recorded(cursor, reached);
+    return true;
+}
+
+void time_cursor_describe(const struct time_cursor *cursor, char *text, size_t size)
+{
+    if (is_at_end(cursor) && cursor->window->reading == READ_END)
+        text_copy(text, size, " END ");
+    else if (!cursor->playing)
+        text_copy(text, size, " PAUSED ");
+    else if (cursor->window->reading == READ_WAITING &&
+             cursor->shown.number + 1 >= cursor->live->ring.newest)
+        text_copy(text, size, " FOLLOWING ");
+    else
+        text_format(text, size, cursor->speed < 0 ? " PLAYING x1/%d " : " PLAYING x%d ",
+                    1 << (cursor->speed < 0 ? -cursor->speed : cursor->speed));
 }

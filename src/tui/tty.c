@@ -7,7 +7,7 @@
 
 #include "util/file.h"
 
-enum { DRAIN_PATIENCE_MS = 500 };
+enum { DRAIN_TIMEOUT_MS = 500 };
 
 bool tty_open(struct tty *tty)
 {
@@ -29,8 +29,8 @@ bool tty_is_foreground(void)
     return group <= 0 || group == getpgrp();
 }
 
-/* Those of curses' cbreak, noecho and nonl. And Ctrl-S must not stop the output. */
-void tty_take(struct tty *tty)
+/* Sets the modes of curses' cbreak, noecho and nonl, and keeps Ctrl-S from stopping output. */
+void tty_set_modes(struct tty *tty)
 {
     tcgetattr(STDOUT_FILENO, &tty->saved);
     struct termios modes = tty->saved;
@@ -40,13 +40,13 @@ void tty_take(struct tty *tty)
     modes.c_cc[VMIN] = 1;
     modes.c_cc[VTIME] = 0;
     tcsetattr(STDOUT_FILENO, TCSANOW, &modes);
-    tty->taken = true;
+    tty->modes_set = true;
 }
 
-void tty_give_back(struct tty *tty)
+void tty_restore_modes(struct tty *tty)
 {
     tcsetattr(STDOUT_FILENO, TCSANOW, &tty->saved);
-    tty->taken = false;
+    tty->modes_set = false;
 }
 
 /* The shell shares the descriptor's flags, so they are changed only for the one call. */
@@ -78,7 +78,7 @@ void tty_drain(struct tty *tty)
 {
     struct pollfd terminal = {.fd = STDOUT_FILENO, .events = POLLOUT};
     while (!tty_flush(tty)) {
-        if (poll(&terminal, 1, DRAIN_PATIENCE_MS) != 0 && !(terminal.revents & ~POLLOUT))
+        if (poll(&terminal, 1, DRAIN_TIMEOUT_MS) != 0 && !(terminal.revents & ~POLLOUT))
             continue;
         tcflush(STDOUT_FILENO, TCOFLUSH);
         tty->sent = lseek(fileno(tty->output), 0, SEEK_END);

@@ -1,7 +1,7 @@
 /*
- * The terminal's device. Curses would wait for a terminal that does not take its output, so it
- * writes to a file in memory, and this sends that on as fast as the terminal takes it. Curses then
- * cannot set the terminal's modes, so this does that too.
+ * Writes to the terminal without ever blocking. Curses would wait for a slow terminal, so curses
+ * writes to a file in memory, and this module forwards the bytes as fast as the terminal accepts
+ * them. Curses cannot set the terminal's modes through that file, so this module sets them too.
  */
 #pragma once
 
@@ -12,8 +12,8 @@
 struct tty {
     FILE *output; /* for curses */
     off_t sent;
-    bool blocked; /* some of the output waits for the terminal */
-    bool taken;   /* the terminal has the dashboard's modes */
+    bool blocked;   /* some of the output waits for the terminal */
+    bool modes_set; /* the terminal has the dashboard's modes */
     struct termios saved;
 };
 
@@ -24,12 +24,12 @@ void tty_close(struct tty *tty);
 /* False while the shell has given the terminal to another job. */
 bool tty_is_foreground(void);
 
-/* Sets the dashboard's modes, and restores those from before. */
-void tty_take(struct tty *tty);
-void tty_give_back(struct tty *tty);
+/* These set the dashboard's terminal modes, and restore the earlier modes. */
+void tty_set_modes(struct tty *tty);
+void tty_restore_modes(struct tty *tty);
 
-/* Sends what the terminal takes without waiting. Returns whether that was all. */
+/* Sends what the terminal accepts without waiting. Returns whether all output has been sent. */
 bool tty_flush(struct tty *tty);
 
-/* Sends all; but if the terminal takes nothing for a moment, drops all that it has not shown. */
+/* Waits until all output is sent. If the terminal stalls for a moment, discards the rest. */
 void tty_drain(struct tty *tty);

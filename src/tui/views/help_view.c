@@ -1,15 +1,15 @@
-/* The help screen: the keys, the marks, the columns, and what this run counts. */
+#include "tui/views/help_view.h"
+
 #include <string.h>
 
-#include "tui/keys.h"
-#include "tui/parts.h"
-#include "util/text.h"
+#include "tui/widgets/button.h"
 
 enum { TERM_WIDTH = 22, PAGE_WIDTH = 90 };
 
 /* Lays out lines from the top, and draws those that the scroll position brings into view. */
 struct page {
-    struct dashboard *dashboard;
+    const struct context *context;
+    int top; /* the first line on the screen */
     int line;
     int bottom; /* 0 to count the lines without drawing */
     int left;
@@ -17,8 +17,8 @@ struct page {
 
 static struct pen next_line(struct page *page)
 {
-    int y = page->line++ - page->dashboard->help_top;
-    struct pen pen = pen_at(&page->dashboard->terminal, y < page->bottom ? y : -1);
+    int y = page->line++ - page->top;
+    struct pen pen = pen_at(page->context->terminal, y < page->bottom ? y : -1);
     pen_take(&pen, page->left);
     return pen;
 }
@@ -32,14 +32,14 @@ static void section(struct page *page, const char *title)
     pen_format(&pen, STYLE_HEADING, " %s", title);
 }
 
-/* A term and its meaning, which wraps at blanks. */
+/* Adds a term and its meaning, which wraps at spaces. */
 static void styled_item(struct page *page, const char *term, enum style style, const char *meaning)
 {
-    int room = MAX(MIN(COLS - page->left, (int)PAGE_WIDTH) - TERM_WIDTH, 8);
+    int width = MAX(MIN(COLS - page->left, (int)PAGE_WIDTH) - TERM_WIDTH, 8);
     do {
         int length = (int)strlen(meaning);
-        const char *blank = length > room ? memrchr(meaning, ' ', (size_t)room + 1) : NULL;
-        length = blank && blank > meaning ? (int)(blank - meaning) : MIN(length, room);
+        const char *blank = length > width ? memrchr(meaning, ' ', (size_t)width + 1) : NULL;
+        length = blank && blank > meaning ? (int)(blank - meaning) : MIN(length, width);
         struct pen pen = next_line(page);
         struct pen left = pen_take(&pen, TERM_WIDTH);
         left.end--;
@@ -55,48 +55,56 @@ static void item(struct page *page, const char *term, const char *meaning)
     styled_item(page, term, STYLE_PLAIN, meaning);
 }
 
-static void add_controls(struct page *page)
+static void add_key(void *page, const char *keys, const char *help)
 {
-    const struct action *action;
-    for (size_t i = 0; (action = keys_action(i)); i++)
-        if (action->keys_label)
-            item(page, action->keys_label, action->help);
-        else if (action->help)
-            section(page, action->help);
-    item(page, "Mouse",
-         "Click on a row, and again to open it; on a heading, a tab, a key or the timeline. Hold "
-         "Shift to select text");
+    if (*keys)
+        item(page, keys, help);
+    else
+        section(page, help);
+}
 
-    section(page, "Marks");
-    item(page, "-", "Unknown: no such event here, no permission, or no counter");
+static void add_mouse_and_marks(struct page *page)
+{
+    item(page, "Mouse",
+         "Click a row to select it, and again to open it. You can also click a heading, a tab, a "
+         "key or the timeline. Hold Shift to select text");
+
+    section(page, "Marks on values");
+    item(page, "-",
+         "The value is unknown: this machine lacks the event, pmctop lacks permission, or no "
+         "counter was free");
     item(page, "~",
-         "An estimate: the events took turns on the counters, or a ratio is of a part of the work");
-    item(page, ">", "At least this much: counted for part of the interval or of the threads");
-    item(page, "~>", "An estimate for a part of the work");
-    item(page, "*", "After a value: it is usually a bad one, by the rules of thumb under Columns");
-    item(page, "!", "Implausible, but this is what was read");
-    item(page, page->dashboard->terminal.ascii ? "x" : "†",
-         "The task has exited; its last counts show once");
+         "The value is an estimate: the events took turns on the CPU's counters, or a ratio covers "
+         "only part of the work");
+    item(page, ">",
+         "The true value is at least this much: pmctop counted only part of the interval, or only "
+         "some of the threads");
+    item(page, "~>", "The value is an estimate, and covers only part of the work");
+    item(page, "*",
+         "The value is usually a bad sign. The section on columns gives the rule of thumb");
+    item(page, "!", "The value is implausible, but the counter reported it");
+    item(page, page->context->terminal->ascii ? "x" : "†",
+         "The task has exited, and is shown for the last time");
 }
 
 static void add_meanings(struct page *page)
 {
-    const struct dashboard *dashboard = page->dashboard;
-    const struct columns *columns = &dashboard->view->offered;
-    const struct run *run = dashboard->live->run;
+    const struct context *context = page->context;
+    const struct columns *columns = &context->settings->offered;
+    const struct run *run = context_run(context);
     char name[NAME_SIZE];
     char text[2 * NOTICE_SIZE];
     section(page, "Columns, and what a bad value looks like");
     for (size_t i = 0; i < columns->length; i++) {
-        format_heading(name, &columns->items[i], shown_amounts(dashboard), GROUP_PROCESS);
+        format_heading(name, &columns->items[i], context_amounts(context), GROUP_PROCESS);
         item(page, name, columns->items[i].help);
         if (columns->items[i].bad)
             styled_item(page, "", STYLE_FAINT, columns->items[i].bad);
     }
 
     section(page, "Screens");
-    for (size_t i = 0; i < dashboard->view->screen_count; i++) {
-        const struct screen *screen = &dashboard->view->screens[i];
+    for (size_t i = 0; i < context->settings->screen_count; i++) {
+        const struct screen *screen = &context->settings->screens[i];
         item(page, screen->name, screen->help);
         text_format(text, sizeof text, "Not counted here: %s", screen->lacks);
         if (screen->lacks[0])
@@ -130,11 +138,12 @@ static void add_meanings(struct page *page)
     }
 }
 
-/* In one column, or in two where they fit. Returns the number of lines. */
-static int lay_out(struct dashboard *dashboard, int bottom)
+/* Uses two columns if they fit, and otherwise one. Returns the number of lines. */
+static int lay_out(const struct help_view *help, int bottom)
 {
-    struct page page = {.dashboard = dashboard, .bottom = bottom};
-    add_controls(&page);
+    struct page page = {help->view.context, help->top, .bottom = bottom};
+    help->list_keys(add_key, &page);
+    add_mouse_and_marks(&page);
     int first = page.line;
     if (COLS >= 2 * PAGE_WIDTH + 2) {
         page.line = 0;
@@ -144,11 +153,46 @@ static int lay_out(struct dashboard *dashboard, int bottom)
     return MAX(first, page.line);
 }
 
-void help_draw(struct dashboard *dashboard, struct box box)
+static void draw(void *self, struct box box)
 {
-    int bottom = box.height;
-    int hidden = lay_out(dashboard, 0) - bottom;
-    dashboard->page = bottom;
-    dashboard->help_top = MAX(MIN(dashboard->help_top, hidden), 0);
-    lay_out(dashboard, bottom);
+    struct help_view *help = self;
+    int hidden = lay_out(help, 0) - box.height;
+    help->view.stack->page = box.height;
+    help->top = MAX(MIN(help->top, hidden), 0);
+    lay_out(help, box.height);
+}
+
+static void draw_last_line(void *self, struct pen pen)
+{
+    const struct tui_view *view = self;
+    button_draw(view->context, &pen, "Up Down", "Scroll", KEY_NPAGE);
+    button_draw(view->context, &pen, "Esc", "Back", KEY_ESCAPE);
+}
+
+static void move_by(void *self, int rows)
+{
+    struct help_view *help = self;
+    help->top = MAX(MIN(help->top + rows, (int)ROWS_TO_END), 0);
+}
+
+/* Any key that does not scroll closes the help. */
+static bool handle_key(void *self, int key)
+{
+    (void)key;
+    view_stack_remove(self);
+    return true;
+}
+
+const struct view_ops help_view_ops = {LEVEL_POPUP,
+                                       .opaque = true,
+                                       .full_screen = true,
+                                       .draw = draw,
+                                       .draw_last_line = draw_last_line,
+                                       .move_by = move_by,
+                                       .key = handle_key};
+
+void help_view_open(struct help_view *help)
+{
+    help->top = 0;
+    view_stack_push(&help->view);
 }

@@ -1,101 +1,106 @@
-/* The rows that are open, each inside the one before. */
+#include "tui/views/open_row.h"
+
 #include <string.h>
 
-#include "tui/actions.h"
-
-struct target trail_members(const struct dashboard *dashboard)
+void open_row_refresh(struct open_row *row)
 {
-    const struct target *opened = opened_target(dashboard);
-    if (!opened)
-        return (struct target){0};
-    /* A thread has no members, and is shown among the others of its process. */
-    if (opened->grouping == GROUP_THREAD)
-        return (struct target){.entity = opened->entity->process ? opened->entity->process
-                                                                 : opened->entity};
-    return *opened;
+    const struct target *target = open_row_target(row);
+    struct target within = target ? *target : (struct target){0};
+    /* A thread has no members, so the table lists all the threads of its process. */
+    if (target && target->grouping == GROUP_THREAD)
+        within = (struct target){.entity = target->entity->process ? target->entity->process
+                                                                   : target->entity};
+    table_view_refresh(row->table, within);
+    suspect_search_clear(&row->search);
+    if (target && !grouping_is_cpus(target->grouping))
+        suspect_search_run(&row->search, target, context_model(row->view.context));
 }
 
-void trail_return_to(struct dashboard *dashboard, size_t depth)
+void open_row_return_to(struct open_row *row, size_t depth)
 {
-    struct view_options *options = &dashboard->view->options;
-    while (dashboard->depth > depth) {
-        struct step *step = &dashboard->trail[--dashboard->depth];
-        options->grouping = step->grouping;
-        options->tree = step->tree;
-        memcpy(options->filter, step->filter, sizeof options->filter);
-        selection_set(dashboard, step->selected);
-        dashboard->top = step->top;
-        if (step->resorted) {
-            dashboard->view->sort = step->sort;
-            options->reverse = step->reverse;
+    struct view *settings = row->view.context->settings;
+    while (row->depth > depth) {
+        struct breadcrumb *crumb = &row->path[--row->depth];
+        settings->options.grouping = crumb->options.grouping;
+        settings->options.tree = crumb->options.tree;
+        memcpy(settings->options.filter, crumb->options.filter, FILTER_SIZE);
+        if (crumb->sort_changed) {
+            settings->sort = crumb->sort;
+            settings->options.reverse = crumb->options.reverse;
         }
-        entity_release(step->selected);
-        entity_release(step->opened.entity);
+        table_view_select(row->table, crumb->selected);
+        row->table->top = crumb->top;
+        entity_release(crumb->selected);
+        entity_release(crumb->target.entity);
     }
-    view_mend_sort(dashboard->view);
+    if (row->depth == 0)
+        view_stack_remove(&row->view);
+    view_mend_sort(settings);
 }
 
-static void open_target(struct dashboard *dashboard, struct target target)
+static void enter(struct open_row *row, struct target target)
 {
-    struct view_options *options = &dashboard->view->options;
-    const struct target *opened = opened_target(dashboard);
-    bool sibling = opened && opened->grouping == GROUP_THREAD && target.grouping == GROUP_THREAD;
+    struct view *settings = row->view.context->settings;
+    struct table_view *table = row->table;
+    bool thread = target.grouping == GROUP_THREAD;
+    bool sibling = thread && row->depth > 0 && open_row_target(row)->grouping == GROUP_THREAD;
     entity_retain(target.entity);
-    if (sibling || dashboard->depth == TRAIL_MAX)
-        trail_return_to(dashboard, dashboard->depth - 1);
+    if (sibling || row->depth == OPEN_DEPTH_MAX)
+        open_row_return_to(row, row->depth - 1);
     else
-        selection_move(dashboard, 0);
+        table_view_select_row(table, (long)table->cursor);
 
-    struct step *step = &dashboard->trail[dashboard->depth++];
-    *step = (struct step){target,
-                          dashboard->selected ? entity_retain(dashboard->selected) : NULL,
-                          options->grouping,
-                          options->tree,
-                          .top = dashboard->top,
-                          .sort = dashboard->view->sort,
-                          .reverse = options->reverse};
-    memcpy(step->filter, options->filter, sizeof step->filter);
-    options->filter[0] = '\0';
-    options->tree = target.subtree;
-    options->grouping =
+    struct breadcrumb *crumb = &row->path[row->depth++];
+    *crumb = (struct breadcrumb){target, table->selected ? entity_retain(table->selected) : NULL,
+                                 table->top, settings->options, .sort = settings->sort};
+    settings->options.filter[0] = '\0';
+    settings->options.tree = target.subtree;
+    settings->options.grouping =
         grouping_is_tasks(target.grouping) && !target.subtree ? GROUP_THREAD : GROUP_PROCESS;
-    selection_set(dashboard, target.grouping == GROUP_THREAD ? target.entity : NULL);
-    step->resorted = view_mend_sort(dashboard->view);
+    table_view_select(table, thread ? target.entity : NULL);
+    crumb->sort_changed = view_mend_sort(settings);
+    view_stack_push(&row->view);
 }
 
-void trail_open_selected(struct dashboard *dashboard, int key)
+void open_row_enter_selected(struct open_row *row)
 {
-    (void)key;
-    const struct entry *entry = selection_entry(dashboard);
-    const struct target *opened = opened_target(dashboard);
+    const struct entry *entry = table_view_entry(row->table);
+    const struct target *open = open_row_target(row);
     if (!entry)
         return;
-    if (!opened)
-        dashboard->tab = TAB_CHARTS;
-    /* The root of an open subtree opens as the process itself. */
-    bool is_root = opened && opened->subtree && opened->entity->id == entry->row->entity->id;
-    open_target(dashboard, (struct target){entry->row->entity, dashboard->result.grouping,
-                                           entry->branch.has_children && !is_root});
-}
-
-void trail_open_suspect(struct dashboard *dashboard, size_t index)
-{
-    const struct slowdown *slowdown = &dashboard->search.slowdown;
-    uint64_t newest = shown_model(dashboard)->ring.newest;
-    open_target(dashboard, dashboard->search.suspects[index].target);
-    dashboard->tab = TAB_CHARTS;
-    /* It may have gone since, and then has nothing to show but in the past. */
-    if (slowdown->points[slowdown->end].age > 0)
-        travel_to(dashboard, newest - slowdown->points[(slowdown->onset + slowdown->end) / 2].age);
-}
-
-void trail_show_suspects(struct dashboard *dashboard, int key)
-{
-    if (dashboard->suspects_shown && dashboard->search.length > 0) {
-        trail_open_suspect(dashboard, 0);
-        return;
+    if (!open) {
+        row->tab = 0;
+        row->drawn_tab = -1;
     }
-    if (dashboard->depth == 0)
-        trail_open_selected(dashboard, key);
-    dashboard->tab = TAB_SUSPECTS;
+    /* The root of an open subtree opens as the process alone. */
+    bool is_root = open && open->subtree && open->entity->id == entry->row->entity->id;
+    enter(row, (struct target){entry->row->entity, row->view.context->result.grouping,
+                               entry->branch.has_children && !is_root});
+}
+
+void open_row_enter_suspect(struct open_row *row, size_t index)
+{
+    struct context *context = row->view.context;
+    const struct slowdown *slowdown = &row->search.slowdown;
+    size_t middle = slowdown->points[(slowdown->onset + slowdown->end) / 2].age;
+    enter(row, row->search.suspects[index].target);
+    row->tab = 0;
+    /* If the slowdown is over, the suspect may have exited, so rewind to the slowdown's middle. */
+    if (slowdown->points[slowdown->end].age > 0)
+        time_cursor_go(&context->time, context_model(context)->ring.newest - middle);
+}
+
+void open_row_format_name(char text[TARGET_NAME_SIZE], const struct target *target)
+{
+    const struct entity *entity = target->entity;
+    const struct grouping_spec *spec = grouping_spec(target->grouping);
+    if (spec->kind == ENTITY_THREAD)
+        text_format(text, TARGET_NAME_SIZE, "thread %s (%d)", entity->name, entity->tid);
+    else if (spec->kind == ENTITY_PROCESS)
+        text_format(text, TARGET_NAME_SIZE, "%s%s (%d)", target->subtree ? "tree of " : "",
+                    entity->name, entity->pid);
+    else if (spec->kind == ENTITY_CPU)
+        text_copy(text, TARGET_NAME_SIZE, entity->name);
+    else
+        text_format(text, TARGET_NAME_SIZE, "%s %s", spec->name, entity->name);
 }

@@ -1,88 +1,217 @@
-/* The cursor, which stays on its task as the rows change places. */
-#include "tui/actions.h"
+#include "tui/views/table_view.h"
 
-void selection_set(struct dashboard *dashboard, struct entity *task)
+#include <string.h>
+
+#include "tui/widgets/header.h"
+#include "tui/widgets/table.h"
+
+void table_view_select(struct table_view *table, struct entity *entity)
 {
-    struct entity *old = dashboard->selected;
-    dashboard->selected = task ? entity_retain(task) : NULL;
+    struct entity *old = table->selected;
+    table->selected = entity ? entity_retain(entity) : NULL;
     entity_release(old);
-    if (!task)
-        dashboard->cursor = dashboard->top = 0;
+    if (!entity)
+        table->cursor = table->top = 0;
 }
 
-const struct entry *selection_entry(const struct dashboard *dashboard)
+const struct entry *table_view_entry(const struct table_view *table)
 {
-    const struct result *result = &dashboard->result;
-    return dashboard->cursor < result->length ? &result->entries[dashboard->cursor] : NULL;
+    const struct result *result = &table->view.context->result;
+    return table->cursor < result->length ? &result->entries[table->cursor] : NULL;
 }
 
-/* When threads give way to processes, a thread's selection passes to its process. */
-static struct entity *selected_in_view(const struct dashboard *dashboard)
+void table_view_select_row(struct table_view *table, long row)
 {
-    struct entity *task = dashboard->selected;
-    return task && task->process && dashboard->view->options.grouping == GROUP_PROCESS
-               ? task->process
-               : task;
+    const struct result *result = &table->view.context->result;
+    if (result->length == 0)
+        return;
+    table->cursor = (size_t)MAX(MIN(row, (long)result->length - 1), 0);
+    table_view_select(table, result->entries[table->cursor].row->entity);
 }
 
-static void run_queries(struct dashboard *dashboard, struct entity *wanted)
+void table_view_refresh(struct table_view *table, struct target within)
 {
-    struct query query = view_query(dashboard->view);
-    bool room = history_cursor_follow(&dashboard->moment, dashboard->live, query.totals);
-    const struct model *model = shown_model(dashboard);
-    const struct target *opened = opened_target(dashboard);
-    query.within = trail_members(dashboard);
-    query.folded = &dashboard->folded;
+    struct context *context = table->view.context;
+    struct query query = view_query(context->settings);
+    struct entity *wanted = table->selected;
+    /* When the table changes from threads to processes, a thread's process becomes selected. */
+    if (wanted && wanted->process && query.grouping == GROUP_PROCESS)
+        wanted = wanted->process;
+    history_cursor_follow(&context->time.shown, context->time.live, query.totals);
+    const struct model *model = context_model(context);
+    query.within = within;
+    query.folded = &table->folded;
     if (target_life(&(struct target){wanted, query.grouping, false}, model).stage == STAGE_ALIVE)
         query.keep = wanted;
-    suspect_search_clear(&dashboard->search);
-    if (room && opened && opened->grouping != GROUP_CPU)
-        room = suspect_search_run(&dashboard->search, opened, model);
-    if (!room || !query_run(model, &query, &dashboard->result)) {
-        dashboard->out_of_memory = true;
-        result_free(&dashboard->result);
-    }
-}
+    query_run(model, &query, &context->result);
+    layout_fit(&table->layout, context->settings, context_amounts(context), COLS);
 
-void selection_refresh(struct dashboard *dashboard)
-{
-    const struct result *result = &dashboard->result;
-    struct entity *wanted = selected_in_view(dashboard);
-    run_queries(dashboard, wanted);
-    dashboard->stale = false;
-    layout_fit(&dashboard->layout, dashboard->view, shown_amounts(dashboard), COLS);
-    for (size_t i = 0; wanted && i < result->length; i++) {
-        if (result->entries[i].row->entity->id == wanted->id) {
-            dashboard->cursor = i;
-            selection_set(dashboard, result->entries[i].row->entity);
+    for (size_t i = 0; wanted && i < context->result.length; i++) {
+        if (context->result.entries[i].row->entity->id == wanted->id) {
+            table_view_select_row(table, (long)i);
             return;
         }
     }
-    /* In the past, the next step may bring it back. */
-    dashboard->cursor = dashboard->top = 0;
-    if (!shows_past(dashboard))
-        selection_set(dashboard, NULL);
+    table->cursor = table->top = 0;
+    /* In the past the selection is kept, since the next step in time may bring its row back. */
+    if (!time_cursor_in_past(&context->time))
+        table_view_select(table, NULL);
 }
 
-void selection_move(struct dashboard *dashboard, long rows)
+void table_view_fold(struct table_view *table, bool folded)
 {
-    const struct result *result = &dashboard->result;
-    if (result->length == 0)
-        return;
-    long row = (long)dashboard->cursor + rows;
-    dashboard->cursor = (size_t)MAX(MIN(row, (long)result->length - 1), 0);
-    selection_set(dashboard, selection_entry(dashboard)->row->entity);
-}
-
-void selection_fold(struct dashboard *dashboard, int key)
-{
-    const struct entry *entry = selection_entry(dashboard);
+    const struct entry *entry = table_view_entry(table);
     if (!entry || !entry->branch.has_children)
         return;
-    selection_move(dashboard, 0);
-    /* The map is a set: any pointer will do. */
-    if (key == '-')
-        dashboard->out_of_memory |= !map_put(&dashboard->folded, entry->row->entity->id, dashboard);
+    table_view_select(table, entry->row->entity);
+    if (folded)
+        map_put(&table->folded, entry->row->entity->id, table);
     else
-        map_remove(&dashboard->folded, entry->row->entity->id);
+        map_remove(&table->folded, entry->row->entity->id);
 }
+
+void table_view_sort_by(struct table_view *table, const struct column *column)
+{
+    struct context *context = table->view.context;
+    const struct run_event *missing = column_missing_event(column, context_run(context));
+    if (missing) {
+        text_format(context->message, sizeof context->message, "Cannot sort by %s: %s.",
+                    column->heading, missing->reason);
+        return;
+    }
+    if (columns_find(&context->settings->columns, column->name) < 0)
+        columns_insert(&context->settings->columns, column, PLACE_BY_KIND);
+    view_sort_by(context->settings, column);
+}
+
+void table_view_sort_by_neighbour(struct table_view *table, bool to_left)
+{
+    struct view *settings = table->view.context->settings;
+    const struct columns *columns = &settings->columns;
+    size_t at = (size_t)MAX(columns_find(columns, settings->sort.name), 0);
+    for (size_t tried = 1; tried < columns->length; tried++) {
+        at = (at + (to_left ? columns->length - 1 : 1)) % columns->length;
+        const struct column *column = &columns->items[at];
+        if (column->kind != COLUMN_HISTORY && column_is_shown(column, settings->options.grouping) &&
+            (!column->extra || layout_has(&table->layout, column->name))) {
+            view_sort_by(settings, column);
+            return;
+        }
+    }
+}
+
+static void on_heading(void *self, struct click click)
+{
+    struct table_view *table = self;
+    if ((size_t)click.argument < table->layout.length &&
+        table->layout.items[click.argument].column->kind != COLUMN_HISTORY)
+        table_view_sort_by(table, table->layout.items[click.argument].column);
+}
+
+static void on_row(void *self, struct click click)
+{
+    struct table_view *table = self;
+    long row = (long)click.argument + click.y;
+    if (row == (long)table->cursor && table->selected)
+        table->wants_open = true;
+    else
+        table_view_select_row(table, row);
+}
+
+static void draw_headings(struct table_view *table, struct pen pen)
+{
+    const struct context *context = table->view.context;
+    pen_fill(&pen, STYLE_HEADING);
+    for (size_t i = 0; i < table->layout.length; i++) {
+        const struct placed *placed = &table->layout.items[i];
+        struct box box = {pen.y, pen.x, 1, placed->width + 1};
+        click_map_add(context->clicks, (struct click_area){box, on_heading, table, (int)i});
+        table_draw_heading(context, placed->column, pen_take(&pen, placed->width));
+        pen_take(&pen, 1);
+    }
+}
+
+static const char *why_empty(const struct context *context)
+{
+    const struct view_options *options = &context->settings->options;
+    if (!context->result.snapshot)
+        return "Counting...";
+    if (!filter_is_empty(options->filter))
+        return options->idle
+                   ? "No task matches the filter."
+                   : "No task that ran matches the filter. Press i to list idle ones too.";
+    if (context->result.snapshot->census.processes == 0)
+        return "No process to count yet.";
+    return options->idle || time_cursor_in_past(&context->time)
+               ? "Nothing ran in this interval."
+               : "Nothing ran in this interval. Press i to list idle tasks.";
+}
+
+static void scroll_to_cursor(struct table_view *table, size_t length, size_t page)
+{
+    table->top = MIN(MIN(table->top, length > page ? length - page : 0), table->cursor);
+    if (table->cursor >= table->top + page)
+        table->top = table->cursor + 1 - page;
+}
+
+void table_view_draw_rows(struct table_view *table, struct box box)
+{
+    const struct context *context = table->view.context;
+    const struct result *result = &context->result;
+    table->box = box;
+    layout_fit(&table->layout, context->settings, context_amounts(context), COLS);
+    if (box.height < 1)
+        return;
+    if (box.height >= 2)
+        draw_headings(table, pen_take_line(context->terminal, &box));
+    /* The unattributed work keeps its place below the rows, however they scroll. */
+    bool unattributed = result->snapshot && result->shows_unattributed && box.height >= 2;
+    size_t page = (size_t)(box.height - unattributed);
+    table->view.stack->page = (int)page;
+    scroll_to_cursor(table, result->length, page);
+
+    int rows = (int)MIN(result->length - table->top, page);
+    for (int line = 0; line < rows; line++) {
+        size_t row = table->top + (size_t)line;
+        table_draw_row(context, &table->layout, &result->entries[row], row == table->cursor,
+                       pen_in(context->terminal, box, line));
+    }
+    if (unattributed) {
+        table_draw_row(context, &table->layout, NULL, false, pen_in(context->terminal, box, rows));
+    } else if (result->length == 0) {
+        struct pen pen = pen_in(context->terminal, box, box.height > 1);
+        pen.x = MAX((COLS - (int)strlen(why_empty(context))) / 2, 0);
+        pen_write(&pen, STYLE_FAINT, why_empty(context));
+    }
+    click_map_add(context->clicks,
+                  (struct click_area){box_take_lines(&box, rows), on_row, table, (int)table->top});
+}
+
+static void draw(void *self, struct box box)
+{
+    struct table_view *table = self;
+    header_draw(table->view.context, &box);
+    table_view_draw_rows(table, box);
+}
+
+static void move_by(void *self, int rows)
+{
+    struct table_view *table = self;
+    table_view_select_row(table, (long)table->cursor + rows);
+}
+
+static bool handle_key(void *self, int key)
+{
+    struct table_view *table = self;
+    char *filter = table->view.context->settings->options.filter;
+    if (key != KEY_ESCAPE)
+        return false;
+    if (*filter)
+        *filter = '\0';
+    else
+        table_view_select(table, NULL);
+    return true;
+}
+
+const struct view_ops table_view_ops = {LEVEL_TABLE, .opaque = true, .draw = draw,
+                                        .move_by = move_by, .key = handle_key};

@@ -1,9 +1,8 @@
-/* A chart over time, with its axes: an area of braille dots, or of ASCII. */
+#include "tui/widgets/chart.h"
+
 #include <math.h>
 #include <string.h>
 
-#include "tui/parts.h"
-#include "util/text.h"
 #include "util/unicode.h"
 #include "view/sparkline.h"
 
@@ -12,8 +11,8 @@ enum { SCALE_WIDTH = 5, CELLS_MAX = 512, STRETCH_MAX = 4, DOTS_HIGH = 4, BRAILLE
 struct plot {
     struct value values[2 * CELLS_MAX];
     int cells;
-    int across;   /* values in a cell */
-    int64_t step; /* of time, for each value */
+    int values_per_cell;
+    int64_t step; /* the time that each value covers */
     double top;
     unsigned quality; /* of the values that are known */
 };
@@ -22,11 +21,11 @@ enum style chart_style(const struct column *column)
 {
     if (event_mask_equal(column->metric.events, event_mask_of(EVENT_TASK_CLOCK)))
         return STYLE_CHART_TIME;
-    return column->unit == UNIT_RATIO || column->unit == UNIT_PERCENT ? STYLE_CHART_PACE
+    return column->unit == UNIT_RATIO || column->unit == UNIT_PERCENT ? STYLE_CHART_RATIO
                                                                       : STYLE_CHART_EVENTS;
 }
 
-/* A round number. A value that is barely past one, as 100.2% is, does not need the next. */
+/* The round number for the top of the scale. A slight excess, as in 100.2%, is ignored. */
 static double round_up(double number, double thousand)
 {
     static const double steps[] = {1, 1.5, 2, 3, 4, 6, 8, 10};
@@ -38,15 +37,15 @@ static double round_up(double number, double thousand)
     return steps[i] * unit;
 }
 
-static void fill(struct plot *plot, const struct dashboard *dashboard, const struct chart *chart)
+static void fill(struct plot *plot, const struct context *context, const struct chart *chart)
 {
-    const struct model *model = shown_model(dashboard);
+    const struct model *model = context_model(context);
     const struct ring *ring = &model->ring;
-    int length = plot->cells * plot->across;
-    int64_t span = chart->episode_began * 5 / 4;
+    int length = plot->cells * plot->values_per_cell;
+    int64_t span = chart->slowdown_began * 5 / 4;
     int64_t history = ring_span(ring);
-    span = dashboard->zoomed_out ? history : MIN(span, history);
-    plot->step = (MAX(span - 1, 0) / length / dashboard->interval + 1) * dashboard->interval;
+    span = chart->zoomed_out ? history : MIN(span, history);
+    plot->step = (MAX(span - 1, 0) / length / context->interval + 1) * context->interval;
     /* A short history is stretched, or it would leave most of a wide chart empty. */
     plot->step /= MAX(MIN(plot->step * length / MAX(history, 1), STRETCH_MAX), 1);
     struct metric_history series = column_history(chart->column, chart->target);
@@ -58,7 +57,7 @@ static void fill(struct plot *plot, const struct dashboard *dashboard, const str
         most = fmax(most, plot->values[i].number);
         plot->quality |= quality_known(plot->values[i].quality) ? plot->values[i].quality : 0;
     }
-    /* A steady ratio needs room above it, or it fills the chart like a wall. */
+    /* A steady ratio needs space above it, or it would fill the whole chart. */
     most *= chart->column->unit == UNIT_RATIO ? 1.1 : 1;
     plot->top = round_up(most, chart->column->unit == UNIT_BYTES ? 1024 : 1000);
 }
@@ -73,30 +72,26 @@ static int dots_of(const struct plot *plot, int index, int level, int height)
     return (int)MAX(MIN(dots - (long)level * DOTS_HIGH, (long)DOTS_HIGH), 0);
 }
 
-/* Returns false without memory. */
-static bool draw_level(const struct plot *plot, struct pen pen, enum style style, int level,
+static void draw_level(const struct plot *plot, struct pen pen, enum style style, int level,
                        int height)
 {
     static const uint32_t left[] = {0, 0x40, 0x44, 0x46, 0x47};
     static const uint32_t right[] = {0, 0x80, 0xa0, 0xb0, 0xb8};
     struct buffer text = {0};
     for (int cell = 0; cell < plot->cells; cell++) {
-        int first = dots_of(plot, cell * plot->across, level, height);
+        int first = dots_of(plot, cell * plot->values_per_cell, level, height);
         uint32_t glyph = (uint32_t) " _.=#"[first];
-        if (plot->across == 2) {
+        if (plot->values_per_cell == 2) {
             uint32_t dots = left[first] | right[dots_of(plot, 2 * cell + 1, level, height)];
             glyph = dots ? BRAILLE + dots : ' ';
         }
         unicode_add(&text, glyph);
     }
-    bool room = !text.failed;
-    if (room)
-        pen_write(&pen, style, text.data);
+    pen_write(&pen, style, text.data);
     buffer_free(&text);
-    return room;
 }
 
-/* Without the zeros that a round number does not need: "1.5k", "40". */
+/* Draws a label of the scale without trailing zeros: "1.5k", "40". */
 static void draw_scale(struct pen pen, enum unit unit, double number)
 {
     char text[FORMAT_SIZE];
@@ -112,7 +107,7 @@ static void draw_scale(struct pen pen, enum unit unit, double number)
     pen_write_right(&pen, STYLE_FAINT, text);
 }
 
-/* A round time, such that its marks lie at least `least` apart. */
+/* The round time between the labels of the time axis, which is `least` or more. */
 static int64_t mark_distance(int64_t least)
 {
     static const int seconds[] = {1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600};
@@ -122,7 +117,7 @@ static int64_t mark_distance(int64_t least)
     return (least / HOUR + 1) * HOUR;
 }
 
-/* Returns false if there is no room: it leaves the cells from `taken` to `taken_end` alone. */
+/* Returns false if the label does not fit, or would cover the cells from `taken` to `taken_end`. */
 static bool draw_mark(struct pen pen, int centre, int64_t ago, int taken, int taken_end)
 {
     char text[CLOCK_TEXT_SIZE];
@@ -138,25 +133,25 @@ static bool draw_mark(struct pen pen, int centre, int64_t ago, int taken, int ta
     return true;
 }
 
-static void draw_time(const struct dashboard *dashboard, const struct chart *chart,
-                      const struct plot *plot, struct pen pen)
+static void draw_time_axis(const struct context *context, const struct chart *chart,
+                           const struct plot *plot, struct pen pen)
 {
     enum { MARK_WIDTH = 9 };
-    const struct snapshot *snapshot = ring_at(&shown_model(dashboard)->ring, 0);
+    const struct snapshot *snapshot = ring_at(&context_model(context)->ring, 0);
     char text[FORMAT_SIZE] = "now";
     pen_take(&pen, SCALE_WIDTH);
     pen_write(&pen, STYLE_FAINT, pen_glyph(&pen, "└", "+"));
     struct pen line = pen;
     pen_repeat(&line, STYLE_FAINT, pen_glyph(&pen, "─", "-"), plot->cells);
-    if (snapshot && (shows_past(dashboard) || dashboard->ending[0]))
+    if (snapshot && (time_cursor_in_past(&context->time) || context->ending[0]))
         clock_format_local(text, snapshot->time);
     int right = pen.end;
     if (pen_write_right(&pen, STYLE_FAINT, text))
         pen_write_right(&pen, STYLE_FAINT, " ");
 
-    int64_t cell = plot->step * plot->across;
-    int began = right - (int)((chart->episode_began + cell / 2) / cell);
-    int ended = right - (int)((chart->episode_ended + cell / 2) / cell);
+    int64_t cell = plot->step * plot->values_per_cell;
+    int began = right - (int)((chart->slowdown_began + cell / 2) / cell);
+    int ended = right - (int)((chart->slowdown_ended + cell / 2) / cell);
     line = (struct pen){pen.terminal, pen.y, MAX(began, pen.x), pen.end};
     pen_repeat(&line, STYLE_WARNING, pen_glyph(&pen, "═", "="), ended - line.x);
 
@@ -170,12 +165,12 @@ static void draw_time(const struct dashboard *dashboard, const struct chart *cha
     }
 }
 
-static void draw_title(const struct dashboard *dashboard, const struct chart *chart,
+static void draw_title(const struct context *context, const struct chart *chart,
                        const struct plot *plot, struct pen pen)
 {
     char text[NAME_SIZE];
     struct value now = {.quality = QUALITY_UNDEFINED};
-    const struct model *model = shown_model(dashboard);
+    const struct model *model = context_model(context);
     struct metric_history series = column_history(chart->column, chart->target);
     series.may_have_ended = true;
     metric_history_fill(model, &series, &now, 1);
@@ -184,17 +179,17 @@ static void draw_title(const struct dashboard *dashboard, const struct chart *ch
     format_value(text, chart->column->unit, now);
     bool bad = column_is_bad(chart->column, now);
     pen_format(&pen, bad ? STYLE_WARNING : STYLE_STRONG, "%s%s", text, bad ? "*" : "");
-    if (dashboard->view->options.totals)
+    if (context->settings->options.totals)
         pen_write(&pen, STYLE_FAINT, " last");
-    if (chart->owner)
-        pen_format(&pen, STYLE_PLAIN, "  %s", chart->owner);
+    if (chart->name)
+        pen_format(&pen, STYLE_PLAIN, "  %s", chart->name);
     if (plot->quality)
         pen_write_right(&pen, STYLE_FAINT, " some inexact");
 }
 
-void chart_draw(struct dashboard *dashboard, const struct chart *chart, struct box box)
+void chart_draw(const struct context *context, const struct chart *chart, struct box box)
 {
-    struct terminal *terminal = &dashboard->terminal;
+    struct terminal *terminal = context->terminal;
     struct plot plot;
     int height = box.height - 1 - !chart->shares_axis;
     box.width = MIN(box.width, SCALE_WIDTH + 1 + CELLS_MAX);
@@ -204,11 +199,11 @@ void chart_draw(struct dashboard *dashboard, const struct chart *chart, struct b
         box_take_lines(&box, 1);
         height--;
     }
-    plot.across = terminal->ascii ? 1 : 2;
+    plot.values_per_cell = terminal->ascii ? 1 : 2;
     if (plot.cells < 2 || height < 1)
         return;
-    fill(&plot, dashboard, chart);
-    draw_title(dashboard, chart, &plot, pen_in(terminal, box, 0));
+    fill(&plot, context, chart);
+    draw_title(context, chart, &plot, pen_in(terminal, box, 0));
     for (int level = 0; level < height; level++) {
         struct pen pen = pen_in(terminal, box, height - level);
         struct pen scale = pen_take(&pen, SCALE_WIDTH);
@@ -219,9 +214,8 @@ void chart_draw(struct dashboard *dashboard, const struct chart *chart, struct b
                        height > 1 ? plot.top * level / (height - 1) : plot.top);
         pen_write(&pen, STYLE_FAINT,
                   labelled ? pen_glyph(&pen, "┤", "+") : pen_glyph(&pen, "│", "|"));
-        dashboard->out_of_memory |=
-            !draw_level(&plot, pen, chart_style(chart->column), level, height);
+        draw_level(&plot, pen, chart_style(chart->column), level, height);
     }
     if (!chart->shares_axis)
-        draw_time(dashboard, chart, &plot, pen_in(terminal, box, height + 1));
+        draw_time_axis(context, chart, &plot, pen_in(terminal, box, height + 1));
 }

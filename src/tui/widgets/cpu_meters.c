@@ -1,8 +1,7 @@
-/* A meter for each CPU, in the roomiest form that fits them all. */
+#include "tui/widgets/cpu_meters.h"
+
 #include <math.h>
 
-#include "tui/parts.h"
-#include "util/text.h"
 #include "view/sparkline.h"
 
 enum form {
@@ -11,19 +10,19 @@ enum form {
     FORM_CELL,   /* ▄, with the range of IPC at the end of the line */
 };
 
-enum { BAR_LEAST = 24, BAR_GAP = 3, FIGURE_WIDTH = 5, NUMBER_WIDTH = 4, RANGE_WIDTH = 12 };
+enum { BAR_WIDTH_MIN = 24, BAR_GAP = 3, FIGURE_WIDTH = 5, NUMBER_WIDTH = 4, RANGE_WIDTH = 12 };
 
-struct arrangement {
+struct meter_grid {
     enum form form;
     int across;
     int lines;
-    int merged; /* CPUs in a cell, where even those are too many */
+    int merged; /* CPUs per cell; more than 1 only if a cell for each CPU does not fit */
 };
 
-struct reading {
+struct cpu_load {
     struct value busy;
     struct value ipc;
-    bool poor;
+    bool bad_ipc;
 };
 
 static int divide_up(int a, int b)
@@ -40,94 +39,92 @@ static int power_below(int limit)
     return power;
 }
 
-static struct arrangement plan_for(int cpus, int width, bool has_ipc)
+static struct meter_grid choose_grid(int cpus, int width, bool has_ipc)
 {
-    int across = power_below((width + BAR_GAP) / (BAR_LEAST + 4 * has_ipc + BAR_GAP));
+    int across = power_below((width + BAR_GAP) / (BAR_WIDTH_MIN + 4 * has_ipc + BAR_GAP));
     if (divide_up(cpus, across) <= MAX(LINES / 12, 1)) {
         across = MIN(across, MAX(cpus, width >= 120 ? 4 : 2));
-        return (struct arrangement){FORM_BAR, across, divide_up(cpus, across), 1};
+        return (struct meter_grid){FORM_BAR, across, divide_up(cpus, across), 1};
     }
     int most_lines = MAX(LINES / 6, 1);
     across = (width - NUMBER_WIDTH) / FIGURE_WIDTH;
     across -= across % power_below(MAX(across / 3, 1));
     if (across > 0 && divide_up(cpus, across) <= most_lines)
-        return (struct arrangement){FORM_FIGURE, across, divide_up(cpus, across), 1};
+        return (struct meter_grid){FORM_FIGURE, across, divide_up(cpus, across), 1};
     across = power_below(width - NUMBER_WIDTH - has_ipc * RANGE_WIDTH);
     int merged = divide_up(cpus, across * most_lines);
-    return (struct arrangement){FORM_CELL, across, divide_up(cpus, across * merged), merged};
+    return (struct meter_grid){FORM_CELL, across, divide_up(cpus, across * merged), merged};
 }
 
-static struct reading read_cpu(const struct dashboard *dashboard, const struct snapshot *snapshot,
-                               int index)
+static struct cpu_load read_cpu(const struct context *context, const struct snapshot *snapshot,
+                                int index)
 {
-    const struct view *view = dashboard->view;
-    const struct column *ipc = view_gauge(view, "ipc");
+    const struct view *settings = context->settings;
+    const struct column *ipc = view_gauge(settings, "ipc");
     const struct row *row = rows_at(&snapshot->cpus, (size_t)index);
-    struct reading reading = {metric_evaluate(&view->cpu.metric, row->counts, snapshot->duration),
-                              metric_evaluate(&ipc->metric, row->counts, snapshot->duration),
-                              false};
-    /* A CPU that was mostly idle has the IPC of waking up. */
-    reading.poor = reading.busy.number >= 20 && column_is_bad(ipc, reading.ipc);
-    return reading;
+    struct cpu_load load = {metric_evaluate(&settings->cpu.metric, row->counts, snapshot->duration),
+                            metric_evaluate(&ipc->metric, row->counts, snapshot->duration), false};
+    /* The IPC of a mostly idle CPU reflects only its wake-ups, so it is never marked. */
+    load.bad_ipc = load.busy.number >= 20 && column_is_bad(ipc, load.ipc);
+    return load;
 }
 
-static void draw_bar(struct pen pen, const struct row *row, struct reading reading, bool has_ipc)
+static void draw_bar(struct pen pen, const struct row *row, struct cpu_load load, bool has_ipc)
 {
     char value[FORMAT_SIZE];
     char text[2 * FORMAT_SIZE] = "    -";
     if (has_ipc) {
-        format_value(value, UNIT_RATIO, reading.ipc);
-        text_format(text, sizeof text, "%5s%s", value, reading.poor ? "*" : " ");
-        pen_write_right(&pen, reading.poor ? STYLE_WARNING : STYLE_STRONG, text);
+        format_value(value, UNIT_RATIO, load.ipc);
+        text_format(text, sizeof text, "%5s%s", value, load.bad_ipc ? "*" : " ");
+        pen_write_right(&pen, load.bad_ipc ? STYLE_WARNING : STYLE_STRONG, text);
         pen_write_right(&pen, STYLE_FAINT, " IPC");
     }
-    text_format(value, sizeof value, "%s%.0f%%", format_mark(reading.busy.quality),
-                reading.busy.number);
-    text_format(text, sizeof text, "%5s", quality_known(reading.busy.quality) ? value : "-");
+    text_format(value, sizeof value, "%s%.0f%%", format_mark(load.busy.quality), load.busy.number);
+    text_format(text, sizeof text, "%5s", quality_known(load.busy.quality) ? value : "-");
     pen_write_right(&pen, STYLE_PLAIN, text);
     pen_format(&pen, STYLE_FAINT, "%-5s ", row->entity->name);
     pen_repeat(&pen, STYLE_CHART_TIME, pen_glyph(&pen, "■", "|"),
-               (int)lround(reading.busy.number / 100 * pen_room(&pen)));
-    pen_repeat(&pen, STYLE_FAINT, pen_glyph(&pen, "·", "."), pen_room(&pen));
+               (int)lround(load.busy.number / 100 * pen_width(&pen)));
+    pen_repeat(&pen, STYLE_FAINT, pen_glyph(&pen, "·", "."), pen_width(&pen));
 }
 
-static void draw_level(struct pen *pen, struct reading reading)
+static void draw_level(struct pen *pen, struct cpu_load load)
 {
-    pen_repeat(pen, STYLE_CHART_TIME,
-               sparkline_glyph(reading.busy, 100, 0, 1, pen->terminal->ascii), 1);
+    pen_repeat(pen, STYLE_CHART_TIME, sparkline_glyph(load.busy, 100, 0, 1, pen->terminal->ascii),
+               1);
 }
 
-static void draw_figure(struct pen pen, struct reading reading, bool has_ipc)
+static void draw_figure(struct pen pen, struct cpu_load load, bool has_ipc)
 {
-    struct value value = has_ipc ? reading.ipc : reading.busy;
-    draw_level(&pen, reading);
+    struct value value = has_ipc ? load.ipc : load.busy;
+    draw_level(&pen, load);
     if (!quality_known(value.quality))
         pen_write(&pen, STYLE_FAINT, " -");
     else
-        pen_format(&pen, reading.poor ? STYLE_WARNING : STYLE_PLAIN,
+        pen_format(&pen, load.bad_ipc ? STYLE_WARNING : STYLE_PLAIN,
                    has_ipc && value.number < 9.95 ? "%.1f%s" : "%.0f%s", value.number,
-                   reading.poor ? "*" : format_mark(value.quality));
+                   load.bad_ipc ? "*" : format_mark(value.quality));
 }
 
-/* Each cell has the busiest of its CPUs, or the mark of a poor IPC. */
-static void draw_cells(const struct dashboard *dashboard, const struct snapshot *snapshot,
-                       struct pen pen, const struct arrangement *plan, int first)
+/* Each cell shows the busiest of its CPUs, or a * if any of them has a bad IPC. */
+static void draw_cells(const struct context *context, const struct snapshot *snapshot,
+                       struct pen pen, const struct meter_grid *grid, int first)
 {
-    int end = MIN(first + plan->across * plan->merged, (int)snapshot->cpus.length);
+    int end = MIN(first + grid->across * grid->merged, (int)snapshot->cpus.length);
     double least = INFINITY;
     double most = 0;
-    for (int cell = first; cell < end; cell += plan->merged) {
-        struct reading worst = read_cpu(dashboard, snapshot, cell);
-        for (int i = cell; i < MIN(cell + plan->merged, end); i++) {
-            struct reading reading = read_cpu(dashboard, snapshot, i);
-            worst.busy = reading.busy.number > worst.busy.number ? reading.busy : worst.busy;
-            worst.poor |= reading.poor;
-            if (quality_known(reading.ipc.quality) && reading.busy.number >= 1) {
-                least = fmin(least, reading.ipc.number);
-                most = fmax(most, reading.ipc.number);
+    for (int cell = first; cell < end; cell += grid->merged) {
+        struct cpu_load worst = read_cpu(context, snapshot, cell);
+        for (int i = cell; i < MIN(cell + grid->merged, end); i++) {
+            struct cpu_load load = read_cpu(context, snapshot, i);
+            worst.busy = load.busy.number > worst.busy.number ? load.busy : worst.busy;
+            worst.bad_ipc |= load.bad_ipc;
+            if (quality_known(load.ipc.quality) && load.busy.number >= 1) {
+                least = fmin(least, load.ipc.number);
+                most = fmax(most, load.ipc.number);
             }
         }
-        if (worst.poor)
+        if (worst.bad_ipc)
             pen_repeat(&pen, STYLE_WARNING, "*", 1);
         else
             draw_level(&pen, worst);
@@ -136,39 +133,39 @@ static void draw_cells(const struct dashboard *dashboard, const struct snapshot 
         pen_format(&pen, STYLE_FAINT, " IPC %.1f-%.1f", least, most);
 }
 
-static void draw_line(const struct dashboard *dashboard, const struct snapshot *snapshot,
-                      struct pen pen, const struct arrangement *plan, int first, bool has_ipc)
+static void draw_line(const struct context *context, const struct snapshot *snapshot,
+                      struct pen pen, const struct meter_grid *grid, int first, bool has_ipc)
 {
-    if (plan->form != FORM_BAR)
+    if (grid->form != FORM_BAR)
         pen_format(&pen, STYLE_FAINT, "%*d ", NUMBER_WIDTH - 1,
                    rows_at(&snapshot->cpus, (size_t)first)->entity->cpu);
-    if (plan->form == FORM_CELL) {
-        draw_cells(dashboard, snapshot, pen, plan, first);
+    if (grid->form == FORM_CELL) {
+        draw_cells(context, snapshot, pen, grid, first);
         return;
     }
-    int bar = (pen_room(&pen) + BAR_GAP) / plan->across - BAR_GAP;
-    for (int i = first; i < MIN(first + plan->across, (int)snapshot->cpus.length); i++) {
-        struct reading reading = read_cpu(dashboard, snapshot, i);
-        if (plan->form == FORM_FIGURE) {
-            draw_figure(pen_take(&pen, FIGURE_WIDTH), reading, has_ipc);
+    int bar = (pen_width(&pen) + BAR_GAP) / grid->across - BAR_GAP;
+    for (int i = first; i < MIN(first + grid->across, (int)snapshot->cpus.length); i++) {
+        struct cpu_load load = read_cpu(context, snapshot, i);
+        if (grid->form == FORM_FIGURE) {
+            draw_figure(pen_take(&pen, FIGURE_WIDTH), load, has_ipc);
             continue;
         }
-        draw_bar(pen_take(&pen, bar), rows_at(&snapshot->cpus, (size_t)i), reading, has_ipc);
+        draw_bar(pen_take(&pen, bar), rows_at(&snapshot->cpus, (size_t)i), load, has_ipc);
         pen_take(&pen, BAR_GAP);
     }
 }
 
-void meters_draw(struct dashboard *dashboard, struct box *rest)
+void cpu_meters_draw(const struct context *context, struct box *rest)
 {
-    const struct run *run = dashboard->live->run;
-    const struct snapshot *snapshot = dashboard->result.snapshot;
-    bool has_ipc = run->per_cpu && !column_missing_event(view_gauge(dashboard->view, "ipc"), run);
+    const struct run *run = context_run(context);
+    const struct snapshot *snapshot = context->result.snapshot;
+    bool has_ipc = run->per_cpu && !column_missing_event(view_gauge(context->settings, "ipc"), run);
     int cpus = (int)(snapshot ? snapshot->cpus.length : run->cpus);
     if (cpus == 0)
         return;
-    struct arrangement plan = plan_for(cpus, rest->width, has_ipc);
-    struct box box = box_take_lines(rest, plan.lines);
-    for (int line = 0; snapshot && line < plan.lines; line++)
-        draw_line(dashboard, snapshot, pen_in(&dashboard->terminal, box, line), &plan,
-                  line * plan.across * plan.merged, has_ipc);
+    struct meter_grid grid = choose_grid(cpus, rest->width, has_ipc);
+    struct box box = box_take_lines(rest, grid.lines);
+    for (int line = 0; snapshot && line < grid.lines; line++)
+        draw_line(context, snapshot, pen_in(context->terminal, box, line), &grid,
+                  line * grid.across * grid.merged, has_ipc);
 }

@@ -1,21 +1,20 @@
-/* The table of the dashboard. */
+#include "tui/widgets/table.h"
+
 #include <string.h>
 
-#include "tui/parts.h"
-#include "util/text.h"
+#include "tui/widgets/chart.h"
 #include "view/sparkline.h"
 
-static void draw_heading(const struct dashboard *dashboard, const struct column *column,
-                         struct pen pen)
+void table_draw_heading(const struct context *context, const struct column *column, struct pen pen)
 {
     char heading[NAME_SIZE];
     char text[NAME_SIZE + 4];
     const char *mark = "";
     enum style style = STYLE_HEADING;
-    format_heading(heading, column, shown_amounts(dashboard), dashboard->result.grouping);
-    if (view_is_sorted_by(dashboard->view, column)) {
-        const struct view *view = dashboard->view;
-        bool ascending = column_order(&view->sort, view->options.reverse, 0).ascending;
+    format_heading(heading, column, context_amounts(context), context->result.grouping);
+    if (view_is_sorted_by(context->settings, column)) {
+        const struct view *settings = context->settings;
+        bool ascending = column_order(&settings->sort, settings->options.reverse, 0).ascending;
         mark = ascending ? pen_glyph(&pen, "▲", "+") : pen_glyph(&pen, "▼", "-");
         style = STYLE_SORTED;
     }
@@ -28,28 +27,28 @@ static void draw_heading(const struct dashboard *dashboard, const struct column 
     pen_write_right(&pen, style, text);
 }
 
-/* One line of the table. A selected line has one style throughout. */
-struct brush {
-    const struct dashboard *dashboard;
+/* The row that is being drawn. A selected or faint row has one style throughout. */
+struct table_row {
+    const struct context *context;
     struct line line;
     const struct branch *branch; /* NULL unless it is a row of a tree */
     bool selected;
-    bool faint; /* of a task that is idle or has exited, or of a sum */
+    bool faint; /* for an idle or exited task, and for the unattributed work */
 };
 
-static enum style tone(const struct brush *brush, enum style style)
+static enum style style_in(const struct table_row *shown, enum style style)
 {
-    if (brush->selected)
+    if (shown->selected)
         return STYLE_SELECTED;
-    return brush->faint ? STYLE_FAINT : style;
+    return shown->faint ? STYLE_FAINT : style;
 }
 
-/* Where the lines would leave the name no room, those of the oldest ancestors go. */
-static void draw_branch(const struct brush *brush, struct pen *pen)
+/* If the tree's lines would crowd out the name, the lines of the oldest ancestors are left out. */
+static void draw_branch(const struct table_row *shown, struct pen *pen)
 {
     enum { FOR_NAME = 12 };
-    const struct branch *branch = brush->branch;
-    uint32_t fitting = (uint32_t)MAX((pen_room(pen) - FOR_NAME) / 2, 1);
+    const struct branch *branch = shown->branch;
+    uint32_t fitting = (uint32_t)MAX((pen_width(pen) - FOR_NAME) / 2, 1);
     for (uint32_t depth = branch->depth - MIN(branch->depth, fitting) + 1; depth <= branch->depth;
          depth++) {
         bool going_on = depth < 64 && branch->going_on >> depth & 1;
@@ -58,196 +57,114 @@ static void draw_branch(const struct brush *brush, struct pen *pen)
             line = going_on ? pen_glyph(pen, "├─", "|-") : pen_glyph(pen, "└─", "`-");
         else if (depth > 1 && depth + fitting == branch->depth + 1)
             line = pen_glyph(pen, "… ", ". ");
-        pen_write(pen, tone(brush, STYLE_FAINT), line);
+        pen_write(pen, style_in(shown, STYLE_FAINT), line);
     }
     if (branch->folded)
-        pen_write(pen, tone(brush, STYLE_ACCENT), "+");
+        pen_write(pen, style_in(shown, STYLE_ACCENT), "+");
 }
 
-/* The name, and after it the arguments or a thread's process, for as far as there is room. */
-static void draw_command(const struct brush *brush, struct pen pen)
+/* Draws the name, followed by as much as fits of the arguments or of a thread's process name. */
+static void draw_command(const struct table_row *shown, struct pen pen)
 {
-    enum { COVERAGE_SHOWING = 12 };
-    const struct row *row = brush->line.row;
+    enum { SUFFIX_WIDTH_MIN = 12 };
+    const struct row *row = shown->line.row;
     if (!row) {
-        pen_write(&pen, tone(brush, STYLE_PLAIN), brush->line.label);
+        pen_write(&pen, style_in(shown, STYLE_PLAIN), shown->line.label);
         return;
     }
-    const struct entity *task = row->entity;
-    const char *command = view_command(brush->dashboard->view, task);
+    const struct entity *entity = row->entity;
+    const char *command = view_command(shown->context->settings, entity);
     if (row->exited)
-        pen_write_right(&pen, tone(brush, STYLE_FAINT),
-                        pen_room(&pen) >= 24 ? " exited" : pen_glyph(&pen, "†", "x"));
-    if (brush->branch)
-        draw_branch(brush, &pen);
-    pen_write(&pen, tone(brush, STYLE_PLAIN), command);
-    const char *arguments = strchr(task->cmdline, ' ');
-    if (command != task->name || pen_room(&pen) < COVERAGE_SHOWING)
+        pen_write_right(&pen, style_in(shown, STYLE_FAINT),
+                        pen_width(&pen) >= 24 ? " exited" : pen_glyph(&pen, "†", "x"));
+    if (shown->branch)
+        draw_branch(shown, &pen);
+    pen_write(&pen, style_in(shown, STYLE_PLAIN), command);
+    const char *arguments = strchr(entity->cmdline, ' ');
+    if (command != entity->name || pen_width(&pen) < SUFFIX_WIDTH_MIN)
         return;
-    if (task->tid != task->pid)
-        pen_format(&pen, tone(brush, STYLE_FAINT), " in %s", task->process->name);
+    if (entity->tid != entity->pid)
+        pen_format(&pen, style_in(shown, STYLE_FAINT), " in %s", entity->process->name);
     else if (arguments)
-        pen_write(&pen, tone(brush, STYLE_FAINT), arguments);
+        pen_write(&pen, style_in(shown, STYLE_FAINT), arguments);
 }
 
-static void draw_history(const struct brush *brush, struct pen pen)
+static void draw_history(const struct table_row *shown, struct pen pen)
 {
-    const struct view *view = brush->dashboard->view;
-    const struct column *column = view_history_column(view);
-    if (!brush->line.row)
+    const struct view *settings = shown->context->settings;
+    const struct column *column = view_history_column(settings);
+    if (!shown->line.row)
         return;
     struct sparkline line;
     char text[SPARKLINE_TEXT_SIZE];
-    struct target target = {brush->line.row->entity, view->options.grouping,
-                            brush->branch && brush->branch->has_children};
+    struct target target = {shown->line.row->entity, settings->options.grouping,
+                            shown->branch && shown->branch->has_children};
     struct metric_history series = column_history(column, target);
-    series.may_have_ended = view->options.totals && brush->line.row->exited;
-    sparkline_fill(&line, shown_model(brush->dashboard), series, (size_t)pen_room(&pen),
+    series.may_have_ended = settings->options.totals && shown->line.row->exited;
+    sparkline_fill(&line, context_model(shown->context), series, (size_t)pen_width(&pen),
                    sparkline_least_top(column));
     sparkline_text(text, &line, 0, 1, pen.terminal->ascii);
-    pen_write(&pen, brush->selected ? STYLE_SELECTED_CHART : tone(brush, chart_style(column)),
+    pen_write(&pen, shown->selected ? STYLE_SELECTED_CHART : style_in(shown, chart_style(column)),
               text);
 }
 
 /* The ratios of a task that barely ran are noise. */
-static bool is_bad(const struct brush *brush, const struct column *column, struct value value)
+static bool is_bad(const struct table_row *shown, const struct column *column, struct value value)
 {
-    const struct view *view = brush->dashboard->view;
+    const struct view *settings = shown->context->settings;
     if (!column_is_bad(column, value))
         return false;
     struct cell cpu =
-        column_cell(&view->cpu, &brush->line, brush->dashboard->result.snapshot->duration);
-    return !column->metric.ratio || cpu.value.number >= view->options.min_cpu;
+        column_cell(&settings->cpu, &shown->line, shown->context->result.snapshot->duration);
+    return !column->metric.ratio || cpu.value.number >= settings->options.min_cpu;
 }
 
-static void draw_cell(const struct brush *brush, const struct column *column, struct pen pen)
+static void draw_cell(const struct table_row *shown, const struct column *column, struct pen pen)
 {
-    const struct dashboard *dashboard = brush->dashboard;
-    const struct snapshot *snapshot = dashboard->result.snapshot;
-    struct cell cell = column_cell(column, &brush->line, snapshot->duration);
+    const struct context *context = shown->context;
+    const struct snapshot *snapshot = context->result.snapshot;
+    struct cell cell = column_cell(column, &shown->line, snapshot->duration);
     if (column->kind == COLUMN_COMMAND) {
-        draw_command(brush, pen);
+        draw_command(shown, pen);
     } else if (column->kind == COLUMN_HISTORY) {
-        draw_history(brush, pen);
+        draw_history(shown, pen);
     } else if (cell.text) {
-        pen_write(&pen, tone(brush, STYLE_PLAIN), cell.text);
+        pen_write(&pen, style_in(shown, STYLE_PLAIN), cell.text);
     } else {
         char text[FORMAT_SIZE];
-        enum style style = view_is_sorted_by(dashboard->view, column) ? STYLE_STRONG : STYLE_PLAIN;
-        bool bad = is_bad(brush, column, cell.value);
-        /* In the blank that follows the column. */
+        enum style style =
+            view_is_sorted_by(context->settings, column) ? STYLE_STRONG : STYLE_PLAIN;
+        bool bad = is_bad(shown, column, cell.value);
+        /* The mark of a bad value goes in the space that follows the column. */
         struct pen after = {pen.terminal, pen.y, pen.end, MIN(pen.end + bad, COLS)};
-        pen_write(&after, tone(brush, STYLE_WARNING), "*");
+        pen_write(&after, style_in(shown, STYLE_WARNING), "*");
         if (bad || cell.value.quality & QUALITY_IMPLAUSIBLE)
             style = STYLE_WARNING;
         else if (cell.value.number == 0)
             style = STYLE_FAINT;
-        format_cell(text, column, &brush->line, snapshot, shown_amounts(dashboard));
-        /* A number that is cut would read as another. */
-        if (!pen_write_right(&pen, tone(brush, style), text))
-            pen_write_right(&pen, tone(brush, style), "#");
+        format_cell(text, column, &shown->line, snapshot, context_amounts(context));
+        /* A number that is cut off would read as a different number. */
+        if (!pen_write_right(&pen, style_in(shown, style), text))
+            pen_write_right(&pen, style_in(shown, style), "#");
     }
 }
 
-static void on_heading(struct dashboard *dashboard, struct click click)
+void table_draw_row(const struct context *context, const struct layout *layout,
+                    const struct entry *entry, bool selected, struct pen pen)
 {
-    const struct layout *layout = &dashboard->layout;
-    if ((size_t)click.argument < layout->length &&
-        layout->items[click.argument].column->kind != COLUMN_HISTORY)
-        sorting_by(dashboard, layout->items[click.argument].column);
-}
-
-/* A click on the row that is selected already opens it. */
-static void on_row(struct dashboard *dashboard, struct click click)
-{
-    size_t row = (size_t)click.argument + (size_t)click.y;
-    if (row == dashboard->cursor && dashboard->selected)
-        trail_open_selected(dashboard, 0);
-    else
-        selection_move(dashboard, (long)row - (long)dashboard->cursor);
-}
-
-static void draw_headings(struct dashboard *dashboard, int y)
-{
-    struct pen pen = pen_at(&dashboard->terminal, y);
-    pen_fill(&pen, STYLE_HEADING);
-    for (size_t i = 0; i < dashboard->layout.length; i++) {
-        const struct placed *placed = &dashboard->layout.items[i];
-        struct pen cell = pen_take(&pen, placed->width);
-        draw_heading(dashboard, placed->column, cell);
-        mouse_offer(dashboard, (struct box){y, cell.x, 1, placed->width + 1}, on_heading, (int)i);
-        pen_take(&pen, 1);
+    const struct view_options *options = &context->settings->options;
+    struct table_row shown = {context, line_of_unattributed(&context->result), NULL, selected,
+                              true};
+    if (entry) {
+        shown.line = line_of_row(entry->row, context->result.grouping);
+        shown.branch = options->tree ? &entry->branch : NULL;
+        shown.faint =
+            entry->idle || entry->branch.context || (entry->row->exited && !options->totals);
     }
-}
-
-static void draw_line(const struct brush *brush, struct pen pen)
-{
-    const struct layout *layout = &brush->dashboard->layout;
-    if (brush->selected)
+    if (selected)
         pen_fill(&pen, STYLE_SELECTED);
     for (size_t i = 0; i < layout->length; i++) {
-        draw_cell(brush, layout->items[i].column, pen_take(&pen, layout->items[i].width));
+        draw_cell(&shown, layout->items[i].column, pen_take(&pen, layout->items[i].width));
         pen_take(&pen, 1);
     }
-}
-
-static void draw_emptiness(struct dashboard *dashboard, int y)
-{
-    const char *why = "Nothing ran in this interval. Press i to list idle tasks.";
-    if (!dashboard->result.snapshot)
-        why = "Counting...";
-    else if (!filter_is_empty(dashboard->view->options.filter))
-        why = dashboard->view->options.idle
-                  ? "No task matches the filter."
-                  : "No task that ran matches the filter. Press i to list idle ones too.";
-    else if (dashboard->result.snapshot->census.processes == 0)
-        why = "No process to count yet.";
-    else if (dashboard->view->options.idle || shows_past(dashboard))
-        why = "Nothing ran in this interval.";
-    struct pen pen = pen_at(&dashboard->terminal, y);
-    pen.x = MAX((COLS - (int)strlen(why)) / 2, 0);
-    pen_write(&pen, STYLE_FAINT, why);
-}
-
-static void scroll_to_cursor(struct dashboard *dashboard, size_t page)
-{
-    size_t length = dashboard->result.length;
-    dashboard->top = MIN(dashboard->top, length > page ? length - page : 0);
-    dashboard->top = MIN(dashboard->top, dashboard->cursor);
-    if (dashboard->cursor >= dashboard->top + page)
-        dashboard->top = dashboard->cursor + 1 - page;
-}
-
-void grid_draw(struct dashboard *dashboard, struct box box)
-{
-    const struct result *result = &dashboard->result;
-    int top = box.y;
-    int bottom = box.y + box.height;
-    layout_fit(&dashboard->layout, dashboard->view, shown_amounts(dashboard), COLS);
-    if (box.height < 1)
-        return;
-    if (box.height >= 2)
-        draw_headings(dashboard, top++);
-    /* The unattributed work keeps its place below the rows, however they scroll. */
-    bool unattributed = result->snapshot && result->shows_unattributed && bottom - top >= 2;
-    dashboard->page = MAX(bottom - top - unattributed, 1);
-    scroll_to_cursor(dashboard, (size_t)dashboard->page);
-
-    int y = top;
-    for (size_t i = dashboard->top; i < result->length && y < top + dashboard->page; i++) {
-        const struct entry *entry = &result->entries[i];
-        bool gone = entry->row->exited && !dashboard->view->options.totals;
-        struct brush brush = {dashboard, line_of_row(entry->row, result->grouping),
-                              dashboard->view->options.tree ? &entry->branch : NULL,
-                              i == dashboard->cursor, entry->idle || gone || entry->branch.context};
-        draw_line(&brush, pen_at(&dashboard->terminal, y++));
-    }
-    mouse_offer(dashboard, (struct box){top, 0, y - top, COLS}, on_row, (int)dashboard->top);
-    if (unattributed)
-        draw_line(&(struct brush){.dashboard = dashboard,
-                                  .line = line_of_unattributed(result),
-                                  .faint = true},
-                  pen_at(&dashboard->terminal, y));
-    else if (result->length == 0)
-        draw_emptiness(dashboard, MIN(top + 1, bottom - 1));
 }

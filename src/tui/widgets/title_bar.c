@@ -1,8 +1,6 @@
-/* The first line: where and how pmctop counts, what that costs, and the time that is shown. */
-#include <string.h>
+#include "tui/widgets/title_bar.h"
 
-#include "tui/parts.h"
-#include "util/text.h"
+#include <string.h>
 
 static void draw_cost(struct pen *pen, const struct snapshot *snapshot)
 {
@@ -17,44 +15,44 @@ static void draw_cost(struct pen *pen, const struct snapshot *snapshot)
     pen_write_right(pen, STYLE_FAINT, text);
 }
 
-/* At the right: why the screen is not of the present, or else the cost. */
-static void draw_state(const struct dashboard *dashboard, struct pen *pen,
+/* Says at the right why the screen does not show the present, or else shows pmctop's own cost. */
+static void draw_state(const struct context *context, struct pen *pen,
                        const struct snapshot *snapshot)
 {
     char text[2 * FORMAT_SIZE];
     char age[FORMAT_SIZE];
-    if (replays_file(dashboard)) {
-        player_describe(dashboard, text, sizeof text);
-        pen_write_right(pen, dashboard->player.playing ? STYLE_ACCENT : STYLE_WARNING, text);
-    } else if (dashboard->silence) {
-        format_span(age, MAX(dashboard->silence / SECOND, 1) * SECOND);
-        text_format(text, sizeof text, " %s, %s old ",
-                    dashboard->ending[0] ? "LINK DOWN" : "SILENT", age);
+    if (context->time.window) {
+        time_cursor_describe(&context->time, text, sizeof text);
+        pen_write_right(pen, context->time.playing ? STYLE_ACCENT : STYLE_WARNING, text);
+    } else if (context->silence) {
+        format_span(age, MAX(context->silence / SECOND, 1) * SECOND);
+        text_format(text, sizeof text, " %s, %s old ", context->ending[0] ? "LINK DOWN" : "SILENT",
+                    age);
         pen_write_right(pen, STYLE_WARNING, text);
-    } else if (shows_past(dashboard)) {
-        pen_write_right(pen, STYLE_WARNING, dashboard->moment.paused ? " PAUSED " : " REWOUND ");
-    } else if (snapshot && pen_room(pen) > 55) {
+    } else if (time_cursor_in_past(&context->time)) {
+        pen_write_right(pen, STYLE_WARNING, context->time.shown.paused ? " PAUSED " : " REWOUND ");
+    } else if (snapshot && pen_width(pen) > 55) {
         draw_cost(pen, snapshot);
     }
 }
 
-void title_draw(struct dashboard *dashboard, struct box *rest)
+void title_bar_draw(const struct context *context, struct box *rest)
 {
     static const char no_bpf[] = " (no bpf)";
-    struct pen pen = pen_in(&dashboard->terminal, box_take_lines(rest, LINES >= 6), 0);
-    const struct model *model = shown_model(dashboard);
+    struct pen pen = pen_in(context->terminal, box_take_lines(rest, LINES >= 6), 0);
+    const struct model *model = context_model(context);
     const struct snapshot *snapshot = ring_at(&model->ring, 0);
     char text[CLOCK_TEXT_SIZE];
     pen_write(&pen, STYLE_BADGE, " pmctop ");
-    if (snapshot && pen_room(&pen) > 40) {
-        bool dated = replays_file(dashboard) && pen_room(&pen) > 70;
+    if (snapshot && pen_width(&pen) > 40) {
+        bool dated = context->time.window && pen_width(&pen) > 70;
         (dated ? clock_format_date : clock_format_local)(text, snapshot->time);
         pen_write_right(&pen, STYLE_PLAIN, text);
     }
-    draw_state(dashboard, &pen, snapshot);
+    draw_state(context, &pen, snapshot);
 
     pen_write(&pen, STYLE_PLAIN, " ");
-    int for_host = pen_room(&pen) - (int)strlen(" | perf | user+kernel | every 1s") -
+    int for_host = pen_width(&pen) - (int)strlen(" | perf | user+kernel | every 1s") -
                    (model->run->fallback[0] ? (int)strlen(no_bpf) : 0);
     if (for_host >= 4) {
         struct pen host = pen;
@@ -68,7 +66,7 @@ void title_draw(struct dashboard *dashboard, struct box *rest)
     pen_separate(&pen);
     pen_write(&pen, STYLE_PLAIN, run_levels(model->run));
     pen_separate(&pen);
-    clock_format_duration(text, dashboard->recorded ? dashboard->recorded->interval
-                                                    : dashboard->interval);
+    clock_format_duration(text,
+                          context->recorded ? context->recorded->interval : context->interval);
     pen_format(&pen, STYLE_PLAIN, "every %s", text);
 }

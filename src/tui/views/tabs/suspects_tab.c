@@ -1,19 +1,19 @@
-/* When the open row slowed down, and who else got busier then. */
-#include "tui/parts.h"
-#include "util/text.h"
+#include "tui/views/tabs/suspects_tab.h"
 
-static const struct column *slowdown_column(const struct dashboard *dashboard)
+#include "tui/widgets/chart.h"
+
+static const struct column *slowdown_column(const struct open_row *row)
 {
-    const struct suspect_search *search = &dashboard->search;
+    const struct suspect_search *search = &row->search;
     bool ipc = search->slowdown.found ? search->slowdown.kind == SLOWDOWN_IPC : search->ipc_steady;
-    return view_gauge(dashboard->view, ipc ? "ipc" : "wait_percent");
+    return view_gauge(row->view.context->settings, ipc ? "ipc" : "wait_percent");
 }
 
-/* How long before the moment that is shown the interval of a point began. */
-static int64_t began_ago(const struct dashboard *dashboard, size_t point)
+/* How long before the time that is shown a point's interval began. */
+static int64_t began_ago(const struct open_row *row, size_t point)
 {
-    const struct ring *ring = &shown_model(dashboard)->ring;
-    size_t age = dashboard->search.slowdown.points[point].age;
+    const struct ring *ring = &context_model(row->view.context)->ring;
+    size_t age = row->search.slowdown.points[point].age;
     return ring_offset(ring, age) + ring_at(ring, age)->duration;
 }
 
@@ -28,35 +28,35 @@ static void write_change(struct pen *pen, const struct column *column, struct va
     pen_format(pen, STYLE_PLAIN, "from %s%s to %s%s", before, unit, after, unit);
 }
 
-static void write_onset(const struct dashboard *dashboard, struct pen *pen, const char *wait)
+static void write_onset(const struct open_row *row, struct pen *pen, const char *wait)
 {
-    const struct slowdown *slowdown = &dashboard->search.slowdown;
+    const struct slowdown *slowdown = &row->search.slowdown;
     const struct snapshot *onset =
-        ring_at(&shown_model(dashboard)->ring, slowdown->points[slowdown->onset].age);
+        ring_at(&context_model(row->view.context)->ring, slowdown->points[slowdown->onset].age);
     char time[CLOCK_TEXT_SIZE];
     clock_format_local(time, onset->time - onset->duration);
     pen_format(pen, STYLE_STRONG, "%s at %s", slowdown->kind == SLOWDOWN_IPC ? "IPC fell" : wait,
                time);
 }
 
-static void draw_symptom(const struct dashboard *dashboard, struct pen pen)
+static void draw_slowdown(const struct open_row *row, struct pen pen)
 {
-    const struct slowdown *slowdown = &dashboard->search.slowdown;
-    write_onset(dashboard, &pen, "Wait for a CPU rose");
+    const struct slowdown *slowdown = &row->search.slowdown;
+    write_onset(row, &pen, "Wait for a CPU rose");
     pen_write(&pen, STYLE_PLAIN, ", ");
-    write_change(&pen, slowdown_column(dashboard), slowdown->usual, slowdown->during);
+    write_change(&pen, slowdown_column(row), slowdown->usual, slowdown->during);
     size_t last = slowdown->points[slowdown->end].age;
-    int64_t length =
-        began_ago(dashboard, slowdown->onset) - ring_offset(&shown_model(dashboard)->ring, last);
+    int64_t length = began_ago(row, slowdown->onset) -
+                     ring_offset(&context_model(row->view.context)->ring, last);
     char text[FORMAT_SIZE];
     format_span(text, length);
     pen_format(&pen, STYLE_PLAIN, ", for %s%s.", text, last == 0 ? " so far" : "");
 }
 
-static const char *why_nothing(const struct dashboard *dashboard)
+static const char *why_no_slowdown(const struct open_row *row)
 {
-    const struct suspect_search *search = &dashboard->search;
-    if (opened_target(dashboard)->grouping == GROUP_CPU)
+    const struct suspect_search *search = &row->search;
+    if (grouping_is_cpus(open_row_target(row)->grouping))
         return "A CPU has no suspects. Open one of its processes.";
     if (search->ipc_steady)
         return search->slowdown.judged ? "No fall of its IPC or rise of its wait stands out."
@@ -66,44 +66,45 @@ static const char *why_nothing(const struct dashboard *dashboard)
                : "Too early to tell: that takes 8 intervals in which it was busy.";
 }
 
-static void on_suspect(struct dashboard *dashboard, struct click click)
+static void on_suspect(void *self, struct click click)
 {
-    if ((size_t)click.argument < dashboard->search.length)
-        trail_open_suspect(dashboard, (size_t)click.argument);
+    struct open_row *row = self;
+    if ((size_t)click.argument < row->search.length)
+        open_row_enter_suspect(row, (size_t)click.argument);
 }
 
-static void write_suspect(struct dashboard *dashboard, struct pen *pen, size_t index)
+static void write_suspect(struct open_row *row, struct pen *pen, size_t index)
 {
-    char name[2 * NAME_SIZE];
-    const struct suspect *suspect = &dashboard->search.suspects[index];
+    char name[TARGET_NAME_SIZE];
+    const struct suspect *suspect = &row->search.suspects[index];
     int from = pen->x;
-    pane_name(name, sizeof name, &suspect->target);
+    open_row_format_name(name, &suspect->target);
     pen_write(pen, STYLE_WARNING, name);
-    mouse_offer(dashboard, (struct box){pen->y, from, 1, pen->x - from}, on_suspect, (int)index);
+    click_map_add(row->view.context->clicks,
+                  (struct click_area){pen_span(pen, from), on_suspect, row, (int)index});
     pen_format(pen, STYLE_PLAIN, ", correlation %.2f", suspect->correlation);
 }
 
-void verdict_draw_brief(struct dashboard *dashboard, struct pen pen)
+void suspects_tab_draw_brief(struct open_row *row, struct pen pen)
 {
-    const struct suspect_search *search = &dashboard->search;
+    const struct suspect_search *search = &row->search;
     if (!search->slowdown.found)
         return;
-    struct pen label = pen_take(&pen, LABEL_WIDTH);
-    pen_write(&label, STYLE_FAINT, search->length ? "Suspect" : "Slowed");
+    pen_label(&pen, search->length ? "Suspect" : "Slowed");
     if (search->length > 0) {
-        write_suspect(dashboard, &pen, 0);
+        write_suspect(row, &pen, 0);
         pen_separate(&pen);
     }
-    write_onset(dashboard, &pen, "Wait rose");
+    write_onset(row, &pen, "Wait rose");
 }
 
-static void draw_suspects(struct dashboard *dashboard, struct box *rest)
+static void draw_suspects(struct open_row *row, struct box *rest)
 {
-    struct terminal *terminal = &dashboard->terminal;
-    const struct suspect_search *search = &dashboard->search;
-    struct pen pen = pen_in(terminal, box_take_lines(rest, 1), 0);
+    const struct context *context = row->view.context;
+    const struct suspect_search *search = &row->search;
+    struct pen pen = pen_take_line(context->terminal, rest);
     const char *nobody =
-        dashboard->live->run->narrow
+        context_run(context)->narrow
             ? "No other process of those counted clearly rose with it. Not all are counted."
             : "No other process clearly rose with it.";
     pen_write(&pen, STYLE_FAINT,
@@ -111,50 +112,59 @@ static void draw_suspects(struct dashboard *dashboard, struct box *rest)
                              : nobody);
     for (size_t i = 0; i < search->length; i++) {
         const struct suspect *suspect = &search->suspects[i];
-        pen = pen_in(terminal, box_take_lines(rest, 1), 0);
+        pen = pen_take_line(context->terminal, rest);
         pen_format(&pen, STYLE_PLAIN, "%2zu. ", i + 1);
-        write_suspect(dashboard, &pen, i);
+        write_suspect(row, &pen, i);
         pen_write(&pen, STYLE_PLAIN, suspect->cause == CAUSE_MISSES ? ": misses/s " : ": CPU ");
-        write_change(&pen, view_gauge(dashboard->view, suspect_column(suspect)), suspect->usual,
-                     suspect->during);
+        write_change(&pen, view_gauge(row->view.context->settings, suspect_column(suspect)),
+                     suspect->usual, suspect->during);
     }
 }
 
-/* One above the other, on one axis of time. */
-static void draw_curves(struct dashboard *dashboard, struct box box)
+/* Draws the open row's chart above the first suspect's, on one time axis. */
+static void draw_charts(struct open_row *row, struct box box)
 {
-    const struct suspect_search *search = &dashboard->search;
-    char name[2 * NAME_SIZE];
-    struct chart chart = {*opened_target(dashboard), slowdown_column(dashboard), name,
-                          .shares_axis = search->length > 0};
+    const struct suspect_search *search = &row->search;
+    char name[TARGET_NAME_SIZE];
+    struct chart chart = {*open_row_target(row), slowdown_column(row), name,
+                          .shares_axis = search->length > 0, .zoomed_out = row->zoomed_out};
     if (search->slowdown.found) {
-        chart.episode_began = began_ago(dashboard, search->slowdown.onset);
-        chart.episode_ended = ring_offset(&shown_model(dashboard)->ring,
-                                          search->slowdown.points[search->slowdown.end].age);
+        chart.slowdown_began = began_ago(row, search->slowdown.onset);
+        chart.slowdown_ended = ring_offset(&context_model(row->view.context)->ring,
+                                           search->slowdown.points[search->slowdown.end].age);
     }
-    pane_name(name, sizeof name, &chart.target);
+    open_row_format_name(name, &chart.target);
     box_take_lines(&box, box.height > 10);
-    chart_draw(dashboard, &chart,
+    chart_draw(row->view.context, &chart,
                box_take_lines(&box, search->length ? (box.height - 1) / 2 : MIN(box.height, 11)));
     if (search->length == 0)
         return;
     const struct suspect *first = &search->suspects[0];
     chart.target = first->target;
-    chart.column = view_gauge(dashboard->view, suspect_column(first));
+    chart.column = view_gauge(row->view.context->settings, suspect_column(first));
     chart.shares_axis = false;
-    pane_name(name, sizeof name, &chart.target);
-    chart_draw(dashboard, &chart, box);
+    open_row_format_name(name, &chart.target);
+    chart_draw(row->view.context, &chart, box);
 }
 
-void verdict_draw(struct dashboard *dashboard, struct box box)
+static void draw(struct open_row *row, struct box box)
 {
-    struct pen pen = pen_in(&dashboard->terminal, box_take_lines(&box, 1), 0);
-    dashboard->suspects_shown = true;
-    if (dashboard->search.slowdown.found) {
-        draw_symptom(dashboard, pen);
-        draw_suspects(dashboard, &box);
+    struct pen pen = pen_take_line(row->view.context->terminal, &box);
+    if (row->search.slowdown.found) {
+        draw_slowdown(row, pen);
+        draw_suspects(row, &box);
     } else {
-        pen_write(&pen, STYLE_FAINT, why_nothing(dashboard));
+        pen_write(&pen, STYLE_FAINT, why_no_slowdown(row));
     }
-    draw_curves(dashboard, box);
+    draw_charts(row, box);
 }
+
+static int height(const struct open_row *row, int available)
+{
+    (void)row;
+    (void)available;
+    return 22;
+}
+
+const struct tab suspects_tab = {"Suspects", "Show when the open row slowed down, and the suspects",
+                                 draw, height};

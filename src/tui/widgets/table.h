@@ -1,0 +1,11 @@
+/* Draws one heading or one row of the table. */
+#pragma once
+
+#include "tui/context.h"
+#include "view/column_layout.h"
+
+void table_draw_heading(const struct context *context, const struct column *column, struct pen pen);
+
+/* With NULL for `entry`, draws the row of the unattributed work. */
+void table_draw_row(const struct context *context, const struct layout *layout,
+                    const struct entry *entry, bool selected, struct pen pen);

@@ -1,0 +1,64 @@
+#include "tui/widgets/status_line.h"
+
+static void draw_task_counts(const struct context *context, const struct target *opened,
+                             bool typing_filter, struct pen *pen)
+{
+    const struct view_options *options = &context->settings->options;
+    const struct result *result = &context->result;
+    size_t processes = result->snapshot->census.processes;
+    if (options->totals) {
+        char duration[CLOCK_TEXT_SIZE];
+        clock_format_duration(duration, result->snapshot->duration);
+        pen_format(pen, STYLE_ACCENT, "Totals over %s", duration);
+        pen_separate(pen);
+    }
+    if (*options->filter && !typing_filter) {
+        pen_format(pen, STYLE_ACCENT, "Filter: %s", options->filter);
+        pen_separate(pen);
+    }
+    if (*options->filter) {
+        pen_format(pen, STYLE_PLAIN, "%zu shown", result->length);
+        pen_separate(pen);
+    }
+    const struct grouping_spec *rows = grouping_spec(options->grouping);
+    if (!opened)
+        pen_format(pen, STYLE_FAINT, "%zu process%s alive, ", processes,
+                   processes == 1 ? "" : "es");
+    pen_format(pen, STYLE_FAINT, "%zu", result->ran);
+    if (opened || options->grouping != GROUP_PROCESS)
+        pen_format(pen, STYLE_FAINT, " %s", result->ran == 1 ? rows->name : rows->plural);
+    if (!grouping_is_cpus(options->grouping))
+        pen_write(pen, STYLE_FAINT, " ran");
+    if (opened && grouping_is_cpus(opened->grouping))
+        pen_write(pen, STYLE_FAINT, " on it; a row has its work on all CPUs");
+    if (options->tree)
+        pen_write(pen, STYLE_FAINT, "; rows sum their subtrees");
+}
+
+void status_line_draw(const struct context *context, const struct target *opened,
+                      bool typing_filter, struct pen pen)
+{
+    const struct result *result = &context->result;
+    if (context->message[0]) {
+        pen_write(&pen, STYLE_WARNING, context->message);
+        return;
+    }
+    const struct snapshot *newest = ring_at(&context->time.live->ring, 0);
+    if (newest && newest->stuck) {
+        pen_format(&pen, STYLE_WARNING,
+                   "%s cannot count all these columns. -S with this screen tells why.",
+                   context_run(context)->engine);
+        return;
+    }
+    if (context->ending[0]) {
+        pen_write(&pen, STYLE_STRONG, context->ending);
+        pen_separate(&pen);
+    }
+    if (!result->snapshot)
+        return;
+    char losses[NOTICE_SIZE];
+    format_losses(losses, sizeof losses, result->snapshot);
+    if (losses[0] && pen_write_right(&pen, STYLE_WARNING, losses))
+        pen.end--;
+    draw_task_counts(context, opened, typing_filter, &pen);
+}

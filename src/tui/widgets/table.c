@@ -1,0 +1,170 @@
+#include "tui/widgets/table.h"
+
+#include <string.h>
+
+#include "tui/widgets/chart.h"
+#include "view/sparkline.h"
+
+void table_draw_heading(const struct context *context, const struct column *column, struct pen pen)
+{
+    char heading[NAME_SIZE];
+    char text[NAME_SIZE + 4];
+    const char *mark = "";
+    enum style style = STYLE_HEADING;
+    format_heading(heading, column, context_amounts(context), context->result.grouping);
+    if (view_is_sorted_by(context->settings, column)) {
+        const struct view *settings = context->settings;
+        bool ascending = column_order(&settings->sort, settings->options.reverse, 0).ascending;
+        mark = ascending ? pen_glyph(&pen, "▲", "+") : pen_glyph(&pen, "▼", "-");
+        style = STYLE_SORTED;
+    }
+    pen_fill(&pen, style);
+    if (column_is_left_aligned(column)) {
+        pen_format(&pen, style, "%s%s", heading, mark);
+        return;
+    }
+    text_format(text, sizeof text, "%s%s", mark, heading);
+    pen_write_right(&pen, style, text);
+}
+
+/* The row that is being drawn. A selected or faint row has one style throughout. */
+struct table_row {
+    const struct context *context;
+    struct line line;
+    const struct branch *branch; /* NULL unless it is a row of a tree */
+    bool selected;
+    bool faint; /* for an idle or exited task, and for the unattributed work */
+};
+
+static enum style style_in(const struct table_row *shown, enum style style)
+{
+    if (shown->selected)
+        return STYLE_SELECTED;
+    return shown->faint ? STYLE_FAINT : style;
+}
+
+/* If the tree's lines would crowd out the name, the lines of the oldest ancestors are left out. */
+static void draw_branch(const struct table_row *shown, struct pen *pen)
+{
+    enum { FOR_NAME = 12 };
+    const struct branch *branch = shown->branch;
+    uint32_t fitting = (uint32_t)MAX((pen_width(pen) - FOR_NAME) / 2, 1);
+    for (uint32_t depth = branch->depth - MIN(branch->depth, fitting) + 1; depth <= branch->depth;
+         depth++) {
+        bool going_on = depth < 64 && branch->going_on >> depth & 1;
+        const char *line = going_on ? pen_glyph(pen, "│ ", "| ") : "  ";
+        if (depth == branch->depth)
+            line = going_on ? pen_glyph(pen, "├─", "|-") : pen_glyph(pen, "└─", "`-");
+        else if (depth > 1 && depth + fitting == branch->depth + 1)
+            line = pen_glyph(pen, "… ", ". ");
+        pen_write(pen, style_in(shown, STYLE_FAINT), line);
+    }
+    if (branch->folded)
+        pen_write(pen, style_in(shown, STYLE_ACCENT), "+");
+}
+
+/* Draws the name, followed by as much as fits of the arguments or of a thread's process name. */
+static void draw_command(const struct table_row *shown, struct pen pen)
+{
+    enum { SUFFIX_WIDTH_MIN = 12 };
+    const struct row *row = shown->line.row;
+    if (!row) {
+        pen_write(&pen, style_in(shown, STYLE_PLAIN), shown->line.label);
+        return;
+    }
+    const struct entity *entity = row->entity;
+    const char *command = view_command(shown->context->settings, entity);
+    if (row->exited)
+        pen_write_right(&pen, style_in(shown, STYLE_FAINT),
+                        pen_width(&pen) >= 24 ? " exited" : pen_glyph(&pen, "†", "x"));
+    if (shown->branch)
+        draw_branch(shown, &pen);
+    pen_write(&pen, style_in(shown, STYLE_PLAIN), command);
+    const char *arguments = strchr(entity->cmdline, ' ');
+    if (command != entity->name || pen_width(&pen) < SUFFIX_WIDTH_MIN)
+        return;
+    if (entity->tid != entity->pid)
+        pen_format(&pen, style_in(shown, STYLE_FAINT), " in %s", entity->process->name);
+    else if (arguments)
+        pen_write(&pen, style_in(shown, STYLE_FAINT), arguments);
+}
+
+static void draw_history(const struct table_row *shown, struct pen pen)
+{
+    const struct view *settings = shown->context->settings;
+    const struct column *column = view_history_column(settings);
+    if (!shown->line.row)
+        return;
+    struct sparkline line;
+    char text[SPARKLINE_TEXT_SIZE];
+    struct target target = {shown->line.row->entity, settings->options.grouping,
+                            shown->branch && shown->branch->has_children};
+    struct metric_history series = column_history(column, target);
+    series.may_have_ended = settings->options.totals && shown->line.row->exited;
+    sparkline_fill(&line, context_model(shown->context), series, (size_t)pen_width(&pen),
+                   sparkline_least_top(column));
+    sparkline_text(text, &line, 0, 1, pen.terminal->ascii);
+    pen_write(&pen, shown->selected ? STYLE_SELECTED_CHART : style_in(shown, chart_style(column)),
+              text);
+}
+
+/* The ratios of a task that barely ran are noise. */
+static bool is_bad(const struct table_row *shown, const struct column *column, struct value value)
+{
+    const struct view *settings = shown->context->settings;
+    if (!column_is_bad(column, value))
+        return false;
+    struct cell cpu =
+        column_cell(&settings->cpu, &shown->line, shown->context->result.snapshot->duration);
+    return !column->metric.ratio || cpu.value.number >= settings->options.min_cpu;
+}
+
+static void draw_cell(const struct table_row *shown, const struct column *column, struct pen pen)
+{
+    const struct context *context = shown->context;
+    const struct snapshot *snapshot = context->result.snapshot;
+    struct cell cell = column_cell(column, &shown->line, snapshot->duration);
+    if (column->kind == COLUMN_COMMAND) {
+        draw_command(shown, pen);
+    } else if (column->kind == COLUMN_HISTORY) {
+        draw_history(shown, pen);
+    } else if (cell.text) {
+        pen_write(&pen, style_in(shown, STYLE_PLAIN), cell.text);
+    } else {
+        char text[FORMAT_SIZE];
+        enum style style =
+            view_is_sorted_by(context->settings, column) ? STYLE_STRONG : STYLE_PLAIN;
+        bool bad = is_bad(shown, column, cell.value);
+        /* The mark of a bad value goes in the space that follows the column. */
+        struct pen after = {pen.terminal, pen.y, pen.end, MIN(pen.end + bad, COLS)};
+        pen_write(&after, style_in(shown, STYLE_WARNING), "*");
+        if (bad || cell.value.quality & QUALITY_IMPLAUSIBLE)
+            style = STYLE_WARNING;
+        else if (cell.value.number == 0)
+            style = STYLE_FAINT;
+        format_cell(text, column, &shown->line, snapshot, context_amounts(context));
+        /* A number that is cut off would read as a different number. */
+        if (!pen_write_right(&pen, style_in(shown, style), text))
+            pen_write_right(&pen, style_in(shown, style), "#");
+    }
+}
+
+void table_draw_row(const struct context *context, const struct layout *layout,
+                    const struct entry *entry, bool selected, struct pen pen)
+{
+    const struct view_options *options = &context->settings->options;
+    struct table_row shown = {context, line_of_unattributed(&context->result), NULL, selected,
+                              true};
+    if (entry) {
+        shown.line = line_of_row(entry->row, context->result.grouping);
+        shown.branch = options->tree ? &entry->branch : NULL;
+        shown.faint =
+            entry->idle || entry->branch.context || (entry->row->exited && !options->totals);
+    }
+    if (selected)
+        pen_fill(&pen, STYLE_SELECTED);
+    for (size_t i = 0; i < layout->length; i++) {
+        draw_cell(&shown, layout->items[i].column, pen_take(&pen, layout->items[i].width));
+        pen_take(&pen, 1);
+    }
+}

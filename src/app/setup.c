@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "app/status.h"
+#include "app/exit_status.h"
 #include "collect/event_probe.h"
 #include "event/papi_presets.h"
 #include "util/alloc.h"

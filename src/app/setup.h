@@ -1,7 +1,7 @@
 /* What every command starts from: the machine, the configuration, and the events of -e. */
 #pragma once
 
-#include "app/options.h"
+#include "app/cli/options.h"
 #include "collect/pmu_support.h"
 #include "store/run_header.h"
 

@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "app/selftest.h"
+#include "app/engine_selftest.h"
 #include "collect/engine.h"
 #include "collect/machine_info.h"
 #include "doctor/checks.h"

@@ -1,0 +1,132 @@
+#include "app/engine_selftest.h"
+
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "event/papi_presets.h"
+#include "sampler/sampler.h"
+#include "util/alloc.h"
+
+enum { FAULTS = 1, INSTRUCTIONS, CYCLES };
+
+/* Two instructions for each turn. Returns false where that is not known. */
+static bool loop(unsigned long turns)
+{
+#if defined(__aarch64__)
+    __asm__ volatile("1: subs %0, %0, #1\n b.ne 1b" : "+r"(turns) : : "cc");
+#elif defined(__x86_64__) || defined(__i386__)
+    __asm__ volatile("1: dec %0\n jnz 1b" : "+r"(turns) : : "cc");
+#endif
+    return turns == 0;
+}
+
+static void touch_pages(int count)
+{
+    size_t size = (size_t)sysconf(_SC_PAGESIZE);
+    char *page = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (int i = 0; page != MAP_FAILED && i < count; i++) {
+        *(volatile char *)page = 1;
+        madvise(page, size, MADV_DONTNEED);
+    }
+}
+
+static bool exchange(int socket)
+{
+    char byte = 0;
+    return send(socket, &byte, 1, MSG_NOSIGNAL) == 1 && read(socket, &byte, 1) == 1;
+}
+
+/* The first round touches the code that would add faults of its own. */
+static void be_the_load(int socket)
+{
+    touch_pages(1);
+    if (exchange(socket)) {
+        touch_pages(SELFTEST_FAULTS);
+        loop(SELFTEST_INSTRUCTIONS / 2);
+        exchange(socket);
+    }
+    _exit(0);
+}
+
+static void gather(struct selftest *trial, struct sampler *sampler)
+{
+    sampler_finish(sampler);
+    while (!sampler_is_done(sampler, &trial->refusal)) {
+        poll(&(struct pollfd){.fd = sampler_fd(sampler), .events = POLLIN}, 1, -1);
+        struct snapshot *snapshot = sampler_take(sampler);
+        if (!snapshot)
+            continue;
+        count_add(&trial->faults, snapshot->total[FAULTS]);
+        count_add(&trial->instructions, snapshot->total[INSTRUCTIONS]);
+        count_add(&trial->cycles, snapshot->total[CYCLES]);
+        snapshot_release(snapshot);
+    }
+    trial->usable = trial->refusal.kind == ERROR_NONE;
+    if (!loop(1))
+        trial->instructions = (struct count){.quality = QUALITY_UNDEFINED};
+}
+
+static void count_load(struct selftest *trial, const struct setup *setup, const char *engine,
+                       pid_t pid, int socket)
+{
+    char byte;
+    struct scope scope = {.pids = &pid, .pid_count = 1};
+    struct event_set *events = xmalloc(sizeof *events);
+    if (!events) {
+        error_no_memory(&trial->refusal);
+        return;
+    }
+    event_set_init(events, &setup->resolver);
+    struct sampler_options options = {
+        .source = {"/proc", engine, "pmctop", &setup->machine, events, &scope, .strict = false},
+        .pace = {HOUR, {.events = event_mask_first(EVENTS_MAX)}},
+    };
+    /* At user level, since what the kernel does for a fault is not known. */
+    bool ready =
+        event_set_parse(events, "page-faults,instructions:u,cycles:u", &trial->refusal) &&
+        (read(socket, &byte, 1) == 1 || error_fail(&trial->refusal, "the load did not start"));
+    preset_stop_papi();
+    struct sampler *sampler = ready ? sampler_start(&options, &trial->refusal) : NULL;
+    if (sampler && (exchange(socket) || error_fail(&trial->refusal, "the load ended early")))
+        gather(trial, sampler);
+    sampler_free(sampler);
+    free(events);
+}
+
+void selftest_run(struct selftest *trial, const struct setup *setup, const char *engine)
+{
+    int sockets[2];
+    *trial = (struct selftest){0};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0) {
+        error_system(&trial->refusal, "cannot start a load");
+        return;
+    }
+    pid_t pid = fork();
+    if (pid < 0)
+        error_system(&trial->refusal, "cannot start a load");
+    close(sockets[pid == 0 ? 0 : 1]);
+    if (pid == 0)
+        be_the_load(sockets[1]);
+    if (pid > 0)
+        count_load(trial, setup, engine, pid, sockets[0]);
+    close(sockets[0]);
+    if (pid > 0)
+        waitpid(pid, NULL, 0);
+}
+
+static bool is_near(struct count count, uint64_t expected)
+{
+    return !quality_known(count.quality) ||
+           (count.value >= expected - expected / 50 && count.value <= expected + expected / 50);
+}
+
+bool selftest_passed(const struct selftest *trial)
+{
+    return trial->usable && quality_known(trial->faults.quality) &&
+           is_near(trial->faults, SELFTEST_FAULTS) &&
+           is_near(trial->instructions, SELFTEST_INSTRUCTIONS);
+}

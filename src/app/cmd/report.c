@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "app/message.h"
-#include "app/source/open_recording.h"
+#include "app/source/recording_view.h"
 #include "output/report/report.h"
 #include "util/alloc.h"
 

@@ -6,7 +6,7 @@
 
 #include "app/http/http_server.h"
 #include "app/message.h"
-#include "app/source/open_recording.h"
+#include "app/source/recording_view.h"
 #include "app/exit_status.h"
 #include "app/session/warnings.h"
 #include "event/papi_presets.h"

@@ -7,7 +7,7 @@
 
 #include <stdatomic.h>
 
-#include "app/session/launched_command.h"
+#include "app/session/workload.h"
 
 struct supervisor {
     int stop; /* readable once a signal has come, and no command is left to decide what that means

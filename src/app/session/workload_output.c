@@ -1,4 +1,4 @@
-#include "app/session/command_output.h"
+#include "app/session/workload_output.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

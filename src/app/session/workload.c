@@ -1,4 +1,4 @@
-#include "app/session/launched_command.h"
+#include "app/session/workload.h"
 
 #include <errno.h>
 #include <fcntl.h>

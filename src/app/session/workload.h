@@ -1,7 +1,7 @@
 /* The command after "--". It waits between fork and exec until the counters are in place. */
 #pragma once
 
-#include "app/session/command_output.h"
+#include "app/session/workload_output.h"
 #include "app/session/signals.h"
 #include "system/orphans.h"
 

@@ -1,4 +1,4 @@
-#include "app/source/open_recording.h"
+#include "app/source/recording_view.h"
 
 #include "app/message.h"
 #include "store/time_range.h"

@@ -13,15 +13,15 @@
 
 enum { FAULTS = 1, INSTRUCTIONS, CYCLES };
 
-/* Two instructions for each turn. Returns false where that is not known. */
-static bool loop(unsigned long turns)
+/* Runs two instructions per iteration. Returns false on an architecture without such a loop. */
+static bool loop(unsigned long iterations)
 {
 #if defined(__aarch64__)
-    __asm__ volatile("1: subs %0, %0, #1\n b.ne 1b" : "+r"(turns) : : "cc");
+    __asm__ volatile("1: subs %0, %0, #1\n b.ne 1b" : "+r"(iterations) : : "cc");
 #elif defined(__x86_64__) || defined(__i386__)
-    __asm__ volatile("1: dec %0\n jnz 1b" : "+r"(turns) : : "cc");
+    __asm__ volatile("1: dec %0\n jnz 1b" : "+r"(iterations) : : "cc");
 #endif
-    return turns == 0;
+    return iterations == 0;
 }
 
 static void touch_pages(int count)
@@ -40,8 +40,8 @@ static bool exchange(int socket)
     return send(socket, &byte, 1, MSG_NOSIGNAL) == 1 && read(socket, &byte, 1) == 1;
 }
 
-/* The first round touches the code that would add faults of its own. */
-static void be_the_load(int socket)
+/* The first touch runs before counting starts, so that loading the code adds no faults. */
+static void run_load(int socket)
 {
     touch_pages(1);
     if (exchange(socket)) {
@@ -52,67 +52,64 @@ static void be_the_load(int socket)
     _exit(0);
 }
 
-static void gather(struct selftest *trial, struct sampler *sampler)
+static void read_counts(struct engine_selftest *test, struct sampler *sampler)
 {
     sampler_finish(sampler);
-    while (!sampler_is_done(sampler, &trial->refusal)) {
+    while (!sampler_is_done(sampler, &test->refusal)) {
         poll(&(struct pollfd){.fd = sampler_fd(sampler), .events = POLLIN}, 1, -1);
         struct snapshot *snapshot = sampler_take(sampler);
         if (!snapshot)
             continue;
-        count_add(&trial->faults, snapshot->total[FAULTS]);
-        count_add(&trial->instructions, snapshot->total[INSTRUCTIONS]);
-        count_add(&trial->cycles, snapshot->total[CYCLES]);
+        count_add(&test->faults, snapshot->total[FAULTS]);
+        count_add(&test->instructions, snapshot->total[INSTRUCTIONS]);
+        count_add(&test->cycles, snapshot->total[CYCLES]);
         snapshot_release(snapshot);
     }
-    trial->usable = trial->refusal.kind == ERROR_NONE;
+    test->usable = test->refusal.kind == ERROR_NONE;
     if (!loop(1))
-        trial->instructions = (struct count){.quality = QUALITY_UNDEFINED};
+        test->instructions = (struct count){.quality = QUALITY_UNDEFINED};
 }
 
-static void count_load(struct selftest *trial, const struct setup *setup, const char *engine,
+static void count_load(struct engine_selftest *test, const struct setup *setup, const char *engine,
                        pid_t pid, int socket)
 {
     char byte;
     struct scope scope = {.pids = &pid, .pid_count = 1};
     struct event_set *events = xmalloc(sizeof *events);
-    if (!events) {
-        error_no_memory(&trial->refusal);
-        return;
-    }
     event_set_init(events, &setup->resolver);
     struct sampler_options options = {
         .source = {"/proc", engine, "pmctop", &setup->machine, events, &scope, .strict = false},
         .pace = {HOUR, {.events = event_mask_first(EVENTS_MAX)}},
     };
-    /* At user level, since what the kernel does for a fault is not known. */
+    /* Only user mode is counted, because the kernel's work for a fault is of unknown size. */
     bool ready =
-        event_set_parse(events, "page-faults,instructions:u,cycles:u", &trial->refusal) &&
-        (read(socket, &byte, 1) == 1 || error_fail(&trial->refusal, "the load did not start"));
+        event_set_parse(events, "page-faults,instructions:u,cycles:u", &test->refusal) &&
+        (read(socket, &byte, 1) == 1 || error_fail(&test->refusal, "the load did not start"));
     preset_stop_papi();
-    struct sampler *sampler = ready ? sampler_start(&options, &trial->refusal) : NULL;
-    if (sampler && (exchange(socket) || error_fail(&trial->refusal, "the load ended early")))
-        gather(trial, sampler);
+    struct sampler *sampler = ready ? sampler_start(&options, &test->refusal) : NULL;
+    if (sampler && (exchange(socket) || error_fail(&test->refusal, "the load ended early")))
+        read_counts(test, sampler);
     sampler_free(sampler);
     free(events);
 }
 
-void selftest_run(struct selftest *trial, const struct setup *setup, const char *engine)
+void engine_selftest_run(struct engine_selftest *test, const struct setup *setup,
+                         const char *engine)
 {
     int sockets[2];
-    *trial = (struct selftest){0};
+    *test = (struct engine_selftest){0};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0) {
-        error_system(&trial->refusal, "cannot start a load");
+        error_system(&test->refusal, "cannot start a load");
         return;
     }
     pid_t pid = fork();
     if (pid < 0)
-        error_system(&trial->refusal, "cannot start a load");
+        error_system(&test->refusal, "cannot start a load");
     close(sockets[pid == 0 ? 0 : 1]);
     if (pid == 0)
-        be_the_load(sockets[1]);
+        run_load(sockets[1]);
     if (pid > 0)
-        count_load(trial, setup, engine, pid, sockets[0]);
+        count_load(test, setup, engine, pid, sockets[0]);
     close(sockets[0]);
     if (pid > 0)
         waitpid(pid, NULL, 0);
@@ -124,9 +121,9 @@ static bool is_near(struct count count, uint64_t expected)
            (count.value >= expected - expected / 50 && count.value <= expected + expected / 50);
 }
 
-bool selftest_passed(const struct selftest *trial)
+bool engine_selftest_passed(const struct engine_selftest *test)
 {
-    return trial->usable && quality_known(trial->faults.quality) &&
-           is_near(trial->faults, SELFTEST_FAULTS) &&
-           is_near(trial->instructions, SELFTEST_INSTRUCTIONS);
+    return test->usable && quality_known(test->faults.quality) &&
+           is_near(test->faults, SELFTEST_FAULTS) &&
+           is_near(test->instructions, SELFTEST_INSTRUCTIONS);
 }

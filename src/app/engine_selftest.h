@@ -5,16 +5,17 @@
 
 enum { SELFTEST_FAULTS = 5000, SELFTEST_INSTRUCTIONS = 100000000 };
 
-struct selftest {
+struct engine_selftest {
     bool usable;
     struct error refusal;
     struct count faults;
-    struct count instructions; /* unknown too on an architecture whose loop is not known */
+    struct count instructions; /* unknown on an architecture without a known loop */
     struct count cycles;
 };
 
 /* No other thread may be running. */
-void selftest_run(struct selftest *trial, const struct setup *setup, const char *engine);
+void engine_selftest_run(struct engine_selftest *test, const struct setup *setup,
+                         const char *engine);
 
-/* Whether each count that is known is within 2% of what the load did. */
-bool selftest_passed(const struct selftest *trial);
+/* Whether each known count is within 2% of what the load did. */
+bool engine_selftest_passed(const struct engine_selftest *test);

@@ -1,13 +1,10 @@
-/* Messages on standard error. */
+/* Warnings and errors on standard error. Each message also goes to the debug log. */
 #pragma once
 
-#include "store/reader.h"
+#include "util/macros.h"
 
 /* Prints "pmctop: MESSAGE". The message may quote untrusted text. */
 void message(const char *format, ...) PRINTF_LIKE(1);
 
-/* The same, but it drops the message rather than wait for a terminal or a pipe that is full. */
+/* Like message, but drops the message rather than wait for a full terminal or pipe. */
 void message_if_writable(const char *format, ...) PRINTF_LIKE(1);
-
-/* Tells of damage in a recording, if there is any: before a snapshot, or with NULL at the end. */
-void message_damage(const char *name, struct damage damage, const struct snapshot *next);

@@ -11,7 +11,7 @@
 #include "store/frame.h"
 #include "util/file.h"
 
-static int open_file(const char *path, int stop)
+static int open_file(const char *path, int stop_fd)
 {
     enum { RETRY_MS = 20 };
     for (;;) {
@@ -19,7 +19,7 @@ static int open_file(const char *path, int stop)
         int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666);
         if (fd >= 0 || errno != ENXIO || stat(path, &status) != 0 || !S_ISFIFO(status.st_mode))
             return fd;
-        if (poll(&(struct pollfd){.fd = stop, .events = POLLIN}, 1, RETRY_MS) > 0) {
+        if (poll(&(struct pollfd){.fd = stop_fd, .events = POLLIN}, 1, RETRY_MS) > 0) {
             errno = EINTR;
             return -1;
         }
@@ -39,77 +39,76 @@ static bool check_replaceable(const char *path, struct error *error)
            error_fail(error, "--output: %s is a recording, which text would replace", path);
 }
 
-bool output_file_open(struct output_file *sink, const char *path, int stop, struct error *error)
+bool output_file_open(struct output_file *file, const char *path, int stop_fd, struct error *error)
 {
-    *sink = (struct output_file){.fd = -1, .name = path ? path : "standard output"};
+    *file = (struct output_file){.fd = -1, .name = path ? path : "standard output"};
     if (path && !check_replaceable(path, error))
         return false;
-    sink->fd = path ? open_file(path, stop) : STDOUT_FILENO;
+    file->fd = path ? open_file(path, stop_fd) : STDOUT_FILENO;
     struct stat status;
-    if (sink->fd < 0 || fstat(sink->fd, &status) != 0)
-        return error_system(error, "cannot write to %s", sink->name);
-    sink->regular = S_ISREG(status.st_mode);
+    if (file->fd < 0 || fstat(file->fd, &status) != 0)
+        return error_system(error, "cannot write to %s", file->name);
+    file->regular = S_ISREG(status.st_mode);
     return true;
 }
 
-bool output_file_begin(const struct output_file *sink, struct error *error)
+bool output_file_begin(const struct output_file *file, struct error *error)
 {
-    return sink->fd <= STDERR_FILENO || !sink->regular || ftruncate(sink->fd, 0) == 0 ||
-           error_system(error, "cannot write to %s", sink->name);
+    return file->fd <= STDERR_FILENO || !file->regular || ftruncate(file->fd, 0) == 0 ||
+           error_system(error, "cannot write to %s", file->name);
 }
 
-bool output_file_close(struct output_file *sink, struct error *error)
+bool output_file_close(struct output_file *file, struct error *error)
 {
-    return sink->fd <= STDERR_FILENO || close(sink->fd) == 0 ||
-           error_system(error, "cannot write to %s", sink->name);
+    return file->fd <= STDERR_FILENO || close(file->fd) == 0 ||
+           error_system(error, "cannot write to %s", file->name);
 }
 
-bool output_file_was_cut(struct output_file *sink)
+bool output_file_was_truncated(struct output_file *file)
 {
-    return sink->regular && file_has_shrunk(sink->fd, &sink->size) &&
-           lseek(sink->fd, 0, SEEK_END) >= 0;
+    return file->regular && file_has_shrunk(file->fd, &file->size) &&
+           lseek(file->fd, 0, SEEK_END) >= 0;
 }
 
-/* After a signal, a reader has a second at a time to take the rest of the record. */
-static bool await_reader(const struct output_file *sink, int stop)
+/* After a signal, the reader must take more of the record each second, or is given up. */
+static bool await_reader(const struct output_file *file, int stop_fd)
 {
     enum { GRACE_MS = 1000 };
-    struct pollfd waits[] = {{.fd = sink->fd, .events = POLLOUT}, {.fd = stop, .events = POLLIN}};
+    struct pollfd waits[] = {{.fd = file->fd, .events = POLLOUT},
+                             {.fd = stop_fd, .events = POLLIN}};
     while (poll(waits, COUNT_OF(waits), -1) < 0 && errno == EINTR)
         continue;
     return waits[0].revents || poll(waits, 1, GRACE_MS) != 0;
 }
 
-/* Takes back the start of a record for which the disk had no room. */
-static bool fail(const struct output_file *sink, size_t written, struct error *error)
+/* Reports a failed write, and removes the part of the record that was written. */
+static bool fail(const struct output_file *file, size_t written, struct error *error)
 {
-    error_system(error, "cannot write to %s", sink->name);
-    off_t end = sink->regular ? lseek(sink->fd, 0, SEEK_CUR) : -1;
-    if (written > 0 && end >= (off_t)written && ftruncate(sink->fd, end - (off_t)written) != 0)
+    error_system(error, "cannot write to %s", file->name);
+    off_t end = file->regular ? lseek(file->fd, 0, SEEK_CUR) : -1;
+    if (written > 0 && end >= (off_t)written && ftruncate(file->fd, end - (off_t)written) != 0)
         error_context(error, "the last record is cut short");
     return false;
 }
 
-bool output_file_write(struct output_file *sink, const struct buffer *record, int stop,
+bool output_file_write(struct output_file *file, const struct buffer *record, int stop_fd,
                        struct error *error)
 {
-    if (record->failed)
-        return error_no_memory(error);
-    for (size_t done = 0; done < record->length && !sink->closed;) {
+    for (size_t done = 0; done < record->length && !file->closed;) {
         size_t length = record->length - done;
-        if (!sink->regular) {
-            /* A pipe that polls writable takes this much without blocking. */
+        if (!file->regular) {
+            /* A pipe that poll reports as writable takes this much without blocking. */
             length = MIN(length, (size_t)PIPE_BUF);
-            sink->closed = !await_reader(sink, stop);
+            file->closed = !await_reader(file, stop_fd);
         }
-        ssize_t written = sink->closed ? 0 : write(sink->fd, record->data + done, length);
+        ssize_t written = file->closed ? 0 : write(file->fd, record->data + done, length);
         if (written >= 0)
             done += (size_t)written;
         else if (errno == EPIPE)
-            sink->closed = true;
+            file->closed = true;
         else if (errno != EINTR && errno != EAGAIN)
-            return fail(sink, done, error);
+            return fail(file, done, error);
     }
-    sink->size += record->length;
+    file->size += record->length;
     return true;
 }

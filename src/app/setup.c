@@ -4,18 +4,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "app/exit_status.h"
 #include "collect/event_probe.h"
 #include "event/papi_presets.h"
 #include "util/alloc.h"
 #include "util/file.h"
 
-static bool opens(const void *context, const struct event *event)
+static bool can_open(const void *context, const struct event *event)
 {
     const struct setup *setup = context;
     struct run_event described;
     return pmu_support_has_usage(&setup->machine, event->usage) ||
-           (setup->counters && event_probe_try(&setup->machine, event, &described));
+           (setup->has_counters && event_probe_try(&setup->machine, event, &described));
 }
 
 static bool load_event_file(struct setup *setup, const struct options *options, struct error *error)
@@ -23,9 +22,10 @@ static bool load_event_file(struct setup *setup, const struct options *options, 
     long smt = 1;
 
     file_read_number(AT_FDCWD, "/sys/devices/system/cpu/smt/active", &smt);
-    /* A file for another machine is planned for its worse case. */
-    bool own = setup->resolver.vendor == VENDOR_INTEL && setup->machine.has_pmu;
-    return perfmon_load(&setup->resolver.file, options->events_db, smt || !own, error) ||
+    /* An event file for another machine is planned for the worse case, which is with SMT. */
+    bool for_this_machine = setup->resolver.vendor == VENDOR_INTEL && setup->machine.has_pmu;
+    return perfmon_load(&setup->resolver.file, options->events_db, smt || !for_this_machine,
+                        error) ||
            error_context(error, "--events-db");
 }
 
@@ -44,9 +44,9 @@ static bool prepare(struct setup *setup, struct options *options, struct error *
     if (!setup->proc || !config_load(&setup->config, options->config, error) ||
         !pmu_support_probe(&setup->machine, setup->proc, error))
         return false;
-    setup->counters = strcmp(options->engine, "proc") != 0;
+    setup->has_counters = strcmp(options->engine, "proc") != 0;
     setup->resolver = (struct resolver){setup->machine.cores, .vendor = vendor_find(),
-                                        .opens = opens, .machine = setup};
+                                        .opens = can_open, .machine = setup};
     registry_define_events(&setup->resolver, &setup->config);
     event_set_init(&setup->events, &setup->resolver);
     setup->registry = (struct column_registry){&setup->config, &setup->events};
@@ -55,12 +55,13 @@ static bool prepare(struct setup *setup, struct options *options, struct error *
     return options_read_recording(options) || add_user_events(setup, options, error);
 }
 
-bool setup_adopt(struct setup *setup, struct options *options, const struct run_header *recorded,
-                 const struct run *all_events, struct error *error)
+bool setup_use_recording(struct setup *setup, struct options *options,
+                         const struct run_header *recorded, const struct run *all_events,
+                         struct error *error)
 {
     setup->recorded = *all_events;
     setup->resolver.recorded = &setup->recorded;
-    setup->counters = false;
+    setup->has_counters = false;
     event_set_init(&setup->events, &setup->resolver);
     for (size_t i = 1, index; i <= recorded->user_events; i++)
         if (event_set_require(&setup->events, recorded->run.events[i].name, &index, error) !=
@@ -72,10 +73,6 @@ bool setup_adopt(struct setup *setup, struct options *options, const struct run_
 struct setup *setup_open(struct options *options, struct error *error)
 {
     struct setup *setup = xcalloc(1, sizeof *setup);
-    if (!setup) {
-        error_no_memory(error);
-        return NULL;
-    }
     if (prepare(setup, options, error))
         return setup;
     setup_close(setup);

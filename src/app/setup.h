@@ -8,7 +8,7 @@
 struct setup {
     struct procfs *proc;
     struct pmu_support machine;
-    bool counters; /* false if the engine that was named has none */
+    bool has_counters; /* false for a recording, and for an engine without counters */
     struct config config;
     struct resolver resolver;
     struct event_set events;
@@ -16,10 +16,13 @@ struct setup {
     struct run recorded;
 };
 
-/* Sets the options' number of user events too. NULL on failure. */
+/* Also sets options->view.user_events. Returns NULL on failure. */
 struct setup *setup_open(struct options *options, struct error *error);
 
-/* Where a recording is read, this does that: the events are those of its -e, and then of ours. */
-bool setup_adopt(struct setup *setup, struct options *options, const struct run_header *recorded,
-                 const struct run *all_events, struct error *error);
+/*
+ * Completes setup_open for a recording: the recorded -e events come first, then the command line's.
+ */
+bool setup_use_recording(struct setup *setup, struct options *options,
+                         const struct run_header *recorded, const struct run *all_events,
+                         struct error *error);
 void setup_close(struct setup *setup);

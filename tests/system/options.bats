@@ -66,9 +66,52 @@ offered() {
 }
 
 @test "a subcommand's help lists only the values that it takes" {
-    pmctop report --help | grep -q -e '--format FORMAT *One of table, json$'
-    pmctop serve --help | grep -q -e '--group-by WHAT *One of command, user, cgroup$'
+    pmctop report --help | grep -q -e '--format FORMAT *Print as table (default) or json$'
+    pmctop serve --help | grep -q -e '--group-by WHAT *Group counts by command (default), user or cgroup$'
     pmctop replay --help | grep -q -e '--format FORMAT .*csv'
+}
+
+@test "each command's help has examples, and fits 80 columns" {
+    for command in '' $(pmctop __complete '' | tail -n +2 | cut -f 1); do
+        pmctop ${command:+"$command"} --help >help
+        grep -q "^  pmctop $command" help
+        (($(wc -L <help) <= 80))
+    done
+}
+
+@test "the debug log has the version, the command, the source, each message and the exit status" {
+    export PMCTOP_DEBUG_LOG=log
+    pmctop record file --engine proc -n 1 -d 10ms -p $$,4194303
+    run -1 pmctop replay file -g cpu
+    run -2 pmctop --srot
+    run -7 pmctop -b --engine proc -- sh -c 'exit 7'
+    unset PMCTOP_DEBUG_LOG
+    pmctop replay file >/dev/null
+    [[ $(grep -c -F " $(pmctop -V) on Linux $(uname -r)" log) == 4 ]]
+    grep -q " command line: .*pmctop record file --engine proc -n 1 -d 10ms -p $$,4194303$" log
+    grep -q ' command: record$' log
+    grep -q ' source: this machine, counted by the proc engine$' log
+    grep -q ' message: Left out of -p: no process has the PID 4194303' log
+    grep -q ' message: -g cpu needs a recording by the bpf engine' log
+    grep -q " message: unknown option '--srot'" log
+    [[ $(sed -n 's/.* exit status: //p' log | xargs) == '0 1 2 7' ]]
+}
+
+@test "untrusted text stays on one line of the debug log" {
+    run -2 env PMCTOP_DEBUG_LOG=log pmctop -p $'x\nforged\e[2J'
+    grep -q -F "command line: pmctop -p 'x?forged?[2J'" log
+    run -1 grep -v -E '^[0-9]{4}-[0-9]{2}-[0-9]{2}T[[:print:]]+$' log
+}
+
+@test "a debug log that cannot be written is an error, and none is written unasked" {
+    PMCTOP_DEBUG_LOG=missing/log refused 1 "cannot open the debug log missing/log: No such file"
+    PMCTOP_DEBUG_LOG=missing/log refused 125 "cannot open the debug log missing/log" -- touch ran
+    [[ ! -e ran ]]
+    mkdir empty
+    cd empty
+    env -u PMCTOP_DEBUG_LOG pmctop -n 1 -d 10ms -p $$ >/dev/null
+    PMCTOP_DEBUG_LOG='' pmctop -n 1 -d 10ms -p $$ >/dev/null
+    [[ -z $(ls -A) ]]
 }
 
 @test "a job that cannot be done exits 1, and leaves the output file alone" {

@@ -3,6 +3,7 @@
 #include <pwd.h>
 #include <string.h>
 
+#include "app/cli/command_table.h"
 #include "app/setup.h"
 #include "event/generic_events.h"
 #include "util/text.h"
@@ -11,24 +12,27 @@
 struct completion {
     struct buffer *out;
     const char *word;
-    size_t kept; /* bytes at its start, which every candidate has too: "--columns=+ipc," */
-    struct options options; /* as far as the words before bear on what is offered */
-    bool names;             /* of processes, in place of their PIDs */
+    size_t prefix_length;   /* of the part of `word` before the name, as in "--columns=+ipc," */
+    struct options options; /* only those that affect the candidates */
+    bool offers_names;      /* offer the names of processes instead of their PIDs */
     struct procfs *proc;
 };
 
-/* It is offered as it is being spelled. A shell would act on any other character. */
+/*
+ * Offers a name that continues the word, keeping the spelling that was typed. A name with other
+ * than safe characters is left out, because a shell would interpret those.
+ */
 static void offer(void *context, const char *name, const char *source, const char *help)
 {
     static const char safe[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.:/";
     (void)source;
     const struct completion *completion = context;
-    size_t typed = strlen(completion->word + completion->kept);
+    size_t typed = strlen(completion->word + completion->prefix_length);
     char start[SPEC_SIZE];
     text_copy(start, MIN(typed + 1, sizeof start), name);
     if (!*name || name[strspn(name, safe)] ||
-        !name_equal(start, completion->word + completion->kept))
+        !name_equal(start, completion->word + completion->prefix_length))
         return;
     buffer_format(completion->out, "%s%s\t", completion->word, name + strlen(start));
     unicode_fit(completion->out, help ? help : "", 70, true);
@@ -43,22 +47,22 @@ static void offer_sections(struct completion *completion, const struct config *c
         offer(completion, section->name, NULL, section_text(section, CONFIG_HELP));
 }
 
-static void offer_names(struct completion *completion, int id)
+static void offer_names(struct completion *completion, enum option_id id)
 {
     struct lister lister = {offer, completion};
     struct error ignored;
     struct setup *setup = setup_open(&completion->options, &ignored);
     if (!setup)
         return;
-    if (id == 'S') {
+    if (id == OPTION_SCREEN) {
         offer_sections(completion, &setup->config, SECTION_SCREEN);
-    } else if (id == 'e') {
+    } else if (id == OPTION_EVENTS) {
         resolve_list(&setup->resolver,
-                     strncasecmp(completion->word + completion->kept, "papi", 4) == 0, &lister,
-                     &(struct error){0});
+                     strncasecmp(completion->word + completion->prefix_length, "papi", 4) == 0,
+                     &lister, &(struct error){0});
     } else {
         for (size_t i = 0; column_builtin(i); i++)
-            if (id != 's' || column_builtin(i)->kind != COLUMN_HISTORY)
+            if (id != OPTION_SORT || column_builtin(i)->kind != COLUMN_HISTORY)
                 offer(completion, column_builtin(i)->name, NULL, column_builtin(i)->help);
         offer_sections(completion, &setup->config, SECTION_FORMULA);
         offer_sections(completion, &setup->config, SECTION_EVENT);
@@ -74,103 +78,107 @@ static void offer_process(pid_t pid, void *context)
     char number[16];
     text_format(number, sizeof number, "%d", pid);
     if (procfs_read_stat(completion->proc, pid, 0, &stat) && !stat.kernel_thread)
-        offer(completion, completion->names ? stat.name : number, NULL,
-              completion->names ? "" : stat.name);
+        offer(completion, completion->offers_names ? stat.name : number, NULL,
+              completion->offers_names ? "" : stat.name);
 }
 
-static void offer_values(struct completion *completion, const struct option_spec *spec)
+static void offer_values(struct completion *completion, enum option_id id)
 {
     struct error ignored;
-    int id = spec->id;
-    const char *rest = completion->word + completion->kept;
+    const struct option_spec *spec = &option_table[id];
+    const char *rest = completion->word + completion->prefix_length;
     bool is_list = strcmp(spec->argument, "LIST") == 0;
     for (const char *at = rest; is_list && *at; at++)
         if (*at == ',' || *at == '=' || (*at == '+' && at == rest))
-            completion->kept = (size_t)(at + 1 - completion->word);
+            completion->prefix_length = (size_t)(at + 1 - completion->word);
     buffer_add(completion->out, strcmp(spec->argument, "FILE") == 0 ? "files\n" : "words\n");
-    for (size_t i = 0; options_choice(id, i); i++)
-        if (options_allow_choice(&completion->options, id, i))
-            offer(completion, options_choice(id, i), NULL, "");
-    if (id == 'S' || id == 'e' || id == 's' || id == OPTION_COLUMNS)
+    const char *choice;
+    for (size_t i = 0; (choice = options_allowed_choice(&completion->options, id, i)); i++)
+        offer(completion, choice, NULL, "");
+    if (id == OPTION_SCREEN || id == OPTION_EVENTS || id == OPTION_SORT || id == OPTION_COLUMNS)
         offer_names(completion, id);
-    for (const struct passwd *user; id == 'u' && (user = getpwent());)
+    for (const struct passwd *user; id == OPTION_USER && (user = getpwent());)
         offer(completion, user->pw_name, NULL, "");
-    completion->names = id == OPTION_NAME;
-    if ((id == 'p' || id == OPTION_NAME) && (completion->proc = procfs_open("/proc", &ignored))) {
+    completion->offers_names = id == OPTION_NAME;
+    if ((id == OPTION_PID || id == OPTION_NAME) &&
+        (completion->proc = procfs_open("/proc", &ignored))) {
         procfs_list(completion->proc, 0, offer_process, completion);
         procfs_close(completion->proc);
     }
 }
 
-static void offer_options(struct completion *completion, enum verb verb, bool first)
+static void offer_options(struct completion *completion, bool is_first_word)
 {
-    const struct option_spec *spec;
+    const struct command *command = completion->options.command;
     buffer_add(completion->out, "words\n");
-    for (enum verb other = VERB_WATCH + 1; first && other < VERBS; other++)
-        offer(completion, subcommand_at(other)->name, NULL, subcommand_at(other)->help);
-    for (size_t i = 0; (!first || *completion->word) && (spec = option_at(i)); i++) {
+    for (size_t i = 1; is_first_word && command_table[i]; i++)
+        offer(completion, command_table[i]->name, NULL, command_table[i]->summary);
+    if (is_first_word && !*completion->word)
+        return;
+    for (enum option_id id = OPTION_FIRST; id < OPTION_COUNT; id++) {
         char name[NAME_SIZE];
-        if (!spec->id || !option_is_for(spec, verb))
-            continue;
-        text_format(name, sizeof name, "--%s", spec->name);
-        offer(completion, name, NULL, spec->help);
+        char help[NOTICE_SIZE];
+        text_format(name, sizeof name, "--%s", option_table[id].name);
+        options_describe(help, sizeof help, command, id);
+        if (command_accepts(command, id))
+            offer(completion, name, NULL, help);
     }
 }
 
-/* The option whose value is the next word, or that follows the '=' in this one. */
-static const struct option_spec *takes_value(const char *word)
+/* Returns the option in `word` whose value follows an '=' or is the next word, if there is one. */
+static enum option_id find_option_with_value(const char *word)
 {
-    const struct option_spec *spec;
     size_t length = strcspn(word, "=");
     if (word[0] != '-' || length < 2)
-        return NULL;
-    for (size_t i = 0; word[1] == '-' && (spec = option_at(i)); i++)
-        if (spec->argument && strlen(spec->name) == length - 2 &&
-            strncmp(word + 2, spec->name, length - 2) == 0)
-            return spec;
-    /* Of several letters, the first that takes a value takes any rest of the word. */
+        return OPTION_NONE;
+    for (enum option_id id = OPTION_FIRST; word[1] == '-' && id < OPTION_COUNT; id++)
+        if (option_table[id].argument && strlen(option_table[id].name) == length - 2 &&
+            strncmp(word + 2, option_table[id].name, length - 2) == 0)
+            return id;
+    /* Among several letters, the first that needs a value takes the rest of the word, if any. */
     for (const char *letter = word + 1; word[1] != '-' && *letter; letter++)
-        for (size_t i = 0; (spec = option_at(i)); i++)
-            if (spec->argument && spec->id == *letter)
-                return letter[1] ? NULL : spec;
-    return NULL;
+        for (enum option_id id = OPTION_FIRST; id < OPTION_COUNT; id++)
+            if (option_table[id].argument && option_table[id].letter == *letter)
+                return letter[1] ? OPTION_NONE : id;
+    return OPTION_NONE;
 }
 
-/* `pending` is the option whose value the word is, or NULL. */
-static void take_note(struct options *options, const struct option_spec *pending, const char *word)
+/* `pending` is the option that has `word` as its value, if there is one. */
+static void apply_earlier_word(struct options *options, enum option_id pending, const char *word)
 {
-    if (pending && pending->id == OPTION_CONFIG)
+    if (pending == OPTION_CONFIG)
         options->config = word;
-    else if (pending && pending->id == OPTION_EVENTS_DB)
+    else if (pending == OPTION_EVENTS_DB)
         options->events_db = word;
     else if (!pending && strcmp(word, "--diff") == 0)
         options->diff = true;
     else if (!pending && strcmp(word, "--plan") == 0)
-        options->errand = ERRAND_PLAN;
+        options->info = OPTION_PLAN;
 }
 
 void completion_write(struct buffer *out, char **words, size_t length)
 {
-    enum verb verb = length > 1 ? subcommand_named(words[0]) : VERB_WATCH;
-    struct completion completion = {out, .word = length ? words[length - 1] : "",
-                                    .options = {verb, .engine = ""}};
-    const struct option_spec *pending = NULL;
+    const struct command *command = command_table_find(length > 1 ? words[0] : "");
+    struct completion completion = {out, .word = length ? words[length - 1] : ""};
+    options_init(&completion.options, command);
+    enum option_id pending = OPTION_NONE;
     for (size_t i = 0; i + 1 < length; i++) {
-        if (!pending && strcmp(words[i], "--") == 0 && subcommand_launches(verb)) {
+        if (!pending && strcmp(words[i], "--") == 0 && command->takes_workload) {
             buffer_format(out, "command %zu\n", i + 2);
             return;
         }
-        take_note(&completion.options, pending, words[i]);
-        pending = pending || strchr(words[i], '=') ? NULL : takes_value(words[i]);
+        apply_earlier_word(&completion.options, pending, words[i]);
+        pending = pending || strchr(words[i], '=') ? OPTION_NONE : find_option_with_value(words[i]);
     }
-    if (!pending && strchr(completion.word, '=') && (pending = takes_value(completion.word)))
-        completion.kept = strcspn(completion.word, "=") + 1;
+    if (!pending && strchr(completion.word, '=') &&
+        (pending = find_option_with_value(completion.word)))
+        completion.prefix_length = strcspn(completion.word, "=") + 1;
     if (pending)
         offer_values(&completion, pending);
-    else if (completion.word[0] != '-' && subcommand_at(verb)->least > 0)
+    else if (completion.word[0] != '-' && command_needs_file(command))
         buffer_add(out, "files\n");
-    else if (completion.word[0] != '-' && verb == VERB_EVENTS)
-        offer_values(&completion, takes_value("-e"));
+    else if (completion.word[0] != '-' && command->operand == OPERAND_EVENT)
+        offer_values(&completion, OPTION_EVENTS);
     else
-        offer_options(&completion, verb, length <= 1);
+        offer_options(&completion, length <= 1);
 }

@@ -1,7 +1,7 @@
 /*
- * `pmctop __complete WORD...`, for the scripts in data/completion: what the last word can become.
- * The first line is "words", "files", or "command N" if a command begins at word N, from 1. With
- * "words", each further line has one, a tab and its meaning.
+ * `pmctop __complete WORD...`, which tells the scripts in data/completion how the last word can be
+ * completed. The first line is "words", "files", or "command N" if a workload begins at word N,
+ * counting from 1. After "words", each line has a candidate, a tab and a description.
  */
 #pragma once
 

@@ -1,115 +1,68 @@
 #include "app/cli/help.h"
 
-#include <limits.h>
+#include <string.h>
 
-#include "event/generic_events.h"
+#include "app/cli/command_table.h"
+#include "app/cli/options.h"
 #include "util/text.h"
-#include "util/unicode.h"
 
-static void add_usage(struct buffer *out, enum verb verb, bool first)
-{
-    const struct subcommand *subcommand = subcommand_at(verb);
-    char form[NAME_SIZE];
-    text_format(form, sizeof form, "%s%s%s", subcommand->name, *subcommand->name ? " " : "",
-                subcommand->operands);
-    buffer_format(out, "%-6s pmctop %-28s %s\n", first ? "Usage:" : "", form, subcommand->help);
-}
+enum { LINE_WIDTH = 80, OPTION_INDENT = 28 };
 
-/* Where a subcommand takes only some of an option's values, those stand in for its help. */
-static void add_help(struct buffer *out, const struct option_spec *spec, enum verb verb)
+/* Breaks the text at blanks. The caller has already filled `indent` columns of the first line. */
+static void add_wrapped(struct buffer *out, const char *text, int indent)
 {
-    const struct options options = {.verb = verb};
-    char allowed[NOTICE_SIZE] = "";
-    bool all = true;
-    for (size_t i = 0; options_choice(spec->id, i); i++) {
-        if (options_allow_choice(&options, spec->id, i))
-            text_append(allowed, sizeof allowed, "%s%s", *allowed ? ", " : "",
-                        options_choice(spec->id, i));
-        else
-            all = false;
+    size_t width = (size_t)(LINE_WIDTH - indent);
+    for (const char *blank; strlen(text) > width && (blank = memrchr(text, ' ', width + 1));) {
+        buffer_format(out, "%.*s\n%*s", (int)(blank - text), text, indent, "");
+        text = blank + 1;
     }
-    buffer_format(out, "%s%s\n", all ? "" : "One of ", all ? spec->help : allowed);
+    buffer_format(out, "%s\n", text);
 }
 
-/* By itself, pmctop lists those of all its subcommands. */
-static void add_options(struct buffer *out, enum verb verb)
+/* The help of the default command also lists the options of all subcommands. */
+static void add_options(struct buffer *out, const struct command *command)
 {
-    const struct option_spec *spec;
     const char *heading = NULL;
-    for (size_t i = 0; (spec = option_at(i)); i++) {
-        heading = spec->id ? heading : spec->help;
-        if (!spec->id || (verb != VERB_WATCH && !option_is_for(spec, verb)))
+    for (enum option_id id = OPTION_FIRST; id < OPTION_COUNT; id++) {
+        const struct option_spec *spec = &option_table[id];
+        heading = spec->heading ? spec->heading : heading;
+        if (*command->name && !command_accepts(command, id))
             continue;
         char letter[4] = "";
-        char name[NAME_SIZE];
+        char text[NOTICE_SIZE];
         if (heading)
             buffer_format(out, "\n%s:\n", heading);
         heading = NULL;
-        if (option_has_letter(spec))
-            text_format(letter, sizeof letter, "-%c,", spec->id);
-        text_format(name, sizeof name, "%s %s", spec->name, spec->argument ? spec->argument : "");
-        buffer_format(out, "  %3s --%-19s ", letter, name);
-        add_help(out, spec, verb);
+        if (spec->letter)
+            text_format(letter, sizeof letter, "-%c,", spec->letter);
+        text_format(text, sizeof text, "  %3s --%s %s", letter, spec->name,
+                    spec->argument ? spec->argument : "");
+        buffer_format(out, "%-*s", OPTION_INDENT, text);
+        options_describe(text, sizeof text, command, id);
+        add_wrapped(out, text, OPTION_INDENT);
     }
 }
 
-void info_help(struct buffer *out, enum verb verb)
+void help_write(struct buffer *out, const struct command *command)
 {
-    add_usage(out, verb, true);
-    for (enum verb other = VERB_WATCH + 1; verb == VERB_WATCH && other < VERBS; other++)
-        add_usage(out, other, false);
-    if (verb == VERB_WATCH)
-        buffer_add(out, "Show each process's IPC, cache misses and other performance counters.\n");
-    add_options(out, verb);
-    if (verb != VERB_WATCH)
-        return;
-    buffer_add(out, "\nExamples:\n"
-                    "  pmctop -s ipc                    who runs at the poorest IPC\n"
-                    "  pmctop -H --name postgres        the threads of one program\n"
-                    "  pmctop --summary -- make         the counts of a command and its children\n"
-                    "  pmctop --format json -n 10       ten intervals, for a script\n"
-                    "\nIn a cell, - is unknown, ~ an estimate, > a part, and ! implausible.\n"
-                    "In the dashboard, ? lists the keys.\n");
-}
-
-void info_version(struct buffer *out)
-{
-    buffer_add(out, "pmctop " PACKAGE_VERSION "\n");
-}
-
-static void add_item(void *out, const char *name, const char *source, const char *help)
-{
-    (void)source;
-    buffer_format(out, "  %-26s ", name);
-    unicode_fit(out, help, INT_MAX / 2, !unicode_locale());
-    buffer_add(out, "\n");
-}
-
-/* Without a help of its own, a section is described by what it is. */
-static void add_sections(struct buffer *out, const struct config *config, enum section_kind kind,
-                         enum config_key key)
-{
-    const struct section *section;
-    for (size_t i = 0; (section = config_at(config, kind, i)); i++)
-        add_item(out, section->name, NULL,
-                 section_text(section, section_text(section, CONFIG_HELP) ? CONFIG_HELP : key));
-}
-
-bool info_columns(struct buffer *out, struct setup *setup, const struct options *options,
-                  struct error *error)
-{
-    (void)options;
-    (void)error;
-    const struct column *column;
-    buffer_add(out, "Columns, for --columns and --sort:\n");
-    for (size_t i = 0; (column = column_builtin(i)); i++)
-        add_item(out, column->name, NULL, column->help);
-    add_sections(out, &setup->config, SECTION_FORMULA, CONFIG_VALUE);
-    buffer_add(out, "\nScreens, for -S:\n");
-    add_sections(out, &setup->config, SECTION_SCREEN, CONFIG_COLUMNS);
-    buffer_add(out, "\nEvents, for -e; each is also a column, in events per second. `pmctop "
-                    "events` has more:\n");
-    generic_list(&(struct lister){add_item, out});
-    add_sections(out, &setup->config, SECTION_EVENT, CONFIG_USE);
-    return true;
+    bool is_default = !*command->name;
+    buffer_format(out, "Usage: pmctop %s%s[OPTIONS]%s%s\n%s\n", command->name,
+                  is_default ? "" : " ", *command->usage ? " " : "", command->usage,
+                  is_default ? "       pmctop SUBCOMMAND [OPTIONS] ...\n" : "");
+    add_wrapped(out, command->description, 0);
+    if (is_default) {
+        buffer_add(out, "\nSubcommands:\n");
+        for (size_t i = 1; command_table[i]; i++)
+            buffer_format(out, "  %-9s %s\n", command_table[i]->name, command_table[i]->summary);
+        buffer_add(out,
+                   "\nRun 'pmctop SUBCOMMAND --help' to see which options a subcommand accepts.\n");
+    }
+    add_options(out, command);
+    buffer_format(out, "\nExamples:\n%s", command->examples);
+    if (is_default)
+        buffer_add(out, "\nMarks in the table:\n"
+                        "  -    The value is unknown\n"
+                        "  ~    The value is an estimate\n"
+                        "  >    The true value is at least this much\n"
+                        "  !    The value is implausible, so do not rely on it\n");
 }

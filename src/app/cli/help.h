@@ -1,9 +1,6 @@
-/* The texts of --help, --version and --list-columns. */
+/* The text of --help, made from the tables of commands and options. */
 #pragma once
 
-#include "app/setup.h"
+#include "app/cli/command.h"
 
-void info_help(struct buffer *out, enum verb verb);
-void info_version(struct buffer *out);
-bool info_columns(struct buffer *out, struct setup *setup, const struct options *options,
-                  struct error *error);
+void help_write(struct buffer *out, const struct command *command);

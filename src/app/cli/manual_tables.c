@@ -1,8 +1,7 @@
 #include "app/cli/manual_tables.h"
 
-#include <string.h>
-
-#include "app/cli/option_table.h"
+#include "app/cli/command_table.h"
+#include "app/cli/options.h"
 #include "config/config.h"
 #include "event/generic_events.h"
 #include "tui/dashboard.h"
@@ -26,25 +25,26 @@ static void add_event(void *table, const char *name, const char *source, const c
     add_row(table, name, help);
 }
 
-static void add_option(struct buffer *out, const struct option_spec *spec)
+static void add_option(struct table *table, enum option_id id)
 {
+    const struct option_spec *spec = &option_table[id];
     char term[NAME_SIZE] = "";
-    char meaning[NOTICE_SIZE];
-    if (option_has_letter(spec))
-        text_format(term, sizeof term, "-%c, ", spec->id);
-    if (spec->id)
-        text_append(term, sizeof term, "--%s%s%s", spec->name, spec->argument ? " " : "",
-                    spec->argument ? spec->argument : "");
-    text_copy(meaning, sizeof meaning, spec->help);
+    char meaning[2 * NOTICE_SIZE];
+    if (spec->heading)
+        add_row(table, "", spec->heading);
+    if (spec->letter)
+        text_format(term, sizeof term, "-%c, ", spec->letter);
+    text_append(term, sizeof term, "--%s%s%s", spec->name, spec->argument ? " " : "",
+                spec->argument ? spec->argument : "");
+    options_describe(meaning, sizeof meaning, command_table[0], id);
     const char *joint = ". For ";
-    for (enum verb verb = 0; verb < VERBS; verb++) {
-        if (!option_is_for(spec, verb))
+    for (size_t i = 0; command_table[i]; i++) {
+        if (!command_accepts(command_table[i], id))
             continue;
-        text_append(meaning, sizeof meaning, "%s%s", joint,
-                    verb == VERB_WATCH ? "pmctop" : subcommand_at(verb)->name);
+        text_append(meaning, sizeof meaning, "%s%s", joint, i ? command_table[i]->name : "pmctop");
         joint = ", ";
     }
-    add_row(&(struct table){out, "options"}, term, meaning);
+    add_row(table, term, meaning);
 }
 
 static void add_sections(struct table table, const struct config *config, enum section_kind kind,
@@ -59,24 +59,25 @@ static void add_sections(struct table table, const struct config *config, enum s
     }
 }
 
-void tables_write(struct buffer *out)
+bool manual_tables_write(struct buffer *out, struct error *error)
 {
     struct config config = {0};
-    struct error ignored;
-    for (enum verb verb = 0; verb < VERBS; verb++) {
-        const struct subcommand *subcommand = subcommand_at(verb);
-        buffer_format(out, "commands\tpmctop %s%s[OPTIONS] %s\t%s\n", subcommand->name,
-                      *subcommand->name ? " " : "", subcommand->operands, subcommand->help);
+    if (!config_load(&config, "/dev/null", error)) {
+        config_free(&config);
+        return false;
     }
-    for (size_t i = 0; option_at(i); i++)
-        add_option(out, option_at(i));
+    for (size_t i = 0; command_table[i]; i++)
+        buffer_format(out, "commands\tpmctop %s%s[OPTIONS] %s\t%s\n", command_table[i]->name,
+                      i ? " " : "", command_table[i]->usage, command_table[i]->summary);
+    for (enum option_id id = OPTION_FIRST; id < OPTION_COUNT; id++)
+        add_option(&(struct table){out, "options"}, id);
     dashboard_list_keys(add_row, &(struct table){out, "keys"});
     for (size_t i = 0; column_builtin(i); i++)
         add_row(&(struct table){out, "columns"}, column_builtin(i)->name, column_builtin(i)->help);
-    out->failed |= !config_load(&config, "/dev/null", &ignored);
     add_sections((struct table){out, "columns"}, &config, SECTION_FORMULA, CONFIG_VALUE);
     add_sections((struct table){out, "screens"}, &config, SECTION_SCREEN, CONFIG_COLUMNS);
     generic_list(&(struct lister){add_event, &(struct table){out, "events"}});
     config_list_keys(add_row, &(struct table){out, "settings"});
     config_free(&config);
+    return true;
 }

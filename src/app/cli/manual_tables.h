@@ -1,9 +1,10 @@
 /*
- * `pmctop __tables`, for scripts/manual-page: each row of the program's own tables on a line, as
- * the table's name, a term and its meaning, with tabs between. A heading has no term.
+ * `pmctop __tables`, from which scripts/manual-page makes the manual pages. Each line has the name
+ * of a table, a term and its meaning, separated by tabs. A heading has no term.
  */
 #pragma once
 
+#include "util/error.h"
 #include "util/string_buffer.h"
 
-void tables_write(struct buffer *out);
+bool manual_tables_write(struct buffer *out, struct error *error);

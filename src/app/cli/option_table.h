@@ -1,98 +1,86 @@
-/* The subcommands and the options. The parser, --help, completion and the manual read these. */
+/* The table of options. The parser, --help, completion and the manual page all read this table. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+/* In the order of --help. Each row has the end of the option's id, and a struct option_spec. */
+/* clang-format off */
+#define OPTION_ROWS(X) \
+    X(PID, 'p', "pid", "LIST", "Count only the processes with these PIDs", SCOPE_OPTION | REMOTE_OPTION, "What to count") \
+    X(NAME, 0, "name", "LIST", "Count only processes with these names, including processes that start later", SCOPE_OPTION | REMOTE_OPTION) \
+    X(USER, 'u', "user", "LIST", "Count only the processes of these users", SCOPE_OPTION | REMOTE_OPTION) \
+    X(CGROUP, 'G', "cgroup", "PATH", "Count only processes in this cgroup or below it. Repeat the option for several cgroups", SCOPE_OPTION | REMOTE_OPTION) \
+    X(CPUS, 'C', "cpus", "LIST", "Count only the work done on these CPUs, as in 0-3,8", SCOPE_OPTION | REMOTE_OPTION) \
+    X(EVENTS, 'e', "events", "LIST", "Add a column for each of these events, as in cycles,branch-misses. NAME=EVENT counts EVENT and calls it NAME", REMOTE_OPTION) \
+    X(EVENTS_DB, 0, "events-db", "FILE", "Read more event names from one of Intel's perfmon JSON files", REMOTE_OPTION | SINGLE_OPTION) \
+    X(DELAY, 'd', "delay", "TIME", "Read the counters at this interval, such as 2, 0.5, 250ms or 1m (default 1s)", REMOTE_OPTION) \
+    X(ITERATIONS, 'n', "iterations", "N", "Stop after N intervals") \
+    X(ENGINE, 0, "engine", "NAME", "Choose how pmctop gets its counts from the kernel:", REMOTE_OPTION) \
+    X(STRICT, 0, "strict", NULL, "Fail, instead of warning, if an event that you asked for cannot be counted") \
+    X(HISTORY, 0, "history", "TIME", "Keep this much history for the dashboard's charts and for rewinding (default 10m)") \
+    X(HOST, 0, "host", "[USER@]HOST", "Count on another machine, over ssh. That machine needs pmctop too", SINGLE_OPTION) \
+    X(REMOTE_PMCTOP, 0, "remote-pmctop", "CMD", "With --host, start pmctop on the other machine with this command, such as 'sudo -n pmctop'") \
+    X(SORT, 's', "sort", "COLUMN", "Sort by this column, with the worst value first", SINGLE_OPTION, "What to show") \
+    X(REVERSE, 'r', "reverse", NULL, "Reverse the sort order") \
+    X(MIN_CPU, 0, "min-cpu", "PERCENT", "When sorting by a ratio such as IPC, put rows that used less CPU than this at the end (default 1)") \
+    X(FILTER, 'F', "filter", "TEXT", "Show only rows that match TEXT. 'a b' needs both words, 'a|b' needs either, and '!a' hides matches. pid:N and user:NAME match a single field") \
+    X(GROUP_BY, 'g', "group-by", "WHAT", "Group counts by", SINGLE_OPTION) \
+    X(THREADS, 'H', "threads", NULL, "Show one row for each thread, like -g thread") \
+    X(SCREEN, 'S', "screen", "NAME", "Use a ready-made set of columns: overview, cache, cycles, branches, tlb, scheduler or memory", SINGLE_OPTION) \
+    X(CONFIG, 0, "config", "FILE", "Read FILE instead of the usual configuration files", GLOBAL_OPTION | SINGLE_OPTION) \
+    X(COLUMNS, 0, "columns", "LIST", "Use these columns. A list that starts with +, as in +rss,swap, adds to the usual columns") \
+    X(IDLE, 'i', "idle", NULL, "Also show processes that did not run in the interval") \
+    X(CMDLINE, 'c', "cmdline", NULL, "Show whole command lines instead of short names") \
+    X(LIMIT, 0, "limit", "N", "Show only the first N rows") \
+    X(ASCII, 0, "ascii", NULL, "Draw with ASCII characters only") \
+    X(COLOR, 0, "color", "WHEN", "When to use colour:") \
+    X(NO_MOUSE, 0, "no-mouse", NULL, "Ignore the mouse, so that you can select text") \
+    X(BATCH, 'b', "batch", NULL, "Print each interval as text, with no dashboard", IMPLIES_BATCH, "Text output") \
+    X(FORMAT, 0, "format", "FORMAT", "Print as", IMPLIES_BATCH) \
+    X(OUTPUT, 'o', "output", "FILE", "Write the text to FILE instead of standard output", IMPLIES_BATCH) \
+    X(SUMMARY, 0, "summary", NULL, "Print only the totals of the whole run, at its end", IMPLIES_BATCH) \
+    X(IF_EXISTS, 0, "if-exists", "WHAT", "What to do if the recording file already exists:", 0, "Recordings") \
+    X(MAX_SIZE, 0, "max-size", "SIZE", "Start a new file whenever the recording file reaches this size, such as 100M") \
+    X(KEEP, 0, "keep", "N", "With --max-size, keep only the last N full files") \
+    X(FROM, 0, "from", "TIME", "Start reading at this time, such as 04:00 or '2026-12-25 04:00'. +30s counts from the start of the recording, and -5m counts back from its end") \
+    X(TO, 0, "to", "TIME", "Stop reading at this time, written as for --from") \
+    X(DIFF, 0, "diff", NULL, "Compare two recordings. Name the earlier one first") \
+    X(LISTEN, 0, "listen", "ADDRESS:PORT", "Serve on this address (default 127.0.0.1:9977)", SINGLE_OPTION, "Serving metrics to Prometheus") \
+    X(MAX_GROUPS, 0, "max-groups", "N", "Export at most N commands, users or cgroups, and add up the rest as [other] (default 1000)") \
+    X(RECORD, 0, "record", "FILE", "Also save a recording in FILE while serving", SINGLE_OPTION) \
+    X(LIST_COLUMNS, 0, "list-columns", NULL, "List the names that --columns, -s, -S and -e accept", 0, "Information") \
+    X(PLAN, 0, "plan", NULL, "Show which events the CPU can count at the same time, and which must take turns") \
+    X(HELP, 'h', "help", NULL, "Show this help", GLOBAL_OPTION) \
+    X(VERSION, 'V', "version", NULL, "Show the version of pmctop")
+/* clang-format on */
 
-enum verb {
-    VERB_WATCH,
-    VERB_RECORD,
-    VERB_REPLAY,
-    VERB_REPORT,
-    VERB_SERVE,
-    VERB_DOCTOR,
-    VERB_EVENTS,
-    VERBS
+#define OPTION_ID(id, ...) OPTION_##id,
+enum option_id { OPTION_NONE, OPTION_ROWS(OPTION_ID) OPTION_COUNT, OPTION_FIRST = OPTION_NONE + 1 };
+
+/* Lists of options that several commands accept. A command may name an option twice. */
+#define COLUMN_OPTIONS OPTION_EVENTS, OPTION_SCREEN, OPTION_COLUMNS
+#define COUNTING_OPTIONS                                                              \
+    COLUMN_OPTIONS, OPTION_PID, OPTION_NAME, OPTION_USER, OPTION_CGROUP, OPTION_CPUS, \
+        OPTION_EVENTS_DB, OPTION_DELAY, OPTION_ENGINE, OPTION_STRICT
+#define TABLE_OPTIONS                                                                            \
+    COLUMN_OPTIONS, OPTION_SORT, OPTION_REVERSE, OPTION_MIN_CPU, OPTION_FILTER, OPTION_GROUP_BY, \
+        OPTION_THREADS, OPTION_CMDLINE, OPTION_LIMIT, OPTION_ASCII, OPTION_FORMAT, OPTION_OUTPUT
+#define BATCH_OPTIONS OPTION_ITERATIONS, OPTION_IDLE, OPTION_COLOR, OPTION_BATCH, OPTION_SUMMARY
+#define ROTATION_OPTIONS OPTION_IF_EXISTS, OPTION_MAX_SIZE, OPTION_KEEP
+
+enum option_flag {
+    GLOBAL_OPTION = 1 << 0, /* every command accepts the option */
+    SCOPE_OPTION = 1 << 1,  /* the option selects the work that is counted */
+    REMOTE_OPTION = 1 << 2, /* with --host, the option goes to the remote pmctop */
+    SINGLE_OPTION = 1 << 3, /* users may expect repeats to add up, so a repeat gets a warning */
+    IMPLIES_BATCH = 1 << 4,
 };
-
-struct subcommand {
-    const char *name; /* empty for pmctop by itself */
-    const char *operands;
-    const char *help;
-    size_t least; /* of the words that are no options */
-    size_t most;
-};
-
-const struct subcommand *subcommand_at(enum verb verb);
-
-/* VERB_WATCH if there is no such one. */
-enum verb subcommand_named(const char *name);
-
-/* Whether "--" begins a command; else it only ends the options. */
-static inline bool subcommand_launches(enum verb verb)
-{
-    return verb == VERB_WATCH || verb == VERB_RECORD;
-}
-
-enum option_id {
-    /* Options with a letter have that letter as their id. */
-    OPTION_NAME = 256,
-    OPTION_MIN_CPU,
-    OPTION_COLUMNS,
-    OPTION_LIMIT,
-    OPTION_FORMAT,
-    OPTION_SUMMARY,
-    OPTION_ENGINE,
-    OPTION_STRICT,
-    OPTION_HISTORY,
-    OPTION_ASCII,
-    OPTION_COLOR,
-    OPTION_NO_MOUSE,
-    OPTION_LIST_COLUMNS,
-    OPTION_CONFIG,
-    OPTION_EVENTS_DB,
-    OPTION_PLAN,
-    OPTION_HOST,
-    OPTION_REMOTE_PMCTOP,
-    OPTION_IF_EXISTS,
-    OPTION_MAX_SIZE,
-    OPTION_KEEP,
-    OPTION_FROM,
-    OPTION_TO,
-    OPTION_DIFF,
-    OPTION_LISTEN,
-    OPTION_MAX_GROUPS,
-    OPTION_RECORD,
-};
-
-enum { OPTIONS_MAX = 64 };
-
-/* Besides a bit for each verb: with --host, the option is for the pmctop there. */
-enum { FOR_THE_HOST = 1 << VERBS };
 
 struct option_spec {
-    int id; /* 0 for a heading */
+    char letter; /* 0 if the option has only a long name */
     const char *name;
-    const char *argument;
-    unsigned uses;
-    const char *help;
+    const char *argument; /* NULL if the option takes no value */
+    const char *help;     /* options_describe appends the values, if there is a fixed set */
+    unsigned flags;
+    const char *heading; /* set on the first option of each section of --help */
 };
 
-/* Each option and heading in turn. Returns NULL past the last. */
-const struct option_spec *option_at(size_t index);
-
-static inline bool option_has_letter(const struct option_spec *spec)
-{
-    return spec->id > 0 && spec->id < OPTION_NAME;
-}
-
-static inline bool option_is_scope(const struct option_spec *spec)
-{
-    return spec->id == 'p' || spec->id == OPTION_NAME || spec->id == 'u' || spec->id == 'G' ||
-           spec->id == 'C';
-}
-
-static inline bool option_is_for(const struct option_spec *spec, enum verb verb)
-{
-    return spec->uses & 1U << verb;
-}
+extern const struct option_spec option_table[OPTION_COUNT];

@@ -1,14 +1,39 @@
-/* What each option means. */
+#include "app/cli/options.h"
+
+#include <stdlib.h>
 #include <string.h>
 
-#include "app/cli/options.h"
 #include "app/source/ssh.h"
 #include "collect/engine.h"
 #include "config/interval.h"
 #include "model/cumulative_counts.h"
 #include "util/text.h"
+#include "util/unicode.h"
 
-const char *options_choice(int id, size_t index)
+void options_init(struct options *options, const struct command *command)
+{
+    *options = (struct options){
+        .command = command,
+        .engine = engine_name(0),
+        .interval = INTERVAL_DEFAULT,
+        .history = HISTORY_DEFAULT,
+        .max_groups = CUMULATIVE_GROUPS_DEFAULT,
+        .view = {.min_cpu = 1, .grouping = command->grouping, .ascii = !unicode_locale()},
+        .format = output_format_at(0),
+    };
+    listen_address_parse(&options->listen, LISTEN_DEFAULT, &(struct error){0});
+}
+
+void options_free(struct options *options)
+{
+    scope_free(&options->scope);
+    list_free(&options->event_lists);
+    buffer_free(&options->columns);
+    free(options->remote_options);
+}
+
+/* Returns NULL past the last value, and for an option that has no fixed set of values. */
+static const char *choice_name(enum option_id id, size_t index)
 {
     static const char *const colors[] = {"auto", "always", "never", NULL};
     switch (id) {
@@ -20,21 +45,22 @@ const char *options_choice(int id, size_t index)
         return colors[index];
     case OPTION_IF_EXISTS:
         return if_exists_name(index);
-    case 'g':
+    case OPTION_GROUP_BY:
         return grouping_name(index);
     default:
         return NULL;
     }
 }
 
-static bool take_choice(struct options *options, int id, const char *text, struct error *error)
+static bool set_choice(struct options *options, enum option_id id, const char *text,
+                       struct error *error)
 {
-    char words[128] = "";
+    char names[128] = "";
     size_t index = 0;
-    for (; options_choice(id, index) && !name_equal(text, options_choice(id, index)); index++)
-        text_append(words, sizeof words, "%s%s", index ? ", " : "", options_choice(id, index));
-    if (!options_choice(id, index))
-        return error_usage(error, "'%s' is not one of %s", text, words);
+    for (; choice_name(id, index) && !name_equal(text, choice_name(id, index)); index++)
+        text_append(names, sizeof names, "%s%s", index ? ", " : "", choice_name(id, index));
+    if (!choice_name(id, index))
+        return error_usage(error, "'%s' is not one of %s", text, names);
     if (id == OPTION_ENGINE)
         options->engine = engine_name(index);
     else if (id == OPTION_FORMAT)
@@ -48,14 +74,14 @@ static bool take_choice(struct options *options, int id, const char *text, struc
     return true;
 }
 
-static bool take_count(const char *text, int most, uint64_t *number, struct error *error)
+static bool parse_count(const char *text, int max, uint64_t *number, struct error *error)
 {
-    return (text_to_unsigned(text, (uint64_t)most, number) && *number > 0) ||
-           error_usage(error, "'%s' is not a whole number from 1 to %d", text, most);
+    return (text_to_unsigned(text, (uint64_t)max, number) && *number > 0) ||
+           error_usage(error, "'%s' is not a whole number from 1 to %d", text, max);
 }
 
-/* "100M", "1.5 GiB", "64kb" or "65536", all in powers of 1,024 */
-static bool take_size(const char *text, uint64_t *bytes, struct error *error)
+/* Accepts "100M", "1.5 GiB", "64kb" or "65536". All units are powers of 1,024. */
+static bool parse_size(const char *text, uint64_t *bytes, struct error *error)
 {
     static const char prefixes[] = "kKmMgGtT";
     double number;
@@ -72,138 +98,164 @@ static bool take_size(const char *text, uint64_t *bytes, struct error *error)
     return true;
 }
 
-/* Where the text of an option goes that is looked at later; NULL for any other. */
-static const char **place_of(struct options *options, int id)
+static bool parse_percent(const char *text, double *percent, struct error *error)
 {
-    switch (id) {
-    case 's':
-        return &options->view.sort;
-    case 'S':
-        return &options->view.screen;
-    case OPTION_CONFIG:
-        return &options->config;
-    case OPTION_EVENTS_DB:
-        return &options->events_db;
-    case OPTION_RECORD:
-        return &options->record;
-    case OPTION_REMOTE_PMCTOP:
-        return &options->remote_pmctop;
-    default:
-        return NULL;
-    }
+    const char *rest = text_to_decimal(text, percent);
+    return (rest && (!*rest || strcmp(rest, "%") == 0)) ||
+           error_usage(error, "'%s' is not a percentage such as 1 or 0.5", text);
 }
 
-static bool take_view_value(struct view_options *view, int id, const char *text,
-                            struct error *error)
+static bool add_filter(char filter[FILTER_SIZE], const char *text, struct error *error)
 {
-    uint64_t number;
-    if (id == OPTION_MIN_CPU) {
-        const char *rest = text_to_decimal(text, &view->min_cpu);
-        return (rest && (!*rest || strcmp(rest, "%") == 0)) ||
-               error_usage(error, "'%s' is not a percentage such as 1 or 0.5", text);
-    }
-    if (id == 'F') {
-        const char *blank = *view->filter ? " " : "";
-        size_t length = strlen(view->filter) + strlen(blank) + strlen(text);
-        text_append(view->filter, sizeof view->filter, "%s%s", blank, text);
-        return length < FILTER_SIZE ||
-               error_usage(error, "the filter is too long: the limit is %d bytes", FILTER_SIZE - 1);
-    }
-    if (!take_count(text, INT32_MAX, &number, error))
-        return false;
-    view->limit = (size_t)number;
-    return true;
+    const char *blank = *filter ? " " : "";
+    size_t length = strlen(filter) + strlen(blank) + strlen(text);
+    text_append(filter, FILTER_SIZE, "%s%s", blank, text);
+    return length < FILTER_SIZE ||
+           error_usage(error, "the filter is too long: the limit is %d bytes", FILTER_SIZE - 1);
 }
 
-/* The first list decides whether they replace the screen's columns or add to those. */
-static bool add_columns(struct options *options, const char *list, struct error *error)
+/* Only the first list's '+' decides whether the lists add to the screen's columns. */
+static void add_columns(struct options *options, const char *list)
 {
     bool first = !options->columns.data;
     buffer_format(&options->columns, "%s%s", first ? "" : ",", list + (!first && *list == '+'));
     options->view.columns = options->columns.data;
-    return !options->columns.failed || error_no_memory(error);
 }
 
-static bool take_value(struct options *options, int id, char *text, struct error *error)
+static bool parse_value(struct options *options, enum option_id id, const char *text,
+                        struct error *error)
 {
+    uint64_t limit = 0;
     switch (id) {
-    case 'p':
+    case OPTION_PID:
         return scope_add_pids(&options->scope, text, error);
     case OPTION_NAME:
         return scope_add_names(&options->scope, text, error);
-    case 'u':
+    case OPTION_USER:
         return scope_add_users(&options->scope, text, error);
-    case 'G':
+    case OPTION_CGROUP:
         return scope_add_cgroup(&options->scope, text, error);
-    case 'C':
+    case OPTION_CPUS:
         return scope_add_cpus(&options->scope, text, error);
-    case 'e':
-        return list_add(&options->event_lists, text) || error_no_memory(error);
-    case OPTION_COLUMNS:
-        return add_columns(options, text, error);
-    case 'd':
+    case OPTION_DELAY:
         return interval_parse(text, &options->interval, error);
-    case 'n':
-        return take_count(text, INT32_MAX, &options->iterations, error);
+    case OPTION_ITERATIONS:
+        return parse_count(text, INT32_MAX, &options->iterations, error);
     case OPTION_HISTORY:
         return clock_parse_duration(text, &options->history) ||
                error_usage(error, "'%s' is not a time such as 30s, 10m or 2h", text);
     case OPTION_HOST:
         options->host = text;
-        return remote_check_host(text, error);
+        return ssh_check_host(text, error);
     case OPTION_LISTEN:
-        return address_parse(&options->listen, text, error);
+        return listen_address_parse(&options->listen, text, error);
     case OPTION_MAX_GROUPS:
-        return take_count(text, CUMULATIVE_GROUPS_MAX, &options->max_groups, error);
+        return parse_count(text, CUMULATIVE_GROUPS_MAX, &options->max_groups, error);
     case OPTION_MAX_SIZE:
-        return take_size(text, &options->writer.max_size, error);
+        return parse_size(text, &options->writer.max_size, error);
     case OPTION_KEEP:
-        return take_count(text, INT32_MAX, &options->writer.keep, error);
+        return parse_count(text, INT32_MAX, &options->writer.keep, error);
     case OPTION_FROM:
     case OPTION_TO:
         return time_spec_parse(id == OPTION_FROM ? &options->from : &options->to, text, error);
     case OPTION_MIN_CPU:
-    case 'F':
+        return parse_percent(text, &options->view.min_cpu, error);
+    case OPTION_FILTER:
+        return add_filter(options->view.filter, text, error);
     case OPTION_LIMIT:
-        return take_view_value(&options->view, id, text, error);
-    case 'o':
-        options->output = strcmp(text, "-") == 0 ? NULL : text;
+        if (!parse_count(text, INT32_MAX, &limit, error))
+            return false;
+        options->view.limit = (size_t)limit;
         return true;
     default:
-        return take_choice(options, id, text, error);
+        return set_choice(options, id, text, error);
     }
 }
 
-static void take_flag(struct options *options, int id)
+static void set_flag(struct options *options, enum option_id id)
 {
     struct view_options *view = &options->view;
     options->strict |= id == OPTION_STRICT;
     options->diff |= id == OPTION_DIFF;
-    view->reverse |= id == 'r';
-    if (id == 'H')
-        view->grouping = GROUP_THREAD;
-    view->idle |= id == 'i';
-    view->cmdline |= id == 'c';
+    view->reverse |= id == OPTION_REVERSE;
+    view->idle |= id == OPTION_IDLE;
+    view->cmdline |= id == OPTION_CMDLINE;
     view->ascii |= id == OPTION_ASCII;
     view->no_mouse |= id == OPTION_NO_MOUSE;
     view->totals |= id == OPTION_SUMMARY;
-    if (id == 'h')
-        options->errand = ERRAND_HELP;
-    else if (id == 'V')
-        options->errand = ERRAND_VERSION;
-    else if (id == OPTION_LIST_COLUMNS)
-        options->errand = ERRAND_LIST_COLUMNS;
-    else if (id == OPTION_PLAN)
-        options->errand = ERRAND_PLAN;
+    if (id == OPTION_THREADS)
+        view->grouping = GROUP_THREAD;
+    if (id == OPTION_HELP || id == OPTION_VERSION || id == OPTION_LIST_COLUMNS || id == OPTION_PLAN)
+        options->info = id;
 }
 
-bool options_take(struct options *options, int id, char *text, struct error *error)
+bool options_set(struct options *options, enum option_id id, char *value, struct error *error)
 {
-    options->batch |= id == 'b' || id == 'o' || id == OPTION_FORMAT || id == OPTION_SUMMARY;
-    const char **place = place_of(options, id);
-    if (place)
-        *place = text;
-    if (!text)
-        take_flag(options, id);
-    return !text || place || take_value(options, id, text, error);
+    if (option_table[id].flags & IMPLIES_BATCH)
+        options->batch = true;
+    if (!value)
+        set_flag(options, id);
+    else if (id == OPTION_SORT)
+        options->view.sort = value;
+    else if (id == OPTION_SCREEN)
+        options->view.screen = value;
+    else if (id == OPTION_CONFIG)
+        options->config = value;
+    else if (id == OPTION_EVENTS_DB)
+        options->events_db = value;
+    else if (id == OPTION_RECORD)
+        options->record = value;
+    else if (id == OPTION_REMOTE_PMCTOP)
+        options->remote_pmctop = value;
+    else if (id == OPTION_OUTPUT)
+        options->output = strcmp(value, "-") == 0 ? NULL : value;
+    else if (id == OPTION_EVENTS)
+        list_add(&options->event_lists, value);
+    else if (id == OPTION_COLUMNS)
+        add_columns(options, value);
+    else if (!parse_value(options, id, value, error))
+        return error_context(error, "--%s", option_table[id].name);
+    return true;
+}
+
+bool options_check_for_command(const struct options *options, struct error *error)
+{
+    bool is_report = options->command->print || options->info == OPTION_PLAN;
+    if (options->command->check && !options->command->check(options, error))
+        return false;
+    return (is_report ? output_format_has_reports : output_format_has_records)(options->format) ||
+           error_usage(error, "--format: this output cannot be printed as %s",
+                       options->format->name);
+}
+
+const char *options_allowed_choice(const struct options *options, enum option_id id, size_t index)
+{
+    const char *name;
+    for (size_t i = 0; (name = choice_name(id, i)); i++) {
+        struct options changed = *options;
+        struct error ignored;
+        set_choice(&changed, id, name, &ignored);
+        if (options_check_for_command(&changed, &ignored) && index-- == 0)
+            break;
+    }
+    return name;
+}
+
+void options_describe(char *text, size_t size, const struct command *command, enum option_id id)
+{
+    struct options options;
+    options_init(&options, command);
+    const char *usual = choice_name(id, id == OPTION_GROUP_BY ? command->grouping : 0);
+    const char *name;
+    text_copy(text, size, option_table[id].help);
+    for (size_t i = 0; (name = options_allowed_choice(&options, id, i)); i++) {
+        const char *joint = options_allowed_choice(&options, id, i + 1) ? "," : " or";
+        text_append(text, size, "%s %s%s", i ? joint : "", name,
+                    strcmp(name, usual) == 0 ? " (default)" : "");
+    }
+}
+
+bool options_record_to_stdout(const struct options *options)
+{
+    return options->record && strcmp(options->record, "-") == 0;
 }

@@ -1,34 +1,31 @@
-/* What the command line asks for. */
+/* What the command line asks for, and how the value of each option is read. */
 #pragma once
 
+#include "app/cli/command.h"
 #include "app/http/listen_address.h"
-#include "app/cli/option_table.h"
 #include "config/time_spec.h"
 #include "output/output.h"
 #include "store/file_writer.h"
 #include "system/process_scope.h"
 
-/* What an option asks for in place of the verb's own job. */
-enum errand { ERRAND_NONE, ERRAND_HELP, ERRAND_VERSION, ERRAND_LIST_COLUMNS, ERRAND_PLAN };
 enum color_choice { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER };
 
-struct given {
-    const struct option_spec *spec;
-    char *text;
+struct remote_option {
+    enum option_id id;
+    char *value;
 };
 
 struct options {
-    enum verb verb;
-    enum errand errand;
-    char **words; /* the whole command line */
-    const char *program;
-    const char *operands[2]; /* the files, or the pattern of `events`; else NULL */
-    char **command;          /* NULL, or what follows "--" */
+    const struct command *command;
+    enum option_id info; /* an option such as --help that replaces the command's job, if any */
+    char **argv;
+    const char *operands[OPERANDS_MAX]; /* NULL if not given */
+    char **workload;                    /* the words after "--", or NULL */
     const char *config;
     const char *events_db;
 
     struct scope scope;
-    struct list event_lists; /* the text of each -e */
+    struct list event_lists; /* the value of each -e */
     const char *engine;
     bool strict;
     int64_t interval;
@@ -37,11 +34,10 @@ struct options {
 
     const char *host; /* or NULL */
     const char *remote_pmctop;
-    const char *last_values[OPTIONS_MAX]; /* of each option in the table, or NULL */
-    struct given *for_the_host;           /* those of such options that were given */
-    size_t for_the_host_count;
+    struct remote_option *remote_options; /* each REMOTE_OPTION given, with or without --host */
+    size_t remote_option_count;
 
-    struct address listen;
+    struct listen_address listen;
     uint64_t max_groups;
 
     const char *record; /* the file to record to, or NULL */
@@ -51,28 +47,36 @@ struct options {
     bool diff;
 
     struct view_options view;
-    struct buffer columns; /* the lists of all --columns, for the view to point to */
+    struct buffer columns; /* the values of all --columns, joined; the view points here */
     enum color_choice color;
     bool batch;
     const struct output_format *format;
     const char *output; /* NULL for standard output */
 };
 
-/* Free the options after a failure too. */
-bool options_parse(struct options *options, int argc, char **argv, struct error *error);
+/* Sets the defaults of a command. */
+void options_init(struct options *options, const struct command *command);
 void options_free(struct options *options);
 
-/* Not every value of options_choice goes with every subcommand. */
-bool options_allow_choice(const struct options *options, int id, size_t choice);
+/* Applies one option. `value` is NULL if the option takes none. */
+bool options_set(struct options *options, enum option_id id, char *value, struct error *error);
 
-/* Whether the snapshots come from a recording, here or from another machine. */
+/* Checks the format, and applies the command's own rules. */
+bool options_check_for_command(const struct options *options, struct error *error);
+
+/*
+ * For an option with a fixed set of values, returns each value that goes with the other options.
+ * Returns NULL past the last value.
+ */
+const char *options_allowed_choice(const struct options *options, enum option_id id, size_t index);
+
+/* Writes the help of an option, followed by the values that the command allows. */
+void options_describe(char *text, size_t size, const struct command *command, enum option_id id);
+
+bool options_record_to_stdout(const struct options *options);
+
+/* Whether the snapshots come from a recording, either a local one or the stream of --host. */
 static inline bool options_read_recording(const struct options *options)
 {
-    return options->verb == VERB_REPLAY || options->verb == VERB_REPORT || options->host;
+    return command_reads_recording(options->command) || options->host;
 }
-
-/* option_values.c: takes one option. `text` is NULL for a flag. */
-bool options_take(struct options *options, int id, char *text, struct error *error);
-
-/* Each choice of an option that has some. Returns NULL past the last. */
-const char *options_choice(int id, size_t index);

@@ -5,13 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "app/cmd/events.h"
+#include "app/cli/encoding_json.h"
 #include "collect/event_probe.h"
 #include "output/json_writer.h"
 #include "util/alloc.h"
 #include "util/unicode.h"
 
-/* The event that a slot is for; or for a part of a sum, the slot's own name. */
+/* Returns the name of the slot's event, or the native name if the slot is one term of a sum. */
 static const char *name_of_slot(const struct event_set *events, const struct plan *plan,
                                 size_t slot)
 {
@@ -65,7 +65,7 @@ static void add_groups_as_json(struct buffer *out, const struct setup *setup,
         json_key(out, "group");
         buffer_format(out, i < plan->hardware_slots ? "%zu" : "null", plan->slots[i].group + 1);
         json_flag(out, "repeat", plan->slots[i].original != i);
-        listing_add_encoding(out, &plan->slots[i].encoding);
+        encoding_json_write(out, &plan->slots[i].encoding);
         buffer_add(out, "}");
     }
     buffer_add(out, "]");
@@ -101,19 +101,17 @@ static bool add_plan(struct buffer *out, struct setup *setup, const struct optio
     return true;
 }
 
-/* With -e alone, of just those events; else of all that a run with these options would count. */
-bool planning_run(struct buffer *out, struct setup *setup, const struct options *options,
-                  struct error *error)
+bool show_plan(struct buffer *out, struct setup *setup, const struct options *options,
+               struct error *error)
 {
     struct view *view = xmalloc(sizeof *view);
     struct run *run = xcalloc(1, sizeof *run);
     const struct view_options *shown = &options->view;
-    bool alone = shown->user_events > 0 && !shown->screen && !shown->columns;
-    bool done = (view && run) || error_no_memory(error);
-    done = done && view_init(view, shown, MEDIUM_DATA, &setup->registry, error) &&
-           add_plan(out, setup, options, alone ? view->named_events : view_detail(view).events, run,
-                    error);
+    bool events_only = shown->user_events > 0 && !shown->screen && !shown->columns;
+    bool ok = view_init(view, shown, MEDIUM_DATA, &setup->registry, error) &&
+              add_plan(out, setup, options,
+                       events_only ? view->named_events : view_detail(view).events, run, error);
     free(view);
     free(run);
-    return done;
+    return ok;
 }

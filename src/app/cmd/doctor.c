@@ -1,5 +1,4 @@
-#include "app/cmd/doctor.h"
-
+/* `pmctop doctor`: checks what this machine can count, and gives the fix for each problem. */
 #include <limits.h>
 #include <string.h>
 
@@ -14,18 +13,18 @@
 
 enum { ENGINES_MAX = 8, INDENT = 23, PAGE_WIDTH = 100 };
 
-struct examination {
+struct check_results {
     struct diagnosis diagnosis;
     struct machine_info environment;
     size_t engines;
-    struct selftest trials[ENGINES_MAX]; /* of each engine after "auto" */
+    struct engine_selftest selftests[ENGINES_MAX]; /* for each engine after "auto" */
 };
 
-/* A verdict, a topic, and words that wrap at blanks. A command must stay whole, to be copied. */
-static void add_item(struct buffer *out, const char *verdict, const char *topic, const char *text,
+/* Adds a status, a topic and a text. A shell command is not wrapped, so that it can be copied. */
+static void add_item(struct buffer *out, const char *status, const char *topic, const char *text,
                      bool wraps)
 {
-    buffer_format(out, "  %-7s %-*s", verdict, INDENT - 10, topic);
+    buffer_format(out, "  %-7s %-*s", status, INDENT - 10, topic);
     for (bool first = true; first || *text; first = false) {
         char line[sizeof(struct fix)];
         const char *blank = wraps && strlen(text) > PAGE_WIDTH - INDENT
@@ -52,35 +51,36 @@ static void describe_count(char *text, size_t size, struct count count, uint64_t
                     counted, done, name);
 }
 
-static void write_text(struct buffer *out, const struct examination *examination)
+static void write_text(struct buffer *out, const struct check_results *results)
 {
     buffer_add(out, "What can be counted\n");
-    for (size_t i = 0; i < examination->diagnosis.length; i++) {
-        const struct finding *finding = &examination->diagnosis.findings[i];
-        const char *verdict = finding->harmless ? "note" : "PROBLEM";
-        add_item(out, finding->ok ? "ok" : verdict, finding->topic, finding->text, true);
+    for (size_t i = 0; i < results->diagnosis.length; i++) {
+        const struct finding *finding = &results->diagnosis.findings[i];
+        const char *status = finding->harmless ? "note" : "PROBLEM";
+        add_item(out, finding->ok ? "ok" : status, finding->topic, finding->text, true);
         if (finding->fix.command[0]) {
             add_item(out, "", "    fix:", finding->fix.command, false);
             add_item(out, "", "    exposes:", finding->fix.risk, true);
         }
     }
     buffer_add(out, "\nThe engines, each tried on a load of known size\n");
-    for (size_t i = 0; i < examination->engines; i++) {
-        const struct selftest *trial = &examination->trials[i];
+    for (size_t i = 0; i < results->engines; i++) {
+        const struct engine_selftest *test = &results->selftests[i];
         char text[NOTICE_SIZE] = "";
-        describe_count(text, sizeof text, trial->faults, SELFTEST_FAULTS, "page faults");
-        describe_count(text, sizeof text, trial->instructions, SELFTEST_INSTRUCTIONS,
+        describe_count(text, sizeof text, test->faults, SELFTEST_FAULTS, "page faults");
+        describe_count(text, sizeof text, test->instructions, SELFTEST_INSTRUCTIONS,
                        "instructions");
-        const char *reason = strstr(trial->refusal.message, "here: ");
-        if (trial->usable)
-            add_item(out, selftest_passed(trial) ? "ok" : "WRONG", engine_name(i + 1), text, true);
+        const char *reason = strstr(test->refusal.message, "here: ");
+        if (test->usable)
+            add_item(out, engine_selftest_passed(test) ? "ok" : "WRONG", engine_name(i + 1), text,
+                     true);
         else
             add_item(out, "no", engine_name(i + 1),
-                     reason ? reason + strlen("here: ") : trial->refusal.message, true);
+                     reason ? reason + strlen("here: ") : test->refusal.message, true);
     }
     buffer_add(out, "\nFor a bug report\n");
-    for (size_t i = 0; i < examination->environment.length; i++) {
-        const struct fact *fact = &examination->environment.facts[i];
+    for (size_t i = 0; i < results->environment.length; i++) {
+        const struct fact *fact = &results->environment.facts[i];
         buffer_format(out, "  %-*s", INDENT - 2, fact->key);
         unicode_fit(out, fact->text[0] ? fact->text : "-", INT_MAX / 2, true);
         buffer_add(out, "\n");
@@ -94,28 +94,28 @@ static void add_count(struct buffer *out, const char *key, struct count count)
                   (unsigned long long)count.value);
 }
 
-static void add_engine(struct buffer *out, const char *name, const struct selftest *trial)
+static void add_engine(struct buffer *out, const char *name, const struct engine_selftest *test)
 {
     json_open(out, name);
-    json_flag(out, "usable", trial->usable);
-    json_text(out, "reason", trial->usable ? NULL : trial->refusal.message);
-    if (trial->usable) {
+    json_flag(out, "usable", test->usable);
+    json_text(out, "reason", test->usable ? NULL : test->refusal.message);
+    if (test->usable) {
         json_open(out, "self_test");
-        json_flag(out, "passed", selftest_passed(trial));
-        add_count(out, "page_faults", trial->faults);
-        add_count(out, "instructions", trial->instructions);
-        add_count(out, "cycles", trial->cycles);
+        json_flag(out, "passed", engine_selftest_passed(test));
+        add_count(out, "page_faults", test->faults);
+        add_count(out, "instructions", test->instructions);
+        add_count(out, "cycles", test->cycles);
         buffer_add(out, "}");
     }
     buffer_add(out, "}");
 }
 
-static void write_json(struct buffer *out, const struct examination *examination)
+static void write_json(struct buffer *out, const struct check_results *results)
 {
     buffer_add(out, "{");
     json_open(out, "findings");
-    for (size_t i = 0; i < examination->diagnosis.length; i++) {
-        const struct finding *finding = &examination->diagnosis.findings[i];
+    for (size_t i = 0; i < results->diagnosis.length; i++) {
+        const struct finding *finding = &results->diagnosis.findings[i];
         json_open(out, finding->topic);
         json_flag(out, "ok", finding->ok || finding->harmless);
         json_flag(out, "note", finding->harmless);
@@ -126,43 +126,57 @@ static void write_json(struct buffer *out, const struct examination *examination
     }
     buffer_add(out, "}");
     json_open(out, "engines");
-    for (size_t i = 0; i < examination->engines; i++)
-        add_engine(out, engine_name(i + 1), &examination->trials[i]);
+    for (size_t i = 0; i < results->engines; i++)
+        add_engine(out, engine_name(i + 1), &results->selftests[i]);
     buffer_add(out, "}");
     json_open(out, "environment");
-    for (size_t i = 0; i < examination->environment.length; i++) {
-        const struct fact *fact = &examination->environment.facts[i];
+    for (size_t i = 0; i < results->environment.length; i++) {
+        const struct fact *fact = &results->environment.facts[i];
         json_text(out, fact->key, fact->text[0] ? fact->text : NULL);
     }
     buffer_add(out, "}}\n");
 }
 
-static bool works(const struct examination *examination, const char *engine)
+static bool works(const struct check_results *results, const char *engine)
 {
-    for (size_t i = 0; i < examination->engines; i++)
+    for (size_t i = 0; i < results->engines; i++)
         if (strcmp(engine_name(i + 1), engine) == 0)
-            return examination->trials[i].usable;
+            return results->selftests[i].usable;
     return false;
 }
 
-bool doctor_run(struct buffer *out, struct setup *setup, const struct options *options,
-                struct error *error)
+/* With --strict, this fails after its output unless cycles and instructions can be counted. */
+static bool print_checks(struct buffer *out, struct setup *setup, struct options *options,
+                         struct error *error)
 {
-    struct examination examination = {0};
+    struct check_results results = {0};
     bool counts = false;
-    machine_info_read(&examination.environment, &setup->machine, setup->proc);
-    machine_info_add_libraries(&examination.environment);
-    for (const char *name; (name = engine_name(examination.engines + 1)); examination.engines++) {
-        struct selftest *trial = &examination.trials[examination.engines];
-        selftest_run(trial, setup, name);
-        counts |=
-            selftest_passed(trial) && trial->cycles.value > 0 &&
-            (trial->instructions.value > 0 || trial->instructions.quality == QUALITY_UNDEFINED);
+    machine_info_read(&results.environment, &setup->machine, setup->proc);
+    machine_info_add_libraries(&results.environment);
+    for (const char *name; (name = engine_name(results.engines + 1)); results.engines++) {
+        struct engine_selftest *test = &results.selftests[results.engines];
+        engine_selftest_run(test, setup, name);
+        counts |= engine_selftest_passed(test) && test->cycles.value > 0 &&
+                  (test->instructions.value > 0 || test->instructions.quality == QUALITY_UNDEFINED);
     }
-    diagnosis_run(&examination.diagnosis, &setup->machine, setup->proc,
-                  (struct working_engines){works(&examination, "bpf"), works(&examination, "papi"),
-                                           works(&examination, "perf")});
-    (options->format->medium == MEDIUM_TABLE ? write_text : write_json)(out, &examination);
+    diagnosis_run(&results.diagnosis, &setup->machine, setup->proc,
+                  (struct working_engines){works(&results, "bpf"), works(&results, "papi"),
+                                           works(&results, "perf")});
+    (options->format->medium == MEDIUM_TABLE ? write_text : write_json)(out, &results);
     return counts || !options->strict ||
            error_fail(error, "cycles and instructions cannot be counted here");
 }
+
+const struct command cmd_doctor = {
+    .name = "doctor",
+    .usage = "",
+    .summary = "Check what this machine can count, and how to fix any problem",
+    .description =
+        "Check which counters you can use on this machine, and print a fix for each problem. "
+        "The output also describes the machine, for a bug report. With --strict, pmctop "
+        "exits with status 1 if it cannot count cycles and instructions.",
+    .examples = "  pmctop doctor         Check what you can count as yourself\n"
+                "  sudo pmctop doctor    Check what root can count\n",
+    .options = {OPTION_STRICT, OPTION_FORMAT, OPTION_OUTPUT},
+    .print = print_checks,
+};

@@ -1,10 +1,10 @@
-#include "app/cmd/events.h"
-
+/* `pmctop events`: lists the events of this machine, and whether each can be counted. */
 #include <fnmatch.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <string.h>
 
+#include "app/cli/encoding_json.h"
+#include "app/setup.h"
 #include "collect/event_probe.h"
 #include "output/json_writer.h"
 #include "util/text.h"
@@ -17,7 +17,10 @@ struct listing {
     size_t matches;
 };
 
-/* With a wildcard, of the whole name; else a part of the name or of the description. */
+/*
+ * A pattern with a wildcard must match the whole name. Other text may be anywhere in the name or
+ * the description.
+ */
 static bool matches(const char *pattern, const char *name, const char *help)
 {
     char wanted[NAME_SIZE];
@@ -29,24 +32,7 @@ static bool matches(const char *pattern, const char *name, const char *help)
     return (wanted[0] && strstr(key, wanted)) || unicode_contains(help, pattern);
 }
 
-static void add_hex(struct buffer *out, const char *key, const struct encoding *encoding,
-                    uint64_t value)
-{
-    char text[24];
-    text_format(text, sizeof text, "0x%" PRIx64, value);
-    json_text(out, key, encoding ? text : NULL);
-}
-
-void listing_add_encoding(struct buffer *out, const struct encoding *encoding)
-{
-    json_key(out, "type");
-    buffer_format(out, encoding ? "%" PRIu32 : "null", encoding ? encoding->type : 0);
-    add_hex(out, "config", encoding, encoding ? encoding->config : 0);
-    add_hex(out, "config1", encoding, encoding ? encoding->config1 : 0);
-    add_hex(out, "config2", encoding, encoding ? encoding->config2 : 0);
-}
-
-/* An event of the file is listed as the file has it, even where another source has its name. */
+/* An event from --events-db keeps the file's encoding, even if another source has the name. */
 static void resolve_listed(const struct setup *setup, const char *name, const char *source,
                            struct event *event)
 {
@@ -94,7 +80,7 @@ static void add_event(struct listing *listing, const char *name, const char *sou
     json_text(out, "description", help);
     json_flag(out, "available", event->opens);
     json_text(out, "reason", described.reason[0] ? described.reason : NULL);
-    listing_add_encoding(out, event->term_count == 1 ? &event->terms[0].encoding : NULL);
+    encoding_json_write(out, event->term_count == 1 ? &event->terms[0].encoding : NULL);
     buffer_add(out, "}\n");
 }
 
@@ -110,8 +96,8 @@ static void on_name(void *context, const char *name, const char *source, const c
 }
 
 /* A pattern that matches no name may be an event itself, such as r01c2 or cycles:u. */
-bool listing_events(struct buffer *out, struct setup *setup, const struct options *options,
-                    struct error *error)
+static bool print_events(struct buffer *out, struct setup *setup, struct options *options,
+                         struct error *error)
 {
     struct listing listing = {out, setup, options, 0};
     struct event event;
@@ -126,3 +112,19 @@ bool listing_events(struct buffer *out, struct setup *setup, const struct option
     add_event(&listing, options->operands[0], "typed", event.help, &event);
     return true;
 }
+
+const struct command cmd_events = {
+    .name = "events",
+    .usage = "[PATTERN]",
+    .summary = "List the events that you can ask for with -e",
+    .description = "List the events that -e accepts, and whether this machine can count each one. "
+                   "If you give a PATTERN, pmctop lists only the events that have that text in "
+                   "their name or description. A PATTERN with * or ? must match the whole name.",
+    .examples = "  pmctop events cache    List the events that concern caches\n"
+                "  pmctop events 'L1*'    List the events whose names start with L1\n",
+    .options = {COLUMN_OPTIONS, OPTION_EVENTS_DB, OPTION_ENGINE, OPTION_ASCII, OPTION_FORMAT,
+                OPTION_OUTPUT, OPTION_PLAN},
+    .operand = OPERAND_EVENT,
+    .max_operands = 1,
+    .print = print_events,
+};

@@ -1,50 +1,48 @@
-#include "app/cmd/report.h"
-
+/* `pmctop report`: summarises a recording, or compares two recordings. */
 #include <stdlib.h>
 
 #include "app/message.h"
+#include "app/source/recording_source.h"
 #include "app/source/recording_view.h"
 #include "output/report/report.h"
 #include "util/alloc.h"
 
 enum { ROWS_DEFAULT = 10 };
 
-/* Waiting and switches tell of a program's neighbours, and would differ between any two runs. */
+/* A comparison omits waiting and switches, which depend on what else ran on the machine. */
 static const char diff_columns[] = "cpu,instructions,ipc,cache_misses,mpki,page_faults";
 static const char report_columns[] = "cpu,ipc,cache_misses,mpki,wait,page_faults,context_switches";
 
-struct reporting {
+struct report_state {
     bool diff;
     struct view view;
-    struct feed feeds[SIDES];
+    struct snapshot_source *sources[SIDES];
     struct side sides[SIDES];
     struct result results[SIDES];
     struct page page;
 };
 
-static bool find_largest(struct reporting *reporting, int side, enum grouping grouping,
-                         struct result *result, struct error *error)
+static void find_largest(struct report_state *state, int side, enum grouping grouping,
+                         struct result *result)
 {
-    struct query query = view_query(&reporting->view);
+    struct query query = view_query(&state->view);
     query.totals = true;
     query.grouping = grouping;
-    query.limit = query.limit || reporting->diff ? query.limit : ROWS_DEFAULT;
-    return query_run(&reporting->sides[side].summary.model, &query, result) ||
-           error_no_memory(error);
+    query.limit = query.limit || state->diff ? query.limit : ROWS_DEFAULT;
+    query_run(&state->sides[side].summary.model, &query, result);
 }
 
-static bool write_report(struct reporting *reporting, struct error *error)
+static bool write_report(struct report_state *state, struct error *error)
 {
-    const struct view *view = &reporting->view;
-    struct side *side = &reporting->sides[BEFORE];
+    const struct view *view = &state->view;
+    struct side *side = &state->sides[BEFORE];
     struct analysis *analysis = &side->analysis;
-    struct result *results = reporting->results;
+    struct result *results = state->results;
     bool tasks = grouping_is_tasks(view->options.grouping);
-    struct report report = {reporting->feeds[BEFORE].name, view, side, &results[0],
+    struct report report = {state->sources[BEFORE]->name, view, side, &results[0],
                             .commands = tasks ? &results[1] : NULL};
-    if (!find_largest(reporting, BEFORE, view->options.grouping, &results[0], error) ||
-        !find_largest(reporting, BEFORE, GROUP_COMMAND, &results[1], error))
-        return false;
+    find_largest(state, BEFORE, view->options.grouping, &results[0]);
+    find_largest(state, BEFORE, GROUP_COMMAND, &results[1]);
     analysis_add(analysis, (struct target){0}); /* the total */
     analysis->min_cpu = view->options.min_cpu;
     for (size_t i = 0; i < results[0].length; i++)
@@ -59,13 +57,13 @@ static bool write_report(struct reporting *reporting, struct error *error)
         report.analysed[analysis->metric_count] = column;
         analysis->metrics[analysis->metric_count++] = &column->metric;
     }
-    if (!analysis_run(analysis, &side->summary, reporting->feeds[BEFORE].reader, error))
+    if (!analysis_run(analysis, &side->summary, state->sources[BEFORE]->reader, error))
         return false;
-    report_write(&reporting->page, &report);
+    report_write(&state->page, &report);
     return true;
 }
 
-/* What barely ran differs between any two recordings. */
+/* Skips a row that barely ran, because such rows differ between any two recordings. */
 static void add_busy(struct analysis *analysis, const struct result *result, size_t index,
                      double min_cpu)
 {
@@ -75,82 +73,104 @@ static void add_busy(struct analysis *analysis, const struct result *result, siz
         analysis_add(analysis, (struct target){row->entity, result->grouping, false});
 }
 
-static bool write_diff(struct reporting *reporting, struct error *error)
+static bool write_diff(struct report_state *state, struct error *error)
 {
-    const struct view_options *options = &reporting->view.options;
-    struct side *sides = reporting->sides;
+    const struct view_options *options = &state->view.options;
+    struct side *sides = state->sides;
     struct analysis *analysis = &sides[BEFORE].analysis;
     enum grouping grouping =
         grouping_is_sums(options->grouping) ? options->grouping : GROUP_COMMAND;
     for (int side = 0; side < SIDES; side++)
-        if (!find_largest(reporting, side, grouping, &reporting->results[side], error))
-            return false;
+        find_largest(state, side, grouping, &state->results[side]);
     for (size_t i = 0; i < (size_t)SIDES * (ANALYSIS_TARGETS_MAX + 1); i++)
-        add_busy(analysis, &reporting->results[i % SIDES], i / SIDES, options->min_cpu);
-    /* The total of a whole machine has all that else went on there. */
+        add_busy(analysis, &state->results[i % SIDES], i / SIDES, options->min_cpu);
+    /* Totals are compared only for narrow scopes: a machine's total includes unrelated work. */
     if (sides[BEFORE].summary.header.run.narrow && sides[AFTER].summary.header.run.narrow &&
         analysis->length != 1 && analysis->length < ANALYSIS_TARGETS_MAX &&
         filter_is_empty(options->filter))
         analysis->length++;
     sides[AFTER].analysis = *analysis;
     for (int side = 0; side < SIDES; side++)
-        if (!analysis_run(&sides[side].analysis, &sides[side].summary,
-                          reporting->feeds[side].reader, error))
+        if (!analysis_run(&sides[side].analysis, &sides[side].summary, state->sources[side]->reader,
+                          error))
             return false;
-    diff_write(&reporting->page, &reporting->view, sides,
-               (const char *[]){reporting->feeds[BEFORE].name, reporting->feeds[AFTER].name});
+    diff_write(&state->page, &state->view, sides,
+               (const char *[]){state->sources[BEFORE]->name, state->sources[AFTER]->name});
     return true;
 }
 
-static bool summary_side(struct reporting *reporting, int side, struct error *error)
+static bool summarise(struct report_state *state, int side, struct error *error)
 {
-    struct summary *summary = &reporting->sides[side].summary;
-    if (!summary_run(summary, reporting->feeds[side].reader, error))
+    struct summary *summary = &state->sides[side].summary;
+    if (!summary_run(summary, state->sources[side]->reader, error))
         return false;
     if (summary->damage.bytes || summary->damage.snapshots)
         message(
             "%s is damaged: %llu bytes cannot be read, and %llu intervals are known to be missing",
-            reporting->feeds[side].name, (unsigned long long)summary->damage.bytes,
+            state->sources[side]->name, (unsigned long long)summary->damage.bytes,
             (unsigned long long)summary->damage.snapshots);
     return true;
 }
 
-static bool compose(struct reporting *reporting, struct setup *setup, struct options *options,
-                    struct error *error)
+static bool read_and_write(struct report_state *state, struct setup *setup, struct options *options,
+                           struct error *error)
 {
-    struct feed *after = &reporting->feeds[AFTER];
+    struct snapshot_source **sources = state->sources;
     options->view.usual_columns = options->diff ? diff_columns : report_columns;
-    page_init(&reporting->page, reporting->page.out, options->format, options->view.ascii);
-    reporting->feeds[BEFORE].rereads = after->rereads = true;
-    if (!playback_open(&reporting->feeds[BEFORE], &reporting->view, MEDIUM_DATA,
-                       options->operands[0], options, setup, error) ||
-        !summary_side(reporting, BEFORE, error))
+    page_init(&state->page, state->page.out, options->format, options->view.ascii);
+    sources[BEFORE] = recording_source_open(options->operands[0], options, true, error);
+    if (!sources[BEFORE] ||
+        !recording_view_init(&state->view, MEDIUM_DATA, sources[BEFORE], options, setup, error) ||
+        !summarise(state, BEFORE, error))
         return false;
     if (!options->view.sort)
-        reporting->view.sort = reporting->view.cpu;
+        state->view.sort = state->view.cpu;
     if (!options->diff)
-        return write_report(reporting, error);
-    if (!playback_open_file(after, options->operands[1], options, error))
+        return write_report(state, error);
+    sources[AFTER] = recording_source_open(options->operands[1], options, true, error);
+    if (!sources[AFTER])
         return false;
-    reader_select(after->reader, &setup->events);
-    return summary_side(reporting, AFTER, error) && write_diff(reporting, error);
+    reader_select(sources[AFTER]->reader, &setup->events);
+    return summarise(state, AFTER, error) && write_diff(state, error);
 }
 
-bool reporting_run(struct buffer *out, struct setup *setup, struct options *options,
-                   struct error *error)
+static bool print_report(struct buffer *out, struct setup *setup, struct options *options,
+                         struct error *error)
 {
-    struct reporting *reporting = xcalloc(1, sizeof *reporting);
-    if (!reporting)
-        return error_no_memory(error);
-    reporting->diff = options->diff;
-    reporting->page.out = out;
-    bool done = compose(reporting, setup, options, error);
+    struct report_state *state = xcalloc(1, sizeof *state);
+    state->diff = options->diff;
+    state->page.out = out;
+    bool ok = read_and_write(state, setup, options, error);
     for (int side = 0; side < SIDES; side++) {
-        analysis_free(&reporting->sides[side].analysis);
-        result_free(&reporting->results[side]);
-        summary_free(&reporting->sides[side].summary);
-        feed_close(&reporting->feeds[side]);
+        analysis_free(&state->sides[side].analysis);
+        result_free(&state->results[side]);
+        summary_free(&state->sides[side].summary);
+        snapshot_source_close(state->sources[side]);
     }
-    free(reporting);
-    return done;
+    free(state);
+    return ok;
 }
+
+static bool check(const struct options *options, struct error *error)
+{
+    enum grouping grouping = options->view.grouping;
+    return !options->diff || grouping_is_sums(grouping) || grouping == GROUP_PROCESS ||
+           error_usage(error, "--diff compares by command, user or cgroup");
+}
+
+const struct command cmd_report = {
+    .name = "report",
+    .usage = "FILE [FILE]",
+    .summary = "Summarise a recording, or compare two with --diff",
+    .description =
+        "Summarise the recording in FILE: which processes used the most CPU, and when they "
+        "slowed down. With --diff and two files, show what changed from the first "
+        "recording to the second.",
+    .examples = "  pmctop report night.pmc --from -1h           Summarise the last hour\n"
+                "  pmctop report --diff before.pmc after.pmc    Compare two recordings\n",
+    .options = {TABLE_OPTIONS, OPTION_FROM, OPTION_TO, OPTION_DIFF},
+    .operand = OPERAND_INPUT_RECORDING,
+    .max_operands = 2,
+    .check = check,
+    .print = print_report,
+};

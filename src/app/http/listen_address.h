@@ -7,20 +7,23 @@
 
 #define LISTEN_DEFAULT "127.0.0.1:9977"
 
-enum { ADDRESS_TEXT_SIZE = 96 };
+enum { LISTEN_ADDRESS_SIZE = 96 };
 
-struct address {
+struct listen_address {
     union {
         struct sockaddr any;
-        struct sockaddr_in four;
-        struct sockaddr_in6 six;
+        struct sockaddr_in ipv4;
+        struct sockaddr_in6 ipv6;
     };
 };
 
-/* "10.0.0.5:9977", "[::1]:9977", "localhost:9977"; ":9977" for all of IPv4, "9977" for loopback */
-bool address_parse(struct address *address, const char *text, struct error *error);
-void address_format(char text[ADDRESS_TEXT_SIZE], const struct address *address);
-bool address_is_loopback(const struct address *address);
+/*
+ * Accepts "10.0.0.5:9977", "[::1]:9977" and "localhost:9977". ":9977" means every IPv4 address, and
+ * "9977" means the loopback address.
+ */
+bool listen_address_parse(struct listen_address *address, const char *text, struct error *error);
+void listen_address_format(char text[LISTEN_ADDRESS_SIZE], const struct listen_address *address);
+bool listen_address_is_loopback(const struct listen_address *address);
 
-/* Returns the socket, or -1. A port of 0 becomes the one that the kernel chose. */
-int listener_open(struct address *address, struct error *error);
+/* Returns a listening socket, or -1. A port of 0 is replaced by the port that the kernel chose. */
+int listen_address_open(struct listen_address *address, struct error *error);

@@ -11,13 +11,13 @@
 #include "util/text.h"
 #include "view/value_format.h"
 
-#define CLOSE_PATIENCE (3 * SECOND)
+#define CLOSE_TIMEOUT (3 * SECOND)
 
-struct saving {
+struct save_job {
     struct slow_lookup head;
     struct run_header header;
     int64_t span;
-    char told[NOTICE_SIZE];
+    char result[NOTICE_SIZE];
     size_t length;
     struct snapshot *snapshots[]; /* the oldest first */
 };
@@ -33,78 +33,73 @@ static void choose_name(char *name, size_t size, int64_t time)
 
 static void save(struct slow_lookup *head)
 {
-    struct saving *saving = (struct saving *)head;
-    const struct snapshot *first = saving->snapshots[0];
+    struct save_job *job = (struct save_job *)head;
+    const struct snapshot *first = job->snapshots[0];
     char name[2 * CLOCK_TEXT_SIZE];
     char span[FORMAT_SIZE];
     struct recorder recorder = {0};
     struct error error;
     struct error closing;
-    choose_name(name, sizeof name, saving->snapshots[saving->length - 1]->time);
-    bool done =
-        recorder_open(&recorder, name, &(struct file_writer_options){0}, &saving->header, &error) &&
+    choose_name(name, sizeof name, job->snapshots[job->length - 1]->time);
+    bool ok =
+        recorder_open(&recorder, name, &(struct file_writer_options){0}, &job->header, &error) &&
         recorder_begin(&recorder, MAX(first->time - first->duration, 0), &error);
-    for (size_t i = 0; done && i < saving->length; i++)
-        done = recorder_add(&recorder, saving->snapshots[i], &error);
+    for (size_t i = 0; ok && i < job->length; i++)
+        ok = recorder_add(&recorder, job->snapshots[i], &error);
     bool closed = recorder_close(&recorder, &closing);
-    format_span(span, saving->span);
-    if (done && closed)
-        text_format(saving->told, NOTICE_SIZE, "Saved %s. To open it: pmctop replay %s", span,
-                    name);
+    format_span(span, job->span);
+    if (ok && closed)
+        text_format(job->result, NOTICE_SIZE, "Saved %s. To open it: pmctop replay %s", span, name);
     else
-        text_copy(saving->told, NOTICE_SIZE, done ? closing.message : error.message);
+        text_copy(job->result, NOTICE_SIZE, ok ? closing.message : error.message);
 }
 
 static void destroy(struct slow_lookup *head)
 {
-    struct saving *saving = (struct saving *)head;
-    for (size_t i = 0; i < saving->length; i++)
-        snapshot_release(saving->snapshots[i]);
-    free(saving);
+    struct save_job *job = (struct save_job *)head;
+    for (size_t i = 0; i < job->length; i++)
+        snapshot_release(job->snapshots[i]);
+    free(job);
 }
 
-const char *saver_start(struct saver *saver, const struct ring *ring,
-                        const struct run_header *header)
+const char *history_saver_start(struct history_saver *saver, const struct ring *ring,
+                                const struct run_header *header)
 {
-    if (saver->saving)
+    if (saver->job)
         return "The last save still waits for the disk.";
     if (ring->length == 0)
         return "There is no history to save yet.";
     if (!saver->pool)
         saver->pool = lookup_pool_new(1, CAPABILITY_BIT(CAP_DAC_OVERRIDE));
-    struct saving *saving =
-        saver->pool ? xmalloc(sizeof *saving + ring->length * sizeof saving->snapshots[0]) : NULL;
-    if (!saving)
-        return "Cannot save: out of memory.";
-    *saving =
-        (struct saving){{save, destroy, .key = 0}, *header, ring_span(ring), "", ring->length};
+    struct save_job *job = xmalloc(sizeof *job + ring->length * sizeof job->snapshots[0]);
+    *job = (struct save_job){{save, destroy, .key = 0}, *header, ring_span(ring), "", ring->length};
     for (size_t i = 0; i < ring->length; i++)
-        saving->snapshots[i] = snapshot_retain(ring_at(ring, ring->length - 1 - i));
-    saver->saving = lookup_submit(saver->pool, &saving->head) ? saving : NULL;
+        job->snapshots[i] = snapshot_retain(ring_at(ring, ring->length - 1 - i));
+    saver->job = lookup_submit(saver->pool, &job->head) ? job : NULL;
     return "Saving...";
 }
 
-bool saver_take_result(struct saver *saver, char told[NOTICE_SIZE])
+bool history_saver_take_result(struct history_saver *saver, char result[NOTICE_SIZE])
 {
-    if (!saver->saving)
+    if (!saver->job)
         return false;
     lookup_pool_start(saver->pool);
-    if (!lookup_is_done(&saver->saving->head))
+    if (!lookup_is_done(&saver->job->head))
         return false;
-    text_copy(told, NOTICE_SIZE, saver->saving->told);
-    lookup_release(saver->pool, &saver->saving->head);
-    saver->saving = NULL;
+    text_copy(result, NOTICE_SIZE, saver->job->result);
+    lookup_release(saver->pool, &saver->job->head);
+    saver->job = NULL;
     return true;
 }
 
-void saver_close(struct saver *saver)
+void history_saver_close(struct history_saver *saver)
 {
-    char told[NOTICE_SIZE] = "the disk does not answer, so the saved history may be incomplete";
-    if (saver->saving) {
-        lookup_pool_wait(saver->pool, clock_read(CLOCK_MONOTONIC) + CLOSE_PATIENCE);
-        saver_take_result(saver, told);
-        message_if_writable("%s", told);
+    char result[NOTICE_SIZE] = "the disk does not answer, so the saved history may be incomplete";
+    if (saver->job) {
+        lookup_pool_wait(saver->pool, clock_read(CLOCK_MONOTONIC) + CLOSE_TIMEOUT);
+        history_saver_take_result(saver, result);
+        message_if_writable("%s", result);
     }
-    lookup_release(saver->pool, (struct slow_lookup *)saver->saving);
+    lookup_release(saver->pool, (struct slow_lookup *)saver->job);
     lookup_pool_free(saver->pool);
 }

@@ -1,21 +1,21 @@
-/* Saves the dashboard's history in a new file of the working folder, while the keys go on. */
+/* Saves the dashboard's history as a recording in the working folder, on a worker thread. */
 #pragma once
 
 #include "model/history_ring.h"
 #include "store/run_header.h"
 
-/* All zeros is one that has saved nothing. */
-struct saver {
+/* All zeros is an idle saver. */
+struct history_saver {
     struct lookup_pool *pool;
-    struct saving *saving; /* NULL unless one is under way */
+    struct save_job *job; /* NULL unless a save is under way */
 };
 
-/* Returns what to tell the user meanwhile. */
-const char *saver_start(struct saver *saver, const struct ring *ring,
-                        const struct run_header *header);
+/* Returns the message to show while the save is under way. */
+const char *history_saver_start(struct history_saver *saver, const struct ring *ring,
+                                const struct run_header *header);
 
-/* Once the save under way has ended, returns true, and `told` says what came of it. */
-bool saver_take_result(struct saver *saver, char told[NOTICE_SIZE]);
+/* Returns true once, when a save has ended, and puts the message for the user in `result`. */
+bool history_saver_take_result(struct history_saver *saver, char result[NOTICE_SIZE]);
 
-/* Gives a save that is under way a few seconds, and prints what came of it. */
-void saver_close(struct saver *saver);
+/* Waits a few seconds for a save that is under way, and prints its result. */
+void history_saver_close(struct history_saver *saver);

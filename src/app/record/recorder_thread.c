@@ -44,10 +44,6 @@ static void *run_thread(void *argument)
 struct recorder_thread *recorder_thread_start(struct recorder *recorder, struct error *error)
 {
     struct recorder_thread *thread = xcalloc(1, sizeof *thread);
-    if (!thread) {
-        error_no_memory(error);
-        return NULL;
-    }
     thread->recorder = *recorder;
     if (snapshot_queue_init(&thread->queue, error) &&
         ((errno = pthread_create(&thread->thread, NULL, run_thread, thread)) == 0 ||
@@ -60,16 +56,12 @@ struct recorder_thread *recorder_thread_start(struct recorder *recorder, struct 
     return NULL;
 }
 
-bool recorder_thread_add(struct recorder_thread *thread, const struct snapshot *snapshot)
+void recorder_thread_add(struct recorder_thread *thread, const struct snapshot *snapshot)
 {
     if (thread->out_of_memory)
         out_of_memory();
-    if (thread->failed)
-        return true;
-    struct snapshot *copy = snapshot_copy(snapshot);
-    if (copy)
-        thread->dropping = !snapshot_queue_post(&thread->queue, copy, false);
-    return copy != NULL;
+    if (!thread->failed)
+        thread->dropping = !snapshot_queue_post(&thread->queue, snapshot_copy(snapshot), false);
 }
 
 bool recorder_thread_is_recording(const struct recorder_thread *thread)
@@ -85,8 +77,8 @@ bool recorder_thread_close(struct recorder_thread *thread, struct error *error)
     pthread_join(thread->thread, NULL);
     if (thread->out_of_memory)
         out_of_memory();
-    bool done = recorder_close(&thread->recorder, error);
+    bool ok = recorder_close(&thread->recorder, error);
     snapshot_queue_destroy(&thread->queue);
     free(thread);
-    return done;
+    return ok;
 }

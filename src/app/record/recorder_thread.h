@@ -5,12 +5,11 @@
 
 struct recorder_thread;
 
-/* Takes over a recorder that has begun, and leaves it closed. NULL on failure. */
+/* Takes over a recorder that has begun, and zeroes the caller's copy. Returns NULL on failure. */
 struct recorder_thread *recorder_thread_start(struct recorder *recorder, struct error *error);
 
-/* Queues a copy. If the queue is full, the snapshot is recorded as dropped. False without memory.
- */
-bool recorder_thread_add(struct recorder_thread *thread, const struct snapshot *snapshot);
+/* Queues a copy. If the queue is full, the snapshot is recorded as dropped. */
+void recorder_thread_add(struct recorder_thread *thread, const struct snapshot *snapshot);
 
 /* False after a failure has ended the recording, and while snapshots are being dropped. */
 bool recorder_thread_is_recording(const struct recorder_thread *thread);

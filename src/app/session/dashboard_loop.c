@@ -1,205 +1,194 @@
-/* The main thread's loop for the dashboard. */
+#include "app/session/dashboard_loop.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <unistd.h>
 
 #include "app/record/history_saver.h"
-#include "app/session/session.h"
+#include "app/session/warnings.h"
 #include "tui/dashboard.h"
+#include "util/alloc.h"
+#include "util/debug_log.h"
 #include "util/text.h"
 
 enum outcome { GO_ON, QUIT, FAILED };
 enum { WAIT_STOP, WAIT_SIGNALS, WAIT_SNAPSHOTS, WAIT_KEYS, WAIT_TERMINAL, WAITS };
 
-struct live {
+struct dashboard_loop {
     struct session *session;
     struct dashboard *dashboard;
-    struct replay_window window; /* in a windowed session, it takes the feed's place */
-    struct saver saver;
-    bool link_died;
+    struct replay_window window; /* replaces the source in a windowed session */
+    struct history_saver saver;
 };
 
-static void on_terminal_signal(const struct live *live)
+static void on_terminal_signal(const struct dashboard_loop *loop)
 {
-    if (signals_take(live->session->terminal_signals).signal == SIGTSTP) {
-        dashboard_suspend(live->dashboard);
+    if (signals_take(loop->session->terminal_signals).signal == SIGTSTP) {
+        dashboard_suspend(loop->dashboard);
         signals_suspend();
     }
     dashboard_resize();
 }
 
-static enum outcome on_keys(struct live *live)
+static enum outcome on_keys(struct dashboard_loop *loop)
 {
-    struct session *session = live->session;
-    dashboard_read_keys(live->dashboard);
-    struct dashboard_request wish = dashboard_take_request(live->dashboard);
-    session->pace = (struct sampling_config){wish.interval, wish.detail};
-    session->model.ring.held = wish.holds_history;
-    if (session->feed.sampler)
-        sampler_configure(session->feed.sampler, &session->pace);
-    if (wish.save) {
+    struct session *session = loop->session;
+    dashboard_read_keys(loop->dashboard);
+    struct dashboard_request request = dashboard_take_request(loop->dashboard);
+    session->sampling = (struct sampling_config){request.interval, request.detail};
+    session->model.ring.held = request.holds_history;
+    snapshot_source_configure(session->source, &session->sampling);
+    if (request.save) {
         struct run_header header;
         session_header(session, &header);
-        dashboard_say(live->dashboard, saver_start(&live->saver, &session->model.ring, &header));
+        dashboard_say(loop->dashboard,
+                      history_saver_start(&loop->saver, &session->model.ring, &header));
     }
-    return wish.quit ? QUIT : GO_ON;
+    return request.quit ? QUIT : GO_ON;
 }
 
-/* After -n intervals pmctop leaves. When what it counted has ended, it stays with the totals. */
-static enum outcome on_end(const struct live *live)
+/* pmctop quits after the intervals of -n. Otherwise the dashboard stays, with the totals. */
+static enum outcome on_end(const struct dashboard_loop *loop)
 {
-    struct session *session = live->session;
-    struct command *command = &session->command;
+    struct session *session = loop->session;
+    struct workload *workload = &session->workload;
     char why[NOTICE_SIZE] = "All counted processes have exited";
-    if (command_poll(command))
-        text_format(why, sizeof why, "%s ended with status %d", command->words[0], command->status);
+    if (workload_poll(workload))
+        text_format(why, sizeof why, "%s ended with status %d", workload->argv[0],
+                    workload->status);
     if (session->options->iterations)
         return QUIT;
-    dashboard_end(live->dashboard, session->feed.reader ? "The recording has ended" : why, true);
+    dashboard_end(loop->dashboard, session->source->reader ? "The recording has ended" : why, true);
     return GO_ON;
 }
 
-/* The tasks of two runs have nothing in common, so a new one starts a new history. */
-static bool add_snapshot(const struct live *live, struct snapshot *snapshot)
+/* The tasks of two runs have nothing in common, so a new run starts a new history. */
+static void add_snapshot(const struct dashboard_loop *loop, struct snapshot *snapshot)
 {
-    struct model *model = &live->session->model;
+    struct session *session = loop->session;
+    struct model *model = &session->model;
+    const struct run *run = &session->source->header.run;
+    warnings_give_new(run, snapshot, &session->warnings_given, debug_log);
     if (model->ring.length > 0 && ring_at(&model->ring, 0)->run_id != snapshot->run_id) {
-        dashboard_restart(live->dashboard);
+        dashboard_restart(loop->dashboard);
         model_free(model);
-        if (!model_init(model, &live->session->feed.header.run, live->session->options->history,
-                        true)) {
-            snapshot_release(snapshot);
-            return false;
-        }
+        model_init(model, run, session->options->history, true);
     }
-    return model_add(model, snapshot);
+    model_add(model, snapshot);
 }
 
-static enum outcome on_snapshots(struct live *live, struct error *error)
+static enum outcome on_snapshots(struct dashboard_loop *loop, struct error *error)
 {
     enum { AT_ONCE = 512 };
-    struct feed *feed = &live->session->feed;
+    struct snapshot_source *source = loop->session->source;
     struct snapshot *snapshot;
-    bool sound = true;
-    for (int taken = 0; taken < AT_ONCE && (sound = feed_take(feed, &snapshot, error)) && snapshot;
-         taken++) {
-        if (!add_snapshot(live, snapshot)) {
-            error_no_memory(error);
-            return FAILED;
-        }
+    bool ok = true;
+    for (int i = 0;
+         i < AT_ONCE && (ok = snapshot_source_take(source, &snapshot, error)) && snapshot; i++)
+        add_snapshot(loop, snapshot);
+    dashboard_update(loop->dashboard);
+    if (source->disconnected) {
+        debug_log("%s", error->message);
+        dashboard_end(loop->dashboard, error->message, false);
+    } else if (source->done) {
+        return ok ? on_end(loop) : FAILED;
     }
-    dashboard_update(live->dashboard);
-    live->link_died = !sound && feed->remote.ended;
-    if (live->link_died)
-        dashboard_end(live->dashboard, error->message, false);
-    else if (feed->done)
-        return sound ? on_end(live) : FAILED;
     return GO_ON;
 }
 
-static enum outcome on_time(struct live *live, bool readable, struct error *error)
+static enum outcome on_wakeup(struct dashboard_loop *loop, bool readable, struct error *error)
 {
-    struct feed *feed = &live->session->feed;
-    char told[NOTICE_SIZE];
-    if (saver_take_result(&live->saver, told))
-        dashboard_say(live->dashboard, told);
-    if (live->session->windowed) {
-        dashboard_play(live->dashboard);
-        return error_pass(error, &live->window.error) ? GO_ON : FAILED;
+    const struct snapshot_source *source = loop->session->source;
+    char result[NOTICE_SIZE];
+    if (history_saver_take_result(&loop->saver, result))
+        dashboard_say(loop->dashboard, result);
+    if (loop->session->windowed) {
+        dashboard_play(loop->dashboard);
+        return error_pass(error, &loop->window.error) ? GO_ON : FAILED;
     }
-    enum outcome outcome =
-        !feed->done && (readable || feed->reader) ? on_snapshots(live, error) : GO_ON;
-    int64_t age = clock_read(CLOCK_MONOTONIC) - feed->heard;
-    dashboard_set_silence(live->dashboard, live->link_died ? age
-                                           : feed->done    ? 0
-                                                           : feed_silence(feed));
+    enum outcome outcome = readable || source->timeout_ms >= 0 ? on_snapshots(loop, error) : GO_ON;
+    dashboard_set_silence(loop->dashboard, snapshot_source_silence(source));
     return outcome;
 }
 
-static int feed_wait_ms(const struct live *live)
+static int timeout_ms(const struct dashboard_loop *loop)
 {
-    enum { CLOCK_MS = 1000 };
-    const struct feed *feed = &live->session->feed;
-    if (live->session->windowed)
-        return dashboard_play_timeout_ms(live->dashboard);
-    if (feed->done)
-        return live->link_died ? CLOCK_MS : -1;
-    return feed_timeout_ms(feed);
+    enum { CLOCK_MS = 1000, RECHECK_MS = 50 };
+    const struct snapshot_source *source = loop->session->source;
+    /* After a disconnection, the dashboard shows the growing age of its data. */
+    int timeout = source->disconnected ? CLOCK_MS : source->timeout_ms;
+    if (loop->session->windowed)
+        timeout = dashboard_play_timeout_ms(loop->dashboard);
+    /* No descriptor reports that a save has ended, or that the shell gave pmctop the terminal. */
+    bool rechecks = loop->saver.job || !dashboard_has_terminal(loop->dashboard);
+    return rechecks && (timeout < 0 || timeout > RECHECK_MS) ? RECHECK_MS : timeout;
 }
 
-/* No descriptor tells when a save ends, or when the shell gives pmctop the terminal. */
-static int timeout_ms(const struct live *live)
+static bool follow_input(struct dashboard_loop *loop, struct error *error)
 {
-    enum { LOOK_AGAIN_MS = 50 };
-    bool looks = live->saver.saving || !dashboard_has_terminal(live->dashboard);
-    /* As unsigned, -1 is the longest. */
-    return (int)MIN((unsigned)feed_wait_ms(live), (unsigned)(looks ? LOOK_AGAIN_MS : -1));
-}
-
-static bool follow(struct live *live, struct error *error)
-{
-    const struct session *session = live->session;
+    const struct session *session = loop->session;
     enum outcome outcome = GO_ON;
     for (;;) {
-        if (outcome != FAILED && !dashboard_draw(live->dashboard))
-            return error_no_memory(error);
+        if (outcome != FAILED && !dashboard_draw(loop->dashboard))
+            out_of_memory();
         if (outcome != GO_ON)
             return outcome == QUIT;
         struct pollfd waits[WAITS] = {
-            [WAIT_STOP] = {session->supervisor.stop, POLLIN, 0},
+            [WAIT_STOP] = {session->supervisor.stop_fd, POLLIN, 0},
             [WAIT_SIGNALS] = {session->terminal_signals, POLLIN, 0},
-            [WAIT_SNAPSHOTS] = {feed_fd(&session->feed), POLLIN, 0},
-            [WAIT_KEYS] = {dashboard_has_terminal(live->dashboard) ? STDIN_FILENO : -1, POLLIN, 0},
-            [WAIT_TERMINAL] = {STDOUT_FILENO, dashboard_is_blocked(live->dashboard) ? POLLOUT : 0,
+            [WAIT_SNAPSHOTS] = {session->source->fd, POLLIN, 0},
+            [WAIT_KEYS] = {dashboard_has_terminal(loop->dashboard) ? STDIN_FILENO : -1, POLLIN, 0},
+            [WAIT_TERMINAL] = {STDOUT_FILENO, dashboard_is_blocked(loop->dashboard) ? POLLOUT : 0,
                                0},
         };
-        if (poll(waits, WAITS, timeout_ms(live)) < 0 && errno != EINTR)
+        if (poll(waits, WAITS, timeout_ms(loop)) < 0 && errno != EINTR)
             return error_system(error, "cannot wait for input");
         /* The terminal can hang up without a signal. */
         if (waits[WAIT_STOP].revents || waits[WAIT_TERMINAL].revents & ~POLLOUT)
             return true;
         if (waits[WAIT_SIGNALS].revents)
-            on_terminal_signal(live);
+            on_terminal_signal(loop);
         else if (waits[WAIT_KEYS].revents)
-            outcome = on_keys(live);
+            outcome = on_keys(loop);
         if (outcome == GO_ON)
-            outcome = on_time(live, waits[WAIT_SNAPSHOTS].revents, error);
+            outcome = on_wakeup(loop, waits[WAIT_SNAPSHOTS].revents, error);
     }
 }
 
-static bool open_window(struct live *live, struct dashboard_feed *shown, struct error *error)
+static bool open_window(struct dashboard_loop *loop, struct dashboard_feed *shown,
+                        struct error *error)
 {
-    struct session *session = live->session;
-    struct replay_window *window = shown->window = &live->window;
-    *window = (struct replay_window){session->feed.reader, &session->model, &session->feed.header,
-                                     .reach = session->options->history};
+    struct session *session = loop->session;
+    struct replay_window *window = shown->window = &loop->window;
+    *window = (struct replay_window){session->source->reader, &session->model,
+                                     &session->source->header, .reach = session->options->history};
     shown->first = replay_window_go_to_time(window, 0);
     return error_pass(error, &window->error) &&
            (shown->first || window->reading == READ_WAITING ||
-            error_fail(error, "%s has no intervals to show", session->feed.name));
+            error_fail(error, "%s has no intervals to show", session->source->name));
 }
 
-static void give_back_terminal(void *dashboard)
+static void restore_terminal(void *dashboard)
 {
     dashboard_suspend(dashboard);
 }
 
-bool live_run(struct session *session, struct error *error)
+bool dashboard_loop_run(struct session *session, struct error *error)
 {
-    const struct feed *feed = &session->feed;
-    struct live live = {.session = session};
-    struct dashboard_feed shown = {&session->model, session->pace.interval,
-                                   .recorded = feed->reader ? &feed->header : NULL};
-    if (!command_release(&session->command, error) ||
-        (session->windowed && !open_window(&live, &shown, error)))
+    const struct snapshot_source *source = session->source;
+    struct dashboard_loop loop = {.session = session};
+    struct dashboard_feed shown = {&session->model, session->sampling.interval,
+                                   .recorded = source->reader ? &source->header : NULL};
+    if (!workload_start(&session->workload, error) ||
+        (session->windowed && !open_window(&loop, &shown, error)))
         return false;
-    live.dashboard = dashboard_open(&session->view, &shown, error);
-    if (!live.dashboard)
+    loop.dashboard = dashboard_open(&session->view, &shown, error);
+    if (!loop.dashboard)
         return false;
-    supervisor_set_rescue(&session->supervisor, give_back_terminal, live.dashboard);
-    bool done = session_drop_privilege(session, true, error) && follow(&live, error);
-    supervisor_set_rescue(&session->supervisor, NULL, NULL);
-    dashboard_close(live.dashboard);
-    saver_close(&live.saver);
-    return done;
+    supervisor_set_terminal_hook(&session->supervisor, restore_terminal, loop.dashboard);
+    bool ok = session_drop_privilege(session, true, error) && follow_input(&loop, error);
+    supervisor_set_terminal_hook(&session->supervisor, NULL, NULL);
+    dashboard_close(loop.dashboard);
+    history_saver_close(&loop.saver);
+    return ok;
 }

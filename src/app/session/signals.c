@@ -14,25 +14,25 @@ int signals_open(unsigned sets, struct error *error)
     static const struct {
         int signal;
         enum signal_set set;
-    } members[] = {
+    } signals[] = {
         {SIGINT, SIGNALS_ENDING},       {SIGTERM, SIGNALS_ENDING},
         {SIGQUIT, SIGNALS_ENDING},      {SIGHUP, SIGNALS_ENDING},
-        {SIGCHLD, SIGNALS_OF_COMMAND},  {SIGUSR1, SIGNALS_OF_COMMAND},
-        {SIGUSR2, SIGNALS_OF_COMMAND},  {SIGALRM, SIGNALS_OF_COMMAND},
-        {SIGPWR, SIGNALS_OF_COMMAND},   {SIGTSTP, SIGNALS_OF_TERMINAL},
+        {SIGCHLD, SIGNALS_OF_WORKLOAD}, {SIGUSR1, SIGNALS_OF_WORKLOAD},
+        {SIGUSR2, SIGNALS_OF_WORKLOAD}, {SIGALRM, SIGNALS_OF_WORKLOAD},
+        {SIGPWR, SIGNALS_OF_WORKLOAD},  {SIGTSTP, SIGNALS_OF_TERMINAL},
         {SIGCONT, SIGNALS_OF_TERMINAL}, {SIGWINCH, SIGNALS_OF_TERMINAL},
     };
     sigset_t set;
     sigemptyset(&set);
-    for (size_t i = 0; i < COUNT_OF(members); i++)
-        if (sets & members[i].set)
-            sigaddset(&set, members[i].signal);
-    for (int number = SIGRTMIN; sets & SIGNALS_OF_COMMAND && number <= SIGRTMAX; number++)
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        if (sets & signals[i].set)
+            sigaddset(&set, signals[i].signal);
+    for (int number = SIGRTMIN; sets & SIGNALS_OF_WORKLOAD && number <= SIGRTMAX; number++)
         sigaddset(&set, number);
-    /* Under nohup it is ignored, and blocking it would make it arrive after all. */
+    /* Under nohup SIGHUP is ignored, but a blocked signal would reach the signalfd anyway. */
     if (signals_is_ignored(SIGHUP))
         sigdelset(&set, SIGHUP);
-    /* A closed pipe or a file at its limit is then an error like any other. */
+    /* Without these signals, a closed pipe or a file at its size limit is an ordinary error. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     pthread_sigmask(SIG_BLOCK, &set, NULL);
@@ -42,12 +42,13 @@ int signals_open(unsigned sets, struct error *error)
     return fd;
 }
 
-struct caught signals_take(int fd)
+struct received_signal signals_take(int fd)
 {
     struct signalfd_siginfo info;
     if (read(fd, &info, sizeof info) != sizeof info)
-        return (struct caught){0};
-    return (struct caught){(int)info.ssi_signo, info.ssi_code == SI_KERNEL, (pid_t)info.ssi_pid};
+        return (struct received_signal){0};
+    return (struct received_signal){(int)info.ssi_signo, info.ssi_code == SI_KERNEL,
+                                    (pid_t)info.ssi_pid};
 }
 
 static void restore_default(int signal, sigset_t *set)
@@ -59,7 +60,7 @@ static void restore_default(int signal, sigset_t *set)
 
 void signals_suspend(void)
 {
-    /* Not SIGSTOP: the kernel rightly ignores SIGTSTP where no shell could continue us. */
+    /* Unlike SIGSTOP, SIGTSTP is ignored by the kernel if no shell could continue pmctop. */
     sigset_t set;
     restore_default(SIGTSTP, &set);
     raise(SIGTSTP);

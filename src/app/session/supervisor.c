@@ -5,8 +5,8 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "app/message.h"
 #include "app/exit_status.h"
+#include "app/message.h"
 #include "util/capabilities.h"
 #include "util/file.h"
 
@@ -19,15 +19,15 @@ struct watchdog {
     int idle_checks;
 };
 
-static void on_signal(struct supervisor *supervisor, struct caught caught)
+static void on_signal(struct supervisor *supervisor, struct received_signal received)
 {
-    bool ends = signals_ends_run(caught.signal);
+    bool ends = signals_ends_run(received.signal);
     if (ends)
         supervisor->signalled = true;
-    if (caught.signal == SIGCHLD)
-        command_reap_orphans(supervisor->command);
-    else if (caught.signal && (supervisor->relays || !ends))
-        command_relay(supervisor->command, caught);
+    if (received.signal == SIGCHLD)
+        workload_reap_orphans(supervisor->workload);
+    else if (received.signal && (supervisor->forwards_signals || !ends))
+        workload_forward_signal(supervisor->workload, received);
 }
 
 /* Standard error may be on the disk that hangs, so an alarm ends pmctop if the message blocks. */
@@ -36,15 +36,15 @@ static _Noreturn void force_exit(const struct supervisor *supervisor)
     if (supervisor->final_status >= 0)
         _exit(supervisor->final_status);
     signals_die_after(1);
-    if (supervisor->rescue)
-        supervisor->rescue(supervisor->context);
-    command_terminate(supervisor->command);
+    if (supervisor->restore_terminal)
+        supervisor->restore_terminal(supervisor->context);
+    workload_terminate(supervisor->workload);
     message_if_writable("gave up waiting for a disk, a terminal or the kernel; "
                         "the end of the output may be missing");
-    _exit(supervisor->command->words ? EXIT_PMCTOP_FAILED : EXIT_FAILURE);
+    _exit(supervisor->workload->argv ? EXIT_PMCTOP_FAILED : EXIT_FAILURE);
 }
 
-/* It counts checks and not time, since all of pmctop may have been stopped in between. */
+/* The watchdog counts checks instead of time, because all of pmctop may have been suspended. */
 static bool is_blocked(struct watchdog *watchdog, clockid_t main_clock)
 {
     int64_t now = clock_read(CLOCK_MONOTONIC);
@@ -60,13 +60,13 @@ static void *run_thread(void *argument)
 {
     struct supervisor *supervisor = argument;
     struct watchdog watchdog = {0};
-    struct pollfd waits[] = {{.fd = supervisor->signals, .events = POLLIN},
-                             {.fd = supervisor->control, .events = POLLIN}};
-    /* A command may change its user. */
-    capabilities_keep(supervisor->command->pid ? CAPABILITY_BIT(CAP_KILL) : 0, &(struct error){0});
+    struct pollfd waits[] = {{.fd = supervisor->signal_fd, .events = POLLIN},
+                             {.fd = supervisor->wake_fd, .events = POLLIN}};
+    /* Signalling a workload that has changed its user needs CAP_KILL. */
+    capabilities_keep(supervisor->workload->pid ? CAPABILITY_BIT(CAP_KILL) : 0, &(struct error){0});
     for (;;) {
         bool stops = supervisor->signalled &&
-                     !(supervisor->relays && command_is_running(supervisor->command));
+                     !(supervisor->forwards_signals && workload_is_running(supervisor->workload));
         pthread_mutex_lock(&supervisor->lock);
         bool closing = supervisor->closing;
         bool watches = stops || supervisor->final_status >= 0;
@@ -76,30 +76,30 @@ static void *run_thread(void *argument)
         if (closing)
             return NULL;
         if (stops)
-            eventfd_write(supervisor->stop, 1);
+            eventfd_write(supervisor->stop_fd, 1);
         poll(waits, COUNT_OF(waits), watches ? CHECK_MS : -1);
         if (waits[0].revents)
-            on_signal(supervisor, signals_take(supervisor->signals));
+            on_signal(supervisor, signals_take(supervisor->signal_fd));
         if (waits[1].revents)
-            eventfd_read(supervisor->control, &(eventfd_t){0});
+            eventfd_read(supervisor->wake_fd, &(eventfd_t){0});
     }
 }
 
-bool supervisor_open(struct supervisor *supervisor, struct command *command, bool relays,
-                     struct error *error)
+bool supervisor_open(struct supervisor *supervisor, struct workload *workload,
+                     bool forwards_signals, struct error *error)
 {
-    *supervisor = (struct supervisor){.stop = -1,
-                                      .relays = relays,
-                                      .command = command,
-                                      .control = -1,
+    *supervisor = (struct supervisor){.stop_fd = -1,
+                                      .forwards_signals = forwards_signals,
+                                      .workload = workload,
+                                      .wake_fd = -1,
                                       .lock = PTHREAD_MUTEX_INITIALIZER,
                                       .final_status = -1};
-    supervisor->signals =
-        signals_open(SIGNALS_ENDING | (command->pid ? SIGNALS_OF_COMMAND : 0), error);
-    if (supervisor->signals < 0)
+    supervisor->signal_fd =
+        signals_open(SIGNALS_ENDING | (workload->pid ? SIGNALS_OF_WORKLOAD : 0), error);
+    if (supervisor->signal_fd < 0)
         return false;
-    if ((supervisor->stop = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0 ||
-        (supervisor->control = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0)
+    if ((supervisor->stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0 ||
+        (supervisor->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0)
         return error_system(error, "cannot create an eventfd");
     pthread_getcpuclockid(pthread_self(), &supervisor->main_clock);
     errno = pthread_create(&supervisor->thread, NULL, run_thread, supervisor);
@@ -107,48 +107,48 @@ bool supervisor_open(struct supervisor *supervisor, struct command *command, boo
     return supervisor->started || error_system(error, "cannot start a thread");
 }
 
-void supervisor_set_rescue(struct supervisor *supervisor, void (*rescue)(void *context),
-                           void *context)
+void supervisor_set_terminal_hook(struct supervisor *supervisor,
+                                  void (*restore_terminal)(void *context), void *context)
 {
     pthread_mutex_lock(&supervisor->lock);
-    supervisor->rescue = rescue;
+    supervisor->restore_terminal = restore_terminal;
     supervisor->context = context;
     pthread_mutex_unlock(&supervisor->lock);
 }
 
-void supervisor_rescue(struct supervisor *supervisor)
+void supervisor_restore_terminal(struct supervisor *supervisor)
 {
     pthread_mutex_lock(&supervisor->lock);
-    if (supervisor->rescue)
-        supervisor->rescue(supervisor->context);
-    supervisor->rescue = NULL;
+    if (supervisor->restore_terminal)
+        supervisor->restore_terminal(supervisor->context);
+    supervisor->restore_terminal = NULL;
     pthread_mutex_unlock(&supervisor->lock);
 }
 
-static void tell(struct supervisor *supervisor, int final_status, bool closing)
+static void notify_thread(struct supervisor *supervisor, int final_status, bool closing)
 {
     pthread_mutex_lock(&supervisor->lock);
     supervisor->final_status = final_status;
     supervisor->closing = closing;
     pthread_mutex_unlock(&supervisor->lock);
-    eventfd_write(supervisor->control, 1);
+    eventfd_write(supervisor->wake_fd, 1);
 }
 
 void supervisor_expect_exit(struct supervisor *supervisor, int status)
 {
     if (supervisor->started)
-        tell(supervisor, status, false);
+        notify_thread(supervisor, status, false);
 }
 
 void supervisor_close(struct supervisor *supervisor)
 {
-    if (!supervisor->command)
+    if (!supervisor->workload)
         return;
     if (supervisor->started) {
-        tell(supervisor, -1, true);
+        notify_thread(supervisor, -1, true);
         pthread_join(supervisor->thread, NULL);
     }
-    file_close(&supervisor->signals);
-    file_close(&supervisor->stop);
-    file_close(&supervisor->control);
+    file_close(&supervisor->signal_fd);
+    file_close(&supervisor->stop_fd);
+    file_close(&supervisor->wake_fd);
 }

@@ -1,7 +1,8 @@
 /*
- * The thread that takes signals, and so acts whatever the main thread waits for. It passes signals
- * on to the command and reaps its orphans. Once the run is to end, it is also a watchdog: it exits
- * if the main thread stays blocked, as on a terminal that nobody reads or a disk that hangs.
+ * The thread that receives signals, so that pmctop reacts even while the main thread waits. The
+ * supervisor passes signals on to the workload and reaps its orphans. Once the run is to end, the
+ * supervisor is also a watchdog: it exits if the main thread stays blocked, for example on a
+ * terminal that nobody reads or on a disk that hangs.
  */
 #pragma once
 
@@ -10,36 +11,36 @@
 #include "app/session/workload.h"
 
 struct supervisor {
-    int stop; /* readable once a signal has come, and no command is left to decide what that means
-               */
+    /* Becomes readable when a signal has ended the run. A running workload can delay that. */
+    int stop_fd;
     atomic_bool signalled;
-    atomic_bool relays; /* the signals that end a run go to the command */
+    atomic_bool forwards_signals; /* the signals that end a run go to the workload */
 
-    /* Private. */
-    struct command *command;
-    int signals;
-    int control;
+    /* The remaining fields are private. */
+    struct workload *workload;
+    int signal_fd;
+    int wake_fd;
     bool started;
     pthread_t thread;
     clockid_t main_clock;
-    pthread_mutex_t lock; /* guards the rest */
+    pthread_mutex_t lock; /* guards the fields below */
     bool closing;
     int final_status; /* -1 until all output is done */
-    void (*rescue)(void *context);
+    void (*restore_terminal)(void *context);
     void *context;
 };
 
-/* Call it on the main thread, before any other starts. Close it after a failure too. */
-bool supervisor_open(struct supervisor *supervisor, struct command *command, bool relays,
-                     struct error *error);
+/* Call this on the main thread, before any other thread starts. Close after a failure too. */
+bool supervisor_open(struct supervisor *supervisor, struct workload *workload,
+                     bool forwards_signals, struct error *error);
 void supervisor_close(struct supervisor *supervisor);
 
-/* What to call before a forced exit, to restore the terminal; NULL for nothing. */
-void supervisor_set_rescue(struct supervisor *supervisor, void (*rescue)(void *context),
-                           void *context);
+/* Sets the function that restores the terminal before a forced exit. NULL clears the function. */
+void supervisor_set_terminal_hook(struct supervisor *supervisor,
+                                  void (*restore_terminal)(void *context), void *context);
 
-/* Calls that function now, if there is one. */
-void supervisor_rescue(struct supervisor *supervisor);
+/* Calls the terminal hook now, if there is one. */
+void supervisor_restore_terminal(struct supervisor *supervisor);
 
-/* Only cleaning up is left. If that blocks, pmctop exits with this status, signal or not. */
+/* Declares that only cleaning up is left. If that blocks, pmctop exits with this status. */
 void supervisor_expect_exit(struct supervisor *supervisor, int status);

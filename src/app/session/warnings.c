@@ -1,17 +1,16 @@
 #include "app/session/warnings.h"
 
-#include <string.h>
-
 #include "app/message.h"
 #include "collect/hints.h"
+#include "util/debug_log.h"
 #include "util/text.h"
 
 /*
- * Names the requested events that cannot be counted, and why. Returns false if there are none.
- * Sets `covers_notice` if the run's first notice would say the same again.
+ * Names the requested events that cannot be counted, and why. Returns false if there are none. Sets
+ * `repeats_notice` if the text makes the run's first notice redundant.
  */
 static bool describe_missing(const struct run *run, struct event_mask requested, char *text,
-                             size_t size, bool *covers_notice)
+                             size_t size, bool *repeats_notice)
 {
     const struct run_event *previous = NULL;
     bool denied = false;
@@ -32,11 +31,12 @@ static bool describe_missing(const struct run *run, struct event_mask requested,
     }
     if (previous)
         text_append(text, size, ": %s", previous->reason);
+    /* If permission was denied, the first notice has the fix. */
     char line[NOTICE_SIZE];
     notice_format(line, &run->notices[0]);
     if (denied && run->notice_count > 0)
         text_append(text, size, ". %s", line);
-    *covers_notice = previous && (denied || run->notices[0].code == NOTICE_MISSING_EVENTS);
+    *repeats_notice = previous && (denied || run->notices[0].code == NOTICE_MISSING_EVENTS);
     return previous != NULL;
 }
 
@@ -48,58 +48,58 @@ static bool needs_held_pmu(const struct setup *setup, struct event_mask requeste
     return false;
 }
 
-bool warnings_give(const struct session *session, struct error *error)
+bool warnings_give_at_start(const struct options *options, const struct setup *setup,
+                            const struct view *view, const struct snapshot_source *source,
+                            struct error *error)
 {
-    const struct options *options = session->options;
-    const struct feed *feed = &session->feed;
-    const struct run *run = &feed->header.run;
-    const struct view *view = &session->view;
+    const struct run *run = &source->header.run;
     const struct screen *screen = &view->screens[view->screen];
     char lacking[sizeof error->message] = "";
     char missing[sizeof error->message];
     if (options->view.screen && screen->lacks[0])
         text_format(lacking, sizeof lacking, "the %s screen lacks what %s: %s", screen->name,
-                    options->verb == VERB_REPLAY ? "was not recorded" : "cannot be counted here",
+                    command_reads_recording(options->command) ? "was not recorded"
+                                                              : "cannot be counted here",
                     screen->lacks);
     struct event_mask named = view->named_events;
     if (options->view.screen)
         named = event_mask_or(named, columns_events(&view->columns));
     struct event_mask requested = {0};
-    /* A later run of a recording may have what the first lacks. */
+    /* A later run of a recording may have an event that the first run lacks. */
     FOR_EACH_EVENT (i, named)
-        if (!feed->reader || !session->setup->events.events[i].opens)
+        if (!source->reader || !setup->events.events[i].opens)
             event_mask_add(&requested, i);
-    bool covers_notice;
-    bool misses = describe_missing(run, requested, missing, sizeof missing, &covers_notice);
+    bool repeats_notice;
+    bool misses = describe_missing(run, requested, missing, sizeof missing, &repeats_notice);
     if (options->strict && (*lacking || misses))
         return error_fail(error, "%s", *lacking ? lacking : missing);
-    if (options->strict && !feed->reader && needs_held_pmu(session->setup, requested))
+    if (options->strict && !source->reader && needs_held_pmu(setup, requested))
         return error_fail(error, "%s", hint_on_held_pmu);
-    if (session->dashboard)
-        return true;
 
+    void (*print)(const char *, ...) = view->medium == MEDIUM_DASHBOARD ? debug_log : message;
     if (*lacking)
-        message("%s", lacking);
+        print("%s", lacking);
     if (misses)
-        message("%s", missing);
-    for (size_t i = covers_notice; i < run->notice_count; i++) {
+        print("%s", missing);
+    for (size_t i = repeats_notice; i < run->notice_count; i++) {
         char line[NOTICE_SIZE];
         notice_format(line, &run->notices[i]);
-        message("%s", line);
+        print("%s", line);
     }
-    if (options->view.idle && feed->reader && !feed->header.idle)
-        message("%s has no idle tasks. Fix: record with -i", feed->name);
+    if (options->view.idle && source->reader && !source->header.idle)
+        print("%s has no idle tasks. Fix: record with -i", source->name);
     return true;
 }
 
-void warnings_give_new(const struct run *run, const struct snapshot *snapshot, unsigned *told)
+void warnings_give_new(const struct run *run, const struct snapshot *snapshot, unsigned *given,
+                       void (*print)(const char *format, ...))
 {
     for (enum warning warning = 0; warning < WARNINGS; warning++) {
-        if (!(snapshot->warnings & ~*told & 1U << warning))
+        if (!(snapshot->warnings & ~*given & 1U << warning))
             continue;
         char line[NOTICE_SIZE];
         notice_format(line, &run->warnings[warning]);
-        message_if_writable("%s", line);
+        print("%s", line);
     }
-    *told |= snapshot->warnings;
+    *given |= snapshot->warnings;
 }

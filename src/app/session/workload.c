@@ -10,156 +10,159 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "app/message.h"
 #include "app/exit_status.h"
+#include "app/message.h"
 #include "system/process_scope.h"
 #include "util/file.h"
 
-static bool redirect(const struct command *command)
+static bool redirect(const struct workload *workload)
 {
-    if (command->output == COMMAND_TO_STDERR)
+    if (workload->stdio == WORKLOAD_TO_STDERR)
         return dup2(STDERR_FILENO, STDOUT_FILENO) >= 0;
-    if (command->output == COMMAND_INHERITS)
+    if (workload->stdio == WORKLOAD_INHERITS)
         return true;
-    /* In a session of its own, it can neither draw on the terminal nor be stopped by its keys. */
+    /* In a session of its own, the workload cannot draw on the terminal or be stopped by keys. */
     int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
     return setsid() >= 0 && null >= 0 && dup2(null, STDIN_FILENO) >= 0 &&
-           dup2(command->spool.input, STDOUT_FILENO) >= 0 &&
-           dup2(command->spool.input, STDERR_FILENO) >= 0;
+           dup2(workload->output.input, STDOUT_FILENO) >= 0 &&
+           dup2(workload->output.input, STDERR_FILENO) >= 0;
 }
 
-/* It tells when it is at the gate. That closes at a successful exec, or else carries the errno. */
-static _Noreturn void run_child(const struct command *command, int gate)
+/*
+ * The child sends one byte when it is ready, and waits for one byte. A successful exec closes the
+ * socket. After a failure the child sends errno.
+ */
+static _Noreturn void run_child(const struct workload *workload, int exec_socket)
 {
     char go;
     prctl(PR_SET_NAME, SCOPE_WAITING_NAME, 0, 0, 0);
-    bool ready = redirect(command);
+    bool ready = redirect(workload);
     int cause = errno;
-    ssize_t length = send(gate, "", 1, MSG_NOSIGNAL) == 1 ? read(gate, &go, 1) : 0;
+    ssize_t length = send(exec_socket, "", 1, MSG_NOSIGNAL) == 1 ? read(exec_socket, &go, 1) : 0;
     if (length == 0)
         _exit(EXIT_PMCTOP_FAILED);
     int status = EXIT_PMCTOP_FAILED;
     if (length < 0) {
         cause = errno;
     } else if (ready) {
-        execvp(command->words[0], command->words);
+        execvp(workload->argv[0], workload->argv);
         cause = errno;
         status = cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
     }
-    send(gate, &cause, sizeof cause, MSG_NOSIGNAL);
+    send(exec_socket, &cause, sizeof cause, MSG_NOSIGNAL);
     _exit(status);
 }
 
-bool command_fork(struct command *command, char **words, enum command_output output,
-                  struct error *error)
+bool workload_fork(struct workload *workload, char **argv, enum workload_stdio stdio,
+                   struct error *error)
 {
-    *command = (struct command){words,
-                                .output = output,
-                                .gate = -1,
-                                .spool = {-1, -1},
-                                .orphans.lock = PTHREAD_MUTEX_INITIALIZER,
-                                .lock = PTHREAD_MUTEX_INITIALIZER};
-    if (output == COMMAND_SPOOLED && !spool_open(&command->spool, error))
+    *workload = (struct workload){argv,
+                                  .stdio = stdio,
+                                  .exec_socket = -1,
+                                  .output = {-1, -1},
+                                  .orphans.lock = PTHREAD_MUTEX_INITIALIZER,
+                                  .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (stdio == WORKLOAD_CAPTURED && !workload_output_open(&workload->output, error))
         return false;
-    int gate[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) != 0)
-        return error_system(error, "cannot launch %s", words[0]);
-    /* Descendants whose parents die become ours, and so stay recognizable. */
+    int exec_socket[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, exec_socket) != 0)
+        return error_system(error, "cannot launch %s", argv[0]);
+    /* Descendants whose parents die become children of pmctop, and so stay recognisable. */
     prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
-    /* If our caller ignored it, the kernel would throw the command's status away. */
+    /* If SIGCHLD were inherited as ignored, the kernel would discard the workload's status. */
     sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
     pid_t pid = fork();
     if (pid == 0) {
-        close(gate[0]);
+        close(exec_socket[0]);
         signal(SIGCHLD, inherited);
-        run_child(command, gate[1]);
+        run_child(workload, exec_socket[1]);
     }
-    bool forked = pid > 0 || error_system(error, "cannot launch %s", words[0]);
-    close(gate[1]);
-    file_close(&command->spool.input);
-    command->gate = gate[0];
-    command->pid = forked ? pid : 0;
-    /* What it does on its way there would be counted as the command's. */
+    bool forked = pid > 0 || error_system(error, "cannot launch %s", argv[0]);
+    close(exec_socket[1]);
+    file_close(&workload->output.input);
+    workload->exec_socket = exec_socket[0];
+    workload->pid = forked ? pid : 0;
+    /* Wait until the child is ready, or its preparations would be counted as the workload's. */
     char arrived;
-    return forked && (read(command->gate, &arrived, 1) >= 0 ||
-                      error_system(error, "cannot launch %s", words[0]));
+    return forked && (read(workload->exec_socket, &arrived, 1) >= 0 ||
+                      error_system(error, "cannot launch %s", argv[0]));
 }
 
-bool command_poll(struct command *command)
+bool workload_poll(struct workload *workload)
 {
     int status;
-    if (!command->pid)
+    if (!workload->pid)
         return false;
-    pthread_mutex_lock(&command->lock);
-    if (!command->reaped && waitpid(command->pid, &status, WNOHANG) == command->pid) {
-        command->reaped = true;
-        command->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    pthread_mutex_lock(&workload->lock);
+    if (!workload->reaped && waitpid(workload->pid, &status, WNOHANG) == workload->pid) {
+        workload->reaped = true;
+        workload->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
     }
-    pthread_mutex_unlock(&command->lock);
-    command_reap_orphans(command);
-    return command->reaped;
+    pthread_mutex_unlock(&workload->lock);
+    workload_reap_orphans(workload);
+    return workload->reaped;
 }
 
-static void await_exit(struct command *command)
+static void await_exit(struct workload *workload)
 {
-    while (!command_poll(command))
-        waitid(P_PID, (id_t)command->pid, &(siginfo_t){0}, WEXITED | WNOWAIT);
+    while (!workload_poll(workload))
+        waitid(P_PID, (id_t)workload->pid, &(siginfo_t){0}, WEXITED | WNOWAIT);
 }
 
-bool command_release(struct command *command, struct error *error)
+bool workload_start(struct workload *workload, struct error *error)
 {
     int cause;
-    if (!command->pid)
+    if (!workload->pid)
         return true;
-    send(command->gate, "", 1, MSG_NOSIGNAL);
-    bool failed = read(command->gate, &cause, sizeof cause) == sizeof cause;
-    file_close(&command->gate);
+    send(workload->exec_socket, "", 1, MSG_NOSIGNAL);
+    bool failed = read(workload->exec_socket, &cause, sizeof cause) == sizeof cause;
+    file_close(&workload->exec_socket);
     if (!failed)
         return true;
-    command->unrunnable = true;
-    await_exit(command);
+    workload->exec_failed = true;
+    await_exit(workload);
     errno = cause;
-    return error_system(error, "cannot run %s", command->words[0]);
+    return error_system(error, "cannot run %s", workload->argv[0]);
 }
 
-bool command_is_running(struct command *command)
+bool workload_is_running(struct workload *workload)
 {
     siginfo_t exited = {0};
-    return command->pid &&
-           waitid(P_PID, (id_t)command->pid, &exited, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+    return workload->pid &&
+           waitid(P_PID, (id_t)workload->pid, &exited, WEXITED | WNOHANG | WNOWAIT) == 0 &&
            exited.si_pid == 0;
 }
 
-void command_reap_orphans(struct command *command)
+void workload_reap_orphans(struct workload *workload)
 {
-    pthread_mutex_lock(&command->lock);
-    orphans_reap(&command->orphans, command->reaped ? 0 : command->pid);
-    pthread_mutex_unlock(&command->lock);
+    pthread_mutex_lock(&workload->lock);
+    orphans_reap(&workload->orphans, workload->reaped ? 0 : workload->pid);
+    pthread_mutex_unlock(&workload->lock);
 }
 
 /* The caller holds the lock, so the PID cannot have passed to another process. */
-static void send_signal(const struct command *command, int signal)
+static void send_signal(const struct workload *workload, int signal)
 {
-    if (!command->reaped)
-        kill(command->output == COMMAND_SPOOLED ? -command->pid : command->pid, signal);
+    if (!workload->reaped)
+        kill(workload->stdio == WORKLOAD_CAPTURED ? -workload->pid : workload->pid, signal);
 }
 
-void command_terminate(struct command *command)
+void workload_terminate(struct workload *workload)
 {
-    if (!command_is_running(command))
+    if (!workload_is_running(workload))
         return;
-    pthread_mutex_lock(&command->lock);
-    command->asked_to_end = clock_read(CLOCK_MONOTONIC);
-    send_signal(command, SIGTERM);
-    send_signal(command, SIGCONT);
-    pthread_mutex_unlock(&command->lock);
+    pthread_mutex_lock(&workload->lock);
+    workload->termination_time = clock_read(CLOCK_MONOTONIC);
+    send_signal(workload, SIGTERM);
+    send_signal(workload, SIGCONT);
+    pthread_mutex_unlock(&workload->lock);
 }
 
-/* Such a signal was meant for the command's parent, or went to its whole process group. */
-static bool is_from_descendant(struct caught caught)
+/* A descendant's signal was meant for the workload's parent, or for the whole process group. */
+static bool is_from_descendant(struct received_signal received)
 {
-    struct procfs *proc = caught.sender ? procfs_open("/proc", &(struct error){0}) : NULL;
-    struct procfs_stat stat = {.ppid = caught.sender};
+    struct procfs *proc = received.sender ? procfs_open("/proc", &(struct error){0}) : NULL;
+    struct procfs_stat stat = {.ppid = received.sender};
     for (int depth = 0; proc && depth < LINEAGE_MAX && stat.ppid != getpid(); depth++)
         if (!procfs_read_stat(proc, stat.ppid, 0, &stat))
             break;
@@ -167,58 +170,58 @@ static bool is_from_descendant(struct caught caught)
     return stat.ppid == getpid();
 }
 
-/* The terminal's keys signal the whole process group, and its hang-up only the session's leader. */
-static bool came_to_both(const struct command *command, struct caught caught)
+/* The terminal's keys signal the process group, but a hang-up signals only the session leader. */
+static bool reached_workload_too(const struct workload *workload, struct received_signal received)
 {
-    bool of_terminal = caught.signal == SIGINT || caught.signal == SIGQUIT ||
-                       (caught.signal == SIGHUP && getsid(0) != getpid());
-    return caught.from_kernel && of_terminal && getpgid(command->pid) == getpgrp();
+    bool of_terminal = received.signal == SIGINT || received.signal == SIGQUIT ||
+                       (received.signal == SIGHUP && getsid(0) != getpid());
+    return received.from_kernel && of_terminal && getpgid(workload->pid) == getpgrp();
 }
 
-void command_relay(struct command *command, struct caught caught)
+void workload_forward_signal(struct workload *workload, struct received_signal received)
 {
-    if (!command->pid || is_from_descendant(caught))
+    if (!workload->pid || is_from_descendant(received))
         return;
     int64_t now = clock_read(CLOCK_MONOTONIC);
-    bool ends =
-        (caught.signal == SIGINT || caught.signal == SIGTERM) && !signals_is_ignored(caught.signal);
-    pthread_mutex_lock(&command->lock);
-    /* timeout(1) sends two at once, and that is no sign of impatience. */
-    if (ends && command->asked_to_end && now - command->asked_to_end > SECOND)
-        send_signal(command, SIGKILL);
-    else if (!came_to_both(command, caught))
-        send_signal(command, caught.signal);
-    if (ends && !command->asked_to_end)
-        command->asked_to_end = now;
-    pthread_mutex_unlock(&command->lock);
+    bool ends = (received.signal == SIGINT || received.signal == SIGTERM) &&
+                !signals_is_ignored(received.signal);
+    pthread_mutex_lock(&workload->lock);
+    /* A second request kills, unless it comes at once: timeout(1) sends two signals together. */
+    if (ends && workload->termination_time && now - workload->termination_time > SECOND)
+        send_signal(workload, SIGKILL);
+    else if (!reached_workload_too(workload, received))
+        send_signal(workload, received.signal);
+    if (ends && !workload->termination_time)
+        workload->termination_time = now;
+    pthread_mutex_unlock(&workload->lock);
 }
 
-static void await_termination(struct command *command)
+static void await_termination(struct workload *workload)
 {
     enum { STEP_MS = 10, STEPS = 200 };
-    command_terminate(command);
-    for (int step = 0; step < STEPS && !command_poll(command); step++)
+    workload_terminate(workload);
+    for (int step = 0; step < STEPS && !workload_poll(workload); step++)
         poll(NULL, 0, STEP_MS);
-    if (!command_poll(command))
-        message("waiting for %s to end; Ctrl-C kills it", command->words[0]);
+    if (!workload_poll(workload))
+        message("waiting for %s to end; Ctrl-C kills it", workload->argv[0]);
 }
 
-void command_finish(struct command *command, bool terminate)
+void workload_finish(struct workload *workload, bool terminate)
 {
-    if (!command->words)
+    if (!workload->argv)
         return;
-    bool released = command->gate < 0;
-    file_close(&command->gate); /* a command that was never let go ends by itself */
-    if (command->pid && released && terminate)
-        await_termination(command);
-    else if (released && command_is_running(command))
-        message("%s goes on without being counted; pmctop waits for its end", command->words[0]);
-    if (command->pid)
-        await_exit(command);
-    spool_finish(&command->spool, command->words[0]);
+    bool started = workload->exec_socket < 0;
+    file_close(&workload->exec_socket); /* a child that was never started then exits by itself */
+    if (workload->pid && started && terminate)
+        await_termination(workload);
+    else if (started && workload_is_running(workload))
+        message("%s goes on without being counted; pmctop waits for its end", workload->argv[0]);
+    if (workload->pid)
+        await_exit(workload);
+    workload_output_finish(&workload->output, workload->argv[0]);
 }
 
-void command_free(struct command *command)
+void workload_free(struct workload *workload)
 {
-    map_free(&command->orphans.unrelated, NULL);
+    map_free(&workload->orphans.unrelated, NULL);
 }

@@ -1,55 +1,55 @@
-/* The command after "--". It waits between fork and exec until the counters are in place. */
+/*
+ * The workload is the program after "--". The child waits between fork and exec until the counters
+ * are in place.
+ */
 #pragma once
 
-#include "app/session/workload_output.h"
 #include "app/session/signals.h"
+#include "app/session/workload_output.h"
 #include "system/orphans.h"
 
-enum command_output {
-    COMMAND_INHERITS,
-    COMMAND_TO_STDERR, /* pmctop's data is on stdout */
-    COMMAND_SPOOLED,   /* the dashboard has the terminal, so it leads a session of its own */
+enum workload_stdio {
+    WORKLOAD_INHERITS,
+    WORKLOAD_TO_STDERR, /* pmctop's own data is on standard output */
+    WORKLOAD_CAPTURED,  /* the dashboard has the terminal, so the workload is detached */
 };
 
-/* All zeros is no command, for which these functions do nothing. */
-struct command {
-    char **words;
+/* All zeros means no workload, for which these functions do nothing. */
+struct workload {
+    char **argv;
     pid_t pid;
-    enum command_output output;
-    int gate; /* our end of the socket that it waits on; -1 once it was let go */
-    struct spool spool;
+    enum workload_stdio stdio;
+    int exec_socket; /* the child waits on this socket; -1 once the child was started */
+    struct workload_output output;
     struct orphans orphans;
-    bool unrunnable; /* it did not get through its exec */
-    int status;      /* as a shell reports it; set once it has been reaped */
+    bool exec_failed;
+    int status; /* as a shell reports it; valid once `reaped` is set */
 
-    /* The supervisor's thread sends signals, so the lock guards these. */
+    /* The supervisor's thread sends signals, so the lock guards the remaining fields. */
     pthread_mutex_t lock;
     bool reaped;
-    int64_t asked_to_end; /* when it first was, on the monotonic clock; else 0 */
+    int64_t termination_time; /* of the first request to end, on the monotonic clock; or 0 */
 };
 
-/* Call it before there is any thread, counter or signal handling for the command to inherit. */
-bool command_fork(struct command *command, char **words, enum command_output output,
-                  struct error *error);
+/* Call this before there is any thread, counter or signal handling for the child to inherit. */
+bool workload_fork(struct workload *workload, char **argv, enum workload_stdio stdio,
+                   struct error *error);
 
-/* Lets it exec. If that fails, it has ended, with status 125, 126 or 127. */
-bool command_release(struct command *command, struct error *error);
+/* Lets the child exec. After a failure the child has ended, with status 125, 126 or 127. */
+bool workload_start(struct workload *workload, struct error *error);
 
-/* Reaps it if it has ended, and returns whether it has. No sampler may still count it. */
-bool command_poll(struct command *command);
+/* Reaps the workload and returns true if it has ended. No sampler may still be counting it. */
+bool workload_poll(struct workload *workload);
 
-/*
- * Waits for its end, after sending it SIGTERM if `terminate`. Then prints what it wrote to the
- * spool.
- */
-void command_finish(struct command *command, bool terminate);
-void command_free(struct command *command);
+/* Sends SIGTERM if `terminate`, waits for the workload, and prints its captured output. */
+void workload_finish(struct workload *workload, bool terminate);
+void workload_free(struct workload *workload);
 
-/* Any thread may call the rest. */
+/* Any thread may call the remaining functions. */
 
-bool command_is_running(struct command *command);
-void command_terminate(struct command *command);
-void command_reap_orphans(struct command *command);
+bool workload_is_running(struct workload *workload);
+void workload_terminate(struct workload *workload);
+void workload_reap_orphans(struct workload *workload);
 
-/* Passes on a signal that pmctop got, unless the command has got it too, or sent it. */
-void command_relay(struct command *command, struct caught caught);
+/* Passes on a signal that pmctop received, unless the workload sent or also received it. */
+void workload_forward_signal(struct workload *workload, struct received_signal received);

@@ -1,20 +1,19 @@
 /*
- * Keeps the end of what a command writes behind the dashboard. A process of its own reads that, so
- * the command neither blocks nor gets SIGPIPE when pmctop is stopped, is killed or has left.
+ * Keeps the end of what a workload writes while the dashboard has the terminal. A separate process
+ * reads that output, so the workload neither blocks nor gets SIGPIPE when pmctop is stopped, is
+ * killed or has exited.
  */
 #pragma once
 
 #include "util/error.h"
 
-enum { SPOOL_MIB = 4 };
-
-struct spool {
-    int input;   /* for the command to write to */
-    int control; /* a socket to the spool's process */
+struct workload_output {
+    int input;   /* the pipe that the workload writes to */
+    int control; /* a socket to the reading process */
 };
 
-/* Call it before there is any thread. Both descriptors are -1 after a failure. */
-bool spool_open(struct spool *spool, struct error *error);
+/* Call this before there is a second thread. Both descriptors are -1 after a failure. */
+bool workload_output_open(struct workload_output *output, struct error *error);
 
-/* Prints what it has on standard output, and closes it. What is written later is dropped. */
-void spool_finish(struct spool *spool, const char *command_name);
+/* Prints the kept output, and closes the descriptors. Later output is dropped. */
+void workload_output_finish(struct workload_output *output, const char *workload_name);

@@ -1,13 +1,9 @@
-/* Opening a recording, or another machine's stream, together with a view of it. */
+/* Sets up the view of a recording, whose events come from the file instead of this machine. */
 #pragma once
 
-#include "app/source/snapshot_source.h"
 #include "app/setup.h"
+#include "app/source/snapshot_source.h"
 
-/* `path` is not used with --host. The events of `setup` become those of the view. */
-bool playback_open(struct feed *feed, struct view *view, enum medium medium, const char *path,
-                   struct options *options, struct setup *setup, struct error *error);
-
-/* Only opens a file, at the start of --from. */
-bool playback_open_file(struct feed *feed, const char *path, const struct options *options,
-                        struct error *error);
+/* Like view_init. The events of `setup`, and of the source's snapshots, become the view's. */
+bool recording_view_init(struct view *view, enum medium medium, struct snapshot_source *source,
+                         struct options *options, struct setup *setup, struct error *error);

@@ -1,58 +1,62 @@
-/* Where the main thread gets its snapshots: the sampler, a recording, or another machine. */
+/* The interface through which the main thread gets snapshots: live, from a file or over ssh. */
 #pragma once
 
-#include "app/source/ssh.h"
 #include "sampler/sampler.h"
 #include "store/reader.h"
 
-/* All zeros is a closed one. Close it after a failure too. */
-struct feed {
-    struct run_header header; /* of the newest snapshot */
-    struct sampler *sampler;
+struct snapshot_source;
 
-    struct reader *reader;
-    const char *name;
-    struct remote remote;
-    int stream;    /* the reader's descriptor, or -1 for a file */
-    bool rereads;  /* set before opening: a stream is first copied to a file */
-    bool follows;  /* it waits for a file that grows */
-    uint64_t left; /* snapshots; 0 for all */
-    bool ready;    /* the last take found a snapshot, so the next need not wait */
-    int64_t heard; /* when the last frame came, on the monotonic clock */
-    uint64_t frames;
-    struct {
-        struct damage damage;
-        bool of_snapshots;
-        bool of_silence;
-    } told; /* by feed_tell_of_gaps */
-
-    bool done;
+/* The functions below describe these operations. Only `take` and `close` are required. */
+struct snapshot_source_ops {
+    bool (*take)(struct snapshot_source *source, struct snapshot **snapshot, struct error *error);
+    void (*close)(struct snapshot_source *source);
+    void (*finish)(struct snapshot_source *source);
+    void (*configure)(struct snapshot_source *source, const struct sampling_config *config);
+    bool (*start_time)(struct snapshot_source *source, int64_t *start, struct error *error);
+    int64_t (*silence)(const struct snapshot_source *source);
+    bool (*report_gaps)(struct snapshot_source *source, const struct snapshot *snapshot,
+                        struct error *error);
 };
 
-bool feed_open_sampler(struct feed *feed, const struct sampler_options *options,
-                       struct error *error);
+/* The first member of each kind of source. */
+struct snapshot_source {
+    const struct snapshot_source_ops *ops;
+    const char *name;         /* for messages */
+    struct run_header header; /* of the newest snapshot */
+    struct reader *reader;    /* NULL unless the snapshots come from a recording */
 
-/* These wait until the reader has its origin. "-" is standard input, which is then the terminal. */
-bool feed_open_recording(struct feed *feed, const char *path, struct error *error);
-bool feed_open_host(struct feed *feed, const char *host, const char *command, struct error *error);
-void feed_close(struct feed *feed);
+    /* Take the next snapshot when `fd` is readable or the timeout has passed. -1 means none. */
+    int fd;
+    int timeout_ms;
 
-/* When counting starts: now, or what another machine says, since that has its own clock. */
-bool feed_find_start(struct feed *feed, int64_t *start, struct error *error);
+    bool done;         /* no more snapshots will come */
+    bool disconnected; /* a remote source has failed, but its snapshots so far are valid */
+};
 
-/* When to call feed_take: once this descriptor, if not -1, is readable, or after this long. */
-int feed_fd(const struct feed *feed);
-int feed_timeout_ms(const struct feed *feed);
+/* Sets `*snapshot` to NULL if none is ready. The source is done after its end or a failure. */
+bool snapshot_source_take(struct snapshot_source *source, struct snapshot **snapshot,
+                          struct error *error);
 
-/* `*snapshot` is NULL if none is there. After the last one, and after a failure, the feed is done.
+/* Frees the source, which may be NULL. */
+void snapshot_source_close(struct snapshot_source *source);
+
+/* Asks the source to end. A live source still delivers the interval that is under way. */
+void snapshot_source_finish(struct snapshot_source *source);
+
+/* Changes the interval and the events, if the source is able to. */
+void snapshot_source_configure(struct snapshot_source *source,
+                               const struct sampling_config *config);
+
+/* Gives the time at which counting starts, on the clock of the machine that counts. */
+bool snapshot_source_start_time(struct snapshot_source *source, int64_t *start,
+                                struct error *error);
+
+/* Returns how long a stream has sent nothing, if that is too long to be normal; otherwise 0. */
+int64_t snapshot_source_silence(const struct snapshot_source *source);
+
+/*
+ * Prints any new damage or silence. Call this with the result of each take, even if the result is
+ * NULL. Fails if a remote machine stays silent for too long.
  */
-bool feed_take(struct feed *feed, struct snapshot **snapshot, struct error *error);
-
-/* Asks for the interval under way to be the last. Tells if another machine has sent none. */
-void feed_finish(struct feed *feed);
-
-/* For how long a stream has been without a heartbeat, once that is too long; else 0. */
-int64_t feed_silence(const struct feed *feed);
-
-/* After each take, prints what is new of damage and silence. A silence can last too long. */
-bool feed_tell_of_gaps(struct feed *feed, const struct snapshot *snapshot, struct error *error);
+bool snapshot_source_report_gaps(struct snapshot_source *source, const struct snapshot *snapshot,
+                                 struct error *error);

@@ -1,34 +1,30 @@
-/* `pmctop record -` on another machine, through the user's own ssh. */
+/* Runs pmctop on another machine through the user's own ssh, and explains its failures. */
 #pragma once
 
 #include <sys/types.h>
 
 #include "util/error.h"
-#include "util/string_buffer.h"
 
-/* All zeros is none. */
-struct remote {
+/* All zeros means that ssh was not started. */
+struct ssh {
     const char *host;
     pid_t pid;
-    int messages;    /* ssh's standard error */
-    char said[1024]; /* the last that came on that */
+    int stderr_fd;          /* the standard error of ssh */
+    char stderr_tail[1024]; /* the latest text from stderr_fd */
     bool ended;
     int status;
 };
 
-/* Refuses a name that ssh, or a shell that ssh starts, could take for anything else. */
-bool remote_check_host(const char *host, struct error *error);
-
-/* Adds a blank and a word for a shell, in quotes if it needs them. */
-void remote_add_word(struct buffer *command, const char *word);
+/* Refuses a name that ssh, or a shell that ssh starts, could take for anything but a host. */
+bool ssh_check_host(const char *host, struct error *error);
 
 /* Returns the descriptor on which the command's output comes, or -1. */
-int remote_start(struct remote *remote, const char *host, const char *command, struct error *error);
+int ssh_start(struct ssh *ssh, const char *host, const char *command, struct error *error);
 
-/* Takes in what ssh has said, so that it never waits for that. */
-void remote_listen(struct remote *remote);
+/* Drains the standard error of ssh, so that ssh never blocks on a full pipe. */
+void ssh_read_stderr(struct ssh *ssh);
 
-/* After its output has ended: whether all went well. `connected` if a recording did come. */
-bool remote_explain_end(struct remote *remote, bool connected, struct error *error);
+/* Call this when the output has ended. `connected` says that a recording had begun to arrive. */
+bool ssh_check_exit(struct ssh *ssh, bool connected, struct error *error);
 
-void remote_stop(struct remote *remote);
+void ssh_stop(struct ssh *ssh);

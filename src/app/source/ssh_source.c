@@ -1,0 +1,137 @@
+#include "app/source/ssh_source.h"
+
+#include <stdlib.h>
+
+#include "app/message.h"
+#include "app/shell_quote.h"
+#include "app/source/recording_source.h"
+#include "app/source/ssh.h"
+#include "util/alloc.h"
+
+/* A script must not wait for ever on a machine that has gone. */
+#define SILENCE_MAX MINUTE
+
+struct ssh_source {
+    struct recording_source recording;
+    struct ssh ssh;
+    bool has_snapshots;
+    bool silence_reported;
+};
+
+static bool take(struct snapshot_source *source, struct snapshot **snapshot, struct error *error)
+{
+    struct ssh_source *remote = (struct ssh_source *)source;
+    enum progress progress = recording_source_read(&remote->recording, snapshot, error);
+    ssh_read_stderr(&remote->ssh);
+    source->disconnected = progress == READ_END && !ssh_check_exit(&remote->ssh, true, error);
+    return progress != READ_FAILED && !source->disconnected;
+}
+
+static void close_source(struct snapshot_source *source)
+{
+    reader_close(source->reader);
+    ssh_stop(&((struct ssh_source *)source)->ssh);
+    free(source);
+}
+
+static void finish(struct snapshot_source *source)
+{
+    source->done = true;
+    if (!((struct ssh_source *)source)->has_snapshots)
+        message("%s had not finished its first interval", source->name);
+}
+
+static bool start_time(struct snapshot_source *source, int64_t *start, struct error *error)
+{
+    struct period extent = {.start = *start};
+    bool ok = reader_extent(source->reader, &extent, error);
+    *start = extent.start;
+    return ok;
+}
+
+static bool report_gaps(struct snapshot_source *source, const struct snapshot *snapshot,
+                        struct error *error)
+{
+    struct ssh_source *remote = (struct ssh_source *)source;
+    /* Whatever the login prints comes before the recording, and is not damage. */
+    if (!remote->has_snapshots)
+        remote->recording.reported = reader_damage(source->reader);
+    remote->has_snapshots |= snapshot != NULL;
+    recording_source_report_gaps(source, snapshot, error);
+    if (source->done)
+        return true;
+    int64_t silence = recording_source_silence(source);
+    if (remote->silence_reported != (silence > 0))
+        message(silence ? "%s has fallen silent" : "%s is back", source->name);
+    remote->silence_reported = silence > 0;
+    return silence < SILENCE_MAX ||
+           error_fail(error, "%s has been silent for a minute", source->name);
+}
+
+/* The formulas are evaluated here, so the other machine gets only the events that they need. */
+static bool add_needed_events(struct buffer *command, const struct options *options,
+                              struct setup *setup, struct error *error)
+{
+    struct view_options wanted = options->view;
+    if (!wanted.screen)
+        wanted.screen =
+            section_text(config_find(&setup->config, SECTION_SETTINGS, ""), CONFIG_SCREEN);
+    struct view *view = xcalloc(1, sizeof *view);
+    setup->resolver.trusts = true;
+    bool ok = view_init(view, &wanted, MEDIUM_DATA, &setup->registry, error);
+    setup->resolver.trusts = false;
+    struct sampling_detail detail = ok ? view_detail(view) : (struct sampling_detail){0};
+    free(view);
+    struct buffer list = {0};
+    buffer_add(&list, detail.swap ? "swap" : "cpu");
+    for (size_t i = EVENT_TASK_CLOCK + 1; i < setup->events.length; i++)
+        if (event_mask_has(detail.events, i))
+            buffer_format(&list, ",%s", setup->events.events[i].spec);
+    buffer_add(command, " --columns");
+    shell_quote_add(command, list.data);
+    buffer_free(&list);
+    return ok;
+}
+
+static bool start_ssh(struct ssh_source *remote, const struct options *options, struct setup *setup,
+                      struct error *error)
+{
+    struct buffer command = {0};
+    buffer_format(&command, "%s record - --group-by %s%s",
+                  options->remote_pmctop ? options->remote_pmctop : "pmctop",
+                  grouping_name(options->view.grouping), options->view.idle ? " --idle" : "");
+    for (size_t i = 0; i < options->remote_option_count; i++) {
+        buffer_format(&command, " --%s", option_table[options->remote_options[i].id].name);
+        shell_quote_add(&command, options->remote_options[i].value);
+    }
+    if (add_needed_events(&command, options, setup, error))
+        remote->recording.base.fd = ssh_start(&remote->ssh, options->host, command.data, error);
+    buffer_free(&command);
+    return remote->recording.base.fd >= 0;
+}
+
+struct snapshot_source *ssh_source_open(const struct options *options, struct setup *setup,
+                                        struct error *error)
+{
+    static const struct snapshot_source_ops ops = {take,
+                                                   close_source,
+                                                   finish,
+                                                   .start_time = start_time,
+                                                   .silence = recording_source_silence,
+                                                   .report_gaps = report_gaps};
+    struct ssh_source *remote = xcalloc(1, sizeof *remote);
+    struct snapshot_source *source = &remote->recording.base;
+    enum progress progress;
+    recording_source_init(&remote->recording, &ops, options->host, options);
+    if (start_ssh(remote, options, setup, error))
+        source->reader = reader_open_descriptor(source->fd, true, source->name, error);
+    while ((progress = recording_source_read_header(&remote->recording, error)) == READ_WAITING)
+        ssh_read_stderr(&remote->ssh);
+    if (progress == READ_DONE)
+        return source;
+    /* If the stream has simply ended, the status and messages of ssh give a better reason. */
+    if (progress == READ_END)
+        ssh_check_exit(&remote->ssh, false, error);
+    close_source(source);
+    return NULL;
+}

@@ -7,6 +7,7 @@
 #include "collect/required_caps.h"
 #include "util/capabilities.h"
 #include "util/debug_log.h"
+#include "util/text.h"
 
 #define COLLECTOR_ADDRESS(name) &(name),
 static const struct collector_ops *const all_collectors[] = {COLLECTORS(COLLECTOR_ADDRESS)};
@@ -26,7 +27,9 @@ static bool check_pids(struct procfs *proc, const struct snapshot_builder_option
         return true;
     if (missing == scope->pid_count || options->strict)
         return false;
-    run_add_notice(run, NOTICE_OTHER, "Left out of -p: %s.", error->message);
+    struct notice notice = {0};
+    text_format(notice.text, sizeof notice.text, "Left out of -p: %s.", error->message);
+    run_add_notice(run, notice);
     return true;
 }
 

@@ -43,9 +43,8 @@ struct reader *reader_open(const char *path, struct error *error)
     return NULL;
 }
 
-struct reader *reader_open_descriptor(int fd, bool stream, const char *name, struct error *error)
+struct reader *reader_open_descriptor(int fd, bool stream, const char *name)
 {
-    (void)error;
     return new_reader(segment_reader_open_descriptor(fd, stream), stream, name);
 }
 

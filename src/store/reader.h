@@ -16,7 +16,7 @@ struct reader;
 struct reader *reader_open(const char *path, struct error *error);
 
 /* Takes over the descriptor of a `stream`, or else of a regular file. `name` serves as the path. */
-struct reader *reader_open_descriptor(int fd, bool stream, const char *name, struct error *error);
+struct reader *reader_open_descriptor(int fd, bool stream, const char *name);
 void reader_close(struct reader *reader);
 
 /* Reads up to the first run header. Returns READ_END, and sets the error, if there is none. */

@@ -52,14 +52,14 @@ static void parse_line(struct cpu_load *load, char *text, struct snapshot *snaps
     *before = now;
 }
 
-bool cpu_load_read(struct cpu_load *load, struct procfs *proc, struct snapshot *snapshot)
+void cpu_load_read(struct cpu_load *load, struct procfs *proc, struct snapshot *snapshot)
 {
     int fd = openat(proc->fd, "stat", O_RDONLY | O_CLOEXEC);
     FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
     if (!file) {
         file_close(&fd);
         procfs_note_failure(proc, "stat");
-        return true;
+        return;
     }
     char line[256];
     while (fgets(line, sizeof line, file) && strncmp(line, "cpu", 3) == 0)
@@ -68,7 +68,6 @@ bool cpu_load_read(struct cpu_load *load, struct procfs *proc, struct snapshot *
     if (ferror(file))
         procfs_note_failure(proc, "stat");
     fclose(file);
-    return true;
 }
 
 void cpu_load_free(struct cpu_load *load)

@@ -14,5 +14,5 @@ struct cpu_load {
  * Reads the CPUs' times. Unless `snapshot` is NULL, it gets a row for each CPU. The row's CPU time
  * is the snapshot's duration times the CPU's busy share since the last call.
  */
-bool cpu_load_read(struct cpu_load *load, struct procfs *proc, struct snapshot *snapshot);
+void cpu_load_read(struct cpu_load *load, struct procfs *proc, struct snapshot *snapshot);
 void cpu_load_free(struct cpu_load *load);

@@ -191,7 +191,7 @@ static void request_user(struct names *names, uid_t uid)
         map_put(&names->users, uid, lookup);
 }
 
-bool names_request(struct names *names, struct entity *entity, const struct entity *previous,
+void names_request(struct names *names, struct entity *entity, const struct entity *previous,
                    bool alive)
 {
     struct entry *entry = entry_of(names, entity);
@@ -204,7 +204,6 @@ bool names_request(struct names *names, struct entity *entity, const struct enti
         entry->cmdline = xstrdup(old->cmdline);
     if (alive)
         request_cmdline(names, entry);
-    return true;
 }
 
 void names_start(struct names *names)
@@ -272,7 +271,7 @@ static void fill_in_rows(struct names *names, const struct rows *rows)
     }
 }
 
-bool names_fill_in(struct names *names, struct snapshot *snapshot, int64_t timeout)
+void names_fill_in(struct names *names, struct snapshot *snapshot, int64_t timeout)
 {
     int64_t deadline = clock_read(CLOCK_MONOTONIC) + timeout;
     sweep(names);
@@ -287,5 +286,4 @@ bool names_fill_in(struct names *names, struct snapshot *snapshot, int64_t timeo
         fill_in_rows(names, &snapshot->parts);
         fill_in_rows(names, &snapshot->departed);
     }
-    return true;
 }

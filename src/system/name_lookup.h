@@ -25,11 +25,11 @@ size_t names_descriptors(const struct names *names);
  * Asks for the name of a process's user and, if `alive`, for its current command line. `previous`
  * is the entity that stood for the process so far, or NULL.
  */
-bool names_request(struct names *names, struct entity *entity, const struct entity *previous,
+void names_request(struct names *names, struct entity *entity, const struct entity *previous,
                    bool alive);
 
 /* Starts the lookups that were asked for. */
 void names_start(struct names *names);
 
 /* Waits up to `timeout` for recent requests, then replaces the snapshot's entities. */
-bool names_fill_in(struct names *names, struct snapshot *snapshot, int64_t timeout);
+void names_fill_in(struct names *names, struct snapshot *snapshot, int64_t timeout);

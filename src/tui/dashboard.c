@@ -208,12 +208,12 @@ static void draw_status_and_timelines(struct dashboard *dashboard, struct box *r
 }
 
 /* Every frame is drawn whole. Curses sends the terminal only what differs from the last. */
-bool dashboard_draw(struct dashboard *dashboard)
+void dashboard_draw(struct dashboard *dashboard)
 {
     if (dashboard->stale)
         dashboard_update(dashboard);
     if (!terminal_begin_frame(&dashboard->terminal))
-        return true;
+        return;
     struct tui_view *top = view_stack_top(&dashboard->stack);
     struct box rest = {0, 0, LINES, COLS};
     struct pen last_line = pen_at(&dashboard->terminal, LINES >= 4 ? --rest.height : -1);
@@ -228,7 +228,6 @@ bool dashboard_draw(struct dashboard *dashboard)
         keys_draw_bar(dashboard, last_line);
     view_stack_draw(&dashboard->stack, rest);
     terminal_end_frame(&dashboard->terminal);
-    return true;
 }
 
 bool dashboard_has_terminal(const struct dashboard *dashboard)

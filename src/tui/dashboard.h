@@ -58,8 +58,8 @@ void dashboard_read_keys(struct dashboard *dashboard);
 
 struct dashboard_request dashboard_take_request(struct dashboard *dashboard);
 
-/* Skips the frame if the terminal is not ready for it. Always returns true. */
-bool dashboard_draw(struct dashboard *dashboard);
+/* Skips the frame if the terminal is not ready for it. */
+void dashboard_draw(struct dashboard *dashboard);
 
 /* After a draw: false if pmctop runs in the background, and must not read keys. */
 bool dashboard_has_terminal(const struct dashboard *dashboard);

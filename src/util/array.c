@@ -15,12 +15,11 @@ void *array_reserve(void *items, size_t *capacity, size_t needed, size_t item_si
     return items;
 }
 
-bool list_add(struct list *list, void *item)
+void list_add(struct list *list, void *item)
 {
     list->items =
         array_reserve(list->items, &list->capacity, list->length + 1, sizeof *list->items);
     list->items[list->length++] = item;
-    return true;
 }
 
 void list_free(struct list *list)

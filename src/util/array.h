@@ -14,5 +14,5 @@ struct list {
     size_t capacity;
 };
 
-bool list_add(struct list *list, void *item);
+void list_add(struct list *list, void *item);
 void list_free(struct list *list);

@@ -22,7 +22,6 @@ struct error {
  */
 #define error_fail(error, ...) error_false(error_set(error, ERROR_FAILED, __VA_ARGS__))
 #define error_usage(error, ...) error_false(error_set(error, ERROR_USAGE, __VA_ARGS__))
-#define error_no_memory(error) error_fail(error, "out of memory")
 
 /* Like error_fail, but appends a colon and the text of errno. */
 #define error_system(error, ...) error_false(error_set_system(error, __VA_ARGS__))

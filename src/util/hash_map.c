@@ -35,7 +35,7 @@ void *map_get(const struct map *map, uint64_t key)
     return map->capacity ? find(map, key)->value : NULL;
 }
 
-bool map_put(struct map *map, uint64_t key, void *value)
+void map_put(struct map *map, uint64_t key, void *value)
 {
     if (!map_get(map, key)) {
         if ((map->length + 1) * 4 > map->capacity * 3)
@@ -43,7 +43,6 @@ bool map_put(struct map *map, uint64_t key, void *value)
         map->length++;
     }
     *find(map, key) = (struct map_slot){key, value};
-    return true;
 }
 
 void map_remove(struct map *map, uint64_t key)

@@ -20,7 +20,7 @@ struct map {
 void *map_get(const struct map *map, uint64_t key);
 
 /* Adds the key, or replaces its value. `value` must not be NULL. */
-bool map_put(struct map *map, uint64_t key, void *value);
+void map_put(struct map *map, uint64_t key, void *value);
 void map_remove(struct map *map, uint64_t key);
 
 /* Frees the table. Unless `free_value` is NULL, it is called on each value. */

@@ -11,7 +11,6 @@ struct buffer {
     char *data; /* ends in a zero byte; NULL until something is added */
     size_t length;
     size_t capacity;
-    bool failed;
 };
 
 void buffer_add_bytes(struct buffer *buffer, const char *bytes, size_t length);

@@ -103,7 +103,9 @@ static void report_on(struct side *side, struct reader *reader, struct view *vie
         side->analysis.targets[side->analysis.length].entity =
             result.entries[side->analysis.length - 1].row->entity;
     REQUIRE(analysis_run(&side->analysis, &side->summary, reader, &error));
-    report_write(&(struct page){text, .json = side->summary.snapshots % 2}, &report);
+    struct page page;
+    page_init(&page, text, output_format_at(side->summary.snapshots % 2 ? 2 : 0), false);
+    report_write(&page, &report);
     analysis_free(&side->analysis);
     result_free(&result);
 }
@@ -115,7 +117,7 @@ static void fuzz_recording(struct input input)
     char path[32];
     struct error error = {0};
     struct buffer text = {0};
-    struct reader *reader = reader_open_descriptor(file_of(input, path), false, "it", &error);
+    struct reader *reader = reader_open_descriptor(file_of(input, path), false, "it");
     struct side *side = calloc(1, sizeof *side);
     REQUIRE(reader && side);
     bool done = reader_begin(reader, &error) == READ_DONE;

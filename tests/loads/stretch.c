@@ -26,7 +26,7 @@ static bool repeat(const struct run_header *recorded, const struct list *snapsho
         snapshot->time = start + (int64_t)(i + 1) * SECOND;
         snapshot->duration = SECOND;
         encoder_add(encoder, snapshot, &frames);
-        written = !frames.failed && fwrite(frames.data, frames.length, 1, stdout) == 1;
+        written = fwrite(frames.data, frames.length, 1, stdout) == 1;
         buffer_truncate(&frames, 0);
     }
     buffer_free(&frames);
@@ -41,7 +41,7 @@ int main(int argc, char **argv)
     struct list snapshots = {0};
     bool done = reader && reader_begin(reader, &error) == READ_DONE;
     for (struct snapshot *snapshot; done && (snapshot = summary_read(reader, &error));)
-        done = list_add(&snapshots, snapshot);
+        list_add(&snapshots, snapshot);
     done = done && snapshots.length > 0 &&
            repeat(reader_header(reader), &snapshots, strtoul(argv[2], NULL, 10));
     if (!done)

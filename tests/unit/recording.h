@@ -46,10 +46,9 @@ static inline void recording_free(struct recording *recording)
 
 static inline struct reader *reader_of_bytes(const char *bytes, size_t length, bool stream)
 {
-    struct error error;
     int fd = memfd_create("recording", MFD_CLOEXEC);
     assert_int_equal(pwrite(fd, bytes, length, 0), length);
-    return reader_open_descriptor(fd, stream, "it", &error);
+    return reader_open_descriptor(fd, stream, "it");
 }
 
 static inline struct reader *recording_read(const struct recording *recording)

@@ -82,9 +82,10 @@ TEST(percentiles_are_within_one_percent_and_unknown_values_are_left_out)
 {
     struct histogram spread = {0};
     assert_false(quality_known(histogram_percentile(&spread, 0.5).quality));
-    for (int i = -999; i <= 9000; i++)
-        assert_true(histogram_add(&spread, (struct value){i, 0}, 1) &&
-                    histogram_add(&spread, (struct value){.quality = QUALITY_DENIED}, 1));
+    for (int i = -999; i <= 9000; i++) {
+        histogram_add(&spread, (struct value){i, 0}, 1);
+        histogram_add(&spread, (struct value){.quality = QUALITY_DENIED}, 1);
+    }
     assert_float_equal(histogram_percentile(&spread, 0.05).number, -500, 5);
     assert_float_equal(histogram_percentile(&spread, 0.5).number, 4000, 40);
     assert_float_equal(histogram_percentile(&spread, 1).number, 9000, 90);

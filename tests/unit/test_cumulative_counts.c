@@ -12,8 +12,8 @@ static void publish(struct bench *bench, struct snapshot *snapshot)
     struct column cpu = column_named("cpu");
     struct query query = {GROUP_COMMAND, .order = column_order(&cpu, false, 0)};
     fake_publish(&bench->model, snapshot);
-    assert_true(query_run(&bench->model, &query, &bench->result));
-    assert_true(cumulative_counts_add(&bench->cumulative, &bench->result));
+    query_run(&bench->model, &query, &bench->result);
+    cumulative_counts_add(&bench->cumulative, &bench->result);
 }
 
 /* -1 if there is no such group. With NULL, those of all. */

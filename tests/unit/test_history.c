@@ -68,14 +68,14 @@ TEST(a_moment_stays_on_its_snapshot_until_the_ring_drops_that)
     model.ring.held = true;
     for (uint64_t i = 5; i <= 40; i++)
         fake_publish(&model, snapshot_at((int64_t)i, i));
-    assert_true(history_cursor_follow(&cursor, &model, true));
+    history_cursor_follow(&cursor, &model, true);
     const struct model *past = history_cursor_model(&cursor, &model);
     assert_int_equal(ring_at(&past->ring, 0)->time, 2 * SECOND);
     assert_count(past->totals->sum->total[FAKE_CLOCK], 30 * MILLISECOND, 0);
 
     model.ring.held = false;
     fake_publish(&model, snapshot_at(41, 1));
-    assert_true(history_cursor_follow(&cursor, &model, false));
+    history_cursor_follow(&cursor, &model, false);
     assert_int_equal(ring_at(&past->ring, 0)->time, 38 * SECOND);
     history_cursor_go(&cursor, &model, 41);
     assert_ptr_equal(history_cursor_model(&cursor, &model), &model);

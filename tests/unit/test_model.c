@@ -9,8 +9,7 @@ static void assert_order(const struct model *model, const char *sort, bool rever
     struct column column = column_named(sort);
     struct result result = {0};
     char names[64] = "";
-    assert_true(
-        query_run(model, &(struct query){.order = column_order(&column, reverse, 1)}, &result));
+    query_run(model, &(struct query){.order = column_order(&column, reverse, 1)}, &result);
     for (size_t i = 0; i < result.length; i++)
         text_append(names, sizeof names, "%s%s", i ? " " : "", result.entries[i].row->entity->name);
     assert_string_equal(names, expected);
@@ -67,7 +66,7 @@ TEST(the_ring_is_bounded_in_time_and_in_bytes)
         snapshot->time = i;
         for (pid_t rows = i < 100 ? 0 : (pid_t)random_below(&seed, 40); rows > 0; rows--)
             fake_row(snapshot, rows, "name", 1, 1, 1);
-        assert_true(ring_push(&ring, snapshot));
+        ring_push(&ring, snapshot);
         size_t bytes = 0;
         for (size_t age = 0; age < ring.length; age++) {
             assert_int_equal(ring_at(&ring, age)->time, i - (int)age);
@@ -90,7 +89,7 @@ TEST(a_ratio_of_totals_is_the_ratio_of_the_sums)
         fake_row(snapshot, 1, i ? "after" : "before", 50, i ? 100 : 900, i ? 900 : 100);
         fake_publish(&model, snapshot);
         if (i == 0)
-            assert_true(history_cursor_pause(&paused, &model));
+            history_cursor_pause(&paused, &model);
     }
     struct column ipc = column_named("ipc");
     const struct row *row = snapshot_find(model.totals->sum, 1, true);
@@ -115,8 +114,8 @@ TEST(totals_drop_the_least_busy_exited_tasks_and_still_reconcile)
 
     struct column cpu = column_named("cpu");
     struct result result = {0};
-    assert_true(query_run(
-        &model, &(struct query){.totals = true, .order = column_order(&cpu, false, 0)}, &result));
+    query_run(&model, &(struct query){.totals = true, .order = column_order(&cpu, false, 0)},
+              &result);
     assert_true(result.shows_unattributed);
     assert_true(result_lacks_subtree(&result, result.entries[0].row->entity));
     assert_int_equal(result.length + model.totals->sum->lost.tasks, TOTALS_EXITED_MAX + 10);
@@ -160,7 +159,7 @@ TEST(sums_by_command_stay_whole_when_totals_drop_rows)
     struct column cpu = column_named("cpu");
     struct result result = {0};
     struct query query = {GROUP_COMMAND, .totals = true, .order = column_order(&cpu, false, 0)};
-    assert_true(query_run(&model, &query, &result));
+    query_run(&model, &query, &result);
     assert_int_equal(result.length, 2);
     assert_false(result.shows_unattributed);
     assert_int_equal(result.entries[0].row->processes, 3 * TOTALS_EXITED_MAX / 4 * 3);
@@ -191,7 +190,7 @@ TEST(a_sum_for_whose_dropped_rows_there_was_no_room_is_partial)
     struct column cpu = column_named("cpu");
     struct result result = {0};
     struct query query = {GROUP_COMMAND, .totals = true, .order = column_order(&cpu, false, 0)};
-    assert_true(query_run(&model, &query, &result));
+    query_run(&model, &query, &result);
     assert_string_equal(result.entries[0].row->entity->name, "late");
     assert_count(result.entries[0].row->counts[FAKE_CYCLES], 7, QUALITY_PARTIAL);
     result_free(&result);
@@ -212,7 +211,7 @@ TEST(a_dropped_process_with_two_names_is_one_process_of_its_user)
     struct column cpu = column_named("cpu");
     struct result result = {0};
     struct query query = {GROUP_USER, .totals = true, .order = column_order(&cpu, false, 0)};
-    assert_true(query_run(&model, &query, &result));
+    query_run(&model, &query, &result);
     assert_int_equal(result.entries[0].row->processes, TOTALS_EXITED_MAX + 10);
     result_free(&result);
     model_free(&model);
@@ -236,7 +235,7 @@ TEST(after_a_gap_the_totals_of_all_who_lived_then_are_partial)
     assert_count(snapshot_find(model.totals->sum, 3, false)->counts[FAKE_CYCLES], 7,
                  QUALITY_PARTIAL);
     struct history_cursor paused = {0};
-    assert_true(history_cursor_pause(&paused, &model));
+    history_cursor_pause(&paused, &model);
     assert_count(snapshot_find(paused.model.totals->sum, 4, false)->counts[FAKE_CYCLES], 7, 0);
     history_cursor_free(&paused);
     model_free(&model);

@@ -59,7 +59,7 @@ static void run_story(struct suspect_search *search, struct story story, uint64_
     }
     struct target victim = {.entity =
                                 snapshot_find(ring_at(&model.ring, 0), VICTIM, false)->entity};
-    assert_true(suspect_search_run(search, &victim, &model));
+    suspect_search_run(search, &victim, &model);
     model_free(&model);
 }
 
@@ -135,7 +135,7 @@ TEST(a_steady_task_that_got_the_victims_share_is_no_suspect)
         }
         struct target victim = {.entity =
                                     snapshot_find(ring_at(&model.ring, 0), VICTIM, false)->entity};
-        assert_true(suspect_search_run(&search, &victim, &model));
+        suspect_search_run(&search, &victim, &model);
         assert_true(search.slowdown.found && search.slowdown.kind == SLOWDOWN_WAIT);
         assert_int_equal(search.length, wanted_before < 100);
         suspect_search_clear(&search);

@@ -63,8 +63,8 @@ TEST(each_row_of_a_tree_is_the_sum_of_its_subtree)
         }
         fake_publish(&model, snapshot);
         struct result result = {0};
-        assert_true(query_run(
-            &model, &(struct query){.tree = true, .order = column_order(&cpu, false, 0)}, &result));
+        query_run(&model, &(struct query){.tree = true, .order = column_order(&cpu, false, 0)},
+                  &result);
         assert_arranged(&result);
         for (size_t i = 0; i < result.length; i++) {
             struct target_counts work;
@@ -115,7 +115,7 @@ TEST(the_members_of_a_command_have_only_their_work_under_that_name)
     struct query query = {
         .within = {grouping_new_entity(GROUP_COMMAND, tasks[0]), GROUP_COMMAND, false},
         .order = column_order(&cpu, false, 0)};
-    assert_true(query_run(&model, &query, &result));
+    query_run(&model, &query, &result);
     assert_int_equal(result.length, 2);
     assert_int_equal(time_of(&result.entries[0]), 10);
     assert_int_equal(time_of(&result.entries[1]), 5);

@@ -76,7 +76,7 @@ static inline struct row *fake_row(struct snapshot *snapshot, pid_t pid, const c
 static inline void fake_publish(struct model *model, struct snapshot *snapshot)
 {
     snapshot_seal(snapshot);
-    assert_true(model_add(model, snapshot));
+    model_add(model, snapshot);
 }
 
 /* The built-in definitions, on a machine that has no sysfs and where every event opens. */
@@ -105,7 +105,7 @@ static inline struct column column_named(const char *name)
 static inline struct model new_model(void)
 {
     struct model model;
-    assert_true(model_init(&model, fake_run(), HISTORY_DEFAULT, true));
+    model_init(&model, fake_run(), HISTORY_DEFAULT, true);
     return model;
 }
 

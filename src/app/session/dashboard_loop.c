@@ -1,0 +1,194 @@
+#include "app/session/dashboard_loop.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include "app/record/history_saver.h"
+#include "app/session/warnings.h"
+#include "tui/dashboard.h"
+#include "util/alloc.h"
+#include "util/debug_log.h"
+#include "util/text.h"
+
+enum outcome { GO_ON, QUIT, FAILED };
+enum { WAIT_STOP, WAIT_SIGNALS, WAIT_SNAPSHOTS, WAIT_KEYS, WAIT_TERMINAL, WAITS };
+
+struct dashboard_loop {
+    struct session *session;
+    struct dashboard *dashboard;
+    struct replay_window window; /* replaces the source in a windowed session */
+    struct history_saver saver;
+};
+
+static void on_terminal_signal(const struct dashboard_loop *loop)
+{
+    if (signals_take(loop->session->terminal_signals).signal == SIGTSTP) {
+        dashboard_suspend(loop->dashboard);
+        signals_suspend();
+    }
+    dashboard_resize();
+}
+
+static enum outcome on_keys(struct dashboard_loop *loop)
+{
+    struct session *session = loop->session;
+    dashboard_read_keys(loop->dashboard);
+    struct dashboard_request request = dashboard_take_request(loop->dashboard);
+    session->sampling = (struct sampling_config){request.interval, request.detail};
+    session->model.ring.held = request.holds_history;
+    snapshot_source_configure(session->source, &session->sampling);
+    if (request.save) {
+        struct run_header header;
+        session_header(session, &header);
+        dashboard_say(loop->dashboard,
+                      history_saver_start(&loop->saver, &session->model.ring, &header));
+    }
+    return request.quit ? QUIT : GO_ON;
+}
+
+/* pmctop quits after the intervals of -n. Otherwise the dashboard stays, with the totals. */
+static enum outcome on_end(const struct dashboard_loop *loop)
+{
+    struct session *session = loop->session;
+    struct workload *workload = &session->workload;
+    char why[NOTICE_SIZE] = "All counted processes have exited";
+    if (workload_poll(workload))
+        text_format(why, sizeof why, "%s ended with status %d", workload->argv[0],
+                    workload->status);
+    if (session->options->iterations)
+        return QUIT;
+    dashboard_end(loop->dashboard, session->source->reader ? "The recording has ended" : why, true);
+    return GO_ON;
+}
+
+/* The tasks of two runs have nothing in common, so a new run starts a new history. */
+static void add_snapshot(const struct dashboard_loop *loop, struct snapshot *snapshot)
+{
+    struct session *session = loop->session;
+    struct model *model = &session->model;
+    const struct run *run = &session->source->header.run;
+    warnings_give_new(run, snapshot, &session->warnings_given, debug_log);
+    if (model->ring.length > 0 && ring_at(&model->ring, 0)->run_id != snapshot->run_id) {
+        dashboard_restart(loop->dashboard);
+        model_free(model);
+        model_init(model, run, session->options->history, true);
+    }
+    model_add(model, snapshot);
+}
+
+static enum outcome on_snapshots(struct dashboard_loop *loop, struct error *error)
+{
+    enum { AT_ONCE = 512 };
+    struct snapshot_source *source = loop->session->source;
+    struct snapshot *snapshot;
+    bool ok = true;
+    for (int i = 0;
+         i < AT_ONCE && (ok = snapshot_source_take(source, &snapshot, error)) && snapshot; i++)
+        add_snapshot(loop, snapshot);
+    dashboard_update(loop->dashboard);
+    if (source->disconnected) {
+        debug_log("%s", error->message);
+        dashboard_end(loop->dashboard, error->message, false);
+    } else if (source->done) {
+        return ok ? on_end(loop) : FAILED;
+    }
+    return GO_ON;
+}
+
+static enum outcome on_wakeup(struct dashboard_loop *loop, bool readable, struct error *error)
+{
+    const struct snapshot_source *source = loop->session->source;
+    char result[NOTICE_SIZE];
+    if (history_saver_take_result(&loop->saver, result))
+        dashboard_say(loop->dashboard, result);
+    if (loop->session->windowed) {
+        dashboard_play(loop->dashboard);
+        return error_pass(error, &loop->window.error) ? GO_ON : FAILED;
+    }
+    enum outcome outcome = readable || source->timeout_ms >= 0 ? on_snapshots(loop, error) : GO_ON;
+    dashboard_set_silence(loop->dashboard, snapshot_source_silence(source));
+    return outcome;
+}
+
+static int timeout_ms(const struct dashboard_loop *loop)
+{
+    enum { CLOCK_MS = 1000, RECHECK_MS = 50 };
+    const struct snapshot_source *source = loop->session->source;
+    /* After a disconnection, the dashboard shows the growing age of its data. */
+    int timeout = source->disconnected ? CLOCK_MS : source->timeout_ms;
+    if (loop->session->windowed)
+        timeout = dashboard_play_timeout_ms(loop->dashboard);
+    /* No descriptor reports that a save has ended, or that the shell gave pmctop the terminal. */
+    bool rechecks = loop->saver.job || !dashboard_has_terminal(loop->dashboard);
+    return rechecks && (timeout < 0 || timeout > RECHECK_MS) ? RECHECK_MS : timeout;
+}
+
+static bool follow_input(struct dashboard_loop *loop, struct error *error)
+{
+    const struct session *session = loop->session;
+    enum outcome outcome = GO_ON;
+    for (;;) {
+        if (outcome != FAILED)
+            dashboard_draw(loop->dashboard);
+        if (outcome != GO_ON)
+            return outcome == QUIT;
+        struct pollfd waits[WAITS] = {
+            [WAIT_STOP] = {session->supervisor.stop_fd, POLLIN, 0},
+            [WAIT_SIGNALS] = {session->terminal_signals, POLLIN, 0},
+            [WAIT_SNAPSHOTS] = {session->source->fd, POLLIN, 0},
+            [WAIT_KEYS] = {dashboard_has_terminal(loop->dashboard) ? STDIN_FILENO : -1, POLLIN, 0},
+            [WAIT_TERMINAL] = {STDOUT_FILENO, dashboard_is_blocked(loop->dashboard) ? POLLOUT : 0,
+                               0},
+        };
+        if (poll(waits, WAITS, timeout_ms(loop)) < 0 && errno != EINTR)
+            return error_system(error, "cannot wait for input");
+        /* The terminal can hang up without a signal. */
+        if (waits[WAIT_STOP].revents || waits[WAIT_TERMINAL].revents & ~POLLOUT)
+            return true;
+        if (waits[WAIT_SIGNALS].revents)
+            on_terminal_signal(loop);
+        else if (waits[WAIT_KEYS].revents)
+            outcome = on_keys(loop);
+        if (outcome == GO_ON)
+            outcome = on_wakeup(loop, waits[WAIT_SNAPSHOTS].revents, error);
+    }
+}
+
+static bool open_window(struct dashboard_loop *loop, struct dashboard_feed *shown,
+                        struct error *error)
+{
+    struct session *session = loop->session;
+    struct replay_window *window = shown->window = &loop->window;
+    *window = (struct replay_window){session->source->reader, &session->model,
+                                     &session->source->header, .reach = session->options->history};
+    shown->first = replay_window_go_to_time(window, 0);
+    return error_pass(error, &window->error) &&
+           (shown->first || window->reading == READ_WAITING ||
+            error_fail(error, "%s has no intervals to show", session->source->name));
+}
+
+static void restore_terminal(void *dashboard)
+{
+    dashboard_suspend(dashboard);
+}
+
+bool dashboard_loop_run(struct session *session, struct error *error)
+{
+    const struct snapshot_source *source = session->source;
+    struct dashboard_loop loop = {.session = session};
+    struct dashboard_feed shown = {&session->model, session->sampling.interval,
+                                   .recorded = source->reader ? &source->header : NULL};
+    if (!workload_start(&session->workload, error) ||
+        (session->windowed && !open_window(&loop, &shown, error)))
+        return false;
+    loop.dashboard = dashboard_open(&session->view, &shown, error);
+    if (!loop.dashboard)
+        return false;
+    supervisor_set_terminal_hook(&session->supervisor, restore_terminal, loop.dashboard);
+    bool ok = session_drop_privilege(session, true, error) && follow_input(&loop, error);
+    supervisor_set_terminal_hook(&session->supervisor, NULL, NULL);
+    dashboard_close(loop.dashboard);
+    history_saver_close(&loop.saver);
+    return ok;
+}

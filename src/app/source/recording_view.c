@@ -1,0 +1,37 @@
+#include "app/source/recording_view.h"
+
+#include "app/message.h"
+#include "util/text.h"
+#include "view/value_format.h"
+
+/* The events of later runs get no columns unasked, because that would change a CSV header. */
+static void report_later_events(const struct snapshot_source *source,
+                                const struct event_set *selected)
+{
+    const struct run *all = reader_all_events(source->reader);
+    char names[NOTICE_SIZE] = "";
+    for (size_t i = reader_header(source->reader)->run.event_count; i < all->event_count; i++) {
+        char name[2 * NAME_SIZE];
+        format_event(name, sizeof name, &all->events[i]);
+        if (!all->events[i].quality && event_set_find(selected, all->events[i].name) < 0)
+            text_append(names, sizeof names, "%s%s", *names ? ", " : "", name);
+    }
+    if (*names)
+        message("later runs of %s have other events, which -e NAME shows: %s", source->name, names);
+}
+
+bool recording_view_init(struct view *view, enum medium medium, struct snapshot_source *source,
+                         struct options *options, struct setup *setup, struct error *error)
+{
+    const struct run_header *recorded = reader_header(source->reader);
+    if (options->view.grouping == GROUP_CPU && !recorded->run.per_cpu)
+        return error_fail(error, "-g cpu needs a recording by the bpf engine, and %s is by %s",
+                          source->name, recorded->run.engine);
+    if (!setup_use_recording(setup, options, recorded, reader_all_events(source->reader), error) ||
+        !view_init(view, &options->view, medium, &setup->registry, error))
+        return false;
+    report_later_events(source, &setup->events);
+    reader_select(source->reader, &setup->events);
+    source->header = *reader_header(source->reader);
+    return true;
+}

@@ -1,0 +1,9 @@
+/* Sets up the view of a recording, whose events come from the file instead of this machine. */
+#pragma once
+
+#include "app/setup.h"
+#include "app/source/snapshot_source.h"
+
+/* Like view_init. The events of `setup`, and of the source's snapshots, become the view's. */
+bool recording_view_init(struct view *view, enum medium medium, struct snapshot_source *source,
+                         struct options *options, struct setup *setup, struct error *error);

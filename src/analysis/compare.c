@@ -31,7 +31,7 @@ static bool has_living_processes(const struct side *side, size_t target)
 /* Whether the recording has all of the target's work, from its start to its end. */
 static bool is_job(const struct side *side, size_t target)
 {
-    const struct time_series *series = &side->analysis.courses[target];
+    const struct time_series *series = &side->analysis.series[target];
     if (side->summary.header.launched)
         return side->summary.finished_runs > 0;
     size_t first = series->length;
@@ -168,8 +168,8 @@ static void estimate_runs(struct estimate *estimate, const struct side *side, si
         /* The last step also sums all the runs that did not get a step of their own. */
         bool is_one_run = i + 1 < runs->length || runs->length == summary->runs;
         if (!is_one_run || value.quality & (QUALITY_UNKNOWN | QUALITY_PARTIAL) ||
-            summary->coverage[i].lost_snapshots ||
-            (summary->header.launched && !summary->coverage[i].finished))
+            summary->outcomes[i].lost_snapshots ||
+            (summary->header.launched && !summary->outcomes[i].finished))
             continue;
         add_step(&estimate->sum, runs, i);
         moments_add(&whole, value, 1);
@@ -254,10 +254,11 @@ static bool may_be_left_out(const struct compared_target *compared, int side,
                             const struct estimate *estimate)
 {
     const struct side *sides = compared->sides;
-    return sides[side].summary.header.run.narrow && (!compared->job || estimate->batches > 0) &&
+    return sides[side].summary.header.run.partial_scope &&
+           (!compared->job || estimate->batches > 0) &&
            estimate->sum.counts[EVENT_TASK_CLOCK].value == 0 &&
-           strcmp(machine_info_fact(&sides[BEFORE].summary.header.environment, "scope"),
-                  machine_info_fact(&sides[AFTER].summary.header.environment, "scope")) != 0;
+           strcmp(machine_info_fact(&sides[BEFORE].summary.header.machine, "scope"),
+                  machine_info_fact(&sides[AFTER].summary.header.machine, "scope")) != 0;
 }
 
 struct compared_target compare_prepare(const struct side *sides, size_t target)
@@ -269,25 +270,25 @@ struct compared_target compare_prepare(const struct side *sides, size_t target)
     };
     for (const struct side *side = sides; side < sides + SIDES; side++)
         compared.drift = fmax(compared.drift,
-                              drift_of(&side->analysis.courses[target], &side->summary.header.run));
+                              drift_of(&side->analysis.series[target], &side->summary.header.run));
     return compared;
 }
 
-static enum obstacle find_obstacle(const struct compared_target *compared,
-                                   const struct metric *metric,
-                                   const struct estimate estimates[SIDES])
+static enum unknown_reason find_obstacle(const struct compared_target *compared,
+                                         const struct metric *metric,
+                                         const struct estimate estimates[SIDES])
 {
     const struct run *before = &compared->sides[BEFORE].summary.header.run;
     const struct run *after = &compared->sides[AFTER].summary.header.run;
     if (metric_missing_event(metric, before) || metric_missing_event(metric, after))
-        return OBSTACLE_NOT_COUNTED;
+        return UNKNOWN_NOT_COUNTED;
     if (!have_same_meaning(before, after, metric->events))
-        return OBSTACLE_UNLIKE_EVENTS;
+        return UNKNOWN_DIFFERENT_EVENTS;
     if (MIN(estimates[BEFORE].batches, estimates[AFTER].batches) < BATCHES_LEAST)
-        return compared->job ? OBSTACLE_NO_WHOLE_RUN : OBSTACLE_FEW_INTERVALS;
+        return compared->job ? UNKNOWN_NO_WHOLE_RUN : UNKNOWN_FEW_INTERVALS;
     return quality_known(estimates[BEFORE].value.quality | estimates[AFTER].value.quality)
-               ? OBSTACLE_NONE
-               : OBSTACLE_NOT_COUNTED;
+               ? UNKNOWN_NONE
+               : UNKNOWN_NOT_COUNTED;
 }
 
 struct comparison compare_metric(const struct compared_target *compared,
@@ -303,14 +304,14 @@ struct comparison compare_metric(const struct compared_target *compared,
         if (compared->job)
             estimate_runs(&estimates[i], &sides[i], compared->target, metric, comparison.summed);
         else
-            estimate_rate(&estimates[i], &sides[i].analysis.courses[compared->target], metric);
+            estimate_rate(&estimates[i], &sides[i].analysis.series[compared->target], metric);
         if (may_be_left_out(compared, i, &estimates[i]))
             estimates[i].value = (struct value){.quality = QUALITY_NOT_ATTACHED};
         comparison.values[i] = estimates[i].value;
         comparison.runs_left_out[i] = compared->job ? sides[i].summary.runs - estimates[i].runs : 0;
     }
-    comparison.obstacle = find_obstacle(compared, metric, estimates);
-    if (comparison.obstacle)
+    comparison.why_unknown = find_obstacle(compared, metric, estimates);
+    if (comparison.why_unknown)
         return comparison;
     double before = comparison.values[BEFORE].number;
     double after = comparison.values[AFTER].number;

@@ -23,13 +23,13 @@ struct compared_target compare_prepare(const struct side *sides, size_t target);
 enum verdict { VERDICT_UNKNOWN, VERDICT_SAME, VERDICT_LOWER, VERDICT_HIGHER, VERDICTS };
 
 /* Why a verdict is unknown. */
-enum obstacle {
-    OBSTACLE_NONE,
-    OBSTACLE_UNLIKE_EVENTS,
-    OBSTACLE_NOT_COUNTED, /* in one of the recordings */
-    OBSTACLE_NO_WHOLE_RUN,
-    OBSTACLE_FEW_INTERVALS,
-    OBSTACLES,
+enum unknown_reason {
+    UNKNOWN_NONE,
+    UNKNOWN_DIFFERENT_EVENTS,
+    UNKNOWN_NOT_COUNTED, /* in one of the recordings */
+    UNKNOWN_NO_WHOLE_RUN,
+    UNKNOWN_FEW_INTERVALS,
+    UNKNOWN_REASONS,
 };
 
 struct comparison {
@@ -37,7 +37,7 @@ struct comparison {
     struct value values[SIDES];
     double noise; /* the smallest significant difference; not set if the verdict is unknown */
     enum verdict verdict;
-    enum obstacle obstacle;
+    enum unknown_reason why_unknown;
     size_t runs_left_out[SIDES]; /* of a job: the runs that were not counted in full */
 };
 

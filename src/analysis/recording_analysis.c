@@ -22,14 +22,14 @@ static void add_snapshot(struct analysis *analysis, const struct run *run,
 {
     struct cpu_mask cpus[ANALYSIS_TARGETS_MAX];
     bool busy[ANALYSIS_TARGETS_MAX];
-    struct stretch interval = {snapshot->time - snapshot->duration, snapshot->duration};
+    struct time_step interval = {snapshot->time - snapshot->duration, snapshot->duration};
     bool new_run = analysis->run != snapshot->run_id;
     analysis->run = snapshot->run_id;
     for (size_t i = 0; i < analysis->length; i++) {
         const struct target *target = &analysis->targets[i];
         struct target_counts sum;
         target_sum(target, run, snapshot, &sum);
-        time_series_add(&analysis->courses[i], interval, sum.counts);
+        time_series_add(&analysis->series[i], interval, sum.counts);
         time_series_add_to_step(&analysis->runs[i], new_run, interval, sum.counts);
         double cpu =
             100 * (double)sum.counts[EVENT_TASK_CLOCK].value / (double)MAX(snapshot->duration, 1);
@@ -50,7 +50,7 @@ static void search_slowdowns(struct analysis *analysis, const struct model *mode
 {
     for (size_t i = 0; analysis->metric_count > 0 && i < analysis->length; i++)
         if (analysis->targets[i].entity && !grouping_is_cpus(analysis->targets[i].grouping))
-            slowdown_list_search(&analysis->falls, &analysis->targets[i], model);
+            slowdown_list_search(&analysis->slowdowns, &analysis->targets[i], model);
 }
 
 /*
@@ -86,7 +86,7 @@ void analysis_add(struct analysis *analysis, struct target target)
     if (analysis->length < ANALYSIS_TARGETS_MAX)
         analysis->targets[analysis->length++] = target;
     else
-        analysis->crowded = true;
+        analysis->overflowed = true;
 }
 
 bool analysis_run(struct analysis *analysis, const struct summary *summary, struct reader *reader,
@@ -100,25 +100,25 @@ bool analysis_run(struct analysis *analysis, const struct summary *summary, stru
      */
     model_init(&model, run, analysis->metric_count ? INT64_MAX : 0, summary->runs > 1);
     for (size_t i = 0; i < analysis->length; i++) {
-        time_series_init(&analysis->courses[i], summary->snapshots, run->event_count);
+        time_series_init(&analysis->series[i], summary->snapshots, run->event_count);
         time_series_init(&analysis->runs[i], 0, run->event_count);
     }
     reader_carry_over(reader, model_totals(&model));
-    bool done = reader_go_to_time(reader, 0, error) &&
+    bool done = reader_seek_time(reader, 0, error) &&
                 follow(analysis, &model, summary->snapshots, reader, error);
     reader_carry_over(reader, NULL);
     model_free(&model);
-    slowdown_list_sort(&analysis->falls);
+    slowdown_list_sort(&analysis->slowdowns);
     return done;
 }
 
 void analysis_free(struct analysis *analysis)
 {
     for (size_t i = 0; i < analysis->length; i++) {
-        time_series_free(&analysis->courses[i]);
+        time_series_free(&analysis->series[i]);
         time_series_free(&analysis->runs[i]);
         for (size_t m = 0; m < analysis->metric_count; m++)
             histogram_free(&analysis->histograms[i][m]);
     }
-    slowdown_list_free(&analysis->falls);
+    slowdown_list_free(&analysis->slowdowns);
 }

@@ -21,18 +21,18 @@ struct overlap {
 struct analysis {
     size_t length;
     struct target targets[ANALYSIS_TARGETS_MAX];
-    bool crowded;        /* more targets were added than fit */
+    bool overflowed;     /* more targets were added than fit */
     size_t metric_count; /* if 0, only the time series are made */
     const struct metric *metrics[ANALYSIS_METRICS_MAX];
     double min_cpu; /* in percent; a task's histograms leave out intervals with less CPU */
 
-    struct time_series courses[ANALYSIS_TARGETS_MAX];
+    struct time_series series[ANALYSIS_TARGETS_MAX];
     struct time_series runs[ANALYSIS_TARGETS_MAX]; /* one step for each run, as far as they fit */
     uint64_t run;
     struct histogram histograms[ANALYSIS_TARGETS_MAX][ANALYSIS_METRICS_MAX];
     struct overlap overlaps[ANALYSIS_TARGETS_MAX]
                            [ANALYSIS_TARGETS_MAX]; /* the lower index comes first */
-    struct slowdown_list falls;
+    struct slowdown_list slowdowns;
 };
 
 /* Adds a target, unless the analysis has it already or is full. */

@@ -17,7 +17,7 @@ static bool ends_command(const struct snapshot *snapshot)
         if (row->exited && !(row->entity->parent && row->entity->parent->id))
             return true;
     }
-    return snapshot->census.processes == 0;
+    return snapshot->process_counts.processes == 0;
 }
 
 static void add_events(struct run *run, const struct run *later)
@@ -49,11 +49,11 @@ bool summary_run(struct summary *summary, struct reader *reader, struct error *e
         }
         summary->period.end = snapshot->time;
         finished = began && !snapshot->interrupted && ends_command(snapshot);
-        if (summary->runs <= COUNT_OF(summary->coverage)) {
-            summary->coverage[summary->runs - 1].finished = finished;
-            summary->coverage[summary->runs - 1].lost_snapshots |= snapshot->lost.snapshots > 0;
+        if (summary->runs <= COUNT_OF(summary->outcomes)) {
+            summary->outcomes[summary->runs - 1].finished = finished;
+            summary->outcomes[summary->runs - 1].lost_snapshots |= snapshot->lost.snapshots > 0;
         }
-        coverage_add(&summary->coverage_by_event, snapshot);
+        coverage_add(&summary->coverage, snapshot);
         model_add(&summary->model, snapshot);
     }
     summary->finished_runs += finished;

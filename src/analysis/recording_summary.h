@@ -16,12 +16,12 @@ struct summary {
     struct run_outcome {
         bool finished;
         bool lost_snapshots;
-    } coverage[TIME_SERIES_STEPS_MAX]; /* of each run, as far as they fit */
+    } outcomes[TIME_SERIES_STEPS_MAX]; /* of each run, as far as they fit */
     struct model model;                /* for its totals */
     uint64_t snapshots;
     struct period period;
     struct damage damage;
-    struct coverage coverage_by_event;
+    struct coverage coverage;
 };
 
 /* Fails if the recording has no snapshot. Free the summary after a failure too. */

@@ -23,7 +23,7 @@ static bool measure(enum slowdown_kind kind, const struct count *counts, int top
     double above = (double)counts[top].value;
     double below = (double)counts[bottom].value;
     double active = (double)counts[EVENT_TASK_CLOCK].value + (kind == SLOWDOWN_WAIT ? above : 0);
-    if (active < LEAST_ACTIVITY * point->weight || (kind == SLOWDOWN_IPC && below <= 0))
+    if (active < ACTIVITY_MIN * point->weight || (kind == SLOWDOWN_IPC && below <= 0))
         return false;
     /* The wait is taken as a share, since a task that is given more work also waits for longer. */
     point->badness = kind == SLOWDOWN_IPC ? -above / below : above / active;
@@ -142,7 +142,7 @@ static bool is_significant(struct slowdown *slowdown)
     if (slowdown->kind == SLOWDOWN_IPC)
         return bad.shown.number <= (1 - least_ipc_fall) * good.shown.number;
     return bad.badness >= good.badness + least_share_rise &&
-           bad.shown.number >= good.shown.number + 100 * LEAST_ACTIVITY;
+           bad.shown.number >= good.shown.number + 100 * ACTIVITY_MIN;
 }
 
 static void gather_points(struct slowdown *slowdown, const struct target *target,
@@ -169,10 +169,10 @@ void slowdown_find(struct slowdown *slowdown, enum slowdown_kind kind, const str
 {
     slowdown->kind = kind;
     gather_points(slowdown, target, model);
-    slowdown->judged = slowdown->length >= SLOWDOWN_INTERVALS_LEAST;
-    if (slowdown->judged)
+    slowdown->enough_data = slowdown->length >= SLOWDOWN_INTERVALS_MIN;
+    if (slowdown->enough_data)
         split(slowdown);
-    slowdown->found = slowdown->judged && find_episode(slowdown) && is_significant(slowdown);
+    slowdown->found = slowdown->enough_data && find_episode(slowdown) && is_significant(slowdown);
 }
 
 bool slowdown_isolate(struct slowdown *slowdown)

@@ -4,7 +4,7 @@
 #include "metric/metric.h"
 #include "model/target.h"
 
-enum { SLOWDOWN_INTERVALS_MAX = 600, SLOWDOWN_INTERVALS_LEAST = 8 };
+enum { SLOWDOWN_INTERVALS_MAX = 600, SLOWDOWN_INTERVALS_MIN = 8 };
 
 enum slowdown_kind {
     SLOWDOWN_IPC,  /* the target's IPC fell */
@@ -13,7 +13,7 @@ enum slowdown_kind {
 
 struct slowdown {
     enum slowdown_kind kind;
-    bool judged; /* the target ran in enough intervals to tell */
+    bool enough_data; /* the target ran in enough intervals to tell */
     bool found;
 
     /*

@@ -4,7 +4,7 @@
 #include <stddef.h>
 
 /* A share of one CPU. The ratios of a task that ran for less than this are mostly noise. */
-#define LEAST_ACTIVITY 0.02
+#define ACTIVITY_MIN 0.02
 
 /* Sorts the numbers, of which there must be some. Of two in the middle, it returns the higher. */
 double statistics_median(double *numbers, size_t length);

@@ -301,7 +301,7 @@ void suspect_search_run(struct suspect_search *search, const struct target *vict
     suspect_search_clear(search);
     slowdown_find(slowdown, SLOWDOWN_IPC, victim, model);
     if (!slowdown->found) {
-        search->ipc_steady = slowdown->judged;
+        search->ipc_steady = slowdown->enough_data;
         slowdown_find(slowdown, SLOWDOWN_WAIT, victim, model);
     }
     if (!slowdown->found)
@@ -317,5 +317,5 @@ void suspect_search_clear(struct suspect_search *search)
     for (size_t i = 0; i < search->length; i++)
         entity_release(search->suspects[i].target.entity);
     search->length = 0;
-    search->ipc_steady = search->slowdown.judged = search->slowdown.found = false;
+    search->ipc_steady = search->slowdown.enough_data = search->slowdown.found = false;
 }

@@ -20,13 +20,13 @@ void time_series_init(struct time_series *series, uint64_t intervals, size_t eve
         .counts = xcalloc(TIME_SERIES_STEPS_MAX * events, sizeof *series->counts)};
 }
 
-void time_series_add(struct time_series *series, struct stretch interval,
+void time_series_add(struct time_series *series, struct time_step interval,
                      const struct count *counts)
 {
     time_series_add_to_step(series, series->intervals++ % series->stride == 0, interval, counts);
 }
 
-void time_series_add_to_step(struct time_series *series, bool begins, struct stretch interval,
+void time_series_add_to_step(struct time_series *series, bool begins, struct time_step interval,
                              const struct count *counts)
 {
     if (series->length == 0 || (begins && series->length < TIME_SERIES_STEPS_MAX))
@@ -109,7 +109,7 @@ size_t time_series_shifts(const struct time_series *series, const struct metric 
         double duration = (double)MAX(series->steps[i].duration, 1);
         struct value value = metric_evaluate(metric, counts, series->steps[i].duration);
         if (quality_known(value.quality) &&
-            (!metric->ratio || (double)counts[EVENT_TASK_CLOCK].value >= LEAST_ACTIVITY * duration))
+            (!metric->ratio || (double)counts[EVENT_TASK_CLOCK].value >= ACTIVITY_MIN * duration))
             plateaus[length++] = (struct plateau){series->steps[i].start, duration, 1, value};
     }
     if (length < 2)

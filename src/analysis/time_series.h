@@ -11,7 +11,7 @@ struct time_series {
     size_t events;
     size_t length;
     uint64_t intervals;
-    struct stretch {
+    struct time_step {
         int64_t start;
         int64_t duration;
     } steps[TIME_SERIES_STEPS_MAX];
@@ -21,11 +21,11 @@ struct time_series {
 /* `intervals` is how many will be added at most. */
 void time_series_init(struct time_series *series, uint64_t intervals, size_t events);
 
-void time_series_add(struct time_series *series, struct stretch interval,
+void time_series_add(struct time_series *series, struct time_step interval,
                      const struct count *counts);
 
 /* Adds to the last step. If `begins` is set, it first begins a new step, if one still fits. */
-void time_series_add_to_step(struct time_series *series, bool begins, struct stretch interval,
+void time_series_add_to_step(struct time_series *series, bool begins, struct time_step interval,
                              const struct count *counts);
 void time_series_free(struct time_series *series);
 

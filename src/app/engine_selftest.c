@@ -78,14 +78,14 @@ static void count_load(struct engine_selftest *test, const struct setup *setup, 
     struct event_set *events = xmalloc(sizeof *events);
     event_set_init(events, &setup->resolver);
     struct sampler_options options = {
-        .source = {"/proc", engine, "pmctop", &setup->machine, events, &scope, .strict = false},
-        .pace = {HOUR, {.events = event_mask_first(EVENTS_MAX)}},
+        .builder = {"/proc", engine, "pmctop", &setup->machine, events, &scope, .strict = false},
+        .config = {HOUR, {.events = event_mask_first(EVENTS_MAX)}},
     };
     /* Only user mode is counted, because the kernel's work for a fault is of unknown size. */
     bool ready =
         event_set_parse(events, "page-faults,instructions:u,cycles:u", &test->refusal) &&
         (read(socket, &byte, 1) == 1 || error_fail(&test->refusal, "the load did not start"));
-    preset_stop_papi();
+    papi_library_stop();
     struct sampler *sampler = ready ? sampler_start(&options, &test->refusal) : NULL;
     if (sampler && (exchange(socket) || error_fail(&test->refusal, "the load ended early")))
         read_counts(test, sampler);

@@ -65,8 +65,8 @@ static bool prepare(struct setup *setup, struct options *options, struct error *
         !pmu_support_probe(&setup->machine, setup->proc, error))
         return false;
     setup->has_counters = strcmp(options->engine, "proc") != 0;
-    setup->resolver = (struct resolver){setup->machine.cores, .vendor = vendor_find(),
-                                        .opens = can_open, .machine = setup};
+    setup->resolver = (struct resolver){setup->machine.cores, .vendor = cpu_vendor_find(),
+                                        .can_count = can_open, .machine = setup};
     registry_define_events(&setup->resolver, &setup->config);
     event_set_init(&setup->events, &setup->resolver);
     setup->registry = (struct column_registry){&setup->config, &setup->events};
@@ -101,7 +101,7 @@ struct setup *setup_open(struct options *options, struct error *error)
 
 void setup_close(struct setup *setup)
 {
-    preset_stop_papi();
+    papi_library_stop();
     perfmon_free(&setup->resolver.file);
     config_free(&setup->config);
     procfs_close(setup->proc);

@@ -24,7 +24,7 @@ enum collector_part {
 
 struct collector_setup {
     struct procfs *proc;
-    struct names *names;
+    struct name_lookup *names;
     struct engine *engine;
     const struct event_set *events;
     const struct scope *scope;

@@ -50,8 +50,8 @@ void engine_replan(struct engine *engine, struct event_mask wanted)
 {
     struct plan old = engine->plan;
     struct error error;
-    engine->stuck = !engine_make_plan(engine, wanted, &error);
-    if (engine->stuck) {
+    engine->switch_failed = !engine_make_plan(engine, wanted, &error);
+    if (engine->switch_failed) {
         debug_log("engine: no plan for the new events: %s", error.message);
         engine->plan = old;
     }
@@ -68,7 +68,7 @@ bool engine_restart(struct engine *engine, struct procfs *proc, struct event_mas
         return true;
     debug_log("engine: the restart failed, so the old events stay: %s", error->message);
     engine->plan = old;
-    engine->stuck = true;
+    engine->switch_failed = true;
     *error = (struct error){0};
     return engine_start(engine, proc, error);
 }

@@ -54,7 +54,7 @@ struct engine {
     const struct event_set *events;
     struct event_mask countable; /* the events for which the engine can open counters */
     struct event_mask wanted;    /* the events that were asked for last */
-    bool stuck;                  /* the engine could not change over to `wanted` */
+    bool switch_failed;          /* the engine could not change over to `wanted` */
     struct plan plan;
     size_t budget;             /* how many descriptors all counters together may take */
     bool short_of_descriptors; /* the limit on open files is what bounds `capacity` */
@@ -83,7 +83,7 @@ void engine_stop(struct engine *engine);
 /* Whether `wanted` needs other counters than the plan has. */
 bool engine_must_replan(const struct engine *engine, struct event_mask wanted);
 
-/* Like engine_make_plan, but a failure keeps the old plan and sets `stuck`. */
+/* Like engine_make_plan, but a failure keeps the old plan and sets `switch_failed`. */
 void engine_replan(struct engine *engine, struct event_mask wanted);
 
 /*

@@ -69,11 +69,11 @@ static bool try_engine(struct engine *engine, const struct engine_ops *ops,
     }
     if (ops->needs_privilege && hint_is_lower_paranoid(&engine->machine))
         return error_fail(error, "it needs root, or CAP_SYS_ADMIN at this perf_event_paranoid");
-    if (engine->machine.refusal) {
+    if (engine->machine.open_errno) {
         char text[NOTICE_SIZE];
-        hint_on_refusal(&engine->machine, request->program, text);
+        hint_on_open_error(&engine->machine, request->program, text);
         return error_fail(error, "%s",
-                          engine->machine.has_pmu || engine->machine.refusal == EBUSY
+                          engine->machine.has_pmu || engine->machine.open_errno == EBUSY
                               ? text
                               : "perf_event_open is not allowed");
     }
@@ -124,11 +124,11 @@ bool engine_select(struct engine *engine, const struct engine_request *request, 
     engine->countable = event_probe_all(&engine->machine, engine->events, run);
     if (!engine_make_plan(engine, request->wanted, error) ||
         !choose(engine, request, proc, run, error)) {
-        preset_stop_papi();
+        papi_library_stop();
         return false;
     }
     if (!engine->ops->uses_papi)
-        preset_stop_papi();
+        papi_library_stop();
     event_probe_describe(&engine->machine, engine->events, engine->countable, run);
     text_copy(run->engine, sizeof run->engine, engine->ops->name);
     run->kernel_level = engine->machine.kernel_level || engine->capacity == 0;

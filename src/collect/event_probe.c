@@ -31,12 +31,12 @@ bool event_probe_try(const struct pmu_support *support, const struct event *even
                      struct run_event *run_event)
 {
     /* PAPI says only that it is disabled when the real cause is no PMU or no permission. */
-    if (event->obstacle[0] && event->term_count == 0 && !event_is_time(event) &&
-        (!support->has_pmu || support->refusal))
+    if (event->why_unsupported[0] && event->term_count == 0 && !event_is_time(event) &&
+        (!support->has_pmu || support->open_errno))
         hint_on_open_failure(support, ENOENT, run_event);
-    else if (event->obstacle[0])
-        mark_unsupported(run_event, event->obstacle);
-    if (event->obstacle[0])
+    else if (event->why_unsupported[0])
+        mark_unsupported(run_event, event->why_unsupported);
+    if (event->why_unsupported[0])
         return false;
     if (needs_kernel_level(support, event)) {
         run_event->quality = support->kernel_level ? QUALITY_UNSUPPORTED : QUALITY_DENIED;
@@ -134,7 +134,7 @@ void event_probe_describe(const struct pmu_support *support, const struct event_
         run_event->in_nanoseconds = event_is_time(event);
         if (event_mask_has(countable, i))
             describe_encodings(event, run_event->encoding);
-        else if (!event->obstacle[0])
+        else if (!event->why_unsupported[0])
             fall_back_to_proc(support, event, run_event);
         debug_log("event %s (%s): %s%s", run_event->name, run_event->native,
                   run_event->quality ? "cannot be counted: " : "",
@@ -157,7 +157,7 @@ static bool fits(const struct encoding *const *encodings, size_t length, const v
     if (from_file &&
         !counter_constraints_hold(encodings, length, fit->file->counters, support->watchdog))
         return false;
-    return !support->has_pmu || support->refusal || pmu_support_fits(support, encodings, length);
+    return !support->has_pmu || support->open_errno || pmu_support_fits(support, encodings, length);
 }
 
 bool event_probe_plan(const struct pmu_support *support, const struct event_set *events,

@@ -12,7 +12,7 @@
 #define BUSY_PMU "Another tool holds the PMU (EBUSY)."
 #define BUSY_PMU_FIX "Fix: stop it; lsof | grep perf_event finds it"
 
-const char hint_on_held_pmu[] = BUSY_PMU " " BUSY_PMU_FIX;
+const char hint_on_busy_pmu[] = BUSY_PMU " " BUSY_PMU_FIX;
 static const struct notice busy_pmu = {.text = BUSY_PMU, .fix = BUSY_PMU_FIX};
 
 static void add_notice(struct run *run, struct notice notice)
@@ -23,7 +23,7 @@ static void add_notice(struct run *run, struct notice notice)
 
 bool hint_is_lower_paranoid(const struct pmu_support *support)
 {
-    return support->refusal == EACCES && pmu_support_is_locked_down(support) && geteuid() != 0;
+    return support->open_errno == EACCES && pmu_support_is_locked_down(support) && geteuid() != 0;
 }
 
 static struct notice notice_with_fix(const char *problem, const struct pmu_support *support,
@@ -40,25 +40,27 @@ static struct notice notice_with_fix(const char *problem, const struct pmu_suppo
 
 static struct notice open_error_notice(const struct pmu_support *support, const char *program)
 {
-    if (support->refusal == EBUSY)
+    if (support->open_errno == EBUSY)
         return busy_pmu;
     if (support->seccomp_blocks)
         return notice_with_fix("A seccomp profile forbids counters", support,
                                fix_for_seccomp(support));
     if (hint_is_lower_paranoid(support))
         return notice_with_fix("Counters are not allowed", support, fix_for_paranoid(2));
-    if (support->refusal == ENOSYS)
+    if (support->open_errno == ENOSYS)
         return (struct notice){.text = "This kernel has no counters: it lacks CONFIG_PERF_EVENTS."};
     struct notice notice = {0};
     const char *needed = pmu_support_is_locked_down(support) ? "SYS_ADMIN" : "PERFMON";
-    text_format(notice.text, NOTICE_SIZE, "Counters are refused (%s)", strerror(support->refusal));
+    text_format(notice.text, NOTICE_SIZE, "Counters are refused (%s)",
+                strerror(support->open_errno));
     if (!capability_is_effective(CAP_SYS_ADMIN))
         return notice_with_fix(notice.text, support, fix_for_privilege(support, program, needed));
     text_append(notice.text, NOTICE_SIZE, ". SELinux or AppArmor may be the cause.");
     return notice;
 }
 
-void hint_on_refusal(const struct pmu_support *support, const char *program, char text[NOTICE_SIZE])
+void hint_on_open_error(const struct pmu_support *support, const char *program,
+                        char text[NOTICE_SIZE])
 {
     struct notice notice = open_error_notice(support, program);
     notice_format(text, &notice);
@@ -104,7 +106,7 @@ void hint_on_open_failure(const struct pmu_support *support, int open_errno,
     if (!support->has_pmu) {
         reason = "this machine has no PMU";
     } else if (open_errno != EBUSY &&
-               (support->refusal || open_errno == EACCES || open_errno == EPERM)) {
+               (support->open_errno || open_errno == EACCES || open_errno == EPERM)) {
         event->quality = QUALITY_DENIED;
         reason = "no permission to open counters";
     } else if (open_errno == EBUSY) {
@@ -164,7 +166,8 @@ static struct notice hidepid_notice(const struct pmu_support *support, const cha
     return notice;
 }
 
-void hint_on_run(const struct pmu_support *support, const struct limits *limits, struct run *run)
+void hint_on_run(const struct pmu_support *support, const struct run_limits *limits,
+                 struct run *run)
 {
     const char *only_own = support->kernel_level
                                ? "Only your own processes have counters"
@@ -173,7 +176,7 @@ void hint_on_run(const struct pmu_support *support, const struct limits *limits,
         explain_missing_pmu(support, run);
     else if (support->busy)
         add_notice(run, busy_pmu);
-    else if (support->refusal)
+    else if (support->open_errno)
         add_notice(run, open_error_notice(support, limits->program));
     else if (!limits->counters && *limits->engine_refusal)
         add_notice(run, notice_parse(NOTICE_OTHER, limits->engine_refusal));

@@ -8,8 +8,8 @@
 bool hint_is_lower_paranoid(const struct pmu_support *support);
 
 /* Writes why perf_event_open fails, and the fix. `program` is how the user started pmctop. */
-void hint_on_refusal(const struct pmu_support *support, const char *program,
-                     char text[NOTICE_SIZE]);
+void hint_on_open_error(const struct pmu_support *support, const char *program,
+                        char text[NOTICE_SIZE]);
 
 /* Writes "The limit of 64 open files PROBLEM. Fix: ...". */
 void hint_on_descriptors(const char *problem, char text[NOTICE_SIZE]);
@@ -19,7 +19,7 @@ void hint_on_open_failure(const struct pmu_support *support, int open_errno,
                           struct run_event *event);
 
 /* The facts about a run, beyond struct pmu_support, that decide which notices it gets. */
-struct limits {
+struct run_limits {
     const char *program;
     bool counters;              /* the engine has counters */
     const char *engine_refusal; /* why --engine auto fell back to no counters, or empty */
@@ -28,9 +28,10 @@ struct limits {
 };
 
 /* Adds a notice for each thing that the run lacks. Call event_probe_describe first. */
-void hint_on_run(const struct pmu_support *support, const struct limits *limits, struct run *run);
+void hint_on_run(const struct pmu_support *support, const struct run_limits *limits,
+                 struct run *run);
 
 /* Writes the texts of the run's warnings. The engine has counters for `capacity` threads. */
 void hint_on_warnings(size_t capacity, bool short_of_descriptors, struct run *run);
 
-extern const char hint_on_held_pmu[];
+extern const char hint_on_busy_pmu[];

@@ -93,7 +93,7 @@ static bool try_counters(struct pmu_support *support, struct error *error)
     int errnos[TRIES] = {try_open(&task_clock, PERF_KERNEL, 0), try_open(&task_clock, 0, 0),
                          try_open(&task_clock, PERF_THREADS, 0)};
     support->kernel_level = !errnos[IN_KERNEL];
-    support->refusal = errnos[AT_USER_LEVEL];
+    support->open_errno = errnos[AT_USER_LEVEL];
     support->follows_threads = !errnos[ON_THREADS];
     /* A container may have no /sys, so opening cycles also proves that there is a PMU. */
     errnos[IN_HARDWARE] = pmu_support_try(support, &cycles);
@@ -109,21 +109,21 @@ static bool try_counters(struct pmu_support *support, struct error *error)
 bool pmu_support_probe(struct pmu_support *support, struct procfs *proc, struct error *error)
 {
     *support = (struct pmu_support){
-        .kernel = find_kernel_version(),
+        .kernel_version = find_kernel_version(),
         .usage_fields = procfs_usage_fields(proc),
         .watchdog = procfs_read_setting(proc, "nmi_watchdog") != 0,
         .paranoid = procfs_read_setting(proc, "perf_event_paranoid"),
     };
     if (!core_pmus_find(&support->cores, PMU_DEVICES, error) || !try_counters(support, error))
         return false;
-    support->seccomp_blocks = support->refusal && is_blocked_by_seccomp(proc);
+    support->seccomp_blocks = support->open_errno && is_blocked_by_seccomp(proc);
     support->container = own_container_find(proc);
     support->virtual = !support->has_pmu && is_virtual(proc);
     debug_log("pmu: present=%d core_pmus=%zu busy=%d watchdog=%d open_errno=%d kernel_level=%d "
               "follows_threads=%d paranoid=%ld seccomp=%d container=%d",
               support->has_pmu, support->cores.length, support->busy, support->watchdog,
-              support->refusal, support->kernel_level, support->follows_threads, support->paranoid,
-              support->seccomp_blocks, support->container != CONTAINER_NONE);
+              support->open_errno, support->kernel_level, support->follows_threads,
+              support->paranoid, support->seccomp_blocks, support->container != CONTAINER_NONE);
     return procfs_check(proc, error);
 }
 
@@ -189,7 +189,7 @@ static bool fits(const struct pmu_support *support, const struct encoding *const
 bool pmu_support_never_runs(const struct pmu_support *support, const struct encoding *encoding)
 {
     struct perf_target target = {.flags = pmu_support_level_flag(support) | PERF_PINNED};
-    return encoding->hardware && !cores_are_hybrid(&support->cores) &&
+    return encoding->hardware && !core_pmus_are_hybrid(&support->cores) &&
            try_one(encoding, &target) == GROUP_NEVER_RUNS &&
            try_one(&cycles, &target) == GROUP_RUNS;
 }

@@ -9,11 +9,11 @@
 #define LINUX(major, minor) ((major)*1000 + (minor))
 
 struct pmu_support {
-    unsigned kernel; /* the kernel's version, as LINUX encodes it */
+    unsigned kernel_version; /* the kernel's version, as LINUX encodes it */
     bool has_pmu;
-    struct cores cores;
+    struct core_pmus cores;
 
-    int refusal;           /* the errno of perf_event_open, or 0 if it works */
+    int open_errno;        /* the errno of perf_event_open, or 0 if it works */
     bool kernel_level;     /* this user may count at kernel level */
     bool follows_threads;  /* PERF_THREADS works: Linux 5.13 */
     unsigned usage_fields; /* see procfs_usage_fields */
@@ -49,7 +49,7 @@ static inline size_t pmu_support_kinds(const struct pmu_support *support)
 /* The perf_target.pmu for a kind of core below pmu_support_kinds. */
 static inline uint32_t pmu_support_pmu(const struct pmu_support *support, size_t kind)
 {
-    return cores_are_hybrid(&support->cores) ? support->cores.kinds[kind].type : 0;
+    return core_pmus_are_hybrid(&support->cores) ? support->cores.kinds[kind].type : 0;
 }
 
 /* The perf_flag for the levels that may be counted. */

@@ -23,7 +23,7 @@ static uint64_t minimum_caps(const struct engine *engine, const struct run *run)
                                ? CAP_BPF
                                : CAP_SYS_ADMIN);
     /* Before Linux 6.6, unsubscribing from process events at the end needs CAP_NET_ADMIN. */
-    if (run->discovery == DISCOVERY_NETLINK && engine->machine.kernel < LINUX(6, 6))
+    if (run->discovery == DISCOVERY_NETLINK && engine->machine.kernel_version < LINUX(6, 6))
         minimum |= CAPABILITY_BIT(CAP_NET_ADMIN);
     return minimum;
 }

@@ -44,7 +44,7 @@ static bool belongs(const struct key *key, enum section_kind kind)
     return key->kinds & 1U << kind;
 }
 
-void config_list_keys(void (*take)(void *context, const char *key, const char *help), void *context)
+void schema_list_keys(void (*take)(void *context, const char *key, const char *help), void *context)
 {
     for (enum section_kind kind = 0; kind < SECTION_KINDS; kind++) {
         char text[256];
@@ -86,7 +86,7 @@ bool schema_find_kind(const char *name, enum section_kind *kind, struct error *e
         text_append(known, sizeof known, "%s%s", *known ? ", " : "; there are: ", kinds[*kind]);
     }
     return error_usage(error, "no section is called '%s'%s", name,
-                       nearest_is_near(&nearest) ? nearest_advice(&nearest) : known);
+                       nearest_is_near(&nearest) ? nearest_suggestion(&nearest) : known);
 }
 
 bool schema_find_key(enum section_kind kind, const char *name, enum config_key *key,
@@ -103,7 +103,7 @@ bool schema_find_key(enum section_kind kind, const char *name, enum config_key *
         text_append(known, sizeof known, "%s%s", *known ? ", " : "; it has: ", keys[*key].name);
     }
     return error_usage(error, "[%s] has no key '%.40s'%s", kinds[kind], name,
-                       nearest_is_near(&nearest) ? nearest_advice(&nearest) : known);
+                       nearest_is_near(&nearest) ? nearest_suggestion(&nearest) : known);
 }
 
 static bool parse_number(const char *text, double *number)

@@ -56,5 +56,5 @@ bool schema_find_key(enum section_kind kind, const char *name, enum config_key *
 bool schema_parse(enum config_key which, struct setting *setting, struct error *error);
 
 /* For each kind of section, calls `take` with an empty key and a heading, then with each key. */
-void config_list_keys(void (*take)(void *context, const char *key, const char *help),
+void schema_list_keys(void (*take)(void *context, const char *key, const char *help),
                       void *context);

@@ -81,7 +81,7 @@ static const char *append_text(char **end, const char *text)
 /* A process that forks and exits, again and again, must not keep all of its ancestors. */
 static bool keeps_parent(const struct entity *process)
 {
-    return process->parent && process->parent->ancestors < LINEAGE_MAX;
+    return process->parent && process->parent->ancestors < ANCESTORS_MAX;
 }
 
 static struct entity *copy(enum entity_kind kind, const struct entity *from)

@@ -10,7 +10,7 @@
 #include <sys/types.h>
 
 /* The most ancestors that a process keeps. */
-enum { LINEAGE_MAX = 64 };
+enum { ANCESTORS_MAX = 64 };
 
 /* Processes and threads are both called tasks, as in the kernel. */
 enum entity_kind { ENTITY_PROCESS, ENTITY_THREAD, ENTITY_CPU, ENTITY_GROUP };

@@ -33,7 +33,7 @@ struct run {
     char polling[80];           /* why discovery has to scan /proc, or empty */
     char fallback[NOTICE_SIZE]; /* why "auto" could not use the bpf engine, or empty */
     bool per_cpu;               /* the engine counts on CPUs */
-    bool narrow;                /* the scope leaves some processes out */
+    bool partial_scope;         /* the scope leaves some processes out */
     unsigned cpus;
 
     size_t event_count;

@@ -61,10 +61,10 @@ struct snapshot {
     struct snapshot *idle;
 
     struct losses lost;
-    struct process_counts census;
-    unsigned warnings; /* a bit for each `enum warning` that holds now */
-    bool stuck;        /* the engine could not switch to the events that were asked for */
-    bool interrupted;  /* pmctop had been asked to stop by the end of this interval */
+    struct process_counts process_counts;
+    unsigned warnings;        /* a bit for each `enum warning` that holds now */
+    bool event_switch_failed; /* the engine could not switch to the events that were asked for */
+    bool interrupted;         /* pmctop had been asked to stop by the end of this interval */
     struct own_cost cost;
     struct focused_memory focus;
 

@@ -51,7 +51,8 @@ static bool check_pmu(const struct check_context *context, struct finding *findi
     };
     if (context->support->has_pmu)
         return PASS(finding, "The CPU has performance counters%s.",
-                    cores_are_hybrid(&context->support->cores) ? ", on several kinds of core" : "");
+                    core_pmus_are_hybrid(&context->support->cores) ? ", on several kinds of core"
+                                                                   : "");
     char hypervisor[FACT_SIZE];
     char advice[2 * NOTICE_SIZE] = "";
     machine_info_hypervisor(hypervisor);
@@ -83,22 +84,22 @@ static bool check_seccomp(const struct check_context *context, struct finding *f
 static bool check_paranoid(const struct check_context *context, struct finding *finding)
 {
     const struct pmu_support *support = context->support;
-    if (support->kernel_level || support->seccomp_blocks || support->refusal == EBUSY)
+    if (support->kernel_level || support->seccomp_blocks || support->open_errno == EBUSY)
         return PASS(finding, "kernel.perf_event_paranoid is %ld, and %s.", support->paranoid,
                     support->kernel_level ? "you may count at user and kernel level"
                                           : "is not what blocks the counters");
-    if (support->refusal == ENOSYS)
+    if (support->open_errno == ENOSYS)
         return FAIL(finding,
                     "This kernel has no counters: it was built without CONFIG_PERF_EVENTS.");
-    if (support->refusal && !pmu_support_is_locked_down(support))
+    if (support->open_errno && !pmu_support_is_locked_down(support))
         return FAIL(finding,
                     "kernel.perf_event_paranoid allows counters, but the kernel says: %s. "
                     "SELinux or AppArmor may be the cause.",
-                    strerror(support->refusal));
-    finding->fix = fix_for_paranoid(support->refusal ? 2 : 1);
+                    strerror(support->open_errno));
+    finding->fix = fix_for_paranoid(support->open_errno ? 2 : 1);
     return FAIL(finding, "kernel.perf_event_paranoid is %ld, %s.", support->paranoid,
-                support->refusal ? "which forbids you every counter"
-                                 : "so time in the kernel is not counted");
+                support->open_errno ? "which forbids you every counter"
+                                    : "so time in the kernel is not counted");
 }
 
 static bool check_capabilities(const struct check_context *context, struct finding *finding)
@@ -125,10 +126,10 @@ static bool check_capabilities(const struct check_context *context, struct findi
 static bool check_papi(const struct check_context *context, struct finding *finding)
 {
     struct error error;
-    if (!context->support->has_pmu || context->support->refusal)
+    if (!context->support->has_pmu || context->support->open_errno)
         return true;
-    bool starts = preset_start_papi(&error);
-    preset_stop_papi();
+    bool starts = papi_library_start(&error);
+    papi_library_stop();
     if (starts && context->working.papi)
         return PASS(finding, "PAPI knows this CPU.");
     finding->harmless = context->working.bpf || context->working.perf;
@@ -212,7 +213,7 @@ static size_t count_free_counters(const struct pmu_support *support)
 static bool check_busy(const struct check_context *context, struct finding *finding)
 {
     const struct pmu_support *support = context->support;
-    if (!support->has_pmu || (support->refusal && !support->busy))
+    if (!support->has_pmu || (support->open_errno && !support->busy))
         return true;
     if (!support->busy)
         return PASS(finding, "%zu counters that can count instructions are free.",
@@ -248,7 +249,7 @@ static bool check_descriptors(const struct check_context *context, struct findin
         "The limit of %llu descriptors lets the papi and perf engines count %s of the %lu threads.",
         (unsigned long long)limit.rlim_max, enough ? "enough" : "only a few", threads);
     if (!enough) {
-        finding->harmless = context->working.bpf || context->support->refusal;
+        finding->harmless = context->working.bpf || context->support->open_errno;
         finding->fix = fix_for_descriptors();
     }
     return enough;
@@ -271,8 +272,8 @@ static void ignore_change(const struct change *change, void *context)
 static bool check_netlink(const struct check_context *context, struct finding *finding)
 {
     struct error error;
-    struct connector *connector = connector_open(ignore_change, NULL, &error);
-    connector_close(connector);
+    struct proc_connector *connector = proc_connector_open(ignore_change, NULL, &error);
+    proc_connector_close(connector);
     if (connector)
         return PASS(finding, "Netlink reports new processes at once.");
     finding->harmless = context->working.bpf;
@@ -322,8 +323,8 @@ static void find_program(struct check_context *context)
     text_format(context->program, sizeof context->program, plain ? "%s" : "'%s'", path);
 }
 
-void diagnosis_run(struct diagnosis *diagnosis, const struct pmu_support *support,
-                   struct procfs *proc, struct working_engines working)
+void checks_run(struct check_results *results, const struct pmu_support *support,
+                struct procfs *proc, struct working_engines working)
 {
     static const struct {
         const char *topic;
@@ -338,14 +339,14 @@ void diagnosis_run(struct diagnosis *diagnosis, const struct pmu_support *suppor
     };
     struct check_context context = {support, proc, working, ""};
     find_program(&context);
-    diagnosis->length = 0;
+    results->length = 0;
     /* A check that does not apply sets no text, and is left out. */
     for (size_t i = 0; i < COUNT_OF(checks); i++) {
-        struct finding *finding = &diagnosis->findings[diagnosis->length];
+        struct finding *finding = &results->findings[results->length];
         *finding = (struct finding){.topic = checks[i].topic};
         finding->ok = checks[i].check(&context, finding);
         if (finding->fix.on_host && support->container)
             text_append(finding->text, sizeof finding->text, " Apply the fix on the host.");
-        diagnosis->length += finding->text[0] != '\0';
+        results->length += finding->text[0] != '\0';
     }
 }

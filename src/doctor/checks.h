@@ -13,7 +13,7 @@ struct finding {
     struct fix fix; /* its command is empty if there is none */
 };
 
-struct diagnosis {
+struct check_results {
     size_t length;
     struct finding findings[FINDINGS_MAX];
 };
@@ -26,5 +26,5 @@ struct working_engines {
 };
 
 /* Runs every check that applies to this machine. Leaves PAPI stopped. */
-void diagnosis_run(struct diagnosis *diagnosis, const struct pmu_support *support,
-                   struct procfs *proc, struct working_engines working);
+void checks_run(struct check_results *results, const struct pmu_support *support,
+                struct procfs *proc, struct working_engines working);

@@ -12,11 +12,11 @@ static int by_type(const void *a, const void *b)
 }
 
 /* A core PMU is called "cpu" on x86 and "cpum_cf" on s390, or else has a file of its CPUs. */
-bool core_pmus_find(struct cores *cores, const char *devices, struct error *error)
+bool core_pmus_find(struct core_pmus *cores, const char *devices, struct error *error)
 {
     struct pmu_sysfs sysfs = {.devices = devices};
     struct dir_list pmus = pmu_sysfs_list(&sysfs, ".", ".");
-    *cores = (struct cores){.devices = devices};
+    *cores = (struct core_pmus){.devices = devices};
     for (int i = 0; i < pmus.length && cores->length < CORE_KINDS_MAX; i++) {
         const char *name = pmus.entries[i]->d_name;
         struct core_pmu *core = &cores->kinds[cores->length];
@@ -32,7 +32,7 @@ bool core_pmus_find(struct cores *cores, const char *devices, struct error *erro
     return pmu_sysfs_check(&sysfs, error);
 }
 
-int core_pmus_index(const struct cores *cores, const char *name)
+int core_pmus_index(const struct core_pmus *cores, const char *name)
 {
     for (size_t i = 0; i < cores->length; i++)
         if (name_equal(cores->kinds[i].name, name))
@@ -41,7 +41,7 @@ int core_pmus_index(const struct cores *cores, const char *name)
 }
 
 /* If a CPU list is unreadable the result is 0, and the kernel then refuses the wrong PMU. */
-size_t cores_kind_of(const struct cores *cores, unsigned cpu)
+size_t core_pmus_kind_of(const struct core_pmus *cores, unsigned cpu)
 {
     struct pmu_sysfs sysfs = {.devices = cores->devices};
     for (size_t kind = 1; kind < cores->length; kind++) {

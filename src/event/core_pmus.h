@@ -5,7 +5,7 @@
 
 enum { CORE_KINDS_MAX = 4, PMU_NAME_SIZE = 64 };
 
-struct cores {
+struct core_pmus {
     const char *devices; /* the sysfs folder of the PMUs, which tests replace */
     size_t length;
     struct core_pmu {
@@ -14,15 +14,15 @@ struct cores {
     } kinds[CORE_KINDS_MAX]; /* sorted by type */
 };
 
-bool core_pmus_find(struct cores *cores, const char *devices, struct error *error);
+bool core_pmus_find(struct core_pmus *cores, const char *devices, struct error *error);
 
-static inline bool cores_are_hybrid(const struct cores *cores)
+static inline bool core_pmus_are_hybrid(const struct core_pmus *cores)
 {
     return cores->length > 1;
 }
 
 /* Returns the index in `kinds` of the PMU with this name, or -1. */
-int core_pmus_index(const struct cores *cores, const char *name);
+int core_pmus_index(const struct core_pmus *cores, const char *name);
 
 /* Returns the index in `kinds` of a CPU's PMU, which is 0 unless the CPU is hybrid. */
-size_t cores_kind_of(const struct cores *cores, unsigned cpu);
+size_t core_pmus_kind_of(const struct core_pmus *cores, unsigned cpu);

@@ -65,7 +65,7 @@ static bool collect_weak_groups(struct packing *packing, const struct event_set 
             return false;
         packing->weak_groups[packing->weak_group_count++] = BIT(i) | BIT(index);
     }
-    for (size_t group = 0; group < set->bond_count; group++) {
+    for (size_t group = 0; group < set->weak_group_count; group++) {
         uint64_t counters = 0;
         if (event_mask_is_subset(set->weak_groups[group], wanted))
             FOR_EACH_EVENT (i, set->weak_groups[group])

@@ -3,7 +3,7 @@
 #if defined(__x86_64__) || defined(__i386__)
 #include <cpuid.h>
 
-enum vendor vendor_find(void)
+enum cpu_vendor cpu_vendor_find(void)
 {
     enum { ZEN = 0x17, FIRST_ZEN_2 = 0x30 };
     unsigned words[4] = {0};
@@ -19,7 +19,7 @@ enum vendor vendor_find(void)
 
 #else
 
-enum vendor vendor_find(void)
+enum cpu_vendor cpu_vendor_find(void)
 {
     return VENDOR_OTHER;
 }

@@ -1,7 +1,7 @@
 /* Identifies the CPU's vendor and generation, where the meaning of an event depends on them. */
 #pragma once
 
-enum vendor {
+enum cpu_vendor {
     VENDOR_OTHER,
     VENDOR_INTEL,
     VENDOR_AMD_BEFORE_ZEN,
@@ -9,4 +9,4 @@ enum vendor {
     VENDOR_AMD, /* Zen 2 and later */
 };
 
-enum vendor vendor_find(void);
+enum cpu_vendor cpu_vendor_find(void);

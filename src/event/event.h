@@ -23,10 +23,10 @@ struct event {
     char spec[SPEC_SIZE]; /* what is counted: the name as typed, or the EVENT of NAME=EVENT */
     bool bound;           /* the name stands for a different event, which is `spec` */
     char help[160];
-    char obstacle[160];     /* why it cannot be counted, if that is known without opening it */
-    bool opens;             /* it can be counted */
-    enum usage_field usage; /* the field of /proc that has the same number */
-    size_t term_count;      /* 0 if no counter gives it */
+    char why_unsupported[160]; /* why it cannot be counted, if that is known without opening it */
+    bool countable;            /* it can be counted */
+    enum usage_field usage;    /* the field of /proc that has the same number */
+    size_t term_count;         /* 0 if no counter gives it */
     struct term terms[TERMS_MAX];
 };
 
@@ -47,7 +47,7 @@ static inline struct encoding *event_use_one_counter(struct event *event)
 
 static inline void event_mark_unsupported(struct event *event, const char *why)
 {
-    text_copy(event->obstacle, sizeof event->obstacle, why);
+    text_copy(event->why_unsupported, sizeof event->why_unsupported, why);
 }
 
 /* The result of looking up a name in a source of event names. */

@@ -11,9 +11,9 @@ void event_set_init(struct event_set *set, const struct resolver *resolver)
 {
     set->resolver = resolver;
     set->length = 1;
-    set->bond_count = 0;
+    set->weak_group_count = 0;
     set->events[EVENT_TASK_CLOCK] =
-        (struct event){.name = "task_clock", .spec = "task_clock", .opens = true};
+        (struct event){.name = "task_clock", .spec = "task_clock", .countable = true};
     generic_resolve("task_clock", &set->events[EVENT_TASK_CLOCK]);
 }
 
@@ -57,8 +57,9 @@ static enum lookup look_up(const struct event_set *set, const char *name, struct
     char base[SPEC_SIZE];
     char spec[SPEC_SIZE + 4];
     text_copy(base, sizeof base, name);
-    int bound =
-        name_cut_ending(base, ":u") || name_cut_ending(base, ":k") ? event_set_find(set, base) : -1;
+    int bound = name_remove_suffix(base, ":u") || name_remove_suffix(base, ":k")
+                    ? event_set_find(set, base)
+                    : -1;
     if (bound < 0 || !set->events[bound].bound)
         return resolve_lookup(set->resolver, name, event, error);
     text_format(spec, sizeof spec, "%s%s", set->events[bound].spec, name + strlen(base));
@@ -158,27 +159,27 @@ bool event_set_parse(struct event_set *set, const char *list, struct error *erro
 
 void event_set_add_weak_group(struct event_set *set, struct event_mask events)
 {
-    for (size_t i = 0; i < set->bond_count; i++)
+    for (size_t i = 0; i < set->weak_group_count; i++)
         if (event_mask_equal(set->weak_groups[i], events))
             return;
-    if (set->bond_count < WEAK_GROUPS_MAX && event_mask_count(events) > 1)
-        set->weak_groups[set->bond_count++] = events;
+    if (set->weak_group_count < WEAK_GROUPS_MAX && event_mask_count(events) > 1)
+        set->weak_groups[set->weak_group_count++] = events;
 }
 
 void event_set_truncate(struct event_set *set, size_t length)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < set->bond_count; i++)
+    for (size_t i = 0; i < set->weak_group_count; i++)
         if (event_mask_next(set->weak_groups[i], length) == EVENTS_MAX)
             set->weak_groups[kept++] = set->weak_groups[i];
-    set->bond_count = kept;
+    set->weak_group_count = kept;
     set->length = length;
 }
 
-bool event_set_opens(const struct event_set *set, struct event_mask events)
+bool event_set_can_count(const struct event_set *set, struct event_mask events)
 {
     FOR_EACH_EVENT (i, events)
-        if (i < set->length && !set->events[i].opens)
+        if (i < set->length && !set->events[i].countable)
             return false;
     return true;
 }

@@ -12,7 +12,7 @@ struct event_set {
     struct event events[EVENTS_MAX];
 
     /* As in perf, a weak group has events that share a group if they fit: a formula's inputs. */
-    size_t bond_count;
+    size_t weak_group_count;
     struct event_mask weak_groups[WEAK_GROUPS_MAX];
 };
 
@@ -35,7 +35,7 @@ void event_set_add_weak_group(struct event_set *set, struct event_mask events);
 void event_set_truncate(struct event_set *set, size_t length);
 
 /* Whether each of these events can be counted. */
-bool event_set_opens(const struct event_set *set, struct event_mask events);
+bool event_set_can_count(const struct event_set *set, struct event_mask events);
 
 /* Like text_next_item, but ignores separators between slashes, as in cpu/a=1,b=2/. */
 size_t event_next_item(const char **list, const char *separators, char *item, size_t size);

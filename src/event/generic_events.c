@@ -115,7 +115,7 @@ static const char *default_cache_level(void)
 #if defined(__aarch64__) || defined(__arm__) || defined(__powerpc64__)
     return "L1D";
 #else
-    enum vendor vendor = vendor_find();
+    enum cpu_vendor vendor = cpu_vendor_find();
     if (vendor == VENDOR_OTHER)
         return "";
     return vendor == VENDOR_INTEL ? "LLC" : "L2";

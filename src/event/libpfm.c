@@ -43,7 +43,7 @@ static enum lookup explain_failure(const char *name, int status, struct error *e
         return LOOKUP_UNKNOWN;
     struct nearest nearest = {.typed = name + skip};
     list_event(&event, "", &(struct lister){lister_offer_nearest, &nearest});
-    return lookup_invalid(error, "%s%s", pfm_strerror(status), nearest_advice(&nearest));
+    return lookup_invalid(error, "%s%s", pfm_strerror(status), nearest_suggestion(&nearest));
 }
 
 enum lookup libpfm_resolve(const char *name, struct event *event, struct error *error)

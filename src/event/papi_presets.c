@@ -22,7 +22,7 @@ static bool start_library(struct error *error)
                                  : PAPI_strerror(status));
 }
 
-bool preset_start_papi(struct error *error)
+bool papi_library_start(struct error *error)
 {
     if (!start_library(error))
         return false;
@@ -33,7 +33,7 @@ bool preset_start_papi(struct error *error)
                       component ? component->disabled_reason : "it has no CPU component");
 }
 
-void preset_stop_papi(void)
+void papi_library_stop(void)
 {
     /* PAPI leaves this signal ignored, so a launched command could not profile itself. */
     struct sigaction profiling;
@@ -120,7 +120,7 @@ static bool encode_preset(const PAPI_event_info_t *info, bool hybrid, struct eve
                           struct error *error)
 {
     int weights[TERMS_MAX] = {0};
-    if (!preset_start_papi(error))
+    if (!papi_library_start(error))
         return false;
     if (hybrid)
         return error_fail(error, "a preset would count on only one of this CPU's kinds of core");
@@ -154,7 +154,7 @@ enum lookup papi_preset_resolve(const char *name, bool hybrid, struct event *eve
         return LOOKUP_FOUND;
     }
     if (nearest.length > 0)
-        return lookup_invalid(error, "PAPI has no such preset%s", nearest_advice(&nearest));
+        return lookup_invalid(error, "PAPI has no such preset%s", nearest_suggestion(&nearest));
     event_mark_unsupported(event, failure.message);
     return LOOKUP_FOUND;
 }

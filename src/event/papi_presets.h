@@ -9,10 +9,10 @@
 #include "event/event.h"
 
 /* Starts PAPI if it has not started. Fails with PAPI's reason if it cannot count here. */
-bool preset_start_papi(struct error *error);
+bool papi_library_start(struct error *error);
 
 /* Stops both PAPI and libpfm4. */
-void preset_stop_papi(void);
+void papi_library_stop(void);
 
 bool papi_preset_is_name(const char *name);
 

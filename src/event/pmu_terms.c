@@ -9,7 +9,7 @@ enum { TEXT_SIZE = 256 };
 
 struct pmu {
     struct pmu_sysfs *sysfs;
-    const struct cores *cores;
+    const struct core_pmus *cores;
     const char *name;
 };
 
@@ -82,7 +82,7 @@ static void read_scale(const struct pmu *pmu, const char *name, struct event *ev
         return;
     if (text_to_unsigned(text, 1024, &scale))
         event->terms[0].weight = (int)scale;
-    else if (!event->obstacle[0])
+    else if (!event->why_unsupported[0])
         event_mark_unsupported(event, "it is a measure with a scale, and no count");
 }
 
@@ -117,7 +117,8 @@ static bool encode_term(const struct pmu *pmu, char *term, struct event *event,
     if (!text && term[0] == 'r' && parse_value(term + 1, 16, &encoding->config))
         return true;
     nearest_offer(&nearest, "config");
-    return error_usage(error, "%s has no term '%s'%s", pmu->name, term, nearest_advice(&nearest));
+    return error_usage(error, "%s has no term '%s'%s", pmu->name, term,
+                       nearest_suggestion(&nearest));
 }
 
 static bool encode_terms(const struct pmu *pmu, const char *terms, struct event *event,
@@ -144,7 +145,7 @@ static bool fail_unknown_pmu(struct pmu_sysfs *sysfs, const char *name, struct e
     for (int i = 0; i < folder.length; i++)
         nearest_offer(&nearest, folder.entries[i]->d_name);
     pmu_sysfs_free_list(folder);
-    return error_usage(error, "no PMU is called '%s'%s", name, nearest_advice(&nearest));
+    return error_usage(error, "no PMU is called '%s'%s", name, nearest_suggestion(&nearest));
 }
 
 static bool encode_for_pmu(const struct pmu *pmu, const char *terms, struct event *event,
@@ -155,7 +156,8 @@ static bool encode_for_pmu(const struct pmu *pmu, const char *terms, struct even
     if (!pmu_sysfs_read_type(pmu->sysfs, pmu->name, &encoding->type))
         return fail_unknown_pmu(pmu->sysfs, pmu->name, error);
     encoding->hardware = core_pmus_index(pmu->cores, pmu->name) >= 0;
-    encoding->only_pmu = encoding->hardware && cores_are_hybrid(pmu->cores) ? encoding->type : 0;
+    encoding->only_pmu =
+        encoding->hardware && core_pmus_are_hybrid(pmu->cores) ? encoding->type : 0;
     if (!encoding->hardware &&
         pmu_sysfs_read(pmu->sysfs, pmu->name, ".", "cpumask", cpus, sizeof cpus))
         event_mark_unsupported(event, REASON_UNCORE);
@@ -163,8 +165,8 @@ static bool encode_for_pmu(const struct pmu *pmu, const char *terms, struct even
 }
 
 /* One counter stands for all kinds of core, so the terms must mean the same bits on each. */
-static bool encode_for_cores(struct pmu_sysfs *sysfs, const struct cores *cores, const char *terms,
-                             struct event *event, struct error *error)
+static bool encode_for_cores(struct pmu_sysfs *sysfs, const struct core_pmus *cores,
+                             const char *terms, struct event *event, struct error *error)
 {
     struct encoding *encoding = &event->terms[0].encoding;
     struct encoding first = {0};
@@ -172,7 +174,7 @@ static bool encode_for_cores(struct pmu_sysfs *sysfs, const struct cores *cores,
         if (!encode_for_pmu(&(struct pmu){sysfs, cores, cores->kinds[kind].name}, terms, event,
                             error))
             return false;
-        encoding->type = cores_are_hybrid(cores) ? PERF_TYPE_RAW : encoding->type;
+        encoding->type = core_pmus_are_hybrid(cores) ? PERF_TYPE_RAW : encoding->type;
         encoding->only_pmu = 0;
         if (kind > 0 && !encoding_equal(&first, encoding))
             return error_usage(
@@ -183,7 +185,7 @@ static bool encode_for_cores(struct pmu_sysfs *sysfs, const struct cores *cores,
     return true;
 }
 
-bool pmu_terms_encode(const struct cores *cores, const char *pmu, const char *terms,
+bool pmu_terms_encode(const struct core_pmus *cores, const char *pmu, const char *terms,
                       struct event *event, struct error *error)
 {
     char name[NAME_SIZE];
@@ -200,7 +202,7 @@ bool pmu_terms_encode(const struct cores *cores, const char *pmu, const char *te
     return pmu_sysfs_check(&sysfs, error) && encoded;
 }
 
-enum lookup pmu_terms_resolve_alias(const struct cores *cores, const char *name,
+enum lookup pmu_terms_resolve_alias(const struct core_pmus *cores, const char *name,
                                     struct event *event, struct error *error)
 {
     struct pmu_sysfs sysfs = {.devices = cores->devices};
@@ -220,7 +222,7 @@ enum lookup pmu_terms_resolve_alias(const struct cores *cores, const char *name,
     return pmu_sysfs_check(&sysfs, error) ? lookup : LOOKUP_WRONG;
 }
 
-bool pmu_terms_list(const struct cores *cores, const struct lister *lister, struct error *error)
+bool pmu_terms_list(const struct core_pmus *cores, const struct lister *lister, struct error *error)
 {
     struct pmu_sysfs sysfs = {.devices = cores->devices};
     struct dir_list pmus = pmu_sysfs_list(&sysfs, ".", ".");

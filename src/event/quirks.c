@@ -25,14 +25,14 @@ static bool lacks_code(const struct encoding *encoding)
     }
 }
 
-static bool has_term(const struct cores *cores, const char *term, struct event *encoded)
+static bool has_term(const struct core_pmus *cores, const char *term, struct event *encoded)
 {
     struct error ignored;
     *encoded = (struct event){0};
     return pmu_terms_encode(cores, "cpu", term, encoded, &ignored);
 }
 
-static const char *find_intel_quirk(const struct cores *cores, const struct encoding *encoding)
+static const char *find_intel_quirk(const struct core_pmus *cores, const struct encoding *encoding)
 {
     enum { LATENCY = 0x1cd, ATOM_LATENCY = 0x5d0, ANY_THREAD = 1 << 21 };
     enum { METRIC = 0x8000, METRIC_BITS = 0xf8ff };
@@ -53,7 +53,7 @@ static const char *find_intel_quirk(const struct cores *cores, const struct enco
 /*
  * Before Linux 6.9, the stall events had Zen 1's codes on every Zen, though later Zens lack them.
  */
-static const char *find_zen_quirk(const struct cores *cores, const struct encoding *encoding)
+static const char *find_zen_quirk(const struct core_pmus *cores, const struct encoding *encoding)
 {
     enum { FIRST_ZEN_STALLS = 0x87 };
     struct event mapped;
@@ -66,7 +66,7 @@ static const char *find_zen_quirk(const struct cores *cores, const struct encodi
                : NULL;
 }
 
-const char *quirks_find(const struct cores *cores, enum vendor vendor,
+const char *quirks_find(const struct core_pmus *cores, enum cpu_vendor vendor,
                         const struct encoding *encoding)
 {
     enum { LATENCY_REGISTER = 0x3f6 };

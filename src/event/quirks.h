@@ -6,5 +6,5 @@
 #include "event/encoding.h"
 
 /* Returns the reason why a counter would give a wrong count on this CPU, or NULL. */
-const char *quirks_find(const struct cores *cores, enum vendor vendor,
+const char *quirks_find(const struct core_pmus *cores, enum cpu_vendor vendor,
                         const struct encoding *encoding);

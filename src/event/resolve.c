@@ -66,7 +66,7 @@ static bool resolve_in_file(const struct resolver *resolver, const char *name, s
 static enum lookup resolve_pmu_terms(const struct resolver *resolver, char *spec,
                                      struct event *event, struct error *error)
 {
-    const struct cores *cores = &resolver->cores;
+    const struct core_pmus *cores = &resolver->cores;
     char *terms = spec;
     strsep(&terms, "/");
     char *end = strchr(terms, '/');
@@ -79,7 +79,7 @@ static enum lookup resolve_pmu_terms(const struct resolver *resolver, char *spec
     if (kind < 0 || !(resolve_in_file(resolver, terms, event) ||
                       (generic_resolve(terms, event) && event->terms[0].encoding.hardware)))
         return LOOKUP_WRONG;
-    event->terms[0].encoding.only_pmu = cores_are_hybrid(cores) ? cores->kinds[kind].type : 0;
+    event->terms[0].encoding.only_pmu = core_pmus_are_hybrid(cores) ? cores->kinds[kind].type : 0;
     return LOOKUP_FOUND;
 }
 
@@ -88,7 +88,7 @@ static enum lookup resolve_in_libpfm(const struct resolver *resolver, const char
 {
     enum lookup lookup = libpfm_resolve(name, event, error);
     struct encoding *encoding = &event->terms[0].encoding;
-    if (lookup != LOOKUP_FOUND || !encoding->hardware || !cores_are_hybrid(&resolver->cores) ||
+    if (lookup != LOOKUP_FOUND || !encoding->hardware || !core_pmus_are_hybrid(&resolver->cores) ||
         encoding->type == PERF_TYPE_HARDWARE || encoding->type == PERF_TYPE_HW_CACHE)
         return lookup;
     encoding->only_pmu = encoding->type;
@@ -114,10 +114,10 @@ static enum lookup resolve_spec(const struct resolver *resolver, const char *spe
         text_copy(first->native, SPEC_SIZE, native);
         first->for_papi = false;
     } else if (papi_preset_is_name(name)) {
-        lookup = papi_preset_resolve(name, cores_are_hybrid(&resolver->cores), event, error);
+        lookup = papi_preset_resolve(name, core_pmus_are_hybrid(&resolver->cores), event, error);
     } else if (resolve_in_file(resolver, name, event)) {
         /* A file is for one kind of core, and its count must not pass for that of all cores. */
-        if (cores_are_hybrid(&resolver->cores))
+        if (core_pmus_are_hybrid(&resolver->cores))
             lookup = lookup_invalid(error,
                                     "this CPU has several kinds of core; name the one that the "
                                     "file is for, as in %s/%s/",
@@ -143,8 +143,8 @@ static enum lookup resolve_spec(const struct resolver *resolver, const char *spe
 
 static void try_opening(const struct resolver *resolver, struct event *event)
 {
-    event->opens =
-        !event->obstacle[0] && (!resolver->opens || resolver->opens(resolver->machine, event));
+    event->countable = !event->why_unsupported[0] &&
+                       (!resolver->can_count || resolver->can_count(resolver->machine, event));
 }
 
 static void init_event(struct event *event, const char *spec)
@@ -167,9 +167,9 @@ static void resolve_first_of(const struct resolver *resolver, const char *choice
         if (resolve_spec(resolver, spec, &tried, &ignored) != LOOKUP_FOUND)
             continue;
         try_opening(resolver, &tried);
-        if (tried.opens || !any)
+        if (tried.countable || !any)
             *event = tried;
-        if (tried.opens)
+        if (tried.countable)
             return;
         any = true;
     }
@@ -225,18 +225,18 @@ static bool resolve_recorded(const struct resolver *resolver, struct event *even
     if (!generic_resolve(event->name, event) || recorded->bound_to[0])
         text_copy(event->help, sizeof event->help, help ? help : recorded->native);
     event->usage = recorded->in_nanoseconds ? USAGE_CPU_TIME : USAGE_NONE;
-    event->opens = !recorded->quality;
+    event->countable = !recorded->quality;
     return true;
 }
 
 enum lookup resolve_lookup(const struct resolver *resolver, const char *spec, struct event *event,
                            struct error *error)
 {
-    if (!resolver->recorded && !resolver->trusts)
+    if (!resolver->recorded && !resolver->accepts_any_name)
         return resolve_live(resolver, spec, event, error);
     init_event(event, spec);
-    event->opens = resolver->trusts;
-    if (resolver->trusts || resolve_recorded(resolver, event))
+    event->countable = resolver->accepts_any_name;
+    if (resolver->accepts_any_name || resolve_recorded(resolver, event))
         return LOOKUP_FOUND;
     struct event known;
     enum lookup lookup = resolve_live(resolver, spec, &known, error);
@@ -250,7 +250,7 @@ enum lookup resolve_lookup(const struct resolver *resolver, const char *spec, st
             (known.term_count == 1 && !encoding->levels &&
              strcmp(recorded->native, encoding->native) == 0)) {
             text_copy(event->spec, sizeof event->spec, recorded->name);
-            event->opens = !recorded->quality;
+            event->countable = !recorded->quality;
         }
     }
     return lookup;
@@ -265,7 +265,7 @@ bool resolve_event(const struct resolver *resolver, const char *spec, struct eve
     struct nearest nearest = {.typed = spec};
     resolve_offer_names(resolver, &nearest);
     return error_usage(error, "unknown event '%s'%s (`pmctop events` lists all)", spec,
-                       nearest_advice(&nearest));
+                       nearest_suggestion(&nearest));
 }
 
 bool resolve_list(const struct resolver *resolver, bool presets, const struct lister *lister,

@@ -9,9 +9,9 @@
  * The sources of names that vary from run to run. The generic events and libraries need no state.
  */
 struct resolver {
-    struct cores cores;
+    struct core_pmus cores;
     struct perfmon file;
-    enum vendor vendor;
+    enum cpu_vendor vendor;
 
     /* Looks up an [event] of the configuration, and returns its "a | b". May be NULL. */
     const char *(*choices)(const void *definitions, const char *name, const char **help);
@@ -19,12 +19,12 @@ struct resolver {
     const void *definitions;
 
     /* Tests whether an event can be counted. If NULL, any event that is not unsupported can. */
-    bool (*opens)(const void *machine, const struct event *event);
+    bool (*can_count)(const void *can_count_context, const struct event *event);
     const void *machine;
 
     /* In a replay, only the recorded events can be counted, under their recorded names. */
     const struct run *recorded;
-    bool trusts; /* accept any name as an event, for another machine to resolve */
+    bool accepts_any_name; /* accept any name as an event, for another machine to resolve */
 };
 
 /*

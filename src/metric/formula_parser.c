@@ -137,7 +137,7 @@ static bool fail_unknown_name(const struct compiler *compiler, const char *name,
         nearest_offer(&nearest, compiler->events->events[i].name);
     resolve_offer_names(compiler->events->resolver, &nearest);
     return error_usage(compiler->error, "'%s' is no event or formula%s", name,
-                       nearest_advice(&nearest));
+                       nearest_suggestion(&nearest));
 }
 
 static bool emit_event(struct parser *parser, char *name)
@@ -146,7 +146,7 @@ static bool emit_event(struct parser *parser, char *name)
     char whole[SPEC_SIZE];
     size_t index;
     text_copy(whole, sizeof whole, name);
-    bool rate = name_cut_ending(name, "_per_sec");
+    bool rate = name_remove_suffix(name, "_per_sec");
     enum lookup lookup = event_set_require(compiler->events, name, &index, compiler->error);
     if (lookup != LOOKUP_FOUND)
         return lookup == LOOKUP_UNKNOWN && fail_unknown_name(compiler, whole, parser->at);
@@ -284,7 +284,8 @@ static bool parse_formula(struct compiler *compiler, const struct parser *caller
     struct parser parser = {compiler, caller, formula, formula->text, 0};
     if (parse_expression(&parser) &&
         (is_at_end(&parser) || fail_expected(&parser, "an operator")) &&
-        (formula->most <= 0 || emit_number(compiler, OP_LIMIT, formula->most)))
+        (formula->implausible_above <= 0 ||
+         emit_number(compiler, OP_LIMIT, formula->implausible_above)))
         return true;
     if (!compiler->error_has_place)
         error_context(compiler->error, "%s: the formula %s", formula->place, formula->name);

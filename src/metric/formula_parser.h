@@ -10,8 +10,8 @@ enum { FORMULA_DEPTH_MAX = 32 };
 struct formula {
     const char *name;
     const char *text;
-    const char *place; /* "FILE:LINE", for messages */
-    double most;       /* a result above this is implausible; 0 for no limit */
+    const char *place;        /* "FILE:LINE", for messages */
+    double implausible_above; /* a result above this is implausible; 0 for no limit */
 };
 
 /* The formulas that a formula may use. `at` gives each in turn, and returns false past the last. */

@@ -102,7 +102,7 @@ void cumulative_counts_add(struct cumulative_counts *cumulative, const struct re
     losses_add(&cumulative->lost, &snapshot->lost);
     cumulative->latest = (struct coverage){0};
     coverage_add(&cumulative->latest, snapshot);
-    coverage_add(&cumulative->coverage_by_event, snapshot);
+    coverage_add(&cumulative->coverage, snapshot);
     for (size_t i = 0; i < result->length; i++) {
         const struct row *row = result->entries[i].row;
         const char *key = entity_label(row->entity, grouping_spec(result->grouping)->key);

@@ -32,7 +32,7 @@ struct cumulative_counts {
     uint64_t incomplete[EVENTS_MAX]; /* intervals whose total lacks some of the work */
     int64_t own_time;
     struct losses lost;
-    struct coverage coverage_by_event;
+    struct coverage coverage;
     struct coverage latest; /* of the last interval */
 };
 

@@ -27,9 +27,9 @@ static bool value_at(const struct model *model, const struct metric_history *his
 static size_t last_alive(const struct model *model, const struct target *target)
 {
     struct life life = target_life(target, model);
-    if (life.stage == STAGE_UNBORN)
+    if (life.state == TARGET_NOT_STARTED)
         return SIZE_MAX;
-    return life.stage == STAGE_EXITED && !target->subtree ? life.age : 0;
+    return life.state == TARGET_EXITED && !target->subtree ? life.age : 0;
 }
 
 size_t metric_history_fill(const struct model *model, const struct metric_history *history,

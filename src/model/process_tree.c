@@ -167,9 +167,9 @@ static void place(struct link *link, const struct link *top, const struct map *f
     struct branch *branch = &link->entry.branch;
     const struct branch *above = &link->parent->entry.branch;
     branch->depth = link->parent == top ? 0 : above->depth + 1;
-    branch->going_on = above->going_on;
+    branch->has_next_sibling = above->has_next_sibling;
     if (link->sibling && branch->depth < 64)
-        branch->going_on |= UINT64_C(1) << branch->depth;
+        branch->has_next_sibling |= UINT64_C(1) << branch->depth;
     branch->folded = link->child && folded && map_get(folded, link->entry.row->entity->id);
 }
 

@@ -12,8 +12,9 @@ struct cell {
 
 /* Where a row is in a tree. */
 struct branch {
-    uint64_t parent;   /* the parent's id, or 0 */
-    uint64_t going_on; /* a bit for each depth, up to 63, at which a sibling follows further down */
+    uint64_t parent;           /* the parent's id, or 0 */
+    uint64_t has_next_sibling; /* a bit for each depth, up to 63, at which a sibling follows further
+                                  down */
     uint32_t depth;
     bool has_children; /* its sum includes children, whether or not they are listed */
     bool folded;

@@ -87,9 +87,10 @@ static uint64_t load(struct replay_window *window, struct file_position wanted)
     struct file_position before;
     size_t bytes = 0;
     window->earlier = false;
-    if (!has_no_error(window) || !reader_go_to(window->reader, &wanted, &window->error))
+    if (!has_no_error(window) || !reader_seek(window->reader, &wanted, &window->error))
         return centre_on(window, ring->newest);
-    for (size_t size; reader_back(window->reader, &before, &size, &window->error) == READ_DONE;) {
+    for (size_t size;
+         reader_previous(window->reader, &before, &size, &window->error) == READ_DONE;) {
         window->earlier = before.run != wanted.run || bytes > SIDE_FRAME_BYTES_MAX ||
                           llabs(wanted.time - first.time) >= window->reach;
         if (window->earlier)
@@ -103,7 +104,7 @@ static uint64_t load(struct replay_window *window, struct file_position wanted)
     window->next_run.segment = 0;
     /* Otherwise the reader is at the very start of the recording, so that damage there is found. */
     if (has_no_error(window) && window->earlier)
-        reader_go_to(window->reader, &first, &window->error);
+        reader_seek(window->reader, &first, &window->error);
     while (read_one(window) && is_before(&ring_entry_at(ring, 0)->position, &wanted))
         drop_before(window, ring->newest);
     window->low = (ring_oldest(ring) + ring->newest) / 2;
@@ -114,7 +115,7 @@ static uint64_t load_previous(struct replay_window *window)
 {
     struct file_position before;
     size_t size;
-    enum progress reading = reader_back(window->reader, &before, &size, &window->error);
+    enum read_status reading = reader_previous(window->reader, &before, &size, &window->error);
     return reading == READ_DONE ? load(window, before) : 0;
 }
 
@@ -123,7 +124,7 @@ static uint64_t load_time(struct replay_window *window, int64_t time)
     const struct ring *ring = &window->model->ring;
     struct snapshot *snapshot = NULL;
     if (has_no_error(window) && reader_extent(window->reader, &window->extent, &window->error) &&
-        reader_go_to_time(window->reader, time, &window->error))
+        reader_seek_time(window->reader, time, &window->error))
         window->reading = reader_next(window->reader, &snapshot, &window->error);
     if (snapshot) {
         struct file_position wanted = reader_position(window->reader);
@@ -147,7 +148,7 @@ uint64_t replay_window_go(struct replay_window *window, uint64_t number)
     struct file_position wanted =
         ring_entry_at(ring, beyond ? ring->length - 1 : ring_age(ring, number))->position;
     uint64_t loaded =
-        beyond && reader_go_to(window->reader, &wanted, &window->error) ? load_previous(window) : 0;
+        beyond && reader_seek(window->reader, &wanted, &window->error) ? load_previous(window) : 0;
     return loaded ? loaded : load(window, wanted);
 }
 

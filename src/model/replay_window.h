@@ -15,9 +15,9 @@ struct replay_window {
     struct run_header *header; /* is set to the header of the run that the model holds */
     int64_t reach;             /* the time to hold before, and after, the snapshot that is shown */
 
-    struct period extent;  /* of the whole recording */
-    bool earlier;          /* the recording has snapshots before those in the ring */
-    enum progress reading; /* the result of the last read; READ_DONE if more snapshots follow */
+    struct period extent;     /* of the whole recording */
+    bool earlier;             /* the recording has snapshots before those in the ring */
+    enum read_status reading; /* the result of the last read; READ_DONE if more snapshots follow */
     struct file_position next_run;
     uint64_t low;       /* going to a snapshot below this number reloads the window */
     struct error error; /* once this is set, nothing more is read */

@@ -102,21 +102,21 @@ static bool has_exited(const struct target *target, const struct snapshot *snaps
 
 struct life target_life(const struct target *target, const struct model *model)
 {
-    struct life life = {STAGE_ALIVE, NULL, SIZE_MAX};
+    struct life life = {TARGET_ALIVE, NULL, SIZE_MAX};
     if (!target->entity || !grouping_is_tasks(target->grouping) || model->ring.length == 0)
         return life;
     for (size_t age = 0; !life.last && age < model->ring.length; age++) {
         const struct snapshot *snapshot = ring_at(&model->ring, age);
         life.last = own_row(target, snapshot);
-        if (life.stage == STAGE_ALIVE && has_exited(target, snapshot))
-            life = (struct life){STAGE_EXITED, life.last, age};
-        else if (life.stage == STAGE_ALIVE && life.last)
+        if (life.state == TARGET_ALIVE && has_exited(target, snapshot))
+            life = (struct life){TARGET_EXITED, life.last, age};
+        else if (life.state == TARGET_ALIVE && life.last)
             life.age = age;
     }
     if (!life.last && model->totals && has_exited(target, model->totals->sum))
-        life.stage = STAGE_EXITED;
-    if (!life.last && life.stage == STAGE_ALIVE &&
+        life.state = TARGET_EXITED;
+    if (!life.last && life.state == TARGET_ALIVE &&
         ring_at(&model->ring, 0)->time < target->entity->start_time)
-        life.stage = STAGE_UNBORN;
+        life.state = TARGET_NOT_STARTED;
     return life;
 }

@@ -33,13 +33,13 @@ void target_sum_cached(const struct target *target, const struct run *run,
 /* Adds a row to the counts. */
 void target_counts_add(struct target_counts *sum, const struct row *row, const struct run *run);
 
-enum stage { STAGE_UNBORN, STAGE_ALIVE, STAGE_EXITED };
+enum target_state { TARGET_NOT_STARTED, TARGET_ALIVE, TARGET_EXITED };
 
 /* Whether a task is alive at the newest snapshot. Any other target is always alive. */
 struct life {
-    enum stage stage;
+    enum target_state state;
     const struct row *last; /* the task's newest row in the history, or NULL */
-    /* of that row's snapshot, or of the exit; SIZE_MAX if it is before the history */
+    /* The age of the exit, or else of `last`; SIZE_MAX if that lies before the history. */
     size_t age;
 };
 

@@ -164,9 +164,11 @@ void totals_add(struct totals *totals, const struct snapshot *snapshot)
     sum->time = snapshot->time;
     sum->duration += snapshot->duration;
     /* The same threads lack counters tick after tick, so the worst interval stands for all. */
-    size_t without = MAX(sum->census.without_counters, snapshot->census.without_counters);
-    sum->lost.tasks += without - sum->census.without_counters - snapshot->census.without_counters;
-    sum->census = (struct process_counts){snapshot->census.processes, without};
+    size_t without =
+        MAX(sum->process_counts.without_counters, snapshot->process_counts.without_counters);
+    sum->lost.tasks +=
+        without - sum->process_counts.without_counters - snapshot->process_counts.without_counters;
+    sum->process_counts = (struct process_counts){snapshot->process_counts.processes, without};
     sum->cost = (struct own_cost){sum->cost.cpu_time + snapshot->cost.cpu_time, snapshot->cost.rss};
 }
 

@@ -94,7 +94,7 @@ static void write_record(struct buffer *out, const struct record *record)
     json_key(out, "unattributed");
     add_line(out, record, line_of_unattributed(result));
     buffer_format(out, ",\"tasks\":{\"processes\":%zu,\"without_counters\":%zu}",
-                  snapshot->census.processes, snapshot->census.without_counters);
+                  snapshot->process_counts.processes, snapshot->process_counts.without_counters);
     buffer_format(out,
                   ",\"lost\":{\"process_events\":%" PRIu64 ",\"samples\":%" PRIu64
                   ",\"tasks\":%" PRIu64 "}}\n",

@@ -1,7 +1,7 @@
 /* The fields of one line of a record. JSON and CSV share them, so the two formats always agree. */
 #pragma once
 
-#include "output/output.h"
+#include "output/output_format.h"
 
 enum { FIELDS_IDENTITY_MAX = 16 };
 

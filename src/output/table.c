@@ -54,7 +54,7 @@ static void add_headings(struct buffer *out, const struct record *record,
     bool color = record->view->options.color;
     buffer_add(out, color ? "\033[1m" : "");
     for (size_t i = 0; i < layout->length; i++) {
-        const struct placed *placed = &layout->items[i];
+        const struct layout_column *placed = &layout->items[i];
         char heading[NAME_SIZE];
         format_heading(heading, placed->column, amounts_of(record), record->result->grouping);
         buffer_add(out, i ? " " : "");
@@ -82,7 +82,7 @@ static void add_history(struct buffer *out, const struct table *table, const str
     history.group_cache = line->row ? &table->group_cache : NULL;
     struct sparkline sparkline;
     char text[SPARKLINE_TEXT_SIZE];
-    sparkline_fill(&sparkline, record->model, history, (size_t)width, sparkline_least_top(column));
+    sparkline_fill(&sparkline, record->model, history, (size_t)width, sparkline_min_scale(column));
     sparkline_text(text, &sparkline, 0, 1, view->options.ascii);
     buffer_add(out, text);
 }
@@ -134,7 +134,7 @@ static void write_record(struct buffer *out, const struct record *record)
     enum grouping grouping = record->result->grouping;
     struct table table = {.record = record};
     layout_unbounded(&table.layout, record->view, amounts_of(record));
-    const struct placed *history = layout_find(&table.layout, COLUMN_HISTORY);
+    const struct layout_column *history = layout_find(&table.layout, COLUMN_HISTORY);
     if (history && grouping_is_sums(grouping))
         group_cache_make(&table.group_cache, &record->model->ring, grouping,
                          (size_t)history->width);

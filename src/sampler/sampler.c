@@ -67,14 +67,14 @@ static void set_due(struct loop *loop, int64_t due)
 static bool open_loop(struct sampler *sampler, struct loop *loop, struct error *error)
 {
     const struct sampler_options *options = &sampler->options;
-    pid_t command = options->source.scope->command;
+    pid_t command = options->builder.scope->command;
     /* These descriptors are opened first, so that the engine's budget allows for them. */
     loop->epoll = epoll_create1(EPOLL_CLOEXEC);
     loop->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
     if (loop->epoll < 0 || loop->timer < 0)
         return error_system(error, "cannot create the sampler's timer");
     loop->command = command ? (int)syscall(SYS_pidfd_open, command, 0) : -1;
-    if (!snapshot_builder_open(&loop->builder, &options->source, &loop->config.detail,
+    if (!snapshot_builder_open(&loop->builder, &options->builder, &loop->config.detail,
                                loop->config.interval, &sampler->run, error))
         return false;
     bool watching = watch(loop, loop->timer, WAKE_TIMER) &&
@@ -84,8 +84,8 @@ static bool open_loop(struct sampler *sampler, struct loop *loop, struct error *
         watching = watch(loop, loop->builder.collectors[i]->fd, WAKE_COLLECTOR + i);
     if (!watching)
         return error_system(error, "cannot set up the sampler's epoll");
-    int64_t first =
-        options->eager ? MIN(SHORT_INTERVAL, loop->config.interval) : loop->config.interval;
+    int64_t first = options->early_first_tick ? MIN(SHORT_INTERVAL, loop->config.interval)
+                                              : loop->config.interval;
     set_due(loop, loop->builder.interval_start + first);
     return true;
 }
@@ -103,7 +103,7 @@ static void take_requests(struct sampler *sampler, struct loop *loop)
     const struct sampling_detail *detail = &loop->config.detail;
     if (loop->config.interval != old.interval)
         set_due(loop, loop->builder.interval_start + loop->config.interval);
-    if (sampler->options.eager &&
+    if (sampler->options.early_first_tick &&
         (!event_mask_is_subset(detail->events, old.detail.events) ||
          detail->idle > old.detail.idle || detail->threads > old.detail.threads ||
          (detail->focus && detail->focus != old.detail.focus)))
@@ -169,7 +169,7 @@ static void run_loop(struct sampler *sampler, struct loop *loop, struct error *e
 static void run_sampler(void *argument)
 {
     struct sampler *sampler = argument;
-    struct loop loop = {.config = sampler->options.pace, .command = -1};
+    struct loop loop = {.config = sampler->options.config, .command = -1};
     struct error error = {0};
     bool started = open_loop(sampler, &loop, &error);
     sampler->started = started;
@@ -228,7 +228,7 @@ struct sampler *sampler_start(const struct sampler_options *options, struct erro
 {
     struct sampler *sampler = xcalloc(1, sizeof *sampler);
     sampler->options = *options;
-    sampler->wanted = options->pace;
+    sampler->wanted = options->config;
     sampler->control = -1;
     pthread_mutex_init(&sampler->lock, NULL);
     sem_init(&sampler->ready, 0, 0);

@@ -10,10 +10,11 @@ struct sampling_config {
 };
 
 struct sampler_options {
-    struct snapshot_builder_options source; /* what this points to must outlive the sampler */
-    struct sampling_config pace;
+    struct snapshot_builder_options builder; /* what this points to must outlive the sampler */
+    struct sampling_config config;
     uint64_t iterations; /* 0 for no end */
-    bool eager;          /* a user is watching, so cut an interval short to show new data sooner */
+    bool
+        early_first_tick; /* a user is watching, so cut an interval short to show new data sooner */
 };
 
 struct sampler;

@@ -50,7 +50,7 @@ static void add_hints(const struct snapshot_builder *builder,
 {
     const struct scope *scope = options->scope;
     bool other_users = !builder->engine.ops->counts_on_cpus && reaches_other_users(builder, scope);
-    struct limits limits = {
+    struct run_limits limits = {
         .program = options->program,
         .counters = builder->engine.plan.slot_count > 0,
         .engine_refusal = builder->engine.refusal,
@@ -90,7 +90,7 @@ static bool start(struct snapshot_builder *builder, const struct snapshot_builde
     run->cpus = (unsigned)sysconf(_SC_NPROCESSORS_ONLN);
 
     const struct scope *scope = options->scope;
-    run->narrow = !scope_is_all_processes(scope);
+    run->partial_scope = !scope_is_all_processes(scope);
     struct engine_request request = {
         .name = options->engine,
         .program = options->program,
@@ -100,7 +100,7 @@ static bool start(struct snapshot_builder *builder, const struct snapshot_builde
         .wide = scope->command || !(scope->pid_count || scope->name_count || scope->uid_count),
         .per_cpu = options->per_cpu || scope->by_cpu,
         .command = scope->command,
-        .spare = options->spare + names_descriptors(builder->names),
+        .spare = options->spare + name_lookup_descriptors(builder->names),
     };
     builder->engine_started = engine_select(&builder->engine, &request, builder->proc, run, error);
     if (!builder->engine_started)
@@ -124,12 +124,12 @@ bool snapshot_builder_open(struct snapshot_builder *builder,
         .proc = procfs_open(options->proc_root, error), .events = options->events, .run = run};
     if (!builder->proc)
         return false;
-    builder->names = names_new(options->proc_root);
+    builder->names = name_lookup_new(options->proc_root);
     bool started =
         start(builder, options, detail, interval, run, error) &&
         capabilities_keep(required_caps_find(&builder->engine, builder->proc, run), error);
     if (started)
-        names_start(builder->names);
+        name_lookup_start(builder->names);
     return procfs_check(builder->proc, error) && started;
 }
 
@@ -141,7 +141,7 @@ void snapshot_builder_close(struct snapshot_builder *builder)
     }
     if (builder->engine_started)
         engine_stop(&builder->engine);
-    names_free(builder->names);
+    name_lookup_free(builder->names);
     procfs_close(builder->proc);
 }
 
@@ -151,7 +151,7 @@ bool snapshot_builder_handle_events(struct snapshot_builder *builder, struct col
     bool handled = collector->ops->handle_events(collector, error);
     if (collector->ops->provides & PROVIDES_PROCESSES)
         builder->wants_tick = collector->wants_tick;
-    names_start(builder->names);
+    name_lookup_start(builder->names);
     return handled;
 }
 
@@ -173,7 +173,7 @@ static void note_warnings(struct snapshot_builder *builder, int64_t interval,
         snapshot->warnings |= 1U << WARNING_OUT_OF_COUNTERS;
     if (interval < builder->engine.min_cpu_time)
         snapshot->warnings |= 1U << WARNING_SHORT_INTERVAL;
-    snapshot->stuck = builder->engine.stuck;
+    snapshot->event_switch_failed = builder->engine.switch_failed;
 }
 
 static bool fill(struct snapshot_builder *builder, const struct sampling_detail *detail,
@@ -195,7 +195,7 @@ static bool fill(struct snapshot_builder *builder, const struct sampling_detail 
     /* The first snapshot has the most to look up, and may be the only one. */
     int64_t timeout = builder->has_built ? MIN(next_duration / 2, NAMES_TIMEOUT) : NAMES_TIMEOUT;
     builder->has_built = true;
-    names_fill_in(builder->names, snapshot, timeout);
+    name_lookup_fill_in(builder->names, snapshot, timeout);
     note_warnings(builder, next_duration, snapshot);
     snapshot_seal(snapshot);
     snapshot->cost = measure_cost(builder);

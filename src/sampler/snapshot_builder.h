@@ -24,7 +24,7 @@ struct snapshot_builder_options {
 
 struct snapshot_builder {
     struct procfs *proc;
-    struct names *names;
+    struct name_lookup *names;
     bool has_built; /* the first snapshot is done */
     struct engine engine;
     bool engine_started;

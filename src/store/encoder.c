@@ -79,7 +79,7 @@ void encoder_start(struct encoder *encoder, int64_t time, struct buffer *out)
     add_frame(encoder, frame_before_next(encoder, FRAME_RUN_HEADER, time), 1, out);
 }
 
-void encoder_beat(const struct encoder *encoder, int64_t time, struct buffer *out)
+void encoder_heartbeat(const struct encoder *encoder, int64_t time, struct buffer *out)
 {
     struct frame frame = frame_before_next(encoder, FRAME_HEARTBEAT, time);
     frame_write(out, &frame);

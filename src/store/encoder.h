@@ -20,4 +20,4 @@ void encoder_add(struct encoder *encoder, const struct snapshot *snapshot, struc
 void encoder_repeat(struct encoder *encoder, struct buffer *out);
 
 /* Adds a heartbeat, which shows the reader of a stream that the sender is still alive. */
-void encoder_beat(const struct encoder *encoder, int64_t time, struct buffer *out);
+void encoder_heartbeat(const struct encoder *encoder, int64_t time, struct buffer *out);

@@ -53,7 +53,7 @@ static bool prepare_append(struct file_writer *writer, struct error *error)
         return error_fail(error, "it belongs to another user, who could read what is added");
     if (status.st_nlink != 1)
         return error_fail(error, "it has other names, as hard links, which would change too");
-    enum progress found =
+    enum read_status found =
         begins_as_recording(writer->fd)
             ? READ_DONE
             : frame_scanner_first(fcntl(writer->fd, F_DUPFD_CLOEXEC, 0), &frame, error);
@@ -146,7 +146,7 @@ bool file_writer_begin(struct file_writer *writer, struct error *error)
     return in_context(writer, replace(writer, error), error);
 }
 
-bool file_writer_has_room(const struct file_writer *writer, size_t bytes)
+bool file_writer_fits(const struct file_writer *writer, size_t bytes)
 {
     return !writer->options.max_size || writer->size + bytes <= writer->options.max_size;
 }

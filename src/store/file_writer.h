@@ -38,7 +38,7 @@ bool file_writer_open(struct file_writer *writer, const char *path,
 bool file_writer_begin(struct file_writer *writer, struct error *error);
 
 /* Whether this many more bytes would keep the segment within `max_size`. */
-bool file_writer_has_room(const struct file_writer *writer, size_t bytes);
+bool file_writer_fits(const struct file_writer *writer, size_t bytes);
 bool file_writer_is_deleted(const struct file_writer *writer);
 bool file_writer_rotate(struct file_writer *writer, struct error *error);
 

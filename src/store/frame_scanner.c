@@ -118,8 +118,9 @@ static struct byte_range *damage_entry_for(struct frame_scanner *scanner, struct
 }
 
 /* Returns READ_END if no intact frame begins at `offset`. `*state` then says why. */
-static enum progress try_frame_at(struct frame_scanner *scanner, int64_t offset,
-                                  struct frame *frame, enum frame_state *state, struct error *error)
+static enum read_status try_frame_at(struct frame_scanner *scanner, int64_t offset,
+                                     struct frame *frame, enum frame_state *state,
+                                     struct error *error)
 {
     /* The first read gets only the header, which gives the length of the body. */
     *frame = (struct frame){0};
@@ -150,15 +151,15 @@ static int64_t next_candidate(const struct frame_scanner *scanner, int64_t offse
     return found ? scanner->start + (found - scanner->bytes) : buffer_end(scanner);
 }
 
-enum progress frame_scanner_next(struct frame_scanner *scanner, int64_t *offset, int64_t limit,
-                                 struct frame *frame, struct error *error)
+enum read_status frame_scanner_next(struct frame_scanner *scanner, int64_t *offset, int64_t limit,
+                                    struct frame *frame, struct error *error)
 {
     /* A short frame may still be being written, or may have been cut and followed by others. */
     int64_t first_short = -1;
     int64_t at = *offset;
     for (; at < limit; at = next_candidate(scanner, at + 1)) {
         enum frame_state state;
-        enum progress status = try_frame_at(scanner, at, frame, &state, error);
+        enum read_status status = try_frame_at(scanner, at, frame, &state, error);
         if (status != READ_END) {
             *offset = at;
             return status;
@@ -176,10 +177,10 @@ enum progress frame_scanner_next(struct frame_scanner *scanner, int64_t *offset,
     return READ_END;
 }
 
-enum progress frame_scanner_previous(struct frame_scanner *scanner, int64_t before,
-                                     struct frame *frame, struct error *error)
+enum read_status frame_scanner_previous(struct frame_scanner *scanner, int64_t before,
+                                        struct frame *frame, struct error *error)
 {
-    enum progress status = READ_END;
+    enum read_status status = READ_END;
     while (status == READ_END && before > 0) {
         if (before <= scanner->start || before > buffer_end(scanner)) {
             int64_t from = MAX(before - CHUNK / 2, 0);
@@ -208,10 +209,10 @@ bool frame_scanner_may_grow(const struct frame_scanner *scanner)
     return scanner->stream ? !scanner->stream_ended : file_is_locked(scanner->fd);
 }
 
-enum progress frame_scanner_first(int fd, struct frame *frame, struct error *error)
+enum read_status frame_scanner_first(int fd, struct frame *frame, struct error *error)
 {
     struct frame_scanner *scanner = frame_scanner_new(fd, false);
-    enum progress status =
+    enum read_status status =
         frame_scanner_next(scanner, &(int64_t){0}, FRAME_PREAMBLE_MAX, frame, error);
     frame_scanner_free(scanner);
     frame->body = NULL;

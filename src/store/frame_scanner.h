@@ -16,12 +16,12 @@ void frame_scanner_free(struct frame_scanner *scanner);
  * valid until the next call. `*offset` becomes the frame's start or, after READ_END, the first
  * place where a frame may yet appear.
  */
-enum progress frame_scanner_next(struct frame_scanner *scanner, int64_t *offset, int64_t limit,
-                                 struct frame *frame, struct error *error);
+enum read_status frame_scanner_next(struct frame_scanner *scanner, int64_t *offset, int64_t limit,
+                                    struct frame *frame, struct error *error);
 
 /* Finds the last frame that begins before the offset `before`. Not for a stream. */
-enum progress frame_scanner_previous(struct frame_scanner *scanner, int64_t before,
-                                     struct frame *frame, struct error *error);
+enum read_status frame_scanner_previous(struct frame_scanner *scanner, int64_t before,
+                                        struct frame *frame, struct error *error);
 
 /* The size of a file, or the number of bytes that have been read from a stream. */
 int64_t frame_scanner_size(const struct frame_scanner *scanner);
@@ -30,4 +30,4 @@ int64_t frame_scanner_size(const struct frame_scanner *scanner);
 bool frame_scanner_may_grow(const struct frame_scanner *scanner);
 
 /* Gives a file's first frame without its body, or READ_END if it is no recording. Closes `fd`. */
-enum progress frame_scanner_first(int fd, struct frame *frame, struct error *error);
+enum read_status frame_scanner_first(int fd, struct frame *frame, struct error *error);

@@ -57,15 +57,16 @@ void reader_close(struct reader *reader)
     free(reader);
 }
 
-static enum progress fail(const struct reader *reader, struct error *error)
+static enum read_status fail(const struct reader *reader, struct error *error)
 {
     error_context(error, "%s", reader->name);
     return READ_FAILED;
 }
 
-static enum progress next_frame(struct reader *reader, struct frame *frame, struct error *error)
+static enum read_status next_frame(struct reader *reader, struct frame *frame, struct error *error)
 {
-    enum progress status = segment_reader_next(reader->input, frame, &reader->damage.bytes, error);
+    enum read_status status =
+        segment_reader_next(reader->input, frame, &reader->damage.bytes, error);
     if (status != READ_DONE)
         return status == READ_FAILED ? fail(reader, error) : status;
     reader->frames++;
@@ -77,9 +78,9 @@ static enum progress next_frame(struct reader *reader, struct frame *frame, stru
     return READ_DONE;
 }
 
-enum progress reader_begin(struct reader *reader, struct error *error)
+enum read_status reader_begin(struct reader *reader, struct error *error)
 {
-    enum progress status = READ_DONE;
+    enum read_status status = READ_DONE;
     struct frame frame;
     while (!reader->decoder->has_run && (status = next_frame(reader, &frame, error)) == READ_DONE) {
         if (frame.kind != FRAME_RUN_HEADER || !decoder_read_header(reader->decoder, &frame))
@@ -110,7 +111,7 @@ static bool find_header(struct reader *reader, struct frame *snapshot, struct er
         (reader->headerless.kind && is_same_block(&reader->headerless, snapshot)))
         return true;
     struct frame frame = *snapshot;
-    enum progress status = READ_DONE;
+    enum read_status status = READ_DONE;
     bool found = false;
     while (!found &&
            (status = segment_reader_peek_before(reader->input, &frame, error)) == READ_DONE &&
@@ -137,12 +138,12 @@ static bool decode(struct reader *reader, struct frame *frame, struct snapshot *
     return true;
 }
 
-enum progress reader_next(struct reader *reader, struct snapshot **snapshot, struct error *error)
+enum read_status reader_next(struct reader *reader, struct snapshot **snapshot, struct error *error)
 {
     struct frame frame;
     struct file_position position = {0};
     for (*snapshot = NULL; !*snapshot;) {
-        enum progress status = next_frame(reader, &frame, error);
+        enum read_status status = next_frame(reader, &frame, error);
         if (status != READ_DONE)
             return status;
         position = segment_reader_position_of(reader->input, &frame);
@@ -174,7 +175,7 @@ static bool read_later_headers(struct reader *reader, struct decoder *decoder, s
     enum { FRAMES_BEFORE_SKIP = 64 }; /* a short run is faster to read than to bisect */
     struct frame frame;
     for (int frames = 0;;) {
-        enum progress status = segment_reader_next(reader->input, &frame, &(uint64_t){0}, error);
+        enum read_status status = segment_reader_next(reader->input, &frame, &(uint64_t){0}, error);
         if (status == READ_WAITING && segment_reader_is_scanning(reader->input))
             continue;
         if (status != READ_DONE || frame.time > reader->limits.end)
@@ -257,11 +258,11 @@ static bool after_move(struct reader *reader, bool moved, struct error *error)
     return moved || error_context(error, "%s", reader->name);
 }
 
-bool reader_go_to_time(struct reader *reader, int64_t time, struct error *error)
+bool reader_seek_time(struct reader *reader, int64_t time, struct error *error)
 {
     time = MIN(MAX(time, reader->limits.start), reader->limits.end + 1);
     if (time <= reader->start && reader->limits.start == 0)
-        return reader_go_to(reader, &(struct file_position){.segment = 1}, error);
+        return reader_seek(reader, &(struct file_position){.segment = 1}, error);
     return after_move(reader, segment_reader_seek_time(reader->input, time, error), error);
 }
 
@@ -270,16 +271,16 @@ struct file_position reader_position(const struct reader *reader)
     return reader->position;
 }
 
-bool reader_go_to(struct reader *reader, const struct file_position *position, struct error *error)
+bool reader_seek(struct reader *reader, const struct file_position *position, struct error *error)
 {
     return after_move(reader, segment_reader_seek(reader->input, *position, error), error);
 }
 
-enum progress reader_back(struct reader *reader, struct file_position *position, size_t *bytes,
-                          struct error *error)
+enum read_status reader_previous(struct reader *reader, struct file_position *position,
+                                 size_t *bytes, struct error *error)
 {
     struct frame frame;
-    enum progress status;
+    enum read_status status;
     while ((status = segment_reader_previous(reader->input, &frame, error)) == READ_DONE &&
            frame.kind != FRAME_SNAPSHOT)
         continue;
@@ -300,7 +301,7 @@ bool reader_extent(struct reader *reader, struct period *extent, struct error *e
     if (reader->stream)
         return true;
     if (!after_move(reader, segment_reader_seek_end(reader->input, error), error) ||
-        reader_back(reader, &last, &bytes, error) == READ_FAILED)
+        reader_previous(reader, &last, &bytes, error) == READ_FAILED)
         return false;
     extent->end = MAX(MIN(last.time, extent->end), extent->start);
     return true;

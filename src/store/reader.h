@@ -20,10 +20,11 @@ struct reader *reader_open_descriptor(int fd, bool stream, const char *name);
 void reader_close(struct reader *reader);
 
 /* Reads up to the first run header. Returns READ_END, and sets the error, if there is none. */
-enum progress reader_begin(struct reader *reader, struct error *error);
+enum read_status reader_begin(struct reader *reader, struct error *error);
 
 /* Reads the next snapshot, and adds to its `lost` the snapshots that are missing before it. */
-enum progress reader_next(struct reader *reader, struct snapshot **snapshot, struct error *error);
+enum read_status reader_next(struct reader *reader, struct snapshot **snapshot,
+                             struct error *error);
 
 /* The run header of the last snapshot that was read, with the selected events. */
 const struct run_header *reader_header(const struct reader *reader);
@@ -71,14 +72,14 @@ bool reader_extent(struct reader *reader, struct period *extent, struct error *e
 /* The remaining functions do not work on a stream. */
 
 /* Moves to the first snapshot that ended at `time` or later. */
-bool reader_go_to_time(struct reader *reader, int64_t time, struct error *error);
+bool reader_seek_time(struct reader *reader, int64_t time, struct error *error);
 
 /* The position of the last snapshot that was read. */
 struct file_position reader_position(const struct reader *reader);
 
 /* Moves to the snapshot at this position. */
-bool reader_go_to(struct reader *reader, const struct file_position *position, struct error *error);
+bool reader_seek(struct reader *reader, const struct file_position *position, struct error *error);
 
 /* Moves back to the previous snapshot, and gives its position and its size in the file. */
-enum progress reader_back(struct reader *reader, struct file_position *position, size_t *bytes,
-                          struct error *error);
+enum read_status reader_previous(struct reader *reader, struct file_position *position,
+                                 size_t *bytes, struct error *error);

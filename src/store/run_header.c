@@ -51,7 +51,7 @@ void run_header_write(struct buffer *out, const struct run_header *header)
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         varint_write_text(out, texts[i]);
     varint_write(out, (unsigned)(KERNEL_LEVEL * run->kernel_level | PER_CPU * run->per_cpu |
-                                 NARROW * run->narrow | LAUNCHED * header->launched |
+                                 NARROW * run->partial_scope | LAUNCHED * header->launched |
                                  IDLE * header->idle));
     varint_write(out, run->discovery);
     varint_write(out, run->cpus);
@@ -66,10 +66,10 @@ void run_header_write(struct buffer *out, const struct run_header *header)
         notice_format(line, &run->notices[i]);
         varint_write_text(out, line);
     }
-    varint_write(out, header->environment.length);
-    for (size_t i = 0; i < header->environment.length; i++) {
-        varint_write_text(out, header->environment.facts[i].key);
-        varint_write_text(out, header->environment.facts[i].text);
+    varint_write(out, header->machine.length);
+    for (size_t i = 0; i < header->machine.length; i++) {
+        varint_write_text(out, header->machine.facts[i].key);
+        varint_write_text(out, header->machine.facts[i].text);
     }
 }
 
@@ -107,7 +107,7 @@ bool run_header_read(struct run_header *header, struct varint_reader *in)
     uint64_t flags = varint_read(in);
     run->kernel_level = flags & KERNEL_LEVEL;
     run->per_cpu = flags & PER_CPU;
-    run->narrow = flags & NARROW;
+    run->partial_scope = flags & NARROW;
     header->launched = flags & LAUNCHED;
     header->idle = flags & IDLE;
     run->discovery = (enum discovery)varint_read_up_to(in, DISCOVERY_SCAN);
@@ -120,7 +120,7 @@ bool run_header_read(struct run_header *header, struct varint_reader *in)
     run->notice_count = (size_t)varint_read_up_to(in, NOTICES_MAX);
     for (size_t i = 0; i < run->notice_count; i++)
         run->notices[i] = read_notice(in);
-    read_facts(in, &header->environment);
+    read_facts(in, &header->machine);
     return !in->failed && run_find_event(run, "task_clock") == EVENT_TASK_CLOCK;
 }
 

@@ -9,7 +9,7 @@ enum { COMMAND_LINE_SIZE = 4096 };
 struct run_header {
     uint64_t id; /* of the run in its recording */
     struct run run;
-    struct machine_info environment;
+    struct machine_info machine;
     char command_line[COMMAND_LINE_SIZE]; /* pmctop's own; untrusted */
     int64_t interval;
     size_t user_events; /* after task_clock, this many events come from -e */

@@ -26,8 +26,8 @@ static void move_to(struct segment_reader *reader, int64_t offset)
 }
 
 /* Opens the segment `number` or, if that one is gone, the nearest in the given direction. */
-static enum progress open_segment(struct segment_reader *reader, uint32_t number, bool later,
-                                  struct error *error)
+static enum read_status open_segment(struct segment_reader *reader, uint32_t number, bool later,
+                                     struct error *error)
 {
     for (; number; number = segments_neighbour(&reader->segments, number, later)) {
         if (number == reader->segment)
@@ -49,7 +49,8 @@ static enum progress open_segment(struct segment_reader *reader, uint32_t number
 }
 
 /* Moves to the start of the next segment, or to the end of the previous one. */
-static enum progress open_neighbour(struct segment_reader *reader, bool later, struct error *error)
+static enum read_status open_neighbour(struct segment_reader *reader, bool later,
+                                       struct error *error)
 {
     struct segments *segments = &reader->segments;
     if (!reader->has_segments)
@@ -58,7 +59,7 @@ static enum progress open_neighbour(struct segment_reader *reader, bool later, s
     bool next_is_known = reader->segment > 0 && reader->segment + 1 < segments_current(segments);
     if (later && !next_is_known && !segments_scan(segments, error))
         return READ_FAILED;
-    enum progress status =
+    enum read_status status =
         open_segment(reader, segments_neighbour(segments, reader->segment, later), later, error);
     if (status == READ_DONE)
         move_to(reader, later ? 0 : frame_scanner_size(reader->scanner));
@@ -69,9 +70,9 @@ struct segment_reader *segment_reader_open(const char *path, struct error *error
 {
     struct segment_reader *reader = xmalloc(sizeof *reader);
     *reader = (struct segment_reader){.has_segments = true};
-    enum progress status = segments_open(&reader->segments, path, error)
-                               ? open_neighbour(reader, true, error)
-                               : READ_FAILED;
+    enum read_status status = segments_open(&reader->segments, path, error)
+                                  ? open_neighbour(reader, true, error)
+                                  : READ_FAILED;
     if (status == READ_DONE)
         return reader;
     if (status == READ_END)
@@ -101,11 +102,11 @@ static void account_skipped(struct segment_reader *reader, int64_t until, uint64
     reader->accounted = MAX(until, reader->accounted);
 }
 
-static enum progress next_in_segment(struct segment_reader *reader, struct frame *frame,
-                                     uint64_t *skipped, struct error *error)
+static enum read_status next_in_segment(struct segment_reader *reader, struct frame *frame,
+                                        uint64_t *skipped, struct error *error)
 {
     int64_t limit = reader->offset + SCAN_STEP;
-    enum progress status =
+    enum read_status status =
         frame_scanner_next(reader->scanner, &reader->offset, limit, frame, error);
     account_skipped(reader, reader->offset, skipped);
     if (status == READ_DONE)
@@ -114,10 +115,10 @@ static enum progress next_in_segment(struct segment_reader *reader, struct frame
     return reader->scanning ? READ_WAITING : status;
 }
 
-enum progress segment_reader_next(struct segment_reader *reader, struct frame *frame,
-                                  uint64_t *skipped, struct error *error)
+enum read_status segment_reader_next(struct segment_reader *reader, struct frame *frame,
+                                     uint64_t *skipped, struct error *error)
 {
-    enum progress status;
+    enum read_status status;
     while ((status = next_in_segment(reader, frame, skipped, error)) == READ_END) {
         /* A recorder unlocks a segment only once it is complete, and the next segment exists. */
         if (frame_scanner_may_grow(reader->scanner))
@@ -177,11 +178,11 @@ struct search_goal {
 };
 
 /* Returns READ_DONE if the first frame from `offset` to `limit` lies before the goal. */
-static enum progress probe(struct segment_reader *reader, int64_t offset, int64_t limit,
-                           struct search_goal goal, struct error *error)
+static enum read_status probe(struct segment_reader *reader, int64_t offset, int64_t limit,
+                              struct search_goal goal, struct error *error)
 {
     struct frame frame;
-    enum progress status = frame_scanner_next(reader->scanner, &offset, limit, &frame, error);
+    enum read_status status = frame_scanner_next(reader->scanner, &offset, limit, &frame, error);
     if (status != READ_DONE)
         return status;
     return (goal.run ? frame.run == *goal.run : frame.time < goal.time) ? READ_DONE : READ_END;
@@ -193,7 +194,7 @@ static bool bisect(struct segment_reader *reader, struct search_goal goal, struc
     enum { NEAR = 64 << 10 };
     int64_t low = reader->offset;
     int64_t high = frame_scanner_size(reader->scanner);
-    enum progress status = READ_END;
+    enum read_status status = READ_END;
     while (status != READ_FAILED && high - low > NEAR) {
         int64_t middle = low + (high - low) / 2;
         status = probe(reader, middle, high, goal, error);
@@ -206,7 +207,7 @@ static bool bisect(struct segment_reader *reader, struct search_goal goal, struc
 bool segment_reader_seek_time(struct segment_reader *reader, int64_t time, struct error *error)
 {
     struct search_goal goal = {.time = time};
-    enum progress status;
+    enum read_status status;
     if (!segment_reader_seek_end(reader, error))
         return false;
     /* Go back to the last segment that begins before the time. */
@@ -230,10 +231,10 @@ bool segment_reader_skip_run(struct segment_reader *reader, uint64_t run, struct
     return bisect(reader, (struct search_goal){.run = &run}, error);
 }
 
-enum progress segment_reader_previous(struct segment_reader *reader, struct frame *frame,
-                                      struct error *error)
+enum read_status segment_reader_previous(struct segment_reader *reader, struct frame *frame,
+                                         struct error *error)
 {
-    enum progress status;
+    enum read_status status;
     while ((status = frame_scanner_previous(reader->scanner, reader->offset, frame, error)) ==
            READ_END) {
         move_to(reader, 0);
@@ -245,8 +246,8 @@ enum progress segment_reader_previous(struct segment_reader *reader, struct fram
     return status;
 }
 
-enum progress segment_reader_peek_before(struct segment_reader *reader, struct frame *frame,
-                                         struct error *error)
+enum read_status segment_reader_peek_before(struct segment_reader *reader, struct frame *frame,
+                                            struct error *error)
 {
     return frame_scanner_previous(reader->scanner, frame->offset, frame, error);
 }
@@ -254,7 +255,8 @@ enum progress segment_reader_peek_before(struct segment_reader *reader, struct f
 bool segment_reader_reread(struct segment_reader *reader, struct frame *frame, struct error *error)
 {
     int64_t offset = frame->offset;
-    enum progress status = frame_scanner_next(reader->scanner, &offset, offset + 1, frame, error);
+    enum read_status status =
+        frame_scanner_next(reader->scanner, &offset, offset + 1, frame, error);
     return status == READ_DONE ||
            (status == READ_END && error_fail(error, "it was changed while it was read"));
 }

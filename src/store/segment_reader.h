@@ -19,8 +19,8 @@ void segment_reader_close(struct segment_reader *reader);
  * Reads the next frame, whose body is valid until the next read, and moves past it. Adds to
  * `*skipped` the number of bytes on the way that belong to no intact frame.
  */
-enum progress segment_reader_next(struct segment_reader *reader, struct frame *frame,
-                                  uint64_t *skipped, struct error *error);
+enum read_status segment_reader_next(struct segment_reader *reader, struct frame *frame,
+                                     uint64_t *skipped, struct error *error);
 
 /* After READ_WAITING: whether the reader only paused in a long scan, and can go on at once. */
 bool segment_reader_is_scanning(const struct segment_reader *reader);
@@ -50,12 +50,12 @@ bool segment_reader_seek_time(struct segment_reader *reader, int64_t time, struc
 bool segment_reader_skip_run(struct segment_reader *reader, uint64_t run, struct error *error);
 
 /* Reads the previous frame, and moves to its start. */
-enum progress segment_reader_previous(struct segment_reader *reader, struct frame *frame,
-                                      struct error *error);
+enum read_status segment_reader_previous(struct segment_reader *reader, struct frame *frame,
+                                         struct error *error);
 
 /* Replaces `*frame` with the frame before it in the same segment. The reader does not move. */
-enum progress segment_reader_peek_before(struct segment_reader *reader, struct frame *frame,
-                                         struct error *error);
+enum read_status segment_reader_peek_before(struct segment_reader *reader, struct frame *frame,
+                                            struct error *error);
 
 /* Reads `*frame` again, to make its body valid after a peek. The reader does not move. */
 bool segment_reader_reread(struct segment_reader *reader, struct frame *frame, struct error *error);

@@ -200,8 +200,8 @@ static void read_numbers(struct varint_reader *in, struct snapshot *snapshot)
     snapshot->lost.process_events = varint_read(in);
     snapshot->lost.snapshots = varint_read(in);
     snapshot->lost.tasks = varint_read(in);
-    snapshot->census.processes = (size_t)varint_read_up_to(in, UINT32_MAX);
-    snapshot->census.without_counters = (size_t)varint_read_up_to(in, UINT32_MAX);
+    snapshot->process_counts.processes = (size_t)varint_read_up_to(in, UINT32_MAX);
+    snapshot->process_counts.without_counters = (size_t)varint_read_up_to(in, UINT32_MAX);
     snapshot->cost.cpu_time = (int64_t)varint_read_up_to(in, STORED_DURATION_MAX);
     snapshot->cost.rss = varint_read(in) - 1;
     snapshot->focus.pid = (pid_t)varint_read_up_to(in, INT32_MAX);

@@ -57,7 +57,7 @@ static void write_task(struct serializer *serializer, const struct entity *task)
 /* Writes a task after its ancestors, unless it was written before. Returns the task's number. */
 static uintptr_t write_with_ancestors(struct serializer *serializer, const struct entity *task)
 {
-    const struct entity *chain[LINEAGE_MAX + 2];
+    const struct entity *chain[ANCESTORS_MAX + 2];
     size_t length = 0;
     for (const struct entity *at = task;
          at && !number_of(serializer, at) && length < COUNT_OF(chain); at = linked_task(at))
@@ -114,8 +114,8 @@ bool snapshot_serialize(struct buffer *out, const struct snapshot *snapshot)
         snapshot->lost.process_events,
         snapshot->lost.snapshots,
         snapshot->lost.tasks,
-        snapshot->census.processes,
-        snapshot->census.without_counters,
+        snapshot->process_counts.processes,
+        snapshot->process_counts.without_counters,
         (uint64_t)snapshot->cost.cpu_time,
         snapshot->cost.rss + 1,
         (uint64_t)snapshot->focus.pid,

@@ -46,5 +46,5 @@ bool time_range_apply(struct reader *reader, const struct time_spec *from,
                           reader_is_stream(reader) ? "" : end);
     }
     reader_limit(reader, part);
-    return reader_is_stream(reader) || reader_go_to_time(reader, part.start, error);
+    return reader_is_stream(reader) || reader_seek_time(reader, part.start, error);
 }

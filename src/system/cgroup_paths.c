@@ -25,9 +25,9 @@ static long type_of(const char *path)
     return statfs(path, &status) == 0 ? (long)status.f_type : 0;
 }
 
-void cgroups_init(struct cgroups *cgroups)
+void cgroup_paths_init(struct cgroup_paths *cgroups)
 {
-    *cgroups = (struct cgroups){.root = -1};
+    *cgroups = (struct cgroup_paths){.root = -1};
     for (size_t i = 0; i < COUNT_OF(mounts); i++)
         if (type_of(mounts[i]) == CGROUP2_SUPER_MAGIC)
             text_copy(cgroups->mount, sizeof cgroups->mount, mounts[i]);
@@ -36,20 +36,20 @@ void cgroups_init(struct cgroups *cgroups)
         cgroups->root = open(cgroups->mount, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
-void cgroups_require(struct cgroups *cgroups, const char *path)
+void cgroup_paths_require(struct cgroup_paths *cgroups, const char *path)
 {
     if (faccessat(cgroups->root, path + 1, F_OK, 0) != 0)
         file_close(&cgroups->root);
 }
 
-void cgroups_free(struct cgroups *cgroups)
+void cgroup_paths_free(struct cgroup_paths *cgroups)
 {
     map_free(&cgroups->paths, free);
     file_close(&cgroups->root);
 }
 
 /* A cgroup's id is the handle of its folder. Returns false if ids cannot be looked up at all. */
-static bool resolve(const struct cgroups *cgroups, uint64_t id, char path[PATH_MAX])
+static bool resolve(const struct cgroup_paths *cgroups, uint64_t id, char path[PATH_MAX])
 {
     enum { FILEID_KERNFS = 0xfe };
     union {
@@ -75,7 +75,7 @@ static bool resolve(const struct cgroups *cgroups, uint64_t id, char path[PATH_M
     return gone || *path;
 }
 
-const char *cgroups_path(struct cgroups *cgroups, uint64_t id)
+const char *cgroup_paths_path(struct cgroup_paths *cgroups, uint64_t id)
 {
     char *path = map_get(&cgroups->paths, id);
     char found[PATH_MAX];
@@ -88,21 +88,21 @@ const char *cgroups_path(struct cgroups *cgroups, uint64_t id)
     return path;
 }
 
-bool cgroups_contain(const char *top, const char *path)
+bool cgroup_paths_contain(const char *top, const char *path)
 {
     size_t length = strlen(top);
     return strncmp(path, top, length) == 0 && (path[length] == '/' || !path[length]);
 }
 
-const char *cgroups_strip_mount(const char *path)
+const char *cgroup_paths_strip_mount(const char *path)
 {
     for (size_t i = 0; i < COUNT_OF(mounts); i++)
-        if (cgroups_contain(mounts[i], path))
+        if (cgroup_paths_contain(mounts[i], path))
             return path + strlen(mounts[i]);
     return path;
 }
 
-bool cgroups_may_exist(const char *path)
+bool cgroup_paths_may_exist(const char *path)
 {
     bool mounted = false;
     for (size_t i = 0; i < COUNT_OF(mounts); i++) {

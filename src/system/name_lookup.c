@@ -35,7 +35,7 @@ struct entry {
     bool outdated; /* the command line was requested again while `pending` ran */
 };
 
-struct names {
+struct name_lookup {
     const char *proc_root;
     size_t workers_max;
     struct lookup_pool *user_pool;
@@ -78,7 +78,7 @@ static void destroy_lookup(struct slow_lookup *head)
 }
 
 /* Returns NULL if the queue is full. The next request for that process tries again. */
-static struct text_lookup *submit(const struct names *names, struct lookup_pool *pool,
+static struct text_lookup *submit(const struct name_lookup *names, struct lookup_pool *pool,
                                   void (*run)(struct slow_lookup *), uint64_t key)
 {
     struct text_lookup *lookup = xmalloc(sizeof *lookup);
@@ -86,9 +86,9 @@ static struct text_lookup *submit(const struct names *names, struct lookup_pool 
     return lookup_submit(pool, &lookup->head) ? lookup : NULL;
 }
 
-struct names *names_new(const char *proc_root)
+struct name_lookup *name_lookup_new(const char *proc_root)
 {
-    struct names *names = xcalloc(1, sizeof *names);
+    struct name_lookup *names = xcalloc(1, sizeof *names);
     struct rlimit descriptors = {0};
     getrlimit(RLIMIT_NOFILE, &descriptors);
     names->proc_root = proc_root;
@@ -100,7 +100,7 @@ struct names *names_new(const char *proc_root)
     return names;
 }
 
-static void free_entry(struct names *names, struct entry *entry)
+static void free_entry(struct name_lookup *names, struct entry *entry)
 {
     map_remove(&names->by_entity, (uintptr_t)entry->entity);
     lookup_release(names->cmdline_pool, (struct slow_lookup *)entry->pending);
@@ -110,7 +110,7 @@ static void free_entry(struct names *names, struct entry *entry)
     free(entry);
 }
 
-void names_free(struct names *names)
+void name_lookup_free(struct name_lookup *names)
 {
     if (!names)
         return;
@@ -126,12 +126,12 @@ void names_free(struct names *names)
     free(names);
 }
 
-size_t names_descriptors(const struct names *names)
+size_t name_lookup_descriptors(const struct name_lookup *names)
 {
     return 2 * names->workers_max;
 }
 
-static struct entry *entry_of(struct names *names, struct entity *entity)
+static struct entry *entry_of(struct name_lookup *names, struct entity *entity)
 {
     struct entry *entry = map_get(&names->by_entity, (uintptr_t)entity);
     if (entry)
@@ -144,7 +144,7 @@ static struct entry *entry_of(struct names *names, struct entity *entity)
 }
 
 /* Frees the entries of entities that the engine no longer holds. */
-static void sweep(struct names *names)
+static void sweep(struct name_lookup *names)
 {
     size_t kept = 0;
     for (size_t i = 0; i < names->entries.length; i++) {
@@ -157,7 +157,7 @@ static void sweep(struct names *names)
     names->swept_length = names->entries.length = kept;
 }
 
-static void request_cmdline(struct names *names, struct entry *entry)
+static void request_cmdline(struct name_lookup *names, struct entry *entry)
 {
     entry->outdated = entry->pending && entry->pending->head.state != LOOKUP_QUEUED;
     if (!entry->pending)
@@ -166,7 +166,7 @@ static void request_cmdline(struct names *names, struct entry *entry)
 }
 
 /* An exiting process has no command line, so an empty answer leaves the old one. */
-static void collect_cmdline(struct names *names, struct entry *entry)
+static void collect_cmdline(struct name_lookup *names, struct entry *entry)
 {
     struct text_lookup *lookup = entry->pending;
     if (!lookup || !lookup_is_done(&lookup->head))
@@ -182,7 +182,7 @@ static void collect_cmdline(struct names *names, struct entry *entry)
         request_cmdline(names, entry);
 }
 
-static void request_user(struct names *names, uid_t uid)
+static void request_user(struct name_lookup *names, uid_t uid)
 {
     if (map_get(&names->users, uid))
         return;
@@ -191,8 +191,8 @@ static void request_user(struct names *names, uid_t uid)
         map_put(&names->users, uid, lookup);
 }
 
-void names_request(struct names *names, struct entity *entity, const struct entity *previous,
-                   bool alive)
+void name_lookup_request(struct name_lookup *names, struct entity *entity,
+                         const struct entity *previous, bool alive)
 {
     struct entry *entry = entry_of(names, entity);
     struct entry *old = map_get(&names->by_entity, (uintptr_t)previous);
@@ -206,7 +206,7 @@ void names_request(struct names *names, struct entity *entity, const struct enti
         request_cmdline(names, entry);
 }
 
-void names_start(struct names *names)
+void name_lookup_start(struct name_lookup *names)
 {
     enum { SWEEP_MIN = 256 };
     if (names->entries.length > 2 * names->swept_length + SWEEP_MIN)
@@ -216,7 +216,7 @@ void names_start(struct names *names)
 }
 
 /* `parent` is the named copy of the parent process, or for a thread of its own process. */
-static void update_copy(struct names *names, struct entry *entry, struct entity *parent)
+static void update_copy(struct name_lookup *names, struct entry *entry, struct entity *parent)
 {
     struct entity copy = *entry->entity;
     if (copy.process) {
@@ -240,9 +240,9 @@ static void update_copy(struct names *names, struct entry *entry, struct entity 
 }
 
 /* Returns the copy of an entity that has the names. The copies of its ancestors are made first. */
-static struct entity *named_copy(struct names *names, struct entity *entity)
+static struct entity *named_copy(struct name_lookup *names, struct entity *entity)
 {
-    struct entry *ancestry[LINEAGE_MAX + 2];
+    struct entry *ancestry[ANCESTORS_MAX + 2];
     size_t length = 0;
     struct entity *copy = NULL;
     for (; entity && !copy; entity = entity->process ? entity->process : entity->parent) {
@@ -261,7 +261,7 @@ static struct entity *named_copy(struct names *names, struct entity *entity)
     return copy;
 }
 
-static void fill_in_rows(struct names *names, const struct rows *rows)
+static void fill_in_rows(struct name_lookup *names, const struct rows *rows)
 {
     for (size_t i = 0; i < rows->length; i++) {
         struct row *row = rows_at(rows, i);
@@ -271,11 +271,11 @@ static void fill_in_rows(struct names *names, const struct rows *rows)
     }
 }
 
-void names_fill_in(struct names *names, struct snapshot *snapshot, int64_t timeout)
+void name_lookup_fill_in(struct name_lookup *names, struct snapshot *snapshot, int64_t timeout)
 {
     int64_t deadline = clock_read(CLOCK_MONOTONIC) + timeout;
     sweep(names);
-    names_start(names);
+    name_lookup_start(names);
     /* A directory server that hangs must leave time for the command lines. */
     lookup_pool_wait(names->user_pool, deadline - timeout / 2);
     lookup_pool_wait(names->cmdline_pool, deadline);

@@ -12,24 +12,24 @@
 /* Longer command lines are cut. */
 enum { CMDLINE_SIZE = 4096 };
 
-struct names;
+struct name_lookup;
 
 /* `proc_root` must stay valid until pmctop exits, since a stuck lookup may still read it. */
-struct names *names_new(const char *proc_root);
-void names_free(struct names *names);
+struct name_lookup *name_lookup_new(const char *proc_root);
+void name_lookup_free(struct name_lookup *names);
 
 /* Returns how many descriptors the lookups can hold if all of them are stuck. */
-size_t names_descriptors(const struct names *names);
+size_t name_lookup_descriptors(const struct name_lookup *names);
 
 /*
  * Asks for the name of a process's user and, if `alive`, for its current command line. `previous`
  * is the entity that stood for the process so far, or NULL.
  */
-void names_request(struct names *names, struct entity *entity, const struct entity *previous,
-                   bool alive);
+void name_lookup_request(struct name_lookup *names, struct entity *entity,
+                         const struct entity *previous, bool alive);
 
 /* Starts the lookups that were asked for. */
-void names_start(struct names *names);
+void name_lookup_start(struct name_lookup *names);
 
 /* Waits up to `timeout` for recent requests, then replaces the snapshot's entities. */
-void names_fill_in(struct names *names, struct snapshot *snapshot, int64_t timeout);
+void name_lookup_fill_in(struct name_lookup *names, struct snapshot *snapshot, int64_t timeout);

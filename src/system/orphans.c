@@ -20,12 +20,12 @@ static void add_usage(struct usage *sum, const struct rusage *more)
     sum->values[USAGE_FAULTS] += (uint64_t)(more->ru_minflt + more->ru_majflt);
 }
 
-static bool reap_one(struct orphans *orphans, pid_t spared)
+static bool reap_one(struct orphans *orphans, pid_t except)
 {
     siginfo_t child = {0};
     struct rusage usage;
     if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) != 0 || child.si_pid == 0 ||
-        child.si_pid == spared)
+        child.si_pid == except)
         return false;
     pthread_mutex_lock(&orphans->lock);
     bool reaped = wait4(child.si_pid, NULL, WNOHANG, &usage) > 0;
@@ -36,9 +36,9 @@ static bool reap_one(struct orphans *orphans, pid_t spared)
     return reaped;
 }
 
-void orphans_reap(struct orphans *orphans, pid_t spared)
+void orphans_reap(struct orphans *orphans, pid_t except)
 {
-    while (reap_one(orphans, spared))
+    while (reap_one(orphans, except))
         continue;
 }
 

@@ -14,8 +14,8 @@ struct orphans {
     struct map unrelated; /* by PID: children that pmctop had before the command, to leave out */
 };
 
-/* Reaps the children that have exited, except `spared`, whose zombie can hide later ones. */
-void orphans_reap(struct orphans *orphans, pid_t spared);
+/* Reaps the children that have exited, except `except`, whose zombie can hide later ones. */
+void orphans_reap(struct orphans *orphans, pid_t except);
 
 /* If `pid` is a zombie child of pmctop, adds its usage and that of the children it waited for. */
 bool orphans_add_zombie(struct usage *sum, pid_t pid);

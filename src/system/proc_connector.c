@@ -29,7 +29,7 @@ enum {
 enum { WHAT_ANSWER = 0, WHAT_FORK = 1, WHAT_EXEC = 2, WHAT_UID = 4, WHAT_COMM = 0x200 };
 #define WHAT_EXIT 0x80000000U
 
-struct connector {
+struct proc_connector {
     struct nl_sock *socket;
     change_handler *handler;
     void *context;
@@ -59,7 +59,7 @@ static bool unpack(const void *payload, size_t length, struct cn_msg *head,
     return head->id.idx == CN_IDX_PROC && head->id.val == CN_VAL_PROC;
 }
 
-bool connector_parse(const void *payload, size_t length, struct change *change)
+bool proc_connector_parse(const void *payload, size_t length, struct change *change)
 {
     struct cn_msg head;
     struct proc_event event;
@@ -92,7 +92,7 @@ bool connector_parse(const void *payload, size_t length, struct change *change)
     }
 }
 
-static bool is_muted(const struct connector *connector)
+static bool is_muted(const struct proc_connector *connector)
 {
     return connector->repeats > REPEATS_PER_SECOND;
 }
@@ -106,7 +106,7 @@ static bool is_muted(const struct connector *connector)
  * the kernel: always those of threads, which nothing waits for, and while muted those of processes
  * too.
  */
-static void filter_renames(const struct connector *connector)
+static void filter_renames(const struct proc_connector *connector)
 {
     struct sock_filter code[] = {
         LOAD_FIELD(what),
@@ -119,10 +119,10 @@ static void filter_renames(const struct connector *connector)
         BPF_STMT(BPF_RET | BPF_K, UINT32_MAX),
     };
     struct sock_fprog filter = {COUNT_OF(code), code};
-    setsockopt(connector_fd(connector), SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof filter);
+    setsockopt(proc_connector_fd(connector), SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof filter);
 }
 
-static bool admit_rename(struct connector *connector, pid_t tid)
+static bool admit_rename(struct proc_connector *connector, pid_t tid)
 {
     if (is_muted(connector))
         return false;
@@ -134,7 +134,7 @@ static bool admit_rename(struct connector *connector, pid_t tid)
     return true;
 }
 
-static void begin_second(struct connector *connector, int64_t now)
+static void begin_second(struct proc_connector *connector, int64_t now)
 {
     bool muted = is_muted(connector);
     connector->was_muted |= muted;
@@ -146,7 +146,7 @@ static void begin_second(struct connector *connector, int64_t now)
 
 static int on_message(struct nl_msg *message, void *argument)
 {
-    struct connector *connector = argument;
+    struct proc_connector *connector = argument;
     if (nlmsg_get_src(message)->nl_pid != 0)
         return NL_SKIP; /* not from the kernel */
     const void *payload = nlmsg_data(nlmsg_hdr(message));
@@ -156,7 +156,7 @@ static int on_message(struct nl_msg *message, void *argument)
     struct cn_msg head;
     struct proc_event event;
     if (connector->answered) {
-        if (connector_parse(payload, length, &change) &&
+        if (proc_connector_parse(payload, length, &change) &&
             (change.kind != CHANGE_RENAME || admit_rename(connector, change.tid)))
             connector->handler(&change, connector->context);
     } else if (unpack(payload, length, &head, &event) && (uint32_t)event.what == WHAT_ANSWER &&
@@ -167,7 +167,7 @@ static int on_message(struct nl_msg *message, void *argument)
     return NL_SKIP;
 }
 
-static int send_request(struct connector *connector, enum proc_cn_mcast_op operation)
+static int send_request(struct proc_connector *connector, enum proc_cn_mcast_op operation)
 {
     struct cn_msg head = {
         .id = {CN_IDX_PROC, CN_VAL_PROC}, .ack = connector->request, .len = sizeof operation};
@@ -178,7 +178,7 @@ static int send_request(struct connector *connector, enum proc_cn_mcast_op opera
 }
 
 /* Returns 0 or a libnl error. */
-static int subscribe(struct connector *connector)
+static int subscribe(struct proc_connector *connector)
 {
     struct nl_sock *socket = connector->socket;
     nl_socket_disable_seq_check(socket);
@@ -197,15 +197,16 @@ static int subscribe(struct connector *connector)
         return status;
     filter_renames(connector);
     int size = SOCKET_BUFFER;
-    if (setsockopt(connector_fd(connector), SOL_SOCKET, SO_RCVBUFFORCE, &size, sizeof size) != 0)
+    if (setsockopt(proc_connector_fd(connector), SOL_SOCKET, SO_RCVBUFFORCE, &size, sizeof size) !=
+        0)
         nl_socket_set_buffer_size(socket, size, 0); /* as much as rmem_max allows */
     return MIN(send_request(connector, PROC_CN_MCAST_LISTEN), 0);
 }
 
-static void await_answer(struct connector *connector)
+static void await_answer(struct proc_connector *connector)
 {
     int64_t deadline = clock_read(CLOCK_MONOTONIC) + 10 * ANSWER_TIMEOUT;
-    struct pollfd readable = {.fd = connector_fd(connector), .events = POLLIN};
+    struct pollfd readable = {.fd = proc_connector_fd(connector), .events = POLLIN};
     while (!connector->answered && poll(&readable, 1, ANSWER_TIMEOUT / MILLISECOND) > 0) {
         nl_recvmsgs_default(connector->socket);
         if (clock_read(CLOCK_MONOTONIC) > deadline)
@@ -213,11 +214,12 @@ static void await_answer(struct connector *connector)
     }
 }
 
-struct connector *connector_open(change_handler *handler, void *context, struct error *error)
+struct proc_connector *proc_connector_open(change_handler *handler, void *context,
+                                           struct error *error)
 {
-    struct connector *connector = xmalloc(sizeof *connector);
+    struct proc_connector *connector = xmalloc(sizeof *connector);
     struct nl_sock *socket = xnonnull(nl_socket_alloc());
-    *connector = (struct connector){socket, handler, context, .request = (uint32_t)gettid()};
+    *connector = (struct proc_connector){socket, handler, context, .request = (uint32_t)gettid()};
 
     int status = subscribe(connector);
     if (status == 0)
@@ -228,11 +230,11 @@ struct connector *connector_open(change_handler *handler, void *context, struct 
         error_fail(error, "netlink was refused (%s)", nl_geterror(status));
     else
         error_fail(error, connector->answered ? "netlink was refused" : "netlink is silent");
-    connector_close(connector);
+    proc_connector_close(connector);
     return NULL;
 }
 
-void connector_close(struct connector *connector)
+void proc_connector_close(struct proc_connector *connector)
 {
     if (!connector)
         return;
@@ -243,12 +245,12 @@ void connector_close(struct connector *connector)
     free(connector);
 }
 
-int connector_fd(const struct connector *connector)
+int proc_connector_fd(const struct proc_connector *connector)
 {
     return nl_socket_get_fd(connector->socket);
 }
 
-bool connector_receive(struct connector *connector, int64_t duration)
+bool proc_connector_receive(struct proc_connector *connector, int64_t duration)
 {
     int64_t began = clock_read(CLOCK_MONOTONIC);
     if (began - connector->second_began > SECOND)
@@ -263,19 +265,19 @@ bool connector_receive(struct connector *connector, int64_t duration)
     return false;
 }
 
-bool connector_take_muted(struct connector *connector)
+bool proc_connector_take_muted(struct proc_connector *connector)
 {
     bool muted = connector->was_muted || is_muted(connector);
     connector->was_muted = false;
     return muted;
 }
 
-uint64_t connector_take_losses(struct connector *connector)
+uint64_t proc_connector_take_losses(struct proc_connector *connector)
 {
     /* The kernel reports an overflow once, and goes on dropping until the queue has emptied. */
     uint32_t memory[SK_MEMINFO_VARS] = {0};
     socklen_t size = sizeof memory;
-    if (getsockopt(connector_fd(connector), SOL_SOCKET, SO_MEMINFO, memory, &size) != 0)
+    if (getsockopt(proc_connector_fd(connector), SOL_SOCKET, SO_MEMINFO, memory, &size) != 0)
         memory[SK_MEMINFO_DROPS] = connector->drops + connector->overflowed;
     uint32_t lost = memory[SK_MEMINFO_DROPS] - connector->drops;
     connector->drops = memory[SK_MEMINFO_DROPS];

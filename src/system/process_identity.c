@@ -5,7 +5,7 @@
 #include "util/clock.h"
 
 void identity_init(struct identity_reader *identity, struct procfs *proc, const struct scope *scope,
-                   struct names *names)
+                   struct name_lookup *names)
 {
     /* Start times come in hundredths of a second. Rounding the boot time alike makes runs agree. */
     int64_t boot = proc->clock(CLOCK_REALTIME) - proc->clock(CLOCK_BOOTTIME);
@@ -52,7 +52,7 @@ struct entity *identity_make_entity(const struct identity_reader *identity, stru
     now.outside = !scope_admits(identity->scope, now.name, now.uid, now.cgroup);
     struct entity *entity = previous && entity_equal(&now, previous) ? entity_retain(previous)
                                                                      : entity_new_process(&now);
-    names_request(identity->names, entity, previous, alive);
+    name_lookup_request(identity->names, entity, previous, alive);
     return entity;
 }
 

@@ -14,12 +14,12 @@ struct identity_reader {
     struct procfs *proc;
     int64_t boot_time; /* since the epoch; taken once, so that start times survive a clock jump */
     const struct scope *scope;
-    struct names *names;
+    struct name_lookup *names;
     uint64_t last_id;
 };
 
 void identity_init(struct identity_reader *identity, struct procfs *proc, const struct scope *scope,
-                   struct names *names);
+                   struct name_lookup *names);
 
 /* An id that no other task of this run has. A main thread shares the id of its process. */
 static inline uint64_t identity_new_id(struct identity_reader *identity)
@@ -33,7 +33,8 @@ const char *identity_read_cgroup(const struct identity_reader *identity, pid_t p
 
 /*
  * Returns an entity with the ids, name, cgroup and parent of `now`, which is `previous`, retained,
- * if none of them has changed. The user's name and the command line are left to names_request.
+ * if none of them has changed. The user's name and the command line are left to
+ * name_lookup_request.
  */
 struct entity *identity_make_entity(const struct identity_reader *identity, struct entity now,
                                     struct entity *previous, bool alive);

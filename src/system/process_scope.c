@@ -77,7 +77,7 @@ bool scope_add_cgroup(struct scope *scope, const char *path, struct error *error
         return error_usage(error, "a cgroup's path has from 1 to %d bytes", SCOPE_CGROUP_SIZE - 2);
     if (scope->cgroup_count == SCOPE_LIST_MAX)
         return error_usage(error, "too many cgroups: the limit is %d", SCOPE_LIST_MAX);
-    const char *rest = cgroups_strip_mount(path);
+    const char *rest = cgroup_paths_strip_mount(path);
     char name[SCOPE_CGROUP_SIZE];
     char *cgroup = scope->cgroups[scope->cgroup_count];
     cgroup[0] = '\0';
@@ -85,7 +85,7 @@ bool scope_add_cgroup(struct scope *scope, const char *path, struct error *error
         text_append(cgroup, SCOPE_CGROUP_SIZE, "/%s", name);
     scope->all_cgroups |= !cgroup[0];
     scope->cgroup_count = scope->all_cgroups ? 0 : scope->cgroup_count + 1;
-    return cgroups_may_exist(cgroup) ||
+    return cgroup_paths_may_exist(cgroup) ||
            error_fail(error, "there is no cgroup %s; --columns +cgroup --format csv lists paths",
                       cgroup);
 }
@@ -93,7 +93,7 @@ bool scope_add_cgroup(struct scope *scope, const char *path, struct error *error
 bool scope_has_cgroup(const struct scope *scope, const char *path)
 {
     for (size_t i = 0; i < scope->cgroup_count; i++)
-        if (cgroups_contain(scope->cgroups[i], path))
+        if (cgroup_paths_contain(scope->cgroups[i], path))
             return true;
     return false;
 }

@@ -19,7 +19,7 @@ static struct tui_view new_view(struct dashboard *dashboard, const struct view_o
     return (struct tui_view){ops, &dashboard->context, &dashboard->stack};
 }
 
-struct dashboard *dashboard_open(struct view *view, const struct dashboard_feed *feed,
+struct dashboard *dashboard_open(struct view *view, const struct dashboard_data *data,
                                  struct error *error)
 {
     struct dashboard *dashboard = xcalloc(1, sizeof *dashboard);
@@ -31,9 +31,9 @@ struct dashboard *dashboard_open(struct view *view, const struct dashboard_feed 
     dashboard->context = (struct context){&dashboard->terminal,
                                           &dashboard->clicks,
                                           view,
-                                          feed->recorded,
-                                          .time = {feed->model, .window = feed->window},
-                                          .interval = feed->interval};
+                                          data->recorded,
+                                          .time = {data->model, .window = data->window},
+                                          .interval = data->interval};
     dashboard->timeline.context = &dashboard->context;
     dashboard->table.view = new_view(dashboard, &table_view_ops);
     dashboard->row.view = new_view(dashboard, &row_view_ops);
@@ -43,9 +43,9 @@ struct dashboard *dashboard_open(struct view *view, const struct dashboard_feed 
     dashboard->row.table = dashboard->menu.table = &dashboard->table;
     dashboard->help.list_keys = keys_list;
     view_stack_push(&dashboard->table.view);
-    if (feed->window)
-        time_cursor_start(&dashboard->context.time, feed->first);
-    dashboard->stale = feed->window != NULL;
+    if (data->window)
+        time_cursor_start(&dashboard->context.time, data->first);
+    dashboard->stale = data->window != NULL;
     return dashboard;
 }
 

@@ -16,7 +16,7 @@ struct dashboard_request {
 };
 
 /* What the dashboard shows. Everything that this struct points to must outlive the dashboard. */
-struct dashboard_feed {
+struct dashboard_data {
     const struct model *model;
     int64_t interval;
     const struct run_header *recorded; /* NULL if this process does the counting */
@@ -28,7 +28,7 @@ struct dashboard_feed {
 bool dashboard_check(struct error *error);
 
 /* Takes over the terminal. The view must outlive the dashboard. */
-struct dashboard *dashboard_open(struct view *view, const struct dashboard_feed *feed,
+struct dashboard *dashboard_open(struct view *view, const struct dashboard_data *data,
                                  struct error *error);
 
 /* Restores the terminal. */

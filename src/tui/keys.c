@@ -82,7 +82,7 @@ static void regroup(struct dashboard *dashboard, int key)
     options->tree = key != 'g' && key != 'H' && !options->tree;
     if (!grouping_is_tasks(old) || !grouping_is_tasks(options->grouping))
         table_view_select(&dashboard->table, NULL);
-    view_mend_sort(dashboard->context.settings);
+    view_reset_invalid_sort(dashboard->context.settings);
 }
 
 static void step_screen(struct dashboard *dashboard, int key)
@@ -95,7 +95,7 @@ static void step_screen(struct dashboard *dashboard, int key)
     /* An open row hides the header, which would name the screen. */
     if (dashboard->row.depth > 0)
         text_format(context->message, sizeof context->message, "Screen: %s%s%s", screen->name,
-                    screen->lacks[0] ? ". Not counted here: " : "", screen->lacks);
+                    screen->uncountable[0] ? ". Not counted here: " : "", screen->uncountable);
 }
 
 static void sort(struct dashboard *dashboard, int key)

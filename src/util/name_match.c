@@ -65,7 +65,7 @@ void name_with_dashes(char to[NAME_SIZE], const char *name)
             *to = '-';
 }
 
-bool name_cut_ending(char *name, const char *ending)
+bool name_remove_suffix(char *name, const char *ending)
 {
     size_t length = strlen(name);
     if (length <= strlen(ending) || !name_equal(name + length - strlen(ending), ending))
@@ -136,7 +136,7 @@ bool nearest_is_near(const struct nearest *nearest)
            nearest->best[0].distance <= MIN((letters + 2) / LETTERS_PER_TYPO, (size_t)TYPOS_MAX);
 }
 
-const char *nearest_advice(struct nearest *nearest)
+const char *nearest_suggestion(struct nearest *nearest)
 {
     char *text = nearest->suggestion;
     if (!nearest_is_near(nearest))

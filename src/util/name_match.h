@@ -21,7 +21,7 @@ bool name_is_plain(const char *name);
 void name_with_dashes(char to[NAME_SIZE], const char *name);
 
 /* Removes the suffix `ending`, unless it is the whole name. Returns whether the name changed. */
-bool name_cut_ending(char *name, const char *ending);
+bool name_remove_suffix(char *name, const char *ending);
 
 void name_to_upper(char *name);
 
@@ -42,4 +42,4 @@ void nearest_offer(struct nearest *nearest, const char *known);
 bool nearest_is_near(const struct nearest *nearest);
 
 /* Returns "; did you mean a or b?", or "" if no name is near. */
-const char *nearest_advice(struct nearest *nearest);
+const char *nearest_suggestion(struct nearest *nearest);

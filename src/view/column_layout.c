@@ -32,7 +32,7 @@ void layout_unbounded(struct layout *layout, const struct view *view, enum amoun
         const struct column *column = &view->columns.items[i];
         int width = width_of(view, column, amounts, false);
         if (column_is_shown(column, view->options.grouping))
-            layout->items[layout->length++] = (struct placed){
+            layout->items[layout->length++] = (struct layout_column){
                 column, column->kind == COLUMN_COMMAND ? MAX(width, (int)COMMAND_SHORT) : width};
     }
 }
@@ -69,8 +69,8 @@ static int importance(const struct view *view, const struct column *column)
 /* Drops the least important column. Returns false if there is nothing left to drop. */
 static bool drop_one(struct layout *layout, const struct view *view, bool only_extras)
 {
-    struct placed *least = NULL;
-    for (struct placed *at = layout->items; at < layout->items + layout->length; at++)
+    struct layout_column *least = NULL;
+    for (struct layout_column *at = layout->items; at < layout->items + layout->length; at++)
         if ((!only_extras || (at->column->extra && !view_is_sorted_by(view, at->column))) &&
             (!least || importance(view, at->column) <= importance(view, least->column)))
             least = at;
@@ -81,7 +81,7 @@ static bool drop_one(struct layout *layout, const struct view *view, bool only_e
     return true;
 }
 
-struct placed *layout_find(struct layout *layout, enum column_kind kind)
+struct layout_column *layout_find(struct layout *layout, enum column_kind kind)
 {
     for (size_t i = 0; i < layout->length; i++)
         if (layout->items[i].column->kind == kind)
@@ -89,7 +89,7 @@ struct placed *layout_find(struct layout *layout, enum column_kind kind)
     return NULL;
 }
 
-static void widen(struct placed *placed, int max_width, int *spare)
+static void widen(struct layout_column *placed, int max_width, int *spare)
 {
     if (!placed)
         return;
@@ -105,7 +105,7 @@ void layout_fit(struct layout *layout, const struct view *view, enum amounts amo
         const struct column *column = &view->columns.items[i];
         if (column_is_shown(column, view->options.grouping) || view_is_sorted_by(view, column))
             layout->items[layout->length++] =
-                (struct placed){column, width_of(view, column, amounts, true)};
+                (struct layout_column){column, width_of(view, column, amounts, true)};
     }
     while (total_width(layout, true) > width && drop_one(layout, view, true))
         continue;
@@ -117,8 +117,8 @@ void layout_fit(struct layout *layout, const struct view *view, enum amounts amo
         layout->items[0].width = width;
         return;
     }
-    struct placed *command = layout_find(layout, COLUMN_COMMAND);
-    struct placed *history = layout_find(layout, COLUMN_HISTORY);
+    struct layout_column *command = layout_find(layout, COLUMN_COMMAND);
+    struct layout_column *history = layout_find(layout, COLUMN_HISTORY);
     widen(command, COMMAND_SHORT, &spare);
     if (history && !view->options.cmdline)
         widen(history, MIN(history->width + spare * 2 / 5, (int)HISTORY_MAX), &spare);

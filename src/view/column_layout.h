@@ -7,7 +7,7 @@
 /* The columns that are shown. One space separates neighbouring columns. */
 struct layout {
     size_t length;
-    struct placed {
+    struct layout_column {
         const struct column *column;
         int width;
     } items[COLUMNS_MAX];
@@ -19,7 +19,7 @@ void layout_unbounded(struct layout *layout, const struct view *view, enum amoun
 bool layout_has(const struct layout *layout, const char *name);
 
 /* The first column of this kind, or NULL. */
-struct placed *layout_find(struct layout *layout, enum column_kind kind);
+struct layout_column *layout_find(struct layout *layout, enum column_kind kind);
 
 /* Drops the least important columns until the rest fit, and shares out the spare width. */
 void layout_fit(struct layout *layout, const struct view *view, enum amounts amounts, int width);

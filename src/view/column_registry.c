@@ -170,14 +170,14 @@ static bool fail_unknown_column(const struct column_registry *registry, const ch
         char stem[NAME_SIZE];
         text_copy(stem, sizeof stem, section->name);
         nearest_offer(&nearest, stem);
-        name_cut_ending(stem, percent_suffix);
+        name_remove_suffix(stem, percent_suffix);
         nearest_offer(&nearest, stem);
     }
     for (size_t i = 0; i < registry->events->length; i++)
         nearest_offer(&nearest, registry->events->events[i].name);
     resolve_offer_names(registry->events->resolver, &nearest);
     return error_usage(error, "unknown column '%s'%s (--list-columns shows all)", name,
-                       nearest_advice(&nearest));
+                       nearest_suggestion(&nearest));
 }
 
 bool registry_find(const struct column_registry *registry, const char *name, struct column *column,
@@ -194,7 +194,7 @@ bool registry_find(const struct column_registry *registry, const char *name, str
     char event[SPEC_SIZE];
     size_t index;
     text_copy(event, sizeof event, name);
-    name_cut_ending(event, RATE_SUFFIX);
+    name_remove_suffix(event, RATE_SUFFIX);
     enum lookup lookup = event_set_require(registry->events, event, &index, error);
     if (lookup != LOOKUP_FOUND)
         return lookup == LOOKUP_UNKNOWN && fail_unknown_column(registry, name, error);
@@ -213,6 +213,6 @@ const struct section *registry_screen(const struct column_registry *registry, co
         nearest_offer(&nearest, screen->name);
     }
     error_usage(error, "no screen is called '%s'%s (--list-columns shows all)", name,
-                nearest_advice(&nearest));
+                nearest_suggestion(&nearest));
     return NULL;
 }

@@ -11,9 +11,9 @@ static bool check_column(const struct column_registry *registry, const char *nam
 {
     struct column column;
     size_t length = registry->events->length;
-    size_t groups = registry->events->bond_count;
+    size_t groups = registry->events->weak_group_count;
     bool found = registry_find(registry, name, &column, error);
-    registry->events->bond_count = groups;
+    registry->events->weak_group_count = groups;
     event_set_truncate(registry->events, length);
     return found;
 }
@@ -51,7 +51,7 @@ static bool check_formula(const struct column_registry *registry, const struct s
     struct event event;
     char stem[NAME_SIZE];
     text_copy(stem, sizeof stem, section->name);
-    name_cut_ending(stem, RATE_SUFFIX);
+    name_remove_suffix(stem, RATE_SUFFIX);
     if (is_reserved(section->name) || generic_resolve(stem, &event) ||
         config_find(registry->config, SECTION_EVENT, stem))
         return error_usage(error, "%s: the name %s is taken, by a column or an event",

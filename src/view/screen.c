@@ -28,7 +28,7 @@ int screen_builder_add_countable(const struct screen_builder *builder, const cha
     struct column column;
     int index = -1;
     if (registry_find(builder->registry, name, &column, builder->error) &&
-        event_set_opens(events, column.metric.events))
+        event_set_can_count(events, column.metric.events))
         index = add_offered(builder, &column);
     if (index < 0)
         event_set_truncate(events, length);
@@ -70,8 +70,8 @@ static void add_countable(struct screen *screen, const struct screen_builder *bu
         if (index >= 0)
             add_column(screen, index, extra, unsuited(builder, index));
         else if (!extra)
-            text_append(screen->lacks, sizeof screen->lacks, "%s%s", screen->lacks[0] ? ", " : "",
-                        name);
+            text_append(screen->uncountable, sizeof screen->uncountable, "%s%s",
+                        screen->uncountable[0] ? ", " : "", name);
         /* The rows of CPUs have no id columns, so they have space for CPI beside IPC. */
         if (index >= 0 && name_equal(name, "ipc") && !strstr(list, "cpi") &&
             (index = screen_builder_add(builder, "cpi")) >= 0)
@@ -85,7 +85,7 @@ static bool add_listed(struct screen *screen, const struct screen_builder *build
 {
     char name[NAME_SIZE];
     while (text_next_item(&list, ",", name, sizeof name)) {
-        bool extra = name_cut_ending(name, "?");
+        bool extra = name_remove_suffix(name, "?");
         int index = screen_builder_add(builder, name);
         if (index < 0)
             return false;

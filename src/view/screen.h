@@ -13,8 +13,8 @@ struct screen {
         bool extra;    /* this and `hidden` are as in struct column */
         unsigned hidden;
     } columns[COLUMNS_MAX];
-    int sort;                /* the index of the sort column in `offered`, or -1 */
-    char lacks[NOTICE_SIZE]; /* the names of the columns that cannot be counted here */
+    int sort;                      /* the index of the sort column in `offered`, or -1 */
+    char uncountable[NOTICE_SIZE]; /* the names of the columns that cannot be counted here */
 };
 
 /* Looks up the columns of a view's screens, and keeps one copy of each in `offered`. */

@@ -15,7 +15,7 @@ void sparkline_fill(struct sparkline *line, const struct model *model, struct me
         line->top = fmax(line->top, line->values[i].number);
 }
 
-double sparkline_least_top(const struct column *column)
+double sparkline_min_scale(const struct column *column)
 {
     if (column->unit == UNIT_PERCENT)
         return 100;

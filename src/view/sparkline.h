@@ -19,7 +19,7 @@ void sparkline_fill(struct sparkline *line, const struct model *model, struct me
                     size_t width, double min_top);
 
 /* The `min_top` for a column. For a percentage it is 100, so that a full bar is a whole CPU. */
-double sparkline_least_top(const struct column *column);
+double sparkline_min_scale(const struct column *column);
 
 /* The character for one value, on text line `level` of a chart that is `height` lines tall. */
 const char *sparkline_glyph(struct value value, double top, int level, int height, bool ascii);

@@ -113,7 +113,7 @@ void format_value(char text[FORMAT_SIZE], enum unit unit, struct value value)
         text_copy(text, FORMAT_SIZE, "-");
 }
 
-void format_span(char text[FORMAT_SIZE], int64_t duration)
+void format_duration(char text[FORMAT_SIZE], int64_t duration)
 {
     int64_t unit = duration < 10 * SECOND ? 100 * MILLISECOND : SECOND;
     unit = duration < SECOND ? 10 * MILLISECOND : unit;
@@ -210,7 +210,7 @@ static void add_loss(char *text, size_t size, uint64_t number, const char *one, 
 void format_losses(char *text, size_t size, const struct snapshot *snapshot)
 {
     const struct losses *lost = &snapshot->lost;
-    uint64_t without = MIN(lost->tasks, (uint64_t)snapshot->census.without_counters);
+    uint64_t without = MIN(lost->tasks, (uint64_t)snapshot->process_counts.without_counters);
     text[0] = '\0';
     add_loss(text, size, without, "thread without counters", "threads without counters");
     add_loss(text, size, lost->tasks - without, "task missed", "tasks missed");

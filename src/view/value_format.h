@@ -26,7 +26,7 @@ void format_cell(char text[FORMAT_SIZE], const struct column *column, const stru
                  const struct snapshot *snapshot, enum amounts amounts);
 
 /* A duration, rounded more the longer it is: "250ms", "1.5s", "23s", "2m05s" */
-void format_span(char text[FORMAT_SIZE], int64_t duration);
+void format_duration(char text[FORMAT_SIZE], int64_t duration);
 
 /* The time of day. For a time long before `now`, the day or the year instead. */
 void format_date(char text[FORMAT_SIZE], int64_t time, int64_t now);

@@ -16,7 +16,7 @@ static void show_columns(struct view *view, const struct screen *screen, enum pl
 {
     for (const struct screen_column *item = screen->columns;
          item < screen->columns + screen->length; item++) {
-        struct column column = view->offered.items[item->index];
+        struct column column = view->available.items[item->index];
         column.extra = item->extra;
         column.hidden = item->hidden;
         columns_insert(&view->columns, &column, placement);
@@ -31,8 +31,8 @@ void view_show_screen(struct view *view, size_t index)
     show_columns(view, screen, PLACE_AT_END);
     show_columns(view, &view->requested, PLACE_WITH_NUMBERS);
     bool sorts = screen->sort >= 0 &&
-                 column_suits(&view->offered.items[screen->sort], view->options.grouping);
-    view->sort = sorts ? view->offered.items[screen->sort] : view->cpu;
+                 column_suits(&view->available.items[screen->sort], view->options.grouping);
+    view->sort = sorts ? view->available.items[screen->sort] : view->cpu;
     view->options.reverse = false;
 }
 
@@ -46,7 +46,7 @@ static struct event_mask events_shown(const struct view *view)
 struct sampling_detail view_detail(const struct view *view)
 {
     /* In the dashboard or in a replay, the user may ask for memory and CPUs at any time. */
-    bool browsed = view->medium == MEDIUM_DASHBOARD || view->options.records;
+    bool browsed = view->medium == MEDIUM_DASHBOARD || view->options.is_recorded;
     bool memory = browsed || view->sort.kind == COLUMN_MEMORY;
     for (size_t i = 0; i < view->columns.length; i++)
         memory |= view->columns.items[i].kind == COLUMN_MEMORY;
@@ -55,13 +55,13 @@ struct sampling_detail view_detail(const struct view *view)
         .threads = grouping_spec(view->options.grouping)->kind == ENTITY_THREAD,
         .idle = view->options.idle,
         .memory = memory,
-        .cgroups = grouping_uses_cgroups(view->options.grouping) || view->options.records,
+        .cgroups = grouping_uses_cgroups(view->options.grouping) || view->options.is_recorded,
         .swap = columns_find(&view->columns, "swap") >= 0 || strcmp(view->sort.name, "swap") == 0,
         .cpus = browsed,
     };
 }
 
-bool view_counts(const struct view *view, const struct column *column, const struct run *run)
+bool view_is_counting(const struct view *view, const struct column *column, const struct run *run)
 {
     return !column_missing_event(column, run) &&
            event_mask_is_subset(column->metric.events, events_shown(view));
@@ -84,7 +84,7 @@ struct query view_query(const struct view *view)
 
 const struct column *view_gauge(const struct view *view, const char *name)
 {
-    return &view->offered.items[columns_find(&view->offered, name)];
+    return &view->available.items[columns_find(&view->available, name)];
 }
 
 bool view_is_sorted_by(const struct view *view, const struct column *column)
@@ -98,7 +98,7 @@ void view_sort_by(struct view *view, const struct column *column)
     view->sort = *column;
 }
 
-bool view_mend_sort(struct view *view)
+bool view_reset_invalid_sort(struct view *view)
 {
     if (column_suits(&view->sort, view->options.grouping))
         return false;

@@ -7,8 +7,8 @@
 struct view_options {
     const char *screen;  /* NULL for the default screen */
     const char *columns; /* replaces the screen's columns, or with a leading '+' adds to them */
-    const char *usual_columns; /* replaces the default columns of JSON and CSV, unless NULL */
-    const char *sort;          /* NULL for the default */
+    const char *default_columns; /* replaces the default columns of JSON and CSV, unless NULL */
+    const char *sort;            /* NULL for the default */
     bool reverse;
     double min_cpu;
     enum grouping grouping;
@@ -19,7 +19,7 @@ struct view_options {
     bool ascii;
     bool color;
     bool no_mouse;
-    bool records; /* the run is being recorded, and a replay may show another view */
+    bool is_recorded; /* the run is being recorded, and a replay may show another view */
     size_t limit;
     char filter[FILTER_SIZE];
     size_t user_events; /* after task_clock, this many of the run's events come from -e */
@@ -32,7 +32,7 @@ struct view {
     struct column sort;
     struct column cpu; /* CPU%, which is used wherever the sort column cannot be */
 
-    struct columns offered; /* the columns of all screens, and of the dashboard's menus */
+    struct columns available; /* the columns of all screens, and of the dashboard's menus */
     struct screen screens[SCREENS_MAX + 1];
     size_t screen_count;
     size_t screen;
@@ -52,7 +52,7 @@ void view_show_screen(struct view *view, size_t index);
 struct sampling_detail view_detail(const struct view *view);
 
 /* Whether every event that a column needs is being counted now. */
-bool view_counts(const struct view *view, const struct column *column, const struct run *run);
+bool view_is_counting(const struct view *view, const struct column *column, const struct run *run);
 
 /* The query for the view's rows. The view must outlive the query. */
 struct query view_query(const struct view *view);
@@ -72,7 +72,7 @@ bool view_is_sorted_by(const struct view *view, const struct column *column);
 void view_sort_by(struct view *view, const struct column *column);
 
 /* Sorts by CPU% and returns true if the grouping has no values for the sort column. */
-bool view_mend_sort(struct view *view);
+bool view_reset_invalid_sort(struct view *view);
 
 /* The text of the command column: the entity's name, or with -c its command line. */
 const char *view_command(const struct view *view, const struct entity *entity);

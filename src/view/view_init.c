@@ -15,7 +15,8 @@ static struct event_mask events_of(const struct view *view, const struct screen 
 {
     struct event_mask events = {0};
     for (size_t i = 0; i < screen->length; i++)
-        events = event_mask_or(events, view->offered.items[screen->columns[i].index].metric.events);
+        events =
+            event_mask_or(events, view->available.items[screen->columns[i].index].metric.events);
     return events;
 }
 
@@ -42,10 +43,11 @@ static bool add_requested(struct view *view, const struct screen_builder *builde
     }
     if (options->sort && (requested->sort = screen_builder_add(builder, options->sort)) < 0)
         return error_context(builder->error, "--sort");
-    if (options->sort && view->offered.items[requested->sort].kind == COLUMN_HISTORY)
+    if (options->sort && view->available.items[requested->sort].kind == COLUMN_HISTORY)
         return error_usage(builder->error,
                            "--sort: history is only a picture of the sort column; choose another");
-    if (options->sort && !screen_add(requested, builder, view->offered.items[requested->sort].name))
+    if (options->sort &&
+        !screen_add(requested, builder, view->available.items[requested->sort].name))
         return false;
     view->named_events = event_mask_or(events_of(view, custom), events_of(view, requested));
     return !replaces || screen_add_identity(custom, builder, "pid,tid,processes", "command");
@@ -70,7 +72,7 @@ static bool add_batch_screen(struct view *view, const struct screen_builder *bui
     struct screen *screen = &view->screens[view->screen_count++];
     if (view->medium == MEDIUM_TABLE || view->options.screen)
         return screen_make(screen, builder, first, view->medium);
-    const char *usual = view->options.usual_columns;
+    const char *usual = view->options.default_columns;
     return screen_add(screen, builder, usual ? usual : data_columns) &&
            (!grouping_is_cpus(view->options.grouping) || screen_add(screen, builder, "cpi"));
 }
@@ -87,10 +89,10 @@ static void add_menu_columns(struct view *view, const struct screen_builder *bui
     for (size_t i = 0; i < events->length; i++) {
         struct column column;
         registry_event_column(builder->registry, i, &column);
-        columns_insert(&view->offered, &column, PLACE_AT_END);
+        columns_insert(&view->available, &column, PLACE_AT_END);
     }
-    for (size_t i = 0; i < view->offered.length; i++)
-        view->offered.items[i].hidden = column_unsuited(&view->offered.items[i]);
+    for (size_t i = 0; i < view->available.length; i++)
+        view->available.items[i].hidden = column_unsuited(&view->available.items[i]);
 }
 
 static bool add_always_counted(struct view *view, const struct screen_builder *builder)
@@ -151,14 +153,14 @@ static void adapt_to_summary(struct view *view, const struct column_registry *re
 bool view_init(struct view *view, const struct view_options *options, enum medium medium,
                const struct column_registry *registry, struct error *error)
 {
-    struct screen_builder builder = {registry, &view->offered, error};
+    struct screen_builder builder = {registry, &view->available, error};
     view->options = *options;
     view->medium = medium;
-    view->offered.length = view->screen = 0;
+    view->available.length = view->screen = 0;
     view->always_counted = (struct event_mask){0};
     if (!registry_find(registry, "cpu_percent", &view->cpu, error) ||
         !add_requested(view, &builder) || !add_screens(view, &builder) ||
-        (options->records && !add_always_counted(view, &builder)))
+        (options->is_recorded && !add_always_counted(view, &builder)))
         return false;
 
     bool usual = replaces_screen(options) || (medium == MEDIUM_DATA && !options->screen);
@@ -169,6 +171,6 @@ bool view_init(struct view *view, const struct view_options *options, enum mediu
         adapt_to_summary(view, registry);
     view->options.reverse = options->reverse;
     if (options->sort)
-        view->sort = view->offered.items[view->requested.sort];
+        view->sort = view->available.items[view->requested.sort];
     return true;
 }

@@ -274,7 +274,8 @@ static void fuzz_proc(struct input input)
 static void fuzz_netlink(struct input input)
 {
     struct change change;
-    REQUIRE(!connector_parse(input.bytes, input.length, &change) || change.kind <= CHANGE_EXIT);
+    REQUIRE(!proc_connector_parse(input.bytes, input.length, &change) ||
+            change.kind <= CHANGE_EXIT);
 }
 
 /* Each target has a folder of the same name in tests/fuzz/corpus. */

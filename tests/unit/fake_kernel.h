@@ -157,16 +157,17 @@ static int64_t fake_clock(clockid_t clock)
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-struct connector *connector_open(change_handler *handler, void *context, struct error *error)
+struct proc_connector *proc_connector_open(change_handler *handler, void *context,
+                                           struct error *error)
 {
     kernel.handler = handler;
     kernel.handler_context = context;
     kernel.change_count = 0;
     error_fail(error, "netlink was refused");
-    return kernel.refuses_netlink ? NULL : (struct connector *)&kernel;
+    return kernel.refuses_netlink ? NULL : (struct proc_connector *)&kernel;
 }
 
-bool connector_receive(struct connector *connector, int64_t duration)
+bool proc_connector_receive(struct proc_connector *connector, int64_t duration)
 {
     for (size_t i = 0; i < kernel.change_count; i++)
         kernel.handler(&kernel.changes[i], kernel.handler_context);
@@ -174,7 +175,7 @@ bool connector_receive(struct connector *connector, int64_t duration)
     return true;
 }
 
-uint64_t connector_take_losses(struct connector *connector)
+uint64_t proc_connector_take_losses(struct proc_connector *connector)
 {
     uint64_t lost = kernel.lost_changes;
     kernel.lost_changes = 0;
@@ -182,9 +183,9 @@ uint64_t connector_take_losses(struct connector *connector)
 }
 
 /* clang-format off */
-void connector_close(struct connector *connector) {}
-int connector_fd(const struct connector *connector) { return -1; }
-bool connector_take_muted(struct connector *connector) { return false; }
+void proc_connector_close(struct proc_connector *connector) {}
+int proc_connector_fd(const struct proc_connector *connector) { return -1; }
+bool proc_connector_take_muted(struct proc_connector *connector) { return false; }
 /* clang-format on */
 
 /* The engine */

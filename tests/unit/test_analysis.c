@@ -59,16 +59,16 @@ TEST(each_fall_of_a_long_recording_is_found_once_with_its_suspect)
     examine(&side, &recording, &ipc.metric);
     const struct analysis *analysis = &side.analysis;
     struct shift shifts[TIME_SERIES_STEPS_MAX];
-    assert_int_equal(analysis->falls.length, COUNT_OF(onsets));
-    assert_in_range(time_series_shifts(&analysis->courses[0], &ipc.metric, 0, shifts), 8, 10);
+    assert_int_equal(analysis->slowdowns.length, COUNT_OF(onsets));
+    assert_in_range(time_series_shifts(&analysis->series[0], &ipc.metric, 0, shifts), 8, 10);
     assert_int_equal(shifts[0].time, EPOCH + 100 * SECOND);
     for (size_t i = 0; i < COUNT_OF(onsets); i++) {
-        const struct slowdown_entry *fall = &analysis->falls.items[i];
+        const struct slowdown_entry *fall = &analysis->slowdowns.items[i];
         assert_int_equal(fall->start, EPOCH + onsets[i] * SECOND);
         assert_int_equal(fall->end - fall->start, 40 * SECOND);
         assert_string_equal(fall->suspects[0].target.entity->name, "thrasher");
     }
-    assert_int_equal(time_series_shifts(&analysis->courses[1], &ipc.metric, 0, shifts), 0);
+    assert_int_equal(time_series_shifts(&analysis->series[1], &ipc.metric, 0, shifts), 0);
     assert_float_equal(histogram_percentile(&analysis->histograms[0][0], 0.05).number, 1, 0.03);
     assert_float_equal(histogram_percentile(&analysis->histograms[0][0], 0.5).number, 2, 0.03);
     assert_int_equal(analysis->overlaps[0][1].duration, 160 * SECOND);

@@ -38,14 +38,14 @@ static const struct view *dashboard_view(void)
     static struct view view;
     struct error error;
     assert_true(
-        view_init(&view, &(struct view_options){0}, MEDIUM_DASHBOARD, fake_glossary(), &error));
+        view_init(&view, &(struct view_options){0}, MEDIUM_DASHBOARD, fake_registry(), &error));
     return &view;
 }
 
 TEST(every_value_fits_its_column)
 {
     uint64_t seed = 4;
-    const struct columns *offered = &dashboard_view()->offered;
+    const struct columns *offered = &dashboard_view()->available;
     for (const struct column *column = offered->items; column < offered->items + offered->length;
          column++) {
         for (int round = 0; column_is_number(column) && column->unit != UNIT_TIME && round < 2000;

@@ -24,7 +24,7 @@ TEST(each_input_of_the_corpus_passes_the_checks)
         }
         globfree(&files);
     }
-    preset_stop_papi();
+    papi_library_stop();
 }
 
 RUN_TESTS(cmocka_unit_test(each_input_of_the_corpus_passes_the_checks))

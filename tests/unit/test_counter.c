@@ -60,8 +60,8 @@ TEST(the_kinds_of_core_of_a_hybrid_cpu_add_up_unscaled)
 TEST(sudo_is_never_advised_without_a_pmu)
 {
     static struct run run = {.event_count = 1, .events = {{.quality = QUALITY_UNSUPPORTED}}};
-    struct pmu_support machine = {.refusal = EACCES, .paranoid = 3};
-    hint_on_run(&machine, &(struct limits){"pmctop", false, "", true, true}, &run);
+    struct pmu_support machine = {.open_errno = EACCES, .paranoid = 3};
+    hint_on_run(&machine, &(struct run_limits){"pmctop", false, "", true, true}, &run);
     assert_contains(run.notices[0].text, "no PMU");
     for (size_t i = 0; i < run.notice_count; i++) {
         char line[NOTICE_SIZE];

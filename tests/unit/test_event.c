@@ -136,7 +136,7 @@ TEST(raw_codes_masks_modifiers_and_levels)
     assert_event(2, "perf_page_faults_k_u", PERF_TYPE_SOFTWARE, 2, 0);
     /* /proc has no number for one level, and the kernel's clock would ignore it. */
     assert_int_equal(set.events[7].usage, USAGE_NONE);
-    assert_false(set.events[8].opens);
+    assert_false(set.events[8].countable);
 }
 
 /* The tests of names run on Skylake's table, whatever CPU this is. */
@@ -150,7 +150,7 @@ static int force_skylake(void **state)
 static int unforce(void **state)
 {
     (void)state;
-    preset_stop_papi();
+    papi_library_stop();
     return unsetenv("LIBPFM_FORCE_PMU");
 }
 

@@ -136,7 +136,7 @@ TEST(a_plan_keeps_every_constraint_and_multiplexes_only_where_nothing_fits)
         for (size_t i = 1; i <= length; i++)
             assert_true(encoding_equal(&plan.slots[plan.events[i].terms[0].slot].encoding,
                                        &set.events[i].terms[0].encoding));
-        for (size_t i = 0; i < set.bond_count; i++) {
+        for (size_t i = 0; i < set.weak_group_count; i++) {
             size_t other = event_mask_next(set.weak_groups[i], 2);
             const struct encoding *pair[3] = {&set.events[1].terms[0].encoding,
                                               &set.events[other].terms[0].encoding};

@@ -68,7 +68,7 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 static int remove_tree(void **state)
 {
     (void)state;
-    preset_stop_papi();
+    papi_library_stop();
     return nftw(devices, remove_entry, 4, FTW_DEPTH);
 }
 
@@ -98,7 +98,7 @@ TEST(terms_go_to_the_bits_that_the_format_names)
 {
     assert_int_equal(resolver.cores.length, 0);
     resolved("cpu/event=1/");
-    assert_contains(event.obstacle, "no PMU");
+    assert_contains(event.why_unsupported, "no PMU");
     add_core("cpu", "4", NULL);
     assert_opens_as("cpu/event=0xd1,umask=0x20,edge,cmask=10/", 0, 4, 0xa0420d1);
     assert_int_equal(resolved("cpu/mem-loads,ldlat=30/u")->config1, 30);
@@ -115,9 +115,9 @@ TEST(terms_go_to_the_bits_that_the_format_names)
     assert_int_equal(event.terms[0].weight, 4);
     resolver.vendor = VENDOR_INTEL;
     resolved("mem-loads");
-    assert_contains(event.obstacle, "only while it is sampled");
+    assert_contains(event.why_unsupported, "only while it is sampled");
     resolved("uncore_imc/config=1/");
-    assert_contains(event.obstacle, "whole package");
+    assert_contains(event.why_unsupported, "whole package");
 
     assert_refused("cpu/umask=0x100/", "it has 8 bits");
     assert_refused("cpu/umsk=1/", "did you mean umask");
@@ -132,8 +132,8 @@ TEST(on_a_hybrid_cpu_an_event_opens_on_each_kind_of_core)
     add_core("cpu_core", "4", "0-15");
     add_core("cpu_atom", "10", "16-19,22");
     assert_int_equal(resolver.cores.length, 2);
-    assert_int_equal(resolver.cores.kinds[cores_kind_of(&resolver.cores, 15)].type, CORE);
-    assert_int_equal(resolver.cores.kinds[cores_kind_of(&resolver.cores, 22)].type, ATOM);
+    assert_int_equal(resolver.cores.kinds[core_pmus_kind_of(&resolver.cores, 15)].type, CORE);
+    assert_int_equal(resolver.cores.kinds[core_pmus_kind_of(&resolver.cores, 22)].type, ATOM);
     assert_opens_as("instructions", CORE, PERF_TYPE_HARDWARE, (uint64_t)CORE << 32 | 1);
     assert_opens_as("llc-misses", ATOM, PERF_TYPE_HW_CACHE, (uint64_t)ATOM << 32 | 0x10002);
     assert_opens_as("r01c2", ATOM, ATOM, 0x1c2);
@@ -150,8 +150,8 @@ TEST(on_a_hybrid_cpu_an_event_opens_on_each_kind_of_core)
 static void assert_unsupported(const char *spec, const char *obstacle)
 {
     resolved(spec);
-    assert_contains(event.obstacle, obstacle);
-    assert_int_equal(event.opens, !*obstacle);
+    assert_contains(event.why_unsupported, obstacle);
+    assert_int_equal(event.countable, !*obstacle);
 }
 
 TEST(what_would_open_and_count_something_else_is_unsupported)

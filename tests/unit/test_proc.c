@@ -60,11 +60,11 @@ TEST(a_new_thread_is_told_from_a_new_process)
     struct change change;
     memcpy(payload, &head, sizeof head);
     memcpy(payload + sizeof head, &event, sizeof event);
-    assert_true(connector_parse(payload, sizeof payload, &change));
+    assert_true(proc_connector_parse(payload, sizeof payload, &change));
     assert_int_equal(change.kind, CHANGE_THREAD);
     assert_int_equal(change.pid, 10);
     assert_int_equal(change.tid, 12);
-    assert_false(connector_parse(payload, sizeof head + 20, &change));
+    assert_false(proc_connector_parse(payload, sizeof head + 20, &change));
 }
 
 TEST(a_scope_needs_all_its_conditions)

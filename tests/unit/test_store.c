@@ -67,7 +67,7 @@ static struct snapshot *varied_snapshot(uint64_t number)
     snapshot->duration = SECOND;
     snapshot->gap = EPOCH;
     snapshot->lost = (struct losses){1, 0, number};
-    snapshot->census = (struct process_counts){3, 4};
+    snapshot->process_counts = (struct process_counts){3, 4};
     snapshot->cost = (struct own_cost){5, MEMORY_UNKNOWN};
     snapshot->focus = (struct focused_memory){2, 6, 7, MEMORY_UNKNOWN};
     snapshot_seal(snapshot);
@@ -118,7 +118,7 @@ static size_t check_and_release(struct snapshot *read)
     for (size_t event = 0; event < FAKE_EVENTS; event++)
         assert_count(read->total[event], made->total[event].value, made->total[event].quality);
     assert_true(read->duration == SECOND && read->gap == EPOCH && read->lost.tasks == number);
-    assert_true(read->census.without_counters == 4 && read->cost.rss == MEMORY_UNKNOWN);
+    assert_true(read->process_counts.without_counters == 4 && read->cost.rss == MEMORY_UNKNOWN);
     assert_true(read->focus.peak == 7 && read->focus.swap == MEMORY_UNKNOWN);
     snapshot_release(made);
     snapshot_release(read);

@@ -33,7 +33,7 @@ static int set_up(void **state)
     for (size_t i = 0; i < COUNTED_EVENTS; i++)
         pmctop.engine.plan.events[i] = (struct plan_event){1, {{i, 1}}};
     pmctop.setup = (struct collector_setup){.proc = xnonnull(procfs_open(kernel.root, &error)),
-                                            .names = names_new(kernel.root),
+                                            .names = name_lookup_new(kernel.root),
                                             .engine = &pmctop.engine,
                                             .events = &pmctop.events,
                                             .scope = &pmctop.scope,
@@ -47,7 +47,7 @@ static int tear_down(void **state)
     (void)state;
     snapshot_release(pmctop.snapshot);
     task_collector.close(pmctop.collector);
-    names_free(pmctop.setup.names);
+    name_lookup_free(pmctop.setup.names);
     procfs_close(pmctop.setup.proc);
     remove_folder(kernel.root);
     assert_int_equal(kernel.counters, 0);
@@ -133,7 +133,7 @@ TEST(a_busy_process_has_the_work_of_each_interval_and_an_idle_one_has_no_row)
     work(busy, 300);
     tick();
     assert_int_equal(pmctop.snapshot->processes.length, 1);
-    assert_int_equal(pmctop.snapshot->census.processes, 3);
+    assert_int_equal(pmctop.snapshot->process_counts.processes, 3);
     assert_exact(process_row(busy)->counts, 300);
     assert_count(process_row(busy)->counts[WAIT], 7 * MILLISECOND, EXACT);
     assert_exact(pmctop.snapshot->total, 300);
@@ -354,7 +354,7 @@ TEST(an_exit_is_reported_once_and_frees_the_counter)
     tick();
     assert_exact(process_row(process)->counts, 60);
     assert_true(process_row(process)->exited);
-    assert_int_equal(pmctop.snapshot->census.processes, 1);
+    assert_int_equal(pmctop.snapshot->process_counts.processes, 1);
     kernel.lost_changes = 1; /* the scan must not take the zombie for a new process */
     tick();
     assert_int_equal(pmctop.snapshot->processes.length, 0);
@@ -517,7 +517,7 @@ TEST(too_few_counters_go_to_the_busiest_threads)
     tick();
     assert_exact(process_row(heavy)->counts, 500);
     assert_work(pmctop.snapshot->total, 510, EXACT, 500, PARTIAL);
-    assert_int_equal(pmctop.snapshot->census.without_counters, 1);
+    assert_int_equal(pmctop.snapshot->process_counts.without_counters, 1);
     assert_true(pmctop.engine.ran_out);
 }
 

@@ -38,7 +38,7 @@ static void assert_arranged(const struct result *result)
         assert_ptr_equal(at->row->entity->parent, depth ? line[depth - 1]->row->entity : NULL);
         if (line[depth]) {
             assert_true(time_of(line[depth]) >= time_of(at));
-            assert_true(line[depth]->branch.going_on >> depth & 1);
+            assert_true(line[depth]->branch.has_next_sibling >> depth & 1);
         }
         line[depth] = at;
         line[depth + 1] = NULL;
@@ -93,7 +93,7 @@ TEST(a_lineage_is_bounded)
         size_t ancestors = 0;
         for (const struct entity *above = task->parent; above; above = above->parent)
             ancestors++;
-        assert_in_range(ancestors, 0, LINEAGE_MAX);
+        assert_in_range(ancestors, 0, ANCESTORS_MAX);
     }
     entity_release(task);
 }

@@ -70,10 +70,10 @@ TEST(the_nearest_names_are_suggested)
     nearest_offer(&nearest, "cache_references");
     nearest_offer(&nearest, "ipc");
     nearest_offer(&nearest, "cache_misses");
-    assert_string_equal(nearest_advice(&nearest), "; did you mean cache_misses?");
+    assert_string_equal(nearest_suggestion(&nearest), "; did you mean cache_misses?");
     struct nearest far = {.typed = "delay"};
     nearest_offer(&far, "screen");
-    assert_string_equal(nearest_advice(&far), "");
+    assert_string_equal(nearest_suggestion(&far), "");
 }
 
 static void assert_fits(const char *text, int width, bool ascii, const char *expected, int cells)

@@ -107,7 +107,7 @@ static struct row *add_process(struct snapshot *snapshot, pid_t pid, const char 
     struct row *row = fake_row(snapshot, pid, name, cpu_percent, ipc * 10000, 1000000);
     for (size_t i = FAKE_EVENTS; i < fixture.run.event_count; i++)
         row->counts[i].quality = QUALITY_UNSUPPORTED;
-    snapshot->census.processes++;
+    snapshot->process_counts.processes++;
     return row;
 }
 
@@ -143,7 +143,7 @@ static int open_dashboard(void **state)
 {
     (void)state;
     struct error error;
-    const struct column_registry *registry = fake_glossary();
+    const struct column_registry *registry = fake_registry();
     struct view_options options = {.sort = "cpu_percent", .min_cpu = 1, .ascii = true};
     assert_true(view_init(&fixture.view, &options, MEDIUM_DASHBOARD, registry, &error));
     describe_run(registry->events);
@@ -162,7 +162,7 @@ static int open_dashboard(void **state)
 
     setenv("TERM", "xterm", 1);
     setlocale(LC_CTYPE, "C.UTF-8");
-    struct dashboard_feed feed = {&fixture.model, .interval = SECOND};
+    struct dashboard_data feed = {&fixture.model, .interval = SECOND};
     fixture.dashboard = dashboard_open(&fixture.view, &feed, &error);
     assert_non_null(fixture.dashboard);
     draw();

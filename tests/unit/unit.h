@@ -80,7 +80,7 @@ static inline void fake_publish(struct model *model, struct snapshot *snapshot)
 }
 
 /* The built-in definitions, on a machine that has no sysfs and where every event opens. */
-static inline const struct column_registry *fake_glossary(void)
+static inline const struct column_registry *fake_registry(void)
 {
     static struct config config;
     static struct resolver resolver = {.cores.devices = "/nonexistent"};
@@ -98,7 +98,7 @@ static inline struct column column_named(const char *name)
 {
     struct column column;
     struct error error;
-    assert_true(registry_find(fake_glossary(), name, &column, &error));
+    assert_true(registry_find(fake_registry(), name, &column, &error));
     return column;
 }
 

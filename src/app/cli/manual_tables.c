@@ -77,7 +77,7 @@ bool manual_tables_write(struct buffer *out, struct error *error)
     add_sections((struct table){out, "columns"}, &config, SECTION_FORMULA, CONFIG_VALUE);
     add_sections((struct table){out, "screens"}, &config, SECTION_SCREEN, CONFIG_COLUMNS);
     generic_list(&(struct lister){add_event, &(struct table){out, "events"}});
-    config_list_keys(add_row, &(struct table){out, "settings"});
+    schema_list_keys(add_row, &(struct table){out, "settings"});
     config_free(&config);
     return true;
 }

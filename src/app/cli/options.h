@@ -4,7 +4,7 @@
 #include "app/cli/command.h"
 #include "app/http/listen_address.h"
 #include "config/time_spec.h"
-#include "output/output.h"
+#include "output/output_format.h"
 #include "store/file_writer.h"
 #include "system/process_scope.h"
 

@@ -53,7 +53,7 @@ static bool check_long_option(const char *word, struct error *error)
         nearest_offer(&nearest, known);
     }
     return error_usage(error, "unknown option '%s'%s", name,
-                       nearest_is_near(&nearest) ? nearest_advice(&nearest)
+                       nearest_is_near(&nearest) ? nearest_suggestion(&nearest)
                                                  : "; --help lists them");
 }
 
@@ -76,7 +76,7 @@ static bool add_operand(struct options *options, const char *word, struct error 
     for (size_t i = 1; command_table[i]; i++)
         nearest_offer(&nearest, command_table[i]->name);
     return error_usage(error, "unexpected '%s'%s%s to count a command, put '--' before it", word,
-                       nearest_advice(&nearest), nearest_is_near(&nearest) ? " Or," : ";");
+                       nearest_suggestion(&nearest), nearest_is_near(&nearest) ? " Or," : ";");
 }
 
 static bool refuse_option(const struct command *command, enum option_id id, struct error *error)

@@ -81,7 +81,7 @@ static bool add_plan(struct buffer *out, struct setup *setup, const struct optio
     event_probe_describe(&setup->machine, events, countable, run);
     bool by_file = !setup->machine.has_pmu && setup->resolver.file.length > 0;
     for (size_t i = 0; by_file && i < events->length; i++)
-        if (!events->events[i].obstacle[0] && events->events[i].terms[0].encoding.hardware)
+        if (!events->events[i].why_unsupported[0] && events->events[i].terms[0].encoding.hardware)
             event_mask_add(&countable, i);
     struct plan plan;
     if (!event_probe_plan(&setup->machine, events, event_mask_and(wanted, countable),

@@ -13,9 +13,9 @@
 
 enum { ENGINES_MAX = 8, INDENT = 23, PAGE_WIDTH = 100 };
 
-struct check_results {
-    struct diagnosis diagnosis;
-    struct machine_info environment;
+struct doctor_results {
+    struct check_results checks;
+    struct machine_info machine;
     size_t engines;
     struct engine_selftest selftests[ENGINES_MAX]; /* for each engine after "auto" */
 };
@@ -51,11 +51,11 @@ static void describe_count(char *text, size_t size, struct count count, uint64_t
                     counted, done, name);
 }
 
-static void write_text(struct buffer *out, const struct check_results *results)
+static void write_text(struct buffer *out, const struct doctor_results *results)
 {
     buffer_add(out, "What can be counted\n");
-    for (size_t i = 0; i < results->diagnosis.length; i++) {
-        const struct finding *finding = &results->diagnosis.findings[i];
+    for (size_t i = 0; i < results->checks.length; i++) {
+        const struct finding *finding = &results->checks.findings[i];
         const char *status = finding->harmless ? "note" : "PROBLEM";
         add_item(out, finding->ok ? "ok" : status, finding->topic, finding->text, true);
         if (finding->fix.command[0]) {
@@ -79,8 +79,8 @@ static void write_text(struct buffer *out, const struct check_results *results)
                      reason ? reason + strlen("here: ") : test->refusal.message, true);
     }
     buffer_add(out, "\nFor a bug report\n");
-    for (size_t i = 0; i < results->environment.length; i++) {
-        const struct fact *fact = &results->environment.facts[i];
+    for (size_t i = 0; i < results->machine.length; i++) {
+        const struct fact *fact = &results->machine.facts[i];
         buffer_format(out, "  %-*s", INDENT - 2, fact->key);
         unicode_fit(out, fact->text[0] ? fact->text : "-", INT_MAX / 2, true);
         buffer_add(out, "\n");
@@ -110,12 +110,12 @@ static void add_engine(struct buffer *out, const char *name, const struct engine
     buffer_add(out, "}");
 }
 
-static void write_json(struct buffer *out, const struct check_results *results)
+static void write_json(struct buffer *out, const struct doctor_results *results)
 {
     buffer_add(out, "{");
     json_open(out, "findings");
-    for (size_t i = 0; i < results->diagnosis.length; i++) {
-        const struct finding *finding = &results->diagnosis.findings[i];
+    for (size_t i = 0; i < results->checks.length; i++) {
+        const struct finding *finding = &results->checks.findings[i];
         json_open(out, finding->topic);
         json_flag(out, "ok", finding->ok || finding->harmless);
         json_flag(out, "note", finding->harmless);
@@ -130,14 +130,14 @@ static void write_json(struct buffer *out, const struct check_results *results)
         add_engine(out, engine_name(i + 1), &results->selftests[i]);
     buffer_add(out, "}");
     json_open(out, "environment");
-    for (size_t i = 0; i < results->environment.length; i++) {
-        const struct fact *fact = &results->environment.facts[i];
+    for (size_t i = 0; i < results->machine.length; i++) {
+        const struct fact *fact = &results->machine.facts[i];
         json_text(out, fact->key, fact->text[0] ? fact->text : NULL);
     }
     buffer_add(out, "}}\n");
 }
 
-static bool works(const struct check_results *results, const char *engine)
+static bool works(const struct doctor_results *results, const char *engine)
 {
     for (size_t i = 0; i < results->engines; i++)
         if (strcmp(engine_name(i + 1), engine) == 0)
@@ -149,19 +149,19 @@ static bool works(const struct check_results *results, const char *engine)
 static bool print_checks(struct buffer *out, struct setup *setup, struct options *options,
                          struct error *error)
 {
-    struct check_results results = {0};
+    struct doctor_results results = {0};
     bool counts = false;
-    machine_info_read(&results.environment, &setup->machine, setup->proc);
-    machine_info_add_libraries(&results.environment);
+    machine_info_read(&results.machine, &setup->machine, setup->proc);
+    machine_info_add_libraries(&results.machine);
     for (const char *name; (name = engine_name(results.engines + 1)); results.engines++) {
         struct engine_selftest *test = &results.selftests[results.engines];
         engine_selftest_run(test, setup, name);
         counts |= engine_selftest_passed(test) && test->cycles.value > 0 &&
                   (test->instructions.value > 0 || test->instructions.quality == QUALITY_UNDEFINED);
     }
-    diagnosis_run(&results.diagnosis, &setup->machine, setup->proc,
-                  (struct working_engines){works(&results, "bpf"), works(&results, "papi"),
-                                           works(&results, "perf")});
+    checks_run(&results.checks, &setup->machine, setup->proc,
+               (struct working_engines){works(&results, "bpf"), works(&results, "papi"),
+                                        works(&results, "perf")});
     (options->format->medium == MEDIUM_TABLE ? write_text : write_json)(out, &results);
     return counts || !options->strict ||
            error_fail(error, "cycles and instructions cannot be counted here");

@@ -36,7 +36,7 @@ static bool matches(const char *pattern, const char *name, const char *help)
 static void resolve_listed(const struct setup *setup, const char *name, const char *source,
                            struct event *event)
 {
-    const struct cores *cores = &setup->machine.cores;
+    const struct core_pmus *cores = &setup->machine.cores;
     bool in_file = strcmp(source, "file") == 0;
     char spec[SPEC_SIZE];
     struct error error;
@@ -45,14 +45,14 @@ static void resolve_listed(const struct setup *setup, const char *name, const ch
         resolver.file = (struct perfmon){0};
     if (strcmp(source, "config") != 0)
         resolver.choices = NULL;
-    if (in_file && cores_are_hybrid(cores))
+    if (in_file && core_pmus_are_hybrid(cores))
         text_format(spec, sizeof spec, "%s/%s/", cores->kinds[0].name, name);
     else
         text_copy(spec, sizeof spec, name);
     enum lookup lookup = resolve_lookup(&resolver, spec, event, &error);
     if (lookup != LOOKUP_FOUND) {
         *event = (struct event){0};
-        text_copy(event->obstacle, sizeof event->obstacle,
+        text_copy(event->why_unsupported, sizeof event->why_unsupported,
                   lookup == LOOKUP_WRONG ? error.message : "it cannot be encoded");
     }
 }
@@ -64,7 +64,7 @@ static void add_event(struct listing *listing, const char *name, const char *sou
     listing->matches++;
     if (listing->options->format->medium == MEDIUM_TABLE) {
         bool ascii = listing->options->view.ascii;
-        buffer_format(out, "%-5s %-8s ", event->opens ? "yes" : "no", source);
+        buffer_format(out, "%-5s %-8s ", event->countable ? "yes" : "no", source);
         int used = unicode_fit(out, name, INT_MAX / 2, ascii);
         buffer_format(out, "%*s", MAX(40 - used, 2), "");
         unicode_fit(out, help, 160, ascii);
@@ -72,13 +72,13 @@ static void add_event(struct listing *listing, const char *name, const char *sou
         return;
     }
     struct run_event described = {0};
-    if (!event->opens)
+    if (!event->countable)
         event_probe_try(&listing->setup->machine, event, &described);
     buffer_add(out, "{");
     json_text(out, "name", name);
     json_text(out, "source", source);
     json_text(out, "description", help);
-    json_flag(out, "available", event->opens);
+    json_flag(out, "available", event->countable);
     json_text(out, "reason", described.reason[0] ? described.reason : NULL);
     encoding_json_write(out, event->term_count == 1 ? &event->terms[0].encoding : NULL);
     buffer_add(out, "}\n");

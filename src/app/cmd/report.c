@@ -85,9 +85,9 @@ static bool write_diff(struct report_state *state, struct error *error)
     for (size_t i = 0; i < (size_t)SIDES * (ANALYSIS_TARGETS_MAX + 1); i++)
         add_busy(analysis, &state->results[i % SIDES], i / SIDES, options->min_cpu);
     /* Totals are compared only for narrow scopes: a machine's total includes unrelated work. */
-    if (sides[BEFORE].summary.header.run.narrow && sides[AFTER].summary.header.run.narrow &&
-        analysis->length != 1 && analysis->length < ANALYSIS_TARGETS_MAX &&
-        filter_is_empty(options->filter))
+    if (sides[BEFORE].summary.header.run.partial_scope &&
+        sides[AFTER].summary.header.run.partial_scope && analysis->length != 1 &&
+        analysis->length < ANALYSIS_TARGETS_MAX && filter_is_empty(options->filter))
         analysis->length++;
     sides[AFTER].analysis = *analysis;
     for (int side = 0; side < SIDES; side++)
@@ -116,7 +116,7 @@ static bool read_and_write(struct report_state *state, struct setup *setup, stru
                            struct error *error)
 {
     struct snapshot_source **sources = state->sources;
-    options->view.usual_columns = options->diff ? diff_columns : report_columns;
+    options->view.default_columns = options->diff ? diff_columns : report_columns;
     page_init(&state->page, state->page.out, options->format, options->view.ascii);
     sources[BEFORE] = recording_source_open(options->operands[0], options, true, error);
     if (!sources[BEFORE] ||

@@ -47,7 +47,7 @@ static void save(struct slow_lookup *head)
     for (size_t i = 0; ok && i < job->length; i++)
         ok = recorder_add(&recorder, job->snapshots[i], &error);
     bool closed = recorder_close(&recorder, &closing);
-    format_span(span, job->span);
+    format_duration(span, job->span);
     if (ok && closed)
         text_format(job->result, NOTICE_SIZE, "Saved %s. To open it: pmctop replay %s", span, name);
     else

@@ -48,7 +48,7 @@ bool recorder_begin(struct recorder *recorder, int64_t start, struct error *erro
     encoder_start(recorder->encoder, start, &recorder->frames);
     recorder->segment_has_snapshot = recorder->writer.size > 0;
     if (recorder->segment_has_snapshot &&
-        !file_writer_has_room(&recorder->writer, recorder->frames.length)) {
+        !file_writer_fits(&recorder->writer, recorder->frames.length)) {
         recorder->segment_has_snapshot = false;
         return file_writer_rotate(&recorder->writer, error) && flush(recorder, error);
     }
@@ -76,7 +76,7 @@ static bool needs_new_file(const struct recorder *recorder)
         message_if_writable("%s was deleted; the recording starts afresh", writer->path);
         return true;
     }
-    return recorder->segment_has_snapshot && !file_writer_has_room(writer, recorder->frames.length);
+    return recorder->segment_has_snapshot && !file_writer_fits(writer, recorder->frames.length);
 }
 
 static bool write_with_header(struct recorder *recorder, struct error *error)
@@ -114,7 +114,7 @@ bool recorder_send_heartbeat(struct recorder *recorder, struct error *error)
 {
     if (recorder_timeout_ms(recorder) != 0)
         return true;
-    encoder_beat(recorder->encoder, clock_read(CLOCK_REALTIME), &recorder->frames);
+    encoder_heartbeat(recorder->encoder, clock_read(CLOCK_REALTIME), &recorder->frames);
     return flush(recorder, error);
 }
 

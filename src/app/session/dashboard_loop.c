@@ -155,7 +155,7 @@ static bool follow_input(struct dashboard_loop *loop, struct error *error)
     }
 }
 
-static bool open_window(struct dashboard_loop *loop, struct dashboard_feed *shown,
+static bool open_window(struct dashboard_loop *loop, struct dashboard_data *shown,
                         struct error *error)
 {
     struct session *session = loop->session;
@@ -177,7 +177,7 @@ bool dashboard_loop_run(struct session *session, struct error *error)
 {
     const struct snapshot_source *source = session->source;
     struct dashboard_loop loop = {.session = session};
-    struct dashboard_feed shown = {&session->model, session->sampling.interval,
+    struct dashboard_data shown = {&session->model, session->sampling.interval,
                                    .recorded = source->reader ? &source->header : NULL};
     if (!workload_start(&session->workload, error) ||
         (session->windowed && !open_window(&loop, &shown, error)))

@@ -25,7 +25,7 @@ static void choose_output(struct session *session)
     struct options *options = session->options;
     const char *no_color = getenv("NO_COLOR");
     bool terminal = !options->output && isatty(STDOUT_FILENO);
-    options->view.records = options->record != NULL;
+    options->view.is_recorded = options->record != NULL;
     options->view.color = options->color == COLOR_ALWAYS ||
                           (options->color == COLOR_AUTO && terminal && !(no_color && *no_color));
     if (options->command->run_dashboard) {
@@ -91,8 +91,8 @@ static void describe_run(struct session *session)
     const struct options *options = session->options;
     struct run_header *header = &session->source->header;
     shell_quote_words(header->command_line, sizeof header->command_line, options->argv);
-    machine_info_read(&header->environment, &session->setup->machine, session->setup->proc);
-    describe_scope(machine_info_add(&header->environment, "scope"), options);
+    machine_info_read(&header->machine, &session->setup->machine, session->setup->proc);
+    describe_scope(machine_info_add(&header->machine, "scope"), options);
     header->launched = options->workload;
     header->idle = options->view.idle && !session->dashboard;
 }
@@ -106,7 +106,7 @@ static bool open_live_source(struct session *session, struct error *error)
          options->view.grouping == GROUP_CPU, options->strict, options->command->spare_fds},
         session->sampling,
         .iterations = options->iterations,
-        .eager = session->dashboard && !options->iterations,
+        .early_first_tick = session->dashboard && !options->iterations,
     };
     session->source = live_source_open(&sampler, error);
     if (session->source && (options->record || session->dashboard))
@@ -133,7 +133,7 @@ static bool open_session(struct session *session, struct error *error)
     if (!open_view(session, error))
         return false;
     /* All names are resolved, and from here on only the sampler's thread may use PAPI. */
-    preset_stop_papi();
+    papi_library_stop();
     session->sampling = (struct sampling_config){session->source ? session->source->header.interval
                                                                  : options->interval,
                                                  view_detail(&session->view)};

@@ -56,25 +56,25 @@ bool warnings_give_at_start(const struct options *options, const struct setup *s
     const struct screen *screen = &view->screens[view->screen];
     char lacking[sizeof error->message] = "";
     char missing[sizeof error->message];
-    if (options->view.screen && screen->lacks[0])
+    if (options->view.screen && screen->uncountable[0])
         text_format(lacking, sizeof lacking, "the %s screen lacks what %s: %s", screen->name,
                     command_reads_recording(options->command) ? "was not recorded"
                                                               : "cannot be counted here",
-                    screen->lacks);
+                    screen->uncountable);
     struct event_mask named = view->named_events;
     if (options->view.screen)
         named = event_mask_or(named, columns_events(&view->columns));
     struct event_mask requested = {0};
     /* A later run of a recording may have an event that the first run lacks. */
     FOR_EACH_EVENT (i, named)
-        if (!source->reader || !setup->events.events[i].opens)
+        if (!source->reader || !setup->events.events[i].countable)
             event_mask_add(&requested, i);
     bool repeats_notice;
     bool misses = describe_missing(run, requested, missing, sizeof missing, &repeats_notice);
     if (options->strict && (*lacking || misses))
         return error_fail(error, "%s", *lacking ? lacking : missing);
     if (options->strict && !source->reader && needs_held_pmu(setup, requested))
-        return error_fail(error, "%s", hint_on_held_pmu);
+        return error_fail(error, "%s", hint_on_busy_pmu);
 
     void (*print)(const char *, ...) = view->medium == MEDIUM_DASHBOARD ? debug_log : message;
     if (*lacking)

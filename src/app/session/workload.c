@@ -163,7 +163,7 @@ static bool is_from_descendant(struct received_signal received)
 {
     struct procfs *proc = received.sender ? procfs_open("/proc", &(struct error){0}) : NULL;
     struct procfs_stat stat = {.ppid = received.sender};
-    for (int depth = 0; proc && depth < LINEAGE_MAX && stat.ppid != getpid(); depth++)
+    for (int depth = 0; proc && depth < ANCESTORS_MAX && stat.ppid != getpid(); depth++)
         if (!procfs_read_stat(proc, stat.ppid, 0, &stat))
             break;
     procfs_close(proc);

@@ -30,22 +30,23 @@ void recording_source_init(struct recording_source *recording,
                                            .remaining = options->iterations};
 }
 
-enum progress recording_source_read_header(struct recording_source *recording, struct error *error)
+enum read_status recording_source_read_header(struct recording_source *recording,
+                                              struct error *error)
 {
     struct snapshot_source *source = &recording->base;
-    enum progress progress = source->reader ? reader_begin(source->reader, error) : READ_FAILED;
+    enum read_status progress = source->reader ? reader_begin(source->reader, error) : READ_FAILED;
     if (progress == READ_WAITING)
         poll(&(struct pollfd){.fd = source->fd, .events = POLLIN}, 1, FILE_POLL_MS);
     recording->last_frame_time = clock_read(CLOCK_MONOTONIC);
     return progress;
 }
 
-enum progress recording_source_read(struct recording_source *recording, struct snapshot **snapshot,
-                                    struct error *error)
+enum read_status recording_source_read(struct recording_source *recording,
+                                       struct snapshot **snapshot, struct error *error)
 {
     struct snapshot_source *source = &recording->base;
     struct reader *reader = source->reader;
-    enum progress progress = reader_next(reader, snapshot, error);
+    enum read_status progress = reader_next(reader, snapshot, error);
     if (recording->frames != reader_frames(reader))
         recording->last_frame_time = clock_read(CLOCK_MONOTONIC);
     recording->frames = reader_frames(reader);
@@ -177,7 +178,7 @@ static bool go_to_start(struct snapshot_source *source, const struct options *op
         return error_context(error, "%s", source->name);
     bool ok = !options->from.kind || reader_is_stream(source->reader) ||
               (reader_next(source->reader, &first, error) != READ_FAILED &&
-               reader_go_to_time(source->reader, 0, error));
+               reader_seek_time(source->reader, 0, error));
     snapshot_release(first);
     return ok && reader_find_events(source->reader, error);
 }
@@ -190,7 +191,7 @@ struct snapshot_source *recording_source_open(const char *path, const struct opt
                                                    .report_gaps = recording_source_report_gaps};
     struct recording_source *recording = xmalloc(sizeof *recording);
     struct snapshot_source *source = &recording->base;
-    enum progress progress;
+    enum read_status progress;
     recording_source_init(recording, &ops, strcmp(path, "-") == 0 ? "standard input" : path,
                           options);
     source->reader = open_reader(source, path, seekable, error);

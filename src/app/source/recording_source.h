@@ -27,10 +27,11 @@ void recording_source_init(struct recording_source *recording,
                            const struct options *options);
 
 /* Tries to read the run header, and waits briefly for more input if the header is incomplete. */
-enum progress recording_source_read_header(struct recording_source *recording, struct error *error);
+enum read_status recording_source_read_header(struct recording_source *recording,
+                                              struct error *error);
 
-enum progress recording_source_read(struct recording_source *recording, struct snapshot **snapshot,
-                                    struct error *error);
+enum read_status recording_source_read(struct recording_source *recording,
+                                       struct snapshot **snapshot, struct error *error);
 int64_t recording_source_silence(const struct snapshot_source *source);
 bool recording_source_report_gaps(struct snapshot_source *source, const struct snapshot *snapshot,
                                   struct error *error);

@@ -21,7 +21,7 @@ struct ssh_source {
 static bool take(struct snapshot_source *source, struct snapshot **snapshot, struct error *error)
 {
     struct ssh_source *remote = (struct ssh_source *)source;
-    enum progress progress = recording_source_read(&remote->recording, snapshot, error);
+    enum read_status progress = recording_source_read(&remote->recording, snapshot, error);
     ssh_read_stderr(&remote->ssh);
     source->disconnected = progress == READ_END && !ssh_check_exit(&remote->ssh, true, error);
     return progress != READ_FAILED && !source->disconnected;
@@ -77,9 +77,9 @@ static bool add_needed_events(struct buffer *command, const struct options *opti
         wanted.screen =
             section_text(config_find(&setup->config, SECTION_SETTINGS, ""), CONFIG_SCREEN);
     struct view *view = xcalloc(1, sizeof *view);
-    setup->resolver.trusts = true;
+    setup->resolver.accepts_any_name = true;
     bool ok = view_init(view, &wanted, MEDIUM_DATA, &setup->registry, error);
-    setup->resolver.trusts = false;
+    setup->resolver.accepts_any_name = false;
     struct sampling_detail detail = ok ? view_detail(view) : (struct sampling_detail){0};
     free(view);
     struct buffer list = {0};
@@ -121,7 +121,7 @@ struct snapshot_source *ssh_source_open(const struct options *options, struct se
                                                    .report_gaps = report_gaps};
     struct ssh_source *remote = xcalloc(1, sizeof *remote);
     struct snapshot_source *source = &remote->recording.base;
-    enum progress progress;
+    enum read_status progress;
     recording_source_init(&remote->recording, &ops, options->host, options);
     if (start_ssh(remote, options, setup, error))
         source->reader = reader_open_descriptor(source->fd, true, source->name);

@@ -77,7 +77,7 @@ static void add_to_total(struct bpf_collector *self, const struct slice_entry *e
         else if (self->events->events[i].usage == USAGE_WAIT_TIME)
             counts[i] = count_of_wait(wait, self->table.now - self->interval_start);
     }
-    if (run->narrow)
+    if (run->partial_scope)
         mark_if_mixed(entry->sum, counts, run->event_count);
     loader_add_to_pool(self->loader, entry);
     counts_add(rows_at(&self->cpus, entry->key->cpu)->counts, counts, run->event_count);
@@ -285,7 +285,7 @@ static struct loader *open_next_loader(struct bpf_collector *self, struct event_
     struct loader *next_loader = loader_open(self->engine, self->table.proc, &error);
     if (!next_loader) {
         debug_log("bpf: the old events stay: %s", error.message);
-        self->engine->stuck = true;
+        self->engine->switch_failed = true;
     }
     return next_loader;
 }

@@ -88,7 +88,8 @@ static bool open_group(const struct loader *loader, const struct perf_target *ta
 
 static bool open_counters(const struct loader *loader, unsigned cpu)
 {
-    uint32_t pmu = pmu_support_pmu(loader->machine, cores_kind_of(&loader->machine->cores, cpu));
+    uint32_t pmu =
+        pmu_support_pmu(loader->machine, core_pmus_kind_of(&loader->machine->cores, cpu));
     const struct plan *plan = &loader->plan;
     for (size_t first = 0, length; first < plan->slot_count; first += length) {
         bool hardware = first < plan->hardware_slots;
@@ -166,7 +167,7 @@ static bool open_object(struct loader *loader)
     if (slice_bpf__create_skeleton(loader->skeleton) != 0)
         return false;
     struct bpf_object_skeleton *parts = loader->skeleton->skeleton;
-    if (loader->machine->kernel >= LINUX(7, 0))
+    if (loader->machine->kernel_version >= LINUX(7, 0))
         parts->data = preemptible_bpf__elf_bytes(&parts->data_sz);
     return bpf_object__open_skeleton(parts, NULL) == 0;
 }

@@ -129,5 +129,5 @@ void bpf_rows_add(struct bpf_table *table, const struct sampling_detail *detail,
         if (builder.process)
             add_idle(&builder);
     }
-    snapshot->census.processes = table->counted;
+    snapshot->process_counts.processes = table->counted;
 }

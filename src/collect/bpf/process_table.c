@@ -14,9 +14,9 @@ void bpf_table_init(struct bpf_table *table, const struct collector_setup *setup
     table->opened = table->now = clock_read(CLOCK_BOOTTIME);
     table->watches_cgroups = setup->detail.cgroups || setup->scope->cgroup_count > 0;
     identity_init(&table->identity, setup->proc, setup->scope, setup->names);
-    cgroups_init(&table->cgroups);
+    cgroup_paths_init(&table->cgroups);
     for (size_t i = 0; i < setup->scope->cgroup_count; i++)
-        cgroups_require(&table->cgroups, setup->scope->cgroups[i]);
+        cgroup_paths_require(&table->cgroups, setup->scope->cgroups[i]);
 }
 
 static void free_thread(void *thread)
@@ -84,7 +84,7 @@ void bpf_table_free(struct bpf_table *table)
     map_free(&table->processes, free_process);
     list_free(&table->active);
     list_free(&table->recently_exited);
-    cgroups_free(&table->cgroups);
+    cgroup_paths_free(&table->cgroups);
 }
 
 static struct bpf_process *add(struct bpf_table *table, pid_t pid)
@@ -146,11 +146,11 @@ static bool identify(struct bpf_table *table, struct bpf_process *process, struc
 /* Identifies the ancestors from the oldest down, so that each finds its parent's entity. */
 static void identify_ancestors(struct bpf_table *table, pid_t parent)
 {
-    struct bpf_process *ancestors[LINEAGE_MAX];
+    struct bpf_process *ancestors[ANCESTORS_MAX];
     struct procfs_stat stat;
     size_t length = 0;
     for (struct bpf_process *process;
-         length < LINEAGE_MAX && (process = map_get(&table->processes, (uint64_t)parent)) &&
+         length < ANCESTORS_MAX && (process = map_get(&table->processes, (uint64_t)parent)) &&
          !is_recent(table, process) && read_live_stat(table, process, &stat);
          parent = stat.ppid)
         ancestors[length++] = process;
@@ -279,7 +279,7 @@ struct bpf_process *bpf_table_find(struct bpf_table *table, const struct slice_s
 static const char *cgroup_of(struct bpf_table *table, struct bpf_process *process,
                              const struct slice_entry *entry, const char *in_proc)
 {
-    const char *path = cgroups_path(&table->cgroups, entry->key->cgroup);
+    const char *path = cgroup_paths_path(&table->cgroups, entry->key->cgroup);
     bool id_is_known = path && (strcmp(path, "/") != 0 || !table->cgroups.has_v1);
     bool read = *in_proc;
     process->cgroup_is_guessed =

@@ -52,7 +52,7 @@ struct bpf_table {
     const struct scope *scope;
     const struct run *run;
     struct identity_reader identity;
-    struct cgroups cgroups;
+    struct cgroup_paths cgroups;
 
     struct map processes;        /* by PID: all processes, or those of -p or of the command */
     struct list active;          /* the processes that ran or exited in this interval */

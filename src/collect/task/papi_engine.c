@@ -231,7 +231,7 @@ static bool find_code(const struct encoding *encoding, int *code, struct error *
 static bool prepare(struct engine *engine, struct error *error)
 {
     struct papi *papi = engine->state;
-    if (!preset_start_papi(error))
+    if (!papi_library_start(error))
         return false;
     patch_component(&engine->machine);
     papi->multiplexed = engine->plan.hardware_groups > 1;
@@ -243,7 +243,7 @@ static bool prepare(struct engine *engine, struct error *error)
     int status;
     struct counter *probe = new_counter(engine, gettid(), &status);
     if (!probe && engine->machine.busy)
-        return error_fail(error, "%s", hint_on_held_pmu);
+        return error_fail(error, "%s", hint_on_busy_pmu);
     if (!probe)
         return error_fail(error, "PAPI cannot attach these events: %s", PAPI_strerror(status));
     detach(engine, probe);
@@ -262,7 +262,7 @@ static void stop(struct engine *engine)
     }
     free(papi);
     engine->state = NULL;
-    preset_stop_papi();
+    papi_library_stop();
 }
 
 /*
@@ -273,7 +273,7 @@ static void stop(struct engine *engine)
 static int64_t find_min_cpu_time(const struct engine *engine)
 {
     enum { ROUNDS = 4 };
-    const struct cores *cores = &engine->machine.cores;
+    const struct core_pmus *cores = &engine->machine.cores;
     char path[PATH_MAX];
     long turn_ms = 4;
     text_format(path, sizeof path, "%s/%s/perf_event_mux_interval_ms", cores->devices,
@@ -288,7 +288,7 @@ static bool start(struct engine *engine, struct procfs *proc, struct error *erro
     if (!engine->machine.has_pmu)
         return error_fail(error, "PAPI needs a PMU to attach to a process, and this machine has "
                                  "none. Fix: --engine perf counts software events");
-    if (cores_are_hybrid(&engine->machine.cores))
+    if (core_pmus_are_hybrid(&engine->machine.cores))
         return error_fail(error, "PAPI would count on only one of this CPU's kinds of core. "
                                  "Fix: --engine perf");
     engine->state = xcalloc(1, sizeof(struct papi));

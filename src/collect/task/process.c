@@ -73,9 +73,9 @@ static void identify_one(struct task_context *context, struct process *process)
 /* Identifies the ancestors first, from the oldest down, so that each finds its parent's entity. */
 static void identify(struct task_context *context, struct process *process)
 {
-    struct process *ancestors[LINEAGE_MAX] = {process};
+    struct process *ancestors[ANCESTORS_MAX] = {process};
     size_t length = 1;
-    while (length < LINEAGE_MAX && (process = parent_of(context, process)) &&
+    while (length < ANCESTORS_MAX && (process = parent_of(context, process)) &&
            needs_identity(context, process))
         ancestors[length++] = process;
     while (length > 0)

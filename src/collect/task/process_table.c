@@ -12,7 +12,7 @@ enum {
     ATTACHES_PER_SECOND = 200,
     ATTACHES_AT_ONCE = 400,
 
-    ANCESTORS_MAX = 1024,
+    SEARCH_DEPTH_MAX = 1024, /* of the search for a known ancestor */
 };
 
 static bool take_attach_token(struct process_table *table)
@@ -39,7 +39,7 @@ static bool is_descendant(const struct process_table *table, const struct proces
     if (!table->started)
         return process->pid == table->context->scope->command;
     pid_t parent = process->stat.ppid;
-    for (int depth = 0; parent > 0 && parent != getpid() && depth < ANCESTORS_MAX; depth++) {
+    for (int depth = 0; parent > 0 && parent != getpid() && depth < SEARCH_DEPTH_MAX; depth++) {
         const struct process *known = find(table, parent);
         struct procfs_stat stat;
         if (known)

@@ -26,7 +26,7 @@ struct task_collector {
     struct collector base;
     struct task_context context;
     struct process_table table;
-    struct connector *connector;         /* NULL if netlink is refused or silent */
+    struct proc_connector *connector;    /* NULL if netlink is refused or silent */
     struct command_total *command_total; /* NULL without a launched command */
     int64_t scanned_at;
     long newest_pid;
@@ -95,14 +95,14 @@ static bool has_unseen_pids(struct task_collector *self)
 static bool receive_changes(struct task_collector *self, struct losses *lost)
 {
     struct process_table *table = &self->table;
-    bool drained = connector_receive(self->connector, RECEIVE_TIME_AT_TICK);
-    uint64_t dropped = connector_take_losses(self->connector);
+    bool drained = proc_connector_receive(self->connector, RECEIVE_TIME_AT_TICK);
+    uint64_t dropped = proc_connector_take_losses(self->connector);
     if (dropped > 0 || !drained)
         debug_log("netlink: %" PRIu64 " messages dropped; the queue is %s", dropped,
                   drained ? "empty" : "not yet empty");
     lost->process_events += dropped;
     bool missed_renames =
-        connector_take_muted(self->connector) && self->context.scope->name_count > 0;
+        proc_connector_take_muted(self->connector) && self->context.scope->name_count > 0;
     table->may_have_missed |= (!drained || missed_renames) && self->context.scope->pid_count == 0;
     self->context.may_miss_threads |= !drained || lost->process_events > 0;
     return self->context.may_miss_threads || missed_renames;
@@ -147,7 +147,7 @@ static void fill_snapshot(struct task_collector *self, struct snapshot *snapshot
         if (!process_is_counted(process))
             continue;
         process_rows_add(context, process, snapshot);
-        snapshot->census.processes += !process_has_exited(process);
+        snapshot->process_counts.processes += !process_has_exited(process);
         if (process->gaps & GAP_COUNTERS_STOPPED && self->command_total)
             command_total_mark_gap(self->command_total);
     }
@@ -220,8 +220,8 @@ static bool collect(struct collector *collector, const struct sampling_detail *d
     process_table_sweep(&self->table);
     if (!renew_counters(self, detail, error))
         return false;
-    snapshot->census.without_counters = counter_allocator_rebalance(context, processes);
-    snapshot->lost.tasks += snapshot->census.without_counters;
+    snapshot->process_counts.without_counters = counter_allocator_rebalance(context, processes);
+    snapshot->lost.tasks += snapshot->process_counts.without_counters;
     for (size_t i = 0; i < processes->length; i++) {
         struct process *process = processes->items[i];
         if (process->gaps & GAP_LATE_START)
@@ -269,7 +269,7 @@ static bool find_processes(struct task_collector *self, int64_t interval, struct
 static void close_collector(struct collector *collector)
 {
     struct task_collector *self = (struct task_collector *)collector;
-    connector_close(self->connector);
+    proc_connector_close(self->connector);
     command_total_free(self->command_total);
     process_table_free(&self->table);
     free(self);
@@ -284,13 +284,13 @@ static struct collector *open_collector(const struct collector_setup *setup, str
                                          .hidepid = procfs_hides_processes(setup->proc)};
     /* Netlink is opened before the first scan, so that no process falls between the two. */
     struct error refusal;
-    self->connector = connector_open(process_table_on_change, &self->table, &refusal);
+    self->connector = proc_connector_open(process_table_on_change, &self->table, &refusal);
     run->discovery = self->connector ? DISCOVERY_NETLINK : DISCOVERY_SCAN;
     if (!self->connector) {
         debug_log("%s, so /proc is scanned at every tick", refusal.message);
         text_copy(run->polling, sizeof run->polling, refusal.message);
     }
-    self->base.fd = self->connector ? connector_fd(self->connector) : -1;
+    self->base.fd = self->connector ? proc_connector_fd(self->connector) : -1;
     if (find_processes(self, setup->interval, error))
         return &self->base;
     close_collector(&self->base);
@@ -302,7 +302,7 @@ static bool handle_events(struct collector *collector, struct error *error)
     (void)error;
     struct task_collector *self = (struct task_collector *)collector;
     const struct process_table *table = &self->table;
-    connector_receive(self->connector, RECEIVE_TIME_BETWEEN_TICKS);
+    proc_connector_receive(self->connector, RECEIVE_TIME_BETWEEN_TICKS);
     collector->wants_tick =
         self->context.scope->pid_count > 0 && table->exits > 0 && !process_table_awaits_exit(table);
     return true;

@@ -133,7 +133,7 @@ bool thread_follow_counter(const struct task_context *context, struct thread *th
 /* Accounts for the part of the interval that passed before the counter was attached. */
 static void count_before_attach(const struct task_context *context, struct thread *thread)
 {
-    bool seamless = read_both(context, thread);
+    bool continuous = read_both(context, thread);
     bool newborn = thread->then.values[USAGE_CPU_TIME] == 0;
     bool late =
         context->proc->clock(CLOCK_BOOTTIME) - context->interval_start > context->attach_grace;
@@ -143,7 +143,7 @@ static void count_before_attach(const struct task_context *context, struct threa
             continue;
         struct count so_far = from_proc(context, thread, i);
         if (quality_known(so_far.quality))
-            thread->counted[i] = seamless ? so_far : count_partial(so_far);
+            thread->counted[i] = continuous ? so_far : count_partial(so_far);
         else if (missed)
             count_add(&thread->counted[i], not_attached);
     }

@@ -103,8 +103,7 @@ static void add_coverage(struct buffer *out, const struct cumulative_counts *cum
         for (enum coverage_class class = 0; class < COVERAGE_CLASSES; class ++) {
             open_series(out, "pmctop_counted_seconds_total", &run->events[event]);
             add_label(out, "quality", coverage_class_name(class));
-            buffer_format(out, "} %.6f\n",
-                          cumulative->coverage_by_event.time[event][class] / SECOND);
+            buffer_format(out, "} %.6f\n", cumulative->coverage.time[event][class] / SECOND);
         }
     }
     add_family(out, "pmctop_multiplexed_ratio", "gauge",
@@ -165,7 +164,7 @@ void prometheus_write(struct buffer *out, const struct cumulative_counts *cumula
     add_events(out, run, wanted);
     add_coverage(out, cumulative, run, counted);
     add_self_metrics(out, cumulative, model);
-    if (view->options.records)
+    if (view->options.is_recorded)
         add_unlabelled(
             out, "pmctop_recording", "gauge",
             "1 while recording works. 0 after a failure, and while the disk is too slow.",

@@ -8,7 +8,7 @@
 /* The results of all the comparisons together, from which the conclusion is written. */
 struct diff_summary {
     size_t verdicts[VERDICTS];
-    bool obstacles[OBSTACLES];
+    bool unknown_reasons[UNKNOWN_REASONS];
     bool left_out_runs;
 };
 
@@ -79,7 +79,7 @@ static void write_target(struct page *page, const struct columns *columns, const
             continue;
         struct comparison comparison = compare_metric(&compared, &column->metric);
         overall->verdicts[comparison.verdict]++;
-        overall->obstacles[comparison.obstacle] = true;
+        overall->unknown_reasons[comparison.why_unknown] = true;
         overall->left_out_runs |=
             comparison.verdict != VERDICT_UNKNOWN &&
             comparison.runs_left_out[BEFORE] + comparison.runs_left_out[AFTER] > 0;
@@ -111,7 +111,7 @@ static void write_comparisons(struct page *page, const struct columns *columns,
     for (size_t target = 0; target < analysis->length; target++)
         write_target(page, columns, sides, target, overall);
     page_close_table(page, "Nothing was busy enough to compare.");
-    if (analysis->crowded)
+    if (analysis->overflowed)
         page_note(page, NOTE_REMARK, "Only the %d busiest are compared. Use -F to choose others.",
                   ANALYSIS_TARGETS_MAX);
     if (analysis->length > 0)
@@ -121,21 +121,21 @@ static void write_comparisons(struct page *page, const struct columns *columns,
         page_note(page, NOTE_REMARK,
                   "These values are rates. To compare totals, both recordings must cover a command "
                   "from its start to its end.");
-    page_flag(page, FOR_SCRIPTS("more"), analysis->crowded);
+    page_flag(page, FOR_SCRIPTS("more"), analysis->overflowed);
 }
 
 static void write_conclusion(struct page *page, const struct summary *before,
                              const struct diff_summary *overall)
 {
-    static const char *const advice[OBSTACLES] = {
-        [OBSTACLE_UNLIKE_EVENTS] =
+    static const char *const advice[UNKNOWN_REASONS] = {
+        [UNKNOWN_DIFFERENT_EVENTS] =
             "To tell a change from noise, both recordings must count the same events.",
-        [OBSTACLE_NOT_COUNTED] = "To tell a change from noise, both recordings must count the same "
-                                 "events and processes.",
-        [OBSTACLE_NO_WHOLE_RUN] = "To tell a change from noise, each recording needs a fully "
-                                  "counted run; try --engine bpf.",
-        [OBSTACLE_FEW_INTERVALS] = "To tell a change from noise, each recording needs a whole job, "
-                                   "or 3 fully counted intervals.",
+        [UNKNOWN_NOT_COUNTED] = "To tell a change from noise, both recordings must count the same "
+                                "events and processes.",
+        [UNKNOWN_NO_WHOLE_RUN] = "To tell a change from noise, each recording needs a fully "
+                                 "counted run; try --engine bpf.",
+        [UNKNOWN_FEW_INTERVALS] = "To tell a change from noise, each recording needs a whole job, "
+                                  "or 3 fully counted intervals.",
     };
     const size_t *verdicts = overall->verdicts;
     size_t changed = verdicts[VERDICT_LOWER] + verdicts[VERDICT_HIGHER];
@@ -144,16 +144,16 @@ static void write_conclusion(struct page *page, const struct summary *before,
         page_note(page, NOTE_CONCLUSION, "%zu of these changed by more than the noise.", changed);
     else if (verdicts[VERDICT_SAME] > 0)
         page_note(page, NOTE_CONCLUSION, "Nothing changed by more than the noise.");
-    if (before->runs == 1 && *machine_info_fact(&before->header.environment, "hypervisor"))
+    if (before->runs == 1 && *machine_info_fact(&before->header.machine, "hypervisor"))
         page_note(page, NOTE_ADVICE,
                   "In a virtual machine, CPU time can vary more than a single run shows. Record 3 "
                   "or more runs of a job with --if-exists append.");
     if (overall->left_out_runs)
         page_note(page, NOTE_ADVICE,
                   "A run is left out if it was cut short, or counted only in part.");
-    for (enum obstacle obstacle = OBSTACLE_NONE + 1; obstacle < OBSTACLES; obstacle++)
-        if (overall->obstacles[obstacle])
-            page_note(page, NOTE_ADVICE, "%s", advice[obstacle]);
+    for (enum unknown_reason reason = UNKNOWN_NONE + 1; reason < UNKNOWN_REASONS; reason++)
+        if (overall->unknown_reasons[reason])
+            page_note(page, NOTE_ADVICE, "%s", advice[reason]);
 }
 
 void diff_write(struct page *page, const struct view *view, const struct side *sides,

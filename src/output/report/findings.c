@@ -76,7 +76,7 @@ static size_t find_changes(const struct analysis *analysis, const struct column 
         double min_change = column->unit == UNIT_PERCENT  ? 10
                             : column->unit == UNIT_EVENTS ? 1000
                                                           : 0;
-        size_t length = time_series_shifts(&analysis->courses[change.target], &column->metric,
+        size_t length = time_series_shifts(&analysis->series[change.target], &column->metric,
                                            min_change, shifts);
         for (size_t j = 0; j < length; j++) {
             change.shift = shifts[j];
@@ -111,9 +111,9 @@ static void write_changes(struct page *page, const struct analysis *analysis,
         page_note(page, NOTE_REMARK,
                   "These are the largest of %zu changes. Use --from and --to to see others.",
                   found);
-    if (found > 0 && analysis->courses[0].stride > 1)
+    if (found > 0 && analysis->series[0].stride > 1)
         page_note(page, NOTE_REMARK, "The times are to the nearest %" PRIu64 " intervals.",
-                  analysis->courses[0].stride);
+                  analysis->series[0].stride);
 }
 
 static void write_cpus(struct page *page, struct page_name name, const struct cpu_mask *cpus,
@@ -212,5 +212,5 @@ void findings_write(struct page *page, const struct side *side, const struct col
     write_percentiles(page, &side->analysis, columns);
     write_changes(page, &side->analysis, columns);
     write_overlaps(page, &side->analysis, &side->summary.header.run);
-    write_slowdowns(page, &side->analysis.falls);
+    write_slowdowns(page, &side->analysis.slowdowns);
 }

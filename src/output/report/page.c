@@ -147,7 +147,7 @@ void page_time(struct page *page, struct page_name name, int64_t time)
 void page_duration(struct page *page, struct page_name name, int64_t duration)
 {
     char words[FORMAT_SIZE];
-    format_span(words, duration);
+    format_duration(words, duration);
     add(page, name, (struct page_cell){CELL_DURATION, words, .time = duration});
 }
 

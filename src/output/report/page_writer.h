@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "output/output.h"
+#include "output/output_format.h"
 
 /* A section holds facts, and a table holds rows. Only for scripts can a row hold another table. */
 enum page_block { BLOCK_SECTION, BLOCK_TABLE, BLOCK_ROW };

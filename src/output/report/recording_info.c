@@ -33,7 +33,7 @@ static void write_period(struct page *page, const struct summary *summary)
     page->shows_dates |= strncmp(start, end, strlen("2026-12-25")) != 0;
     text_format(text, sizeof text, "%s to %s %s", start, end, parts.tm_zone);
     page_text(page, FOR_PEOPLE("time"), text);
-    format_span(span, summary->model.totals->sum->duration);
+    format_duration(span, summary->model.totals->sum->duration);
     format_exact(intervals, summary->snapshots);
     text_format(text, sizeof text, "%s, in %s interval%s", span, intervals,
                 summary->snapshots == 1 ? "" : "s");
@@ -60,12 +60,12 @@ void recording_info_write(struct page *page, const char *name, const struct summ
     page_text(page, FOR_SCRIPTS("levels"), run_levels(&header->run));
     text_format(engine, sizeof engine, "%s, %s", header->run.engine, run_levels(&header->run));
     page_text(page, FOR_PEOPLE(brief ? NULL : "engine"), engine);
-    const struct fact *facts = header->environment.facts;
-    for (size_t i = 0; !brief && i < header->environment.length; i++)
+    const struct fact *facts = header->machine.facts;
+    for (size_t i = 0; !brief && i < header->machine.length; i++)
         if (is_relevant(facts[i].key))
             page_text(page, FOR_PEOPLE(facts[i].key), facts[i].text);
     page_open_section(page, FOR_SCRIPTS("environment"));
-    for (size_t i = 0; i < header->environment.length; i++)
+    for (size_t i = 0; i < header->machine.length; i++)
         page_text(page, FOR_SCRIPTS(facts[i].key), facts[i].text);
     page_close_section(page);
 }
@@ -106,9 +106,8 @@ void recording_info_compare(struct page *page, const char *heading, const struct
     compare(&table, "engine", before->run.engine, after->run.engine);
     compare(&table, "levels", run_levels(&before->run), run_levels(&after->run));
     for (size_t i = 0; i < COUNT_OF(relevant_facts); i++)
-        compare(&table, relevant_facts[i],
-                machine_info_fact(&before->environment, relevant_facts[i]),
-                machine_info_fact(&after->environment, relevant_facts[i]));
+        compare(&table, relevant_facts[i], machine_info_fact(&before->machine, relevant_facts[i]),
+                machine_info_fact(&after->machine, relevant_facts[i]));
     for (size_t i = 0; i < before->run.event_count; i++) {
         char texts[SIDES][2 * NATIVE_SIZE];
         describe_event(texts[BEFORE], &before->run.events[i]);

@@ -74,7 +74,7 @@ static void write_event_coverage(struct page *page, const struct summary *summar
     format_event(text, sizeof text, event);
     page_text_as(page, NAME("name", "EVENT"), event->name, text);
     for (enum coverage_class class = 0; class < COVERAGE_CLASSES; class ++) {
-        double share = coverage_share(&summary->coverage_by_event, index, class);
+        double share = coverage_share(&summary->coverage, index, class);
         page_value(page, names[class], UNIT_PERCENT,
                    (struct value){100 * MAX(share, 0), share < 0 ? QUALITY_UNDEFINED : 0});
     }

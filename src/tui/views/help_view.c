@@ -90,7 +90,7 @@ static void add_mouse_and_marks(struct page *page)
 static void add_meanings(struct page *page)
 {
     const struct context *context = page->context;
-    const struct columns *columns = &context->settings->offered;
+    const struct columns *columns = &context->settings->available;
     const struct run *run = context_run(context);
     char name[NAME_SIZE];
     char text[2 * NOTICE_SIZE];
@@ -106,8 +106,8 @@ static void add_meanings(struct page *page)
     for (size_t i = 0; i < context->settings->screen_count; i++) {
         const struct screen *screen = &context->settings->screens[i];
         item(page, screen->name, screen->help);
-        text_format(text, sizeof text, "Not counted here: %s", screen->lacks);
-        if (screen->lacks[0])
+        text_format(text, sizeof text, "Not counted here: %s", screen->uncountable);
+        if (screen->uncountable[0])
             styled_item(page, "", STYLE_FAINT, text);
     }
 

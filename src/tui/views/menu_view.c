@@ -24,8 +24,8 @@ static struct menu_items list_items(struct menu_view *menu)
     enum column_kind left_out = menu->sorts ? COLUMN_HISTORY : COLUMN_COMMAND;
     struct menu_items items = {0};
     for (int rank = 0; rank <= 3; rank++) {
-        for (size_t i = 0; i < settings->offered.length; i++) {
-            const struct column *column = &settings->offered.items[i];
+        for (size_t i = 0; i < settings->available.length; i++) {
+            const struct column *column = &settings->available.items[i];
             if (column->kind != left_out && rank_of(menu->view.context, column) == rank &&
                 column_suits(column, settings->options.grouping))
                 items.columns[items.length++] = column;

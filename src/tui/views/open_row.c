@@ -35,7 +35,7 @@ void open_row_return_to(struct open_row *row, size_t depth)
     }
     if (row->depth == 0)
         view_stack_remove(&row->view);
-    view_mend_sort(settings);
+    view_reset_invalid_sort(settings);
 }
 
 static void enter(struct open_row *row, struct target target)
@@ -58,7 +58,7 @@ static void enter(struct open_row *row, struct target target)
     settings->options.grouping =
         grouping_is_tasks(target.grouping) && !target.subtree ? GROUP_THREAD : GROUP_PROCESS;
     table_view_select(table, thread ? target.entity : NULL);
-    crumb->sort_changed = view_mend_sort(settings);
+    crumb->sort_changed = view_reset_invalid_sort(settings);
     view_stack_push(&row->view);
 }
 

@@ -41,7 +41,7 @@ void table_view_refresh(struct table_view *table, struct target within)
     const struct model *model = context_model(context);
     query.within = within;
     query.folded = &table->folded;
-    if (target_life(&(struct target){wanted, query.grouping, false}, model).stage == STAGE_ALIVE)
+    if (target_life(&(struct target){wanted, query.grouping, false}, model).state == TARGET_ALIVE)
         query.keep = wanted;
     query_run(model, &query, &context->result);
     layout_fit(&table->layout, context->settings, context_amounts(context), COLS);
@@ -123,7 +123,7 @@ static void draw_headings(struct table_view *table, struct pen pen)
     const struct context *context = table->view.context;
     pen_fill(&pen, STYLE_HEADING);
     for (size_t i = 0; i < table->layout.length; i++) {
-        const struct placed *placed = &table->layout.items[i];
+        const struct layout_column *placed = &table->layout.items[i];
         struct box box = {pen.y, pen.x, 1, placed->width + 1};
         click_map_add(context->clicks, (struct click_area){box, on_heading, table, (int)i});
         table_draw_heading(context, placed->column, pen_take(&pen, placed->width));
@@ -140,7 +140,7 @@ static const char *why_empty(const struct context *context)
         return options->idle
                    ? "No task matches the filter."
                    : "No task that ran matches the filter. Press i to list idle ones too.";
-    if (context->result.snapshot->census.processes == 0)
+    if (context->result.snapshot->process_counts.processes == 0)
         return "No process to count yet.";
     return options->idle || time_cursor_in_past(&context->time)
                ? "Nothing ran in this interval."

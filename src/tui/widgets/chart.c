@@ -51,7 +51,7 @@ static void fill(struct plot *plot, const struct context *context, const struct 
     struct metric_history series = column_history(chart->column, chart->target);
     metric_history_plot(model, &series, plot->step, plot->values, (size_t)length);
 
-    double most = chart->column->unit == UNIT_PERCENT ? 10 : sparkline_least_top(chart->column);
+    double most = chart->column->unit == UNIT_PERCENT ? 10 : sparkline_min_scale(chart->column);
     plot->quality = 0;
     for (int i = 0; i < length; i++) {
         most = fmax(most, plot->values[i].number);
@@ -160,7 +160,7 @@ static void draw_time_axis(const struct context *context, const struct chart *ch
     for (int64_t ago = distance; ago <= cell * plot->cells; ago += distance)
         any |= draw_mark(pen, right - (int)(ago / cell), ago, began, ended);
     if (!any) {
-        format_span(text, cell * plot->cells);
+        format_duration(text, cell * plot->cells);
         pen_format(&pen, STYLE_FAINT, "-%s ", text);
     }
 }

@@ -16,7 +16,7 @@ static void draw_chart(const struct context *context, const struct column *colum
     const struct model *model = context_model(context);
     sparkline_fill(line, model, column_history(column, (struct target){0}),
                    (size_t)MAX(pen_width(&pen), 0),
-                   is_cpu ? 100.0 * model->run->cpus : sparkline_least_top(column));
+                   is_cpu ? 100.0 * model->run->cpus : sparkline_min_scale(column));
     /* A faint track shows where the chart will grow to. */
     struct pen track = pen;
     size_t blank = line->width - line->known;
@@ -67,7 +67,7 @@ static void draw_gauges(const struct context *context, struct box *rest)
     int top = rest->y + tall;
     for (size_t i = 0; view_gauge_name(i) && drawn < wanted; i++) {
         const struct column *gauge = view_gauge(context->settings, view_gauge_name(i));
-        if (!view_counts(context->settings, gauge, context_run(context)))
+        if (!view_is_counting(context->settings, gauge, context_run(context)))
             continue;
         struct pen pen = pen_at(context->terminal, top + drawn / across);
         pen_take(&pen, (width + GAP) * (drawn % across));
@@ -170,9 +170,9 @@ void header_draw(const struct context *context, struct box *rest)
     if (LINES >= 16)
         draw_events(context, pen_take_line(context->terminal, rest));
     const struct screen *screen = &context->settings->screens[context->settings->screen];
-    if (screen->lacks[0] && rest->y + 2 < limit) {
+    if (screen->uncountable[0] && rest->y + 2 < limit) {
         struct pen pen = pen_take_line(context->terminal, rest);
-        pen_format(&pen, STYLE_WARNING, "Not counted here: %s.", screen->lacks);
+        pen_format(&pen, STYLE_WARNING, "Not counted here: %s.", screen->uncountable);
     }
     const struct snapshot *newest = ring_at(&context->time.live->ring, 0);
     for (enum warning warning = 0; newest && warning < WARNINGS && rest->y + 2 < limit; warning++)

@@ -5,7 +5,7 @@ static void draw_task_counts(const struct context *context, const struct target 
 {
     const struct view_options *options = &context->settings->options;
     const struct result *result = &context->result;
-    size_t processes = result->snapshot->census.processes;
+    size_t processes = result->snapshot->process_counts.processes;
     if (options->totals) {
         char duration[CLOCK_TEXT_SIZE];
         clock_format_duration(duration, result->snapshot->duration);
@@ -44,7 +44,7 @@ void status_line_draw(const struct context *context, const struct target *opened
         return;
     }
     const struct snapshot *newest = ring_at(&context->time.live->ring, 0);
-    if (newest && newest->stuck) {
+    if (newest && newest->event_switch_failed) {
         pen_format(&pen, STYLE_WARNING,
                    "%s cannot count all these columns. -S with this screen tells why.",
                    context_run(context)->engine);

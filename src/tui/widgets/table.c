@@ -51,7 +51,7 @@ static void draw_branch(const struct table_row *shown, struct pen *pen)
     uint32_t fitting = (uint32_t)MAX((pen_width(pen) - FOR_NAME) / 2, 1);
     for (uint32_t depth = branch->depth - MIN(branch->depth, fitting) + 1; depth <= branch->depth;
          depth++) {
-        bool going_on = depth < 64 && branch->going_on >> depth & 1;
+        bool going_on = depth < 64 && branch->has_next_sibling >> depth & 1;
         const char *line = going_on ? pen_glyph(pen, "│ ", "| ") : "  ";
         if (depth == branch->depth)
             line = going_on ? pen_glyph(pen, "├─", "|-") : pen_glyph(pen, "└─", "`-");
@@ -102,7 +102,7 @@ static void draw_history(const struct table_row *shown, struct pen pen)
     struct metric_history series = column_history(column, target);
     series.may_have_ended = settings->options.totals && shown->line.row->exited;
     sparkline_fill(&line, context_model(shown->context), series, (size_t)pen_width(&pen),
-                   sparkline_least_top(column));
+                   sparkline_min_scale(column));
     sparkline_text(text, &line, 0, 1, pen.terminal->ascii);
     pen_write(&pen, shown->selected ? STYLE_SELECTED_CHART : style_in(shown, chart_style(column)),
               text);

@@ -60,15 +60,15 @@ static void draw_life(const struct details *details)
     int64_t now = ring_at(ring, 0)->time;
     format_date(text, details->task->start_time, now);
     pen_format(&pen, STYLE_PLAIN, "%s by %s", text, details->task->user);
-    if (details->life.stage == STAGE_ALIVE) {
-        format_span(text, MAX(now - details->task->start_time, 0));
+    if (details->life.state == TARGET_ALIVE) {
+        format_duration(text, MAX(now - details->task->start_time, 0));
         pen_format(&pen, STYLE_FAINT, ", %s %s", text,
                    time_cursor_in_past(&details->context->time) ? "before" : "ago");
         return;
     }
     pen_separate(&pen);
     pen_write(&pen, STYLE_WARNING,
-              details->life.stage == STAGE_UNBORN ? "not started yet" : "exited");
+              details->life.state == TARGET_NOT_STARTED ? "not started yet" : "exited");
     if (details->life.age < ring->length) {
         clock_format_local(text, ring_at(ring, details->life.age)->time);
         pen_format(&pen, STYLE_WARNING, " by %s", text);
@@ -130,7 +130,7 @@ static void draw_memory(const struct details *details)
     const struct row *row = snapshot_find(snapshot, entity_process(details->task)->id, false);
     const struct focused_memory *focus = &snapshot->focus;
     struct memory memory = row ? row->memory : MEMORY_ALL_UNKNOWN;
-    bool read = focus->pid == details->task->pid && details->life.stage == STAGE_ALIVE;
+    bool read = focus->pid == details->task->pid && details->life.state == TARGET_ALIVE;
     struct value values[] = {bytes_value(read && !row ? focus->rss : memory.bytes[MEMORY_RSS]),
                              read ? bytes_value(focus->peak) : peak_in_history(details),
                              bytes_value(read ? focus->swap : memory.bytes[MEMORY_SWAP])};

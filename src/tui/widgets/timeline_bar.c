@@ -42,7 +42,7 @@ static void draw_track(struct timeline_bar *bar, struct pen pen)
     const struct timeline *timeline = &bar->cells;
     const struct column *column = column_of(context);
     /* Nothing is drawn just above, so these bars can have the whole height. */
-    double top = MAX(timeline->top, sparkline_least_top(column)) * 5 / 7;
+    double top = MAX(timeline->top, sparkline_min_scale(column)) * 5 / 7;
     size_t here = time_cursor_in_past(&context->time)
                       ? timeline_find(timeline, context->time.shown.number)
                       : SIZE_MAX;
@@ -70,7 +70,7 @@ void timeline_bar_draw(struct timeline_bar *bar, struct pen pen)
     char heading[NAME_SIZE];
     format_heading(heading, column_of(context), AMOUNTS_RATES, GROUP_PROCESS);
     pen_label(&pen, heading);
-    format_span(text + 1, ring_span(ring));
+    format_duration(text + 1, ring_span(ring));
     text[0] = '-';
     if (context->time.window)
         clock_format_local(text, ring_at(ring, ring->length - 1)->time);
@@ -92,7 +92,7 @@ void timeline_bar_draw(struct timeline_bar *bar, struct pen pen)
                                      : " live");
         return;
     }
-    format_span(text, ring_offset(ring, ring_age(ring, context->time.shown.number)));
+    format_duration(text, ring_offset(ring, ring_age(ring, context->time.shown.number)));
     pen_format(&pen, STYLE_WARNING,
                context->time.shown.number == ring->newest ? " %snow" : " %s-%s",
                pen_glyph(&pen, "◆", "O"), text);
@@ -119,7 +119,7 @@ void timeline_bar_draw_file(struct timeline_bar *bar, struct pen pen)
     char text[FORMAT_SIZE];
     if (!shown)
         return;
-    format_span(text, extent.end - extent.start);
+    format_duration(text, extent.end - extent.start);
     pen_label(&pen, text);
     format_date(text, extent.start, extent.end);
     pen_format(&pen, STYLE_FAINT, "%*s ", TIME_WIDTH - 1, text);

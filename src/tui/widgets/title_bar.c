@@ -25,7 +25,7 @@ static void draw_state(const struct context *context, struct pen *pen,
         time_cursor_describe(&context->time, text, sizeof text);
         pen_write_right(pen, context->time.playing ? STYLE_ACCENT : STYLE_WARNING, text);
     } else if (context->silence) {
-        format_span(age, MAX(context->silence / SECOND, 1) * SECOND);
+        format_duration(age, MAX(context->silence / SECOND, 1) * SECOND);
         text_format(text, sizeof text, " %s, %s old ", context->ending[0] ? "LINK DOWN" : "SILENT",
                     age);
         pen_write_right(pen, STYLE_WARNING, text);

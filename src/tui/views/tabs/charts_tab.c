@@ -18,7 +18,7 @@ static int choose_columns(const struct open_row *row, const struct column *chose
         const struct column *column = i == 0 ? &settings->sort : view_gauge(settings, names[i - 1]);
         if ((count == 0 || strcmp(chosen[0]->name, column->name) != 0) &&
             column_is_number(column) && column_suits(column, open_row_target(row)->grouping) &&
-            view_counts(settings, column, context_run(row->view.context)))
+            view_is_counting(settings, column, context_run(row->view.context)))
             chosen[count++] = column;
     }
     return count;

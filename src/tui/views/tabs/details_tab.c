@@ -54,7 +54,7 @@ static void draw(struct open_row *row, struct box box)
 
     struct target_counts work;
     result_sum(&context->result, target, model->run, &work);
-    if (work.found || target_life(target, model).stage == STAGE_ALIVE) {
+    if (work.found || target_life(target, model).state == TARGET_ALIVE) {
         draw_list(context, work.counts, listed, box);
         return;
     }

@@ -49,7 +49,7 @@ static void draw_slowdown(const struct open_row *row, struct pen pen)
     int64_t length = began_ago(row, slowdown->onset) -
                      ring_offset(&context_model(row->view.context)->ring, last);
     char text[FORMAT_SIZE];
-    format_span(text, length);
+    format_duration(text, length);
     pen_format(&pen, STYLE_PLAIN, ", for %s%s.", text, last == 0 ? " so far" : "");
 }
 
@@ -59,9 +59,9 @@ static const char *why_no_slowdown(const struct open_row *row)
     if (grouping_is_cpus(open_row_target(row)->grouping))
         return "A CPU has no suspects. Open one of its processes.";
     if (search->ipc_steady)
-        return search->slowdown.judged ? "No fall of its IPC or rise of its wait stands out."
-                                       : "No fall of its IPC stands out.";
-    return search->slowdown.judged
+        return search->slowdown.enough_data ? "No fall of its IPC or rise of its wait stands out."
+                                            : "No fall of its IPC stands out.";
+    return search->slowdown.enough_data
                ? "No rise of its wait for a CPU stands out."
                : "Too early to tell: that takes 8 intervals in which it was busy.";
 }
@@ -104,7 +104,7 @@ static void draw_suspects(struct open_row *row, struct box *rest)
     const struct suspect_search *search = &row->search;
     struct pen pen = pen_take_line(context->terminal, rest);
     const char *nobody =
-        context_run(context)->narrow
+        context_run(context)->partial_scope
             ? "No other process of those counted clearly rose with it. Not all are counted."
             : "No other process clearly rose with it.";
     pen_write(&pen, STYLE_FAINT,

@@ -1,4 +1,4 @@
-#include "output/output.h"
+#include "output/output_format.h"
 
 /* FORMAT(x) both declares and lists output_format_x, so a format's file needs no header. */
 /* clang-format off */

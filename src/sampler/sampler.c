@@ -14,7 +14,7 @@
 #include "util/debug_log.h"
 #include "util/file.h"
 
-/* The length of an interval that `eager` cuts short: brief, yet long enough for useful counts. */
+/* The length of an interval that is cut short: brief, yet long enough for useful counts. */
 #define SHORT_INTERVAL (100 * MILLISECOND)
 
 enum request { REQUEST_NONE, REQUEST_FINISH, REQUEST_QUIT };
@@ -84,7 +84,7 @@ static bool open_loop(struct sampler *sampler, struct loop *loop, struct error *
         watching = watch(loop, loop->builder.collectors[i]->fd, WAKE_COLLECTOR + i);
     if (!watching)
         return error_system(error, "cannot set up the sampler's epoll");
-    int64_t first = options->early_first_tick ? MIN(SHORT_INTERVAL, loop->config.interval)
+    int64_t first = options->interactive ? MIN(SHORT_INTERVAL, loop->config.interval)
                                               : loop->config.interval;
     set_due(loop, loop->builder.interval_start + first);
     return true;
@@ -103,7 +103,7 @@ static void take_requests(struct sampler *sampler, struct loop *loop)
     const struct sampling_detail *detail = &loop->config.detail;
     if (loop->config.interval != old.interval)
         set_due(loop, loop->builder.interval_start + loop->config.interval);
-    if (sampler->options.early_first_tick &&
+    if (sampler->options.interactive &&
         (!event_mask_is_subset(detail->events, old.detail.events) ||
          detail->idle > old.detail.idle || detail->threads > old.detail.threads ||
          (detail->focus && detail->focus != old.detail.focus)))

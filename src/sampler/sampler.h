@@ -13,8 +13,7 @@ struct sampler_options {
     struct snapshot_builder_options builder; /* what this points to must outlive the sampler */
     struct sampling_config config;
     uint64_t iterations; /* 0 for no end */
-    bool
-        early_first_tick; /* a user is watching, so cut an interval short to show new data sooner */
+    bool interactive;    /* a user is watching, so cut an interval short to show new data sooner */
 };
 
 struct sampler;

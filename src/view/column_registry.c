@@ -15,7 +15,7 @@ static const struct {
     int importance;
     const char *bad;
 } event_columns[] = {
-    {"cache_misses",     "MISSES",  65, "Tens of millions per second slow the task, and other tasks that share the cache"},
+    {"cache_misses",     "MISSES",  65, "Tens of millions of misses per second slow a task and others that share its cache"},
     {"cache_references", "REFS",    50, NULL},
     {"instructions",     "INSTR",   50, "If this falls while CPU% stays the same, the task has slowed down"},
     {"page_faults",      "FAULTS",  50, "Tens of thousands per second, long after startup, mean that the task keeps mapping new memory"},

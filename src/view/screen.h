@@ -9,22 +9,22 @@ struct screen {
     const char *help;
     size_t length;
     struct screen_column {
-        uint8_t index; /* into the view's `offered` columns */
+        uint8_t index; /* into the view's `available` columns */
         bool extra;    /* this and `hidden` are as in struct column */
         unsigned hidden;
     } columns[COLUMNS_MAX];
-    int sort;                      /* the index of the sort column in `offered`, or -1 */
+    int sort;                      /* the index of the sort column in `available`, or -1 */
     char uncountable[NOTICE_SIZE]; /* the names of the columns that cannot be counted here */
 };
 
-/* Looks up the columns of a view's screens, and keeps one copy of each in `offered`. */
+/* Looks up the columns of a view's screens, and keeps one copy of each in `available`. */
 struct screen_builder {
     const struct column_registry *registry;
     struct columns *offered;
     struct error *error;
 };
 
-/* Returns a column's index in `offered`, adding the column if it is new, or -1 after an error. */
+/* Returns a column's index in `available`, adding the column if it is new, or -1 after an error. */
 int screen_builder_add(const struct screen_builder *builder, const char *name);
 
 /* Like screen_builder_add, but returns -1 and adds no events if the column cannot be counted. */

@@ -9,7 +9,7 @@
     X(USER, 'u', "user", "LIST", "Count only the processes of these users", SCOPE_OPTION | REMOTE_OPTION) \
     X(CGROUP, 'G', "cgroup", "PATH", "Count only processes in this cgroup or below it. Repeat the option for several cgroups", SCOPE_OPTION | REMOTE_OPTION) \
     X(CPUS, 'C', "cpus", "LIST", "Count only the work done on these CPUs, as in 0-3,8", SCOPE_OPTION | REMOTE_OPTION) \
-    X(EVENTS, 'e', "events", "LIST", "Add a column for each of these events, as in cycles,branch-misses. NAME=EVENT counts EVENT and calls it NAME", REMOTE_OPTION) \
+    X(EVENTS, 'e', "events", "LIST", "Add a column for each of these events, as in cycles,branch-misses. To give an event your own name, write NAME=EVENT, as in bm=branch-misses", REMOTE_OPTION) \
     X(EVENTS_DB, 0, "events-db", "FILE", "Read more event names from one of Intel's perfmon JSON files", REMOTE_OPTION | SINGLE_OPTION) \
     X(DELAY, 'd', "delay", "TIME", "Read the counters at this interval, such as 2, 0.5, 250ms or 1m (default 1s)", REMOTE_OPTION) \
     X(ITERATIONS, 'n', "iterations", "N", "Stop after N intervals") \
@@ -21,7 +21,7 @@
     X(SORT, 's', "sort", "COLUMN", "Sort by this column, with the worst value first", SINGLE_OPTION, "What to show") \
     X(REVERSE, 'r', "reverse", NULL, "Reverse the sort order") \
     X(MIN_CPU, 0, "min-cpu", "PERCENT", "When sorting by a ratio such as IPC, put rows that used less CPU than this at the end (default 1)") \
-    X(FILTER, 'F', "filter", "TEXT", "Show only rows that match TEXT. 'a b' needs both words, 'a|b' needs either, and '!a' hides matches. pid:N and user:NAME match a single field") \
+    X(FILTER, 'F', "filter", "TEXT", "Show only rows that contain TEXT. 'a b' shows rows with both words, 'a|b' rows with either word, and '!a' rows without a. pid:N looks only at the PID, and user:NAME only at the user") \
     X(GROUP_BY, 'g', "group-by", "WHAT", "Group counts by", SINGLE_OPTION) \
     X(THREADS, 'H', "threads", NULL, "Show one row for each thread, like -g thread") \
     X(SCREEN, 'S', "screen", "NAME", "Use a ready-made set of columns: overview, cache, cycles, branches, tlb, scheduler or memory", SINGLE_OPTION) \
@@ -47,7 +47,7 @@
     X(MAX_GROUPS, 0, "max-groups", "N", "Export at most N commands, users or cgroups, and add up the rest as [other] (default 1000)") \
     X(RECORD, 0, "record", "FILE", "Also save a recording in FILE while serving", SINGLE_OPTION) \
     X(LIST_COLUMNS, 0, "list-columns", NULL, "List the names that --columns, -s, -S and -e accept", 0, "Information") \
-    X(PLAN, 0, "plan", NULL, "Show which events the CPU can count at the same time, and which must take turns") \
+    X(PLAN, 0, "plan", NULL, "Show whether the events fit on the CPU's few counters together, or must take turns") \
     X(HELP, 'h', "help", NULL, "Show this help", GLOBAL_OPTION) \
     X(VERSION, 'V', "version", NULL, "Show the version of pmctop")
 /* clang-format on */

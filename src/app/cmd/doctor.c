@@ -170,7 +170,7 @@ static bool print_checks(struct buffer *out, struct setup *setup, struct options
 const struct command cmd_doctor = {
     .name = "doctor",
     .usage = "",
-    .summary = "Check what this machine can count, and how to fix any problem",
+    .summary = "Check what this machine can count, and suggest fixes",
     .description =
         "Check which counters you can use on this machine, and print a fix for each problem. "
         "The output also describes the machine, for a bug report. With --strict, pmctop "

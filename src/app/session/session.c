@@ -106,7 +106,7 @@ static bool open_live_source(struct session *session, struct error *error)
          options->view.grouping == GROUP_CPU, options->strict, options->command->spare_fds},
         session->sampling,
         .iterations = options->iterations,
-        .early_first_tick = session->dashboard && !options->iterations,
+        .interactive = session->dashboard && !options->iterations,
     };
     session->source = live_source_open(&sampler, error);
     if (session->source && (options->record || session->dashboard))

@@ -9,7 +9,7 @@
 #include "util/alloc.h"
 #include "util/debug_log.h"
 #include "util/text.h"
-#include "util/text_file.h"
+#include "util/user_text_file.h"
 
 static const unsigned char builtin[] = {
 #include <builtin.inc>

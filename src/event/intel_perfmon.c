@@ -9,7 +9,7 @@
 #include <strings.h>
 
 #include "util/alloc.h"
-#include "util/text_file.h"
+#include "util/user_text_file.h"
 
 /* The fields of the event select register. */
 static const struct field {

@@ -4,7 +4,7 @@
 #include <poll.h>
 
 #include "app/record/recorder.h"
-#include "app/session/supervisor.h"
+#include "app/session/signal_thread.h"
 #include "app/setup.h"
 #include "app/source/snapshot_source.h"
 

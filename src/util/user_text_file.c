@@ -1,4 +1,4 @@
-#include "util/text_file.h"
+#include "util/user_text_file.h"
 
 #include <errno.h>
 #include <fcntl.h>

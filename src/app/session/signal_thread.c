@@ -1,4 +1,4 @@
-#include "app/session/supervisor.h"
+#include "app/session/signal_thread.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -167,7 +167,7 @@ static bool add_file(struct config *config, const char *path, struct error *erro
 {
     struct buffer text = {0};
     debug_log("config: reading %s", path);
-    bool added = text_file_read(path, CONFIG_BYTES_MAX, &text, error) &&
+    bool added = user_text_file_read(path, CONFIG_BYTES_MAX, &text, error) &&
                  add_text(config, text.data, path, error);
     buffer_free(&text);
     return added;

@@ -84,8 +84,8 @@ static bool open_loop(struct sampler *sampler, struct loop *loop, struct error *
         watching = watch(loop, loop->builder.collectors[i]->fd, WAKE_COLLECTOR + i);
     if (!watching)
         return error_system(error, "cannot set up the sampler's epoll");
-    int64_t first = options->interactive ? MIN(SHORT_INTERVAL, loop->config.interval)
-                                              : loop->config.interval;
+    int64_t first =
+        options->interactive ? MIN(SHORT_INTERVAL, loop->config.interval) : loop->config.interval;
     set_due(loop, loop->builder.interval_start + first);
     return true;
 }

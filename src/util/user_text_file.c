@@ -86,7 +86,7 @@ static bool decode(const struct buffer *bytes, struct buffer *text)
     return true;
 }
 
-bool text_file_read(const char *path, size_t limit, struct buffer *text, struct error *error)
+bool user_text_file_read(const char *path, size_t limit, struct buffer *text, struct error *error)
 {
     struct buffer bytes = {0};
     buffer_add(text, "");

@@ -9,4 +9,4 @@
  * with any line endings. `text` gets UTF-8 with line feeds, and must be freed after a failure too.
  * The user named the file, so a failure is a usage error unless error_is_shortage holds.
  */
-bool text_file_read(const char *path, size_t limit, struct buffer *text, struct error *error);
+bool user_text_file_read(const char *path, size_t limit, struct buffer *text, struct error *error);

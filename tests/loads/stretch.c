@@ -36,7 +36,7 @@ static bool repeat(const struct run_header *recorded, const struct list *snapsho
 
 int main(int argc, char **argv)
 {
-    struct error error = {.message = "usage: stretch SHORT SAMPLES >LONG"};
+    struct error error = {.message = "usage: stretch SHORT SNAPSHOTS >LONG"};
     struct reader *reader = argc == 3 ? reader_open(argv[1], &error) : NULL;
     struct list snapshots = {0};
     bool done = reader && reader_begin(reader, &error) == READ_DONE;

@@ -35,7 +35,7 @@ formula() {
     printf '[formula own]\nvalue = %s\n[screen own]\ncolumns = own\n' "$2" | configured "$1"
 }
 
-# craft FILE...: recordings of three samples, whose names say what is in them.
+# craft FILE...: recordings of three snapshots, whose names say what is in them.
 craft() {
     python3 "$TESTS/system/write_format.py" "$@"
 }
@@ -47,12 +47,12 @@ replays() {
     [[ $status == 0 && $(grep -c '"type":"interval"' <<<"$output") == "$2" ]]
 }
 
-loses_sample() {
+loses_snapshot() {
     replays "$1" 2
     [[ $output == *'bytes are damaged, and 1 interval is missing'* ]]
 }
 
-loses_origin() {
+loses_header() {
     echo "in $1"
     refused 'too damaged to tell what was counted' replay "$1"
 }
@@ -124,7 +124,7 @@ limits() {
 }
 
 @test "the limits of a recording's frames" {
-    limits loses_sample content=$((64 * MIB)) body=$((65 * MIB)) time=$((2 ** 62 - 1))
+    limits loses_snapshot content=$((64 * MIB)) body=$((65 * MIB)) time=$((2 ** 62 - 1))
     craft preamble=$((16 * MIB - 1)) preamble=$((16 * MIB))
     replays preamble=$((16 * MIB - 1)) 3
     refused 'not a pmctop recording' replay preamble=$((16 * MIB))
@@ -132,7 +132,7 @@ limits() {
 }
 
 @test "damaged frames that overlap are not each read whole" {
-    limits loses_sample torn=7
+    limits loses_snapshot torn=7
     for file in torn=200000,claim={$((4 * MIB)),$((65 * MIB))}; do
         craft "$file"
         for words in replay 'replay --from +2s' report; do
@@ -144,26 +144,26 @@ limits() {
     done
 }
 
-@test "the limits of a recording's origin" {
-    limits loses_origin origin_content=$((64 * MIB)) events=64 notices=8 cpus=65535 interval=$((86400 * 10 ** 9))
+@test "the limits of a recording's run header" {
+    limits loses_header header_content=$((64 * MIB)) events=64 notices=8 cpus=65535 interval=$((86400 * 10 ** 9))
     craft events=2,event_name=0
-    loses_origin events=2,event_name=0
+    loses_header events=2,event_name=0
 }
 
-@test "the limits of a recording's samples" {
+@test "the limits of a recording's snapshots" {
     # Padding gives the frame the size that so many real tasks would have.
-    limits loses_sample body=$MIB,tasks=$((2 ** 20)) {name,user,cgroup,cmdline}=4095 cpu=8191 \
+    limits loses_snapshot body=$MIB,tasks=$((2 ** 20)) {name,user,cgroup,cmdline}=4095 cpu=8191 \
         {duration,cost}=$((2 ** 52)) {start,gap}=$((2 ** 62 - 1)) id=$((2 ** 39 - 1)) \
         {tid,ppid,open_pid}=$((2 ** 31 - 1)) {uid,alive}=$((2 ** 32 - 1))
     # The shell cannot count to 2^64.
     local most=count=18446744073709551615 past=(count=18446744073709551616 "rows=$((2 ** 20 + 1))" quality=256)
     craft $most "${past[@]}"
     replays $most 3
-    for file in "${past[@]}"; do loses_sample "$file"; done
+    for file in "${past[@]}"; do loses_snapshot "$file"; done
 }
 
 @test "a recording may have more ancestors, facts and text than are kept" {
-    craft ancestors=20000,facts=1000,origin_text=10000
+    craft ancestors=20000,facts=1000,header_text=10000
     replays ancestors=* 3
     capped report ancestors=* --format json
     echo "${lines[-1]}" >report.json
@@ -171,7 +171,7 @@ limits() {
 }
 
 @test "a small recording may decompress to the most that is allowed, but not ask for more memory" {
-    local padded=origin_content=$((64 * MIB)),content=$((64 * MIB))
+    local padded=header_content=$((64 * MIB)),content=$((64 * MIB))
     local full=$padded,tasks=$((2 ** 20)),rows=$((2 ** 20))
     craft "$padded" "$full"
     (($(cat "$padded" "$full" | wc -c) < 20000))

@@ -1,4 +1,4 @@
-"""Reads a recording by doc/format.md alone. For each sample, prints its processes' instructions."""
+"""Reads a recording by doc/format.md alone. For each snapshot, prints its processes' instructions."""
 
 import ctypes
 import io
@@ -64,7 +64,7 @@ with open(sys.argv[1], "rb") as file:
         assert (magic, version, inverse) == (b"\x89PMCTOP\0", 1, 0xFFFE)
         assert (zlib.crc32(body), zlib.crc32(header[:52])) == (body_sum, header_sum)
         if kind == 1:
-            origin = expand(body, b"")
+            run_header = expand(body, b"")
         elif kind == 2:
-            rows = read_processes(Content(expand(body, origin)), read_events(Content(origin)))
+            rows = read_processes(Content(expand(body, run_header)), read_events(Content(run_header)))
             print(json.dumps(sorted(rows), separators=(",", ":")))

@@ -1,7 +1,7 @@
 """Writes recordings by doc/format.md alone, with valid checksums whatever they hold.
 
 Each argument, such as `tasks=5,rows=2`, is the name of a file and says how that differs from USUAL.
-A file has three samples, of which only the second differs.
+A file has three snapshots, of which only the second differs.
 """
 
 import ctypes
@@ -13,14 +13,14 @@ import zlib
 SECOND = 10**9
 START = 1798171200 * SECOND
 USUAL = {
-    # Before and in the origin.
-    "preamble": 0, "origin_content": 0, "cpus": 1, "interval": SECOND, "events": 1, "event_name": 1,
-    "notices": 0, "facts": 0, "origin_text": 1,
-    # The sample's frame. Its content and its body are padded to these sizes.
+    # Before and in the run header.
+    "preamble": 0, "header_content": 0, "cpus": 1, "interval": SECOND, "events": 1, "event_name": 1,
+    "notices": 0, "facts": 0, "header_text": 1,
+    # The snapshot's frame. Its content and its body are padded to these sizes.
     "time": START + 2 * SECOND, "content": 0, "body": 0,
     # Headers without a body, before that frame: how many, and the length that each claims.
     "torn": 0, "claim": 0,
-    # The sample. Names and other texts are given by their lengths.
+    # The snapshot. Names and other texts are given by their lengths.
     "duration": SECOND, "alive": 1, "cost": 0, "open_pid": 0, "quality": 0, "count": 1,
     "gap": 0, "rows": 1, "cpu": 0, "tasks": 1, "ancestors": 0, "id": 1, "tid": 1, "start": START,
     "ppid": 0, "uid": 0, "name": 1, "user": 1, "cgroup": 1, "cmdline": 1,
@@ -34,7 +34,7 @@ zstd.ZSTD_CCtx_setParameter(context, 201, 1)  # ZSTD_c_checksumFlag
 
 
 def compress(content, size):
-    """A sample need not refer to its prefix, so this gives none."""
+    """A snapshot need not refer to its prefix, so this gives none."""
     out = ctypes.create_string_buffer(1 << 20)
     length = zstd.ZSTD_compress2(context, out, len(out), content.ljust(size, b"\0"), max(len(content), size))
     assert length > 0
@@ -72,18 +72,18 @@ def torn(f):
     return b"".join(header(2, 2, f.time, f.claim or 56 * left + 1, 0) for left in reversed(range(f.torn)))
 
 
-def origin(f):
+def run_header(f):
     names = [b"task_clock"] + [b"%d" % i * f.event_name for i in range(1, f.events)]
     content = b"".join([
-        texts(*[f.origin_text] * 5), numbers(0, 2, f.cpus, f.interval, f.events, 0),
-        *(name + b"\0" + texts(*[f.origin_text] * 5) + numbers(1, 0) for name in names),
-        number(f.notices), texts(f.origin_text) * f.notices,
-        number(f.facts), *(b"key%d\0" % i + texts(f.origin_text) for i in range(f.facts)),
+        texts(*[f.header_text] * 5), numbers(0, 2, f.cpus, f.interval, f.events, 0),
+        *(name + b"\0" + texts(*[f.header_text] * 5) + numbers(1, 0) for name in names),
+        number(f.notices), texts(f.header_text) * f.notices,
+        number(f.facts), *(b"key%d\0" % i + texts(f.header_text) for i in range(f.facts)),
     ])
-    return frame(1, 1, START + SECOND, compress(content, f.origin_content))
+    return frame(1, 1, START + SECOND, compress(content, f.header_content))
 
 
-def sample(f, index, time):
+def snapshot(f, index, time):
     def task(link, task_id, tid):
         return (numbers(link, 0, task_id, tid, f.start) + texts(f.name) + numbers(f.ppid, f.uid)
                 + texts(f.user, f.cgroup, f.cmdline))
@@ -107,5 +107,5 @@ for path in sys.argv[1:]:
     usual = types.SimpleNamespace(**{**USUAL, "events": fields.events})
     with open(path, "wb") as file:
         file.seek(fields.preamble)
-        file.writelines([origin(fields), sample(usual, 1, START + SECOND), torn(fields),
-                         sample(fields, 2, fields.time), sample(usual, 3, START + 3 * SECOND)])
+        file.writelines([run_header(fields), snapshot(usual, 1, START + SECOND), torn(fields),
+                         snapshot(fields, 2, fields.time), snapshot(usual, 3, START + 3 * SECOND)])

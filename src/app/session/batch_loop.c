@@ -44,7 +44,7 @@ static bool write_text(struct batch_loop *loop, struct error *error)
     struct record record = {&session->model, &session->view, &loop->result, first};
     buffer_truncate(&loop->text, 0);
     session->options->format->write(&loop->text, &record);
-    if (output_file_write(&loop->output, &loop->text, session->supervisor.stop_fd, error))
+    if (output_file_write(&loop->output, &loop->text, session->signal_thread.stop_fd, error))
         return true;
     loop->output.closed = true;
     return survive_failure(session, error);
@@ -117,7 +117,7 @@ static bool open_outputs(struct batch_loop *loop, struct error *error)
     const struct options *options = session->options;
     if (!session_open_recorder(session, &loop->recorder, error) ||
         (options->batch &&
-         !output_file_open(&loop->output, options->output, session->supervisor.stop_fd, error)))
+         !output_file_open(&loop->output, options->output, session->signal_thread.stop_fd, error)))
         return false;
     /* output_file_open knows a recording by its first bytes, but this run has written none yet. */
     return !loop->recorder.to_file || !file_is_same(loop->recorder.writer.fd, loop->output.fd) ||

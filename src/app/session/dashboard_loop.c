@@ -134,7 +134,7 @@ static bool follow_input(struct dashboard_loop *loop, struct error *error)
         if (outcome != GO_ON)
             return outcome == QUIT;
         struct pollfd waits[WAITS] = {
-            [WAIT_STOP] = {session->supervisor.stop_fd, POLLIN, 0},
+            [WAIT_STOP] = {session->signal_thread.stop_fd, POLLIN, 0},
             [WAIT_SIGNALS] = {session->terminal_signals, POLLIN, 0},
             [WAIT_SNAPSHOTS] = {session->source->fd, POLLIN, 0},
             [WAIT_KEYS] = {dashboard_has_terminal(loop->dashboard) ? STDIN_FILENO : -1, POLLIN, 0},
@@ -185,9 +185,9 @@ bool dashboard_loop_run(struct session *session, struct error *error)
     loop.dashboard = dashboard_open(&session->view, &shown, error);
     if (!loop.dashboard)
         return false;
-    supervisor_set_terminal_hook(&session->supervisor, restore_terminal, loop.dashboard);
+    signal_thread_set_terminal_hook(&session->signal_thread, restore_terminal, loop.dashboard);
     bool ok = session_drop_privilege(session, true, error) && follow_input(&loop, error);
-    supervisor_set_terminal_hook(&session->supervisor, NULL, NULL);
+    signal_thread_set_terminal_hook(&session->signal_thread, NULL, NULL);
     dashboard_close(loop.dashboard);
     history_saver_close(&loop.saver);
     return ok;

@@ -69,7 +69,8 @@ static bool take_signals(struct session *session, struct error *error)
 {
     return (!session->dashboard ||
             (session->terminal_signals = signals_open(SIGNALS_OF_TERMINAL, error)) >= 0) &&
-           supervisor_open(&session->supervisor, &session->workload, !session->dashboard, error);
+           signal_thread_open(&session->signal_thread, &session->workload, !session->dashboard,
+                              error);
 }
 
 static void describe_scope(char text[FACT_SIZE], const struct options *options)
@@ -161,7 +162,7 @@ static int finish_workload(struct session *session, int status)
     if (!workload->argv)
         return status;
     bool ran = workload->pid && workload->exec_socket < 0 && !workload->exec_failed;
-    session->supervisor.forwards_signals = true;
+    session->signal_thread.forwards_signals = true;
     workload_finish(workload, !session->failed && !session->output_closed);
     if (!session->failed || workload->exec_failed)
         return workload->status;
@@ -188,11 +189,11 @@ static void open_run_and_close(void *context)
     int status = ok ? EXIT_SUCCESS : exit_status_report(&error, session->options->workload);
     session->failed |= !ok;
     if (!session->workload.argv)
-        supervisor_expect_exit(&session->supervisor, status);
+        signal_thread_expect_exit(&session->signal_thread, status);
     model_free(&session->model);
     snapshot_source_close(session->source);
     call->status = finish_workload(session, status);
-    supervisor_close(&session->supervisor);
+    signal_thread_close(&session->signal_thread);
     workload_free(&session->workload);
     file_close(&session->terminal_signals);
 }
@@ -206,7 +207,7 @@ int session_run(struct options *options, struct setup *setup)
     session->terminal_signals = -1;
     if (!catch_out_of_memory(open_run_and_close, &call)) {
         /* The model and the source may be half changed, so pmctop exits without freeing them. */
-        supervisor_restore_terminal(&session->supervisor);
+        signal_thread_restore_terminal(&session->signal_thread);
         session->failed = true;
         int status = exit_status_report_no_memory(options->workload);
         _exit(exit_status_log(finish_workload(session, status)));
@@ -248,7 +249,7 @@ bool session_open_recorder(const struct session *session, struct recorder *recor
     if (!options->record)
         return true;
     session_header(session, &header);
-    recorder->stop_fd = session->supervisor.stop_fd;
+    recorder->stop_fd = session->signal_thread.stop_fd;
     return recorder_open(recorder, options->record, &options->writer, &header, error);
 }
 
@@ -269,7 +270,7 @@ bool session_wait(struct session *session, struct pollfd *extra, int timeout_ms,
 {
     enum { WAKE_MS = 250, LAST_SNAPSHOT_SECONDS = 10 };
     struct pollfd waits[] = {*extra,
-                             {session->stop_time ? -1 : session->supervisor.stop_fd, POLLIN, 0},
+                             {session->stop_time ? -1 : session->signal_thread.stop_fd, POLLIN, 0},
                              {session->source->fd, POLLIN, 0}};
     /* As an unsigned number, -1 is the longest timeout. */
     unsigned timeout = MIN((unsigned)timeout_ms, (unsigned)session->source->timeout_ms);
@@ -278,7 +279,7 @@ bool session_wait(struct session *session, struct pollfd *extra, int timeout_ms,
         clock_read(CLOCK_MONOTONIC) - session->stop_time < LAST_SNAPSHOT_SECONDS * SECOND)
         timeout = MIN(timeout, (unsigned)WAKE_MS);
     if (poll(waits, COUNT_OF(waits), (int)timeout) < 0 && errno != EINTR)
-        return error_system(error, "cannot wait for samples");
+        return error_system(error, "cannot wait for the next interval");
     extra->revents = waits[0].revents;
     if (!waits[1].revents)
         return true;
@@ -302,7 +303,7 @@ bool session_take_snapshot(struct session *session, struct snapshot **snapshot, 
     if (*snapshot) {
         warnings_give_new(&session->source->header.run, *snapshot, &session->warnings_given,
                           message_if_writable);
-        (*snapshot)->interrupted |= session->supervisor.signalled;
+        (*snapshot)->interrupted |= session->signal_thread.signalled;
     }
     if (snapshot_source_report_gaps(session->source, *snapshot, error))
         return true;

@@ -14,7 +14,7 @@ struct session {
     bool dashboard;
     bool windowed; /* the dashboard replays a file, and holds only a window of the file */
     struct workload workload;
-    struct supervisor supervisor;
+    struct signal_thread signal_thread;
     int terminal_signals; /* a signalfd for the dashboard; otherwise -1 */
     struct snapshot_source *source;
     struct sampling_config sampling;

@@ -1,7 +1,7 @@
 /*
- * The thread that receives signals, so that pmctop reacts even while the main thread waits. The
- * supervisor passes signals on to the workload and reaps its orphans. Once the run is to end, the
- * supervisor is also a watchdog: it exits if the main thread stays blocked, for example on a
+ * The thread that receives signals, so that pmctop reacts even while the main thread waits. This
+ * thread passes signals on to the workload and reaps its orphans. Once the run is to end, the
+ * thread is also a watchdog: it exits if the main thread stays blocked, for example on a
  * terminal that nobody reads or on a disk that hangs.
  */
 #pragma once
@@ -10,7 +10,7 @@
 
 #include "app/session/workload.h"
 
-struct supervisor {
+struct signal_thread {
     /* Becomes readable when a signal has ended the run. A running workload can delay that. */
     int stop_fd;
     atomic_bool signalled;
@@ -31,16 +31,16 @@ struct supervisor {
 };
 
 /* Call this on the main thread, before any other thread starts. Close after a failure too. */
-bool supervisor_open(struct supervisor *supervisor, struct workload *workload,
-                     bool forwards_signals, struct error *error);
-void supervisor_close(struct supervisor *supervisor);
+bool signal_thread_open(struct signal_thread *self, struct workload *workload,
+                        bool forwards_signals, struct error *error);
+void signal_thread_close(struct signal_thread *self);
 
 /* Sets the function that restores the terminal before a forced exit. NULL clears the function. */
-void supervisor_set_terminal_hook(struct supervisor *supervisor,
-                                  void (*restore_terminal)(void *context), void *context);
+void signal_thread_set_terminal_hook(struct signal_thread *self,
+                                     void (*restore_terminal)(void *context), void *context);
 
 /* Calls the terminal hook now, if there is one. */
-void supervisor_restore_terminal(struct supervisor *supervisor);
+void signal_thread_restore_terminal(struct signal_thread *self);
 
 /* Declares that only cleaning up is left. If that blocks, pmctop exits with this status. */
-void supervisor_expect_exit(struct supervisor *supervisor, int status);
+void signal_thread_expect_exit(struct signal_thread *self, int status);

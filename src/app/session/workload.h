@@ -25,7 +25,7 @@ struct workload {
     bool exec_failed;
     int status; /* as a shell reports it; valid once `reaped` is set */
 
-    /* The supervisor's thread sends signals, so the lock guards the remaining fields. */
+    /* The signal thread sends signals, so the lock guards the remaining fields. */
     pthread_mutex_t lock;
     bool reaped;
     int64_t termination_time; /* of the first request to end, on the monotonic clock; or 0 */

@@ -6,11 +6,12 @@
 
 static int add_offered(const struct screen_builder *builder, const struct column *column)
 {
-    struct columns *offered = builder->offered;
-    if (columns_find(offered, column->name) < 0 && !columns_insert(offered, column, PLACE_AT_END))
-        error_usage(builder->error, "too many columns: all screens together can have at most %d",
+    struct columns *available = builder->available;
+    if (columns_find(available, column->name) < 0 &&
+        !columns_insert(available, column, PLACE_AT_END))
+        error_usage(builder->error, "too many columns: the limit is %d for all screens together",
                     COLUMNS_MAX);
-    return columns_find(offered, column->name);
+    return columns_find(available, column->name);
 }
 
 int screen_builder_add(const struct screen_builder *builder, const char *name)
@@ -46,7 +47,7 @@ static void add_column(struct screen *screen, int index, bool extra, unsigned hi
 
 static unsigned unsuited(const struct screen_builder *builder, int index)
 {
-    return column_unsuited(&builder->offered->items[index]);
+    return column_unsuited(&builder->available->items[index]);
 }
 
 bool screen_add(struct screen *screen, const struct screen_builder *builder, const char *list)
@@ -99,7 +100,7 @@ bool screen_add_identity(struct screen *screen, const struct screen_builder *bui
 {
     struct screen numbers = *screen;
     for (size_t i = 0; i < screen->length; i++)
-        if (column_is_identity(&builder->offered->items[screen->columns[i].index]))
+        if (column_is_identity(&builder->available->items[screen->columns[i].index]))
             return true;
     screen->length = 0;
     if (!add_listed(screen, builder, before))

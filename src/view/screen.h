@@ -20,7 +20,7 @@ struct screen {
 /* Looks up the columns of a view's screens, and keeps one copy of each in `available`. */
 struct screen_builder {
     const struct column_registry *registry;
-    struct columns *offered;
+    struct columns *available;
     struct error *error;
 };
 

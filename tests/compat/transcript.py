@@ -64,7 +64,7 @@ def await_address(process: "subprocess.Popen[bytes]", messages: Path) -> str | N
     """Returns where an exporter says that it serves, or None if it ends or hangs first."""
     deadline = time.monotonic() + TIMEOUT
     while process.poll() is None and time.monotonic() < deadline:
-        if found := re.search(r"(127\.0\.0\.1:[1-9]\d*)\D", messages.read_text(errors="replace")):
+        if found := re.search(r"http://(127\.0\.0\.1:\d+)/", messages.read_text(errors="replace")):
             return found[1]
         time.sleep(0.005)
     return None

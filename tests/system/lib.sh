@@ -137,13 +137,14 @@ stalling() {
         "ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0"
 }
 
-# Starts `stuck`, whose user's name and command line hang, and after that `bystander`.
+# spawn_stuck NAME NAME: starts `stuck`, whose user's name and command line hang, and after that
+# `bystander`. Tests that can run at the same time must give them different names.
 spawn_stuck() {
     touch hang
-    spawn load user 60001 name stuck forever [ faults 10 sleep 10 ]
+    spawn load user 60001 name "$1" forever [ faults 10 sleep 10 ]
     stuck=$pid
-    await grep -q -x stuck "/proc/$stuck/comm"
-    spawn load name bystander forever [ faults 10 sleep 10 ]
+    await grep -q -x "$1" "/proc/$stuck/comm"
+    spawn load name "$2" forever [ faults 10 sleep 10 ]
     # shellcheck disable=SC2034
     bystander=$pid
 }

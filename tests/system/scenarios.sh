@@ -310,7 +310,7 @@ scenario_privilege() {
 
 scenario_hung_lookups() { # bpf papi perf proc
     id -un >root_name 2>/dev/null || echo 0 >root_name
-    spawn_stuck
+    spawn_stuck stuck bystander
     # shellcheck disable=SC2046
     spawn env $(stalling) pmctop --engine "$ENGINE" --format json -o records -c -d 0.2 \
         --name stuck,bystander,newcomer 2>messages

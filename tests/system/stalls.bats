@@ -11,12 +11,12 @@ export TSAN_OPTIONS=${TSAN_OPTIONS:-}:atexit_sleep_ms=0:report_thread_leaks=0
 
 @test "while users' names and a command line never come, keys answer, and q and SIGTERM end it" {
     needs_root
-    spawn_stuck
+    spawn_stuck hung onlooker
     for engine in $(usable_engines); do
         for way in q TERM; do
             ENVIRONMENT="$(stalling)" WIDTH=120 dashboard --engine "$engine" -c -p "$stuck,$bystander"
-            await table_has ' 60001 .* stuck$'
-            await table_has ' root .* load name bystander'
+            await table_has ' 60001 .* hung$'
+            await table_has ' root .* load name onlooker'
             keys S
             await screen_has 'Totals over'
             if [[ $way == q ]]; then keys q; else kill -TERM "$watcher"; fi

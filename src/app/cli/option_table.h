@@ -16,12 +16,12 @@
     X(ENGINE, 0, "engine", "NAME", "Choose how pmctop gets its counts from the kernel:", REMOTE_OPTION) \
     X(STRICT, 0, "strict", NULL, "Fail, instead of warning, if an event that you asked for cannot be counted") \
     X(HISTORY, 0, "history", "TIME", "Keep this much history for the dashboard's charts and for rewinding (default 10m)") \
-    X(HOST, 0, "host", "[USER@]HOST", "Count on another machine, over ssh. That machine needs pmctop too", SINGLE_OPTION) \
+    X(HOST, 0, "host", "[USER@]HOST", "Watch another machine, over ssh. That machine needs pmctop too", SINGLE_OPTION) \
     X(REMOTE_PMCTOP, 0, "remote-pmctop", "CMD", "With --host, start pmctop on the other machine with this command, such as 'sudo -n pmctop'") \
-    X(SORT, 's', "sort", "COLUMN", "Sort by this column, with the worst value first", SINGLE_OPTION, "What to show") \
+    X(SORT, 's', "sort", "COLUMN", "Sort by this column, with the worst value first. For most columns that is the highest value, but for IPC it is the lowest", SINGLE_OPTION, "What to show") \
     X(REVERSE, 'r', "reverse", NULL, "Reverse the sort order") \
-    X(MIN_CPU, 0, "min-cpu", "PERCENT", "When sorting by a ratio such as IPC, put rows that used less CPU than this at the end (default 1)") \
-    X(FILTER, 'F', "filter", "TEXT", "Show only rows that contain TEXT. 'a b' shows rows with both words, 'a|b' rows with either word, and '!a' rows without a. pid:N looks only at the PID, and user:NAME only at the user") \
+    X(MIN_CPU, 0, "min-cpu", "PERCENT", "Ratios such as IPC are unreliable for nearly idle processes. So when you sort by a ratio, rows that use less than PERCENT of a CPU go to the bottom (default 1)") \
+    X(FILTER, 'F', "filter", "TEXT", "Show only rows that contain TEXT. 'foo bar' shows rows with both words. 'foo|bar' shows rows with either word. '!foo' hides rows that contain foo. 'pid:42' shows the row with that PID. 'user:root' shows the rows of that user") \
     X(GROUP_BY, 'g', "group-by", "WHAT", "Group counts by", SINGLE_OPTION) \
     X(THREADS, 'H', "threads", NULL, "Show one row for each thread, like -g thread") \
     X(SCREEN, 'S', "screen", "NAME", "Use a ready-made set of columns: overview, cache, cycles, branches, tlb, scheduler or memory", SINGLE_OPTION) \
@@ -40,14 +40,14 @@
     X(IF_EXISTS, 0, "if-exists", "WHAT", "What to do if the recording file already exists:", 0, "Recordings") \
     X(MAX_SIZE, 0, "max-size", "SIZE", "Start a new file whenever the recording file reaches this size, such as 100M") \
     X(KEEP, 0, "keep", "N", "With --max-size, keep only the last N full files") \
-    X(FROM, 0, "from", "TIME", "Start reading at this time, such as 04:00 or '2026-12-25 04:00'. +30s counts from the start of the recording, and -5m counts back from its end") \
-    X(TO, 0, "to", "TIME", "Stop reading at this time, written as for --from") \
-    X(DIFF, 0, "diff", NULL, "Compare two recordings. Name the earlier one first") \
+    X(FROM, 0, "from", "TIME", "Skip the part of the recording before this time, such as 04:00 or '2026-12-25 04:00'. +30s means 30 seconds after the recording starts, and -5m means 5 minutes before it ends") \
+    X(TO, 0, "to", "TIME", "Skip the part of the recording after this time, written as for --from") \
+    X(DIFF, 0, "diff", NULL, "Compare two recordings, given in the order BEFORE AFTER") \
     X(LISTEN, 0, "listen", "ADDRESS:PORT", "Serve on this address (default 127.0.0.1:9977)", SINGLE_OPTION, "Serving metrics to Prometheus") \
-    X(MAX_GROUPS, 0, "max-groups", "N", "Export at most N commands, users or cgroups, and add up the rest as [other] (default 1000)") \
+    X(MAX_GROUPS, 0, "max-groups", "N", "Export separate counts for at most N process names, users or cgroups (default 1000). The counts of all others are added together under the name [other]") \
     X(RECORD, 0, "record", "FILE", "Also save a recording in FILE while serving", SINGLE_OPTION) \
-    X(LIST_COLUMNS, 0, "list-columns", NULL, "List the names that --columns, -s, -S and -e accept", 0, "Information") \
-    X(PLAN, 0, "plan", NULL, "Show whether the events fit on the CPU's few counters together, or must take turns") \
+    X(LIST_COLUMNS, 0, "list-columns", NULL, "List the available columns, screens and events", 0, "Information") \
+    X(PLAN, 0, "plan", NULL, "List the events that the chosen columns need, and say whether the CPU can count those events at the same time. A CPU can count only a few events at once") \
     X(HELP, 'h', "help", NULL, "Show this help", GLOBAL_OPTION) \
     X(VERSION, 'V', "version", NULL, "Show the version of pmctop")
 /* clang-format on */

@@ -175,8 +175,8 @@ const struct command cmd_doctor = {
         "Check which counters you can use on this machine, and print a fix for each problem. "
         "The output also describes the machine, for a bug report. With --strict, pmctop "
         "exits with status 1 if it cannot count cycles and instructions.",
-    .examples = "  pmctop doctor         Check what you can count as yourself\n"
-                "  sudo pmctop doctor    Check what root can count\n",
+    .examples = "  pmctop doctor         Check which counters you can use without sudo\n"
+                "  sudo pmctop doctor    Check which counters root can use\n",
     .options = {OPTION_STRICT, OPTION_FORMAT, OPTION_OUTPUT},
     .print = print_checks,
 };

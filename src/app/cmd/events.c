@@ -116,10 +116,11 @@ static bool print_events(struct buffer *out, struct setup *setup, struct options
 const struct command cmd_events = {
     .name = "events",
     .usage = "[PATTERN]",
-    .summary = "List the events that you can ask for with -e",
+    .summary = "List the events: the things that a CPU can count, such as cycles",
     .description = "List the events that -e accepts, and whether this machine can count each one. "
                    "If you give a PATTERN, pmctop lists only the events that have that text in "
-                   "their name or description. A PATTERN with * or ? must match the whole name.",
+                   "their name or description. If PATTERN has the wildcard * or ?, pmctop instead "
+                   "compares PATTERN with the whole name, as a shell does with file names.",
     .examples = "  pmctop events cache    List the events that concern caches\n"
                 "  pmctop events 'L1*'    List the events whose names start with L1\n",
     .options = {COLUMN_OPTIONS, OPTION_EVENTS_DB, OPTION_ENGINE, OPTION_ASCII, OPTION_FORMAT,

@@ -128,8 +128,10 @@ const struct command cmd_serve = {
     .name = "serve",
     .usage = "",
     .summary = "Serve the counts to Prometheus over HTTP",
-    .description = "Count until stopped, and serve the totals of each command, user or cgroup as "
-                   "Prometheus metrics. The default address is http://127.0.0.1:9977/metrics.",
+    .description =
+        "Count until stopped, and serve the totals as Prometheus metrics. By default, there is one "
+        "total for each process name. Use -g user or -g cgroup to get one total for each user or "
+        "cgroup instead. The default address is http://127.0.0.1:9977/metrics.",
     .examples = "  pmctop serve -g cgroup         Export the totals of each cgroup\n"
                 "  pmctop serve --listen :9977    Let other machines read the metrics\n",
     .options = {COUNTING_OPTIONS, ROTATION_OPTIONS, OPTION_GROUP_BY, OPTION_LISTEN,

@@ -45,18 +45,18 @@ void target_counts_add(struct target_counts *sum, const struct row *row, const s
     cpu_mask_add(&sum->cpus, &row->cpus);
 }
 
-static void clear(struct target_counts *sum, const struct run *run)
+/* Leaves the counts alone, since every caller goes on to set them. */
+static void clear(struct target_counts *sum)
 {
     sum->found = false;
     sum->cpus = (struct cpu_mask){0};
     sum->memory = MEMORY_ALL_UNKNOWN;
-    run_zero_counts(run, sum->counts);
 }
 
 void target_sum(const struct target *target, const struct run *run, const struct snapshot *snapshot,
                 struct target_counts *sum)
 {
-    clear(sum, run);
+    clear(sum);
     if (!target->entity) {
         sum->found = true;
         memcpy(sum->counts, snapshot->total, snapshot->events * sizeof snapshot->total[0]);
@@ -84,7 +84,7 @@ void target_sum_cached(const struct target *target, const struct run *run,
                        struct target_counts *sum)
 {
     const struct row *group = rows_find(sums, target->entity->id);
-    clear(sum, run);
+    clear(sum);
     if (group)
         target_counts_add(sum, group, run);
     else

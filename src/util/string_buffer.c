@@ -10,7 +10,9 @@
 
 static void reserve(struct buffer *buffer, size_t more)
 {
-    buffer->data = array_reserve(buffer->data, &buffer->capacity, buffer->length + more + 1, 1);
+    size_t needed = buffer->length + more + 1;
+    if (needed > buffer->capacity)
+        buffer->data = array_reserve(buffer->data, &buffer->capacity, needed, 1);
 }
 
 void buffer_add_bytes(struct buffer *buffer, const char *bytes, size_t length)

@@ -245,8 +245,10 @@ void dashboard_suspend(struct dashboard *dashboard)
     terminal_suspend(&dashboard->terminal);
 }
 
-void dashboard_resize(void)
+void dashboard_resize(struct dashboard *dashboard)
 {
+    /* A slow terminal can delay the next frame, and the buttons of the last one have moved. */
+    dashboard->clicks.length = 0;
     terminal_resize();
 }
 

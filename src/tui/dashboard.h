@@ -69,7 +69,7 @@ bool dashboard_is_blocked(const struct dashboard *dashboard);
 
 /* Gives the terminal back for a while. The next draw takes it again. */
 void dashboard_suspend(struct dashboard *dashboard);
-void dashboard_resize(void);
+void dashboard_resize(struct dashboard *dashboard);
 
 /* Calls `take` with the names and the help of each key. For a heading, `keys` is empty. */
 void dashboard_list_keys(void (*take)(void *context, const char *keys, const char *help),

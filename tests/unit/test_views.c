@@ -162,8 +162,8 @@ static int open_dashboard(void **state)
 
     setenv("TERM", "xterm", 1);
     setlocale(LC_CTYPE, "C.UTF-8");
-    struct dashboard_data feed = {&fixture.model, .interval = SECOND};
-    fixture.dashboard = dashboard_open(&fixture.view, &feed, &error);
+    struct dashboard_data data = {&fixture.model, .interval = SECOND};
+    fixture.dashboard = dashboard_open(&fixture.view, &data, &error);
     assert_non_null(fixture.dashboard);
     draw();
     resize(80, 24);
@@ -208,7 +208,7 @@ TEST(keys_and_the_menu_change_the_order)
     press("o");
     assert_shown("(*) CPU%");
     press(ENTER);
-    assert_hidden("Sort by");
+    assert_hidden("Sort, or reverse");
     assert_order("nginx", "postgres", "rsync");
 }
 
@@ -378,6 +378,27 @@ TEST(every_view_survives_every_tiny_size)
     assert_order("nginx", "postgres", "rsync");
 }
 
+static void click_sort_button(void)
+{
+    int y = assert_shown("o Sort");
+    int x = (int)(strstr(fixture.lines[y], "o Sort") - fixture.lines[y]);
+    char report[64];
+    text_format(report, sizeof report, ESC "[<0;%d;%dM" ESC "[<0;%d;%dm", x + 1, y + 1, x + 1,
+                y + 1);
+    press(report);
+}
+
+static void a_click_between_a_resize_and_the_next_frame_does_nothing(void **state)
+{
+    (void)state;
+    publish_three(80);
+    dashboard_resize(fixture.dashboard);
+    click_sort_button();
+    assert_hidden("Sort, or reverse");
+    click_sort_button();
+    assert_shown("Sort, or reverse");
+}
+
 #define VIEW_TEST(name) cmocka_unit_test_setup_teardown(name, open_dashboard, close_dashboard)
 
 RUN_TESTS(VIEW_TEST(the_table_lists_each_process_with_its_values),
@@ -390,4 +411,5 @@ RUN_TESTS(VIEW_TEST(the_table_lists_each_process_with_its_values),
           VIEW_TEST(rewinding_shows_an_earlier_interval_while_new_ones_arrive),
           VIEW_TEST(the_help_scrolls_and_any_other_key_closes_it),
           VIEW_TEST(an_unknown_value_is_never_shown_as_zero),
-          VIEW_TEST(an_untrusted_name_stays_text), VIEW_TEST(every_view_survives_every_tiny_size))
+          VIEW_TEST(an_untrusted_name_stays_text), VIEW_TEST(every_view_survives_every_tiny_size),
+          VIEW_TEST(a_click_between_a_resize_and_the_next_frame_does_nothing))

@@ -27,7 +27,7 @@ static void on_terminal_signal(const struct dashboard_loop *loop)
         dashboard_suspend(loop->dashboard);
         signals_suspend();
     }
-    dashboard_resize();
+    dashboard_resize(loop->dashboard);
 }
 
 static enum outcome on_keys(struct dashboard_loop *loop)

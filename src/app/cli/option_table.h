@@ -39,7 +39,7 @@
     X(SUMMARY, 0, "summary", NULL, "Print only the totals of the whole run, at its end", IMPLIES_BATCH) \
     X(IF_EXISTS, 0, "if-exists", "WHAT", "What to do if the recording file already exists:", 0, "Recordings") \
     X(MAX_SIZE, 0, "max-size", "SIZE", "Start a new file whenever the recording file reaches this size, such as 100M") \
-    X(KEEP, 0, "keep", "N", "With --max-size, keep only the last N full files") \
+    X(KEEP, 0, "keep", "N", "With --max-size, keep the current file and the N files before it, and delete older files") \
     X(FROM, 0, "from", "TIME", "Skip the part of the recording before this time, such as 04:00 or '2026-12-25 04:00'. +30s means 30 seconds after the recording starts, and -5m means 5 minutes before it ends") \
     X(TO, 0, "to", "TIME", "Skip the part of the recording after this time, written as for --from") \
     X(DIFF, 0, "diff", NULL, "Compare two recordings, given in the order BEFORE AFTER") \

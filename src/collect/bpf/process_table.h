@@ -1,7 +1,7 @@
 /*
  * The bpf collector's table of processes, with what each has done in the current interval. Unlike
- * the task collector's table, it learns of processes from their slices and reads /proc only to name
- * them, so an idle process costs nothing.
+ * the task collector's table, it learns of processes from their slices and seldom reads /proc
+ * except to name them, so an idle process costs nothing.
  */
 #pragma once
 

@@ -97,7 +97,7 @@ static void define_common_keys(void)
             define_key(keys[i].sequence, keys[i].key);
 }
 
-static void interrupt_read(int signal)
+static void do_nothing(int signal)
 {
     (void)signal;
 }
@@ -111,8 +111,17 @@ static bool open_input_timer(timer_t *timer)
     sigemptyset(&set);
     sigaddset(&set, SIGURG);
     pthread_sigmask(SIG_UNBLOCK, &set, NULL);
-    sigaction(SIGURG, &(struct sigaction){.sa_handler = interrupt_read}, NULL);
+    sigaction(SIGURG, &(struct sigaction){.sa_handler = do_nothing}, NULL);
     return timer_create(CLOCK_MONOTONIC, &event, timer) == 0;
+}
+
+/*
+ * Curses ignores SIGTSTP during each refresh, which discards a Ctrl-Z that the main loop has not
+ * yet read from its signalfd. Curses leaves the signal alone if it has a handler at the start.
+ */
+static void keep_sigtstp_from_curses(void)
+{
+    sigaction(SIGTSTP, &(struct sigaction){.sa_handler = do_nothing}, NULL);
 }
 
 bool terminal_open(struct terminal *terminal, bool ascii, bool color, bool mouse,
@@ -121,6 +130,7 @@ bool terminal_open(struct terminal *terminal, bool ascii, bool color, bool mouse
     *terminal = (struct terminal){0};
     if (!tty_open(&terminal->tty))
         return error_system(error, "cannot set up the terminal");
+    keep_sigtstp_from_curses();
     bool timed = open_input_timer(&terminal->input_timer);
     terminal->screen = timed ? newterm(NULL, terminal->tty.output, stdin) : NULL;
     if (!terminal->screen) {

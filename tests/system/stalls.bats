@@ -75,6 +75,19 @@ export TSAN_OPTIONS=${TSAN_OPTIONS:-}:atexit_sleep_ms=0:report_thread_leaks=0
     await has_no_live_pmctop "$(term display-message -p '#{pane_pid}')"
 }
 
+@test "a Ctrl-Z that comes shortly before a frame is not lost" {
+    # With keys without end, nearly all the time is spent between the main loop's wait and a frame.
+    mkfifo input
+    spawn sh -c 'exec yes SS 1<>input'
+    term_start 80 24 "env --default-signal bash --norc --noprofile +o history"
+    keys "pmctop -d 0.2 -p $$ <input" Enter
+    await screen_has COMMAND
+    keys C-z
+    await screen_has Stopped
+    keys 'kill %1' Enter
+    await has_no_live_pmctop "$(term display-message -p '#{pane_pid}')"
+}
+
 has_no_live_pmctop() {
     ! pgrep -s "$1" -x -r D,R,S,T pmctop >/dev/null
 }

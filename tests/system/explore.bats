@@ -215,14 +215,18 @@ age_is() {
     for name in one two three; do
         spawn load name $name cpu 1 forever [ spin 5 sleep 20 ]
     done
-    prepare name antagonist cpu 0 forever [ spin 600 sleep 1500 ]
+    prepare name antagonist cpu 0 spin 600 sleep 1500 spin 600 ready twice forever [ sleep 1500 spin 600 ]
     dashboard --name victim,one,two,three,subject,antagonist -F victim
     keys s
     await screen_has '^(No rise of its wait|No fall of its IPC|No other process)'
     go
     await screen_has "^ 1\. antagonist \($target\), correlation (0\.[7-9]|1\.0)"
+    # A hypervisor's pause counts as CPU time for the task that was running. Within the first
+    # intervals of a burst, one such pause is enough to make a bystander correlate.
+    await test -e twice
     keys Space
     await screen_has PAUSED
+    screen_has "^ 1\. antagonist \($target\), correlation (0\.[7-9]|1\.0)"
     screen_has '^(Wait for a CPU rose|IPC fell) at [0-9:]+, from '
     screen_has 'a correlation, and no proof'
     screen_has '^(WAIT%|IPC) .* victim '

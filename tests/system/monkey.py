@@ -78,7 +78,10 @@ def main():
     screen = Screen(sys.argv[3:])
     try:
         screen.wait(lambda: screen.drawn, "the start")
+        began = time.monotonic()
         for number in range(count):
+            if number % 1000 == 0:  # so that a timeout's log tells a slow run from a stuck one
+                print(f"input {number} at {time.monotonic() - began:.0f} s", flush=True)
             act(screen, dice, f"input {number} of seed {seed}")
         os.write(screen.master, b"\x1b[21~")
         screen.wait(lambda: screen.process.poll() is not None, "F10")

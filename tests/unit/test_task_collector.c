@@ -562,6 +562,33 @@ TEST(the_total_of_a_command_has_the_children_that_got_no_row)
     assert_work(pmctop.snapshot->total, 10, EXACT, 0, NO_COUNTER);
 }
 
+TEST(a_command_has_the_work_by_which_its_threads_are_ahead_in_the_same_interval_as_they_do)
+{
+    static struct orphans orphans = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    struct task *command = start_process_as("server", 0, getpid());
+    pmctop.scope.command = command->tid;
+    pmctop.scope.orphans = &orphans;
+    pmctop.engine.capacity = 0;
+    start();
+    /* After a thread that was never seen, the process is counted from its own totals. */
+    struct task *thread = start_thread(command);
+    work(thread, 50);
+    end_task(thread);
+    tick();
+    /* The last 4 ms come between the read of the process and that of its thread. */
+    work(command, 100);
+    command->process_work_ms -= 4;
+    write_process(command);
+    tick();
+    assert_work(thread_row(command)->counts, 100, EXACT, 0, NO_COUNTER);
+    assert_work(pmctop.snapshot->total, 100, EXACT, 0, NO_COUNTER);
+    command->process_work_ms += 4;
+    work(command, 10);
+    tick();
+    assert_work(thread_row(command)->counts, 10, EXACT, 0, NO_COUNTER);
+    assert_work(pmctop.snapshot->total, 10, EXACT, 0, NO_COUNTER);
+}
+
 #define CASE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 RUN_TESTS(
@@ -588,4 +615,5 @@ RUN_TESTS(
     CASE(a_counter_that_the_kernel_stopped_gives_a_lower_bound_and_is_replaced),
     CASE(too_few_counters_go_to_the_busiest_threads),
     CASE(a_run_on_chosen_pids_shows_them_when_idle_and_ends_with_them),
-    CASE(the_total_of_a_command_has_the_children_that_got_no_row))
+    CASE(the_total_of_a_command_has_the_children_that_got_no_row),
+    CASE(a_command_has_the_work_by_which_its_threads_are_ahead_in_the_same_interval_as_they_do))

@@ -224,6 +224,21 @@ static void update_reported_ahead(const struct task_context *context, struct pro
 }
 
 /*
+ * A view of threads raises the total to the sum of its rows, so the work by which the threads are
+ * ahead of their process must be in this interval's count, and not in the next one's too. That
+ * needs threads that never lag, and only those of a launched command are read even if they seem
+ * idle.
+ */
+static struct count unreported_with_thread_lead(const struct process *process,
+                                                enum usage_field field)
+{
+    struct count whole = unreported(process, field);
+    if (process->descendant && quality_known(whole.quality))
+        whole.value = MAX(whole.value, usage_of_threads(process, field));
+    return whole;
+}
+
+/*
  * A process's count comes from the best of three sources: its inherited counters, the sum of its
  * threads, and its totals in /proc. The sources are read one after another, so each change of
  * source loses or repeats the work in between. That is why a process stays with /proc once its
@@ -244,7 +259,7 @@ static void add_busy_rows(struct task_context *context, struct process *process,
     for (size_t i = 0; i < context->events->length; i++) {
         if (coverage.missed)
             count_add(&counts[i], not_attached);
-        struct count whole = unreported(process, context->events->events[i].usage);
+        struct count whole = unreported_with_thread_lead(process, context->events->events[i].usage);
         counts[i] =
             process->prefers_proc ? count_best(whole, counts[i]) : count_best(counts[i], whole);
         if (process_inherits_counters(process))

@@ -66,21 +66,20 @@ export TSAN_OPTIONS=${TSAN_OPTIONS:-}:atexit_sleep_ms=0:report_thread_leaks=0
 }
 
 @test "a dashboard that was stopped by Ctrl-Z ends on the shell's kill" {
-    term_start 80 24 "env --default-signal bash --norc --noprofile +o history"
-    keys "pmctop -d 0.2 -p $$" Enter
-    await screen_has COMMAND
-    keys C-z
-    await screen_has Stopped
-    keys 'kill %1' Enter
-    await has_no_live_pmctop "$(term display-message -p '#{pane_pid}')"
+    stop_and_kill
 }
 
 @test "a Ctrl-Z that comes shortly before a frame is not lost" {
     # With keys without end, nearly all the time is spent between the main loop's wait and a frame.
     mkfifo input
     spawn sh -c 'exec yes SS 1<>input'
+    stop_and_kill '<input'
+}
+
+# stop_and_kill [REDIRECTION]: in a shell, Ctrl-Z stops a dashboard, and `kill` then ends it.
+stop_and_kill() {
     term_start 80 24 "env --default-signal bash --norc --noprofile +o history"
-    keys "pmctop -d 0.2 -p $$ <input" Enter
+    keys "pmctop -d 0.2 -p $$ ${1:-}" Enter
     await screen_has COMMAND
     keys C-z
     await screen_has Stopped

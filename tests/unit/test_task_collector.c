@@ -539,14 +539,20 @@ TEST(a_run_on_chosen_pids_shows_them_when_idle_and_ends_with_them)
     assert_true(pmctop.collector->run_ended);
 }
 
-TEST(the_total_of_a_command_has_the_children_that_got_no_row)
+static struct task *start_with_command(const char *name)
 {
     static struct orphans orphans = {.lock = PTHREAD_MUTEX_INITIALIZER};
-    struct task *command = start_process_as("make", 0, getpid());
+    struct task *command = start_process_as(name, 0, getpid());
     pmctop.scope.command = command->tid;
     pmctop.scope.orphans = &orphans;
     pmctop.engine.capacity = 0; /* the total's own counter would be a real one */
     start();
+    return command;
+}
+
+TEST(the_total_of_a_command_has_the_children_that_got_no_row)
+{
+    struct task *command = start_with_command("make");
     struct task *child = start_process_as("cc", 0, command->tid);
     work(child, 200);
     end_task(child);
@@ -564,12 +570,7 @@ TEST(the_total_of_a_command_has_the_children_that_got_no_row)
 
 TEST(a_command_has_the_work_by_which_its_threads_are_ahead_in_the_same_interval_as_they_do)
 {
-    static struct orphans orphans = {.lock = PTHREAD_MUTEX_INITIALIZER};
-    struct task *command = start_process_as("server", 0, getpid());
-    pmctop.scope.command = command->tid;
-    pmctop.scope.orphans = &orphans;
-    pmctop.engine.capacity = 0;
-    start();
+    struct task *command = start_with_command("server");
     /* After a thread that was never seen, the process is counted from its own totals. */
     struct task *thread = start_thread(command);
     work(thread, 50);

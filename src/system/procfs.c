@@ -145,9 +145,18 @@ bool procfs_parse_stat(const char *text, struct procfs_stat *stat)
 bool procfs_read_stat(struct procfs *proc, pid_t pid, pid_t tid, struct procfs_stat *stat)
 {
     char text[1024];
-    /* A task that is being torn down reads as having no threads, and zero for most else. */
-    return procfs_read(proc, pid, tid, "stat", text, sizeof text) > 0 &&
-           procfs_parse_stat(text, stat) && stat->threads > 0;
+    /*
+     * A task that is being torn down reads as having no threads, and zero for most else. If that
+     * task is a main thread that an exec has just replaced, the next read finds its successor.
+     */
+    for (int attempt = 0; attempt < 2; attempt++) {
+        if (procfs_read(proc, pid, tid, "stat", text, sizeof text) <= 0 ||
+            !procfs_parse_stat(text, stat))
+            return false;
+        if (stat->threads > 0)
+            return true;
+    }
+    return false;
 }
 
 bool procfs_read_owner(struct procfs *proc, pid_t pid, struct procfs_owner *owner)

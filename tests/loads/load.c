@@ -36,6 +36,8 @@ struct call {
 
 static void run_steps(char **words);
 
+static char **command_line;
+
 static void check(long result, const char *what)
 {
     if (result < 0) {
@@ -327,6 +329,13 @@ static void step_exec(const struct call *call)
     check(-1, call->rest[0]);
 }
 
+static void step_exec_self(const struct call *call)
+{
+    (void)call;
+    execv("/proc/thread-self/exe", command_line);
+    check(-1, "exec-self");
+}
+
 static void step_user(const struct call *call)
 {
     uid_t id = (uid_t)call->number;
@@ -433,6 +442,7 @@ static const struct step {
     {"forever", BLOCK, step_forever},
     {"every", VALUE | BLOCK, step_every}, /* so many milliseconds */
     {"exec", 0, step_exec},               /* the rest of its block */
+    {"exec-self", 0, step_exec_self},     /* and so start again at the first step */
     {"user", VALUE, step_user},
     {"fail-perf", VALUE, step_fail_perf}, /* with this errno */
     {"cpu", VALUE, step_cpu},
@@ -480,6 +490,7 @@ int main(int argc, char **argv)
     sigemptyset(&set);
     sigaddset(&set, SIGUSR1);
     sigprocmask(SIG_BLOCK, &set, NULL);
+    command_line = argv;
     run_steps(argv + (argc > 0));
     return 0;
 }

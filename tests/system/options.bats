@@ -282,6 +282,15 @@ offered() {
     holds records 'length == 1 and .[0].rows[0].exited'
 }
 
+# Each exec replaces the main thread, and for some microseconds the process looks as if it had exited.
+@test "-p does not end while a thread of its process calls exec again and again" {
+    spawn load in-thread [ exec-self ]
+    for engine in $(usable_engines bpf perf); do
+        pmctop --engine "$engine" -p "$pid" -d 10ms -n 300 --format json >records
+        holds records 'length == 300 and all(rows; .exited | not)'
+    done
+}
+
 @test "a starved task's wait is not an exact 0" {
     spawn taskset -c 0 load forever [ spin 100 ]
     spawn taskset -c 0 chrt -i 0 load ready target forever [ spin 100 ]

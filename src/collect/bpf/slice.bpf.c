@@ -29,7 +29,11 @@ typedef struct {
 struct cred {
     kuid_t euid;
 };
+typedef struct {
+    int counter;
+} atomic_t;
 struct signal_struct {
+    atomic_t live; /* the threads that have not begun to exit */
     int nr_threads;
 };
 struct sched_entity {
@@ -163,8 +167,13 @@ static __always_inline struct slice_sum *sum_of(const struct slice_state *state,
     READ_NAME(sum->name, task);
     /* Only a slice that ends in a context switch can be a task's last. */
     if (access == DIRECT && task->__state == TASK_DEAD) {
-        /* One thread can still be freeing the memory of all, long after the others are gone. */
-        int last = leader->exit_state && task->signal->nr_threads <= 1;
+        /*
+         * One thread can still be freeing the memory of all, long after the others are gone. And
+         * a thread that calls exec can replace the leader while this program runs: it is then the
+         * only thread, and alive.
+         */
+        int last =
+            !task->signal->live.counter && leader->exit_state && task->signal->nr_threads <= 1;
         sum->flags |= SLICE_THREAD_EXITED | (last ? SLICE_PROCESS_EXITED : 0);
     }
     return sum;

@@ -261,9 +261,6 @@ void process_observe(struct task_context *context, struct process *process, enum
 
     struct procfs_stat stat;
     bool found = cpu_time >= seen && procfs_read_stat(context->proc, process->pid, 0, &stat);
-    /* The read fails for an instant while an exec swaps the main thread. */
-    if (!found && cpu_time >= seen)
-        found = procfs_read_stat(context->proc, process->pid, 0, &stat);
     if (!found || stat.start != process->stat.start) {
         process->life = LIFE_VANISHED;
         process_mark_active(process);

@@ -94,8 +94,8 @@ table_agrees_with_proc() {
     holds records "sum(.[$(<before):] | rows.counts.page_faults) | near($FAULTS; 1)"
     holds records ".[$(<before):] | all(rows; .command == \"successor\" and exact(\"page_faults\"))"
     holds records 'all(rows; .exited | not) and ([rows.start_time] | unique | length) == 1'
-    # The 30 ms that the thread ran before its exec are counted once.
-    holds records "sum(.[:$(<before)] | rows.counts.task_clock) | . > 25e6 and . < 58e6"
+    # The 30 ms that the thread ran before its exec are counted once. Counters also include steal time.
+    holds records "sum(.[:$(<before)] | rows.counts.task_clock) | . > 25e6 and . < 58e6 + $(<stolen) * 1e7"
 }
 
 @test "the name follows a rename and an exec" {

@@ -60,9 +60,16 @@ scenario_main_thread_exits() {
 }
 
 # Lets the load exec, notes in `before` how many records there are by then, and lets it finish.
+# The time that a hypervisor has taken from all CPUs, in hundredths of a second.
+stolen_time() {
+    awk '$1 == "cpu" {print $9}' /proc/stat
+}
+
 exec_then_work() {
+    stolen=$(stolen_time)
     go
     await test -e execed
+    echo $(($(stolen_time) - stolen)) >stolen
     await_intervals 1
     wc -l <records >before
     go
@@ -354,11 +361,6 @@ delay_watcher() {
         kill -CONT "$watcher" 2>/dev/null || return 0
         shift 2
     done
-}
-
-# The time that a hypervisor has taken from all CPUs, in hundredths of a second.
-stolen_time() {
-    awk '$1 == "cpu" {print $9}' /proc/stat
 }
 
 # count_mix SEED WAY JOB DELAYS: as a command, or else watched: by its user, or by its PID if it never forks.

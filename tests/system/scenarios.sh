@@ -59,12 +59,13 @@ scenario_main_thread_exits() {
     unwatch
 }
 
-# Lets the load exec, notes in `before` how many records there are by then, and lets it finish.
 # The time that a hypervisor has taken from all CPUs, in hundredths of a second.
 stolen_time() {
     awk '$1 == "cpu" {print $9}' /proc/stat
 }
 
+# Lets the load exec, notes in `before` how many records there are by then and in `stolen` the
+# steal time until then, and lets it finish.
 exec_then_work() {
     stolen=$(stolen_time)
     go

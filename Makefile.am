@@ -8,7 +8,7 @@ ARFLAGS = cr
 
 EXTRA_DIST = CONTRIBUTING.md LICENSE README.md data/systemd debian doc scripts .clang-format .clang-tidy \
 	tests/bench tests/compat tests/faults tests/fuzz tests/guest tests/mutants tests/package tests/recordings \
-	tests/soak tests/system
+	tests/sim tests/soak tests/system
 BUILT_SOURCES =
 CLEANFILES = generated/*
 
@@ -74,13 +74,19 @@ uninstall-local:
 
 # `make check` runs the unit tests. scripts/test runs those and all others.
 LDADD = $(libpmctop_LIBS) $(CMOCKA_LIBS)
-check_PROGRAMS = tests/loads/load tests/loads/probe tests/loads/stall.so tests/loads/stretch $(unit_tests)
+check_PROGRAMS = tests/loads/load tests/loads/probe tests/loads/stall.so tests/loads/stretch \
+	tests/sim/sim.so $(unit_tests)
 tests_loads_load_LDADD =
 tests_loads_probe_LDADD =
 tests_loads_stall_so_SOURCES = tests/loads/stall.c
 tests_loads_stall_so_CFLAGS = -std=c11 $(WARNING_CFLAGS) -fPIC -U_FORTIFY_SOURCE
 tests_loads_stall_so_LDFLAGS = -shared
 tests_loads_stall_so_LDADD = -ldl
+tests_sim_sim_so_SOURCES = tests/sim/claims.c tests/sim/counting.c tests/sim/driver.c tests/sim/files.c \
+	tests/sim/group.c tests/sim/machine.c tests/sim/schedule.c tests/sim/syscalls.c tests/sim/task.c
+tests_sim_sim_so_CFLAGS = $(tests_loads_stall_so_CFLAGS) -pthread -fvisibility=hidden
+tests_sim_sim_so_LDFLAGS = -shared
+tests_sim_sim_so_LDADD = -ldl
 TESTS = $(unit_tests)
 include tests/unit/Makemodule.am
 

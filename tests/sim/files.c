@@ -24,9 +24,13 @@ static bool is_simulated_in_proc(const char *path)
 
 static bool is_simulated_in_sys(const char *path)
 {
-    return fnmatch("bus/event_source*", path, 0) == 0 ||
-           fnmatch("devices/system/cpu/smt*", path, 0) == 0 ||
-           fnmatch("devices/system/cpu/cpu*/regs*", path, 0) == 0;
+    static const char *const patterns[] = {
+        "bus/event_source*", "devices/system/cpu/smt*", "devices/system/cpu/cpu*/regs*",
+        "class/dmi/*",       "firmware/devicetree/*",   "hypervisor/*"};
+    for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++)
+        if (fnmatch(patterns[i], path, 0) == 0)
+            return true;
+    return false;
 }
 
 static const char *redirect(int folder, const char *path, char moved[PATH_MAX])

@@ -81,6 +81,7 @@ def machine_files(machine):
              "proc/sys/kernel/nmi_watchdog": int(options.watchdog),
              "sys/devices/system/cpu/smt/active": int(options.smt),
              "sys/devices/system/cpu/smt/control": "on" if options.smt else "off",
+             "sys/class/dmi/id/sys_vendor": "QEMU" if machine.is_virtual else "Simulated",
              f"{DEVICES}/software/type": 1, f"{DEVICES}/tracepoint/type": 2, f"{DEVICES}/breakpoint/type": 5}
     for index, core in enumerate(machine.cores):
         own = cpus[index::len(machine.cores)]

@@ -7,6 +7,7 @@
 
 #include "app/exit_status.h"
 #include "collect/event_probe.h"
+#include "config/cpu_table.h"
 #include "event/papi_presets.h"
 #include "util/alloc.h"
 #include "util/file.h"
@@ -15,7 +16,7 @@ static bool can_open(const void *context, const struct event *event)
 {
     const struct setup *setup = context;
     struct run_event described;
-    return pmu_support_has_usage(&setup->machine, event->usage) ||
+    return setup->resolver.cpu.assumed || pmu_support_has_usage(&setup->machine, event->usage) ||
            (setup->has_counters && event_probe_try(&setup->machine, event, &described));
 }
 
@@ -58,6 +59,34 @@ static bool add_user_events(struct setup *setup, struct options *options, struct
     return config_check(&setup->registry, error);
 }
 
+/* Without a PMU the table's codes are of no use, and events keep the kernel's generic encodings. */
+static bool find_cpu(struct setup *setup, const struct options *options, struct error *error)
+{
+    struct resolver *resolver = &setup->resolver;
+    struct cpu_model *cpu = &resolver->cpu;
+    if (options->cpu_model &&
+        !cpu_table_assume(&setup->config, options->cpu_model, cpu, &resolver->cores, error))
+        return error_context(error, "--cpu-model");
+    if (!options->cpu_model && !cpu_table_detect(&setup->config, &resolver->cores, cpu, error))
+        return false;
+    resolver->vendor = cpu_id_vendor(cpu->id);
+    if (options_read_recording(options) || (!cpu->assumed && !setup->machine.has_pmu))
+        cpu_model_drop_definitions(cpu);
+    cpu_table_apply(&setup->config, cpu);
+    return true;
+}
+
+/* A recording is shown with the thresholds and the help of the CPU that it was made on. */
+static void use_recorded_cpu(struct setup *setup, const struct run_header *recorded)
+{
+    struct cpu_model *cpu = &setup->resolver.cpu;
+    struct core_pmus unused = {0};
+    if (cpu_table_assume(&setup->config, machine_info_fact(&recorded->machine, "cpu_id"), cpu,
+                         &unused, &(struct error){0}))
+        cpu_table_apply(&setup->config, cpu);
+    cpu->assumed = false;
+}
+
 static bool prepare(struct setup *setup, struct options *options, struct error *error)
 {
     setup->proc = procfs_open("/proc", error);
@@ -65,8 +94,10 @@ static bool prepare(struct setup *setup, struct options *options, struct error *
         !pmu_support_probe(&setup->machine, setup->proc, error))
         return false;
     setup->has_counters = strcmp(options->engine, "proc") != 0;
-    setup->resolver = (struct resolver){setup->machine.cores, .vendor = cpu_vendor_find(),
-                                        .can_count = can_open, .machine = setup};
+    setup->resolver =
+        (struct resolver){setup->machine.cores, .can_count = can_open, .machine = setup};
+    if (!find_cpu(setup, options, error))
+        return false;
     registry_define_events(&setup->resolver, &setup->config);
     event_set_init(&setup->events, &setup->resolver);
     setup->registry = (struct column_registry){&setup->config, &setup->events};
@@ -82,6 +113,7 @@ bool setup_use_recording(struct setup *setup, struct options *options,
     setup->recorded = *all_events;
     setup->resolver.recorded = &setup->recorded;
     setup->has_counters = false;
+    use_recorded_cpu(setup, recorded);
     event_set_init(&setup->events, &setup->resolver);
     for (size_t i = 1, index; i <= recorded->user_events; i++)
         if (event_set_require(&setup->events, recorded->run.events[i].name, &index, error) !=

@@ -7,7 +7,7 @@
 
 #include "collect/hints.h"
 #include "event/counter_constraints.h"
-#include "event/generic_events.h"
+#include "metric/metric_text.h"
 #include "util/debug_log.h"
 #include "util/text.h"
 
@@ -77,11 +77,24 @@ struct event_mask event_probe_all(const struct pmu_support *support, const struc
     return countable;
 }
 
+static void describe_formula(const struct event *event, char text[NATIVE_SIZE])
+{
+    const char *names[TERMS_MAX];
+    struct buffer formula = {0};
+    for (size_t i = 0; i < event->term_count; i++)
+        names[i] = event->terms[i].encoding.native;
+    metric_text_write(&formula, &event->formula, names);
+    text_copy(text, NATIVE_SIZE, formula.data);
+    buffer_free(&formula);
+}
+
 static void describe_terms(const struct event *event, struct run_event *run_event)
 {
     char *native = run_event->native;
     text_copy(native, NATIVE_SIZE, event->term_count ? "" : event->spec);
-    for (size_t i = 0; i < event->term_count; i++) {
+    if (event->formula.length > 0)
+        describe_formula(event, native);
+    for (size_t i = 0; event->formula.length == 0 && i < event->term_count; i++) {
         const struct term *term = &event->terms[i];
         if (i > 0 || term->weight < 0)
             text_append(native, NATIVE_SIZE, term->weight < 0 ? " - " : " + ");
@@ -92,9 +105,7 @@ static void describe_terms(const struct event *event, struct run_event *run_even
     if (event->term_count > 0 && event->terms[0].encoding.levels)
         text_append(native, NATIVE_SIZE,
                     event->terms[0].encoding.levels == LEVEL_USER ? ":u" : ":k");
-    if (event->term_count == 1)
-        text_copy(run_event->cache, sizeof run_event->cache,
-                  generic_cache_level(&event->terms[0].encoding));
+    text_copy(run_event->cache, sizeof run_event->cache, event->cache);
 }
 
 static void describe_encodings(const struct event *event, char text[NATIVE_SIZE])

@@ -11,6 +11,7 @@
 #include <cpuid.h>
 #endif
 
+#include "event/cpu_id.h"
 #include "event/libpfm.h"
 #include "util/capabilities.h"
 #include "util/file.h"
@@ -151,6 +152,7 @@ void machine_info_read(struct machine_info *info, const struct pmu_support *supp
     text_format(machine_info_add(info, "kernel"), FACT_SIZE, "%s %s", system.release,
                 system.machine);
     describe_cpu(proc, machine_info_add(info, "cpu"));
+    cpu_id_read(machine_info_add(info, "cpu_id"), 0, &(struct error){0});
     text_format(machine_info_add(info, "cpus"), FACT_SIZE, "%ld", sysconf(_SC_NPROCESSORS_ONLN));
     describe_topology(machine_info_add(info, "topology"));
     describe_caches(machine_info_add(info, "caches"));

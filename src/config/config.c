@@ -15,6 +15,10 @@ static const unsigned char builtin[] = {
 #include <builtin.inc>
     0};
 
+static const unsigned char cpus[] = {
+#include <cpus.inc>
+    0};
+
 struct loader {
     struct config *config;
     const char *file;
@@ -65,6 +69,7 @@ static bool add_section(struct loader *loader, enum section_kind kind, const cha
     struct section *section = xcalloc(1, sizeof *section);
     list_add(&config->sections, section);
     section->kind = kind;
+    section->builtin = config->files == CONFIG_BUILTIN_FILE;
     name_normalize(section->name, name);
     loader->section = section;
     section->place = new_place(loader, line);
@@ -91,7 +96,7 @@ static bool on_section(struct loader *loader, const struct ini_entry *entry, str
     loader->section = find(loader->config, kind, plain);
     if (!loader->section && !add_section(loader, kind, plain, entry->line, error))
         return false;
-    loader->section->custom = loader->config->files > 1;
+    loader->section->custom = loader->config->files > CONFIG_BUILTIN_FILE;
     return true;
 }
 
@@ -109,6 +114,34 @@ static char *new_text(const char *before, const char *value, enum config_key key
     return text.data;
 }
 
+/* Finds or adds the definition that a key of a [cpu] section names. Returns NULL on failure. */
+static struct definition *find_definition(struct section *section, const char *key,
+                                          struct error *error)
+{
+    struct definition wanted;
+    if (!schema_find_definition(key, &wanted, error))
+        return NULL;
+    bool of_event = wanted.kind == DEFINITION_EVENT || wanted.kind == DEFINITION_MISSING;
+    for (size_t i = 0; i < section->definitions.length; i++) {
+        struct definition *present = section->definitions.items[i];
+        /* A later file may give an event a formula in place of its `missing`, or the reverse. */
+        if (name_equal(present->name, wanted.name) &&
+            (present->kind == wanted.kind || (of_event && (present->kind == DEFINITION_EVENT ||
+                                                           present->kind == DEFINITION_MISSING)))) {
+            present->kind = wanted.kind;
+            return present;
+        }
+    }
+    if (section->definitions.length == CPU_DEFINITIONS_MAX) {
+        error_usage(error, "too many keys: the limit is %d", CPU_DEFINITIONS_MAX);
+        return NULL;
+    }
+    struct definition *added = xmalloc(sizeof *added);
+    *added = wanted;
+    list_add(&section->definitions, added);
+    return added;
+}
+
 static bool on_entry(const struct ini_entry *entry, void *context, struct error *error)
 {
     enum { VALUE_MAX = 65536 };
@@ -120,13 +153,23 @@ static bool on_entry(const struct ini_entry *entry, void *context, struct error 
         return error_usage(error, "'%s' comes before any section, such as [formula NAME]",
                            entry->key);
     enum config_key key;
-    if (!schema_find_key(section->kind, entry->key, &key, error))
-        return false;
-
-    struct setting *setting = &section->settings[key];
+    struct setting *setting;
+    if (section->kind == SECTION_CPU && strchr(entry->key, '.')) {
+        struct definition *definition = find_definition(section, entry->key, error);
+        if (!definition)
+            return false;
+        key = definition->key;
+        setting = &definition->setting;
+    } else {
+        if (!schema_find_key(section->kind, entry->key, &key, error))
+            return false;
+        setting = &section->settings[key];
+    }
     bool set_here = setting->file == loader->config->files;
     if (set_here && !entry->continues)
-        return error_usage(error, "%s is set already, at %s", schema_key_name(key), setting->place);
+        return error_usage(error, "%.60s is set already, at %s",
+                           section->kind == SECTION_CPU ? entry->key : schema_key_name(key),
+                           setting->place);
     char *text = new_text(set_here ? setting->text : "", entry->value, key);
     free(setting->text);
     setting->text = text;
@@ -146,7 +189,10 @@ static bool check_required(const struct config *config, struct error *error)
         const struct section *section = config->sections.items[i];
         for (enum config_key key = 0; key < CONFIG_KEYS; key++) {
             const struct setting *setting = &section->settings[key];
-            if (schema_requires(section->kind, key) && !(setting->text && *setting->text))
+            /* A built-in event without `use` comes only from the table of CPUs. */
+            bool may_lack = section->builtin && !setting->text;
+            if (schema_requires(section->kind, key) && !may_lack &&
+                !(setting->text && *setting->text))
                 return error_usage(error, "%s: [%s %s] needs a line `%s = ...`",
                                    setting->text ? setting->place : section->place,
                                    schema_kind_name(section->kind), section->name,
@@ -158,7 +204,6 @@ static bool check_required(const struct config *config, struct error *error)
 
 static bool add_text(struct config *config, const char *text, const char *file, struct error *error)
 {
-    config->files++;
     return ini_read(text, file, on_entry, &(struct loader){config, file, NULL}, error) &&
            check_required(config, error);
 }
@@ -167,6 +212,7 @@ static bool add_file(struct config *config, const char *path, struct error *erro
 {
     struct buffer text = {0};
     debug_log("config: reading %s", path);
+    config->files++;
     bool added = user_text_file_read(path, CONFIG_BYTES_MAX, &text, error) &&
                  add_text(config, text.data, path, error);
     buffer_free(&text);
@@ -175,7 +221,9 @@ static bool add_file(struct config *config, const char *path, struct error *erro
 
 bool config_load(struct config *config, const char *path, struct error *error)
 {
-    bool added = add_text(config, (const char *)builtin, "builtin.ini", error);
+    config->files = CONFIG_BUILTIN_FILE;
+    bool added = add_text(config, (const char *)builtin, "builtin.ini", error) &&
+                 add_text(config, (const char *)cpus, "cpus.ini", error);
     if (path)
         return added && add_file(config, path, error);
     struct list paths = search_path_find_files();
@@ -187,14 +235,43 @@ bool config_load(struct config *config, const char *path, struct error *error)
     return added;
 }
 
+static void free_setting(struct setting *setting)
+{
+    free(setting->text);
+    free(setting->place);
+}
+
+void config_set_default(struct config *config, const struct cpu_definition *definition)
+{
+    char name[NAME_SIZE];
+    enum config_key key;
+    struct error ignored;
+    const char *rest = definition->name;
+    text_next_item(&rest, ".", name, sizeof name);
+    struct section *section = find(config, SECTION_FORMULA, name);
+    if (!section ||
+        !schema_find_key(SECTION_FORMULA, strchr(definition->name, '.') + 1, &key, &ignored) ||
+        section->settings[key].file > CONFIG_BUILTIN_FILE)
+        return;
+    struct setting setting = {xstrdup(definition->text), .file = CONFIG_BUILTIN_FILE};
+    setting.place = xstrdup(definition->place);
+    schema_parse(key, &setting, &ignored);
+    free_setting(&section->settings[key]);
+    section->settings[key] = setting;
+}
+
 void config_free(struct config *config)
 {
     for (size_t i = 0; i < config->sections.length; i++) {
         struct section *section = config->sections.items[i];
-        for (enum config_key key = 0; key < CONFIG_KEYS; key++) {
-            free(section->settings[key].text);
-            free(section->settings[key].place);
+        for (enum config_key key = 0; key < CONFIG_KEYS; key++)
+            free_setting(&section->settings[key]);
+        for (size_t j = 0; j < section->definitions.length; j++) {
+            struct definition *definition = section->definitions.items[j];
+            free_setting(&definition->setting);
+            free(definition);
         }
+        list_free(&section->definitions);
         free(section->place);
         free(section);
     }

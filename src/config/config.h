@@ -1,18 +1,20 @@
-/* Loads the formulas, screens and events that data/builtin.ini and the user's files define. */
+/* Loads the formulas, screens, events and CPUs that the built-in and the user's files define. */
 #pragma once
 
 #include "config/schema.h"
 #include "util/array.h"
 #include "util/name_match.h"
 
-enum { CONFIG_BYTES_MAX = 1 << 20, CONFIG_SECTIONS_MAX = 256, SCREENS_MAX = 32 };
+enum { CONFIG_BYTES_MAX = 1 << 20, CONFIG_SECTIONS_MAX = 512, SCREENS_MAX = 40 };
 
 struct section {
     enum section_kind kind;
     char name[NAME_SIZE]; /* normalized */
     char *place;          /* "FILE:LINE" */
-    bool custom;          /* a file other than the built-in one has this section */
+    bool builtin;         /* a built-in file has this section */
+    bool custom;          /* another file has it */
     struct setting settings[CONFIG_KEYS];
+    struct list definitions; /* of a [cpu]: each is a struct definition */
 };
 
 /* A zeroed structure is an empty configuration. */
@@ -28,6 +30,9 @@ struct config {
 bool config_load(struct config *config, const char *path, struct error *error);
 
 void config_free(struct config *config);
+
+/* Applies a DEFINITION_SETTING, unless the user's files set that key or lack its formula. */
+void config_set_default(struct config *config, const struct cpu_definition *definition);
 
 /* These return NULL if no section of that kind has the index or the name. */
 const struct section *config_at(const struct config *config, enum section_kind kind, size_t index);

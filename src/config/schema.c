@@ -6,11 +6,16 @@
 #include "util/name_match.h"
 #include "util/text.h"
 
-static const char *const kinds[SECTION_KINDS] = {"formula", "screen", "event", "settings"};
+static const char *const kinds[SECTION_KINDS] = {"formula", "screen", "event", "settings", "cpu"};
 
 enum { KNOWN_SIZE = 256 };
 enum type { TYPE_TEXT, TYPE_HEADING, TYPE_NUMBER, TYPE_CHOICE };
-enum { FORMULA = 1 << SECTION_FORMULA, SCREEN = 1 << SECTION_SCREEN, EVENT = 1 << SECTION_EVENT };
+enum {
+    FORMULA = 1 << SECTION_FORMULA,
+    SCREEN = 1 << SECTION_SCREEN,
+    EVENT = 1 << SECTION_EVENT,
+    CPU = 1 << SECTION_CPU
+};
 
 /* clang-format off */
 static const struct key {
@@ -34,8 +39,20 @@ static const struct key {
     [CONFIG_COLUMNS] = {"columns", SCREEN, true, .help = "Its columns, as for --columns"},
     [CONFIG_EXTRA] = {"extra", SCREEN, .help = "Columns for a dashboard with room to spare"},
     [CONFIG_SORT] = {"sort", SCREEN, .help = "It sorts by the first of these that can be counted"},
+    [CONFIG_FALLBACK] = {"fallback", SCREEN, .help = "Columns to add if the first of them can be counted, and most of the screen's own cannot"},
+    [CONFIG_FALLBACK_HELP] = {"fallback_help", SCREEN, .help = "A sentence that says so"},
     [CONFIG_USE] = {"use", EVENT, true, .help = "Events with | between them; the first that this CPU has is counted"},
     [CONFIG_SCREEN] = {"screen", 1 << SECTION_SETTINGS, .help = "The screen to start with"},
+    [CONFIG_TITLE] = {"title", CPU, .help = "What people call the CPU"},
+    [CONFIG_MATCH] = {"match", CPU, .help = "Shell patterns for the ids of its models, such as GenuineIntel-6-8F"},
+    [CONFIG_PMU] = {"pmu", CPU, .help = "On a hybrid CPU, the PMU of this kind of core, such as cpu_atom"},
+    [CONFIG_SMT] = {"smt", CPU, false, TYPE_CHOICE, "yes, no", "Use the section only if SMT is on, or only if it is off"},
+    [CONFIG_ARCHITECTURAL] = {"architectural", CPU, false, TYPE_CHOICE, "yes, no", "The section stands in for models that the table lacks"},
+    [CONFIG_LIKE] = {"like", CPU, .help = "A section from which it inherits all of the keys below"},
+    [CONFIG_COUNTERS] = {"counters", CPU, false, TYPE_NUMBER, .help = "How many general counters a thread has"},
+    [CONFIG_FIXED] = {"fixed", CPU, .help = "Which of instructions, cycles and ref_cycles have counters of their own"},
+    [CONFIG_GENERIC] = {"generic", CPU, .help = "The kernel's generic events that it has"},
+    [CONFIG_CACHE] = {"cache", CPU, .help = "The cache that cache_misses counts: L1D, L2 or LLC"},
 };
 /* clang-format on */
 
@@ -58,6 +75,11 @@ void schema_list_keys(void (*take)(void *context, const char *key, const char *h
                 take(context, key->name, text);
         }
     }
+    take(context, "counter.NAME", "A raw code, which `on 0-3` and `rare` may follow");
+    take(context, "event.NAME", "A formula over the section's counters and events");
+    take(context, "event.NAME.missing", "Why the CPU cannot count the event");
+    take(context, "event.NAME.help", "What the event means on this CPU");
+    take(context, "formula.NAME.KEY", "The default of a formula's key on this CPU");
 }
 
 const char *schema_kind_name(enum section_kind kind)
@@ -104,6 +126,34 @@ bool schema_find_key(enum section_kind kind, const char *name, enum config_key *
     }
     return error_usage(error, "[%s] has no key '%.40s'%s", kinds[kind], name,
                        nearest_is_near(&nearest) ? nearest_suggestion(&nearest) : known);
+}
+
+bool schema_find_definition(const char *key, struct definition *definition, struct error *error)
+{
+    char prefix[NAME_SIZE] = "";
+    char stem[NAME_SIZE];
+    const char *name = strchr(key, '.') + 1;
+    text_copy(prefix, MIN((size_t)(name - key), sizeof prefix), key);
+    text_copy(stem, MIN(strcspn(name, ".") + 1, sizeof stem), name);
+    const char *last = name + strcspn(name, ".");
+    *definition = (struct definition){DEFINITION_COUNTER, .key = CONFIG_HELP};
+    text_copy(definition->name, sizeof definition->name, name);
+    if (strlen(name) >= NAME_SIZE)
+        return error_usage(error, "a name is too long: the limit is %d", NAME_SIZE - 1);
+    if (name_is_plain(stem) && name_equal(prefix, "counter"))
+        return true;
+    definition->kind = DEFINITION_SETTING;
+    if (name_is_plain(stem) && name_equal(prefix, "formula") && *last)
+        return schema_find_key(SECTION_FORMULA, last + 1, &definition->key, error);
+    definition->kind = *last ? DEFINITION_HELP : DEFINITION_EVENT;
+    definition->kind = name_equal(last, ".missing") ? DEFINITION_MISSING : definition->kind;
+    name_normalize(definition->name, stem);
+    return (name_is_plain(stem) && name_equal(prefix, "event") &&
+            (definition->kind != DEFINITION_HELP || name_equal(last, ".help"))) ||
+           error_usage(error,
+                       "[cpu] has no key '%.40s'; those with a name are counter.NAME, event.NAME, "
+                       "event.NAME.missing, event.NAME.help and formula.NAME.KEY",
+                       key);
 }
 
 static bool parse_number(const char *text, double *number)

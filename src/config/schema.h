@@ -1,6 +1,7 @@
 /* The sections and keys that a configuration file may have, and the form of their values. */
 #pragma once
 
+#include "event/cpu_model.h"
 #include "util/error.h"
 
 enum { HEADING_MAX = 24 };
@@ -10,6 +11,7 @@ enum section_kind {
     SECTION_SCREEN,
     SECTION_EVENT,
     SECTION_SETTINGS,
+    SECTION_CPU,
     SECTION_KINDS
 };
 
@@ -27,20 +29,44 @@ enum config_key {
     CONFIG_COLUMNS,
     CONFIG_EXTRA,
     CONFIG_SORT,
+    CONFIG_FALLBACK,
+    CONFIG_FALLBACK_HELP,
     CONFIG_USE,
     CONFIG_SCREEN,
+    CONFIG_TITLE,
+    CONFIG_MATCH,
+    CONFIG_PMU,
+    CONFIG_SMT,
+    CONFIG_ARCHITECTURAL,
+    CONFIG_LIKE,
+    CONFIG_COUNTERS,
+    CONFIG_FIXED,
+    CONFIG_GENERIC,
+    CONFIG_CACHE,
     CONFIG_KEYS,
 };
 
-/* The choices of CONFIG_UNIT and of CONFIG_WORST. */
+/* The choices of CONFIG_UNIT, of CONFIG_WORST, and of the keys that are yes or no. */
 enum { CONFIG_NUMBER, CONFIG_RATIO, CONFIG_PERCENT, CONFIG_BYTES, CONFIG_TIME };
 enum { CONFIG_HIGH, CONFIG_LOW };
+enum { CONFIG_YES, CONFIG_NO };
+
+/* The built-in files count as one. */
+enum { CONFIG_BUILTIN_FILE = 1 };
 
 struct setting {
     char *text;    /* NULL if it is not set */
     double number; /* the parsed number, or the index of a choice */
     char *place;   /* "FILE:LINE" */
-    int file;      /* the number of the file that set it; the built-in file is 1 */
+    int file;      /* the number of the file that set it, from CONFIG_BUILTIN_FILE on */
+};
+
+/* A key of a [cpu] section that has a name in it, such as event.l2_misses. */
+struct definition {
+    enum definition_kind kind;
+    char name[NAME_SIZE]; /* for DEFINITION_SETTING, both the formula and its key: mpki.bad_above */
+    enum config_key key;  /* whose form the value has */
+    struct setting setting;
 };
 
 const char *schema_kind_name(enum section_kind kind);
@@ -51,6 +77,9 @@ bool schema_requires(enum section_kind kind, enum config_key key);
 bool schema_find_kind(const char *name, enum section_kind *kind, struct error *error);
 bool schema_find_key(enum section_kind kind, const char *name, enum config_key *key,
                      struct error *error);
+
+/* Fills in all but the setting, from a key of a [cpu] section that has a dot. */
+bool schema_find_definition(const char *key, struct definition *definition, struct error *error);
 
 /* Checks the setting's text, and sets its number. */
 bool schema_parse(enum config_key which, struct setting *setting, struct error *error);

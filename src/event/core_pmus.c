@@ -20,10 +20,11 @@ bool core_pmus_find(struct core_pmus *cores, const char *devices, struct error *
     for (int i = 0; i < pmus.length && cores->length < CORE_KINDS_MAX; i++) {
         const char *name = pmus.entries[i]->d_name;
         struct core_pmu *core = &cores->kinds[cores->length];
-        char cpus[8];
+        char cpus[8] = "";
         /* A hybrid model has a PMU for each kind of core, even if no such core is online. */
         bool is_core = strcmp(name, "cpu") == 0 || strcmp(name, "cpum_cf") == 0 ||
                        (pmu_sysfs_read(&sysfs, name, ".", "cpus", cpus, sizeof cpus) && cpus[0]);
+        core->first_cpu = (unsigned)strtoul(cpus, NULL, 10);
         text_copy(core->name, sizeof core->name, name);
         cores->length += is_core && pmu_sysfs_read_type(&sysfs, name, &core->type);
     }

@@ -11,6 +11,7 @@ struct core_pmus {
     struct core_pmu {
         char name[PMU_NAME_SIZE];
         uint32_t type;
+        unsigned first_cpu;
     } kinds[CORE_KINDS_MAX]; /* sorted by type */
 };
 

@@ -148,7 +148,8 @@ static uint64_t connected_counters(const struct packing *packing, uint64_t count
 
 /*
  * Multiplexing is the last resort. This tries one group for all counters, then a group for each set
- * of connected weak groups, and then each weak group by itself.
+ * of connected weak groups, and then each weak group by itself. One that is too large for the PMU
+ * comes last, so that it does not scatter the counters of the smaller ones that it contains.
  */
 static void pack(struct packing *packing)
 {
@@ -158,9 +159,11 @@ static void pack(struct packing *packing)
         uint64_t connected = connected_counters(packing, packing->weak_groups[i]);
         if (!connected || connected & packing->placed || place(packing, connected, 0, 0))
             continue;
-        for (size_t j = i; j < packing->weak_group_count; j++)
-            if (packing->weak_groups[j] & connected)
-                place_weak_group(packing, packing->weak_groups[j]);
+        for (int pass = 0; pass < 2; pass++)
+            for (size_t j = i; j < packing->weak_group_count; j++)
+                if (packing->weak_groups[j] & connected & ~packing->placed &&
+                    (pass > 0 || fits(packing, packing->weak_groups[j])))
+                    place_weak_group(packing, packing->weak_groups[j]);
     }
 }
 
@@ -196,6 +199,10 @@ static bool lay_out(struct plan *plan, struct packing *packing, const struct eve
     for (size_t i = 0; i < set->length; i++) {
         struct plan_event *planned = &plan->events[i];
         planned->term_count = event_mask_has(wanted, i) ? set->events[i].term_count : 0;
+        bool has_formula = planned->term_count > 0 && set->events[i].formula.length > 0;
+        plan->formulas[i] = has_formula ? &set->events[i].formula : NULL;
+        if (set->events[i].partial)
+            event_mask_add(&plan->partial, i);
         for (size_t j = 0; j < planned->term_count; j++) {
             const struct term *term = &set->events[i].terms[j];
             planned->terms[j].slot = slots[find_or_add(packing, &term->encoding)];
@@ -213,6 +220,7 @@ bool plan_make(struct plan *plan, const struct event_set *set, struct event_mask
     generic_resolve("instructions", &leader);
     plan->slot_count = plan->hardware_slots = plan->hardware_groups = 0;
     plan->event_count = set->length;
+    plan->partial = (struct event_mask){0};
     wanted = event_mask_and(wanted, event_mask_first(set->length));
     bool within_limit = collect_counters(&packing, set, wanted) &&
                         collect_weak_groups(&packing, set, wanted, &leader.terms[0].encoding);
@@ -247,6 +255,27 @@ static struct count sum_terms(const struct plan_event *event, const struct count
     return (struct count){(uint64_t)sum, quality};
 }
 
+/*
+ * The counters of a difference are not read at the same instant, and vendors allow for a small
+ * negative rest. So only a result far below 0 is implausible, and an estimate is marked already.
+ */
+static struct count evaluate_formula(const struct plan_event *event, const struct metric *formula,
+                                     const struct count *slots)
+{
+    enum { SKEW = 100000, TOLERANCE_PERCENT = 5 };
+    struct count terms[TERMS_MAX];
+    double largest = 0;
+    for (size_t i = 0; i < event->term_count; i++) {
+        terms[i] = slots[event->terms[i].slot];
+        largest = MAX(largest, (double)terms[i].value);
+    }
+    struct value value = metric_evaluate(formula, terms, 0);
+    unsigned quality = value.quality & ~(unsigned)QUALITY_NO_BOUND;
+    if (value.number < -SKEW - largest * TOLERANCE_PERCENT / 100 && !(quality & QUALITY_SCALED))
+        quality |= QUALITY_IMPLAUSIBLE;
+    return (struct count){(uint64_t)MIN(MAX(value.number, 0) + 0.5, 0x1p62), quality};
+}
+
 static void scale_group(const struct plan *plan, size_t duplicate, struct count *slots)
 {
     struct count original = slots[plan->slots[duplicate].original];
@@ -269,5 +298,9 @@ void plan_fold(const struct plan *plan, const struct count *slots, struct count 
         if (plan->slots[i].original != i)
             scale_group(plan, i, scaled);
     for (size_t i = 0; i < plan->event_count; i++)
-        events[i] = sum_terms(&plan->events[i], scaled);
+        events[i] = plan->formulas[i]
+                        ? evaluate_formula(&plan->events[i], plan->formulas[i], scaled)
+                        : sum_terms(&plan->events[i], scaled);
+    FOR_EACH_EVENT (i, plan->partial)
+        events[i] = count_partial(events[i]);
 }

@@ -36,6 +36,8 @@ struct plan {
     size_t hardware_groups;
     size_t event_count;
     struct plan_event events[EVENTS_MAX];
+    const struct metric *formulas[EVENTS_MAX]; /* over an event's terms; NULL for a weighted sum */
+    struct event_mask partial;                 /* the events that one kind of core cannot count */
 };
 
 struct planner {

@@ -24,6 +24,7 @@ struct encoding {
     uint64_t config1;
     uint64_t config2;
     bool hardware; /* it occupies one of a core's PMU counters */
+    bool common;   /* every program causes this event, so a count of 0 is wrong */
     unsigned levels;
     uint32_t only_pmu; /* on a hybrid CPU, the type of the only PMU that has it; else 0 */
     struct constraint constraint;

@@ -7,12 +7,13 @@
 #include "data/run_info.h"
 #include "data/task_usage.h"
 #include "event/encoding.h"
+#include "metric/metric.h"
 #include "util/error.h"
 #include "util/text.h"
 
-enum { TERMS_MAX = 6 };
+enum { TERMS_MAX = 8 };
 
-/* An event is a weighted sum of counters. Only PAPI's derived presets have more than one. */
+/* One of an event's counters. Without a formula, the event is their weighted sum. */
 struct term {
     struct encoding encoding;
     int weight;
@@ -28,11 +29,20 @@ struct event {
     enum usage_field usage;    /* the field of /proc that has the same number */
     size_t term_count;         /* 0 if no counter gives it */
     struct term terms[TERMS_MAX];
+    struct metric formula; /* over the terms, for an event of the table of CPUs; or empty */
+    bool partial;          /* one of the CPU's kinds of core cannot count it */
+    char cache[8];         /* the cache level of a generic cache event, or empty */
 };
 
 static inline bool event_is_time(const struct event *event)
 {
     return event->usage == USAGE_CPU_TIME || event->usage == USAGE_WAIT_TIME;
+}
+
+/* Whether the event is just what one counter reads. */
+static inline bool event_is_counter(const struct event *event)
+{
+    return event->term_count == 1 && event->formula.length == 0;
 }
 
 /* Makes `event` an event of a single counter, and returns that counter's encoding to fill in. */
@@ -49,13 +59,6 @@ static inline void event_mark_unsupported(struct event *event, const char *why)
 {
     text_copy(event->why_unsupported, sizeof event->why_unsupported, why);
 }
-
-/* The result of looking up a name in a source of event names. */
-enum lookup {
-    LOOKUP_UNKNOWN, /* the source does not know the name */
-    LOOKUP_FOUND,
-    LOOKUP_WRONG, /* the name is known but used wrongly, and the error says how */
-};
 
 /* Sets a usage error, and evaluates to LOOKUP_WRONG. */
 #define lookup_invalid(error, ...) (error_set(error, ERROR_USAGE, __VA_ARGS__), LOOKUP_WRONG)

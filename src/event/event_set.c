@@ -44,6 +44,7 @@ static bool append(struct event_set *set, const struct event *event, struct erro
 static bool is_same(const struct event *a, const struct event *b)
 {
     bool same = a->term_count == b->term_count && a->usage == b->usage &&
+                a->formula.length == b->formula.length &&
                 (a->term_count > 0 || a->usage != USAGE_NONE || name_equal(a->spec, b->spec));
     for (size_t i = 0; same && i < a->term_count; i++)
         same = encoding_equal(&a->terms[i].encoding, &b->terms[i].encoding);
@@ -164,6 +165,31 @@ void event_set_add_weak_group(struct event_set *set, struct event_mask events)
             return;
     if (set->weak_group_count < WEAK_GROUPS_MAX && event_mask_count(events) > 1)
         set->weak_groups[set->weak_group_count++] = events;
+}
+
+static enum lookup find_input(void *set, const char *name, size_t *index, struct error *error)
+{
+    return event_set_require(set, name, index, error);
+}
+
+void event_set_offer_names(void *context, struct nearest *nearest)
+{
+    const struct event_set *set = context;
+    for (size_t i = 0; i < set->length; i++)
+        nearest_offer(nearest, set->events[i].name);
+    resolve_offer_names(set->resolver, nearest);
+}
+
+bool event_set_compile(struct event_set *set, const struct formula *formula,
+                       const struct formulas *others, struct metric *metric, struct error *error)
+{
+    *metric = (struct metric){0};
+    if (!formula_compile(formula, others,
+                         &(struct formula_inputs){find_input, event_set_offer_names, set}, metric,
+                         error))
+        return false;
+    event_set_add_weak_group(set, metric->events);
+    return true;
 }
 
 void event_set_truncate(struct event_set *set, size_t length)

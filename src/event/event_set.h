@@ -2,6 +2,7 @@
 #pragma once
 
 #include "event/resolve.h"
+#include "metric/formula_parser.h"
 
 enum { WEAK_GROUPS_MAX = 128 };
 
@@ -30,6 +31,13 @@ enum lookup event_set_require(struct event_set *set, const char *name, size_t *i
 bool event_set_parse(struct event_set *set, const char *list, struct error *error);
 
 void event_set_add_weak_group(struct event_set *set, struct event_mask events);
+
+/* Offers the names of the set's events, and of all that could be added. `context` is the set. */
+void event_set_offer_names(void *context, struct nearest *nearest);
+
+/* Compiles a formula over events, and adds those events to the set as a weak group. */
+bool event_set_compile(struct event_set *set, const struct formula *formula,
+                       const struct formulas *others, struct metric *metric, struct error *error);
 
 /* Removes the events from index `length` on, and the weak groups that have any of them. */
 void event_set_truncate(struct event_set *set, size_t length);

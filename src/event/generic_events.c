@@ -2,8 +2,6 @@
 
 #include <linux/perf_event.h>
 
-#include "event/cpu_vendor.h"
-
 #define HARDWARE(id) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id, USAGE_NONE
 #define SOFTWARE(id, usage) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id, usage
 #define CACHE(cache, operation, result)                                         \
@@ -109,20 +107,7 @@ void generic_list(const struct lister *lister)
         lister->take(lister->context, generics[i].name, "generic", generics[i].help);
 }
 
-/* The cache to which the kernel's driver for this CPU maps cache-misses and cache-references. */
-static const char *default_cache_level(void)
-{
-#if defined(__aarch64__) || defined(__arm__) || defined(__powerpc64__)
-    return "L1D";
-#else
-    enum cpu_vendor vendor = cpu_vendor_find();
-    if (vendor == VENDOR_OTHER)
-        return "";
-    return vendor == VENDOR_INTEL ? "LLC" : "L2";
-#endif
-}
-
-const char *generic_cache_level(const struct encoding *encoding)
+const char *generic_cache_level(const struct encoding *encoding, const char *of_cache_misses)
 {
     if (encoding->type == PERF_TYPE_HW_CACHE) {
         static const char *const levels[] = {[PERF_COUNT_HW_CACHE_L1D] = "L1D",
@@ -134,5 +119,5 @@ const char *generic_cache_level(const struct encoding *encoding)
     bool generic = encoding->type == PERF_TYPE_HARDWARE &&
                    (encoding->config == PERF_COUNT_HW_CACHE_MISSES ||
                     encoding->config == PERF_COUNT_HW_CACHE_REFERENCES);
-    return generic ? default_cache_level() : "";
+    return generic ? of_cache_misses : "";
 }

@@ -8,5 +8,8 @@ bool generic_resolve(const char *name, struct event *event);
 
 void generic_list(const struct lister *lister);
 
-/* Returns the cache level that a generic cache event counts on this CPU, or "" if it is unknown. */
-const char *generic_cache_level(const struct encoding *encoding);
+/*
+ * Returns the cache level that a generic event counts, or "". `of_cache_misses` is the level to
+ * which the kernel maps cache-misses and cache-references on this CPU.
+ */
+const char *generic_cache_level(const struct encoding *encoding, const char *of_cache_misses);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "event/core_pmus.h"
-#include "event/cpu_vendor.h"
+#include "event/cpu_id.h"
 #include "event/encoding.h"
 
 /* Returns the reason why a counter would give a wrong count on this CPU, or NULL. */

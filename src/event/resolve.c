@@ -98,35 +98,85 @@ static enum lookup resolve_in_libpfm(const struct resolver *resolver, const char
     return lookup;
 }
 
+/* libpfm4, PAPI and sysfs describe this machine, and so say nothing of an assumed CPU. */
+static enum lookup resolve_assumed(const struct resolver *resolver, const char *name,
+                                   struct event *event, struct error *error)
+{
+    const struct encoding *encoding = &event->terms[0].encoding;
+    if (generic_resolve(name, event)) {
+        if (encoding->hardware && !cpu_model_has_generic(&resolver->cpu, encoding))
+            event_mark_unsupported(event, cpu_model_is_known(&resolver->cpu)
+                                              ? "pmctop's table does not say if this CPU has it"
+                                              : REASON_NOT_IN_TABLE);
+        return LOOKUP_FOUND;
+    }
+    if (resolve_raw(name, event) || resolve_in_file(resolver, name, event))
+        return LOOKUP_FOUND;
+    return strpbrk(name, "/:.") || papi_preset_is_name(name)
+               ? lookup_invalid(error, "--cpu-model knows only raw codes and the events that "
+                                       "`pmctop events --cpu-model ID` lists")
+               : LOOKUP_UNKNOWN;
+}
+
+/* Resolves a name that the table of CPUs does not define. `name` has no modifiers. */
+static enum lookup resolve_in_sources(const struct resolver *resolver, char *name,
+                                      struct event *event, struct error *error)
+{
+    bool hybrid = core_pmus_are_hybrid(&resolver->cores);
+    if (resolver->cpu.assumed)
+        return resolve_assumed(resolver, name, event, error);
+    if (strchr(name, '/')) {
+        enum lookup lookup = resolve_pmu_terms(resolver, name, event, error);
+        event->terms[0].encoding.native[0] = '\0';
+        event->terms[0].encoding.for_papi = false;
+        return lookup;
+    }
+    if (papi_preset_is_name(name))
+        return papi_preset_resolve(name, hybrid, event, error);
+    /* A file is for one kind of core, and its count must not pass for that of all cores. */
+    if (resolve_in_file(resolver, name, event))
+        return !hybrid ? LOOKUP_FOUND
+                       : lookup_invalid(error,
+                                        "this CPU has several kinds of core; name the one that the "
+                                        "file is for, as in %s/%s/",
+                                        resolver->cores.kinds[0].name, name);
+    if (generic_resolve(name, event) || resolve_raw(name, event))
+        return LOOKUP_FOUND;
+    enum lookup lookup = resolve_in_libpfm(resolver, name, event, error);
+    return lookup == LOOKUP_UNKNOWN ? pmu_terms_resolve_alias(&resolver->cores, name, event, error)
+                                    : lookup;
+}
+
+/* Which event a name means if both the kernel and the table of CPUs have one of that name. */
+enum preference { PREFER_KERNEL, PREFER_TABLE };
+
+static bool is_from_table(const struct resolver *resolver, const char *name,
+                          enum preference preference)
+{
+    return cpu_model_defines(&resolver->cpu, name) &&
+           (preference == PREFER_TABLE || !generic_resolve(name, &(struct event){0}));
+}
+
 /* Resolves any spelling except the name of an [event] section. */
 static enum lookup resolve_spec(const struct resolver *resolver, const char *spec,
-                                struct event *event, struct error *error)
+                                enum preference preference, struct event *event,
+                                struct error *error)
 {
     char name[SPEC_SIZE];
     text_copy(name, sizeof name, spec);
     unsigned levels = cut_levels(name);
-    enum lookup lookup = LOOKUP_FOUND;
     struct encoding *first = &event->terms[0].encoding;
     char native[SPEC_SIZE];
     text_copy(native, sizeof native, name);
-    if (strchr(name, '/')) {
-        lookup = resolve_pmu_terms(resolver, name, event, error);
-        text_copy(first->native, SPEC_SIZE, native);
-        first->for_papi = false;
-    } else if (papi_preset_is_name(name)) {
-        lookup = papi_preset_resolve(name, core_pmus_are_hybrid(&resolver->cores), event, error);
-    } else if (resolve_in_file(resolver, name, event)) {
-        /* A file is for one kind of core, and its count must not pass for that of all cores. */
-        if (core_pmus_are_hybrid(&resolver->cores))
-            lookup = lookup_invalid(error,
-                                    "this CPU has several kinds of core; name the one that the "
-                                    "file is for, as in %s/%s/",
-                                    resolver->cores.kinds[0].name, name);
-    } else if (!generic_resolve(name, event) && !resolve_raw(name, event)) {
-        lookup = resolve_in_libpfm(resolver, name, event, error);
-        if (lookup == LOOKUP_UNKNOWN)
-            lookup = pmu_terms_resolve_alias(&resolver->cores, name, event, error);
-    }
+    enum lookup lookup = is_from_table(resolver, name, preference)
+                             ? cpu_model_resolve(&resolver->cpu, name, event, error)
+                             : LOOKUP_UNKNOWN;
+    if (lookup == LOOKUP_UNKNOWN)
+        lookup = resolve_in_sources(resolver, name, event, error);
+    if (event_is_counter(event) && !event->cache[0])
+        text_copy(
+            event->cache, sizeof event->cache,
+            generic_cache_level(first, resolver->cpu.length ? resolver->cpu.cores[0].cache : ""));
     if (event->term_count > 0 && !first->native[0])
         text_copy(first->native, SPEC_SIZE, native);
     if (lookup == LOOKUP_FOUND && levels && first->levels)
@@ -164,7 +214,7 @@ static void resolve_first_of(const struct resolver *resolver, const char *choice
     bool any = false;
     while (text_next_item(&choices, "|", spec, sizeof spec)) {
         init_event(&tried, spec);
-        if (resolve_spec(resolver, spec, &tried, &ignored) != LOOKUP_FOUND)
+        if (resolve_spec(resolver, spec, PREFER_KERNEL, &tried, &ignored) != LOOKUP_FOUND)
             continue;
         try_opening(resolver, &tried);
         if (tried.countable || !any)
@@ -173,13 +223,17 @@ static void resolve_first_of(const struct resolver *resolver, const char *choice
             return;
         any = true;
     }
-    if (!any)
-        event_mark_unsupported(event, resolver->cores.length ? "this CPU does not have it"
-                                                             : "this machine has no PMU");
+    if (!any && resolver->cores.length == 0)
+        event_mark_unsupported(event, "this machine has no PMU");
+    else if (!any)
+        event_mark_unsupported(event, cpu_model_is_known(&resolver->cpu)
+                                          ? "this CPU does not have it"
+                                          : REASON_NOT_IN_TABLE);
 }
 
 static enum lookup resolve_live(const struct resolver *resolver, const char *spec,
-                                struct event *event, struct error *error)
+                                enum preference preference, struct event *event,
+                                struct error *error)
 {
     char name[SPEC_SIZE];
     const char *help = NULL;
@@ -191,8 +245,12 @@ static enum lookup resolve_live(const struct resolver *resolver, const char *spe
     if (strlen(spec) >= SPEC_SIZE)
         return lookup_invalid(error, "'%.20s...' is too long: an event has at most %d characters",
                               spec, SPEC_SIZE - 1);
-    if (!choices) {
-        enum lookup lookup = resolve_spec(resolver, spec, event, error);
+    const char *help_of_cpu = cpu_model_help(&resolver->cpu, name);
+    help = help_of_cpu && preference == PREFER_TABLE ? help_of_cpu : help;
+    if (!choices || cpu_model_defines(&resolver->cpu, name)) {
+        enum lookup lookup = resolve_spec(resolver, spec, preference, event, error);
+        if (help)
+            text_copy(event->help, sizeof event->help, help);
         if (lookup == LOOKUP_WRONG)
             error_context(error, "the event '%s'", spec);
         if (lookup == LOOKUP_FOUND)
@@ -222,7 +280,10 @@ static bool resolve_recorded(const struct resolver *resolver, struct event *even
     const char *help = NULL;
     if (resolver->choices)
         resolver->choices(resolver->definitions, event->name, &help);
-    if (!generic_resolve(event->name, event) || recorded->bound_to[0])
+    const char *help_of_cpu =
+        recorded->bound_to[0] ? NULL : cpu_model_help(&resolver->cpu, event->name);
+    help = help_of_cpu ? help_of_cpu : help;
+    if (!generic_resolve(event->name, event) || recorded->bound_to[0] || help_of_cpu)
         text_copy(event->help, sizeof event->help, help ? help : recorded->native);
     event->usage = recorded->in_nanoseconds ? USAGE_CPU_TIME : USAGE_NONE;
     event->countable = !recorded->quality;
@@ -233,13 +294,13 @@ enum lookup resolve_lookup(const struct resolver *resolver, const char *spec, st
                            struct error *error)
 {
     if (!resolver->recorded && !resolver->accepts_any_name)
-        return resolve_live(resolver, spec, event, error);
+        return resolve_live(resolver, spec, PREFER_TABLE, event, error);
     init_event(event, spec);
     event->countable = resolver->accepts_any_name;
     if (resolver->accepts_any_name || resolve_recorded(resolver, event))
         return LOOKUP_FOUND;
     struct event known;
-    enum lookup lookup = resolve_live(resolver, spec, &known, error);
+    enum lookup lookup = resolve_live(resolver, spec, PREFER_TABLE, &known, error);
     text_copy(event->help, sizeof event->help, known.help);
     event->usage = known.usage;
     /* The recording may have the event under another name. */
@@ -247,7 +308,7 @@ enum lookup resolve_lookup(const struct resolver *resolver, const char *spec, st
     for (size_t i = 0; lookup == LOOKUP_FOUND && i < resolver->recorded->event_count; i++) {
         const struct run_event *recorded = &resolver->recorded->events[i];
         if (name_equal(recorded->bound_to, spec) ||
-            (known.term_count == 1 && !encoding->levels &&
+            (event_is_counter(&known) && !encoding->levels &&
              strcmp(recorded->native, encoding->native) == 0)) {
             text_copy(event->spec, sizeof event->spec, recorded->name);
             event->countable = !recorded->quality;
@@ -260,6 +321,13 @@ bool resolve_event(const struct resolver *resolver, const char *spec, struct eve
                    struct error *error)
 {
     enum lookup lookup = resolve_lookup(resolver, spec, event, error);
+    struct event generic;
+    if (lookup == LOOKUP_FOUND && resolver->cpu.cores[0].length > 0 && !resolver->recorded &&
+        !resolver->accepts_any_name &&
+        resolve_live(resolver, spec, PREFER_KERNEL, &generic, error) == LOOKUP_FOUND &&
+        (generic.countable || !event->countable) && generic.term_count == 1 &&
+        !encoding_is_raw(&generic.terms[0].encoding))
+        *event = generic;
     if (lookup != LOOKUP_UNKNOWN)
         return lookup == LOOKUP_FOUND;
     struct nearest nearest = {.typed = spec};
@@ -268,13 +336,31 @@ bool resolve_event(const struct resolver *resolver, const char *spec, struct eve
                        nearest_suggestion(&nearest));
 }
 
+/* Passes on the names that the table of CPUs does not define. The table lists its own. */
+struct unless_in_table {
+    const struct resolver *resolver;
+    const struct lister *lister;
+};
+
+static void take_unless_in_table(void *context, const char *name, const char *source,
+                                 const char *help)
+{
+    const struct unless_in_table *filter = context;
+    if (!cpu_model_defines(&filter->resolver->cpu, name))
+        filter->lister->take(filter->lister->context, name, source, help);
+}
+
 bool resolve_list(const struct resolver *resolver, bool presets, const struct lister *lister,
                   struct error *error)
 {
-    generic_list(lister);
+    struct lister others = {take_unless_in_table, &(struct unless_in_table){resolver, lister}};
+    generic_list(resolver->cpu.assumed ? &others : lister);
     if (resolver->list_choices)
-        resolver->list_choices(resolver->definitions, lister);
+        resolver->list_choices(resolver->definitions, &others);
+    cpu_model_list(&resolver->cpu, lister);
     perfmon_list(&resolver->file, lister);
+    if (resolver->cpu.assumed)
+        return true;
     if (presets)
         papi_preset_list(lister);
     bool complete = pmu_terms_list(&resolver->cores, lister, error);

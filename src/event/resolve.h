@@ -1,7 +1,7 @@
 /* Resolves any spelling of an event, by asking each source of event names in turn. */
 #pragma once
 
-#include "event/cpu_vendor.h"
+#include "event/cpu_model.h"
 #include "event/intel_perfmon.h"
 #include "event/pmu_terms.h"
 
@@ -12,8 +12,9 @@ struct resolver {
     struct core_pmus cores;
     struct perfmon file;
     enum cpu_vendor vendor;
+    struct cpu_model cpu;
 
-    /* Looks up an [event] of the configuration, and returns its "a | b". May be NULL. */
+    /* Looks up an [event] of the configuration, and returns its "a | b", or "". May be NULL. */
     const char *(*choices)(const void *definitions, const char *name, const char **help);
     void (*list_choices)(const void *definitions, const struct lister *lister);
     const void *definitions;
@@ -29,12 +30,14 @@ struct resolver {
 
 /*
  * Fills in an event, which is named after `spec` unless `spec` has a name= term. An event that
- * exists but cannot be counted here is not an error.
+ * exists but cannot be counted here is not an error. As in perf, a generic name means the kernel's
+ * event. The table of CPUs stands in only if that cannot be counted.
  */
 bool resolve_event(const struct resolver *resolver, const char *spec, struct event *event,
                    struct error *error);
 
-/* Like resolve_event, but leaves an unknown name for the caller to report. */
+/* Like resolve_event, for a column: the table comes first, and the caller reports an unknown name.
+ */
 enum lookup resolve_lookup(const struct resolver *resolver, const char *spec, struct event *event,
                            struct error *error);
 

@@ -8,7 +8,7 @@
 /* The state that a formula shares with the formulas that it uses, which compile inline. */
 struct compiler {
     const struct formulas *others;
-    struct event_set *events;
+    const struct formula_inputs *inputs;
     struct metric *metric;
     struct error *error;
     int depth;
@@ -123,7 +123,7 @@ static bool find_formula(const struct compiler *compiler, const char *name, stru
 /* `rest` is the text after the name. A dash there may have been meant as part of the name. */
 static bool fail_unknown_name(const struct compiler *compiler, const char *name, const char *rest)
 {
-    char typed[SPEC_SIZE];
+    char typed[NATIVE_SIZE];
     text_copy(typed, sizeof typed, name);
     for (size_t length; *rest == '-' && (length = strspn(rest + 1, name_characters));
          rest += length + 1)
@@ -133,9 +133,7 @@ static bool fail_unknown_name(const struct compiler *compiler, const char *name,
     nearest_offer(&nearest, "interval");
     for (size_t i = 0; compiler->others->at(compiler->others->context, i, &formula); i++)
         nearest_offer(&nearest, formula.name);
-    for (size_t i = 0; i < compiler->events->length; i++)
-        nearest_offer(&nearest, compiler->events->events[i].name);
-    resolve_offer_names(compiler->events->resolver, &nearest);
+    compiler->inputs->offer_names(compiler->inputs->context, &nearest);
     return error_usage(compiler->error, "'%s' is no event or formula%s", name,
                        nearest_suggestion(&nearest));
 }
@@ -143,11 +141,12 @@ static bool fail_unknown_name(const struct compiler *compiler, const char *name,
 static bool emit_event(struct parser *parser, char *name)
 {
     struct compiler *compiler = parser->compiler;
-    char whole[SPEC_SIZE];
+    char whole[NATIVE_SIZE];
     size_t index;
     text_copy(whole, sizeof whole, name);
     bool rate = name_remove_suffix(name, "_per_sec");
-    enum lookup lookup = event_set_require(compiler->events, name, &index, compiler->error);
+    enum lookup lookup =
+        compiler->inputs->find(compiler->inputs->context, name, &index, compiler->error);
     if (lookup != LOOKUP_FOUND)
         return lookup == LOOKUP_UNKNOWN && fail_unknown_name(compiler, whole, parser->at);
     return emit(compiler, OP_EVENT, index) &&
@@ -155,7 +154,7 @@ static bool emit_event(struct parser *parser, char *name)
 }
 
 /* Reads a name, or any spelling of an event in quotes. */
-static bool read_name(struct parser *parser, char name[SPEC_SIZE])
+static bool read_name(struct parser *parser, char name[NATIVE_SIZE])
 {
     const char *start = parser->at;
     size_t length = 0;
@@ -170,10 +169,10 @@ static bool read_name(struct parser *parser, char name[SPEC_SIZE])
             length++;
         parser->at += length;
     }
-    text_copy(name, MIN(length + 1, (size_t)SPEC_SIZE), start);
-    if (length >= SPEC_SIZE)
+    text_copy(name, MIN(length + 1, (size_t)NATIVE_SIZE), start);
+    if (length >= NATIVE_SIZE)
         return error_usage(parser->compiler->error, "a name is too long: the limit is %d",
-                           SPEC_SIZE - 1);
+                           NATIVE_SIZE - 1);
     return length > 0 || fail_expected(parser, "a name or a number");
 }
 
@@ -207,7 +206,7 @@ static bool parse_arguments(struct parser *parser, enum operation operation)
 
 static bool parse_name(struct parser *parser)
 {
-    char name[SPEC_SIZE];
+    char name[NATIVE_SIZE];
     struct formula other;
     if (!read_name(parser, name))
         return false;
@@ -295,12 +294,10 @@ static bool parse_formula(struct compiler *compiler, const struct parser *caller
 /* NOLINTEND(misc-no-recursion) */
 
 bool formula_compile(const struct formula *formula, const struct formulas *others,
-                     struct event_set *events, struct metric *metric, struct error *error)
+                     const struct formula_inputs *inputs, struct metric *metric,
+                     struct error *error)
 {
-    struct compiler compiler = {others, events, metric, error, 0, false};
-    *metric = (struct metric){0};
-    if (!parse_formula(&compiler, NULL, formula))
-        return false;
-    event_set_add_weak_group(events, metric->events);
-    return true;
+    struct compiler compiler = {others, inputs, metric, error, 0, false};
+    bool adds = metric->length > 0;
+    return parse_formula(&compiler, NULL, formula) && (!adds || emit(&compiler, OP_ADD, 0));
 }

@@ -1,8 +1,8 @@
 /* Compiles the text of a formula into a metric. doc/configuration.md describes the language. */
 #pragma once
 
-#include "event/event_set.h"
 #include "metric/metric.h"
+#include "util/error.h"
 
 /* The deepest nesting of brackets, signs and formulas within formulas. */
 enum { FORMULA_DEPTH_MAX = 32 };
@@ -20,6 +20,14 @@ struct formulas {
     const void *context;
 };
 
-/* Also adds the formula's events to `events`, as a weak group. */
+/* The counts that a formula may use. `find` gives the index that a count has in metric_evaluate. */
+struct formula_inputs {
+    enum lookup (*find)(void *context, const char *name, size_t *index, struct error *error);
+    void (*offer_names)(void *context, struct nearest *nearest);
+    void *context;
+};
+
+/* If `metric` is not empty, the result is the sum of what it had and the formula. */
 bool formula_compile(const struct formula *formula, const struct formulas *others,
-                     struct event_set *events, struct metric *metric, struct error *error);
+                     const struct formula_inputs *inputs, struct metric *metric,
+                     struct error *error);

@@ -24,6 +24,8 @@ static double compute(enum operation operation, double a, double b)
         return a * b;
     case OP_DIVIDE:
         return b == 0 ? NAN : a / b;
+    case OP_DIVIDE_OR_ZERO:
+        return b == 0 ? 0 : a / b;
     case OP_LESS:
         return a < b;
     case OP_LESS_OR_EQUAL:

@@ -14,6 +14,7 @@ enum operation {
     OP_SUBTRACT,
     OP_MULTIPLY,
     OP_DIVIDE,
+    OP_DIVIDE_OR_ZERO, /* gives 0 where OP_DIVIDE has no value */
     OP_LESS,
     OP_LESS_OR_EQUAL,
     OP_GREATER,

@@ -25,6 +25,13 @@ bool name_remove_suffix(char *name, const char *ending);
 
 void name_to_upper(char *name);
 
+/* The result of looking up a name. */
+enum lookup {
+    LOOKUP_UNKNOWN,
+    LOOKUP_FOUND,
+    LOOKUP_WRONG, /* the name is known but used wrongly, and the error says how */
+};
+
 /* Collects the known names that are closest to a mistyped one. Set `typed`, and zero the rest. */
 struct nearest {
     const char *typed;

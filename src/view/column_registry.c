@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "event/generic_events.h"
-#include "metric/formula_parser.h"
 #include "util/text.h"
 
 /* clang-format off */
@@ -15,7 +14,7 @@ static const struct {
     int importance;
     const char *bad;
 } event_columns[] = {
-    {"cache_misses",     "MISSES",  65, "Tens of millions of misses per second slow a task and others that share its cache"},
+    {"cache_misses",     "MISSES",  65, "The task with the most misses per second puts the most load on the next level of cache, or on memory"},
     {"cache_references", "REFS",    50, NULL},
     {"instructions",     "INSTR",   50, "If this falls while CPU% stays the same, the task has slowed down"},
     {"page_faults",      "FAULTS",  50, "Tens of thousands per second, long after startup, mean that the task keeps mapping new memory"},
@@ -36,7 +35,8 @@ static const char *choices_of(const void *config, const char *name, const char *
 {
     const struct section *section = config_find(config, SECTION_EVENT, name);
     *help = section_text(section, CONFIG_HELP);
-    return section_text(section, CONFIG_USE);
+    const char *use = section_text(section, CONFIG_USE);
+    return section && !use ? "" : use;
 }
 
 static void list_choices(const void *config, const struct lister *lister)
@@ -139,8 +139,9 @@ static bool formula_column(const struct column_registry *registry, const struct 
     set_heading(column, section->name);
     if (settings[CONFIG_HEADING].text)
         text_copy(column->heading, sizeof column->heading, settings[CONFIG_HEADING].text);
-    return formula_compile(&formula, &(struct formulas){formula_at, registry->config},
-                           registry->events, &column->metric, error);
+    return event_set_compile(registry->events, &formula,
+                             &(struct formulas){formula_at, registry->config}, &column->metric,
+                             error);
 }
 
 /* The suffix may be omitted, unless the name is an event's: the bare name then means the event. */
@@ -173,9 +174,7 @@ static bool fail_unknown_column(const struct column_registry *registry, const ch
         name_remove_suffix(stem, percent_suffix);
         nearest_offer(&nearest, stem);
     }
-    for (size_t i = 0; i < registry->events->length; i++)
-        nearest_offer(&nearest, registry->events->events[i].name);
-    resolve_offer_names(registry->events->resolver, &nearest);
+    event_set_offer_names(registry->events, &nearest);
     return error_usage(error, "unknown column '%s'%s (--list-columns shows all)", name,
                        nearest_suggestion(&nearest));
 }

@@ -1,7 +1,10 @@
-/* Finds the mistakes in the user's formulas, screens and events before any of them is used. */
+/* Finds the mistakes in the user's formulas, screens, events and CPUs before any is used. */
+#include <stdlib.h>
 #include <string.h>
 
+#include "config/cpu_table.h"
 #include "event/generic_events.h"
+#include "util/alloc.h"
 #include "util/text.h"
 #include "view/column_registry.h"
 
@@ -53,7 +56,7 @@ static bool check_formula(const struct column_registry *registry, const struct s
     text_copy(stem, sizeof stem, section->name);
     name_remove_suffix(stem, RATE_SUFFIX);
     if (is_reserved(section->name) || generic_resolve(stem, &event) ||
-        config_find(registry->config, SECTION_EVENT, stem))
+        section_text(config_find(registry->config, SECTION_EVENT, stem), CONFIG_USE))
         return error_usage(error, "%s: the name %s is taken, by a column or an event",
                            section->place, section->name);
     return check_column(registry, section->name, error);
@@ -66,8 +69,31 @@ static bool check_event(const struct column_registry *registry, const struct set
     struct resolver plain = *registry->events->resolver;
     struct event event;
     plain.choices = NULL;
-    return strchr(use->text, '|') || resolve_event(&plain, use->text, &event, error) ||
+    return !use->text || strchr(use->text, '|') ||
+           resolve_event(&plain, use->text, &event, error) ||
            error_context(error, "%s", use->place);
+}
+
+static bool check_cpu(const struct config *config, const struct section *section,
+                      struct error *error)
+{
+    for (size_t i = 0; i < section->definitions.length; i++) {
+        const struct definition *definition = section->definitions.items[i];
+        char name[NAME_SIZE];
+        const char *rest = definition->name;
+        text_next_item(&rest, ".", name, sizeof name);
+        if (definition->kind == DEFINITION_SETTING && !config_find(config, SECTION_FORMULA, name))
+            return error_usage(error, "%s: there is no [formula %s]", definition->setting.place,
+                               name);
+        if (definition->kind == DEFINITION_EVENT &&
+            (is_reserved(name) || name_equal(name, "task_clock")))
+            return error_usage(error, "%s: the name %s is taken by a column",
+                               definition->setting.place, name);
+    }
+    struct cpu_model *cpu = xcalloc(1, sizeof *cpu);
+    bool valid = cpu_table_describe(config, section, cpu, error) && cpu_model_check(cpu, error);
+    free(cpu);
+    return valid;
 }
 
 static bool check_section(const struct column_registry *registry, const struct section *section,
@@ -80,7 +106,10 @@ static bool check_section(const struct column_registry *registry, const struct s
     case SECTION_SCREEN:
         return check_list(registry, &settings[CONFIG_COLUMNS], error) &&
                check_list(registry, &settings[CONFIG_EXTRA], error) &&
+               check_list(registry, &settings[CONFIG_FALLBACK], error) &&
                check_list(registry, &settings[CONFIG_SORT], error);
+    case SECTION_CPU:
+        return check_cpu(registry->config, section, error);
     case SECTION_EVENT:
         if (is_reserved(section->name))
             return error_usage(error, "%s: the name %s is taken by a column", section->place,

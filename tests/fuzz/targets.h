@@ -180,9 +180,9 @@ static void fuzz_formula(struct input input)
     struct metric metric;
     struct count counts[EVENTS_MAX];
     char text[FORMAT_SIZE];
-    bool done = formula_compile(&(struct formula){"f", input.bytes, "here", 0},
-                                &(struct formulas){no_formulas, NULL},
-                                registry_with(NULL, NULL)->events, &metric, &error);
+    bool done = event_set_compile(registry_with(NULL, NULL)->events,
+                                  &(struct formula){"f", input.bytes, "here", 0},
+                                  &(struct formulas){no_formulas, NULL}, &metric, &error);
     check_outcome(done, &error);
     for (unsigned i = 0; done && i < EVENTS_MAX; i++)
         counts[i] = (struct count){i % 3 ? UINT64_MAX >> i : 0, i % 7 == 6 ? QUALITY_PARTIAL : 0};

@@ -20,9 +20,9 @@ static bool other_at(const void *context, size_t index, struct formula *formula)
 
 static bool compile(const char *text, struct metric *metric)
 {
-    bool compiled = formula_compile(&(struct formula){"own", text, "file:7", 0},
-                                    &(struct formulas){other_at, NULL}, fake_registry()->events,
-                                    metric, &error);
+    bool compiled =
+        event_set_compile(fake_registry()->events, &(struct formula){"own", text, "file:7", 0},
+                          &(struct formulas){other_at, NULL}, metric, &error);
     papi_library_stop();
     return compiled;
 }

@@ -24,7 +24,7 @@
     X(FILTER, 'F', "filter", "TEXT", "Show only rows that contain TEXT. 'foo bar' shows rows with both words. 'foo|bar' shows rows with either word. '!foo' hides rows that contain foo. 'pid:42' shows the row with that PID. 'user:root' shows the rows of that user") \
     X(GROUP_BY, 'g', "group-by", "WHAT", "Group counts by", SINGLE_OPTION) \
     X(THREADS, 'H', "threads", NULL, "Show one row for each thread, like -g thread") \
-    X(SCREEN, 'S', "screen", "NAME", "Use a ready-made set of columns: overview, cache, cycles, branches, tlb, scheduler or memory", SINGLE_OPTION) \
+    X(SCREEN, 'S', "screen", "NAME", "Use a ready-made set of columns: overview, topdown, cache, cycles, branches, tlb, scheduler or memory", SINGLE_OPTION) \
     X(CONFIG, 0, "config", "FILE", "Read FILE instead of the usual configuration files", GLOBAL_OPTION | SINGLE_OPTION) \
     X(COLUMNS, 0, "columns", "LIST", "Use these columns. A list that starts with +, as in +rss,swap, adds to the usual columns") \
     X(IDLE, 'i', "idle", NULL, "Also show processes that did not run in the interval") \
@@ -48,6 +48,7 @@
     X(RECORD, 0, "record", "FILE", "Also save a recording in FILE while serving", SINGLE_OPTION) \
     X(LIST_COLUMNS, 0, "list-columns", NULL, "List the available columns, screens and events", 0, "Information") \
     X(PLAN, 0, "plan", NULL, "List the events that the chosen columns need, and say whether the CPU can count those events at the same time. A CPU can count only a few events at once") \
+    X(CPU_MODEL, 0, "cpu-model", "ID", "With --plan or the events command, answer for another CPU, such as GenuineIntel-6-8F, AuthenticAMD-25-11 or 0x410fd4f0", SINGLE_OPTION) \
     X(HELP, 'h', "help", NULL, "Show this help", GLOBAL_OPTION) \
     X(VERSION, 'V', "version", NULL, "Show the version of pmctop")
 /* clang-format on */

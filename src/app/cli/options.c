@@ -203,6 +203,8 @@ bool options_set(struct options *options, enum option_id id, char *value, struct
         options->config = value;
     else if (id == OPTION_EVENTS_DB)
         options->events_db = value;
+    else if (id == OPTION_CPU_MODEL)
+        options->cpu_model = value;
     else if (id == OPTION_RECORD)
         options->record = value;
     else if (id == OPTION_REMOTE_PMCTOP)

@@ -23,6 +23,7 @@ struct options {
     char **workload;                    /* the words after "--", or NULL */
     const char *config;
     const char *events_db;
+    const char *cpu_model; /* the id of the CPU to answer for, or NULL for this machine's */
 
     struct scope scope;
     struct list event_lists; /* the value of each -e */

@@ -177,6 +177,8 @@ static bool check(const struct options *options, struct error *error)
         return error_usage(error,
                            "--host only watches; for the rest, run pmctop there: ssh %s pmctop ...",
                            options->host);
+    if (options->cpu_model && options->info != OPTION_PLAN && !options->command->print)
+        return error_usage(error, "--cpu-model counts nothing; it needs --plan or `pmctop events`");
     if (options->remote_pmctop && !options->host)
         return error_usage(error, "--remote-pmctop needs --host");
     return options_check_for_command(options, error) && check_files(options, error);

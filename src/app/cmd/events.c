@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "app/cli/encoding_json.h"
+#include "app/message.h"
 #include "app/setup.h"
 #include "collect/event_probe.h"
 #include "output/json_writer.h"
@@ -36,15 +37,17 @@ static bool matches(const char *pattern, const char *name, const char *help)
 static void resolve_listed(const struct setup *setup, const char *name, const char *source,
                            struct event *event)
 {
-    const struct core_pmus *cores = &setup->machine.cores;
+    const struct core_pmus *cores = &setup->resolver.cores;
     bool in_file = strcmp(source, "file") == 0;
     char spec[SPEC_SIZE];
     struct error error;
     struct resolver resolver = setup->resolver;
     if (!in_file)
         resolver.file = (struct perfmon){0};
-    if (strcmp(source, "config") != 0)
+    if (strcmp(source, "config") != 0 && strcmp(source, "cpu") != 0)
         resolver.choices = NULL;
+    if (strcmp(source, "generic") == 0)
+        cpu_model_drop_definitions(&resolver.cpu);
     if (in_file && core_pmus_are_hybrid(cores))
         text_format(spec, sizeof spec, "%s/%s/", cores->kinds[0].name, name);
     else
@@ -72,7 +75,9 @@ static void add_event(struct listing *listing, const char *name, const char *sou
         return;
     }
     struct run_event described = {0};
-    if (!event->countable)
+    if (listing->setup->resolver.cpu.assumed)
+        text_copy(described.reason, sizeof described.reason, event->why_unsupported);
+    else if (!event->countable)
         event_probe_try(&listing->setup->machine, event, &described);
     buffer_add(out, "{");
     json_text(out, "name", name);
@@ -80,7 +85,7 @@ static void add_event(struct listing *listing, const char *name, const char *sou
     json_text(out, "description", help);
     json_flag(out, "available", event->countable);
     json_text(out, "reason", described.reason[0] ? described.reason : NULL);
-    encoding_json_write(out, event->term_count == 1 ? &event->terms[0].encoding : NULL);
+    encoding_json_write(out, event_is_counter(event) ? &event->terms[0].encoding : NULL);
     buffer_add(out, "}\n");
 }
 
@@ -89,9 +94,20 @@ static void on_name(void *context, const char *name, const char *source, const c
     struct listing *listing = context;
     struct event event;
     const char *pattern = listing->options->operands[0];
+    char described[2 * NOTICE_SIZE];
+    bool in_table = strcmp(source, "cpu") == 0;
+    /* The table gives an event's formula, or why it is missing. Its meaning comes from elsewhere.
+     */
+    if (in_table) {
+        resolve_listed(listing->setup, name, source, &event);
+        text_format(described, sizeof described, event.help[0] ? "%s (%s)" : "%s%s", event.help,
+                    help);
+        help = described;
+    }
     if (pattern && !matches(pattern, name, help))
         return;
-    resolve_listed(listing->setup, name, source, &event);
+    if (!in_table)
+        resolve_listed(listing->setup, name, source, &event);
     add_event(listing, name, source, help, &event);
 }
 
@@ -101,6 +117,9 @@ static bool print_events(struct buffer *out, struct setup *setup, struct options
 {
     struct listing listing = {out, setup, options, 0};
     struct event event;
+    const struct cpu_model *cpu = &setup->resolver.cpu;
+    if ((cpu->assumed || setup->machine.has_pmu) && !cpu_model_is_known(cpu))
+        message("CPU %s: %s", cpu->id, NOTE_ARCHITECTURAL);
     if (options->format->medium == MEDIUM_TABLE)
         buffer_format(out, "%-5s %-8s %-40s%s\n", "OPENS", "SOURCE", "NAME", "DESCRIPTION");
     if (!resolve_list(&setup->resolver, true, &(struct lister){on_name, &listing}, error))
@@ -124,7 +143,7 @@ const struct command cmd_events = {
     .examples = "  pmctop events cache    List the events that concern caches\n"
                 "  pmctop events 'L1*'    List the events whose names start with L1\n",
     .options = {COLUMN_OPTIONS, OPTION_EVENTS_DB, OPTION_ENGINE, OPTION_ASCII, OPTION_FORMAT,
-                OPTION_OUTPUT, OPTION_PLAN},
+                OPTION_OUTPUT, OPTION_PLAN, OPTION_CPU_MODEL},
     .operand = OPERAND_EVENT,
     .max_operands = 1,
     .print = print_events,

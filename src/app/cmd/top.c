@@ -17,7 +17,7 @@ const struct command cmd_top = {
                 "  pmctop --format json -n 10    Print ten intervals as JSON\n",
     .options = {COUNTING_OPTIONS, TABLE_OPTIONS, BATCH_OPTIONS, OPTION_HISTORY, OPTION_NO_MOUSE,
                 OPTION_HOST, OPTION_REMOTE_PMCTOP, OPTION_LIST_COLUMNS, OPTION_PLAN,
-                OPTION_VERSION},
+                OPTION_CPU_MODEL, OPTION_VERSION},
     .takes_workload = true,
     .run = batch_loop_run,
     .run_dashboard = dashboard_loop_run,

@@ -20,6 +20,16 @@ groups:
           / ignoring (event) (rate(pmctop_events_total{event="instructions"}[5m]) > 0)
           and pmctop:cpu:rate5m >= 0.01
 
+      # For `serve -S topdown`: each kind of pipeline slot, as a share of all four kinds.
+      - record: pmctop:slots:rate5m
+        expr: >
+          sum without (event) (rate(pmctop_events_total{event=~"(frontend_bound|bad_speculation|backend_bound|retiring)_slots"}[5m]))
+      - record: pmctop:topdown:ratio5m
+        expr: >
+          rate(pmctop_events_total{event=~"(frontend_bound|bad_speculation|backend_bound|memory_bound|retiring)_slots"}[5m])
+          / ignoring (event) group_left () (pmctop:slots:rate5m > 0)
+          and ignoring (event) pmctop:cpu:rate5m >= 0.01
+
       # The median of the day up to half an hour ago.
       - record: pmctop:ipc:usual
         expr: quantile_over_time(0.5, pmctop:ipc:rate5m[1d] offset 30m)

@@ -112,12 +112,15 @@ static void add_metrics(struct record_fields *fields, const struct record *recor
     const struct columns *columns = &record->view->columns;
     for (size_t i = 0; i < columns->length; i++) {
         const struct column *column = &columns->items[i];
-        if (!column_is_number(column))
+        if (!column_is_number(column) && column->kind != COLUMN_BOTTLENECK)
             continue;
-        struct value value = column_cell(column, line, record->result->snapshot->duration).value;
+        struct cell cell = column_cell(column, line, record->result->snapshot->duration);
+        struct value value = cell.value;
         struct field *field =
             add(fields, column->name, quality_known(value.quality) ? FIELD_NUMBER : FIELD_NULL);
         record_fields_format_number(field->number, sizeof field->number, value.number);
+        field->type = cell.text ? FIELD_TEXT : field->type;
+        field->text = cell.text;
         field->quality = value.quality;
     }
 }

@@ -99,6 +99,13 @@ static void add_line(struct buffer *out, const struct table *table, struct line 
         buffer_add(out, i ? " " : "");
         if (column->kind == COLUMN_HISTORY) {
             add_history(out, table, &line, width);
+        } else if (column_is_topdown(column)) {
+            char text[TOPDOWN_BAR_MAX + 1];
+            if (column->kind == COLUMN_TOPDOWN)
+                format_bar(text, column, &line, width);
+            else
+                format_cell(text, column, &line, snapshot, amounts_of(record));
+            add_left_aligned(out, text, width, i + 1 == layout->length, true);
         } else if (column_is_text(column)) {
             const char *text = column_cell(column, &line, snapshot->duration).text;
             if (column->kind == COLUMN_COMMAND && line.row)

@@ -30,6 +30,11 @@ enum style {
     STYLE_SELECTED_CHART,
     STYLE_ACCENT,
     STYLE_WARNING,
+    STYLE_PART_1, /* the parts of a stacked bar */
+    STYLE_PART_2,
+    STYLE_PART_3,
+    STYLE_PART_4,
+    STYLE_PART_5,
     STYLES,
 };
 

@@ -17,6 +17,8 @@ static const struct column builtins[] = {
      .bad = "A large value is harmless by itself"},
     {"swap",         "SWAP",    COLUMN_MEMORY,  UNIT_BYTES,    6, 14, .help = "Swapped memory", .memory = MEMORY_SWAP,
      .bad = "A task waits for the disk whenever it touches memory that is swapped out"},
+    {"bottleneck",   "BOTTLENECK", COLUMN_BOTTLENECK, UNIT_PLAIN, 12, 74, .help = "The largest loss of pipeline slots: frontend, speculation, memory or backend; or none if every loss is small"},
+    {"topdown",      "TOP-DOWN", COLUMN_TOPDOWN, UNIT_PLAIN,   10, 73, .help = "The pipeline slots as a bar: F front end, S bad speculation, M memory, B the rest of the back end, R retiring"},
     {"history",      "HISTORY", COLUMN_HISTORY, UNIT_PLAIN,    8, 30, .help = "Chart of the sort column over time, newest at the right"},
 };
 /* clang-format on */
@@ -45,6 +47,8 @@ bool column_suits(const struct column *column, enum grouping grouping)
         return grouping_is_cpus(grouping);
     case COLUMN_COMMAND:
     case COLUMN_METRIC:
+    case COLUMN_BOTTLENECK:
+    case COLUMN_TOPDOWN:
     case COLUMN_HISTORY:
         return true;
     default:
@@ -85,6 +89,18 @@ struct line line_of_unattributed(const struct result *result)
     return (struct line){.label = "[unattributed]", .counts = result->unattributed};
 }
 
+/* A bar's value is the share of the slots that were lost. */
+static struct cell topdown_cell(const struct column *column, const struct count *counts)
+{
+    struct topdown topdown = topdown_compute(&column->topdown, counts);
+    struct cell cell = {.value.quality = topdown.quality};
+    if (quality_known(topdown.quality) && column->kind == COLUMN_BOTTLENECK)
+        cell.text = topdown_word(topdown.bottleneck);
+    else if (quality_known(topdown.quality))
+        cell.value.number = 100 - topdown.shares[SHARE_RETIRING];
+    return cell;
+}
+
 struct cell column_cell(const struct column *column, const struct line *line, int64_t duration)
 {
     static const struct entity no_entity = {.user = "", .unit = ""};
@@ -115,6 +131,9 @@ struct cell column_cell(const struct column *column, const struct line *line, in
         return (struct cell){.value = metric_evaluate(&column->metric, line->counts, duration)};
     case COLUMN_MEMORY:
         return number((double)bytes, bytes != MEMORY_UNKNOWN);
+    case COLUMN_BOTTLENECK:
+    case COLUMN_TOPDOWN:
+        return topdown_cell(column, line->counts);
     case COLUMN_HISTORY:
         break;
     }
@@ -147,7 +166,7 @@ static struct cell sort_key(const void *column, const struct row *row, enum grou
 
 struct order column_order(const struct column *column, bool reverse, double min_cpu)
 {
-    bool text = column_is_text(column);
+    bool text = column_is_text(column) || column->kind == COLUMN_BOTTLENECK;
     return (struct order){sort_key, column, (text || column->low_is_bad) != reverse,
                           column->metric.ratio ? min_cpu : 0};
 }

@@ -3,6 +3,7 @@
 
 #include "model/metric_history.h"
 #include "model/query.h"
+#include "view/topdown.h"
 
 enum column_kind {
     /* The identity columns, which say what a row stands for. */
@@ -18,6 +19,9 @@ enum column_kind {
     /* The measured numbers. */
     COLUMN_METRIC,
     COLUMN_MEMORY,
+    /* Top-down analysis, as a word and as a stacked bar. */
+    COLUMN_BOTTLENECK,
+    COLUMN_TOPDOWN,
     /* A sparkline. */
     COLUMN_HISTORY,
 };
@@ -53,6 +57,7 @@ struct column {
     bool is_rate; /* one event per second; a view of totals shows the count instead */
     enum memory_field memory;
     struct metric metric;
+    struct topdown_inputs topdown;
 
     unsigned hidden; /* a bit for each grouping that does not show this column */
     bool extra;      /* shown only if the window has width to spare */
@@ -75,9 +80,14 @@ static inline bool column_is_text(const struct column *column)
            column->kind == COLUMN_COMMAND;
 }
 
+static inline bool column_is_topdown(const struct column *column)
+{
+    return column->kind == COLUMN_BOTTLENECK || column->kind == COLUMN_TOPDOWN;
+}
+
 static inline bool column_is_left_aligned(const struct column *column)
 {
-    return column_is_text(column) || column->kind == COLUMN_HISTORY;
+    return column_is_text(column) || column_is_topdown(column) || column->kind == COLUMN_HISTORY;
 }
 
 static inline bool column_is_number(const struct column *column)

@@ -9,6 +9,7 @@ enum {
     COMMAND_IN_TREE = 32,
     HISTORY_PREFERRED = 16,
     HISTORY_MAX = 60,
+    BAR_PREFERRED = 20,
     IMPORTANCE_SORTED = 98, /* only the command column is kept longer than the sort column */
 };
 
@@ -31,9 +32,10 @@ void layout_unbounded(struct layout *layout, const struct view *view, enum amoun
     for (size_t i = 0; i < view->columns.length; i++) {
         const struct column *column = &view->columns.items[i];
         int width = width_of(view, column, amounts, false);
+        width = column->kind == COLUMN_COMMAND ? MAX(width, (int)COMMAND_SHORT) : width;
+        width = column->kind == COLUMN_TOPDOWN ? BAR_PREFERRED : width;
         if (column_is_shown(column, view->options.grouping))
-            layout->items[layout->length++] = (struct layout_column){
-                column, column->kind == COLUMN_COMMAND ? MAX(width, (int)COMMAND_SHORT) : width};
+            layout->items[layout->length++] = (struct layout_column){column, width};
     }
 }
 
@@ -55,6 +57,8 @@ static int total_width(const struct layout *layout, bool preferred)
             width = MAX(width, (int)COMMAND_PREFERRED);
         else if (preferred && kind == COLUMN_HISTORY)
             width = HISTORY_PREFERRED;
+        else if (preferred && kind == COLUMN_TOPDOWN)
+            width = BAR_PREFERRED;
         sum += width + 1;
     }
     return sum;
@@ -120,6 +124,8 @@ void layout_fit(struct layout *layout, const struct view *view, enum amounts amo
     struct layout_column *command = layout_find(layout, COLUMN_COMMAND);
     struct layout_column *history = layout_find(layout, COLUMN_HISTORY);
     widen(command, COMMAND_SHORT, &spare);
+    struct layout_column *bar = layout_find(layout, COLUMN_TOPDOWN);
+    widen(bar, MIN(MAX(spare * 2 / 3, (int)BAR_PREFERRED), (int)TOPDOWN_BAR_MAX), &spare);
     if (history && !view->options.cmdline)
         widen(history, MIN(history->width + spare * 2 / 5, (int)HISTORY_MAX), &spare);
     widen(command, width, &spare);

@@ -160,6 +160,38 @@ static const struct section *find_formula(const struct column_registry *registry
     return section;
 }
 
+/* The share of memory is left out where it cannot be counted, since the other four are enough. */
+static bool add_topdown_inputs(const struct column_registry *registry, struct column *column,
+                               struct error *error)
+{
+    struct event_set *events = registry->events;
+    struct topdown_inputs *inputs = &column->topdown;
+    size_t index;
+    for (enum share share = 0; share < SHARES; share++) {
+        const struct section *formula =
+            config_find(registry->config, SECTION_FORMULA, topdown_formula_name(share));
+        inputs->bad_above[share] = formula->settings[CONFIG_BAD_ABOVE].number;
+        if (share == SHARE_MEMORY)
+            continue;
+        if (event_set_require(events, topdown_event_name(share), &index, error) != LOOKUP_FOUND)
+            return false;
+        inputs->events[share] = (uint8_t)index;
+        event_mask_add(&column->metric.events, index);
+    }
+    column->metric.ratio = true;
+    event_set_add_weak_group(events, column->metric.events);
+    size_t length = events->length;
+    if (event_set_require(events, topdown_event_name(SHARE_MEMORY), &index, error) != LOOKUP_FOUND)
+        return false;
+    inputs->events[SHARE_MEMORY] = (uint8_t)index;
+    inputs->has_memory = events->events[index].countable;
+    if (inputs->has_memory)
+        event_mask_add(&column->metric.events, index);
+    else
+        event_set_truncate(events, length);
+    return true;
+}
+
 static bool fail_unknown_column(const struct column_registry *registry, const char *name,
                                 struct error *error)
 {
@@ -184,9 +216,10 @@ bool registry_find(const struct column_registry *registry, const char *name, str
 {
     const struct column *builtin = column_find_builtin(name);
     const struct section *formula = find_formula(registry, name);
-    if (builtin) {
+    /* A configuration that is older than the top-down columns may use their names for its own. */
+    if (builtin && !(column_is_topdown(builtin) && formula)) {
         *column = *builtin;
-        return true;
+        return !column_is_topdown(column) || add_topdown_inputs(registry, column, error);
     }
     if (formula)
         return formula_column(registry, formula, column, error);

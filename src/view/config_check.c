@@ -45,7 +45,8 @@ static bool is_reserved(const char *name)
                                            strcmp(name, label_name(spec->title)) == 0))
             return true;
     }
-    return column_find_builtin(name) != NULL;
+    const struct column *builtin = column_find_builtin(name);
+    return builtin && !column_is_topdown(builtin);
 }
 
 static bool check_formula(const struct column_registry *registry, const struct section *section,

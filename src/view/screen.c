@@ -62,6 +62,48 @@ bool screen_add(struct screen *screen, const struct screen_builder *builder, con
     return true;
 }
 
+/* Whether a column can be counted. If not, `reason` may get why. This adds no events. */
+static bool can_count(const struct screen_builder *builder, const char *name,
+                      char reason[NOTICE_SIZE])
+{
+    struct event_set *events = builder->registry->events;
+    size_t length = events->length;
+    size_t groups = events->weak_group_count;
+    struct column column = {0};
+    bool countable = registry_find(builder->registry, name, &column, builder->error) &&
+                     event_set_can_count(events, column.metric.events);
+    FOR_EACH_EVENT (i, column.metric.events)
+        if (!reason[0] && !events->resolver->recorded && events->resolver->cores.length > 0)
+            text_copy(reason, NOTICE_SIZE, events->events[i].why_unsupported);
+    events->weak_group_count = groups;
+    event_set_truncate(events, length);
+    return countable;
+}
+
+static bool needs_fallback(const struct screen_builder *builder, const struct section *section)
+{
+    char name[SPEC_SIZE];
+    char ignored[NOTICE_SIZE] = "";
+    const char *fallback = section_text(section, CONFIG_FALLBACK);
+    int balance = 0;
+    if (!fallback)
+        return false;
+    for (const char *list = section_text(section, CONFIG_COLUMNS);
+         event_next_item(&list, COLUMN_SEPARATORS, name, sizeof name);)
+        balance += can_count(builder, name, ignored) ? 1 : -1;
+    return balance < 0 && event_next_item(&fallback, COLUMN_SEPARATORS, name, sizeof name) &&
+           can_count(builder, name, ignored);
+}
+
+static void add_uncountable(struct screen *screen, const struct screen_builder *builder,
+                            const char *name)
+{
+    if (!screen->uncountable[0])
+        can_count(builder, name, screen->reason);
+    text_append(screen->uncountable, sizeof screen->uncountable, "%s%s",
+                screen->uncountable[0] ? ", " : "", name);
+}
+
 static void add_countable(struct screen *screen, const struct screen_builder *builder,
                           const char *list, bool extra)
 {
@@ -71,12 +113,22 @@ static void add_countable(struct screen *screen, const struct screen_builder *bu
         if (index >= 0)
             add_column(screen, index, extra, unsuited(builder, index));
         else if (!extra)
-            text_append(screen->uncountable, sizeof screen->uncountable, "%s%s",
-                        screen->uncountable[0] ? ", " : "", name);
+            add_uncountable(screen, builder, name);
         /* The rows of CPUs have no id columns, so they have space for CPI beside IPC. */
         if (index >= 0 && name_equal(name, "ipc") && !strstr(list, "cpi") &&
             (index = screen_builder_add(builder, "cpi")) >= 0)
             add_column(screen, index, extra, ~(1U << GROUP_CPU));
+    }
+}
+
+static void add_fallback(struct screen *screen, const struct screen_builder *builder,
+                         const char *list)
+{
+    char name[SPEC_SIZE];
+    while (event_next_item(&list, COLUMN_SEPARATORS, name, sizeof name)) {
+        int index = screen_builder_add_countable(builder, name);
+        if (index >= 0)
+            add_column(screen, index, false, unsuited(builder, index));
     }
 }
 
@@ -123,6 +175,11 @@ bool screen_make(struct screen *screen, const struct screen_builder *builder,
         return false;
     if (medium != MEDIUM_DATA)
         add_countable(screen, builder, section_text(section, CONFIG_COLUMNS), false);
+    if (needs_fallback(builder, section)) {
+        const char *note = section_text(section, CONFIG_FALLBACK_HELP);
+        screen->fallback_help = note ? note : "These columns stand in for the screen's own.";
+        add_fallback(screen, builder, section_text(section, CONFIG_FALLBACK));
+    }
     if (medium == MEDIUM_DASHBOARD)
         add_countable(screen, builder, section_text(section, CONFIG_EXTRA), true);
     while (screen->sort < 0 && sorts &&

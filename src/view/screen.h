@@ -15,6 +15,8 @@ struct screen {
     } columns[COLUMNS_MAX];
     int sort;                      /* the index of the sort column in `available`, or -1 */
     char uncountable[NOTICE_SIZE]; /* the names of the columns that cannot be counted here */
+    char reason[NOTICE_SIZE];      /* why the first of them cannot, if that is known; or empty */
+    const char *fallback_help;     /* says that the screen has its fallback columns; or NULL */
 };
 
 /* Looks up the columns of a view's screens, and keeps one copy of each in `available`. */
@@ -37,7 +39,7 @@ bool screen_add(struct screen *screen, const struct screen_builder *builder, con
 enum medium {
     MEDIUM_DASHBOARD, /* the columns of a table, and the extra columns */
     MEDIUM_TABLE,     /* the columns that can be counted, the identity columns and the history */
-    MEDIUM_DATA,      /* JSON and CSV: exactly those listed, so all machines have the same keys */
+    MEDIUM_DATA,      /* JSON and CSV: all that are listed, so every machine has their keys */
 };
 
 /* Makes a screen from its section of the configuration. */

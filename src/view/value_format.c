@@ -131,11 +131,31 @@ void format_date(char text[FORMAT_SIZE], int64_t time, int64_t now)
         strftime(text, FORMAT_SIZE, now - time < 300 * DAY ? "%b%d" : "%Y", &parts);
 }
 
+void format_bar(char *text, const struct column *column, const struct line *line, int width)
+{
+    struct topdown topdown = topdown_compute(&column->topdown, line->counts);
+    int cells[SHARES];
+    if (!quality_known(topdown.quality)) {
+        text_copy(text, TOPDOWN_BAR_MAX + 1, "-");
+        return;
+    }
+    text = stpcpy(text, format_mark(topdown.quality));
+    topdown_bar(&topdown, MIN(width, TOPDOWN_BAR_MAX) - (topdown.quality != 0), cells);
+    for (enum share share = 0; share < SHARES; share++)
+        for (int i = 0; i < cells[share]; i++)
+            *text++ = topdown_letter(share);
+    *text = '\0';
+}
+
 void format_cell(char text[FORMAT_SIZE], const struct column *column, const struct line *line,
                  const struct snapshot *snapshot, enum amounts amounts)
 {
     if (column->unit == UNIT_DATE && line->row && grouping_is_tasks(line->grouping)) {
         format_date(text, line->row->entity->start_time, snapshot->time);
+    } else if (column->kind == COLUMN_BOTTLENECK) {
+        struct cell cell = column_cell(column, line, snapshot->duration);
+        text_format(text, FORMAT_SIZE, "%s%s", cell.text ? format_mark(cell.value.quality) : "",
+                    cell.text ? cell.text : "-");
     } else if (column->is_rate && amounts != AMOUNTS_RATES) {
         struct count count = line->counts[column->metric.steps[0].index];
         bool exact = amounts == AMOUNTS_EXACT_TOTALS && column->unit == UNIT_EVENTS;

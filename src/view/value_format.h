@@ -21,7 +21,11 @@ const char *format_mark(unsigned quality);
 /* "-" if unknown; else the number, after "~", ">" or "!" if it is not exact. */
 void format_value(char text[FORMAT_SIZE], enum unit unit, struct value value);
 
-/* The cell of a numeric column. An id or a memory size that the line lacks is shown as "-". */
+/* "FFSMMMBRRR", the bar of a top-down column. `text` needs TOPDOWN_BAR_MAX + 1 bytes. */
+void format_bar(char *text, const struct column *column, const struct line *line, int width);
+
+/* The cell of a number or of `bottleneck`. An id or a memory size that the line lacks is shown as
+ * "-". */
 void format_cell(char text[FORMAT_SIZE], const struct column *column, const struct line *line,
                  const struct snapshot *snapshot, enum amounts amounts);
 

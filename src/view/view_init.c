@@ -83,7 +83,7 @@ static void add_menu_columns(struct view *view, const struct screen_builder *bui
     struct event_set *events = builder->registry->events;
     const struct section *formula;
     for (size_t i = 0; column_builtin(i); i++)
-        screen_builder_add(builder, column_builtin(i)->name);
+        screen_builder_add_countable(builder, column_builtin(i)->name);
     for (size_t i = 0; (formula = config_at(builder->registry->config, SECTION_FORMULA, i)); i++)
         screen_builder_add_countable(builder, formula->name);
     for (size_t i = 0; i < events->length; i++) {

@@ -10,6 +10,11 @@ tests:
       - {series: 'pmctop_events_total{instance="a",command="db",event="cycles"}', values: 0+60000x150}
       - {series: 'pmctop_events_total{instance="a",command="db",event="instructions"}', values: 0+120000x120 14460000+60000x29}
       - {series: 'pmctop_events_total{instance="a",command="db",event="cache_misses"}', values: 0+480x120 58560+960x29}
+      - {series: 'pmctop_events_total{instance="a",command="db",event="frontend_bound_slots"}', values: 0+600x150}
+      - {series: 'pmctop_events_total{instance="a",command="db",event="bad_speculation_slots"}', values: 0+300x150}
+      - {series: 'pmctop_events_total{instance="a",command="db",event="backend_bound_slots"}', values: 0+3600x150}
+      - {series: 'pmctop_events_total{instance="a",command="db",event="memory_bound_slots"}', values: 0+3000x150}
+      - {series: 'pmctop_events_total{instance="a",command="db",event="retiring_slots"}', values: 0+1500x150}
       - {series: 'pmctop_events_total{instance="a",command="tiny",event="task_clock"}', values: 0+60x150}
       - {series: 'pmctop_events_total{instance="a",command="tiny",event="cycles"}', values: 0+60x150}
       - {series: 'pmctop_events_total{instance="a",command="tiny",event="instructions"}', values: 0+120x120 14401+1x29}
@@ -27,6 +32,14 @@ tests:
       - expr: round(pmctop:wait:rate5m, 0.001)
         eval_time: 1h
         exp_samples: [{labels: '{instance="a",command="db"}', value: 0.5}]
+      - expr: round(100 * pmctop:topdown:ratio5m)
+        eval_time: 1h
+        exp_samples:
+          - {labels: '{instance="a",command="db",event="frontend_bound_slots"}', value: 10}
+          - {labels: '{instance="a",command="db",event="bad_speculation_slots"}', value: 5}
+          - {labels: '{instance="a",command="db",event="backend_bound_slots"}', value: 60}
+          - {labels: '{instance="a",command="db",event="memory_bound_slots"}', value: 50}
+          - {labels: '{instance="a",command="db",event="retiring_slots"}', value: 25}
     alert_rule_test:
       - {eval_time: 2h, alertname: PmctopIpcFell}
       - {eval_time: 2h, alertname: PmctopCacheMissesRose}

@@ -24,7 +24,8 @@ answers() {
 
 @test "Prometheus sums two exporters to the known number, through restarts, and answers the dashboard" {
     # Software events stand in, so that the ratios have values without a PMU.
-    bound=(-e 'instructions=page-faults,cycles=minor-faults,cache-misses=minor-faults')
+    bound=(-e 'instructions=page-faults,cycles=minor-faults,cache-misses=minor-faults'
+        -e 'backend-bound-slots=page-faults,retiring-slots=minor-faults')
     serve --name left "${bound[@]}"
     left=$address
     serve --name right "${bound[@]}"

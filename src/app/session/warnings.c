@@ -61,6 +61,8 @@ bool warnings_give_at_start(const struct options *options, const struct setup *s
                     command_reads_recording(options->command) ? "was not recorded"
                                                               : "cannot be counted here",
                     screen->uncountable);
+    if (*lacking && screen->reason[0])
+        text_append(lacking, sizeof lacking, " (%s)", screen->reason);
     struct event_mask named = view->named_events;
     if (options->view.screen)
         named = event_mask_or(named, columns_events(&view->columns));
@@ -81,6 +83,8 @@ bool warnings_give_at_start(const struct options *options, const struct setup *s
         print("%s", lacking);
     if (misses)
         print("%s", missing);
+    if (screen->fallback_help)
+        print("%s", screen->fallback_help);
     for (size_t i = repeats_notice; i < run->notice_count; i++) {
         char line[NOTICE_SIZE];
         notice_format(line, &run->notices[i]);

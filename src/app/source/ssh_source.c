@@ -83,6 +83,14 @@ static bool add_needed_events(struct buffer *command, const struct options *opti
     struct sampling_detail detail = ok ? view_detail(view) : (struct sampling_detail){0};
     free(view);
     struct buffer list = {0};
+    /* Only the other machine knows whether its CPU needs a screen's fallback columns. */
+    const struct section *screen =
+        wanted.screen ? config_find(&setup->config, SECTION_SCREEN, wanted.screen) : NULL;
+    if (section_text(screen, CONFIG_FALLBACK) && !screen->custom &&
+        (!wanted.columns || wanted.columns[0] == '+')) {
+        buffer_format(command, " --screen %s", screen->name);
+        buffer_add(&list, "+");
+    }
     buffer_add(&list, detail.swap ? "swap" : "cpu");
     for (size_t i = EVENT_TASK_CLOCK + 1; i < setup->events.length; i++)
         if (event_mask_has(detail.events, i))

@@ -17,11 +17,17 @@ static void write_consumer(struct page *page, const struct record *record, struc
     for (size_t i = 0; i < columns->length; i++) {
         const struct column *column = &columns->items[i];
         char heading[NAME_SIZE];
-        if (!column_is_number(column) || column_missing_event(column, record->model->run))
+        char word[FORMAT_SIZE];
+        if (column_missing_event(column, record->model->run))
             continue;
         format_heading(heading, column, AMOUNTS_RATES, line.grouping);
-        page_value(page, FOR_PEOPLE(heading), column->unit,
-                   column_cell(column, &line, record->result->snapshot->duration).value);
+        if (column->kind == COLUMN_BOTTLENECK) {
+            format_cell(word, column, &line, record->result->snapshot, AMOUNTS_RATES);
+            page_text(page, FOR_PEOPLE(heading), word);
+        }
+        if (column_is_number(column))
+            page_value(page, FOR_PEOPLE(heading), column->unit,
+                       column_cell(column, &line, record->result->snapshot->duration).value);
     }
     char name[COMMAND_LINE_SIZE];
     const struct entity *entity = line.row ? line.row->entity : NULL;

@@ -106,7 +106,9 @@ static void add_meanings(struct page *page)
     for (size_t i = 0; i < context->settings->screen_count; i++) {
         const struct screen *screen = &context->settings->screens[i];
         item(page, screen->name, screen->help);
-        text_format(text, sizeof text, "Not counted here: %s", screen->uncountable);
+        text_format(text, sizeof text,
+                    screen->reason[0] ? "Not counted here: %s (%s)" : "Not counted here: %s%s",
+                    screen->uncountable, screen->reason);
         if (screen->uncountable[0])
             styled_item(page, "", STYLE_FAINT, text);
     }

@@ -14,7 +14,9 @@ static int rank_of(const struct context *context, const struct column *column)
 {
     if (column_missing_event(column, context_run(context)))
         return 3;
-    return column->kind == COLUMN_METRIC ? 0 : 1 + column_is_identity(column);
+    return column->kind == COLUMN_METRIC || column_is_topdown(column)
+               ? 0
+               : 1 + column_is_identity(column);
 }
 
 /* Also keeps the cursor within the list. */

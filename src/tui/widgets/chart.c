@@ -52,6 +52,7 @@ static void fill(struct plot *plot, const struct context *context, const struct 
     metric_history_plot(model, &series, plot->step, plot->values, (size_t)length);
 
     double most = chart->column->unit == UNIT_PERCENT ? 10 : sparkline_min_scale(chart->column);
+    most = fmax(most, chart->least_top);
     plot->quality = 0;
     for (int i = 0; i < length; i++) {
         most = fmax(most, plot->values[i].number);

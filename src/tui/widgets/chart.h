@@ -11,6 +11,7 @@ struct chart {
     int64_t slowdown_ended;
     bool shares_axis; /* the chart below draws the time axis for both */
     bool zoomed_out;  /* the chart spans the whole history */
+    double least_top; /* the scale reaches at least this, so that charts can be compared */
 };
 
 void chart_draw(const struct context *context, const struct chart *chart, struct box box);

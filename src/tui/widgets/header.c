@@ -172,7 +172,12 @@ void header_draw(const struct context *context, struct box *rest)
     const struct screen *screen = &context->settings->screens[context->settings->screen];
     if (screen->uncountable[0] && rest->y + 2 < limit) {
         struct pen pen = pen_take_line(context->terminal, rest);
-        pen_format(&pen, STYLE_WARNING, "Not counted here: %s.", screen->uncountable);
+        if (screen->fallback_help)
+            pen_write(&pen, STYLE_WARNING, screen->fallback_help);
+        else
+            pen_format(&pen, STYLE_WARNING, "Not counted here: %s.", screen->uncountable);
+        if (screen->reason[0] && unicode_width(screen->reason, true) + 3 < pen_width(&pen))
+            pen_format(&pen, STYLE_FAINT, " (%s)", screen->reason);
     }
     const struct snapshot *newest = ring_at(&context->time.live->ring, 0);
     for (enum warning warning = 0; newest && warning < WARNINGS && rest->y + 2 < limit; warning++)

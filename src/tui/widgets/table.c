@@ -109,14 +109,26 @@ static void draw_history(const struct table_row *shown, struct pen pen)
 }
 
 /* The ratios of a task that barely ran are noise. */
-static bool is_bad(const struct table_row *shown, const struct column *column, struct value value)
+static bool is_noise(const struct table_row *shown, const struct column *column)
 {
     const struct view *settings = shown->context->settings;
-    if (!column_is_bad(column, value))
-        return false;
     struct cell cpu =
         column_cell(&settings->cpu, &shown->line, shown->context->result.snapshot->duration);
-    return !column->metric.ratio || cpu.value.number >= settings->options.min_cpu;
+    return column->metric.ratio && cpu.value.number < settings->options.min_cpu;
+}
+
+/* The parts keep their colours in the selected row. */
+static void draw_bar(const struct table_row *shown, const struct column *column, struct pen pen)
+{
+    char text[TOPDOWN_BAR_MAX + 1];
+    bool faint = shown->faint || is_noise(shown, column);
+    format_bar(text, column, &shown->line, pen_width(&pen));
+    for (const char *cell = text; *cell; cell++) {
+        enum style style = style_in(shown, STYLE_FAINT);
+        for (enum share share = 0; share < SHARES && !faint; share++)
+            style = *cell == topdown_letter(share) ? (enum style)(STYLE_PART_1 + share) : style;
+        pen_write(&pen, style, (char[]){*cell, '\0'});
+    }
 }
 
 static void draw_cell(const struct table_row *shown, const struct column *column, struct pen pen)
@@ -128,13 +140,19 @@ static void draw_cell(const struct table_row *shown, const struct column *column
         draw_command(shown, pen);
     } else if (column->kind == COLUMN_HISTORY) {
         draw_history(shown, pen);
+    } else if (column->kind == COLUMN_TOPDOWN) {
+        draw_bar(shown, column, pen);
+    } else if (column->kind == COLUMN_BOTTLENECK) {
+        char text[FORMAT_SIZE];
+        format_cell(text, column, &shown->line, snapshot, context_amounts(context));
+        pen_write(&pen, style_in(shown, is_noise(shown, column) ? STYLE_FAINT : STYLE_PLAIN), text);
     } else if (cell.text) {
         pen_write(&pen, style_in(shown, STYLE_PLAIN), cell.text);
     } else {
         char text[FORMAT_SIZE];
         enum style style =
             view_is_sorted_by(context->settings, column) ? STYLE_STRONG : STYLE_PLAIN;
-        bool bad = is_bad(shown, column, cell.value);
+        bool bad = column_is_bad(column, cell.value) && !is_noise(shown, column);
         /* The mark of a bad value goes in the space that follows the column. */
         struct pen after = {pen.terminal, pen.y, pen.end, MIN(pen.end + bad, COLS)};
         pen_write(&after, style_in(shown, STYLE_WARNING), "*");

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "tui/views/tabs/suspects_tab.h"
+#include "tui/views/tabs/topdown_charts.h"
 #include "tui/widgets/chart.h"
 #include "tui/widgets/task_details.h"
 
@@ -24,12 +25,10 @@ static int choose_columns(const struct open_row *row, const struct column *chose
     return count;
 }
 
-static void draw(struct open_row *row, struct box box)
+static void draw_charts(const struct open_row *row, struct box charts)
 {
     const struct context *context = row->view.context;
     const struct column *columns[CHARTS_MAX];
-    bool brief = !row->overview && box.height >= BRIEF_LINES + 5;
-    struct box charts = box_take_lines(&box, box.height - (brief ? BRIEF_LINES : 0));
     int fitting = MAX((charts.width + GAP) / (CHART_WIDTH_MIN + GAP), 1);
     int count = MIN(choose_columns(row, columns), fitting);
     for (int i = 0; i < count; i++) {
@@ -38,6 +37,15 @@ static void draw(struct open_row *row, struct box box)
         chart_draw(context, &chart, box_take_cells(&charts, width));
         box_take_cells(&charts, GAP);
     }
+}
+
+static void draw(struct open_row *row, struct box box)
+{
+    const struct context *context = row->view.context;
+    bool brief = !row->overview && box.height >= BRIEF_LINES + 5;
+    struct box charts = box_take_lines(&box, box.height - (brief ? BRIEF_LINES : 0));
+    if (!topdown_charts_draw(row, charts))
+        draw_charts(row, charts);
     if (!brief)
         return;
     task_details_draw(context, open_row_target(row), &box, true);

@@ -14,7 +14,7 @@ static const struct {
     const char *detail;
 } specs[SHARES] = {
     [SHARE_FRONTEND] = {"frontend_bound_percent", "frontend_bound_slots", "frontend", 'F', "The front end limits it",
-        "wait for instructions, so look next at L1I/ki on the cache screen and ITLB/ki on the tlb screen"},
+        "wait for instructions, so look next at L1I/ki and ITLB/ki on the cache and tlb screens"},
     [SHARE_SPECULATION] = {"bad_speculation_percent", "bad_speculation_slots", "speculation", 'S', "Bad speculation limits it",
         "do work that is thrown away, so look next at the branches screen"},
     [SHARE_MEMORY] = {"memory_bound_percent", "memory_bound_slots", "memory", 'M', "Memory limits it",
@@ -111,7 +111,7 @@ void topdown_sentence(char text[TOPDOWN_SENTENCE_SIZE], const struct topdown *to
     if (share == SHARE_BACKEND && quality_known(memory) && !lower_bound) {
         finding = "The execution units limit it";
         detail = "wait in the back end, mostly not for memory, so look next for divisions and "
-                 "chains of dependent instructions";
+                 "dependency chains";
     }
     const char *hedge = topdown->quality ? "about " : "";
     text_format(text, TOPDOWN_SENTENCE_SIZE, "%s: %s%.0f%% of its slots %s.", finding,

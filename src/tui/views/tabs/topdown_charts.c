@@ -19,7 +19,7 @@ static const struct column *find_topdown_column(const struct context *context)
 /* It takes the same lines whatever it says, so that the charts below do not move. */
 static void draw_sentence(const struct open_row *row, const struct column *column, struct box *rest)
 {
-    enum { ONE_LINE_WIDTH = 170 };
+    enum { ONE_LINE_WIDTH = 160 };
     const struct context *context = row->view.context;
     char sentence[TOPDOWN_SENTENCE_SIZE];
     struct target_counts work;
@@ -66,15 +66,15 @@ bool topdown_charts_draw(const struct open_row *row, struct box box)
         return false;
     draw_sentence(row, topdown, &box);
     int count = MIN((int)COUNT_OF(charts), MAX((box.width + GAP) / (CHART_WIDTH_MIN + GAP), 1));
+    int width = (box.width + GAP) / count - GAP; /* the same for all, and so is their time axis */
     for (int i = 0; i < count; i++) {
         int index = columns_find(available, topdown_formula_name(charts[i].share));
-        int width = (box.width + GAP) / (count - i) - GAP;
         struct box place = box_take_cells(&box, width);
         box_take_cells(&box, GAP);
         if (index >= 0)
             chart_draw(context,
                        &(struct chart){*open_row_target(row), &available->items[index],
-                                       width >= 2 * CHART_WIDTH_MIN ? charts[i].name : NULL,
+                                       width >= 2 * CHART_WIDTH_MIN + 4 ? charts[i].name : NULL,
                                        .zoomed_out = row->zoomed_out, .least_top = 100},
                        place);
     }

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 enum { CLAIMS_MAX = 16384 };
@@ -16,6 +17,8 @@ static struct table {
 /* A process that has changed to a user who cannot write the file has the PMU to itself. */
 static void map_table(void)
 {
+    if (table)
+        return;
     const char *path = getenv("SIM_CLAIMS");
     int fd = path ? open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600) : -1;
     bool shared = fd >= 0 && ftruncate(fd, sizeof *table) == 0;
@@ -47,17 +50,17 @@ static void free_abandoned(void)
 struct claim *claim_new(void)
 {
     static struct task self;
-    if (!table) {
-        map_table();
+    map_table();
+    if (self.process != getpid()) {
+        task_find(&self, getpid());
         free_abandoned();
     }
-    if (self.process != getpid())
-        task_find(&self, getpid());
     for (size_t i = 0; i < CLAIMS_MAX; i++) {
         struct claim *claim = &table->claims[i];
         if (!atomic_compare_exchange_strong(&claim->owner, &(pid_t){0}, self.process))
             continue;
         claim->owner_start = self.birth.tick;
+        claim->last_name[0] = '\0';
         size_t length = table->length;
         while (length <= i && !atomic_compare_exchange_weak(&table->length, &length, i + 1))
             continue;
@@ -73,6 +76,16 @@ void claim_free(struct claim *claim)
         return;
     claim->active = false;
     claim->owner = 0;
+}
+
+/* An exec gives a new name too. */
+__attribute__((constructor)) void claims_note_name(void)
+{
+    pid_t tid = gettid();
+    map_table();
+    for (struct claim *claim = table->claims; claim < table->claims + table->length; claim++)
+        if (claim->owner && claim->task.id == tid)
+            prctl(PR_GET_NAME, claim->last_name);
 }
 
 /* /proc does not say which thread started a task, so each is taken to come from the first. */

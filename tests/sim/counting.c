@@ -109,7 +109,7 @@ static double count_descendants(struct group *group, double time)
         double own = smaller((double)(clock_now(clock) - child->cpu_time), time);
         if (own <= 0)
             continue;
-        task_refresh(&child->task);
+        task_refresh(&child->task, "");
         count_task(group, child, own);
         child->cpu_time += (int64_t)own;
         time -= own;
@@ -131,7 +131,7 @@ void counting_advance(struct group *group, uint64_t real_time, const uint64_t *r
         bool inherits = group->claim->reach == REACH_DESCENDANTS;
         double own = inherits ? count_descendants(group, time) : time;
         if (group->tid >= 0)
-            task_refresh(&group->target.task);
+            task_refresh(&group->target.task, group->claim->last_name);
         if (own > 0)
             count_task(group, &group->target, own);
     }

@@ -34,6 +34,7 @@ static bool make_claim(struct group *group, const struct member *first)
     struct claim *claim = group->claim = claim_new();
     if (!claim)
         return false;
+    claim->task.id = group->tid;
     if (group->tid < 0) {
         claim->reach = REACH_CPU;
     } else {

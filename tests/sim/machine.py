@@ -1,8 +1,12 @@
 """Makes the files that sim.so reads: the machine of machine.h, and its parts of /proc and /sys."""
+import json
 import os
+import shutil
 import struct
+import tempfile
+from pathlib import Path
 
-from model import CHARACTERS, GENERIC, HARDWARE
+from model import CHARACTERS, GENERIC, HARDWARE, Machine
 
 KINDS_MAX, CHARACTERS_MAX, CODES_MAX, HELD_MAX, MEMBERS_MAX = 2, 32, 128, 8, 32
 DEVICES = "sys/bus/event_source/devices"
@@ -88,4 +92,18 @@ def machine_files(machine):
         files |= pmu_files(machine, core, own)
         for cpu in own if machine.is_arm else ():
             files[f"sys/devices/system/cpu/cpu{cpu}/regs/identification/midr_el1"] = f"{int(core.keys['midr'], 16):#018x}"
+    files["characters.json"] = json.dumps(machine.describe())
     return {path: f"{text}\n".encode() for path, text in files.items()} | {"machine": pack(machine)}
+
+
+def install(options, folder):
+    files = machine_files(Machine(options))
+    new = Path(tempfile.mkdtemp(dir=Path(folder).parent))
+    new.chmod(0o755)
+    for path, content in files.items():
+        (new / path).parent.mkdir(parents=True, exist_ok=True)
+        (new / path).write_bytes(content)
+    try:
+        new.rename(folder)
+    except OSError:  # another run made it meanwhile
+        shutil.rmtree(new)

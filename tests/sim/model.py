@@ -1,5 +1,6 @@
 """Reads families.ini and characters.ini, and works out what each event counts."""
 import configparser
+import functools
 import re
 from pathlib import Path
 
@@ -22,6 +23,7 @@ class Sections:
     def names(self, prefix=""):
         return [name.removeprefix(prefix) for name in self.parser.sections() if name.startswith(prefix)]
 
+    @functools.cache
     def get(self, name, prefix=""):
         keys = dict(self.parser[prefix + name])
         if "like" in keys:
@@ -33,6 +35,7 @@ FAMILIES = Sections("families.ini")
 CHARACTERS = Sections("characters.ini")
 
 
+@functools.cache
 def parse_code(text):
     """The config of EVENT[/UMASK[/cN][/edge]], or None. AMD's events have four more bits at 32."""
     match = re.fullmatch(r"([0-9a-f]{2,4})(?:/([0-9a-f]{2})(?:/c(\d+))?(/edge)?)?", text)
@@ -49,6 +52,11 @@ def span(text, base):
     return range(ends[0], ends[-1] + 1)
 
 
+@functools.cache
+def compiled(expression):
+    return compile(expression, "an expression", "eval")
+
+
 class Quantities(dict):
     """The values of a character on a kind of core, each worked out when it is first needed."""
 
@@ -61,7 +69,7 @@ class Quantities(dict):
         return self[name]
 
     def evaluate(self, expression, **more):
-        return eval(expression, more, self)
+        return eval(compiled(expression), more, self)
 
 
 class Core:
@@ -112,8 +120,8 @@ class Core:
 
     def counts(self, event):
         """What an event counts for each character."""
-        true, changed = (compile(text, "families.ini", "eval") for text in (event[1], self.changes.get(event, "count")))
-        return [values.evaluate(changed, count=values.evaluate(true)) for values in self.characters.values()]
+        changed = self.changes.get(event, "count")
+        return [values.evaluate(changed, count=values.evaluate(event[1])) for values in self.characters.values()]
 
 
 class Machine:

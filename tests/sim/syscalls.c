@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -218,6 +219,20 @@ EXPORT long syscall(long number, ...)
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     const struct perf_event_attr *attr = (const struct perf_event_attr *)words[0];
     return open_event(attr, (pid_t)words[1], (int)words[2], (int)words[3], words[4]);
+}
+
+EXPORT int prctl(int option, ...)
+{
+    long words[6] = {option};
+    va_list arguments;
+    va_start(arguments, option);
+    for (size_t i = 1; i < 5; i++)
+        words[i] = va_arg(arguments, long);
+    va_end(arguments);
+    int result = (int)real_syscall(SYS_prctl, words);
+    if (option == PR_SET_NAME && result == 0)
+        claims_note_name();
+    return result;
 }
 
 /* PAPI would go by the host's CPUID and read counters with rdpmc, so it does not start. */

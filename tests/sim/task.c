@@ -82,7 +82,7 @@ void task_find(struct task *task, pid_t tid)
         task->ancestors[i] = (struct birth){status.start, ancestor};
         ancestor = status.parent;
     }
-    task_refresh(task);
+    task_refresh(task, "");
 }
 
 static void take_name(struct task *task, const char *name)
@@ -99,7 +99,7 @@ static void take_name(struct task *task, const char *name)
     }
 }
 
-void task_refresh(struct task *task)
+void task_refresh(struct task *task, const char *last_name)
 {
     char name[TEXT_SIZE];
     cpu_set_t cpus;
@@ -107,6 +107,8 @@ void task_refresh(struct task *task)
     /* A program may time the reads of its own counters, so those stay clear of /proc. */
     if (tid == gettid() ? prctl(PR_GET_NAME, name) == 0 : read_task_file(tid, "comm", name))
         take_name(task, name);
+    else if (last_name[0])
+        take_name(task, last_name);
     if (machine()->kind_count == 1 || sched_getaffinity(tid, sizeof cpus, &cpus) != 0)
         return;
     task->kinds = 0;

@@ -34,8 +34,8 @@ bool birth_is_after(struct birth a, struct birth b);
 
 void task_find(struct task *task, pid_t tid);
 
-/* Reads its name and affinity again. */
-void task_refresh(struct task *task);
+/* Reads its name and affinity again. If it is gone, it takes `last_name`, unless that is empty. */
+void task_refresh(struct task *task, const char *last_name);
 
 /* The state as in /proc/PID/stat, or 'X' if it is gone. */
 char task_state(struct birth task);

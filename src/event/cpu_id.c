@@ -71,7 +71,7 @@ bool cpu_id_parse(char id[CPU_ID_SIZE], const char *typed, struct error *error)
     if (strncasecmp(typed, "0x", 2) == 0) {
         unsigned long long midr = strtoull(typed, &end, 16);
         text_format(id, CPU_ID_SIZE, "0x%08llx", midr);
-        if (!*end && midr <= UINT32_MAX)
+        if (end > typed + 2 && !*end && midr <= UINT32_MAX)
             return true;
     }
     const char *rest = typed + strcspn(typed, "-");

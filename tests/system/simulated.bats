@@ -13,6 +13,13 @@ WITH_SMT=('skylake --smt' 'skylake --sibling 0.8' 'skylake-server --sibling 0.5'
     'meteor-lake --sibling 0.8' 'zen4 --sibling 0.8')
 UNKNOWN=(future-intel big-little big-little-6.1)
 
+# Python starts hundreds of times here, and a launcher such as pyenv's would double the time.
+setup_file() {
+    mkdir "$BATS_FILE_TMPDIR/bin"
+    ln -s "$(python3 -c 'import sys; print(sys.executable)')" "$BATS_FILE_TMPDIR/bin/python3"
+    export PATH=$BATS_FILE_TMPDIR/bin:$PATH
+}
+
 setup() {
     needs perf
     cd "$BATS_TEST_TMPDIR" || return
@@ -65,7 +72,7 @@ on_each() {
 # groups MACHINE GROUP...: opens the groups of tests/sim/groups.py, and leaves the results in `groups`.
 groups() {
     # shellcheck disable=SC2086
-    "$SIM" $1 python3 "$TESTS/sim/groups.py" "${@:2}" >groups
+    "$SIM" $1 python3 -S "$TESTS/sim/groups.py" "${@:2}" >groups
 }
 
 # ran MACHINE RESULTS GROUP...: for each group, the percentage of the time that it ran, or its error.
@@ -231,7 +238,7 @@ THREE="$BRANCHES $BRANCHES $BRANCHES"
 }
 
 @test "simulator: a vCPU thread's work is mostly in its guest" {
-    ln -s "$(python3 -c 'import sys; print(sys.executable)')" vcpu-memory
-    "$SIM" zen4 ./vcpu-memory "$TESTS/sim/groups.py" "$CYCLES" "exclude_guest $CYCLES" "exclude_host $CYCLES" >groups
+    ln -s "$(command -v python3)" vcpu-memory
+    "$SIM" zen4 ./vcpu-memory -S "$TESTS/sim/groups.py" "$CYCLES" "exclude_guest $CYCLES" "exclude_host $CYCLES" >groups
     holds groups 'map(.values[0] / .enabled) | (.[0] | near(3; 0.1)) and (.[1] | near(0.15; 0.1)) and (.[2] | near(2.85; 0.1))'
 }

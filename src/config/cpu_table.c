@@ -99,15 +99,27 @@ static bool describe_core(const struct config *config, const struct section *sec
            parse_fixed(&settings[CONFIG_FIXED], &core->counters.fixed, error);
 }
 
-/* A PMU that is just called "cpu" gets the first section of its model, which is a large core's. */
+/*
+ * A model that can be hybrid has one PMU, called "cpu", if this chip has only one kind of core. But
+ * so has a hybrid chip on a kernel that is too old to know it, and no kind's codes are right there.
+ */
+static bool has_one_kind_of_core(const struct core_pmus *pmus, const char *pmu)
+{
+    char driver[32] = "";
+    pmu_sysfs_read(&(struct pmu_sysfs){.devices = pmus->devices}, pmu, "caps", "pmu_name", driver,
+                   sizeof driver);
+    return strcmp(pmu, "cpu") == 0 && !strstr(driver, "generic_arch");
+}
+
+/* A CPU with one kind of core gets the first section of its model, which is the large core's. */
 static const struct section *find_section(const struct config *config, const char *id, bool smt,
-                                          const char *pmu)
+                                          const struct core_pmus *pmus, const char *pmu)
 {
     const struct section *section;
     for (size_t position = 0; (section = next_section(config, &position));) {
         const char *wanted = section_text(section, CONFIG_PMU);
         if (matches(section, id, smt) &&
-            (!wanted || strcmp(pmu, "cpu") == 0 || name_equal(wanted, pmu)))
+            (!wanted || name_equal(wanted, pmu) || has_one_kind_of_core(pmus, pmu)))
             break;
     }
     return section;
@@ -127,7 +139,7 @@ bool cpu_table_detect(const struct config *config, const struct core_pmus *pmus,
         text_copy(core->pmu, sizeof core->pmu, pmus->length ? pmus->kinds[kind].name : "cpu");
         core->only_pmu = core_pmus_are_hybrid(pmus) ? pmus->kinds[kind].type : 0;
         if (!cpu_id_read(id, pmus->kinds[kind].first_cpu, error) ||
-            !describe_core(config, find_section(config, id, smt, core->pmu), core, error))
+            !describe_core(config, find_section(config, id, smt, pmus, core->pmu), core, error))
             return false;
         if (kind == 0)
             text_copy(cpu->id, sizeof cpu->id, id);

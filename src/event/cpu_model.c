@@ -217,12 +217,8 @@ void cpu_model_drop_definitions(struct cpu_model *cpu)
 
 const char *cpu_model_help(const struct cpu_model *cpu, const char *name)
 {
-    FOR_EACH_CORE (core, cpu) {
-        const struct cpu_definition *help = find(core, DEFINITION_HELP, name);
-        if (help && !help->overridden)
-            return help->text;
-    }
-    return NULL;
+    const struct cpu_definition *help = find(&cpu->cores[0], DEFINITION_HELP, name);
+    return help && !help->overridden ? help->text : NULL;
 }
 
 bool cpu_model_has_generic(const struct cpu_model *cpu, const struct encoding *encoding)

@@ -23,12 +23,12 @@ def expected:
         backend_bound_percent: share(.backend_slots),
         memory_bound_percent: share(.memory_slots),
         retiring_percent: share(.retiring_slots),
-    } + (if $machine | test("^(neoverse|big)") then {mpki: pki(.l1d_misses), miss_percent: (100 * .l1d_misses / (.loads + .stores))}
-         elif $machine | test("^zen") then {mpki: pki(.l2_misses), miss_percent: (100 * .l2_misses / (.l1d_misses + .l1i_misses))}
-         else {mpki: pki(.llc_misses), miss_percent: (100 * .llc_misses / .l2_misses)} end);
+        mpki: pki(.["cache-misses"]),
+        miss_percent: (100 * .["cache-misses"] / .["cache-references"]),
+    };
 
 # In percentage points. Intel moves a few slots on Ice Lake with an event that pmctop does without.
-def points: if $machine | test("^ice-lake") then 3 elif $machine | test("^(lunar|arrow)") then 1 else 0.5 end;
+def points: if $machine | test("^ice-lake") then 3 else 0.5 end;
 
 def each_row(condition): [.rows[] | condition] | length > 0 and all;
 
@@ -50,10 +50,13 @@ def unmarked($columns): each_row(($columns | splits(" ")) as $column | .quality[
 def lower_bound($column):
     each_row((.quality[$column] | index("partial")) and .metrics[$column] <= expected[$column] + points or fail($column; "a lower bound"));
 
-def bottlenecks($wanted): each_row(.metrics.bottleneck == $wanted[character] or fail("bottleneck"; $wanted[character]));
+# $wanted has a pattern for each character.
+def bottlenecks($wanted): each_row($wanted[character] as $pattern | (.metrics.bottleneck // "" | test("^(\($pattern))$")) or fail("bottleneck"; $wanted[character]));
 
-# Reads intervals until one passes the check, and fails after 30 in which all the processes ran. An
-# interval is off if a task ran between the reads of its groups, but a wrong event is off in all.
+# Reads intervals until two in a row pass the check, and fails after 30 in which all the processes ran.
+# An interval is off if a task ran between the reads of its groups, but a wrong event is off in all.
 def soon($processes; check):
     first(foreach (inputs | select([.rows[] | select(.counts.task_clock > 2e6)] | length == $processes)) as $record
-        (0; . + 1; . as $tries | $record | if $tries < 30 then select([try check catch false][0]) | true else check end));
+        ({tries: 0, passes: 0};
+         .tries += 1 | .passes = (if [$record | try check catch false][0] then .passes + 1 else 0 end);
+         if .passes == 2 then true elif .tries >= 30 and .passes == 0 then $record | check else empty end));

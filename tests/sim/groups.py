@@ -1,9 +1,10 @@
 """Opens perf groups on itself without pmctop, works for 50 ms, and prints what each group read.
 
-    groups.py 'pinned 0:0 0:1' '4:0xc4 4:0xc5'
+    groups.py 'pinned 0:0 0:1' '4:0xc4 4:0xc5' [-- COMMAND...]
 
 A group is a list of events, each TYPE:CONFIG, and of flags, which hold for all of them.
 The result has `error`, or else `values` and `running`, the percentage of the time that it ran.
+A command runs as a child, in place of the work.
 """
 import ctypes
 import errno
@@ -15,7 +16,7 @@ import struct
 import sys
 import time
 
-FLAGS = {"pinned": 2, "exclude_host": 19, "exclude_guest": 20}
+FLAGS = {"inherit": 1, "pinned": 2, "enable_on_exec": 12, "exclude_host": 19, "exclude_guest": 20}
 DISABLED, PINNED, EXCLUDE_KERNEL, READ_FORMAT, ENABLE = 1, 4, 32, 11, 0x2400
 SYSCALL = {"x86_64": 298, "aarch64": 241}[platform.machine()]
 libc = ctypes.CDLL(None, use_errno=True)
@@ -39,18 +40,25 @@ def open_group(text):
 def read_group(leader):
     if isinstance(leader, str):
         return {"error": leader}
+    start = time.monotonic()
     data = os.read(leader, 1024)
+    read_time = time.monotonic() - start
     if not data:
         return {"error": "state"}
     _, enabled, running, *values = struct.unpack(f"={len(data) // 8}Q", data)
-    return {"enabled": enabled, "running": 100 * running / enabled, "values": values}
+    return {"enabled": enabled, "running": 100 * running / (enabled or 1), "values": values, "read_time": read_time}
 
 
-leaders = [open_group(text) for text in sys.argv[1:]]
-for fd in leaders:
-    if isinstance(fd, int):
+split = sys.argv.index("--") if "--" in sys.argv else len(sys.argv)
+texts, command = sys.argv[1:split], sys.argv[split + 1:]
+leaders = [open_group(text) for text in texts]
+for text, fd in zip(texts, leaders):
+    if isinstance(fd, int) and "enable_on_exec" not in text:
         fcntl.ioctl(fd, ENABLE, 0)
-end = time.thread_time() + 0.05
+if command:
+    # The child is left a zombie, so that the simulator still sees its name and its CPU time.
+    os.waitid(os.P_PID, os.posix_spawnp(command[0], command, os.environ), os.WEXITED | os.WNOWAIT)
+end = time.thread_time() + (0 if command else 0.05)
 while time.thread_time() < end:
     pass
 for fd in leaders:

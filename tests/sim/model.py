@@ -154,6 +154,10 @@ class Machine:
             yield pinned, [core.counters(code) for code in codes]
 
     def describe(self):
-        """For each character, its quantities, averaged over the time on each kind of core."""
-        return {name: {key: sum(share * core.characters[name][key] for core, share in zip(self.cores, self.time_shares))
-                       for key in CHARACTERS.get("default")} for name in CHARACTERS.names()}
+        """For each character, its quantities and two generic events, averaged over the time on each kind of core."""
+        def average(name, key):
+            return sum(share * core.characters[name].evaluate(core.events[GENERIC[key]][1] if "-" in key else key)
+                       for core, share in zip(self.cores, self.time_shares))
+
+        keys = [*CHARACTERS.get("default"), "cache-misses", "cache-references"]
+        return {name: {key: average(name, key) for key in keys} for name in CHARACTERS.names()}

@@ -98,7 +98,9 @@ shows_topdown() {
         return
         ;;
     skylake* | ice-lake* | sierra* | neoverse*) memory=backend check='absent("memory_bound_percent")' ;;
-    *-lake*) check='lower_bound("memory_bound_percent")' ;;
+    *-lake) check='lower_bound("memory_bound_percent")' ;;
+    # Small cores cannot tell memory from the rest of the back end, and here they weigh enough to hide it.
+    *-lake*) memory='memory|backend' check='lower_bound("memory_bound_percent")' ;;
     esac
     shows topdown "right(\"$SHARES\") and $check and bottlenecks({memory: \"$memory\", branchy: \"speculation\",
         compute: \"none\", frontend: \"frontend\", divider: \"backend\"})"
@@ -109,7 +111,7 @@ shows_other_screens() {
     [[ $machine != zen[23]* ]] || stalls='absent("backend_percent")'
     shows cache 'right("ipc l1d_mpki l1i_mpki l2_mpki llc_mpki")'
     shows branches 'right("ipc branch_mpki branch_miss_percent")'
-    shows cycles "right(\"ipc frontend_percent\") and $stalls"
+    shows cycles "right(\"ipc ghz frontend_percent\") and $stalls"
     shows tlb 'right("ipc dtlb_mpki itlb_mpki")'
 }
 
@@ -172,11 +174,37 @@ shows_beside_bpf() {
     shows topdown 'each_row(.metrics.retiring_percent - (85 * 18 + 5 * 12) / 30 | fabs < 0.5)'
 }
 
+@test "a launched command's processes and its total have their own numbers, as an ordinary user's too" {
+    local as_user=() folder=$PWD
+    if ((EUID == 0)); then
+        # That user may be unable to reach the build, the source and the folders of bats.
+        folder=$(mktemp -d)
+        install -D -t "$folder/tests/sim" "$TESTS"/sim/{run,*.py,*.ini} "$BUILD/tests/sim/sim.so"
+        install -t "$folder" "$BUILD/pmctop" "$BUILD/tests/loads/load"
+        chown -R 54321 "$folder"
+        as_user=(setpriv --reuid 54321 --regid 54321 --clear-groups env -u BATS_RUN_TMPDIR -u BATS_TEST_TMPDIR -C "$folder"
+            BUILD="$folder" TMPDIR="$folder" PATH=/usr/bin:/bin)
+        SIM=$folder/tests/sim/run
+    fi
+    run --separate-stderr "${as_user[@]}" "$SIM" zen4 pmctop -d 0.1 -e cycles,instructions --format json -- \
+        load name sim-compute in-child [ name sim-memory spin 100 sleep 300 ] spin 100
+    ((EUID != 0)) || rm -r "$folder"
+    echo "$output" >records
+    holds records 'def ipc(f): sum(f.counts.instructions) / sum(f.counts.cycles);
+        (ipc(rows | select(.command == "sim-compute")) | near(0.85 * 6 / 1.1; 5))
+        and (ipc(rows | select(.command == "sim-memory")) | near(0.05 * 6 / 1.1; 5))
+        and (ipc(.[].total) | near(0.45 * 6 / 1.1; 10))'
+}
+
 @test "the checks of these tests fail when one event counts something else" {
     machine='zen4 --wrong 1a0/01=count/2'
     spawn_characters frontend
     run ! shows_topdown
     [[ $output == *'has frontend_bound_percent 42.8'* ]]
+}
+
+last_interval_is() {
+    tail -n 1 records 2>/dev/null | jq -e -n -L "$TESTS/system" "include \"records\"; input.rows[0] | .counts.task_clock > 0 and $1" &>/dev/null
 }
 
 CYCLES=0:0 INSTRUCTIONS=0:1 BRANCHES=0:4
@@ -227,6 +255,35 @@ THREE="$BRANCHES $BRANCHES $BRANCHES"
     ran big-little '40 40' "0:$((9 << 32))" 9:0x11
     ran big-little-6.1 'ENOENT 40' "0:$((9 << 32))" 9:0x11
     [[ $("$SIM" big-little-6.1 uname -r) == 6.1.0 ]]
+}
+
+@test "simulator: the groups of another process compete for a task's counters, until that process ends" {
+    local watch=(zen4 pmctop -d 0.05 -e 'branches,branch-misses,cache-misses,cache-references' --format json)
+    spawn_characters branchy
+    spawn "$SIM" "${watch[@]}" -p "$pids" -o first
+    local first=$pid
+    await test -s first
+    spawn "$SIM" "${watch[@]}" -p "$pids" -o records
+    await last_interval_is 'marked("branches"; "scaled")'
+    kill -KILL "$first"
+    await last_interval_is 'exact("branches")'
+}
+
+@test "simulator: a group is inherited, and a flag can enable it at the exec" {
+    "$SIM" zen4 python3 -S "$TESTS/sim/groups.py" "inherit enable_on_exec $THREE $BRANCHES" "enable_on_exec $BRANCHES" -- \
+        python3 -S "$TESTS/sim/groups.py" "$THREE" >groups
+    holds groups '(.[0].running | near(50; 6)) and .[1].enabled > 5e7 and .[2].enabled == 0'
+}
+
+@test "simulator: affinity keeps a task on one kind of core" {
+    local cpu
+    cpu=$(python3 -S -c 'import os; print(min(os.sched_getaffinity(0)))')
+    ran "alder-lake taskset -c $cpu" "$((100 - cpu % 2 * 100)) $((cpu % 2 * 100))" 4:0xc4 10:0xc4
+}
+
+@test "simulator: a slow read takes that long for each counter" {
+    groups 'zen4 --slow-reads 10000' "$THREE"
+    holds groups '.[0].read_time >= 0.03'
 }
 
 @test "simulator: a filtered event runs and reads 0, and a wrong one counts something else" {

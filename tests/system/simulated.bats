@@ -30,7 +30,7 @@ spawn_characters() {
     local name
     pids=
     for name; do
-        spawn load name "sim-$name" ready "$name.ready" forever [ spin 1 sleep 9 ]
+        spawn load name "sim-$name" ready "$name.ready" forever [ spin 1 sleep 15 ]
         pids+=${pids:+,}$pid
         await test -e "$name.ready"
     done

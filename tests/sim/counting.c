@@ -90,7 +90,19 @@ static struct counted find_descendant(const struct group *group, pid_t pid)
     return found;
 }
 
-/* Returns the time that is left, which includes that of the descendants that have gone. */
+static double take_cpu_time(struct counted *counted)
+{
+    int64_t before = counted->cpu_time;
+    int64_t now = task_process_time(&counted->task);
+    counted->cpu_time = now > before ? now : before;
+    return (double)(counted->cpu_time - before);
+}
+
+/*
+ * Shares out the time by what each process's CPU clock gained, and returns the target's part. The
+ * clocks add up to less than the time, which also has steal time and the descendants that have
+ * gone.
+ */
 static double count_descendants(struct group *group, double time)
 {
     pid_t pids[DESCENDANTS_MAX] = {group->target.task.process};
@@ -100,24 +112,24 @@ static double count_descendants(struct group *group, double time)
     struct counted *found = calloc(length, sizeof *found);
     if (!found)
         abort();
-    for (size_t i = 1; i < length; i++) {
-        struct counted *child = &found[i - 1];
-        clockid_t clock;
-        *child = find_descendant(group, pids[i]);
-        if (!claim_covers(group->claim, &child->task) || clock_getcpuclockid(pids[i], &clock) != 0)
-            continue;
-        double own = smaller((double)(clock_now(clock) - child->cpu_time), time);
-        if (own <= 0)
-            continue;
-        task_refresh(&child->task, "");
-        count_task(group, child, own);
-        child->cpu_time += (int64_t)own;
-        time -= own;
+    double gains[DESCENDANTS_MAX] = {0};
+    double own = take_cpu_time(&group->target);
+    double all = own;
+    for (size_t i = 0; i + 1 < length; i++) {
+        found[i] = find_descendant(group, pids[i + 1]);
+        if (claim_covers(group->claim, &found[i].task))
+            all += gains[i] = take_cpu_time(&found[i]);
+    }
+    for (size_t i = 0; i + 1 < length; i++) {
+        if (gains[i] > 0) {
+            task_refresh(&found[i].task, "");
+            count_task(group, &found[i], time * gains[i] / all);
+        }
     }
     free(group->descendants);
     group->descendants = found;
     group->descendant_count = length - 1;
-    return time;
+    return all > 0 ? time * own / all : time;
 }
 
 void counting_advance(struct group *group, uint64_t real_time, const uint64_t *real_values)

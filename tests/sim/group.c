@@ -39,6 +39,7 @@ static bool make_claim(struct group *group, const struct member *first)
         claim->reach = REACH_CPU;
     } else {
         task_find(&group->target.task, group->tid);
+        group->target.cpu_time = task_process_time(&group->target.task);
         claim->reach = leader->inherit_thread ? REACH_THREADS
                        : leader->inherit      ? REACH_DESCENDANTS
                                               : REACH_TASK;

@@ -21,7 +21,7 @@ struct member {
 /* A task whose work the group counts. */
 struct counted {
     struct task task;
-    int64_t cpu_time; /* of a descendant, as far as it has been counted */
+    int64_t cpu_time; /* of its process, as far as it has been counted */
     double load_time; /* for which it has run as a fixed load */
 };
 

@@ -168,10 +168,12 @@ static void remove_member(struct group *group, int fd)
     /* The members that outlive their leader count nothing more. */
     for (size_t i = 0; i < group->length; i++)
         group_of_fd[group->members[i].fd] = NULL;
-    struct group **link = &groups;
-    while (*link != group)
-        link = &(*link)->next;
-    *link = group->next;
+    for (struct group **link = &groups; *link; link = &(*link)->next) {
+        if (*link == group) {
+            *link = group->next;
+            break;
+        }
+    }
     if (group->claim)
         claim_free(group->claim);
     free(group->descendants);

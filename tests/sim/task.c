@@ -120,6 +120,12 @@ void task_refresh(struct task *task, const char *last_name)
     }
 }
 
+int64_t task_process_time(const struct task *task)
+{
+    clockid_t clock;
+    return clock_getcpuclockid(task->process, &clock) == 0 ? clock_now(clock) : 0;
+}
+
 char task_state(struct birth task)
 {
     struct status status = read_status(task.id);

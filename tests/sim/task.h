@@ -37,6 +37,9 @@ void task_find(struct task *task, pid_t tid);
 /* Reads its name and affinity again. If it is gone, it takes `last_name`, unless that is empty. */
 void task_refresh(struct task *task, const char *last_name);
 
+/* The CPU time of its whole process, or 0 if that is gone. */
+int64_t task_process_time(const struct task *task);
+
 /* The state as in /proc/PID/stat, or 'X' if it is gone. */
 char task_state(struct birth task);
 

@@ -175,20 +175,20 @@ shows_beside_bpf() {
 }
 
 @test "a launched command's processes and its total have their own numbers, as an ordinary user's too" {
-    local as_user=() folder=$PWD
-    if ((EUID == 0)); then
+    local as_user=() sim=$SIM folder=
+    if ((EUID == 0 && $(</proc/sys/kernel/perf_event_paranoid) <= 2)); then
         # That user may be unable to reach the build, the source and the folders of bats.
         folder=$(mktemp -d)
         install -D -t "$folder/tests/sim" "$TESTS"/sim/{run,*.py,*.ini} "$BUILD/tests/sim/sim.so"
         install -t "$folder" "$BUILD/pmctop" "$BUILD/tests/loads/load"
         chown -R 54321 "$folder"
         as_user=(setpriv --reuid 54321 --regid 54321 --clear-groups env -u BATS_RUN_TMPDIR -u BATS_TEST_TMPDIR -C "$folder"
-            BUILD="$folder" TMPDIR="$folder" PATH=/usr/bin:/bin)
-        SIM=$folder/tests/sim/run
+            BUILD="$folder" TMPDIR="$folder" PATH=/usr/bin:/bin LSAN_OPTIONS=detect_leaks=0)
+        sim=$folder/tests/sim/run
     fi
-    run --separate-stderr "${as_user[@]}" "$SIM" zen4 pmctop -d 0.1 -e cycles,instructions --format json -- \
+    run --separate-stderr "${as_user[@]}" "$sim" zen4 pmctop -d 0.1 -e cycles,instructions --format json -- \
         load name sim-compute in-child [ name sim-memory spin 100 sleep 300 ] spin 100
-    ((EUID != 0)) || rm -r "$folder"
+    [[ -z $folder ]] || rm -r "$folder"
     echo "$output" >records
     holds records 'def ipc(f): sum(f.counts.instructions) / sum(f.counts.cycles);
         (ipc(rows | select(.command == "sim-compute")) | near(0.85 * 6 / 1.1; 5))

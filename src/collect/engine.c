@@ -4,17 +4,27 @@
 #include "collect/hints.h"
 #include "util/debug_log.h"
 
-bool engine_make_plan(struct engine *engine, struct event_mask wanted, struct error *error)
+static bool make_plan(struct engine *engine, struct plan *plan, struct error *error)
 {
     bool no_copies = engine->ops && engine->ops->uses_papi;
-    engine->wanted = wanted;
+    engine->planned_at = clock_read(CLOCK_MONOTONIC);
     return event_probe_plan(&engine->machine, engine->events,
-                            event_mask_and(wanted, engine->countable), no_copies, &engine->plan,
+                            event_mask_and(engine->wanted, engine->countable), no_copies, plan,
                             error);
+}
+
+bool engine_make_plan(struct engine *engine, struct event_mask wanted, struct error *error)
+{
+    engine->machine.one_by_one &= event_mask_equal(wanted, engine->wanted);
+    engine->wanted = wanted;
+    engine->plan_is_stale = false;
+    return make_plan(engine, &engine->plan, error);
 }
 
 bool engine_start(struct engine *engine, struct procfs *proc, struct error *error)
 {
+    engine->needs_restart = engine->follows_threads = engine->pins = false;
+    engine->min_cpu_time = 0;
     if (!engine->ops->start(engine, proc, error))
         return false;
     if (engine->descriptors == 0)
@@ -40,9 +50,63 @@ void engine_stop(struct engine *engine)
         engine->ops->stop(engine);
 }
 
+static bool lacks_turn(const struct plan *plan, const struct count *counts)
+{
+    for (size_t i = 0; i < plan->event_count; i++)
+        if (plan_counts(plan, i) && counts[i].quality & QUALITY_NOT_SCHEDULED)
+            return true;
+    return false;
+}
+
+/* A process that ran only briefly can miss the turn of a group that does run. */
+static bool has_starved_process(const struct plan *plan, const struct rows *processes)
+{
+    uint64_t several_rounds = plan->hardware_groups * 50 * MILLISECOND;
+    for (size_t i = 0; i < processes->length; i++) {
+        const struct count *counts = rows_at(processes, i)->counts;
+        if (counts[EVENT_TASK_CLOCK].value > several_rounds && lacks_turn(plan, counts))
+            return true;
+    }
+    return false;
+}
+
+/*
+ * The counts say when to try the PMU again. Pinned counters lose nothing when they displace another
+ * tool's, so an engine with a successor always tries it. On a hybrid CPU only this thread's kind of
+ * core can be tried, which does not show that joined groups would fit the other kinds.
+ */
+void engine_review_plan(struct engine *engine, const struct snapshot *snapshot)
+{
+    const struct plan *plan = &engine->plan;
+    struct pmu_support *machine = &engine->machine;
+    size_t groups = plan->hardware_groups;
+    int64_t age = clock_read(CLOCK_MONOTONIC) - engine->planned_at;
+    if (groups == 0 || age < SECOND)
+        return;
+    bool starved = has_starved_process(plan, &snapshot->processes);
+    bool may_split = starved || lacks_turn(plan, snapshot->total) || engine->successor;
+    bool may_join = groups > 1 && age > 10 * SECOND && !core_pmus_are_hybrid(&machine->cores);
+    struct plan fresh;
+    struct error error;
+    if (!(may_split || may_join) || !make_plan(engine, &fresh, &error))
+        return;
+    /* Counters can be held on other CPUs only, or on the threads that are counted. */
+    if (starved && fresh.hardware_groups <= groups && !machine->only_pinned_compete) {
+        machine->one_by_one = true;
+        if (!make_plan(engine, &fresh, &error))
+            return;
+    }
+    engine->plan_is_stale = (may_split && fresh.hardware_groups > groups) ||
+                            (may_join && fresh.hardware_groups < groups);
+    if (engine->plan_is_stale)
+        debug_log("engine: the number of hardware groups must now be %zu, not %zu",
+                  fresh.hardware_groups, groups);
+}
+
 bool engine_must_replan(const struct engine *engine, struct event_mask wanted)
 {
-    return !event_mask_equal(event_mask_and(wanted, engine->countable),
+    return engine->plan_is_stale ||
+           !event_mask_equal(event_mask_and(wanted, engine->countable),
                              event_mask_and(engine->wanted, engine->countable));
 }
 
@@ -64,6 +128,12 @@ bool engine_restart(struct engine *engine, struct procfs *proc, struct event_mas
     engine_stop(engine);
     if (engine_must_replan(engine, wanted))
         engine_replan(engine, wanted);
+    if (engine->successor && engine->plan.hardware_groups > 1) {
+        debug_log("engine %s: takes over, since the groups take turns", engine->successor->name);
+        engine->ops = engine->successor;
+        engine->successor = NULL;
+        engine_replan(engine, wanted);
+    }
     if (engine_start(engine, proc, error))
         return true;
     debug_log("engine: the restart failed, so the old events stay: %s", error->message);

@@ -8,6 +8,7 @@
 #include "collect/perf_event.h"
 #include "collect/pmu_support.h"
 #include "data/run_info.h"
+#include "data/snapshot.h"
 
 struct engine;
 struct counter; /* all of the plan's counters on one thread; each engine defines its own */
@@ -50,13 +51,16 @@ struct engine_ops {
 
 struct engine {
     const struct engine_ops *ops;
+    const struct engine_ops *successor; /* takes over once the plan has several groups, or NULL */
     struct pmu_support machine;
     const struct event_set *events;
     struct event_mask countable; /* the events for which the engine can open counters */
     struct event_mask wanted;    /* the events that were asked for last */
     bool switch_failed;          /* the engine could not change over to `wanted` */
     struct plan plan;
-    size_t budget;             /* how many descriptors all counters together may take */
+    bool plan_is_stale; /* other tools have taken counters since it was made, or freed them */
+    int64_t planned_at; /* when the PMU was last tried, on the monotonic clock */
+    size_t budget;      /* how many descriptors all counters together may take */
     bool short_of_descriptors; /* the limit on open files is what bounds `capacity` */
     bool ran_out;              /* a thread has gone without counters, since all were taken */
     char refusal[NOTICE_SIZE]; /* why the engine that "auto" tried before this one cannot work */
@@ -80,7 +84,10 @@ bool engine_make_plan(struct engine *engine, struct event_mask wanted, struct er
 bool engine_start(struct engine *engine, struct procfs *proc, struct error *error);
 void engine_stop(struct engine *engine);
 
-/* Whether `wanted` needs other counters than the plan has. */
+/* Call it after each interval. Sets `plan_is_stale` if other groups would count better now. */
+void engine_review_plan(struct engine *engine, const struct snapshot *snapshot);
+
+/* Whether the plan is stale, or `wanted` needs other counters than it has. */
 bool engine_must_replan(const struct engine *engine, struct event_mask wanted);
 
 /* Like engine_make_plan, but a failure keeps the old plan and sets `switch_failed`. */

@@ -61,8 +61,11 @@ static bool try_engine(struct engine *engine, const struct engine_ops *ops,
                           "it cannot tell CPUs apart, as -C and -g cpu need. Fix: --engine bpf");
     engine->ops = ops;
     engine->descriptors = engine->capacity = 0;
-    engine->min_cpu_time = 0;
-    engine->follows_threads = engine->pins = false;
+    /* PAPI pins its counters, so unless the user has named it, it must make way for other tools. */
+    bool named = strcmp(request->name, ops->name) == 0;
+    engine->successor = ops->uses_papi && !named ? &perf_engine : NULL;
+    engine->machine.only_pinned_compete = ops->counts_on_cpus || (ops->uses_papi && named);
+    engine->machine.one_by_one &= !engine->machine.only_pinned_compete;
     if (!ops->start) {
         engine->countable = (struct event_mask){0};
         return engine_make_plan(engine, request->wanted, error);
@@ -80,7 +83,7 @@ static bool try_engine(struct engine *engine, const struct engine_ops *ops,
     if (!plan_counts(&engine->plan, EVENT_TASK_CLOCK))
         return error_fail(error, "the kernel's task-clock event does not open: %s",
                           run->events[EVENT_TASK_CLOCK].reason);
-    if (ops->uses_papi && engine->plan.hardware_groups > 1 &&
+    if (engine->machine.only_pinned_compete && engine->plan.hardware_groups > 1 &&
         !engine_make_plan(engine, request->wanted, error))
         return false;
     engine->budget = ops->attach ? descriptor_budget(proc, request->spare) : 0;
@@ -91,6 +94,7 @@ static bool choose(struct engine *engine, const struct engine_request *request, 
                    struct run *run, struct error *error)
 {
     bool automatic = strcmp(request->name, "auto") == 0;
+    const struct engine untried = *engine;
     for (size_t i = 0; i < COUNT_OF(engines); i++) {
         const struct engine_ops *ops = engines[i];
         if (!automatic && strcmp(request->name, ops->name) != 0)
@@ -105,6 +109,7 @@ static bool choose(struct engine *engine, const struct engine_request *request, 
         if (automatic && request->per_cpu)
             return error_context(error,
                                  "-C and -g cpu need the bpf engine, which cannot work here");
+        *engine = untried;
         text_copy(engine->refusal, sizeof engine->refusal, error->message);
         if (ops->counts_on_cpus)
             text_copy(run->fallback, sizeof run->fallback, error->message);
@@ -121,6 +126,8 @@ bool engine_select(struct engine *engine, const struct engine_request *request, 
                               .events = request->events,
                               .command = request->command,
                               .opened = clock_read(CLOCK_BOOTTIME)};
+    engine->wanted = request->wanted;
+    engine->machine.one_by_one = engine->machine.starves_threads;
     engine->countable = event_probe_all(&engine->machine, engine->events, run);
     if (!engine_make_plan(engine, request->wanted, error) ||
         !choose(engine, request, proc, run, error)) {

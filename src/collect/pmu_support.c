@@ -18,6 +18,9 @@ static const struct encoding task_clock = {PERF_TYPE_SOFTWARE, .config = PERF_CO
 static const struct encoding cycles = {PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES,
                                        .hardware = true};
 
+static const struct encoding instructions = {
+    PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_INSTRUCTIONS, .hardware = true};
+
 static int try_open(const struct encoding *encoding, unsigned flags, uint32_t pmu)
 {
     int fd = perf_event_open_in(encoding, &(struct perf_target){.flags = flags, .pmu = pmu}, -1);
@@ -45,37 +48,66 @@ static bool is_blocked_by_seccomp(struct procfs *proc)
 enum group_result { GROUP_REJECTED, GROUP_NO_COUNTERS, GROUP_NEVER_RUNS, GROUP_RUNS };
 
 /*
- * Opens a group `copies` times. The kernel accepts any group that would fit an empty PMU, but the
- * NMI watchdog or another tool may hold counters. A pinned group that gets too few cannot be read.
+ * The kernel accepts any group that would fit an empty PMU, but the NMI watchdog or another tool
+ * may hold counters. A pinned group that gets too few cannot be read, and any other does not run.
+ * This waits for the group's turn until it has been enabled for `patience`.
  */
 static enum group_result try_group(const struct encoding *const *encodings, size_t length,
-                                   size_t copies, const struct perf_target *target)
+                                   const struct perf_target *target, uint64_t patience)
 {
-    int fds[2 * SLOTS_MAX];
+    int fds[SLOTS_MAX];
     size_t opened = 0;
-    for (; opened < length * copies; opened++) {
-        size_t index = opened % length;
-        fds[opened] =
-            perf_event_open_in(encodings[index], target, index ? fds[opened - index] : -1);
+    for (; opened < MIN(length, (size_t)SLOTS_MAX); opened++) {
+        fds[opened] = perf_event_open_in(encodings[opened], target, opened ? fds[0] : -1);
         if (fds[opened] < 0)
             break;
     }
-    enum group_result result = opened == length * copies ? GROUP_RUNS : GROUP_REJECTED;
-    for (size_t leader = 0; leader < opened && result == GROUP_RUNS; leader += length) {
+    enum group_result result = GROUP_REJECTED;
+    bool waiting = opened > 0 && opened == length;
+    while (waiting) {
         struct reading readings[SLOTS_MAX] = {0};
-        if (!perf_event_enable(fds[leader]) || !perf_event_add_group(fds[leader], length, readings))
+        if (!perf_event_enable(fds[0]) || !perf_event_add_group(fds[0], length, readings))
             result = GROUP_NO_COUNTERS;
-        else if (!target->pmu && readings[0].enabled > 0 && readings[0].running == 0)
+        else if (readings[0].enabled > 0 && readings[0].running == 0)
             result = GROUP_NEVER_RUNS;
+        else
+            result = GROUP_RUNS;
+        waiting = result == GROUP_NEVER_RUNS && readings[0].enabled < patience;
     }
     while (opened > 0)
         close(fds[--opened]);
     return result;
 }
 
-static enum group_result try_one(const struct encoding *encoding, const struct perf_target *target)
+/*
+ * Tries the group as a pinned one, but only if it does not run otherwise. A pinned group takes the
+ * CPU's other groups off the PMU until their next turn, and on Arm can leave them on other
+ * counters.
+ */
+static enum group_result try_pinned(const struct encoding *const *encodings, size_t length,
+                                    struct perf_target target)
 {
-    return try_group(&encoding, 1, 1, target);
+    enum group_result result = try_group(encodings, length, &target, 0);
+    target.flags |= PERF_PINNED;
+    return result == GROUP_NEVER_RUNS ? try_group(encodings, length, &target, 0) : result;
+}
+
+static enum group_result try_one(const struct encoding *encoding, struct perf_target target)
+{
+    return try_pinned(&encoding, 1, target);
+}
+
+/* The pinned probe comes last, since the counters that it frees stay free for a moment. */
+static void find_holders(struct pmu_support *support)
+{
+    /* Groups take turns every 4 ms on most systems, and every 10 ms on the slowest. */
+    const uint64_t several_turns = 40 * MILLISECOND;
+    const struct encoding *encoding = &instructions;
+    struct perf_target target = {.flags = pmu_support_level_flag(support)};
+    bool starved = !core_pmus_are_hybrid(&support->cores) &&
+                   try_group(&encoding, 1, &target, several_turns) == GROUP_NEVER_RUNS;
+    support->busy |= try_one(&cycles, target) == GROUP_NO_COUNTERS;
+    support->starves_threads = starved && !support->busy;
 }
 
 static unsigned find_kernel_version(void)
@@ -98,8 +130,9 @@ static bool try_counters(struct pmu_support *support, struct error *error)
     /* A container may have no /sys, so opening cycles also proves that there is a PMU. */
     errnos[IN_HARDWARE] = pmu_support_try(support, &cycles);
     support->has_pmu = support->cores.length > 0 || !errnos[IN_HARDWARE];
-    struct perf_target pinned = {.flags = pmu_support_level_flag(support) | PERF_PINNED};
-    support->busy = errnos[IN_HARDWARE] == EBUSY || try_one(&cycles, &pinned) == GROUP_NO_COUNTERS;
+    support->busy = errnos[IN_HARDWARE] == EBUSY;
+    if (!errnos[IN_HARDWARE])
+        find_holders(support);
     for (size_t i = 0; i < TRIES; i++)
         if (error_is_shortage(errno = errnos[i]))
             return error_system(error, "cannot open a counter");
@@ -161,25 +194,36 @@ static bool excludes_watchdog(const struct encoding *const *encodings, size_t le
                               const struct perf_target *target)
 {
     const struct encoding *all[SLOTS_MAX];
-    if (length < 2 || length == SLOTS_MAX)
+    if (length < 2 || length >= SLOTS_MAX)
         return false;
     memcpy(all, encodings, length * sizeof all[0]);
     all[length] = &cycles;
-    return try_group(all, length + 1, 1, target) == GROUP_REJECTED;
+    return try_group(all, length + 1, target, 0) == GROUP_REJECTED;
+}
+
+/*
+ * Whether a smaller group might run. It would not if pinned counters fill the PMU. On a hybrid CPU,
+ * no group for one kind of core runs while this thread is on another.
+ */
+static bool splitting_helps(const struct pmu_support *support, struct perf_target target)
+{
+    if (support->only_pinned_compete || target.pmu)
+        return try_one(&cycles, target) == GROUP_RUNS;
+    return !support->busy;
 }
 
 static bool fits(const struct pmu_support *support, const struct encoding *const *encodings,
-                 size_t length, size_t copies)
+                 size_t length)
 {
     for (size_t kind = 0; kind < pmu_support_kinds(support); kind++) {
-        struct perf_target target = {.flags = pmu_support_level_flag(support) | PERF_PINNED,
+        struct perf_target target = {.flags = pmu_support_level_flag(support),
                                      .pmu = pmu_support_pmu(support, kind)};
         if (target.pmu && support->watchdog && excludes_watchdog(encodings, length, &target))
             return false;
-        enum group_result result = try_group(encodings, length, copies, &target);
-        /* If not even one counter is free now, splitting the group would gain nothing. */
-        if (result == GROUP_REJECTED ||
-            (result == GROUP_NO_COUNTERS && try_one(&cycles, &target) == GROUP_RUNS))
+        enum group_result result = support->only_pinned_compete
+                                       ? try_pinned(encodings, length, target)
+                                       : try_group(encodings, length, &target, 0);
+        if (result == GROUP_REJECTED || (result != GROUP_RUNS && splitting_helps(support, target)))
             return false;
     }
     return true;
@@ -188,23 +232,49 @@ static bool fits(const struct pmu_support *support, const struct encoding *const
 /* On a hybrid CPU, an event rightly does not run while this thread is on another kind of core. */
 bool pmu_support_never_runs(const struct pmu_support *support, const struct encoding *encoding)
 {
-    struct perf_target target = {.flags = pmu_support_level_flag(support) | PERF_PINNED};
+    struct perf_target target = {.flags = pmu_support_level_flag(support)};
     return encoding->hardware && !core_pmus_are_hybrid(&support->cores) &&
-           try_one(encoding, &target) == GROUP_NEVER_RUNS &&
-           try_one(&cycles, &target) == GROUP_RUNS;
+           try_one(encoding, target) == GROUP_NEVER_RUNS && try_one(&cycles, target) == GROUP_RUNS;
+}
+
+/* Appends the plan's hardware counters to `encodings`, and returns the new length. */
+static size_t add_plan(const struct encoding **encodings, size_t length, const struct plan *plan)
+{
+    for (size_t i = 0; plan && i < plan->hardware_slots; i++)
+        encodings[length++] = &plan->slots[i].encoding;
+    return length;
 }
 
 bool pmu_support_fits(const struct pmu_support *support, const struct encoding *const *encodings,
                       size_t length)
 {
-    return fits(support, encodings, length, 1);
+    /* An event of one kind of core is scaled rightly only in a group with an event of every kind.
+     */
+    if (length == 2 && !encodings[0]->only_pmu != !encodings[1]->only_pmu)
+        return true;
+    if (support->one_by_one)
+        return false;
+    const struct encoding *all[2 * SLOTS_MAX];
+    size_t first = add_plan(all, 0, support->beside);
+    memcpy(&all[first], encodings, length * sizeof all[0]);
+    return fits(support, all, first + length);
 }
 
 bool pmu_support_fits_twice(const struct pmu_support *support, const struct plan *plan)
 {
-    const struct encoding *encodings[SLOTS_MAX];
-    for (size_t i = 0; i < plan->hardware_slots; i++)
-        encodings[i] = &plan->slots[i].encoding;
-    return plan->hardware_slots == 0 ||
-           (plan->hardware_groups == 1 && fits(support, encodings, plan->hardware_slots, 2));
+    const struct encoding *all[2 * SLOTS_MAX];
+    size_t length = add_plan(all, add_plan(all, 0, plan), plan);
+    return length == 0 || (plan->hardware_groups == 1 && fits(support, all, length));
+}
+
+bool pmu_support_has_spare(const struct pmu_support *support, const struct plan *plan)
+{
+    const struct encoding *all[SLOTS_MAX + 1];
+    size_t length = add_plan(all, 0, plan);
+    for (size_t i = 0; i < length; i++) {
+        all[length] = all[i];
+        if (!fits(support, all, length + 1))
+            return false;
+    }
+    return true;
 }

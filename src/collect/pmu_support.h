@@ -18,8 +18,17 @@ struct pmu_support {
     bool follows_threads;  /* PERF_THREADS works: Linux 5.13 */
     unsigned usage_fields; /* see procfs_usage_fields */
 
+    /*
+     * These say which counters pmu_support_fits takes as free. The kernel fills the PMU with pinned
+     * groups first, then with the other groups of the CPU, and last with those of the thread.
+     */
+    bool only_pinned_compete;  /* the engine's groups displace a CPU's, or take turns with them */
+    bool one_by_one;           /* none but single counters can be expected to run */
+    const struct plan *beside; /* its one hardware group is on the same threads, or NULL */
+
     /* These fields serve to explain a failure to the user. */
-    bool busy; /* another tool holds all of the PMU */
+    bool busy;            /* another tool holds all of the PMU */
+    bool starves_threads; /* groups on the CPUs leave a thread no counter, unless it pins one */
     long paranoid;
     bool watchdog;       /* the NMI watchdog holds a counter */
     bool seccomp_blocks; /* a seccomp policy answers in place of the kernel */
@@ -70,3 +79,6 @@ bool pmu_support_fits(const struct pmu_support *support, const struct encoding *
 
 /* Whether two sets of the plan's hardware counters can run on one CPU at once. */
 bool pmu_support_fits_twice(const struct pmu_support *support, const struct plan *plan);
+
+/* Whether each counter of the plan's one hardware group could run a second time beside it. */
+bool pmu_support_has_spare(const struct pmu_support *support, const struct plan *plan);

@@ -103,6 +103,82 @@ result() {
     done
 }
 
+subject='rows | select(.command == "subject")'
+estimated_ipc='marked("ipc"; "scaled") and (.metrics.ipc | near(0.5; 5))'
+six_exact='([exact("instructions", "cycles", "r08", "r11", "r10008", "r10011")] | all(.))'
+
+@test "beside bpf with six counters, perf estimates IPC, whichever began first, and bpf stays exact" {
+    result perf beside_bpf
+    holds earlier ".[0:1] | $subject | exact(\"ipc\")"
+    holds earlier.last "$subject | $estimated_ipc"
+    holds later "$subject | $estimated_ipc"
+    holds holder.so_far "all($subject; $six_exact)"
+    holds doctor '.[0] | (.findings.busy.text | startswith("1 counter")) and (.engines.perf.self_test.instructions | near(1e8; 10))'
+}
+
+@test "two pmctops on bpf and those of a user all get IPC at once, whichever began first" {
+    result auto services_and_user
+    holds earlier '.[0].engine == "papi"'
+    for file in exporter.last recorder.last; do
+        holds $file ".[0].engine == \"bpf\" and ($subject | $estimated_ipc)"
+    done
+    holds earlier.last "$subject | $estimated_ipc"
+    holds later ".[0].engine == \"perf\" and ($subject | $estimated_ipc)"
+}
+
+@test "when bpf has every counter, a pmctop on threads and doctor say so, and their fix works" {
+    result auto full_beside_bpf
+    grep -q 'every counter of the CPUs. Fix, as root: --engine bpf' messages
+    holds records "$subject | marked(\"ipc\"; \"not_scheduled\")"
+    [[ $(problems_in doctor) == '(busy)' ]]
+    holds fixed "$subject | $estimated_ipc"
+}
+
+@test "a group is split if pinned counters on the counted thread keep it from running" {
+    result perf beside_pinned_thread
+    holds second.last "$subject | $estimated_ipc"
+    holds holder.last "$subject | $six_exact"
+}
+
+@test "a group is split when another tool pins counters, and joined again after that tool ends" {
+    for engine in bpf perf; do
+        result $engine pinned_later
+        holds records.last "$subject | $estimated_ipc"
+        holds records "all(.[0:1], .[-1:] | $subject; $six_exact)"
+    done
+}
+
+@test "six events on a launched command are exact, and so are seven, which leave no counter free" {
+    for engine in papi perf; do
+        result $engine launched_six
+        holds records "all(.[0].total, rows; $six_exact and (.counts.r10008 | near($LOOP; 1)) and (.counts.r11 | near(2 * $LOOP; 1)))"
+        holds seven "all(.[0].total, rows; $six_exact and exact(\"r20008\") and (.counts.r20008 | near($LOOP / 4; 3)))"
+    done
+}
+
+@test "with six events, the total of a command's children is exact on perf, and a lower bound on papi" {
+    result perf launched_six
+    holds brief ".[0] | reconciles and (.total | $six_exact and (.counts | .r08 / .task_clock | near(0.5; 5)))"
+    holds family "sound and all(.[]; reconciles and (.total | $six_exact)) and (sum(.[].total.counts.r08) | near(2.5 * $LOOP; 1))"
+    holds family '[.[] | select(.rows | length == 2) | .rows[] | select(.counts.task_clock > 4e7)][2:-2]
+        | all(marked("r08"; "scaled") and (.counts.r08 / .counts.task_clock | near(0.5; 5)))'
+    result papi launched_six
+    holds brief '.[0].total | marked("r08"; "partial")'
+}
+
+@test "a command's total is a lower bound while a child has lost its counters, and exact again later" {
+    result perf launched_and_displaced
+    holds until_recovered 'any(.[].total; marked("r08"; "partial")) and (.[-1].total | exact("r08"))'
+    holds until_recovered 'all(.[].total | select(exact("r08") and .counts.task_clock > 1e7); .counts.r08 / .counts.task_clock | near(0.5; 5))'
+}
+
+@test "perf takes over from papi at a screen whose events must take turns" {
+    result auto screen_outgrows_papi
+    cat shown
+    grep -q ' perf · ' shown
+    grep -q -E '~0\.50.* subject' shown
+}
+
 @test "a PMU without cache events: IPC is shown, and the rest is unknown with the reason" {
     for engine in bpf perf auto; do
         result $engine no_cache_events

@@ -105,6 +105,131 @@ scenario_never_scheduled() { # bpf papi perf
     unwatch
 }
 
+# With cycles and instructions, these make six events. The PMU has one counter more.
+FOUR=r08,r11,r10008,r10011
+SIX="--columns ipc -e $FOUR"
+
+# Starts a pmctop that writes JSON to a file, and waits for its first interval. Sets `pid`.
+count_into() {
+    file=$1
+    shift
+    spawn pmctop --format json -o "$file" -d 0.5 "$@"
+    await test -s "$file"
+}
+
+# Waits for a new record in each file in which the subject has IPC, and keeps it in FILE.last.
+await_ipc() {
+    for file; do
+        await has_new_ipc "$file" "$(wc -l <"$file")"
+    done
+}
+
+has_new_ipc() {
+    tail -n +$(($2 + 2)) "$1" | grep '"command":"subject"[^}]*}[^}]*"ipc":0' | tail -n 1 >"$1.last"
+    [ -s "$1.last" ]
+}
+
+busy_subject() {
+    prepare forever [ instructions 20000000 sleep 160 ]
+    go
+}
+
+# shellcheck disable=SC2086
+scenario_beside_bpf() { # perf
+    busy_subject
+    count_into earlier --engine perf -p "$target"
+    earlier=$pid
+    count_into holder --engine bpf $SIX
+    await_ipc earlier holder
+    kill "$earlier"
+    reap "$earlier"
+    pmctop --engine perf --format json -p "$target" -d 0.5 -n 1 >later
+    await_ipc holder
+    cp holder holder.so_far
+    pmctop doctor --format json >doctor
+}
+
+# Each wants four counters, as the services and a dashboard do on a CPU that has cache events.
+scenario_services_and_user() { # auto
+    prepare user 1000 exec load name subject ready changed forever [ instructions 20000000 sleep 160 ]
+    go
+    await test -e changed
+    set -- --columns ipc -e r08,r11
+    spawn load user 1000 exec pmctop --format json -o earlier -d 0.5 "$@"
+    await test -s earlier
+    count_into exporter "$@"
+    count_into recorder "$@"
+    await_ipc exporter recorder earlier
+    load user 1000 exec pmctop --format json -d 0.5 -n 1 "$@" >later
+}
+
+# shellcheck disable=SC2086,SC2091
+scenario_full_beside_bpf() { # auto
+    busy_subject
+    count_into holder $SIX,r20008
+    pmctop --format json -p "$target" -d 0.3 -n 1 >records 2>messages
+    pmctop doctor >doctor
+    $(fix_in doctor busy) --format json -p "$target" -d 0.3 -n 1 >fixed
+}
+
+# The papi engine pins its counters, here on the subject only, where no probe can see them.
+# shellcheck disable=SC2086
+scenario_beside_pinned_thread() { # perf
+    busy_subject
+    count_into holder --engine papi -p "$target" $SIX
+    count_into second --engine perf -p "$target"
+    await_ipc second holder
+}
+
+# shellcheck disable=SC2086
+scenario_launched_six() { # papi perf
+    set -- pmctop --engine "$ENGINE" --format json
+    "$@" -o records --summary $SIX -- load instructions $LOOP
+    "$@" -o seven --summary $SIX,r20008 -- load instructions $((LOOP / 4))
+    "$@" -o brief --summary $SIX -- load repeat 20 [ in-child [ instructions $((LOOP / 1000)) ] ]
+    "$@" -o family -d 0.1 $SIX -- load instructions $((LOOP / 2)) children 2 [ instructions $LOOP ] reap
+}
+
+# The command's child loses the pinned counters of the total for a while, and its parent does not.
+# shellcheck disable=SC2086
+scenario_launched_and_displaced() { # perf
+    spawn pmctop --engine perf --format json -o records -d 0.2 $SIX -- \
+        load in-child [ name subject ready target forever [ instructions 10000000 sleep 60 ] ]
+    watcher=$pid
+    await test -s target
+    cat target >>started
+    await_intervals 1
+    spawn load hog sleep 100
+    reap "$pid"
+    await_intervals 2
+    cp records until_recovered
+}
+
+# Another tool pins four counters, so a group of six runs neither on a CPU nor on a thread.
+# shellcheck disable=SC2086
+scenario_pinned_later() { # bpf perf
+    busy_subject
+    export PMCTOP_DEBUG_LOG=debug
+    count_into records --engine "$ENGINE" -p "$target" $SIX
+    spawn load pin 4 ready pinned idle
+    await test -e pinned
+    await_ipc records
+    kill "$pid"
+    AWAIT_TRIES=400 await grep -q 'groups must now be 1,' debug
+    await_intervals 2
+}
+
+scenario_screen_outgrows_papi() { # auto
+    printf '%s\n' '[screen own]' "columns = ipc, $FOUR, r20008, r20011" >own.ini
+    busy_subject
+    term_start 80 24 "pmctop --config own.ini -p $target -d 0.5"
+    await screen_has ' papi · '
+    term send-keys BTab
+    await screen_has ' perf · '
+    await screen_has '~0\.[45].* subject'
+    screen >shown
+}
+
 scenario_papi_disabled() { # auto
     echo 3 >/proc/sys/kernel/perf_event_paranoid
     prepare instructions $LOOP

@@ -18,8 +18,26 @@ struct command_total {
     uint64_t reported[EVENTS_MAX]; /* in snapshots */
     bool gap;                      /* the kernel has stopped counting a descendant */
 
+    uint64_t children_faults; /* see struct proc_total */
+
+    bool was_inexact[EVENTS_MAX];    /* the counter's count of the previous interval */
     struct count latest[EVENTS_MAX]; /* what the counter has given that is not yet in `counted` */
 };
+
+/*
+ * The total and the rows need a counter each for every event. If only one set fits the PMU, the two
+ * would take turns and neither would be exact. So the total is pinned, and the rows take turns on
+ * the counters that remain. If none remains, or the rows' are pinned, the rows get them all.
+ */
+static unsigned share_pmu(const struct engine *engine)
+{
+    const struct pmu_support *machine = &engine->machine;
+    if (engine->plan.hardware_groups != 1 || pmu_support_fits_twice(machine, &engine->plan))
+        return 0;
+    return engine->pins || machine->busy || !pmu_support_has_spare(machine, &engine->plan)
+               ? PERF_SOFTWARE_ONLY
+               : PERF_PINNED;
+}
 
 struct command_total *command_total_new(struct task_context *context)
 {
@@ -30,14 +48,14 @@ struct command_total *command_total_new(struct task_context *context)
     self->engine = *engine;
     if (engine->capacity == 0)
         return self;
-    /*
-     * If the engine's pinned sets leave no room on the PMU, hardware counters here would count only
-     * the tasks that have no such set.
-     */
-    unsigned flags = PERF_DESCENDANTS | PERF_ON_EXEC;
-    if (engine->pins && !pmu_support_fits_twice(&engine->machine, &engine->plan))
-        flags |= PERF_SOFTWARE_ONLY;
-    self->counter = perf_engine.attach(&self->engine, scope->command, flags);
+    unsigned share = share_pmu(engine);
+    self->counter =
+        perf_engine.attach(&self->engine, scope->command, PERF_DESCENDANTS | PERF_ON_EXEC | share);
+    /* Of two sets that do not fit together, a pinned one would keep the other off the PMU. */
+    if (self->counter && (share == PERF_PINNED || (engine->pins && !share))) {
+        engine->machine.beside = &self->engine.plan;
+        engine->plan_is_stale = share == PERF_PINNED;
+    }
     return self;
 }
 
@@ -78,7 +96,8 @@ void command_total_mark_gap(struct command_total *self)
 
 struct proc_total {
     struct usage usage;
-    bool lacks_children; /* a process lets the kernel reap its children, whose usage is lost */
+    uint64_t children_faults; /* of the waited-for processes only; every process has some */
+    bool lacks_children;      /* a process lets the kernel reap its children, whose usage is lost */
 };
 
 /*
@@ -90,7 +109,8 @@ static struct proc_total total_in_proc(const struct task_context *context,
                                        const struct list *processes)
 {
     pthread_mutex_lock(&self->orphans->lock);
-    struct proc_total total = {self->orphans->reaped, false};
+    struct proc_total total = {self->orphans->reaped, self->orphans->reaped.values[USAGE_FAULTS],
+                               false};
     for (size_t i = 0; i < processes->length; i++) {
         const struct process *process = processes->items[i];
         if (!process->descendant || process->life == LIFE_VANISHED ||
@@ -102,6 +122,7 @@ static struct proc_total total_in_proc(const struct task_context *context,
         for (int field = 0; !added && field < USAGE_FIELDS; field++)
             total.usage.values[field] +=
                 process->now.values[field] + process->stat.children.values[field];
+        total.children_faults += process->stat.children.values[USAGE_FAULTS];
         total.usage.known |= process->stat.children.known;
         total.lacks_children |= process->stat.ignores_children;
     }
@@ -133,11 +154,14 @@ static void measure_gap(const struct task_context *context, struct command_total
 
 /* Gives each event's count since the launch, with the quality that it has in this interval. */
 static void measure(const struct task_context *context, struct command_total *self,
-                    const struct list *processes, struct count *since_launch)
+                    struct proc_total in_proc, struct count *since_launch)
 {
-    struct proc_total in_proc = total_in_proc(context, self, processes);
     for (size_t i = 0; i < context->events->length; i++) {
         enum usage_field field = context->events->events[i].usage;
+        /* What the rows added to an inexact count must not be taken from an exact one. */
+        if (field == USAGE_NONE && self->was_inexact[i] && !self->latest[i].quality)
+            self->reported[i] = self->counted[i];
+        self->was_inexact[i] = self->latest[i].quality != 0;
         self->counted[i] += self->latest[i].value;
         if (self->counter)
             since_launch[i] = (struct count){self->counted[i], self->latest[i].quality};
@@ -157,25 +181,81 @@ static void measure(const struct task_context *context, struct command_total *se
     }
 }
 
+/* The row of the only process that ran, or NULL. One that had no row leaves its faults to its
+ * parent. */
+static struct row *find_sole_row(struct command_total *self, struct proc_total in_proc,
+                                 const struct snapshot *snapshot)
+{
+    bool reaped = in_proc.lacks_children || in_proc.children_faults != self->children_faults;
+    self->children_faults = in_proc.children_faults;
+    return snapshot->processes.length == 1 && !reaped && !snapshot->lost.tasks && !self->gap
+               ? rows_at(&snapshot->processes, 0)
+               : NULL;
+}
+
+/* Returns by how much the rows fell. */
+static uint64_t lower_estimates(const struct rows *rows, size_t event, double factor)
+{
+    uint64_t fall = 0;
+    for (size_t i = 0; i < rows->length; i++) {
+        struct count *count = &rows_at(rows, i)->counts[event];
+        uint64_t lower = (uint64_t)((double)count->value * factor);
+        if (count->quality & QUALITY_SCALED && lower < count->value) {
+            fall += count->value - lower;
+            count->value = lower;
+        }
+    }
+    return fall;
+}
+
+/* The rows cannot have done more than an exact total, so any excess is an error of the estimates.
+ */
+static void fit_rows(struct snapshot *snapshot, size_t event, uint64_t exact)
+{
+    struct count *total = &snapshot->total[event];
+    uint64_t estimated = 0;
+    for (size_t i = 0; i < snapshot->processes.length; i++) {
+        struct count count = rows_at(&snapshot->processes, i)->counts[event];
+        estimated += count.quality & QUALITY_SCALED ? count.value : 0;
+    }
+    if (total->value > exact && estimated > 0) {
+        double factor = 1 - (double)MIN(total->value - exact, estimated) / (double)estimated;
+        total->value -= lower_estimates(&snapshot->processes, event, factor);
+        lower_estimates(&snapshot->threads, event, factor);
+    }
+    if (total->value <= exact)
+        total->quality = 0;
+}
+
 void command_total_apply(const struct task_context *context, struct command_total *self,
                          const struct list *processes, struct snapshot *snapshot)
 {
     struct count since_launch[EVENTS_MAX];
-    measure(context, self, processes, since_launch);
+    struct proc_total in_proc = total_in_proc(context, self, processes);
+    measure(context, self, in_proc, since_launch);
+    struct row *sole = find_sole_row(self, in_proc, snapshot);
     bool rows_missed = snapshot->lost.tasks > 0;
     for (size_t i = 0; i < context->events->length; i++) {
         struct count *total = &snapshot->total[i];
         struct count whole = since_launch[i];
+        bool counter_only = context->events->events[i].usage == USAGE_NONE;
         if (context->run->events[i].quality)
             continue;
         if (!quality_known(whole.quality)) {
-            if (rows_missed)
+            if (sole && counter_only)
+                *total = sole->counts[i];
+            else if (rows_missed)
                 *total = count_partial(*total);
             continue;
         }
         uint64_t unreported = whole.value - MIN(whole.value, self->reported[i]);
         /* The clock is the first event, so the other events already see this result. */
         rows_missed |= i == EVENT_TASK_CLOCK && unreported > total->value + MILLISECOND;
+        if (counter_only && whole.quality == 0) {
+            fit_rows(snapshot, i, unreported);
+            if (sole && sole->counts[i].quality)
+                sole->counts[i] = (struct count){.value = unreported};
+        }
         *total = (struct count){MAX(total->value, unreported),
                                 whole.quality | (total->quality & QUALITY_SCALED)};
         self->reported[i] += total->value;

@@ -9,7 +9,7 @@
 
 struct command_total;
 
-/* The scope's command must not have called exec yet. */
+/* The scope's command must not have called exec yet. This can make the engine's plan stale. */
 struct command_total *command_total_new(struct task_context *context);
 void command_total_free(struct command_total *self);
 
@@ -22,7 +22,10 @@ void command_total_exclude_others(struct command_total *self, const struct list 
  */
 void command_total_read(struct command_total *self);
 
-/* Raises the snapshot's total, which is the sum of its rows, to the total of the command. */
+/*
+ * Raises the snapshot's total, which is the sum of its rows, to the total of the command. An exact
+ * total also corrects the rows that are estimates.
+ */
 void command_total_apply(const struct task_context *context, struct command_total *self,
                          const struct list *processes, struct snapshot *snapshot);
 

@@ -11,6 +11,7 @@ struct counter {
     /* A descriptor for each slot and kind of core, or -1. Software slots use the first kind. */
     int *fds;
     bool last_read_failed; /* so the next read covers more than its own span */
+    bool pinned;           /* its hardware group is */
     struct reading last[];
 };
 
@@ -45,6 +46,8 @@ static bool open_groups(const struct engine *engine, struct perf_target target, 
     for (size_t length; first < plan->slot_count; first += length) {
         bool hardware = first < plan->hardware_slots;
         length = plan_group_length(plan, first);
+        if (!hardware)
+            target.flags &= ~(unsigned)PERF_PINNED;
         for (size_t kind = 0; kind < (hardware ? pmu_support_kinds(&engine->machine) : 1); kind++) {
             target.pmu = hardware ? pmu_support_pmu(&engine->machine, kind) : 0;
             if (!perf_event_open_group(&plan->slots[first], length, &target,
@@ -61,6 +64,7 @@ static struct counter *attach(struct engine *engine, pid_t tid, unsigned flags)
     struct counter *counter = xcalloc(1, sizeof *counter + slots * sizeof counter->last[0] +
                                              fd_count(engine) * sizeof(int));
     counter->fds = (int *)&counter->last[slots];
+    counter->pinned = flags & PERF_PINNED;
     memset(counter->fds, -1, fd_count(engine) * sizeof(int));
 
     struct perf_target target = {tid, flags | pmu_support_level_flag(&engine->machine), .pmu = 0};
@@ -95,7 +99,7 @@ static bool read_group(const struct engine *engine, struct counter *counter, siz
     return true;
 }
 
-static void read_counter(struct engine *engine, struct counter *counter, struct count *slots)
+static void read_groups(struct engine *engine, struct counter *counter, struct count *slots)
 {
     bool failed = false;
     for (size_t first = 0, length; first < engine->plan.slot_count; first += length) {
@@ -103,6 +107,32 @@ static void read_counter(struct engine *engine, struct counter *counter, struct 
         failed |= !read_group(engine, counter, first, length, slots);
     }
     counter->last_read_failed = failed;
+}
+
+/*
+ * The kernel turns off a pinned group that finds the PMU full. If that is an inherited copy, the
+ * only sign is that the group's time falls behind that of the software group. The software group is
+ * read before and after the other, so that the time between the reads cannot look like such a loss.
+ */
+static void read_pinned(struct engine *engine, struct counter *counter, struct count *slots)
+{
+    const struct plan *plan = &engine->plan;
+    size_t software = plan->hardware_slots;
+    struct reading now[SLOTS_MAX] = {0};
+    perf_event_add_group(counter->fds[software], plan->slot_count - software, now);
+    uint64_t due = now[0].enabled - MIN(now[0].enabled, counter->last[software].enabled);
+    uint64_t before = counter->last[0].enabled;
+    read_groups(engine, counter, slots);
+    if (counter->last[0].enabled - before >= due - due / 20)
+        return;
+    counts_mark_partial(slots, plan->hardware_slots);
+    for (size_t kind = 0; kind < pmu_support_kinds(&engine->machine); kind++)
+        perf_event_enable(counter->fds[kind * plan->slot_count]);
+}
+
+static void read_counter(struct engine *engine, struct counter *counter, struct count *slots)
+{
+    (counter->pinned ? read_pinned : read_groups)(engine, counter, slots);
 }
 
 const struct engine_ops perf_engine = {

@@ -74,6 +74,9 @@ static bool adopt_command(struct task_collector *self, struct error *error)
     /* A total of all descendants would be wrong for a run that selects among them. */
     if (!scope_is_selective(scope))
         self->command_total = command_total_new(context);
+    if (context->engine->plan_is_stale &&
+        !engine_restart(context->engine, context->proc, context->engine->wanted, error))
+        return false;
     if (process_is_counted(process)) {
         /* Identify the command now, since it may end before its cgroup can be read again. */
         process_entity(context, process);
@@ -218,6 +221,7 @@ static bool collect(struct collector *collector, const struct sampling_detail *d
     context->interval_start = now;
     context->attach_grace = next_duration / 100;
     process_table_sweep(&self->table);
+    engine_review_plan(context->engine, snapshot);
     if (!renew_counters(self, detail, error))
         return false;
     snapshot->process_counts.without_counters = counter_allocator_rebalance(context, processes);
@@ -270,6 +274,7 @@ static void close_collector(struct collector *collector)
 {
     struct task_collector *self = (struct task_collector *)collector;
     proc_connector_close(self->connector);
+    self->context.engine->machine.beside = NULL;
     command_total_free(self->command_total);
     process_table_free(&self->table);
     free(self);

@@ -23,7 +23,7 @@ struct pmu_support {
      * groups first, then with the other groups of the CPU, and last with those of the thread.
      */
     bool only_pinned_compete;  /* the engine's groups displace a CPU's, or take turns with them */
-    bool one_by_one;           /* none but single counters can be expected to run */
+    bool one_by_one;           /* no larger group can be expected to run */
     const struct plan *beside; /* its one hardware group is on the same threads, or NULL */
 
     /* These fields serve to explain a failure to the user. */

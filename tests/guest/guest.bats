@@ -113,7 +113,7 @@ six_exact='([exact("instructions", "cycles", "r08", "r11", "r10008", "r10011")] 
     holds earlier.last "$subject | $estimated_ipc"
     holds later "$subject | $estimated_ipc"
     holds holder.so_far "all($subject; $six_exact)"
-    holds doctor '.[0] | (.findings.busy.text | startswith("1 counter")) and (.engines.perf.self_test.instructions | near(1e8; 10))'
+    holds findings '.[0] | (.findings.busy.text | startswith("1 counter")) and (.engines.perf.self_test.instructions | near(1e8; 10))'
 }
 
 @test "two pmctops on bpf and those of a user all get IPC at once, whichever began first" {
@@ -130,7 +130,7 @@ six_exact='([exact("instructions", "cycles", "r08", "r11", "r10008", "r10011")] 
     result auto full_beside_bpf
     grep -q 'every counter of the CPUs. Fix, as root: --engine bpf' messages
     holds records "$subject | marked(\"ipc\"; \"not_scheduled\")"
-    [[ $(problems_in doctor) == '(busy)' ]]
+    [[ $(problems_in findings) == '(busy)' ]]
     holds fixed "$subject | $estimated_ipc"
 }
 

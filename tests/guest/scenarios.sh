@@ -146,7 +146,7 @@ scenario_beside_bpf() { # perf
     pmctop --engine perf --format json -p "$target" -d 0.5 -n 1 >later
     await_ipc holder
     cp holder holder.so_far
-    pmctop doctor --format json >doctor
+    pmctop doctor --format json >findings
 }
 
 # Each wants four counters, as the services and a dashboard do on a CPU that has cache events.
@@ -168,8 +168,8 @@ scenario_full_beside_bpf() { # auto
     busy_subject
     count_into holder $SIX,r20008
     pmctop --format json -p "$target" -d 0.3 -n 1 >records 2>messages
-    pmctop doctor >doctor
-    $(fix_in doctor busy) --format json -p "$target" -d 0.3 -n 1 >fixed
+    pmctop doctor >findings
+    $(fix_in findings busy) --format json -p "$target" -d 0.3 -n 1 >fixed
 }
 
 # The papi engine pins its counters, here on the subject only, where no probe can see them.

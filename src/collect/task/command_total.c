@@ -18,8 +18,7 @@ struct command_total {
     uint64_t reported[EVENTS_MAX]; /* in snapshots */
     bool gap;                      /* the kernel has stopped counting a descendant */
 
-    uint64_t children_faults; /* see struct proc_total */
-
+    uint64_t children_faults;        /* as in struct proc_total, at the previous tick */
     bool was_inexact[EVENTS_MAX];    /* the counter's count of the previous interval */
     struct count latest[EVENTS_MAX]; /* what the counter has given that is not yet in `counted` */
 };
@@ -181,8 +180,10 @@ static void measure(const struct task_context *context, struct command_total *se
     }
 }
 
-/* The row of the only process that ran, or NULL. One that had no row leaves its faults to its
- * parent. */
+/*
+ * The row of the only process that ran in this interval, or NULL. A process that was too short for
+ * a row still shows in the faults of its parent's children.
+ */
 static struct row *find_sole_row(struct command_total *self, struct proc_total in_proc,
                                  const struct snapshot *snapshot)
 {
@@ -208,8 +209,7 @@ static uint64_t lower_estimates(const struct rows *rows, size_t event, double fa
     return fall;
 }
 
-/* The rows cannot have done more than an exact total, so any excess is an error of the estimates.
- */
+/* The rows cannot exceed an exact total, so any excess is an error of their estimates. */
 static void fit_rows(struct snapshot *snapshot, size_t event, uint64_t exact)
 {
     struct count *total = &snapshot->total[event];

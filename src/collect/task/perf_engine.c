@@ -11,7 +11,7 @@ struct counter {
     /* A descriptor for each slot and kind of core, or -1. Software slots use the first kind. */
     int *fds;
     bool last_read_failed; /* so the next read covers more than its own span */
-    bool pinned;           /* its hardware group is */
+    bool pinned;           /* the plan has one hardware group, which is pinned */
     struct reading last[];
 };
 

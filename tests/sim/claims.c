@@ -91,8 +91,6 @@ __attribute__((constructor)) void claims_note_name(void)
 /* /proc does not say which thread started a task, so each is taken to come from the first. */
 bool claim_covers(const struct claim *claim, const struct task *task)
 {
-    if (claim->reach == REACH_CPU)
-        return false;
     if (claim->task.id == task->birth.id)
         return claim->task.tick == task->birth.tick;
     if (claim->reach == REACH_TASK || claim->task.id != claim->process)
@@ -107,14 +105,12 @@ bool claim_covers(const struct claim *claim, const struct task *task)
     return false;
 }
 
-size_t claims_list(size_t kind, const struct task *task, int cpu, const struct claim **list,
-                   size_t capacity)
+size_t claims_list(size_t kind, const struct task *task, const struct claim **list, size_t capacity)
 {
     size_t length = 0;
     for (size_t i = 0; i < table->length && length < capacity; i++) {
         const struct claim *claim = &table->claims[i];
-        if (!claim->active || claim->kind != kind ||
-            !(task ? claim_covers(claim, task) : claim->cpu == cpu) ||
+        if (!claim->active || claim->kind != kind || !claim_covers(claim, task) ||
             (claim->owner != getpid() && owner_has_ended(claim, claim->owner)))
             continue;
         size_t at = length++;

@@ -4,7 +4,7 @@
 #include "machine.h"
 #include "task.h"
 
-enum reach { REACH_TASK, REACH_THREADS, REACH_DESCENDANTS, REACH_CPU };
+enum reach { REACH_TASK, REACH_THREADS, REACH_DESCENDANTS };
 
 /*
  * One group's claim on counters. Only its owner writes it, but for the name, so there is no lock
@@ -20,7 +20,6 @@ struct claim {
     struct birth task;
     char last_name[NAME_SIZE]; /* that the task has taken since the group was opened, if any */
     pid_t process;
-    int cpu;
     size_t kind;
     struct demand demand;
 };
@@ -35,9 +34,6 @@ void claims_note_name(void);
 /* Whether the group, or an inherited copy of it, is in the context of that task. */
 bool claim_covers(const struct claim *claim, const struct task *task);
 
-/*
- * Lists the active claims on a kind of core, oldest first: those that cover a task, or without a
- * task those that are on that CPU.
- */
-size_t claims_list(size_t kind, const struct task *task, int cpu, const struct claim **list,
+/* Lists the active claims that cover a task on a kind of core, oldest first. */
+size_t claims_list(size_t kind, const struct task *task, const struct claim **list,
                    size_t capacity);

@@ -57,9 +57,8 @@ static double work_in(struct counted *counted, double time)
 static void count_task(struct group *group, struct counted *counted, double time)
 {
     const struct task *task = &counted->task;
-    bool on_cpu = group->claim->reach == REACH_CPU;
-    struct turns on_kind = on_cpu ? (struct turns){1, 1} : turns_on_kind(task, group->claim->kind);
-    struct turns on_pmu = schedule_turns(group->claim, on_cpu ? NULL : task);
+    struct turns on_kind = turns_on_kind(task, group->claim->kind);
+    struct turns on_pmu = schedule_turns(group->claim, task);
     double early =
         group->time_enabled < first_tick ? smaller(time, first_tick - group->time_enabled) : 0;
     double early_on_kind = early * on_kind.at_first;
@@ -142,8 +141,7 @@ void counting_advance(struct group *group, uint64_t real_time, const uint64_t *r
     if (group->claim->active) {
         bool inherits = group->claim->reach == REACH_DESCENDANTS;
         double own = inherits ? count_descendants(group, time) : time;
-        if (group->tid >= 0)
-            task_refresh(&group->target.task, group->claim->last_name);
+        task_refresh(&group->target.task, group->claim->last_name);
         if (own > 0)
             count_task(group, &group->target, own);
     }

@@ -27,7 +27,7 @@ static bool try_kind(size_t index, uint64_t type, uint64_t config, struct hardwa
     return type == PERF_TYPE_RAW;
 }
 
-int driver_find_event(const struct perf_event_attr *attr, int cpu, struct hardware_event *event)
+int driver_find_event(const struct perf_event_attr *attr, struct hardware_event *event)
 {
     bool generic = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
     uint64_t named = generic ? attr->config >> PERF_PMU_TYPE_SHIFT : 0;
@@ -36,9 +36,8 @@ int driver_find_event(const struct perf_event_attr *attr, int cpu, struct hardwa
         return ENOENT;
     /* An event that names no PMU goes to the first that takes it, and counts only there. */
     for (size_t i = 0; i < machine()->kind_count; i++) {
-        if ((!named || named == machine()->kinds[i].type) &&
-            (cpu < 0 || machine_kind_of_cpu(cpu) == i) && try_kind(i, attr->type, config, event))
-            return attr->sample_period ? EOPNOTSUPP : 0;
+        if ((!named || named == machine()->kinds[i].type) && try_kind(i, attr->type, config, event))
+            return 0;
     }
     return ENOENT;
 }

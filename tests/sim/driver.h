@@ -16,4 +16,4 @@ struct hardware_event {
 bool driver_is_software(const struct perf_event_attr *attr);
 
 /* Returns 0 or an errno. */
-int driver_find_event(const struct perf_event_attr *attr, int cpu, struct hardware_event *event);
+int driver_find_event(const struct perf_event_attr *attr, struct hardware_event *event);

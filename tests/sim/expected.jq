@@ -30,10 +30,6 @@ def expected:
 # In percentage points. Intel moves a few slots on Ice Lake with an event that pmctop does without.
 def points: if $machine | test("^ice-lake") then 3 else 0.5 end;
 
-# As a share of the value. If a group never fits the small cores but does fit the large ones, pmctop
-# does not split it, and its estimate is that of the large cores alone.
-def tolerance: if ($machine | test("^alder-lake.*--hold")) and (.quality.ipc // [] | index("scaled")) then 0.1 else 0.03 end;
-
 def each_row(condition): [.rows[] | condition] | length > 0 and all;
 
 def fail($column; $wanted): error("\($machine): \(.command) has \($column) \(.metrics[$column]) \(.quality[$column] // ""), not \($wanted)");
@@ -41,7 +37,7 @@ def fail($column; $wanted): error("\($machine): \(.command) has \($column) \(.me
 # A rare event has only tens of counts in an interval, so one count more or less is allowed too.
 def is_right($column):
     expected[$column] as $wanted | .metrics[$column] as $got
-    | (if $column | endswith("percent") then points else $wanted * tolerance + 2000 / (.counts.instructions // 1e9) end) as $room
+    | (if $column | endswith("percent") then points else $wanted * 0.03 + 2000 / (.counts.instructions // 1e9) end) as $room
     | $got != null and ($got - $wanted | fabs) <= $room or fail($column; $wanted);
 
 def right($columns): each_row(is_right($columns | splits(" ")));

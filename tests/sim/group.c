@@ -35,20 +35,15 @@ static bool make_claim(struct group *group, const struct member *first)
     if (!claim)
         return false;
     claim->task.id = group->tid;
-    if (group->tid < 0) {
-        claim->reach = REACH_CPU;
-    } else {
-        task_find(&group->target.task, group->tid);
-        group->target.cpu_time = task_process_time(&group->target.task);
-        claim->reach = leader->inherit_thread ? REACH_THREADS
-                       : leader->inherit      ? REACH_DESCENDANTS
-                                              : REACH_TASK;
-    }
+    task_find(&group->target.task, group->tid);
+    group->target.cpu_time = task_process_time(&group->target.task);
+    claim->reach = leader->inherit_thread ? REACH_THREADS
+                   : leader->inherit      ? REACH_DESCENDANTS
+                                          : REACH_TASK;
     claim->order = clock_now(CLOCK_MONOTONIC);
     claim->opened = birth_now();
     claim->task = group->target.task.birth;
     claim->process = group->target.task.process;
-    claim->cpu = group->cpu;
     claim->kind = first->hardware.kind;
     claim->demand = (struct demand){.pinned = leader->pinned};
     return true;
@@ -71,8 +66,6 @@ int group_add(struct group *group, const struct member *member)
     if (group->length == sizeof group->members / sizeof *member)
         return E2BIG;
     if (!driver_is_software(&member->attr)) {
-        if (group->tid >= 0 && group->cpu >= 0)
-            return EOPNOTSUPP;
         if (!is_valid_with(group, member))
             return EINVAL;
         if (!group->claim && !make_claim(group, member))

@@ -27,8 +27,7 @@ struct counted {
 
 struct group {
     struct group *next;
-    pid_t tid; /* or -1 */
-    int cpu;   /* or -1 */
+    pid_t tid;
     bool enabled;
     bool in_error;
     struct claim *claim; /* NULL while it has no hardware event */

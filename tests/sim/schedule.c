@@ -84,12 +84,7 @@ struct turns schedule_turns(const struct claim *claim, const struct task *task)
     struct queue queues[QUEUES] = {0};
     for (size_t i = 0; i < kind->held_count; i++)
         enqueue(queues, &kind->held[i], true);
-    /* A task meets the groups of the first CPU of each kind. */
-    int cpu = task ? (int)claim->kind : claim->cpu;
-    size_t length = claims_list(claim->kind, NULL, cpu, claims, GROUPS_MAX);
-    for (size_t i = 0; i < length; i++)
-        enqueue(queues, &claims[i]->demand, true);
-    length = task ? claims_list(claim->kind, task, -1, claims, GROUPS_MAX) : 0;
+    size_t length = claims_list(claim->kind, task, claims, GROUPS_MAX);
     for (size_t i = 0; i < length; i++)
         enqueue(queues, &claims[i]->demand, false);
 

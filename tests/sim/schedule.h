@@ -12,5 +12,4 @@ struct turns {
     double in_the_long_run;
 };
 
-/* `task` is NULL for a group on a CPU. */
 struct turns schedule_turns(const struct claim *claim, const struct task *task);

@@ -96,19 +96,18 @@ static void advance_rivals(const struct group *changing)
         return;
     for (struct group *group = groups; group; group = group->next)
         if (group->claim && group->claim->active &&
-            (claim->reach == REACH_CPU || claim_covers(claim, &group->target.task) ||
+            (claim_covers(claim, &group->target.task) ||
              claim_covers(group->claim, &changing->target.task)))
             advance(group);
 }
 
-static int add_member(const struct member *member, pid_t tid, int cpu, int leader)
+static int add_member(const struct member *member, pid_t tid, int leader)
 {
     struct group *group = leader < 0 ? calloc(1, sizeof *group) : find_group(leader);
     if (!group || member->fd >= FDS_MAX)
         abort();
     if (leader < 0) {
         group->tid = tid ? tid : gettid();
-        group->cpu = cpu;
     } else if (group->enabled) {
         advance_rivals(group);
     }
@@ -137,7 +136,9 @@ static long open_event(const struct perf_event_attr *attr, pid_t tid, int cpu, i
     struct perf_event_attr real = *attr;
     int cause = 0;
     if (!driver_is_software(attr)) {
-        cause = driver_find_event(attr, cpu, &member.hardware);
+        /* Only counting on tasks is simulated. */
+        cause = cpu >= 0 || attr->sample_period ? EOPNOTSUPP
+                                                : driver_find_event(attr, &member.hardware);
         real.type = PERF_TYPE_SOFTWARE;
         real.config = PERF_COUNT_SW_DUMMY;
         real.config1 = real.config2 = 0;
@@ -148,7 +149,7 @@ static long open_event(const struct perf_event_attr *attr, pid_t tid, int cpu, i
     if (member.fd < 0)
         return -1;
     lock();
-    cause = cause ? cause : add_member(&member, tid, cpu, leader);
+    cause = cause ? cause : add_member(&member, tid, leader);
     unlock();
     if (!cause)
         return member.fd;

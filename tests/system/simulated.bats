@@ -11,7 +11,6 @@ FAMILIES=(skylake skylake-server ice-lake sapphire-rapids granite-rapids alder-l
     sierra-forest zen2 zen3 zen4 zen5 neoverse-n1 neoverse-n2-r0p0 neoverse-n2 neoverse-v1 neoverse-v2)
 WITH_SMT=('skylake --smt' 'skylake --sibling 0.8' 'skylake-server --sibling 0.5' 'sapphire-rapids --sibling 0.8'
     'meteor-lake --sibling 0.8' 'zen4 --sibling 0.8')
-UNKNOWN=(future-intel big-little big-little-6.1)
 
 # Python starts hundreds of times here, and a launcher such as pyenv's would double the time.
 setup_file() {
@@ -154,7 +153,13 @@ shows_beside_bpf() {
 
 @test "on each family, the default screen is exact beside the watchdog" {
     spawn_characters memory branchy compute
-    on_each shows_exact_overview "${FAMILIES[@]}" 'skylake --smt' "${UNKNOWN[@]}"
+    on_each shows_exact_overview "${FAMILIES[@]}" 'skylake --smt' future-intel big-little
+}
+
+@test "the default screen counts on big.LITTLE with Linux 6.1, which takes no PMU in a generic event" {
+    machine=big-little-6.1
+    spawn_characters memory branchy compute
+    shows_exact_overview
 }
 
 @test "on each family, the screens are right beside the watchdog and an exporter on perf" {

@@ -176,6 +176,9 @@ void hint_on_run(const struct pmu_support *support, const struct run_limits *lim
         explain_missing_pmu(support, run);
     else if (support->busy)
         add_notice(run, busy_pmu);
+    else if (support->starves_threads && limits->counters && !support->only_pinned_compete)
+        add_notice(run, (struct notice){.text = "Another tool has every counter of the CPUs.",
+                                        .fix = "Fix, as root: --engine bpf takes turns with it"});
     else if (support->open_errno)
         add_notice(run, open_error_notice(support, limits->program));
     else if (!limits->counters && *limits->engine_refusal)

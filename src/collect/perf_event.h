@@ -14,7 +14,7 @@ enum perf_flag {
     PERF_THREADS = 1 << 1,       /* also count the threads that the task starts */
     PERF_DESCENDANTS = 1 << 2,   /* also count its threads and child processes */
     PERF_ON_EXEC = 1 << 3,       /* start at the task's next exec */
-    PERF_PINNED = 1 << 4,        /* for probes only: a pinned group starves other tools */
+    PERF_PINNED = 1 << 4,        /* rarely, since a pinned group starves other tools */
     PERF_SOFTWARE_ONLY = 1 << 5, /* leave out the hardware groups of the plan */
     PERF_ON_CPU = 1 << 6,        /* count all that runs on a CPU, in place of a task */
 };

@@ -65,6 +65,7 @@ struct snapshot {
     unsigned warnings;        /* a bit for each `enum warning` that holds now */
     bool event_switch_failed; /* the engine could not switch to the events that were asked for */
     bool interrupted;         /* pmctop had been asked to stop by the end of this interval */
+    const char *engine;       /* it can differ from the run's; NULL in a recording */
     struct own_cost cost;
     struct focused_memory focus;
 

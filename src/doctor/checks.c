@@ -215,9 +215,17 @@ static bool check_busy(const struct check_context *context, struct finding *find
     const struct pmu_support *support = context->support;
     if (!support->has_pmu || (support->open_errno && !support->busy))
         return true;
-    if (!support->busy)
-        return PASS(finding, "%zu counters that can count instructions are free.",
-                    count_free_counters(support));
+    if (support->starves_threads) {
+        finding->harmless = context->working.bpf;
+        SET_FIX(finding, "pmctop runs as root", "sudo %s --engine bpf", context->program);
+        return FAIL(finding, "Another tool has every counter of the CPUs, so the perf engine gets "
+                             "none. The bpf engine takes turns with that tool.");
+    }
+    if (!support->busy) {
+        size_t count = count_free_counters(support);
+        return PASS(finding, "%zu counter%s that can count instructions %s free.", count,
+                    count == 1 ? "" : "s", count == 1 ? "is" : "are");
+    }
     struct fd_scan scan = {.proc = context->proc};
     struct procfs_stat stat;
     procfs_list(context->proc, 0, scan_process, &scan);

@@ -180,6 +180,7 @@ static bool fill(struct snapshot_builder *builder, const struct sampling_detail 
                  int64_t next_duration, struct snapshot *snapshot, struct error *error)
 {
     snapshot->time = clock_read(CLOCK_REALTIME);
+    snapshot->engine = builder->engine.ops->name;
     for (size_t i = 0; i < builder->collector_count; i++) {
         struct collector *collector = builder->collectors[i];
         if (!collector->ops->collect(collector, detail, next_duration, snapshot, error))

@@ -357,15 +357,25 @@ static void step_fail_perf(const struct call *call)
     check(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, code}), "seccomp");
 }
 
-/* Takes every counter of the first CPU, as a greedy tool would. */
-static void step_hog(const struct call *call)
+/* Takes counters of the first CPU, as another tool would. */
+static void pin_counters(int count)
 {
-    (void)call;
     struct perf_event_attr attr = {.size = sizeof attr, .pinned = 1};
-    for (int i = 0; i < 32; i++) {
+    for (int i = 0; i < count; i++) {
         attr.config = i ? PERF_COUNT_HW_INSTRUCTIONS : PERF_COUNT_HW_CPU_CYCLES;
         check(syscall(SYS_perf_event_open, &attr, -1, 0, -1, 0), "perf_event_open");
     }
+}
+
+static void step_hog(const struct call *call)
+{
+    (void)call;
+    pin_counters(32);
+}
+
+static void step_pin(const struct call *call)
+{
+    pin_counters((int)call->number);
 }
 
 static void step_cpu(const struct call *call)
@@ -449,6 +459,7 @@ static const struct step {
     {"join", VALUE, step_join}, /* the cgroup in this folder */
     {"ping-pong", VALUE, step_ping_pong},
     {"hog", 0, step_hog},
+    {"pin", VALUE, step_pin},
 };
 
 static char **skip_block(char **words)

@@ -318,6 +318,7 @@ static bool collect(struct collector *collector, const struct sampling_detail *d
         counts_mark_partial(snapshot->total, snapshot->events);
         rows_mark_partial(&snapshot->cpus);
     }
+    engine_review_plan(self->engine, snapshot);
     start_interval(self);
     return true;
 }

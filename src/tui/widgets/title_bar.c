@@ -61,7 +61,8 @@ void title_bar_draw(const struct context *context, struct box *rest)
         pen.x = host.x;
         pen_separate(&pen);
     }
-    pen_write(&pen, STYLE_ACCENT, model->run->engine);
+    pen_write(&pen, STYLE_ACCENT,
+              snapshot && snapshot->engine ? snapshot->engine : model->run->engine);
     pen_write(&pen, STYLE_FAINT, model->run->fallback[0] ? no_bpf : "");
     pen_separate(&pen);
     pen_write(&pen, STYLE_PLAIN, run_levels(model->run));

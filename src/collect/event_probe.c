@@ -4,9 +4,14 @@
 #include <inttypes.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "collect/hints.h"
+#include "collect/perf_event.h"
+#include "collect/permission_fixes.h"
 #include "event/counter_constraints.h"
+#include "event/modifiers.h"
 #include "metric/metric_text.h"
 #include "util/debug_log.h"
 #include "util/text.h"
@@ -17,40 +22,87 @@ static void mark_unsupported(struct run_event *run_event, const char *reason)
     text_copy(run_event->reason, sizeof run_event->reason, reason);
 }
 
-/* Context switches and migrations happen in the kernel. At user level they read a false 0. */
+/*
+ * Context switches, migrations and tracepoints happen in the kernel. At user level they read a
+ * false 0, except that the tracepoints of system calls go by the level of the caller.
+ */
 static bool needs_kernel_level(const struct pmu_support *support, const struct event *event)
 {
     const struct encoding *encoding = &event->terms[0].encoding;
-    return event->term_count > 0 && encoding->type == PERF_TYPE_SOFTWARE &&
-           (encoding->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
-            encoding->config == PERF_COUNT_SW_CPU_MIGRATIONS) &&
+    bool in_kernel = encoding->type == PERF_TYPE_TRACEPOINT
+                         ? strncmp(encoding->native, "syscalls:", strlen("syscalls:")) != 0
+                         : encoding->type == PERF_TYPE_SOFTWARE &&
+                               (encoding->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+                                encoding->config == PERF_COUNT_SW_CPU_MIGRATIONS);
+    return event->term_count > 0 && in_kernel &&
            (!support->kernel_level || encoding->levels == LEVEL_USER);
 }
 
-bool event_probe_try(const struct pmu_support *support, const struct event *event,
-                     struct run_event *run_event)
+static void explain_kernel_level(const struct pmu_support *support, const struct event *event,
+                                 struct run_event *run_event)
+{
+    mark_unsupported(run_event, "it happens in the kernel, and would read 0 at user level");
+    if (support->kernel_level)
+        return;
+    run_event->quality = QUALITY_DENIED;
+    /* Without a PMU, no notice of the run would give this fix. */
+    if (event->is_tracepoint)
+        text_append(run_event->reason, sizeof run_event->reason, " (fix: %s)",
+                    fix_for_privilege(support, "pmctop", "PERFMON").command);
+}
+
+/* Returns 0 or an errno. Unlike the events of other PMUs, a tracepoint opens at user level. */
+static int try_counter(const struct pmu_support *support, const struct encoding *encoding)
+{
+    if (encoding->type != PERF_TYPE_TRACEPOINT)
+        return pmu_support_try(support, encoding);
+    int fd = perf_event_open_in(
+        encoding, &(struct perf_target){.flags = pmu_support_level_flag(support)}, -1);
+    if (fd < 0)
+        return errno;
+    close(fd);
+    return 0;
+}
+
+static void explain_open_failure(const struct pmu_support *support, const struct encoding *encoding,
+                                 int open_errno, struct run_event *run_event)
+{
+    struct encoding plain = *encoding;
+    plain.vm_modes = 0;
+    /* A missing PMU is not the reason why a software event fails. */
+    struct pmu_support assumed = *support;
+    assumed.has_pmu |= !encoding->hardware;
+    if (encoding->vm_modes && !error_is_shortage(open_errno) && !try_counter(support, &plain))
+        mark_unsupported(run_event, "this PMU cannot tell a guest from its host");
+    else
+        hint_on_open_failure(&assumed, open_errno, run_event);
+}
+
+static bool try_event(const struct pmu_support *support, const struct event *event,
+                      bool opens_tracepoint, struct run_event *run_event)
 {
     /* PAPI says only that it is disabled when the real cause is no PMU or no permission. */
     if (event->why_unsupported[0] && event->term_count == 0 && !event_is_time(event) &&
-        (!support->has_pmu || support->open_errno))
+        !event->is_tracepoint && (!support->has_pmu || support->open_errno))
         hint_on_open_failure(support, ENOENT, run_event);
     else if (event->why_unsupported[0])
         mark_unsupported(run_event, event->why_unsupported);
     if (event->why_unsupported[0])
         return false;
     if (needs_kernel_level(support, event)) {
-        run_event->quality = support->kernel_level ? QUALITY_UNSUPPORTED : QUALITY_DENIED;
-        text_copy(run_event->reason, sizeof run_event->reason,
-                  "it happens in the kernel, and would read 0 at user level");
+        explain_kernel_level(support, event, run_event);
         return false;
     }
+    if (support->host_only && event->terms[0].encoding.vm_modes == VM_GUEST) {
+        mark_unsupported(run_event, "this PMU does not count inside guests");
+        return false;
+    }
+    if (event->is_tracepoint && !opens_tracepoint && !support->open_errno)
+        return true;
     for (size_t i = 0; i < event->term_count; i++) {
-        int open_errno = pmu_support_try(support, &event->terms[i].encoding);
+        int open_errno = try_counter(support, &event->terms[i].encoding);
         if (open_errno) {
-            /* A missing PMU is not the reason why a software event fails. */
-            struct pmu_support assumed = *support;
-            assumed.has_pmu |= !event->terms[i].encoding.hardware;
-            hint_on_open_failure(&assumed, open_errno, run_event);
+            explain_open_failure(support, &event->terms[i].encoding, open_errno, run_event);
             return false;
         }
         if (pmu_support_never_runs(support, &event->terms[i].encoding)) {
@@ -59,6 +111,12 @@ bool event_probe_try(const struct pmu_support *support, const struct event *even
         }
     }
     return event->term_count > 0;
+}
+
+bool event_probe_try(const struct pmu_support *support, const struct event *event,
+                     struct run_event *run_event)
+{
+    return try_event(support, event, false, run_event);
 }
 
 struct event_mask event_probe_all(const struct pmu_support *support, const struct event_set *events,
@@ -71,7 +129,7 @@ struct event_mask event_probe_all(const struct pmu_support *support, const struc
         struct run_event *run_event = &run->events[i];
         text_copy(run_event->name, sizeof run_event->name, event->name);
         text_copy(run_event->bound_to, sizeof run_event->bound_to, event->bound ? event->spec : "");
-        if (event_probe_try(support, event, run_event))
+        if (try_event(support, event, true, run_event))
             event_mask_add(&countable, i);
     }
     return countable;
@@ -102,14 +160,19 @@ static void describe_terms(const struct event *event, struct run_event *run_even
             text_append(native, NATIVE_SIZE, "%d * ", abs(term->weight));
         text_append(native, NATIVE_SIZE, "%s", term->encoding.native);
     }
-    if (event->term_count > 0 && event->terms[0].encoding.levels)
-        text_append(native, NATIVE_SIZE,
-                    event->terms[0].encoding.levels == LEVEL_USER ? ":u" : ":k");
+    modifiers_append(native, NATIVE_SIZE, &event->terms[0].encoding);
     text_copy(run_event->cache, sizeof run_event->cache, event->cache);
 }
 
 static void describe_encodings(const struct event *event, char text[NATIVE_SIZE])
 {
+    /* The id of a tracepoint can change at a boot, and it is still the same event in a recording.
+     */
+    if (event->is_tracepoint) {
+        text_format(text, NATIVE_SIZE, "type=%d,tracepoint=%s", PERF_TYPE_TRACEPOINT,
+                    event->terms[0].encoding.native);
+        return;
+    }
     for (size_t i = 0; i < event->term_count; i++) {
         const struct encoding *encoding = &event->terms[i].encoding;
         text_append(text, NATIVE_SIZE, "%stype=%u,config=0x%" PRIx64, i ? " " : "", encoding->type,

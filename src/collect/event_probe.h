@@ -6,12 +6,13 @@
 
 /*
  * Returns whether counters can count an event. If not, `run_event` gets the reason, unless the
- * event has no counter at all. /proc may still give the event.
+ * event has no counter at all. /proc may still give the event. A tracepoint is not opened, since
+ * the kernel takes tens of milliseconds to close one.
  */
 bool event_probe_try(const struct pmu_support *support, const struct event *event,
                      struct run_event *run_event);
 
-/* Tries each event, and returns the set of those that counters can count. */
+/* Opens each event, and returns the set of those that counters can count. */
 struct event_mask event_probe_all(const struct pmu_support *support, const struct event_set *events,
                                   struct run *run);
 

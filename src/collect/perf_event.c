@@ -1,6 +1,7 @@
 #include "collect/perf_event.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
@@ -17,16 +18,36 @@ static int open_attr(struct perf_event_attr *attr, const struct perf_target *tar
 }
 
 /*
+ * Before Linux 6.6, an Arm PMU cannot be named in the upper bits of a generic event. These are the
+ * codes to which every kernel maps the generic events that every Arm core has. Returns 0 for the
+ * others, since an Arm PMU opens even a code that it lacks.
+ */
+static uint64_t arm_code_of(const struct encoding *encoding)
+{
+    static const uint8_t codes[] = {
+        [PERF_COUNT_HW_CPU_CYCLES] = 0x11,       [PERF_COUNT_HW_INSTRUCTIONS] = 0x08,
+        [PERF_COUNT_HW_CACHE_REFERENCES] = 0x04, [PERF_COUNT_HW_CACHE_MISSES] = 0x03,
+        [PERF_COUNT_HW_BRANCH_MISSES] = 0x10,
+    };
+    bool listed = encoding->type == PERF_TYPE_HARDWARE && encoding->config < COUNT_OF(codes);
+    return listed ? codes[encoding->config] : 0;
+}
+
+/*
  * Aims an event at one kind of core of a hybrid CPU. An event that only another kind has becomes a
  * dummy, which keeps its place in the group and counts 0.
  */
 static void set_core_pmu(struct perf_event_attr *attr, const struct encoding *encoding,
-                         uint32_t pmu)
+                         const struct perf_target *target)
 {
+    uint32_t pmu = target->pmu;
     if (encoding->only_pmu && encoding->only_pmu != pmu) {
         attr->type = PERF_TYPE_SOFTWARE;
         attr->config = PERF_COUNT_SW_DUMMY;
         attr->config1 = attr->config2 = 0;
+    } else if (target->flags & PERF_ARM_CODES && arm_code_of(encoding)) {
+        attr->type = pmu;
+        attr->config = arm_code_of(encoding);
     } else if (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE) {
         attr->config |= (uint64_t)pmu << PERF_PMU_TYPE_SHIFT;
     } else {
@@ -55,11 +76,12 @@ struct perf_event_attr perf_event_describe(const struct encoding *encoding,
         .exclude_user = encoding->levels == LEVEL_KERNEL,
         .exclude_kernel = user_only,
         .exclude_hv = user_only || encoding->levels,
-        /* As perf stat and PAPI do. Some PMUs insist on this flag, and some refuse it. */
-        .exclude_guest = encoding->hardware,
+        .exclude_host = encoding->vm_modes == VM_GUEST,
+        .exclude_guest =
+            encoding->vm_modes == VM_HOST || (encoding->hardware && flags & PERF_HOST_ONLY),
     };
     if (target->pmu)
-        set_core_pmu(&attr, encoding, target->pmu);
+        set_core_pmu(&attr, encoding, target);
     return attr;
 }
 
@@ -68,16 +90,43 @@ int perf_event_open_in(const struct encoding *encoding, const struct perf_target
 {
     struct perf_event_attr attr = perf_event_describe(encoding, target, leader < 0);
     int fd = open_attr(&attr, target, leader);
-    if (fd < 0 && errno == EINVAL && attr.exclude_guest) {
-        attr.exclude_guest = 0;
-        fd = open_attr(&attr, target, leader);
-    }
     /* Tasks end all the time, so ESRCH is no news. */
     if (fd < 0 && errno != ESRCH)
         debug_log("perf_event_open: type %u, config %#llx, tid %d, cpu %u, flags %#x: %s",
                   attr.type, (unsigned long long)attr.config, target->tid, target->cpu,
                   target->flags, strerror(errno));
     return fd;
+}
+
+/* KVM can hand the PMU over to guests. A counter that includes them would keep one from starting.
+ */
+static bool kvm_mediates_pmu(void)
+{
+    static const char *const paths[] = {"/sys/module/kvm_intel/parameters/enable_mediated_pmu",
+                                        "/sys/module/kvm_amd/parameters/enable_mediated_pmu"};
+    char text[4];
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        if (file_read(AT_FDCWD, paths[i], text, sizeof text) > 0 && text[0] == 'Y')
+            return true;
+    return false;
+}
+
+/* Returns 0 or an errno. */
+static int try_cycles(unsigned flags)
+{
+    static const struct encoding cycles = {PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES,
+                                           .hardware = true};
+    int fd = perf_event_open_in(&cycles, &(struct perf_target){.flags = flags}, -1);
+    if (fd < 0)
+        return errno;
+    close(fd);
+    return 0;
+}
+
+/* A PMU that insists on exclude_guest, such as Apple's, gives EOPNOTSUPP without it. */
+bool perf_event_must_exclude_guest(void)
+{
+    return kvm_mediates_pmu() || (try_cycles(0) == EOPNOTSUPP && try_cycles(PERF_HOST_ONLY) == 0);
 }
 
 /*

@@ -17,6 +17,8 @@ enum perf_flag {
     PERF_PINNED = 1 << 4,        /* for probes only: a pinned group starves other tools */
     PERF_SOFTWARE_ONLY = 1 << 5, /* leave out the hardware groups of the plan */
     PERF_ON_CPU = 1 << 6,        /* count all that runs on a CPU, in place of a task */
+    PERF_HOST_ONLY = 1 << 7,     /* leave out guests: see perf_event_must_exclude_guest */
+    PERF_ARM_CODES = 1 << 8,     /* `pmu` has Arm's architectural events */
 };
 
 struct perf_target {
@@ -40,6 +42,9 @@ struct perf_event_attr perf_event_describe(const struct encoding *encoding,
 /* Opens a counter in the group of `leader`, or a disabled leader if that is -1. Sets errno. */
 int perf_event_open_in(const struct encoding *encoding, const struct perf_target *target,
                        int leader);
+
+/* Whether hardware counters need PERF_HOST_ONLY on this machine. */
+bool perf_event_must_exclude_guest(void);
 
 /* Opens and enables a group. On failure it sets errno, and all of `fds` are -1. */
 bool perf_event_open_group(const struct slot *slots, size_t length,

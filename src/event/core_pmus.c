@@ -33,6 +33,12 @@ bool core_pmus_find(struct core_pmus *cores, const char *devices, struct error *
     return pmu_sysfs_check(&sysfs, error);
 }
 
+/* The kernel calls those PMUs armv8_pmuv3_0, armv9_cortex_a510 and the like. */
+bool core_pmus_are_arm(const struct core_pmus *cores)
+{
+    return cores->length > 0 && strncmp(cores->kinds[0].name, "armv", strlen("armv")) == 0;
+}
+
 int core_pmus_index(const struct core_pmus *cores, const char *name)
 {
     for (size_t i = 0; i < cores->length; i++)

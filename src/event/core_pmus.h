@@ -22,6 +22,9 @@ static inline bool core_pmus_are_hybrid(const struct core_pmus *cores)
     return cores->length > 1;
 }
 
+/* Whether the cores have Arm's architectural PMU. Apple's cores, for example, have their own. */
+bool core_pmus_are_arm(const struct core_pmus *cores);
+
 /* Returns the index in `kinds` of the PMU with this name, or -1. */
 int core_pmus_index(const struct core_pmus *cores, const char *name);
 

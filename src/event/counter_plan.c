@@ -12,10 +12,12 @@ struct packing {
     size_t length;
     const struct encoding *encodings[SLOTS_MAX];
     uint64_t hardware;
+    uint64_t of_one_kind; /* of core, on a hybrid CPU */
     uint64_t of_event[EVENTS_MAX];
 
+    /* The groups of -e come first, and are checked after the packing. */
     size_t weak_group_count;
-    uint64_t weak_groups[WEAK_GROUPS_MAX + EVENTS_MAX + SLOTS_MAX];
+    uint64_t weak_groups[GROUPS_MAX + WEAK_GROUPS_MAX + EVENTS_MAX + SLOTS_MAX];
 
     size_t group_count;
     uint64_t groups[SLOTS_MAX];
@@ -32,6 +34,7 @@ static size_t find_or_add(struct packing *packing, const struct encoding *encodi
     if (index == packing->length && index < SLOTS_MAX) {
         packing->encodings[packing->length++] = encoding;
         packing->hardware |= encoding->hardware ? BIT(index) : 0;
+        packing->of_one_kind |= encoding->only_pmu ? BIT(index) : 0;
     }
     return index;
 }
@@ -50,28 +53,48 @@ static bool collect_counters(struct packing *packing, const struct event_set *se
     return true;
 }
 
+static uint64_t hardware_counters(const struct packing *packing, struct event_mask events)
+{
+    uint64_t counters = 0;
+    FOR_EACH_EVENT (i, events)
+        counters |= packing->of_event[i];
+    return counters & packing->hardware;
+}
+
 /*
  * On a hybrid CPU, a group's running time gives its share of the time only if the group runs on
  * every kind of core. So an event of one kind is grouped with `leader`, which every kind has.
  */
-static bool collect_weak_groups(struct packing *packing, const struct event_set *set,
-                                struct event_mask wanted, const struct encoding *leader)
+static bool add_with_leader(struct packing *packing, uint64_t counters,
+                            const struct encoding *leader)
 {
-    for (size_t i = 0; i < packing->length; i++) {
-        if (!packing->encodings[i]->only_pmu)
-            continue;
+    if (counters && !(counters & ~packing->of_one_kind)) {
         size_t index = find_or_add(packing, leader);
         if (index == SLOTS_MAX)
             return false;
-        packing->weak_groups[packing->weak_group_count++] = BIT(i) | BIT(index);
+        counters |= BIT(index);
     }
-    for (size_t group = 0; group < set->weak_group_count; group++) {
-        uint64_t counters = 0;
+    packing->weak_groups[packing->weak_group_count++] = counters;
+    return true;
+}
+
+static bool collect_weak_groups(struct packing *packing, const struct event_set *set,
+                                struct event_mask wanted, const struct encoding *leader)
+{
+    uint64_t without_leader = packing->of_one_kind;
+    for (size_t group = 0; group < set->group_count; group++) {
+        uint64_t counters = hardware_counters(packing, set->groups[group]);
+        if (!add_with_leader(packing, counters, leader))
+            return false;
+        without_leader &= ~counters;
+    }
+    for (size_t i = 0; i < packing->length; i++)
+        if (without_leader & BIT(i) && !add_with_leader(packing, BIT(i), leader))
+            return false;
+    for (size_t group = 0; group < set->weak_group_count; group++)
         if (event_mask_is_subset(set->weak_groups[group], wanted))
-            FOR_EACH_EVENT (i, set->weak_groups[group])
-                counters |= packing->of_event[i];
-        packing->weak_groups[packing->weak_group_count++] = counters & packing->hardware;
-    }
+            packing->weak_groups[packing->weak_group_count++] =
+                hardware_counters(packing, set->weak_groups[group]);
     for (size_t i = 0; i < set->length; i++)
         packing->weak_groups[packing->weak_group_count++] =
             packing->of_event[i] & packing->hardware;
@@ -167,6 +190,46 @@ static void pack(struct packing *packing)
     }
 }
 
+static bool share_a_group(const struct packing *packing, uint64_t counters)
+{
+    for (size_t group = 0; group < packing->group_count; group++)
+        if (!(counters & ~packing->groups[group]))
+            return true;
+    return false;
+}
+
+/* Fails unless the hardware counters of each group of -e are on the PMU at the same time. */
+static bool check_groups(const struct packing *packing, const struct event_set *set,
+                         struct error *error)
+{
+    bool one_by_one = packing->planner->no_duplicates && packing->group_count > 1;
+    for (size_t group = 0; group < set->group_count; group++) {
+        uint64_t counters = packing->weak_groups[group];
+        if (!(counters & (counters - 1)) || (!one_by_one && share_a_group(packing, counters)))
+            continue;
+        char names[SPEC_SIZE] = "";
+        FOR_EACH_EVENT (i, set->groups[group])
+            text_append(names, sizeof names, "%s%s", names[0] ? "," : "", set->events[i].name);
+        if (!fits(packing, counters))
+            return error_fail(
+                error,
+                "the group {%s} needs %d counters at once, and does not fit those that are free. "
+                "Fix: make it smaller, or leave out the braces to get estimates",
+                names, __builtin_popcountll(counters));
+        if (one_by_one)
+            return error_fail(
+                error,
+                "PAPI would multiplex the events of the group {%s} one by one. Fix: --engine perf",
+                names);
+        return error_fail(error,
+                          "the group {%s} shares several counters with other groups, and they do "
+                          "not fit the PMU together. "
+                          "Fix: let it share only one",
+                          names);
+    }
+    return true;
+}
+
 /* `slots` maps each counter to its first slot, which is the original of any duplicate. */
 static bool add_slots(struct plan *plan, const struct packing *packing, uint64_t counters,
                       uint64_t duplicate, size_t *slots)
@@ -226,6 +289,8 @@ bool plan_make(struct plan *plan, const struct event_set *set, struct event_mask
                         collect_weak_groups(&packing, set, wanted, &leader.terms[0].encoding);
     if (within_limit)
         pack(&packing);
+    if (within_limit && !check_groups(&packing, set, error))
+        return false;
     return (within_limit && lay_out(plan, &packing, set, wanted)) ||
            error_usage(error, "too many events: they need more than the limit of %d counters",
                        SLOTS_MAX);

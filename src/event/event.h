@@ -1,6 +1,6 @@
 /*
  * An event as the user names it, with the counters that give its value. The sources of event names
- * (generic events, libpfm4, PAPI, sysfs and Intel's files) all fill in this type.
+ * (generic events, libpfm4, PAPI, sysfs, tracefs and Intel's files) all fill in this type.
  */
 #pragma once
 
@@ -31,6 +31,7 @@ struct event {
     struct term terms[TERMS_MAX];
     struct metric formula; /* over the terms, for an event of the table of CPUs; or empty */
     bool partial;          /* one of the CPU's kinds of core cannot count it */
+    bool is_tracepoint;    /* tracefs lists it, or cannot be read and so may have it */
     char cache[8];         /* the cache level of a generic cache event, or empty */
 };
 

@@ -1,8 +1,12 @@
 #include "event/event_set.h"
 
+#include <linux/perf_event.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "event/generic_events.h"
+#include "event/modifiers.h"
+#include "util/alloc.h"
 
 /* Leaves room for the "_per_sec" of the event's column. */
 enum { KEY_MAX = NAME_SIZE - sizeof "_per_sec" - 2 };
@@ -11,7 +15,7 @@ void event_set_init(struct event_set *set, const struct resolver *resolver)
 {
     set->resolver = resolver;
     set->length = 1;
-    set->weak_group_count = 0;
+    set->group_count = set->weak_group_count = 0;
     set->events[EVENT_TASK_CLOCK] =
         (struct event){.name = "task_clock", .spec = "task_clock", .countable = true};
     generic_resolve("task_clock", &set->events[EVENT_TASK_CLOCK]);
@@ -51,16 +55,15 @@ static bool is_same(const struct event *a, const struct event *b)
     return same;
 }
 
-/* If NAME is bound to EVENT, then NAME:u means EVENT:u, and likewise for :k. */
+/* If NAME is bound to EVENT, then NAME:u means EVENT:u, and likewise for other modifiers. */
 static enum lookup look_up(const struct event_set *set, const char *name, struct event *event,
                            struct error *error)
 {
     char base[SPEC_SIZE];
-    char spec[SPEC_SIZE + 4];
+    char spec[2 * SPEC_SIZE];
     text_copy(base, sizeof base, name);
-    int bound = name_remove_suffix(base, ":u") || name_remove_suffix(base, ":k")
-                    ? event_set_find(set, base)
-                    : -1;
+    modifiers_cut(base);
+    int bound = name[strlen(base)] == ':' ? event_set_find(set, base) : -1;
     if (bound < 0 || !set->events[bound].bound)
         return resolve_lookup(set->resolver, name, event, error);
     text_format(spec, sizeof spec, "%s%s", set->events[bound].spec, name + strlen(base));
@@ -87,8 +90,9 @@ enum lookup event_set_require(struct event_set *set, const char *name, size_t *i
     return LOOKUP_FOUND;
 }
 
-/* If `name` is NULL, the event is named after `spec`. */
-static bool add(struct event_set *set, const char *name, const char *spec, struct error *error)
+/* If `name` is NULL, the event is named after `spec`. Also adds the event to `added`. */
+static bool add(struct event_set *set, const char *name, const char *spec, struct event_mask *added,
+                struct error *error)
 {
     struct event event;
     char key[NAME_SIZE];
@@ -100,8 +104,11 @@ static bool add(struct event_set *set, const char *name, const char *spec, struc
     event.bound |= strcmp(event.name, key) != 0;
 
     int index = event_set_find(set, event.name);
+    if (index < 0 && !append(set, &event, error))
+        return false;
+    event_mask_add(added, index < 0 ? set->length - 1 : (size_t)index);
     if (index < 0)
-        return append(set, &event, error);
+        return true;
     struct event *present = &set->events[index];
     if (is_same(present, &event) || (present->bound && !event.bound))
         return true;
@@ -121,9 +128,13 @@ size_t event_next_item(const char **list, const char *separators, char *item, si
         ++*list;
     const char *start = *list;
     size_t length = 0;
-    for (bool inside = false; start[length] && (inside || !strchr(separators, start[length]));
-         length++)
-        inside ^= start[length] == '/';
+    bool in_slashes = false;
+    bool in_braces = false;
+    for (char c; (c = start[length]) && (in_slashes || in_braces || !strchr(separators, c));
+         length++) {
+        in_slashes ^= c == '/';
+        in_braces = c == '{' || (in_braces && c != '}');
+    }
     *list += length;
     while (length > 0 && strchr(blanks, start[length - 1]))
         length--;
@@ -131,11 +142,12 @@ size_t event_next_item(const char **list, const char *separators, char *item, si
     return length;
 }
 
-static bool add_item(struct event_set *set, const char *item, struct error *error)
+static bool add_item(struct event_set *set, const char *item, struct event_mask *added,
+                     struct error *error)
 {
     size_t before = strcspn(item, "=/:");
     if (item[before] != '=')
-        return add(set, NULL, item, error);
+        return add(set, NULL, item, added, error);
 
     char name[NAME_SIZE];
     const char *rest = item;
@@ -145,17 +157,42 @@ static bool add_item(struct event_set *set, const char *item, struct error *erro
     if (before == 0 || !*spec || !name_is_plain(name))
         return error_usage(
             error, "'%s' is not NAME=EVENT, with a NAME of letters, digits, '-' and '_'", item);
-    return add(set, name, spec, error);
+    return add(set, name, spec, added, error);
+}
+
+/* Adds "{a,b}" or "{a,b}:u", and cuts up `text`. Each member gets the group's modifiers. */
+static bool add_group(struct event_set *set, char *text, struct error *error)
+{
+    char *end = strchr(text, '}');
+    if (!end || strchr(text + 1, '{') ||
+        (end[1] && !(end[1] == ':' && modifiers_are_valid(end + 2))))
+        return error_usage(
+            error, "'%.80s' is not a group such as {cycles,branches} or {cycles,branches}:u", text);
+    if (set->group_count == GROUPS_MAX)
+        return error_usage(error, "too many groups: the limit is %d", GROUPS_MAX);
+    *end = '\0';
+    char item[NAME_SIZE + SPEC_SIZE];
+    struct event_mask members = {0};
+    for (const char *list = text + 1; event_next_item(&list, ",", item, sizeof item);) {
+        text_append(item, sizeof item, "%s", end + 1);
+        if (!add_item(set, item, &members, error))
+            return false;
+    }
+    set->groups[set->group_count++] = members;
+    return event_mask_count(members) > 0 || error_usage(error, "a group is empty");
 }
 
 bool event_set_parse(struct event_set *set, const char *list, struct error *error)
 {
-    char item[NAME_SIZE + SPEC_SIZE];
+    size_t size = strlen(list) + 1;
+    char *item = xmalloc(size);
     bool any = false;
-    for (; event_next_item(&list, ",", item, sizeof item); any = true)
-        if (!add_item(set, item, error))
-            return false;
-    return any || error_usage(error, "the list of events is empty");
+    bool ok = true;
+    for (; ok && event_next_item(&list, ",", item, size); any = true)
+        ok = item[0] == '{' ? add_group(set, item, error)
+                            : add_item(set, item, &(struct event_mask){0}, error);
+    free(item);
+    return ok && (any || error_usage(error, "the list of events is empty"));
 }
 
 void event_set_add_weak_group(struct event_set *set, struct event_mask events)
@@ -208,4 +245,13 @@ bool event_set_can_count(const struct event_set *set, struct event_mask events)
         if (i < set->length && !set->events[i].countable)
             return false;
     return true;
+}
+
+bool event_set_has_tracepoint(const struct event_set *set)
+{
+    for (size_t i = 0; i < set->length; i++)
+        if (set->events[i].countable &&
+            set->events[i].terms[0].encoding.type == PERF_TYPE_TRACEPOINT)
+            return true;
+    return false;
 }

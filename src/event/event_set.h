@@ -4,13 +4,17 @@
 #include "event/resolve.h"
 #include "metric/formula_parser.h"
 
-enum { WEAK_GROUPS_MAX = 128 };
+enum { GROUPS_MAX = 32, WEAK_GROUPS_MAX = 128 };
 
 /* An event keeps its index, in the run and in every snapshot. */
 struct event_set {
     const struct resolver *resolver;
     size_t length;
     struct event events[EVENTS_MAX];
+
+    /* The groups of -e, in braces. The hardware events of each must share a perf group. */
+    size_t group_count;
+    struct event_mask groups[GROUPS_MAX];
 
     /* As in perf, a weak group has events that share a group if they fit: a formula's inputs. */
     size_t weak_group_count;
@@ -27,7 +31,7 @@ int event_set_find(const struct event_set *set, const char *name);
 enum lookup event_set_require(struct event_set *set, const char *name, size_t *index,
                               struct error *error);
 
-/* Adds a list of EVENT and NAME=EVENT, as given to -e. */
+/* Adds a list of EVENT, NAME=EVENT and {LIST}:MODIFIERS, as given to -e. */
 bool event_set_parse(struct event_set *set, const char *list, struct error *error);
 
 void event_set_add_weak_group(struct event_set *set, struct event_mask events);
@@ -45,5 +49,7 @@ void event_set_truncate(struct event_set *set, size_t length);
 /* Whether each of these events can be counted. */
 bool event_set_can_count(const struct event_set *set, struct event_mask events);
 
-/* Like text_next_item, but ignores separators between slashes, as in cpu/a=1,b=2/. */
+bool event_set_has_tracepoint(const struct event_set *set);
+
+/* Like text_next_item, but ignores separators between slashes or braces, as in cpu/a=1,b=2/. */
 size_t event_next_item(const char **list, const char *separators, char *item, size_t size);

@@ -46,6 +46,15 @@ static enum lookup explain_failure(const char *name, int status, struct error *e
     return lookup_invalid(error, "%s%s", pfm_strerror(status), nearest_suggestion(&nearest));
 }
 
+static bool has_modifier(const char *name, const char *modifier)
+{
+    char item[SPEC_SIZE];
+    while (text_next_item(&name, ":.", item, sizeof item))
+        if (name_equal(item, modifier))
+            return true;
+    return false;
+}
+
 enum lookup libpfm_resolve(const char *name, struct event *event, struct error *error)
 {
     struct perf_event_attr attr = {0};
@@ -64,16 +73,20 @@ enum lookup libpfm_resolve(const char *name, struct event *event, struct error *
 
     if (attr.exclude_kernel && attr.exclude_user)
         return lookup_invalid(error, "it leaves out both user level and kernel level");
-    if (strcasestr(name, ":mg") || attr.exclude_host)
-        return lookup_invalid(error,
-                              "pmctop does not count inside guests, so it rejects :mg and :mh");
+    if (has_modifier(name, "mg=0") || has_modifier(name, "mh=0"))
+        return lookup_invalid(error, "libpfm4 takes mg=0 and mh=0 for 1; write :G or :H instead");
     struct encoding *encoding = event_use_one_counter(event);
-    *encoding =
-        (struct encoding){attr.type, attr.config, attr.config1, attr.config2, .for_papi = true};
+    *encoding = (struct encoding){attr.type, attr.config, attr.config1, attr.config2,
+                                  .for_papi = attr.type != PERF_TYPE_TRACEPOINT};
     encoding->hardware = pmu.type == PFM_PMU_TYPE_CORE || attr.type == PERF_TYPE_HARDWARE ||
                          attr.type == PERF_TYPE_HW_CACHE || attr.type == PERF_TYPE_RAW;
     if (attr.exclude_kernel != attr.exclude_user)
         encoding->levels = attr.exclude_kernel ? LEVEL_USER : LEVEL_KERNEL;
+    /* libpfm4 also sets exclude_guest if the name has neither mg nor mh. */
+    if (attr.exclude_host)
+        encoding->vm_modes = VM_GUEST;
+    else if (attr.exclude_guest && (has_modifier(name, "mh") || has_modifier(name, "mh=1")))
+        encoding->vm_modes = VM_HOST;
     text_copy(encoding->native, sizeof encoding->native, name);
     text_copy(event->help, sizeof event->help, info.desc);
     if (pmu.type == PFM_PMU_TYPE_UNCORE)

@@ -6,41 +6,10 @@
 
 #include "event/generic_events.h"
 #include "event/libpfm.h"
+#include "event/modifiers.h"
 #include "event/papi_presets.h"
 #include "event/quirks.h"
-
-/* Cuts off ":u", ":k", ":uk" or ":u:k", or the same after a closing slash. Returns those levels. */
-static unsigned cut_levels(char *spec)
-{
-    unsigned levels = 0;
-    for (;;) {
-        char *slash = strrchr(spec, '/');
-        char *colon = strrchr(slash ? slash : spec, ':');
-        char *mark = colon ? colon : slash;
-        if (!mark || (slash && slash == strchr(spec, '/')) || !mark[1] ||
-            mark[1 + strspn(mark + 1, "ukUK")])
-            return levels;
-        levels |=
-            (strpbrk(mark, "uU") ? LEVEL_USER : 0U) | (strpbrk(mark, "kK") ? LEVEL_KERNEL : 0U);
-        mark[mark == slash] = '\0';
-    }
-}
-
-static void apply_levels(struct event *event, unsigned levels)
-{
-    levels = levels == (LEVEL_USER | LEVEL_KERNEL) ? 0 : levels;
-    for (size_t i = 0; levels && i < event->term_count; i++)
-        event->terms[i].encoding.levels = levels;
-    if (!levels && (event->term_count == 0 || !event->terms[0].encoding.levels))
-        return;
-    /* The kernel's clocks open with exclude_user or exclude_kernel, but ignore the flag. */
-    const struct encoding *first = &event->terms[0].encoding;
-    if (event_is_time(event) ||
-        (first->type == PERF_TYPE_SOFTWARE && first->config <= PERF_COUNT_SW_TASK_CLOCK))
-        event_mark_unsupported(event, "the kernel does not split a time by level");
-    else
-        event->usage = USAGE_NONE;
-}
+#include "event/tracepoints.h"
 
 static bool resolve_raw(const char *name, struct event *event)
 {
@@ -71,7 +40,8 @@ static enum lookup resolve_pmu_terms(const struct resolver *resolver, char *spec
     strsep(&terms, "/");
     char *end = strchr(terms, '/');
     if (!end || end[1] || end == terms || !name_is_plain(spec))
-        return lookup_invalid(error, "the form is PMU/TERM=VALUE,.../, with u or k after it");
+        return lookup_invalid(error,
+                              "the form is PMU/TERM=VALUE,.../, with any modifiers after it");
     *end = '\0';
     int kind = core_pmus_index(cores, spec);
     if (pmu_terms_encode(cores, spec, terms, event, error))
@@ -142,7 +112,9 @@ static enum lookup resolve_in_sources(const struct resolver *resolver, char *nam
                                         resolver->cores.kinds[0].name, name);
     if (generic_resolve(name, event) || resolve_raw(name, event))
         return LOOKUP_FOUND;
-    enum lookup lookup = resolve_in_libpfm(resolver, name, event, error);
+    enum lookup lookup = tracepoint_resolve(name, event, error);
+    if (lookup == LOOKUP_UNKNOWN)
+        lookup = resolve_in_libpfm(resolver, name, event, error);
     return lookup == LOOKUP_UNKNOWN ? pmu_terms_resolve_alias(&resolver->cores, name, event, error)
                                     : lookup;
 }
@@ -164,7 +136,9 @@ static enum lookup resolve_spec(const struct resolver *resolver, const char *spe
 {
     char name[SPEC_SIZE];
     text_copy(name, sizeof name, spec);
-    unsigned levels = cut_levels(name);
+    struct modifiers modifiers = modifiers_cut(name);
+    if (name[0] == '{')
+        return lookup_invalid(error, "a group can stand only in the list of -e, without NAME=");
     struct encoding *first = &event->terms[0].encoding;
     char native[SPEC_SIZE];
     text_copy(native, sizeof native, name);
@@ -179,16 +153,42 @@ static enum lookup resolve_spec(const struct resolver *resolver, const char *spe
             generic_cache_level(first, resolver->cpu.length ? resolver->cpu.cores[0].cache : ""));
     if (event->term_count > 0 && !first->native[0])
         text_copy(first->native, SPEC_SIZE, native);
-    if (lookup == LOOKUP_FOUND && levels && first->levels)
+    if (lookup == LOOKUP_FOUND && modifiers.levels && first->levels)
         return lookup_invalid(error, "its levels are given twice; put them together, as in :uk");
+    if (lookup == LOOKUP_FOUND && modifiers.vm_modes && first->vm_modes)
+        return lookup_invalid(error, "it has both :mg or :mh and :G or :H; keep one of them");
     for (size_t i = 0; i < event->term_count; i++) {
         const char *quirk =
             quirks_find(&resolver->cores, resolver->vendor, &event->terms[i].encoding);
         if (quirk)
             event_mark_unsupported(event, quirk);
     }
-    apply_levels(event, levels);
+    modifiers_apply(modifiers, event);
     return lookup;
+}
+
+/*
+ * Without tracefs nothing says which tracepoints exist. One is then an event that cannot be
+ * counted, so that a configuration which names it still loads, unless it looks like a typo.
+ */
+static enum lookup presume_tracepoint(const struct resolver *resolver, const char *spec,
+                                      struct event *event)
+{
+    char name[SPEC_SIZE];
+    text_copy(name, sizeof name, spec);
+    modifiers_cut(name);
+    const char *obstacle = tracepoint_is_likely(name) ? tracepoint_obstacle() : NULL;
+    if (!obstacle)
+        return LOOKUP_UNKNOWN;
+    struct nearest nearest = {.typed = name};
+    resolve_list(resolver, false, &(struct lister){lister_offer_nearest, &nearest},
+                 &(struct error){0});
+    if (nearest_is_near(&nearest))
+        return LOOKUP_UNKNOWN;
+    event->is_tracepoint = true;
+    text_format(event->why_unsupported, sizeof event->why_unsupported,
+                "it may be a tracepoint, but %s", obstacle);
+    return LOOKUP_FOUND;
 }
 
 static void try_opening(const struct resolver *resolver, struct event *event)
@@ -212,9 +212,13 @@ static void resolve_first_of(const struct resolver *resolver, const char *choice
     struct event tried;
     struct error ignored;
     bool any = false;
+    bool alone = !strchr(choices, '|');
     while (text_next_item(&choices, "|", spec, sizeof spec)) {
         init_event(&tried, spec);
-        if (resolve_spec(resolver, spec, PREFER_KERNEL, &tried, &ignored) != LOOKUP_FOUND)
+        enum lookup lookup = resolve_spec(resolver, spec, PREFER_KERNEL, &tried, &ignored);
+        if (lookup == LOOKUP_UNKNOWN && alone)
+            lookup = presume_tracepoint(resolver, spec, &tried);
+        if (lookup != LOOKUP_FOUND)
             continue;
         try_opening(resolver, &tried);
         if (tried.countable || !any)
@@ -238,7 +242,7 @@ static enum lookup resolve_live(const struct resolver *resolver, const char *spe
     char name[SPEC_SIZE];
     const char *help = NULL;
     text_copy(name, sizeof name, spec);
-    unsigned levels = cut_levels(name);
+    struct modifiers modifiers = modifiers_cut(name);
     const char *choices =
         resolver->choices ? resolver->choices(resolver->definitions, name, &help) : NULL;
     init_event(event, spec);
@@ -249,6 +253,8 @@ static enum lookup resolve_live(const struct resolver *resolver, const char *spe
     help = help_of_cpu && preference == PREFER_TABLE ? help_of_cpu : help;
     if (!choices || cpu_model_defines(&resolver->cpu, name)) {
         enum lookup lookup = resolve_spec(resolver, spec, preference, event, error);
+        if (lookup == LOOKUP_UNKNOWN)
+            lookup = presume_tracepoint(resolver, spec, event);
         if (help)
             text_copy(event->help, sizeof event->help, help);
         if (lookup == LOOKUP_WRONG)
@@ -262,8 +268,8 @@ static enum lookup resolve_live(const struct resolver *resolver, const char *spe
     /* A generic name that stands for something else is a binding, and the header must say so. */
     struct event generic;
     event->bound = generic_resolve(name, &generic) && !name_equal(name, event->spec);
-    apply_levels(event, levels);
-    if (levels)
+    modifiers_apply(modifiers, event);
+    if (modifiers.levels || modifiers.vm_modes)
         try_opening(resolver, event);
     if (help)
         text_copy(event->help, sizeof event->help, help);
@@ -308,7 +314,7 @@ enum lookup resolve_lookup(const struct resolver *resolver, const char *spec, st
     for (size_t i = 0; lookup == LOOKUP_FOUND && i < resolver->recorded->event_count; i++) {
         const struct run_event *recorded = &resolver->recorded->events[i];
         if (name_equal(recorded->bound_to, spec) ||
-            (event_is_counter(&known) && !encoding->levels &&
+            (event_is_counter(&known) && !encoding_has_modifiers(encoding) &&
              strcmp(recorded->native, encoding->native) == 0)) {
             text_copy(event->spec, sizeof event->spec, recorded->name);
             event->countable = !recorded->quality;
@@ -365,7 +371,7 @@ bool resolve_list(const struct resolver *resolver, bool presets, const struct li
         papi_preset_list(lister);
     bool complete = pmu_terms_list(&resolver->cores, lister, error);
     libpfm_list(lister);
-    return complete;
+    return complete && tracepoint_list(lister, error);
 }
 
 void resolve_offer_names(const struct resolver *resolver, struct nearest *nearest)

@@ -1,6 +1,9 @@
 #include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
 #include <unistd.h>
 
+#include "collect/event_probe.h"
 #include "collect/hints.h"
 #include "collect/perf_event.h"
 #include "sampler/snapshot_queue.h"
@@ -104,7 +107,51 @@ TEST(a_full_queue_drops_snapshots_and_says_so)
     snapshot_queue_destroy(&queue);
 }
 
-RUN_TESTS(cmocka_unit_test(a_very_short_time_on_the_pmu_gives_no_estimate_for_a_long_span),
+static enum { PMU_USUAL, PMU_INSISTS_ON_EXCLUDE_GUEST, PMU_REFUSES_EXCLUDE_GUEST } fake_pmu;
+
+/* This takes the place of the C library's function, and answers as perf_event_open would. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+long syscall(long number, ...)
+{
+    va_list arguments;
+    va_start(arguments, number);
+    const struct perf_event_attr *attr = va_arg(arguments, const struct perf_event_attr *);
+    va_end(arguments);
+    if (fake_pmu == PMU_INSISTS_ON_EXCLUDE_GUEST && !attr->exclude_guest)
+        errno = EOPNOTSUPP;
+    else if (fake_pmu == PMU_REFUSES_EXCLUDE_GUEST && (attr->exclude_guest || attr->exclude_host))
+        errno = EINVAL;
+    else
+        return open("/dev/null", O_RDONLY | O_CLOEXEC);
+    return -1;
+}
+
+static void assert_cycles_get(unsigned vm_modes, const char *reason)
+{
+    struct pmu_support support = {.has_pmu = true, .host_only = perf_event_must_exclude_guest()};
+    struct event cycles = {0};
+    struct run_event described = {0};
+    *event_use_one_counter(&cycles) = (struct encoding){.hardware = true, .vm_modes = vm_modes};
+    assert_int_equal(event_probe_try(&support, &cycles, &described), !*reason);
+    assert_string_equal(described.reason, reason);
+}
+
+TEST(cycles_open_whether_the_pmu_insists_on_exclude_guest_or_refuses_it)
+{
+    fake_pmu = PMU_USUAL;
+    assert_cycles_get(VM_GUEST, "");
+    fake_pmu = PMU_INSISTS_ON_EXCLUDE_GUEST;
+    assert_cycles_get(0, "");
+    assert_cycles_get(VM_HOST, "");
+    assert_cycles_get(VM_GUEST, "this PMU does not count inside guests");
+    fake_pmu = PMU_REFUSES_EXCLUDE_GUEST;
+    assert_cycles_get(0, "");
+    assert_cycles_get(VM_HOST, "this PMU cannot tell a guest from its host");
+    assert_cycles_get(VM_GUEST, "this PMU cannot tell a guest from its host");
+}
+
+RUN_TESTS(cmocka_unit_test(cycles_open_whether_the_pmu_insists_on_exclude_guest_or_refuses_it),
+          cmocka_unit_test(a_very_short_time_on_the_pmu_gives_no_estimate_for_a_long_span),
           cmocka_unit_test(an_interval_is_scaled_by_its_own_share),
           cmocka_unit_test(a_reading_lower_than_the_last_is_unknown),
           cmocka_unit_test(the_kinds_of_core_of_a_hybrid_cpu_add_up_unscaled),

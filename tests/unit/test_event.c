@@ -58,6 +58,9 @@ TEST(a_level_of_a_bound_name_follows_the_binding_and_no_term_takes_a_name)
     assert_int_equal(event_set_require(&set, "cpu/event=2,name=cache_misses/", &index, &error),
                      LOOKUP_FOUND);
     assert_int_equal(index, 3);
+    assert_int_equal(event_set_require(&set, "cache_misses:Gp", &index, &error), LOOKUP_FOUND);
+    assert_int_equal(set.events[index].terms[0].encoding.config, 1);
+    assert_int_equal(set.events[index].terms[0].encoding.vm_modes, VM_GUEST);
 }
 
 TEST(bad_lists_are_refused_with_their_cause)
@@ -139,6 +142,56 @@ TEST(raw_codes_masks_modifiers_and_levels)
     assert_false(set.events[8].countable);
 }
 
+static void assert_modifiers(const char *spec, const char *name, unsigned levels, unsigned vm_modes)
+{
+    parse(spec);
+    assert_string_equal(set.events[1].name, name);
+    assert_int_equal(set.events[1].terms[0].encoding.levels, levels);
+    assert_int_equal(set.events[1].terms[0].encoding.vm_modes, vm_modes);
+    assert_true(set.events[1].countable);
+}
+
+TEST(guest_host_and_precision_mix_with_the_levels)
+{
+    assert_modifiers("cycles:U", "cycles_u", LEVEL_USER, 0);
+    assert_modifiers("cycles:ppp", "cycles_ppp", 0, 0);
+    assert_modifiers("cycles:Gu", "cycles_gu", LEVEL_USER, VM_GUEST);
+    assert_modifiers("r3c:k:H:P", "r3c_k_h_p", LEVEL_KERNEL, VM_HOST);
+    assert_modifiers("mine=cycles:GH", "mine", 0, 0);
+    assert_modifiers("page-faults:H", "page_faults_h", 0, 0);
+    assert_modifiers("perf::CYCLES:mg", "perf_cycles_mg", 0, VM_GUEST);
+    assert_modifiers("perf::CYCLES:mh=1:u", "perf_cycles_mh_1_u", LEVEL_USER, VM_HOST);
+    assert_modifiers("perf::CYCLES:mg:mh", "perf_cycles_mg_mh", 0, 0);
+    assert_modifiers("perf::CYCLES", "perf_cycles", 0, 0);
+    assert_refused("perf::CYCLES:mg=0", "write :G or :H");
+    assert_refused("perf::CYCLES:mg:H", "keep one");
+    /* The kernel would open these, and count all of the event. */
+    parse("page-faults:G,task-clock:H,wait_time:H");
+    for (size_t i = 1; i <= 3; i++)
+        assert_contains(set.events[i].why_unsupported, "only hardware events");
+}
+
+TEST(each_member_of_a_group_gets_its_modifiers)
+{
+    parse("r1, { cycles:k, b=branches }:u,{r1,r2}");
+    assert_event(2, "cycles_k_u", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 0);
+    assert_event(3, "b", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS, LEVEL_USER);
+    assert_int_equal(set.group_count, 2);
+    assert_true(event_mask_equal(set.groups[0], event_mask_or(event_mask_of(2), event_mask_of(3))));
+    assert_true(event_mask_equal(set.groups[1], event_mask_or(event_mask_of(1), event_mask_of(4))));
+    assert_refused("{cycles,branches", "is not a group");
+    assert_refused("{cycles,{branches}}", "is not a group");
+    assert_refused("{cycles}u", "is not a group");
+    assert_refused("{cycles}:x", "is not a group");
+    assert_refused("{ }", "a group is empty");
+    assert_refused("a={cycles,branches}", "without NAME=");
+    assert_refused("{cycles,brunches}", "did you mean branches");
+    char many[1024] = "";
+    for (int i = 0; i <= GROUPS_MAX; i++)
+        text_append(many, sizeof many, "{cycles},");
+    assert_refused(many, "too many groups");
+}
+
 /* The tests of names run on Skylake's table, whatever CPU this is. */
 static int force_skylake(void **state)
 {
@@ -174,4 +227,6 @@ RUN_TESTS(cmocka_unit_test(libpfm4_gives_each_generic_event_the_same_encoding),
           cmocka_unit_test_setup_teardown(raw_codes_masks_modifiers_and_levels, force_skylake,
                                           unforce),
           cmocka_unit_test(a_level_of_a_bound_name_follows_the_binding_and_no_term_takes_a_name),
+          cmocka_unit_test_teardown(guest_host_and_precision_mix_with_the_levels, unforce),
+          cmocka_unit_test_teardown(each_member_of_a_group_gets_its_modifiers, unforce),
           cmocka_unit_test(derived_presets_become_weights))

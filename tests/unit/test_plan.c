@@ -169,6 +169,27 @@ TEST(a_ratio_across_groups_is_the_one_that_its_own_group_measured)
     assert_count(events[5], 1000, QUALITY_SCALED);
 }
 
+static void assert_no_plan(const char *list, bool for_papi, const char *reason)
+{
+    struct error error;
+    struct planner planner = {fits, &(struct pmu){.counters.general = 7}, for_papi};
+    parse(list);
+    assert_false(plan_make(&plan, &set, event_mask_first(EVENTS_MAX), &planner, &error));
+    assert_contains(error.message, reason);
+}
+
+TEST(a_group_stays_whole_even_against_a_formula_or_is_refused)
+{
+    parse("r1,r2,{r3,r4,r5,page-faults},{r3,r6}");
+    event_set_add_weak_group(&set, event_mask_or(event_mask_of(1), event_mask_of(4)));
+    make(&(struct pmu){.counters.general = 7});
+    assert_true(share_a_group(3, 4) && share_a_group(3, 5) && share_a_group(4, 5));
+    assert_true(share_a_group(3, 7));
+    assert_no_plan("{r1,r2,r3,r4}", false, "{r1,r2,r3,r4} needs 4 counters at once");
+    assert_no_plan("{r1,r2,r3},{r1,r2,r4}", false, "{r1,r2,r4} shares several counters");
+    assert_no_plan("{r1,r2},r3,r4", true, "PAPI would multiplex");
+}
+
 TEST(the_watchdog_takes_the_fixed_counter_of_cycles)
 {
     parse("cycles,instructions,r1,r2,r3,r4");
@@ -196,5 +217,6 @@ TEST(a_derived_event_is_never_negative_and_needs_all_its_parts)
 
 RUN_TESTS(cmocka_unit_test(a_plan_keeps_every_constraint_and_multiplexes_only_where_nothing_fits),
           cmocka_unit_test(a_ratio_across_groups_is_the_one_that_its_own_group_measured),
+          cmocka_unit_test(a_group_stays_whole_even_against_a_formula_or_is_refused),
           cmocka_unit_test(the_watchdog_takes_the_fixed_counter_of_cycles),
           cmocka_unit_test(a_derived_event_is_never_negative_and_needs_all_its_parts))

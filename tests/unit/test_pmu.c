@@ -219,9 +219,27 @@ TEST(an_event_of_one_kind_is_led_by_one_of_all_kinds)
         assert_int_equal(plan.slots[i].encoding.only_pmu, ((uint32_t[]){0, 8, 0, 9})[i]);
 }
 
+TEST(a_group_of_one_kind_gets_one_leader_of_all_kinds)
+{
+    static struct event_set set;
+    static struct plan plan;
+    add_core("cpu_core", "4", "0-3");
+    add_core("cpu_atom", "10", "4-5");
+    event_set_init(&set, &resolver);
+    assert_true(
+        event_set_parse(&set, "{cpu_core/event=3,umask=1/,cycles},{cpu_atom/event=3/}", &error));
+    assert_true(plan_make(&plan, &set, event_mask_first(EVENTS_MAX),
+                          &(struct planner){.fits = two_counters}, &error));
+    assert_int_equal(plan.hardware_slots, 4);
+    for (size_t i = 0; i < plan.hardware_slots; i++)
+        assert_int_equal(plan.slots[i].encoding.only_pmu, ((uint32_t[]){0, CORE, 0, ATOM})[i]);
+    assert_int_equal(plan.slots[0].encoding.config, PERF_COUNT_HW_CPU_CYCLES);
+}
+
 #define ON_A_TREE(test) cmocka_unit_test_setup_teardown(test, make_tree, remove_tree)
 RUN_TESTS(ON_A_TREE(terms_go_to_the_bits_that_the_format_names),
           ON_A_TREE(on_a_hybrid_cpu_an_event_opens_on_each_kind_of_core),
           ON_A_TREE(what_would_open_and_count_something_else_is_unsupported),
+          ON_A_TREE(a_group_of_one_kind_gets_one_leader_of_all_kinds),
           ON_A_TREE(a_kind_without_cores_makes_no_cpu_hybrid),
           ON_A_TREE(an_event_of_one_kind_is_led_by_one_of_all_kinds))

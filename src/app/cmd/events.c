@@ -7,6 +7,8 @@
 #include "app/message.h"
 #include "app/setup.h"
 #include "collect/event_probe.h"
+#include "collect/perf_event.h"
+#include "event/tracepoints.h"
 #include "output/json_writer.h"
 #include "util/text.h"
 #include "util/unicode.h"
@@ -60,6 +62,17 @@ static void resolve_listed(const struct setup *setup, const char *name, const ch
     }
 }
 
+/* The flags of perf_event_attr that the event's modifiers set. */
+static void add_exclusions(struct buffer *out, const struct event *event)
+{
+    struct perf_event_attr attr = perf_event_describe(
+        &event->terms[0].encoding, &(struct perf_target){.flags = PERF_KERNEL}, true);
+    json_flag(out, "exclude_user", attr.exclude_user);
+    json_flag(out, "exclude_kernel", attr.exclude_kernel);
+    json_flag(out, "exclude_host", attr.exclude_host);
+    json_flag(out, "exclude_guest", attr.exclude_guest);
+}
+
 static void add_event(struct listing *listing, const char *name, const char *source,
                       const char *help, const struct event *event)
 {
@@ -86,6 +99,7 @@ static void add_event(struct listing *listing, const char *name, const char *sou
     json_flag(out, "available", event->countable);
     json_text(out, "reason", described.reason[0] ? described.reason : NULL);
     encoding_json_write(out, event_is_counter(event) ? &event->terms[0].encoding : NULL);
+    add_exclusions(out, event);
     buffer_add(out, "}\n");
 }
 
@@ -124,12 +138,17 @@ static bool print_events(struct buffer *out, struct setup *setup, struct options
         buffer_format(out, "%-5s %-8s %-40s%s\n", "OPENS", "SOURCE", "NAME", "DESCRIPTION");
     if (!resolve_list(&setup->resolver, true, &(struct lister){on_name, &listing}, error))
         return false;
-    if (listing.matches > 0 || !options->operands[0])
-        return true;
-    if (!resolve_event(&setup->resolver, options->operands[0], &event, error))
-        return false;
-    add_event(&listing, options->operands[0], "typed", event.help, &event);
-    return true;
+    const char *pattern = options->operands[0];
+    bool is_typed = pattern && listing.matches == 0;
+    bool known = !is_typed || resolve_event(&setup->resolver, pattern, &event, error);
+    /* Someone who has found what they looked for need not hear of tracepoints. */
+    bool lacks = !pattern || (is_typed && (!known || event.is_tracepoint));
+    const char *obstacle = lacks && !cpu->assumed ? tracepoint_obstacle() : NULL;
+    if (obstacle && options->format->medium == MEDIUM_TABLE)
+        message("no tracepoints are listed: %s", obstacle);
+    if (is_typed && known)
+        add_event(&listing, pattern, "typed", event.help, &event);
+    return known;
 }
 
 const struct command cmd_events = {

@@ -73,6 +73,179 @@ compare_with_perf() {
     [[ ! -e /sys/bus/event_source/devices/msr/events/tsc ]] || compare_with_perf msr/tsc/ msr/event=0/
 }
 
+# Prints the exclude flags that perf gives an event.
+perf_exclusions() {
+    perf stat -vv -e "$1" true 2>&1 | sed -n '/^perf_event_attr:/,/^--/p' | sed '/^--/q' |
+        awk '$1 ~ /^exclude_(user|kernel|host|guest)$/ {print $1}' | sort | xargs
+}
+
+our_exclusions() {
+    pmctop events --format json "$1" | jq -r 'to_entries[] | select(.value == true) | .key | select(startswith("exclude_"))' | sort | xargs
+}
+
+@test "modifiers agree with perf stat -vv, except that a guest counts unless :H is given" {
+    needs_root
+    command -v perf >/dev/null || skip "perf is not installed"
+    for modifiers in G H GH uG Gk kH Hu ukH Gpp HP uGHp; do
+        echo "$modifiers: $(our_exclusions "r3c:$modifiers"); perf: $(perf_exclusions "r3c:$modifiers")"
+        [[ $(our_exclusions "r3c:$modifiers") == "$(perf_exclusions "r3c:$modifiers")" ]]
+    done
+    [[ $(our_exclusions r3c:uG) == "exclude_host exclude_kernel" ]]
+    [[ $(our_exclusions r3c:ppp) == "" && $(our_exclusions r3c:u) == exclude_kernel ]]
+}
+
+# simulate FAMILY ARGUMENT...: a summary of pmctop on the simulated PMU, in `records`.
+simulate() {
+    BUILD=$BUILD "$TESTS/sim/run" "$1" pmctop --engine perf --format json -o records --summary "${@:2}"
+}
+
+@test "a VM's work counts for its vCPU thread, and :G and :H divide it" {
+    simulate zen4 --columns cycles,cycles:G,cycles:H -- load name vcpu spin 100
+    holds records '.[0].total.counts | .cycles as $all | (.cycles_g | near($all * 0.95; 1)) and (.cycles_h | near($all * 0.05; 5))'
+}
+
+@test "where KVM hands the PMU to its guests, counters leave them out, and pmctop says so" {
+    needs_namespaces
+    mkdir -p module/kvm_amd/parameters
+    echo Y >module/kvm_amd/parameters/enable_mediated_pmu
+    export -f simulate
+    export BUILD
+    unshare -m bash -ec 'mount --bind module /sys/module; simulate "$@"' - \
+        zen4 --columns cycles,cycles:G,cycles:H -- load name vcpu spin 100 2>messages
+    holds records '.[0].total.counts | .cycles_h as $host | .cycles_g == null and (.cycles | near($host; 1))'
+    grep -q 'does not count inside virtual machines' messages
+}
+
+@test "on big.LITTLE, Linux 6.1 counts what later kernels do, also beside an event of one kind of core" {
+    for family in big-little big-little-6.1; do
+        simulate $family --columns ipc,mpki,miss_percent -- load name memory spin 100
+        mv records $family
+        simulate $family --columns armv8_cortex_a55/event=8/ -- load name memory spin 100
+        holds records '.[0].total.counts.armv8_cortex_a55_event_8 > 0'
+    done
+    holds big-little-6.1 '.[0].total.metrics as $old | $new[0].total.metrics as $new |
+        all("ipc", "mpki", "miss_percent"; . as $key | $old[$key] > 0 and ($old[$key] | near($new[$key]; 2)))' --slurpfile new big-little
+}
+
+@test "a group is counted together, and one that does not fit ends the run before its command" {
+    BUILD=$BUILD "$TESTS/sim/run" zen4 pmctop --plan --format json -e 'r1,r2,r3,r4,{r5,r6,r7}:u' >plan
+    holds plan '.[0] | .multiplexed and ([.counters[] | select(.name | endswith("_u")) | .group] | length == 3 and min == max)'
+    run ! simulate zen4 -e '{r1,r2,r3,r4,r5,r6,r7}' -- touch ran
+    [[ $output == *"needs 7 counters at once"* && ! -e ran ]]
+    run -2 pmctop -b -n 1 --columns '{cs,faults}'
+    [[ $output == *"only in the list of -e"* ]]
+}
+
+# Writes the script `with-tracefs`, which runs a command in a mount namespace that has tracefs.
+needs_tracefs() {
+    needs_namespaces
+    cat >with-tracefs <<'SCRIPT'
+#!/bin/bash
+exec unshare -m bash -ec 'mountpoint -q /sys/kernel/tracing || mount -t tracefs tracefs /sys/kernel/tracing; exec "$@"' - "$@"
+SCRIPT
+    chmod +x with-tracefs
+    ./with-tracefs test -e /sys/kernel/tracing/events/syscalls/sys_enter_write || skip "this kernel has no tracepoints of system calls"
+}
+
+WRITES=(dd if=/dev/zero of=/dev/null bs=1 count=5000 status=none)
+
+@test "tracepoints count exactly on bpf and perf, for a command and for a running process" {
+    needs_tracefs
+    needs_engines bpf perf
+    events='{syscalls:sys_enter_write,w=syscalls:sys-exit-WRITE}:H,syscalls:sys_enter_write:u,sched:sched_switch,sched:sched_switch:u'
+    exactly='exact("syscalls_sys_enter_write_h") and (.counts | [.syscalls_sys_enter_write_h, .w, .syscalls_sys_enter_write_u] == [5000, 5000, 5000])'
+    for engine in $engines; do
+        ./with-tracefs pmctop --engine "$engine" --format json -o records --summary -e "$events" -- \
+            load repeat 20 [ sleep 1 ] in-child [ exec "${WRITES[@]}" ]
+        holds records ".[0].total | $exactly"
+        holds records '.[0].total | .counts.sched_sched_switch >= 20 and .counts.sched_sched_switch == .counts.context_switches'
+        holds records '.[0].total | marked("sched_sched_switch_u"; "unsupported")'
+
+        prepare exec "${WRITES[@]}"
+        rm records
+        spawn ./with-tracefs pmctop --engine "$engine" --format json -o records --summary -e "$events" -p "$target"
+        await test -e records
+        go
+        reap "$pid"
+        holds records "rows | $exactly"
+    done
+}
+
+@test "a tracepoint serves as a column, a sort key and a formula's input, also over --host and in a replay" {
+    needs_tracefs
+    needs_engines perf
+    printf '[formula doubled]\nvalue = 2 * "syscalls:sys_enter_write"\n' >config
+    shown=(--config config --columns 'doubled,syscalls:sys_enter_write' --sort syscalls:sys_enter_write --format json --summary)
+    ./with-tracefs pmctop record file --engine perf -e '{w=syscalls:sys_enter_write,cs}' -- "${WRITES[@]}"
+    without_tracefs pmctop replay file "${shown[@]}" >replayed
+    holds replayed '.[0].total | .metrics.doubled == 10000 and .counts.w == 5000'
+
+    # This ssh runs its command here, with the tracefs that the local pmctop lacks.
+    mkdir bin
+    printf '#!/bin/sh\nfor last; do :; done\numount /sys/kernel\nexec %s sh -c "$last"\n' "$PWD/with-tracefs" >bin/ssh
+    chmod +x bin/ssh
+    prepare exec "${WRITES[@]}"
+    PATH=$PWD/bin:$PATH spawn without_tracefs pmctop --host there --engine perf -p "$target" -o remote -e '{cs,faults}:H' "${shown[@]}"
+    await test -e remote
+    go
+    reap "$pid"
+    holds remote '.[0].total | .metrics.doubled == 10000 and .counts.cs_h > 0'
+}
+
+@test "events lists every tracepoint without opening one, with perf's encoding, and a typo gets a suggestion" {
+    needs_tracefs
+    ./with-tracefs pmctop events --format json >all
+    holds all "map(select(.source == \"tracefs\" and .available)) | length == $(./with-tracefs wc -l /sys/kernel/tracing/available_events | cut -d ' ' -f 1)"
+    if command -v perf >/dev/null; then
+        export -f compare_with_perf perf_encoding
+        ./with-tracefs bash -ec 'compare_with_perf sched:sched_switch syscalls:sys_enter_write'
+    fi
+    for option in -e --columns; do
+        run -2 ./with-tracefs pmctop -b -n 1 $option sched:sched_swich
+        [[ $output == *"did you mean sched:sched_switch?"* ]]
+    done
+    run -2 ./with-tracefs pmctop -b -n 1 -e ftrace:function
+    # No tracepoint has this id, so only a listing that does not open it can call it available.
+    fake_tracepoint sched/made_up 999999
+    without_tracefs pmctop events --format json 'sched:*' >listed
+    holds listed 'map([.name, .available]) == [["sched:made_up", true]]'
+    without_tracefs pmctop --format json -n 1 -d 10ms -p $$ -e sched:made_up >records
+    holds records '.[0].total | marked("sched_made_up"; "unsupported") and .counts.task_clock != null'
+}
+
+# Runs a command with the folder `kernel`, by default an empty one, in place of /sys/kernel.
+without_tracefs() {
+    mkdir -p kernel
+    unshare -m sh -ec 'mount --bind kernel /sys/kernel; exec "$@"' - "$@"
+}
+
+# fake_tracepoint SYSTEM/NAME ID
+fake_tracepoint() {
+    mkdir -p "kernel/tracing/events/$1"
+    echo "$2" >"kernel/tracing/events/$1/id"
+    echo "${1/\//:}" >>kernel/tracing/available_events
+}
+
+@test "without tracefs or permission, a tracepoint is unknown and the message has the fix" {
+    needs_namespaces
+    chmod 755 .
+    cp "$BUILD/pmctop" . # where another user can reach it
+    count=(./pmctop --format json -n 1 -d 10ms --name nobody-has-it -e sched:sched_switch)
+    without_tracefs "${count[@]}" >records 2>messages
+    holds records '.[0].total.counts | has("sched_sched_switch") and .sched_sched_switch == null'
+    grep -q 'sudo mount -t tracefs tracefs /sys/kernel/tracing' messages
+    without_tracefs pmctop events 2>&1 >/dev/null | grep -q 'sudo mount -t tracefs'
+    run -1 without_tracefs "${count[@]}" --strict
+
+    fake_tracepoint sched/sched_switch 1
+    chmod 700 kernel/tracing
+    without_tracefs load user 65534 exec "${count[@]}" 2>&1 >/dev/null | grep -q 'may not read tracefs (fix: run pmctop with sudo)'
+    chmod -R a+rX kernel
+    if (($(</proc/sys/kernel/perf_event_paranoid) >= 2)); then
+        without_tracefs load user 65534 exec "${count[@]}" 2>&1 >/dev/null | grep -q 'would read 0 at user level (fix: '
+    fi
+}
+
 @test "an event file gives masks, modifiers, extra registers and fixed counters" {
     file_events "$FILE" | diff - <(printf '%s\n' '["TEST.FIXED_CYCLES",4,"0x20003c","0x0"]' \
         '["TEST.FIXED_REFERENCE",4,"0x300","0x0"]' '["TEST.FIXED_TOPDOWN",4,"0x19c","0x0"]' '["TEST.EDGES",4,"0x108404a3","0x0"]' \

@@ -47,7 +47,7 @@ static void explain_kernel_level(const struct pmu_support *support, const struct
     run_event->quality = QUALITY_DENIED;
     /* Without a PMU, no notice of the run would give this fix. */
     if (event->is_tracepoint)
-        text_append(run_event->reason, sizeof run_event->reason, " (fix: %s)",
+        text_append(run_event->reason, sizeof run_event->reason, REASON_FIX "%s)",
                     fix_for_privilege(support, "pmctop", "PERFMON").command);
 }
 
@@ -198,6 +198,25 @@ static void fall_back_to_proc(const struct pmu_support *support, const struct ev
     }
 }
 
+/* The fix is a part of its own, so that a narrow dashboard gives it a line and does not cut it. */
+static void explain_missing_tracefs(const struct event_set *events, struct run *run)
+{
+    for (const struct event *event = events->events; event < events->events + events->length;
+         event++) {
+        const char *reason = event->why_unsupported;
+        const char *fix = strstr(reason, REASON_FIX);
+        if (!fix)
+            continue;
+        struct notice notice = {.code = NOTICE_MISSING_EVENTS};
+        text_format(notice.text, NOTICE_SIZE, "%s: %.*s.", event->spec, (int)(fix - reason),
+                    reason);
+        fix += strlen(REASON_FIX);
+        text_format(notice.fix, NOTICE_SIZE, "Fix: %.*s", (int)strcspn(fix, ")"), fix);
+        run_add_notice(run, notice);
+        return;
+    }
+}
+
 void event_probe_describe(const struct pmu_support *support, const struct event_set *events,
                           struct event_mask countable, struct run *run)
 {
@@ -214,6 +233,7 @@ void event_probe_describe(const struct pmu_support *support, const struct event_
                   run_event->quality ? "cannot be counted: " : "",
                   run_event->quality ? run_event->reason : run_event->encoding);
     }
+    explain_missing_tracefs(events, run);
 }
 
 struct fit_context {

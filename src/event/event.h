@@ -54,6 +54,9 @@ static inline struct encoding *event_use_one_counter(struct event *event)
     return &event->terms[0].encoding;
 }
 
+/* A reason can end in this, a fix, and a closing bracket. */
+#define REASON_FIX " (fix: "
+
 #define REASON_UNCORE "it counts for a whole package, not for a task"
 
 static inline void event_mark_unsupported(struct event *event, const char *why)

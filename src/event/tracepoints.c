@@ -35,9 +35,10 @@ const char *tracepoint_obstacle(void)
     if (error_is_shortage(errno))
         return strerror(errno);
     if (errno == ENOENT)
-        return "tracefs is not mounted (fix: sudo mount -t tracefs tracefs /sys/kernel/tracing)";
+        return "tracefs is not mounted" REASON_FIX
+               "sudo mount -t tracefs tracefs /sys/kernel/tracing)";
     if (errno == EACCES && geteuid() != 0)
-        return "this user may not read tracefs (fix: run pmctop with sudo)";
+        return "this user may not read tracefs" REASON_FIX "run pmctop with sudo)";
     return "tracefs is closed even to root, as by lockdown=confidentiality or a container's "
            "profile";
 }

@@ -236,6 +236,8 @@ fake_tracepoint() {
     grep -q 'sudo mount -t tracefs tracefs /sys/kernel/tracing' messages
     without_tracefs pmctop events 2>&1 >/dev/null | grep -q 'sudo mount -t tracefs'
     run -1 without_tracefs "${count[@]}" --strict
+    term_start 80 24 "unshare -m sh -c 'mount --bind kernel /sys/kernel; exec pmctop -p $$ -e sched:sched_switch'"
+    await screen_has 'Fix: sudo mount -t tracefs tracefs /sys/kernel/tracing'
 
     fake_tracepoint sched/sched_switch 1
     chmod 700 kernel/tracing

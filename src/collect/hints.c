@@ -126,7 +126,9 @@ static void explain_missing_events(struct run *run)
     struct notice notice = {NOTICE_MISSING_EVENTS, .text = "Cannot count "};
     for (size_t i = 0; i < run->event_count; i++) {
         const struct run_event *event = &run->events[i];
-        if (!event->quality || (reason && strcmp(reason, event->reason) != 0))
+        /* An event whose reason has a fix has a notice already. */
+        if (!event->quality || strstr(event->reason, REASON_FIX) ||
+            (reason && strcmp(reason, event->reason) != 0))
             continue;
         char name[NAME_SIZE];
         name_with_dashes(name, event->name);
@@ -193,4 +195,7 @@ void hint_on_run(const struct pmu_support *support, const struct run_limits *lim
         add_notice(run, hidepid_notice(support, limits->program));
     if (support->has_pmu && limits->counters)
         explain_missing_events(run);
+    if (support->has_pmu && limits->counters && support->host_only)
+        add_notice(run,
+                   (struct notice){.text = "This PMU does not count inside virtual machines."});
 }

@@ -11,7 +11,7 @@ static const double rate_max = 100;
 static const double cpu_time_min = 5.0 * MILLISECOND;
 static const double cpu_time_min_at_user_level = 100.0 * MILLISECOND;
 
-/* Counters leave out a virtual machine's guest, and at user level the kernel. */
+/* Some PMUs leave out guests. At user level, counters leave out the kernel, and a guest's too. */
 static bool may_count_little(struct procfs *proc, const struct run *run, const struct row *row)
 {
     struct procfs_stat stat;
@@ -65,8 +65,8 @@ bool plausibility_check(struct plausibility *plausibility, struct procfs *proc,
     for (size_t i = 0; i < PLAUSIBILITY_EVENTS; i++) {
         struct event_rate *sums = &plausibility->events[i];
         int event = run_find_event(run, names[i]);
-        /* If the event is bound to the user or the kernel level, any rate can be right. */
-        if (event < 0 || events->events[event].terms[0].encoding.levels)
+        /* If the event is bound to one with a modifier, such as :k or :G, any rate can be right. */
+        if (event < 0 || encoding_has_modifiers(&events->events[event].terms[0].encoding))
             continue;
         update_rate(sums, proc, run, &snapshot->processes, (size_t)event);
         if (sums->implausible)

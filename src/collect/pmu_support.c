@@ -95,6 +95,7 @@ static bool try_counters(struct pmu_support *support, struct error *error)
     support->kernel_level = !errnos[IN_KERNEL];
     support->open_errno = errnos[AT_USER_LEVEL];
     support->follows_threads = !errnos[ON_THREADS];
+    support->host_only = perf_event_must_exclude_guest();
     /* A container may have no /sys, so opening cycles also proves that there is a PMU. */
     errnos[IN_HARDWARE] = pmu_support_try(support, &cycles);
     support->has_pmu = support->cores.length > 0 || !errnos[IN_HARDWARE];
@@ -129,7 +130,8 @@ bool pmu_support_probe(struct pmu_support *support, struct procfs *proc, struct 
 
 unsigned pmu_support_level_flag(const struct pmu_support *support)
 {
-    return support->kernel_level ? PERF_KERNEL : 0;
+    return (support->kernel_level ? PERF_KERNEL : 0U) | (support->host_only ? PERF_HOST_ONLY : 0U) |
+           (core_pmus_are_arm(&support->cores) ? PERF_ARM_CODES : 0U);
 }
 
 int pmu_support_try(const struct pmu_support *support, const struct encoding *encoding)

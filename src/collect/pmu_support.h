@@ -15,6 +15,7 @@ struct pmu_support {
 
     int open_errno;        /* the errno of perf_event_open, or 0 if it works */
     bool kernel_level;     /* this user may count at kernel level */
+    bool host_only;        /* hardware counters must leave out guests */
     bool follows_threads;  /* PERF_THREADS works: Linux 5.13 */
     unsigned usage_fields; /* see procfs_usage_fields */
 
@@ -52,7 +53,7 @@ static inline uint32_t pmu_support_pmu(const struct pmu_support *support, size_t
     return core_pmus_are_hybrid(&support->cores) ? support->cores.kinds[kind].type : 0;
 }
 
-/* The perf_flag for the levels that may be counted. */
+/* The perf_flags that all counters need here: the levels that may be counted, and the PMU's own. */
 unsigned pmu_support_level_flag(const struct pmu_support *support);
 
 /* Tries to open a counter. Returns 0 or an errno. */

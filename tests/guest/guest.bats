@@ -22,6 +22,14 @@ result() {
         holds records ".[0].engine == \"$engine\" and .[0].levels == \"user+kernel\""
         holds records "rows | (.counts.instructions | near($LOOP; 1)) and (.metrics.ipc | near(0.5; 1))"
         holds records "rows | exact(\"ipc\") and (.counts.papi_tot_ins | near($LOOP; 1))"
+        holds records "rows | .counts.r8_g == 0 and (.counts.instructions_h | near($LOOP; 1))"
+    done
+}
+
+@test "a tracepoint is exact beside hardware events, and auto does not give it to papi" {
+    for pair in auto=perf bpf=bpf; do
+        result "${pair%=*}" tracepoint
+        holds records ".[0].engine == \"${pair#*=}\" and (rows | .counts.w == 500 and .counts.instructions > 0)"
     done
 }
 

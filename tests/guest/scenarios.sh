@@ -6,7 +6,17 @@ LOOP=200000000
 
 scenario_known_loop() { # bpf papi perf
     prepare instructions $LOOP
-    watch -p "$target" -d 0.1 --summary -e PAPI_TOT_INS
+    watch -p "$target" -d 0.1 --summary -e PAPI_TOT_INS,r8:G,instructions:H
+    go
+    reap "$watcher"
+}
+
+scenario_tracepoint() { # auto bpf
+    prepare exec dd if=/dev/zero of=/dev/null bs=1 count=500 status=none
+    spawn unshare -m sh -ec "mount -t tracefs tracefs /sys/kernel/tracing
+        exec pmctop --engine $ENGINE --format json -o records --summary -p $target -e w=syscalls:sys_enter_write"
+    watcher=$pid
+    await test -e records
     go
     reap "$watcher"
 }

@@ -7,6 +7,7 @@
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -62,7 +63,9 @@ static void find_sources(struct loader *loader)
         bool software = encoding->type == PERF_TYPE_SOFTWARE && !encoding->levels;
         if (software && (config == PERF_COUNT_SW_TASK_CLOCK || config == PERF_COUNT_SW_CPU_CLOCK))
             loader->sources[i] = FROM_TIME;
-        else if (software && config == PERF_COUNT_SW_CONTEXT_SWITCHES)
+        /* That tracepoint's own counter would add a task's last switch, unlike on perf. */
+        else if ((software && config == PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+                 strcmp(encoding->native, "sched:sched_switch") == 0)
             loader->sources[i] = FROM_SWITCHES;
         else
             loader->sources[i] = (int)loader->counters++;
@@ -94,8 +97,9 @@ static bool open_counters(const struct loader *loader, unsigned cpu)
     for (size_t first = 0, length; first < plan->slot_count; first += length) {
         bool hardware = first < plan->hardware_slots;
         length = hardware ? plan_group_length(plan, first) : 1;
-        struct perf_target target = {
-            .flags = PERF_KERNEL | PERF_ON_CPU, .pmu = hardware ? pmu : 0, .cpu = cpu};
+        struct perf_target target = {.flags = pmu_support_level_flag(loader->machine) | PERF_ON_CPU,
+                                     .pmu = hardware ? pmu : 0,
+                                     .cpu = cpu};
         if (loader->sources[first] >= 0 && !open_group(loader, &target, first, length))
             return false;
     }

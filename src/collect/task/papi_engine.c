@@ -212,9 +212,10 @@ static void patch_component(const struct pmu_support *machine)
 }
 
 /* An event that PAPI cannot name is passed as a raw code, which has no config1 or config2. */
-static bool find_code(const struct encoding *encoding, int *code, struct error *error)
+static bool find_code(const struct encoding *encoding, bool host_only, int *code,
+                      struct error *error)
 {
-    char name[SPEC_SIZE + 16];
+    char name[SPEC_SIZE + 32];
     bool raw = encoding_is_raw(encoding) && !encoding->config1 && !encoding->config2;
     if (encoding->for_papi)
         text_copy(name, sizeof name, encoding->native);
@@ -224,6 +225,9 @@ static bool find_code(const struct encoding *encoding, int *code, struct error *
     if (encoding->levels)
         text_append(name, sizeof name, ":u=%d:k=%d", encoding->levels == LEVEL_USER,
                     encoding->levels == LEVEL_KERNEL);
+    /* PAPI leaves out guests unless it is told otherwise, and it takes mg=0 for mg=1. */
+    if (encoding->hardware && !host_only && encoding->vm_modes != VM_HOST)
+        text_append(name, sizeof name, encoding->vm_modes == VM_GUEST ? ":mg=1" : ":mg=1:mh=1");
     return ((encoding->for_papi || raw) && PAPI_event_name_to_code(name, code) == PAPI_OK) ||
            error_fail(error, "PAPI cannot count %s. Fix: --engine perf", encoding->native);
 }
@@ -238,7 +242,8 @@ static bool prepare(struct engine *engine, struct error *error)
     if (papi->multiplexed)
         PAPI_multiplex_init();
     for (size_t i = 0; i < engine->plan.slot_count; i++)
-        if (!find_code(&engine->plan.slots[i].encoding, &papi->codes[i], error))
+        if (!find_code(&engine->plan.slots[i].encoding, engine->machine.host_only, &papi->codes[i],
+                       error))
             return false;
     int status;
     struct counter *probe = new_counter(engine, gettid(), &status);
@@ -311,6 +316,9 @@ static bool start(struct engine *engine, struct procfs *proc, struct error *erro
  */
 static bool suits(const struct engine *engine, const struct engine_request *request)
 {
+    /* A later screen of the dashboard can need these, so the first plan does not tell. */
+    if (engine->events->group_count > 0 || event_set_has_tracepoint(engine->events))
+        return false;
     return !engine->machine.has_pmu ||
            (engine->plan.hardware_groups <= 1 &&
             (!request->command || pmu_support_fits_twice(&engine->machine, &engine->plan)));

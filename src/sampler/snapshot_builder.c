@@ -96,6 +96,7 @@ static bool start(struct snapshot_builder *builder, const struct snapshot_builde
         .program = options->program,
         .machine = options->machine,
         .events = options->events,
+        .scope = scope,
         .wanted = detail->events,
         .wide = scope->command || !(scope->pid_count || scope->name_count || scope->uid_count),
         .per_cpu = options->per_cpu || scope->by_cpu,

@@ -37,12 +37,15 @@ struct bpf_collector {
     bool incomplete; /* work that may be in scope could not be told from the rest */
 };
 
-/* A wait that ended in a move to another CPU is in the thread's total, and in none of its sums. */
+/*
+ * A wait that ended in a move to another CPU is in the thread's total, and in none of its sums.
+ * With -C, the total also has the waits for the CPUs that are left out, and so is of no use.
+ */
 static uint64_t wait_of(const struct bpf_table *table, struct bpf_thread *thread,
                         const struct slice_entry *entry)
 {
     const struct slice_sum *sum = entry->sum;
-    if (!entry->newest)
+    if (!entry->newest || table->scope->by_cpu)
         return sum->wait;
     uint64_t before = entry->wait_first;
     if (thread->knows_wait && thread->token == entry->key->token)
@@ -153,7 +156,8 @@ static void add_entry(struct bpf_collector *self, const struct slice_entry *entr
 {
     struct bpf_table *table = &self->table;
     const struct slice_sum *sum = entry->sum;
-    if (sum->time == 0)
+    /* The sums of a CPU that is left out have no time, but tell of a birth or an exit. */
+    if (sum->time == 0 && scope_has_cpu(table->scope, entry->key->cpu))
         return;
     bool too_many = table->active.length >= ACTIVE_MAX && !map_get(&table->processes, sum->pid);
     if (entry->key->tid == 0 || too_many) {
@@ -268,9 +272,7 @@ static void add_cpu_rows(struct bpf_collector *self, struct snapshot *snapshot)
     for (unsigned cpu = 0; cpu < self->cpus.length; cpu++) {
         const struct row *row = rows_at(&self->cpus, cpu);
         counts_add(snapshot->total, row->counts, snapshot->events);
-        bool online = loader_cpu_is_online(self->loader, cpu);
-        if (scope_has_cpu(self->table.scope, cpu) &&
-            (online || row->counts[EVENT_TASK_CLOCK].value > 0))
+        if (loader_cpu_is_online(self->loader, cpu) || row->counts[EVENT_TASK_CLOCK].value > 0)
             rows_add_copy(&snapshot->cpus, row);
     }
 }

@@ -33,6 +33,7 @@ enum { FROM_TIME = -1, FROM_SWITCHES = -2 };
 
 struct loader {
     const struct pmu_support *machine;
+    const struct scope *scope;
     struct plan plan;
     struct slice_bpf *skeleton;
     int sources[SLOTS_MAX];
@@ -120,20 +121,26 @@ static int flush_cpu(const struct loader *loader, unsigned cpu)
     return -EBUSY;
 }
 
+static bool set_state(const struct loader *loader, unsigned cpu, const struct slice_state *state)
+{
+    return bpf_map_update_elem(bpf_map__fd(loader->skeleton->maps.states), &cpu, state, BPF_ANY) == 0;
+}
+
 /* Switches all CPUs to the other map, and gives counters to those that have come online. */
 static bool flush_all(struct loader *loader, struct error *error)
 {
     loader->side = !loader->side;
+    loader->skeleton->bss->left_out_side = loader->side;
     for (unsigned cpu = 0; cpu < loader->cpus; cpu++) {
+        if (!scope_has_cpu(loader->scope, cpu))
+            continue;
         int outcome = flush_cpu(loader, cpu);
         loader->online[cpu] = outcome >= 0;
         /* If opening fails, the counts stay unknown and the next flush tries again. */
         if (outcome == FLUSH_COUNTERS_DEAD && open_counters(loader, cpu))
             flush_cpu(loader, cpu);
         if (outcome == -ENXIO) {
-            struct slice_state offline = {.side = loader->side};
-            bpf_map_update_elem(bpf_map__fd(loader->skeleton->maps.states), &cpu, &offline,
-                                BPF_ANY);
+            set_state(loader, cpu, &(struct slice_state){.side = loader->side});
         } else if (outcome < 0) {
             errno = -outcome;
             return error_system(error, "cannot run the BPF program on CPU %u", cpu);
@@ -195,6 +202,7 @@ static bool load(struct loader *loader, const struct engine *engine, struct erro
     skeleton->rodata->command_pid = (__u32)engine->command;
     skeleton->rodata->opened = (__u64)engine->opened;
     skeleton->rodata->has_wait = pmu_support_has_usage(loader->machine, USAGE_WAIT_TIME);
+    skeleton->rodata->leaves_cpus_out = loader->scope->by_cpu;
     bpf_map__set_max_entries(skeleton->maps.counters, MAX(loader->cpus * loader->counters, 1U));
     bpf_map__set_max_entries(skeleton->maps.states, loader->cpus);
     struct bpf_map *sums[] = {skeleton->maps.sums0, skeleton->maps.sums1};
@@ -209,6 +217,14 @@ static bool load(struct loader *loader, const struct engine *engine, struct erro
     if (errno == EPERM)
         return error_fail(error, "it needs root, or CAP_BPF and CAP_PERFMON");
     return error_system(error, "the kernel, which must be 5.14 or later, refused the BPF program");
+}
+
+/* Sets errno on failure. An offline CPU gets its counters when it comes back. */
+static bool prepare_cpu(const struct loader *loader, unsigned cpu)
+{
+    if (!scope_has_cpu(loader->scope, cpu))
+        return set_state(loader, cpu, &(struct slice_state){.left_out = true});
+    return open_counters(loader, cpu) || flush_cpu(loader, cpu) == -ENXIO;
 }
 
 static bool start(struct loader *loader, const struct engine *engine, struct error *error)
@@ -230,7 +246,7 @@ static bool start(struct loader *loader, const struct engine *engine, struct err
     if (!loaded)
         return false;
     for (unsigned cpu = 0; cpu < loader->cpus; cpu++)
-        if (!open_counters(loader, cpu) && flush_cpu(loader, cpu) != -ENXIO)
+        if (!prepare_cpu(loader, cpu))
             return error_system(error, "cannot open counters on CPU %u", cpu);
     return slice_bpf__attach(loader->skeleton) == 0 ||
            error_system(error, "cannot attach the BPF program");
@@ -242,6 +258,7 @@ struct loader *loader_open(const struct engine *engine, struct procfs *proc, str
         return NULL;
     struct loader *loader = xcalloc(1, sizeof *loader);
     loader->machine = &engine->machine;
+    loader->scope = engine->scope;
     loader->plan = engine->plan;
     if (start(loader, engine, error))
         return loader;

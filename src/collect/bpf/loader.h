@@ -16,7 +16,7 @@ void loader_close(struct loader *loader);
 /* One more than the highest number that a CPU can have. */
 unsigned loader_cpu_limit(const struct loader *loader);
 
-/* Whether the CPU was online at the last drain. */
+/* Whether the CPU is in scope, and was online at the last drain. */
 bool loader_cpu_is_online(const struct loader *loader, unsigned cpu);
 
 /* One entry that was drained from the map. */

@@ -48,6 +48,8 @@ struct task_struct {
     int exit_state;
     int pid;
     int tgid;
+    unsigned long nvcsw;
+    unsigned long nivcsw;
     __u64 start_boottime;
     char comm[SLICE_NAME_SIZE];
     struct sched_entity se;
@@ -78,6 +80,10 @@ const volatile __u32 own_pid;
 const volatile __u32 command_pid; /* or 0 */
 const volatile __u64 opened;      /* when the run began, since boot */
 const volatile __u8 has_wait;
+const volatile __u8 leaves_cpus_out;
+
+/* The map that is being filled, for the CPUs that no flush tells. */
+volatile __u32 left_out_side;
 
 static const struct slice_sum nothing;
 
@@ -136,16 +142,50 @@ static __always_inline int is_of_command(const struct task_struct *task)
     return 0;
 }
 
+/* `task` must be the current task. */
+static __always_inline void fill_key(struct slice_key *key, const struct task_struct *task,
+                                     const struct task_struct *leader, enum access access)
+{
+    const struct cred *cred = READ(task, real_cred);
+    key->tid = (__u32)READ(task, pid);
+    key->uid = READ(cred, euid.val);
+    key->token = (__u32)(READ(task, start_boottime) + bpf_get_current_task());
+    READ_NAME(key->command, leader);
+}
+
+static __always_inline void fill_identity(struct slice_sum *sum, const struct task_struct *task,
+                                          const struct task_struct *leader, enum access access)
+{
+    const struct task_struct *parent = READ(leader, real_parent);
+    sum->pid = (__u32)READ(task, tgid);
+    sum->ppid = (__u32)READ(parent, tgid);
+    sum->flags = command_pid && is_of_command(leader) ? SLICE_OF_COMMAND : 0;
+    sum->process_start = READ(leader, start_boottime);
+    sum->thread_start = READ(task, start_boottime);
+}
+
+/* Only for the program that runs at a switch, since it loads directly. */
+static __always_inline __u32 exit_flags(const struct task_struct *task,
+                                        const struct task_struct *leader)
+{
+    if (task->__state != TASK_DEAD)
+        return 0;
+    /*
+     * One thread can still be freeing the memory of all, long after the others are gone. And a
+     * thread that calls exec can replace the leader while this program runs: it is then the only
+     * thread, and alive.
+     */
+    int last = !task->signal->live.counter && leader->exit_state && task->signal->nr_threads <= 1;
+    return SLICE_THREAD_EXITED | (last ? SLICE_PROCESS_EXITED : 0);
+}
+
 /* Finds or creates the sum for `task`, which must be the current task. */
 static __always_inline struct slice_sum *sum_of(const struct slice_state *state, __u32 cpu,
                                                 const struct task_struct *task, enum access access)
 {
     const struct task_struct *leader = READ(task, group_leader);
-    const struct cred *cred = READ(task, real_cred);
-    __u32 token = (__u32)(READ(task, start_boottime) + bpf_get_current_task());
-    struct slice_key key = {(__u32)READ(task, pid), cpu, READ(cred, euid.val), token,
-                            state->cgroup};
-    READ_NAME(key.command, leader);
+    struct slice_key key = {.cpu = cpu, .cgroup = state->cgroup};
+    fill_key(&key, task, leader, access);
     struct slice_sum *sum = find(state, &key);
     if (!sum) {
         sum = create(state, &key);
@@ -155,28 +195,39 @@ static __always_inline struct slice_sum *sum_of(const struct slice_state *state,
                 sum->spilled++;
             return sum;
         }
-        const struct task_struct *parent = READ(leader, real_parent);
-        sum->pid = (__u32)READ(task, tgid);
-        sum->ppid = (__u32)READ(parent, tgid);
-        if (command_pid && is_of_command(leader))
-            sum->flags = SLICE_OF_COMMAND;
-        sum->process_start = READ(leader, start_boottime);
-        sum->thread_start = READ(task, start_boottime);
+        fill_identity(sum, task, leader, access);
         sum->wait_first = state->tid == key.tid ? state->wait_total : wait_of(task, access);
     }
     READ_NAME(sum->name, task);
     /* Only a slice that ends in a context switch can be a task's last. */
-    if (access == DIRECT && task->__state == TASK_DEAD) {
-        /*
-         * One thread can still be freeing the memory of all, long after the others are gone. And
-         * a thread that calls exec can replace the leader while this program runs: it is then the
-         * only thread, and alive.
-         */
-        int last =
-            !task->signal->live.counter && leader->exit_state && task->signal->nr_threads <= 1;
-        sum->flags |= SLICE_THREAD_EXITED | (last ? SLICE_PROCESS_EXITED : 0);
-    }
+    if (access == DIRECT)
+        sum->flags |= exit_flags(task, leader);
     return sum;
+}
+
+/*
+ * A CPU that is left out reports only the first and the last switch of a task, as a sum without
+ * time, so that pmctop still knows which processes exist. No flush keeps this CPU away from the map
+ * that is being emptied, so the sum is completed first, and then stored in one step.
+ */
+static __always_inline void report_birth_or_exit(struct slice_state *state, __u32 cpu,
+                                                 const struct task_struct *task)
+{
+    if ((task->__state != TASK_DEAD && task->nvcsw + task->nivcsw > 1) || !task->pid ||
+        (__u32)task->tgid == own_pid)
+        return;
+    const struct task_struct *leader = task->group_leader;
+    struct slice_key key = {.cpu = cpu, .cgroup = BPF_CORE_READ(task, cgroups, dfl_cgrp, kn, id)};
+    struct slice_sum *sum = &state->discarded;
+    fill_key(&key, task, leader, COPIED);
+    fill_identity(sum, task, leader, COPIED);
+    bpf_probe_read_kernel(sum->name, SLICE_NAME_SIZE, &task->comm);
+    sum->flags |= exit_flags(task, leader);
+    sum->last = bpf_ktime_get_ns();
+    if (left_out_side)
+        bpf_map_update_elem(&sums1, &key, sum, BPF_ANY);
+    else
+        bpf_map_update_elem(&sums0, &key, sum, BPF_ANY);
 }
 
 static __always_inline void read_counters(struct slice_state *state, __u32 cpu, __u64 length,
@@ -267,8 +318,12 @@ int on_switch(const __u64 *arguments)
     struct slice_state *state = enter(cpu);
     if (!state)
         return 0;
-    /* A task's last switch is left out, since perf's own counters are gone by then too. */
     const struct task_struct *task = (const struct task_struct *)arguments[1];
+    if (leaves_cpus_out && state->left_out) {
+        report_birth_or_exit(state, cpu, task);
+        return leave(state);
+    }
+    /* A task's last switch is left out, since perf's own counters are gone by then too. */
     end_slice(state, cpu, task, (const struct task_struct *)arguments[2],
               task->__state != TASK_DEAD, DIRECT);
     return leave(state);
@@ -294,10 +349,10 @@ static __always_inline int cut_slice(void)
     __u32 cpu = bpf_get_smp_processor_id();
     struct slice_state *state = enter(cpu);
     const struct task_struct *task = (const struct task_struct *)bpf_get_current_task();
-    if (state) {
+    if (state && !state->left_out)
         end_slice(state, cpu, task, task, 0, COPIED);
+    if (state)
         leave(state);
-    }
     bpf_preempt_enable();
     return 0;
 }

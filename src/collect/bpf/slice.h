@@ -56,6 +56,7 @@ struct slice_state {
     __u32 tid;
     __u32 busy;
     __u32 has_dead_counter;
+    __u32 left_out; /* by -C, so the CPU has no counters and no slices, and is never flushed */
     struct slice_counter last[SLICE_COUNTERS_MAX];
     struct slice_sum discarded; /* takes the idle time, and pmctop's own slices */
 } __attribute__((aligned(64)));

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "collect/permission_fixes.h"
+#include "collect/virtual_pmu.h"
 #include "util/capabilities.h"
 #include "util/text.h"
 
@@ -164,6 +165,17 @@ static struct notice hidepid_notice(const struct pmu_support *support, const cha
     else
         text_format(notice.risk, NOTICE_SIZE, "(risk: %s)", risk_of_showing_processes);
     return notice;
+}
+
+void hint_on_read_cost(int64_t cost, struct run *run)
+{
+    if (cost < READ_COST_HIGH)
+        return;
+    struct notice notice = {.fix = "Fix: count few processes, with -p"};
+    text_format(notice.text, NOTICE_SIZE,
+                "In this VM, each hardware counter adds at least %.1f us to a context switch.",
+                (double)cost / 1000);
+    add_notice(run, notice);
 }
 
 void hint_on_run(const struct pmu_support *support, const struct run_limits *limits,

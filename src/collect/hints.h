@@ -31,6 +31,9 @@ struct run_limits {
 void hint_on_run(const struct pmu_support *support, const struct run_limits *limits,
                  struct run *run);
 
+/* Adds a notice if a read of a hardware counter, which takes `cost` nanoseconds, is slow. */
+void hint_on_read_cost(int64_t cost, struct run *run);
+
 /* Writes the texts of the run's warnings. The engine has counters for `capacity` threads. */
 void hint_on_warnings(size_t capacity, bool short_of_descriptors, struct run *run);
 

@@ -40,20 +40,22 @@ static void update_rate(struct event_rate *sums, struct procfs *proc, const stru
 }
 
 /* A task that did not run has a true 0, which stays unmarked. */
-static void mark(struct count *counts, size_t event)
+static void mark(struct count *counts, size_t event, unsigned quality)
 {
-    if (quality_known(counts[event].quality) && counts[EVENT_TASK_CLOCK].value > 0)
-        counts[event].quality |= QUALITY_IMPLAUSIBLE;
+    struct count *count = &counts[event];
+    if (quality_known(count->quality) && (counts[EVENT_TASK_CLOCK].value > 0 || count->value > 0))
+        *count = (struct count){quality_known(quality) ? count->value : 0,
+                                quality_combine(count->quality, quality)};
 }
 
-static void mark_all(struct snapshot *snapshot, size_t event)
+static void mark_all(struct snapshot *snapshot, size_t event, unsigned quality)
 {
     const struct rows *lists[] = {&snapshot->processes, &snapshot->threads, &snapshot->parts,
                                   &snapshot->cpus};
     for (size_t list = 0; list < COUNT_OF(lists); list++)
         for (size_t i = 0; i < lists[list]->length; i++)
-            mark(rows_at(lists[list], i)->counts, event);
-    mark(snapshot->total, event);
+            mark(rows_at(lists[list], i)->counts, event, quality);
+    mark(snapshot->total, event, quality);
 }
 
 bool plausibility_check(struct plausibility *plausibility, struct procfs *proc,
@@ -70,8 +72,16 @@ bool plausibility_check(struct plausibility *plausibility, struct procfs *proc,
             continue;
         update_rate(sums, proc, run, &snapshot->processes, (size_t)event);
         if (sums->implausible)
-            mark_all(snapshot, (size_t)event);
+            mark_all(snapshot, (size_t)event, QUALITY_IMPLAUSIBLE);
         any |= sums->implausible;
     }
     return any;
+}
+
+void plausibility_discard_hardware_counts(const struct event_set *events, struct snapshot *snapshot)
+{
+    for (size_t i = 0; i < events->length; i++)
+        for (size_t term = 0; term < events->events[i].term_count; term++)
+            if (events->events[i].terms[term].encoding.hardware)
+                mark_all(snapshot, i, QUALITY_NOT_ATTACHED);
 }

@@ -1,4 +1,4 @@
-/* Notices a PMU whose cycles or instructions cannot be right, as some virtual ones are. */
+/* Marks hardware counts that cannot be right: those of a broken PMU, and those after a suspend. */
 #pragma once
 
 #include "event/event_set.h"
@@ -19,3 +19,10 @@ struct plausibility {
 bool plausibility_check(struct plausibility *plausibility, struct procfs *proc,
                         const struct event_set *events, const struct run *run,
                         struct snapshot *snapshot);
+
+/*
+ * Makes a snapshot's hardware counts unknown. A suspend resets the PMU, and on x86 the kernel takes
+ * that for an increase of about 2^47 in each counter that was running.
+ */
+void plausibility_discard_hardware_counts(const struct event_set *events,
+                                          struct snapshot *snapshot);

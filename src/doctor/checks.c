@@ -13,7 +13,9 @@
 
 #include "collect/machine_info.h"
 #include "collect/perf_event.h"
+#include "collect/virtual_pmu.h"
 #include "event/papi_presets.h"
+#include "system/lockdown.h"
 #include "system/proc_connector.h"
 #include "system/procfs.h"
 #include "util/capabilities.h"
@@ -234,6 +236,22 @@ static bool check_busy(const struct check_context *context, struct finding *find
         stat.name, scan.top_pid);
 }
 
+static bool check_read_cost(const struct check_context *context, struct finding *finding)
+{
+    int64_t cost = virtual_pmu_read_cost(context->support);
+    if (cost < 0)
+        return true;
+    if (cost < READ_COST_HIGH)
+        return PASS(finding, "A read of a hardware counter is fast in this VM: %d ns.", (int)cost);
+    finding->harmless = true;
+    SET_FIX(finding, "nothing", "%s -p PID", context->program);
+    return FAIL(finding,
+                "A read of a hardware counter takes %.1f microseconds, since the hypervisor "
+                "traps it. Each context switch of a counted process reads every counter, so "
+                "count few processes if they switch often.",
+                (double)cost / 1000);
+}
+
 static bool check_descriptors(const struct check_context *context, struct finding *finding)
 {
     enum { DESCRIPTORS_PER_THREAD = 8 };
@@ -304,6 +322,17 @@ static bool check_btf(const struct check_context *context, struct finding *findi
         "CONFIG_DEBUG_INFO_BTF, and in a container the host's /sys/kernel/btf.");
 }
 
+static bool check_lockdown(const struct check_context *context, struct finding *finding)
+{
+    if (context->working.bpf || !lockdown_hides_kernel_memory(context->proc))
+        return true;
+    SET_FIX(finding, "root can read the kernel's memory, with the keys in it",
+            "boot with lockdown=integrity on the kernel's command line");
+    finding->fix.on_host = true;
+    return FAIL(finding, "The kernel runs with lockdown=confidentiality, so the bpf engine cannot "
+                         "run, not even for root. The other engines are not affected.");
+}
+
 static bool check_hidepid(const struct check_context *context, struct finding *finding)
 {
     if (!procfs_hides_processes(context->proc))
@@ -330,13 +359,21 @@ void checks_run(struct check_results *results, const struct pmu_support *support
         const char *topic;
         bool (*check)(const struct check_context *context, struct finding *finding);
     } checks[] = {
-        {"pmu", check_pmu},           {"seccomp", check_seccomp},
-        {"paranoid", check_paranoid}, {"capabilities", check_capabilities},
-        {"papi", check_papi},         {"watchdog", check_watchdog},
-        {"busy", check_busy},         {"descriptors", check_descriptors},
-        {"netlink", check_netlink},   {"btf", check_btf},
+        {"pmu", check_pmu},
+        {"seccomp", check_seccomp},
+        {"paranoid", check_paranoid},
+        {"capabilities", check_capabilities},
+        {"papi", check_papi},
+        {"watchdog", check_watchdog},
+        {"busy", check_busy},
+        {"read_cost", check_read_cost},
+        {"descriptors", check_descriptors},
+        {"netlink", check_netlink},
+        {"btf", check_btf},
+        {"lockdown", check_lockdown},
         {"hidepid", check_hidepid},
     };
+    _Static_assert(COUNT_OF(checks) <= FINDINGS_MAX, "each check needs room for its finding");
     struct check_context context = {support, proc, working, ""};
     find_program(&context);
     results->length = 0;

@@ -3,7 +3,7 @@
 
 #include "collect/permission_fixes.h"
 
-enum { FINDINGS_MAX = 12 };
+enum { FINDINGS_MAX = 16 };
 
 struct finding {
     const char *topic;

@@ -5,6 +5,7 @@
 #include "collect/engine_select.h"
 #include "collect/hints.h"
 #include "collect/required_caps.h"
+#include "collect/virtual_pmu.h"
 #include "util/capabilities.h"
 #include "util/debug_log.h"
 #include "util/text.h"
@@ -58,6 +59,8 @@ static void add_hints(const struct snapshot_builder *builder,
         .hidepid = other_users && procfs_hides_processes(builder->proc),
     };
     hint_on_run(&builder->engine.machine, &limits, run);
+    if (builder->engine.plan.hardware_slots > 0)
+        hint_on_read_cost(virtual_pmu_read_cost(&builder->engine.machine), run);
     hint_on_warnings(builder->engine.capacity, builder->engine.short_of_descriptors, run);
 }
 
@@ -86,6 +89,7 @@ static bool start(struct snapshot_builder *builder, const struct snapshot_builde
                   const struct sampling_detail *detail, int64_t interval, struct run *run,
                   struct error *error)
 {
+    builder->suspended = suspend_read();
     gethostname(run->host, sizeof run->host - 1);
     run->cpus = (unsigned)sysconf(_SC_NPROCESSORS_ONLN);
 
@@ -177,9 +181,21 @@ static void note_warnings(struct snapshot_builder *builder, int64_t interval,
     snapshot->event_switch_failed = builder->engine.switch_failed;
 }
 
+/* A suspend while the counters are being read may show in this interval or the next: both go. */
+static void discard_if_suspended(struct snapshot_builder *builder,
+                                 struct suspended_time before_read, struct snapshot *snapshot)
+{
+    if (suspend_happened_since(builder->suspended)) {
+        debug_log("sampler: the machine was suspended, so the hardware counts are unknown");
+        plausibility_discard_hardware_counts(builder->events, snapshot);
+    }
+    builder->suspended = before_read;
+}
+
 static bool fill(struct snapshot_builder *builder, const struct sampling_detail *detail,
                  int64_t next_duration, struct snapshot *snapshot, struct error *error)
 {
+    struct suspended_time before_read = suspend_read();
     snapshot->time = clock_read(CLOCK_REALTIME);
     for (size_t i = 0; i < builder->collector_count; i++) {
         struct collector *collector = builder->collectors[i];
@@ -191,6 +207,7 @@ static bool fill(struct snapshot_builder *builder, const struct sampling_detail 
             builder->run_ended = collector->run_ended;
         }
     }
+    discard_if_suspended(builder, before_read, snapshot);
     if (detail->focus)
         snapshot->focus = procfs_focus(builder->proc, detail->focus);
     /* The first snapshot has the most to look up, and may be the only one. */

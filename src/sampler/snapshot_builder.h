@@ -6,6 +6,7 @@
 
 #include "collect/collector.h"
 #include "collect/plausibility.h"
+#include "system/suspend.h"
 
 #define COUNT_COLLECTOR(name) COLLECTOR_INDEX_##name,
 enum { COLLECTORS(COUNT_COLLECTOR) COLLECTORS_MAX };
@@ -35,8 +36,9 @@ struct snapshot_builder {
     struct plausibility plausibility;
     const struct event_set *events;
     const struct run *run;
-    int64_t interval_start; /* of the current interval, on the monotonic clock */
-    int64_t own_time;       /* pmctop's own CPU time at that start */
+    int64_t interval_start;          /* of the current interval, on the monotonic clock */
+    int64_t own_time;                /* pmctop's own CPU time at that start */
+    struct suspended_time suspended; /* just before the counters were read for that start */
 };
 
 /*

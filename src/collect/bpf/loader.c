@@ -17,6 +17,8 @@ void bpf_object__destroy_skeleton(struct bpf_object_skeleton *s);
 #include <preemptible.skel.h>
 #include <slice.skel.h>
 
+#include "system/lockdown.h"
+#include "system/suspend.h"
 #include "util/alloc.h"
 #include "util/array.h"
 #include "util/debug_log.h"
@@ -42,6 +44,7 @@ struct loader {
     bool *online;
     struct slice_sum *pools; /* one for each CPU */
     unsigned side;
+    struct suspended_time suspended; /* at the last flush */
 
     /* The results of the last drain. */
     size_t sum_size;
@@ -123,12 +126,20 @@ static int flush_cpu(const struct loader *loader, unsigned cpu)
 
 static bool set_state(const struct loader *loader, unsigned cpu, const struct slice_state *state)
 {
-    return bpf_map_update_elem(bpf_map__fd(loader->skeleton->maps.states), &cpu, state, BPF_ANY) == 0;
+    return bpf_map_update_elem(bpf_map__fd(loader->skeleton->maps.states), &cpu, state, BPF_ANY) ==
+           0;
 }
 
-/* Switches all CPUs to the other map, and gives counters to those that have come online. */
+/*
+ * Switches all CPUs to the other map, and gives counters to those that have come online. After a
+ * suspend the boot CPU needs new ones too: its counters seem to run, but nothing programs them
+ * again.
+ */
 static bool flush_all(struct loader *loader, struct error *error)
 {
+    struct suspended_time suspended = suspend_read();
+    bool resumed = suspend_happened_since(loader->suspended);
+    loader->suspended = suspended;
     loader->side = !loader->side;
     loader->skeleton->bss->left_out_side = loader->side;
     for (unsigned cpu = 0; cpu < loader->cpus; cpu++) {
@@ -137,7 +148,8 @@ static bool flush_all(struct loader *loader, struct error *error)
         int outcome = flush_cpu(loader, cpu);
         loader->online[cpu] = outcome >= 0;
         /* If opening fails, the counts stay unknown and the next flush tries again. */
-        if (outcome == FLUSH_COUNTERS_DEAD && open_counters(loader, cpu))
+        if ((outcome == FLUSH_COUNTERS_DEAD || (outcome == FLUSH_DONE && resumed)) &&
+            open_counters(loader, cpu))
             flush_cpu(loader, cpu);
         if (outcome == -ENXIO) {
             set_state(loader, cpu, &(struct slice_state){.side = loader->side});
@@ -191,7 +203,8 @@ __attribute__((format(printf, 2, 0))) static int log_libbpf(enum libbpf_print_le
     return 0;
 }
 
-static bool load(struct loader *loader, const struct engine *engine, struct error *error)
+static bool load(struct loader *loader, const struct engine *engine, struct procfs *proc,
+                 struct error *error)
 {
     libbpf_set_print(log_libbpf);
     if (!open_object(loader))
@@ -214,8 +227,14 @@ static bool load(struct loader *loader, const struct engine *engine, struct erro
               loader->cpus);
     if (slice_bpf__load(skeleton) == 0)
         return true;
-    if (errno == EPERM)
+    int cause = errno;
+    if (lockdown_hides_kernel_memory(proc))
+        return error_fail(error,
+                          "lockdown=confidentiality forbids BPF to read the kernel's memory. "
+                          "Fix: --engine perf, or boot with lockdown=integrity");
+    if (cause == EPERM)
         return error_fail(error, "it needs root, or CAP_BPF and CAP_PERFMON");
+    errno = cause;
     return error_system(error, "the kernel, which must be 5.14 or later, refused the BPF program");
 }
 
@@ -227,7 +246,8 @@ static bool prepare_cpu(const struct loader *loader, unsigned cpu)
     return open_counters(loader, cpu) || flush_cpu(loader, cpu) == -ENXIO;
 }
 
-static bool start(struct loader *loader, const struct engine *engine, struct error *error)
+static bool start(struct loader *loader, const struct engine *engine, struct procfs *proc,
+                  struct error *error)
 {
     int cpus = libbpf_num_possible_cpus();
     if (cpus <= 0)
@@ -241,7 +261,7 @@ static bool start(struct loader *loader, const struct engine *engine, struct err
     loader->sum_size =
         offsetof(struct slice_sum, counters) + loader->counters * sizeof(struct slice_counter);
 
-    bool loaded = load(loader, engine, error);
+    bool loaded = load(loader, engine, proc, error);
     malloc_trim(0); /* libbpf is done with its copy of the kernel's types */
     if (!loaded)
         return false;
@@ -260,7 +280,8 @@ struct loader *loader_open(const struct engine *engine, struct procfs *proc, str
     loader->machine = &engine->machine;
     loader->scope = engine->scope;
     loader->plan = engine->plan;
-    if (start(loader, engine, error))
+    loader->suspended = suspend_read();
+    if (start(loader, engine, proc, error))
         return loader;
     loader_close(loader);
     return NULL;

@@ -178,20 +178,53 @@ static void read_rows(struct parse_state *state, struct rows *rows, enum list_ki
         row->named = flags & STORED_ROW_NAMED;
         for (size_t field = 0; field < MEMORY_FIELDS; field++)
             row->memory.bytes[field] = varint_read(in) - 1;
-        for (size_t word = 0; word < CPU_MASK_WORDS; word++)
-            row->cpus.words[word] = varint_read(in);
+        for (size_t word = 0; word < CPU_MASK_LOW_WORDS; word++)
+            packed_cpus_put_word(&row->cpus, word, varint_read(in));
+        charge(state, packed_cpus_bytes(&row->cpus));
         read_counts(state, row->counts);
     }
 }
 
+#define STORED_LISTS(snapshot)                                                                   \
+    {                                                                                            \
+        &(snapshot)->processes, &(snapshot)->threads, &(snapshot)->parts, &(snapshot)->departed, \
+            &(snapshot)->cpus                                                                    \
+    }
+
 static void read_lists(struct parse_state *state, struct snapshot *snapshot)
 {
     snapshot->gap = (int64_t)varint_read_up_to(state->in, FRAME_TIME_MAX - 1);
-    struct rows *lists[] = {&snapshot->processes, &snapshot->threads, &snapshot->parts,
-                            &snapshot->departed, &snapshot->cpus};
+    struct rows *lists[] = STORED_LISTS(snapshot);
     const enum list_kind kinds[] = {OF_PROCESSES, OF_THREADS, OF_PARTS, OF_PROCESSES, OF_CPUS};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         read_rows(state, lists[i], kinds[i]);
+}
+
+/* Gives a row's CPUs from 255 on their numbers, if the recording has them. */
+static void read_high_cpus(struct parse_state *state, struct packed_cpus *cpus)
+{
+    uint64_t last_low = packed_cpus_word(cpus, CPU_MASK_LOW_WORDS - 1);
+    if (!(last_low & CPU_MASK_UNNUMBERED))
+        return;
+    size_t words = (size_t)varint_read_up_to(state->in, CPU_MASK_WORDS - CPU_MASK_LOW_WORDS);
+    if (words == 0)
+        return;
+    /* This makes room for all the words at once. */
+    packed_cpus_put_word(cpus, CPU_MASK_LOW_WORDS + words - 1, 0);
+    packed_cpus_put_word(cpus, CPU_MASK_LOW_WORDS - 1, last_low & ~CPU_MASK_UNNUMBERED);
+    for (size_t i = 0; i < words; i++)
+        packed_cpus_put_word(cpus, CPU_MASK_LOW_WORDS + i, varint_read(state->in));
+    charge(state, words * sizeof(uint64_t));
+}
+
+static void read_all_high_cpus(struct parse_state *state, struct snapshot *snapshot)
+{
+    for (; snapshot; snapshot = snapshot->idle) {
+        struct rows *lists[] = STORED_LISTS(snapshot);
+        for (size_t list = 0; list < COUNT_OF(lists); list++)
+            for (size_t i = 0; i < lists[list]->length; i++)
+                read_high_cpus(state, &rows_at(lists[list], i)->cpus);
+    }
 }
 
 static void read_numbers(struct varint_reader *in, struct snapshot *snapshot)
@@ -226,6 +259,8 @@ struct snapshot *snapshot_parser_read(struct snapshot_parser *parser, struct var
         snapshot->idle = snapshot_new(parser->events);
         read_lists(&state, snapshot->idle);
     }
+    if (in->at < in->end)
+        read_all_high_cpus(&state, snapshot);
     for (size_t i = 0; i < state.tasks.length; i++)
         entity_release(state.tasks.items[i]);
     list_free(&state.tasks);

@@ -11,7 +11,8 @@ _Static_assert(STORED_TEXT_MAX + 1 >= IDENTITY_TEXT_SIZE && STORED_TEXT_MAX + 1 
 struct serializer {
     struct buffer *out; /* gets the tasks, which are stored before the rows */
     struct buffer rows;
-    struct map numbers; /* by address, the number of each task that was written, from 1 */
+    struct buffer high_cpus; /* these follow the rows, where older readers ignore them */
+    struct map numbers;      /* by address, the number of each task that was written, from 1 */
     bool exceeds_limit;
 };
 
@@ -76,6 +77,22 @@ static void write_counts(struct buffer *out, const struct count *counts, size_t 
     }
 }
 
+static void write_cpus(struct serializer *serializer, const struct packed_cpus *cpus)
+{
+    size_t length = packed_cpus_length(cpus);
+    uint64_t word = 0;
+    for (size_t i = 0; i < CPU_MASK_LOW_WORDS; i++) {
+        word = packed_cpus_word(cpus, i);
+        if (i == CPU_MASK_LOW_WORDS - 1 && length > CPU_MASK_LOW_WORDS)
+            word |= CPU_MASK_UNNUMBERED;
+        varint_write(&serializer->rows, word);
+    }
+    if (word & CPU_MASK_UNNUMBERED)
+        varint_write(&serializer->high_cpus, length - CPU_MASK_LOW_WORDS);
+    for (size_t i = CPU_MASK_LOW_WORDS; i < length; i++)
+        varint_write(&serializer->high_cpus, packed_cpus_word(cpus, i));
+}
+
 static void write_rows(struct serializer *serializer, const struct rows *rows, bool cpus)
 {
     struct buffer *out = &serializer->rows;
@@ -90,8 +107,7 @@ static void write_rows(struct serializer *serializer, const struct rows *rows, b
         /* MEMORY_UNKNOWN becomes 0. */
         for (size_t field = 0; field < MEMORY_FIELDS; field++)
             varint_write(out, row->memory.bytes[field] + 1);
-        for (size_t word = 0; word < CPU_MASK_WORDS; word++)
-            varint_write(out, row->cpus.words[word]);
+        write_cpus(serializer, &row->cpus);
         write_counts(out, row->counts, rows->events);
     }
 }
@@ -133,9 +149,12 @@ bool snapshot_serialize(struct buffer *out, const struct snapshot *snapshot)
         write_lists(&serializer, snapshot->idle);
     varint_write(out, 0);
     buffer_add_bytes(out, serializer.rows.data, serializer.rows.length);
+    if (serializer.high_cpus.length > 0)
+        buffer_add_bytes(out, serializer.high_cpus.data, serializer.high_cpus.length);
     bool fits = !serializer.exceeds_limit && serializer.numbers.length <= STORED_ITEMS_MAX &&
                 snapshot->duration <= STORED_DURATION_MAX;
     buffer_free(&serializer.rows);
+    buffer_free(&serializer.high_cpus);
     map_free(&serializer.numbers, NULL);
     return fits;
 }

@@ -146,8 +146,8 @@ static void add_to_process(struct bpf_collector *self, struct bpf_process *proce
     thread->ran = true;
     add_to_total(self, entry, wait, counts);
     mark_if_mixed(sum, counts, table->run->event_count);
-    cpu_mask_set(&part->cpus, entry->key->cpu);
-    cpu_mask_set(&thread->cpus, entry->key->cpu);
+    packed_cpus_set(&part->cpus, entry->key->cpu);
+    packed_cpus_set(&thread->cpus, entry->key->cpu);
     counts_add(part->counts, counts, table->run->event_count);
     counts_add(thread->counts, counts, table->run->event_count);
 }

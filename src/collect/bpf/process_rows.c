@@ -69,7 +69,7 @@ static void add_busy(struct row_builder *builder)
         struct row *thread_row =
             add_row(builder, &snapshot->threads, thread_entity(builder, thread), thread->counts);
         thread_row->exited |= thread->exited;
-        thread_row->cpus = thread->cpus;
+        packed_cpus_add(&thread_row->cpus, &thread->cpus);
     }
 }
 

@@ -38,7 +38,7 @@ static void restart_threads(const struct bpf_table *table, struct bpf_process *p
         struct bpf_thread *thread = process->ran.items[i];
         bool listed = map_get(&process->threads, (uint64_t)thread->tid) == thread;
         thread->ran = false;
-        thread->cpus = (struct cpu_mask){0};
+        packed_cpus_free(&thread->cpus);
         memset(thread->counts, 0, table->run->event_count * sizeof thread->counts[0]);
         if (listed && thread->exited)
             map_remove(&process->threads, (uint64_t)thread->tid);

@@ -23,7 +23,7 @@ struct bpf_thread {
     bool knows_wait;
     bool ran;
     bool exited;
-    struct cpu_mask cpus;
+    struct packed_cpus cpus;
     struct count counts[];
 };
 

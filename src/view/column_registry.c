@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "event/generic_events.h"
-#include "metric/formula_parser.h"
 #include "util/text.h"
 
 /* clang-format off */
@@ -15,7 +14,7 @@ static const struct {
     int importance;
     const char *bad;
 } event_columns[] = {
-    {"cache_misses",     "MISSES",  65, "Tens of millions of misses per second slow a task and others that share its cache"},
+    {"cache_misses",     "MISSES",  65, "The task with the most misses per second puts the most load on the next level of cache, or on memory"},
     {"cache_references", "REFS",    50, NULL},
     {"instructions",     "INSTR",   50, "If this falls while CPU% stays the same, the task has slowed down"},
     {"page_faults",      "FAULTS",  50, "Tens of thousands per second, long after startup, mean that the task keeps mapping new memory"},
@@ -36,7 +35,8 @@ static const char *choices_of(const void *config, const char *name, const char *
 {
     const struct section *section = config_find(config, SECTION_EVENT, name);
     *help = section_text(section, CONFIG_HELP);
-    return section_text(section, CONFIG_USE);
+    const char *use = section_text(section, CONFIG_USE);
+    return section && !use ? "" : use;
 }
 
 static void list_choices(const void *config, const struct lister *lister)
@@ -139,8 +139,9 @@ static bool formula_column(const struct column_registry *registry, const struct 
     set_heading(column, section->name);
     if (settings[CONFIG_HEADING].text)
         text_copy(column->heading, sizeof column->heading, settings[CONFIG_HEADING].text);
-    return formula_compile(&formula, &(struct formulas){formula_at, registry->config},
-                           registry->events, &column->metric, error);
+    return event_set_compile(registry->events, &formula,
+                             &(struct formulas){formula_at, registry->config}, &column->metric,
+                             error);
 }
 
 /* The suffix may be omitted, unless the name is an event's: the bare name then means the event. */
@@ -159,6 +160,38 @@ static const struct section *find_formula(const struct column_registry *registry
     return section;
 }
 
+/* The share of memory is left out where it cannot be counted, since the other four are enough. */
+static bool add_topdown_inputs(const struct column_registry *registry, struct column *column,
+                               struct error *error)
+{
+    struct event_set *events = registry->events;
+    struct topdown_inputs *inputs = &column->topdown;
+    size_t index;
+    for (enum share share = 0; share < SHARES; share++) {
+        const struct section *formula =
+            config_find(registry->config, SECTION_FORMULA, topdown_formula_name(share));
+        inputs->bad_above[share] = formula->settings[CONFIG_BAD_ABOVE].number;
+        if (share == SHARE_MEMORY)
+            continue;
+        if (event_set_require(events, topdown_event_name(share), &index, error) != LOOKUP_FOUND)
+            return false;
+        inputs->events[share] = (uint8_t)index;
+        event_mask_add(&column->metric.events, index);
+    }
+    column->metric.ratio = true;
+    event_set_add_weak_group(events, column->metric.events);
+    size_t length = events->length;
+    if (event_set_require(events, topdown_event_name(SHARE_MEMORY), &index, error) != LOOKUP_FOUND)
+        return false;
+    inputs->events[SHARE_MEMORY] = (uint8_t)index;
+    inputs->has_memory = events->events[index].countable;
+    if (inputs->has_memory)
+        event_mask_add(&column->metric.events, index);
+    else
+        event_set_truncate(events, length);
+    return true;
+}
+
 static bool fail_unknown_column(const struct column_registry *registry, const char *name,
                                 struct error *error)
 {
@@ -173,9 +206,7 @@ static bool fail_unknown_column(const struct column_registry *registry, const ch
         name_remove_suffix(stem, percent_suffix);
         nearest_offer(&nearest, stem);
     }
-    for (size_t i = 0; i < registry->events->length; i++)
-        nearest_offer(&nearest, registry->events->events[i].name);
-    resolve_offer_names(registry->events->resolver, &nearest);
+    event_set_offer_names(registry->events, &nearest);
     return error_usage(error, "unknown column '%s'%s (--list-columns shows all)", name,
                        nearest_suggestion(&nearest));
 }
@@ -185,9 +216,10 @@ bool registry_find(const struct column_registry *registry, const char *name, str
 {
     const struct column *builtin = column_find_builtin(name);
     const struct section *formula = find_formula(registry, name);
-    if (builtin) {
+    /* A configuration that is older than the top-down columns may use their names for its own. */
+    if (builtin && !(column_is_topdown(builtin) && formula)) {
         *column = *builtin;
-        return true;
+        return !column_is_topdown(column) || add_topdown_inputs(registry, column, error);
     }
     if (formula)
         return formula_column(registry, formula, column, error);

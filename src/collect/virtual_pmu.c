@@ -8,7 +8,7 @@
 #include "util/debug_log.h"
 #include "util/file.h"
 
-enum { LOAD_PAGES = 4, LOAD_BRANCHES = 64, LOAD_ROUNDS_MAX = 16, COST_READS = 16 };
+enum { LOAD_PAGES = 4, LOAD_BRANCHES = 64, LOAD_ROUNDS_MAX = 4, COST_READS = 16 };
 
 /* Removes a line from every cache. Returns false on an architecture where a program cannot. */
 static bool flush_line(const volatile char *line)
@@ -23,9 +23,23 @@ static bool flush_line(const volatile char *line)
     return line != NULL;
 }
 
+/* Does the same to the instruction that follows, whose fetch must then miss. */
+static void flush_code(void)
+{
+#if defined(__x86_64__)
+    __asm__ volatile("clflush 1f(%%rip)\n mfence\n lfence\n .p2align 6\n1:" : : : "memory");
+#elif defined(__aarch64__)
+    __asm__ volatile("adr x9, 1f\n dc civac, x9\n ic ivau, x9\n dsb sy\n isb\n1:"
+                     :
+                     :
+                     : "x9", "memory");
+#endif
+}
+
 /*
- * Causes loads and stores that miss the data TLB, since their pages are new; loads and stores that
- * miss every cache; and branches that cannot be predicted. Returns false if it could not.
+ * Causes loads and stores that miss the data TLB, since their pages are new; loads, stores and
+ * fetches that miss the caches; and branches that cannot be predicted. Returns false if it could
+ * not.
  */
 static bool run_load(uint32_t *seed)
 {
@@ -40,6 +54,7 @@ static bool run_load(uint32_t *seed)
         (void)*line;
         flush_line(line);
         *line = 1;
+        flush_code();
     }
     for (int i = 0; i < LOAD_BRANCHES; i++) {
         *seed = *seed * 1664525 + 1013904223;
@@ -52,7 +67,7 @@ static bool run_load(uint32_t *seed)
     return done;
 }
 
-/* The load need not prefetch, miss an instruction cache or reach another NUMA node. */
+/* The load need not prefetch, miss the instruction TLB or reach another NUMA node. */
 static bool load_causes(const struct encoding *encoding)
 {
     if (encoding->type != PERF_TYPE_HW_CACHE)
@@ -62,9 +77,8 @@ static bool load_causes(const struct encoding *encoding)
     uint64_t result = encoding->config >> 16 & 0xff;
     if (operation == PERF_COUNT_HW_CACHE_OP_WRITE)
         return cache == PERF_COUNT_HW_CACHE_L1D && result == PERF_COUNT_HW_CACHE_RESULT_ACCESS;
-    return operation == PERF_COUNT_HW_CACHE_OP_READ &&
-           (cache == PERF_COUNT_HW_CACHE_L1D || cache == PERF_COUNT_HW_CACHE_LL ||
-            cache == PERF_COUNT_HW_CACHE_DTLB || cache == PERF_COUNT_HW_CACHE_BPU);
+    return operation == PERF_COUNT_HW_CACHE_OP_READ && cache != PERF_COUNT_HW_CACHE_ITLB &&
+           cache != PERF_COUNT_HW_CACHE_NODE;
 }
 
 /* Returns a running counter for this thread at user level, or -1. */

@@ -24,9 +24,15 @@ count() {
 }
 
 @test "an event that the probe need not cause is never called filtered" {
-    events=node-load-misses,r01b1,cycles:k,l1-icache-load-misses
+    events=node-load-misses,r01b1,cycles:k,itlb-load-misses
     count skylake --allow cycles,instructions
-    holds records '.[0].total.counts | all(.node_load_misses, .r01b1, .l1_icache_load_misses; . == 0) and .cycles_k != null'
+    holds records '.[0].total.counts | all(.node_load_misses, .r01b1, .itlb_load_misses; . == 0) and .cycles_k != null'
+}
+
+@test "a code of the table of CPUs is probed too" {
+    events=frontend_bound_slots,retiring_slots
+    count skylake --filter 9c/01
+    holds records '.[0] | (.events.frontend_bound_slots.reason | test("filtered")) and .total.counts.retiring_slots > 0'
 }
 
 @test "on bare metal no event is probed, and no read is timed" {

@@ -24,6 +24,7 @@ result() {
             and all(.[] | .total, .rows[]; marked("instructions"; "not_attached") and .metrics.ipc == null and .counts.task_clock > 0)'
         holds records 'all(.[0], .[-2] | .total; exact("ipc") and (.metrics.ipc | near(0.5; 2)))'
         holds totals 'all(.[0] | .total, .rows[]; marked("cycles"; "partial") and exact("task_clock"))'
+        [[ $engine != bpf ]] || (($(grep -c 'opening the counters of CPU 0' debug) == 2))
     done
 }
 
@@ -38,5 +39,5 @@ result() {
     [[ $(<refusal_status) == 1 ]]
     grep 'lockdown=confidentiality.*Fix: --engine perf' refusal
     grep 'lockdown=confidentiality.*Fix: --engine perf' without_securityfs
-    holds doctor '.[0] | .engines.perf.self_test.passed and (.findings.lockdown | .ok == false and (.fix | test("lockdown=integrity")))'
+    holds report '.[0] | .engines.perf.self_test.passed and (.findings.lockdown | .ok == false and (.fix | test("lockdown=integrity")))'
 }

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=sh disable=SC2034,SC2154
 # Scenarios in which the machine would make a count wrong, or pmctop would disturb the machine.
 # probes.bats judges their files. The comment after each name lists the engines to run it on.
 
@@ -12,8 +12,8 @@ scenario_suspended() { # bpf perf
     prepare forever [ instructions 2000000 sleep 10 ]
     go
     # shellcheck disable=SC2046
-    spawn env $(stalling) STALL_SUSPEND=1 pmctop record file --engine "$ENGINE" -d 0.1 -p "$target" \
-        --format json -o records
+    spawn env $(stalling) STALL_SUSPEND=1 PMCTOP_DEBUG_LOG=debug \
+        pmctop record file --engine "$ENGINE" -d 0.1 -p "$target" --format json -o records
     watcher=$pid
     await test -e records
     await_intervals 1
@@ -49,7 +49,7 @@ scenario_lockdown() { # auto
     mount -t securityfs none /sys/kernel/security
     echo confidentiality >/sys/kernel/security/lockdown
     pmctop --engine bpf -b -n 1 2>refusal || echo $? >refusal_status
-    pmctop doctor --format json >doctor
+    pmctop doctor --format json >report
     umount /sys/kernel/security
     echo 'quiet lockdown=confidentiality' >cmdline
     mount --bind cmdline /proc/cmdline

@@ -92,6 +92,7 @@ static bool open_group(const struct loader *loader, const struct perf_target *ta
 
 static bool open_counters(const struct loader *loader, unsigned cpu)
 {
+    debug_log("bpf: opening the counters of CPU %u", cpu);
     uint32_t pmu =
         pmu_support_pmu(loader->machine, core_pmus_kind_of(&loader->machine->cores, cpu));
     const struct plan *plan = &loader->plan;

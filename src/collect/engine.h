@@ -9,6 +9,7 @@
 #include "collect/pmu_support.h"
 #include "data/run_info.h"
 #include "data/snapshot.h"
+#include "system/process_scope.h"
 
 struct engine;
 struct counter; /* all of the plan's counters on one thread; each engine defines its own */
@@ -19,6 +20,7 @@ struct engine_request {
     const char *program;
     const struct pmu_support *machine;
     const struct event_set *events;
+    const struct scope *scope;
     struct event_mask wanted;
     bool wide;     /* the scope is the machine, a cgroup or a command, not chosen processes */
     bool per_cpu;  /* the run needs to know on which CPU work was done */
@@ -54,6 +56,7 @@ struct engine {
     const struct engine_ops *successor; /* takes over once the plan has several groups, or NULL */
     struct pmu_support machine;
     const struct event_set *events;
+    const struct scope *scope;
     struct event_mask countable; /* the events for which the engine can open counters */
     struct event_mask wanted;    /* the events that were asked for last */
     bool switch_failed;          /* the engine could not change over to `wanted` */

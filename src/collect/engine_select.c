@@ -124,6 +124,7 @@ bool engine_select(struct engine *engine, const struct engine_request *request, 
 {
     *engine = (struct engine){.machine = *request->machine,
                               .events = request->events,
+                              .scope = request->scope,
                               .command = request->command,
                               .opened = clock_read(CLOCK_BOOTTIME)};
     engine->wanted = request->wanted;

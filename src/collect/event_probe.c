@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "collect/hints.h"
+#include "collect/virtual_pmu.h"
 #include "event/counter_constraints.h"
 #include "metric/metric_text.h"
 #include "util/debug_log.h"
@@ -55,6 +56,10 @@ bool event_probe_try(const struct pmu_support *support, const struct event *even
         }
         if (pmu_support_never_runs(support, &event->terms[i].encoding)) {
             mark_unsupported(run_event, "the kernel opens it, but the PMU never runs it");
+            return false;
+        }
+        if (virtual_pmu_filters(support, &event->terms[i].encoding)) {
+            mark_unsupported(run_event, "filtered by the hypervisor, which makes it read 0");
             return false;
         }
     }

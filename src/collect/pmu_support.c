@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "collect/perf_event.h"
+#include "system/hypervisor.h"
 #include "system/procfs.h"
 #include "util/debug_log.h"
 #include "util/file.h"
@@ -28,13 +29,6 @@ static int try_open(const struct encoding *encoding, unsigned flags, uint32_t pm
         return errno;
     close(fd);
     return 0;
-}
-
-static bool is_virtual(struct procfs *proc)
-{
-    char text[4096];
-    procfs_read_file(proc, "cpuinfo", text, sizeof text);
-    return strstr(text, " hypervisor") != NULL;
 }
 
 /* The kernel gives EINVAL for unknown flags before it checks permissions; seccomp does not. */
@@ -151,7 +145,7 @@ bool pmu_support_probe(struct pmu_support *support, struct procfs *proc, struct 
         return false;
     support->seccomp_blocks = support->open_errno && is_blocked_by_seccomp(proc);
     support->container = own_container_find(proc);
-    support->virtual = !support->has_pmu && is_virtual(proc);
+    support->virtual = hypervisor_is_present(proc);
     debug_log("pmu: present=%d core_pmus=%zu busy=%d watchdog=%d open_errno=%d kernel_level=%d "
               "follows_threads=%d paranoid=%ld seccomp=%d container=%d",
               support->has_pmu, support->cores.length, support->busy, support->watchdog,

@@ -10,7 +10,13 @@
 void row_add(struct row *sum, const struct row *more, size_t events)
 {
     counts_add(sum->counts, more->counts, events);
-    cpu_mask_add(&sum->cpus, &more->cpus);
+    packed_cpus_add(&sum->cpus, &more->cpus);
+}
+
+void row_release(struct row *row)
+{
+    entity_release(row->entity);
+    packed_cpus_free(&row->cpus);
 }
 
 struct row *rows_add(struct rows *rows, struct entity *entity)
@@ -28,7 +34,10 @@ struct row *rows_add(struct rows *rows, struct entity *entity)
 
 struct row *rows_add_copy(struct rows *rows, const struct row *row)
 {
-    return memcpy(rows_add(rows, row->entity), row, row_size(rows->events));
+    struct row *copy = memcpy(rows_add(rows, row->entity), row, row_size(rows->events));
+    copy->cpus = (struct packed_cpus){0};
+    packed_cpus_add(&copy->cpus, &row->cpus);
+    return copy;
 }
 
 struct rows rows_copy(const struct rows *rows)
@@ -76,14 +85,14 @@ size_t rows_bytes(const struct rows *rows)
 {
     size_t bytes = rows->capacity * row_size(rows->events);
     for (size_t i = 0; i < rows->length; i++)
-        bytes += rows_at(rows, i)->entity->bytes;
+        bytes += rows_at(rows, i)->entity->bytes + packed_cpus_bytes(&rows_at(rows, i)->cpus);
     return bytes;
 }
 
 void rows_free(struct rows *rows)
 {
     for (size_t i = 0; i < rows->length; i++)
-        entity_release(rows_at(rows, i)->entity);
+        row_release(rows_at(rows, i));
     free(rows->storage);
     *rows = (struct rows){.events = rows->events};
 }

@@ -19,8 +19,8 @@ struct row {
     uint64_t key; /* the id of its entity; for a part, entity_part_key */
     struct entity *entity;
     struct memory memory;
-    struct cpu_mask cpus; /* where it ran; unless the run is per_cpu, only where it was last seen */
-    uint32_t processes;   /* how many processes the row sums up */
+    struct packed_cpus cpus; /* where it ran; unless the run is per_cpu, where it was last seen */
+    uint32_t processes;      /* how many processes the row sums up */
     bool divided; /* the process changed its name, user or cgroup, and has a part for each */
     bool exited;
     bool named; /* by -p, so the row is shown even when idle */
@@ -48,6 +48,9 @@ static inline struct row *rows_at(const struct rows *rows, size_t index)
 
 /* Adds the counts and the CPUs. */
 void row_add(struct row *sum, const struct row *more, size_t events);
+
+/* Frees what a row holds, when it is taken out of its array. */
+void row_release(struct row *row);
 
 /* Appends a row with zero counts. The pointer is valid until the next row is added. */
 struct row *rows_add(struct rows *rows, struct entity *entity);

@@ -21,7 +21,7 @@ bool target_has(const struct target *target, const struct row *row)
     case GROUP_THREAD:
         return row->entity->id == target->entity->id;
     case GROUP_CPU:
-        return cpu_mask_has(&row->cpus, target->entity->cpu);
+        return packed_cpus_has(&row->cpus, target->entity->cpu);
     default:
         return grouping_key(target->grouping, process) == target->entity->id;
     }
@@ -42,7 +42,7 @@ void target_counts_add(struct target_counts *sum, const struct row *row, const s
         run_zero_counts(run, sum->counts);
     sum->found = true;
     counts_add(sum->counts, row->counts, run->event_count);
-    cpu_mask_add(&sum->cpus, &row->cpus);
+    cpu_mask_add_packed(&sum->cpus, &row->cpus);
 }
 
 /* Leaves the counts alone, since every caller goes on to set them. */

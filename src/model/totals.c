@@ -25,7 +25,7 @@ static struct row *merge_row(struct merge *merge, const struct row *row, uint64_
     size_t events = merge->sums->events;
     struct row *sum = rows_find(merge->sums, key);
     if (sum) {
-        struct cpu_mask cpus = sum->cpus;
+        struct packed_cpus cpus = sum->cpus;
         entity_release(sum->entity);
         *sum = *row;
         sum->cpus = cpus;
@@ -52,14 +52,17 @@ static void merge_finish(struct merge *merge, const struct rows *rows)
         merge_row(merge, rows_at(rows, i), rows_at(rows, i)->key);
     rows_seal(added);
     size_t old = sums->length;
+    /* These rows make room and retain the entities. The CPUs move over with the memcpy. */
     for (size_t i = 0; i < added->length; i++)
-        rows_add_copy(sums, rows_at(added, i));
+        rows_add(sums, rows_at(added, i)->entity);
     for (size_t left = added->length; left > 0;) {
         struct row *place = rows_at(sums, old + left - 1);
         bool old_is_later = old > 0 && rows_at(sums, old - 1)->key > rows_at(added, left - 1)->key;
         memcpy(place, old_is_later ? rows_at(sums, --old) : rows_at(added, --left),
                row_size(sums->events));
     }
+    for (size_t i = 0; i < added->length; i++)
+        rows_at(added, i)->cpus = (struct packed_cpus){0};
     rows_free(added);
 }
 

@@ -35,7 +35,7 @@ static void remove_dropped_parts(struct snapshot *sum)
         if (rows_find(&sum->processes, part->entity->id))
             memmove(rows_at(parts, kept++), part, row_size(parts->events));
         else
-            entity_release(part->entity);
+            row_release(part);
     }
     parts->length = kept;
 }
@@ -72,7 +72,7 @@ static size_t drop_exited(struct rows *rows, size_t limit)
         uint64_t time = row->counts[EVENT_TASK_CLOCK].value;
         if (row->exited && (time < threshold || (time == threshold && at_threshold > 0))) {
             at_threshold -= time == threshold;
-            entity_release(row->entity);
+            row_release(row);
         } else {
             memmove(rows_at(rows, kept++), row, row_size(rows->events));
         }

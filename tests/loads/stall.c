@@ -7,7 +7,8 @@
  *     write, fdatasync  of a file whose name has ".pmc", as on a disk that does not answer
  *
  * With STALL_FLUSH set, each run of a BPF program on a CPU comes late, as when pmctop loses its
- * CPU.
+ * CPU. With STALL_SUSPEND set, the machine seems to have been suspended for an hour once a file
+ * named `resumed` is in the working folder.
  */
 #include <dlfcn.h>
 #include <limits.h>
@@ -17,6 +18,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/inotify.h>
+#include <time.h>
 #include <unistd.h>
 
 /* This is libbpf's, whose header a build without the bpf engine does not have. */
@@ -84,6 +86,14 @@ int bpf_prog_test_run_opts(int program, void *options)
     if (getenv("STALL_FLUSH"))
         poll(NULL, 0, 10);
     return NEXT(bpf_prog_test_run_opts)(program, options);
+}
+
+int clock_gettime(clockid_t clock, struct timespec *time)
+{
+    int result = NEXT(clock_gettime)(clock, time);
+    if (clock == CLOCK_BOOTTIME && getenv("STALL_SUSPEND") && access("resumed", F_OK) == 0)
+        time->tv_sec += 3600;
+    return result;
 }
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

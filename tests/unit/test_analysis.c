@@ -47,12 +47,12 @@ TEST(each_fall_of_a_long_recording_is_found_once_with_its_suspect)
         bool bad = false;
         for (size_t i = 0; i < COUNT_OF(onsets); i++)
             bad |= second >= onsets[i] && second < onsets[i] + 40;
-        cpu_mask_set(
+        packed_cpus_set(
             &fake_row(snapshot, 1, "victim", 100, about(&seed, bad ? 1000 : 2000), 1000)->cpus, 0);
         if (bad) {
             struct row *row = fake_row(snapshot, 2, "thrasher", 90, 300, 1000);
             row->counts[FAKE_MISSES].value = about(&seed, 50000000);
-            cpu_mask_set(&row->cpus, second < 1000 ? 1 : 0);
+            packed_cpus_set(&row->cpus, second < 1000 ? 1 : 0);
         }
         recording_add(&recording, snapshot);
     }

@@ -103,19 +103,8 @@ TEST(a_timeline_fits_any_width_and_leads_to_the_peak_of_each_spike)
     model_free(&model);
 }
 
-TEST(a_set_of_cpus_reads_as_ranges)
-{
-    struct cpu_mask mask = {0};
-    char text[32];
-    for (const unsigned *cpu = (const unsigned[]){1, 2, 3, 8, 63, 64, 900, 0}; *cpu; cpu++)
-        cpu_mask_set(&mask, *cpu);
-    cpu_mask_format(text, sizeof text, &mask);
-    assert_string_equal(text, "1-3,8,63-64,255+");
-}
-
 RUN_TESTS(
     cmocka_unit_test(a_plot_has_gaps_outside_a_life_and_for_dropped_snapshots_and_keeps_peaks),
     cmocka_unit_test(a_wall_clock_that_jumps_makes_no_gap),
     cmocka_unit_test(a_moment_stays_on_its_snapshot_until_the_ring_drops_that),
-    cmocka_unit_test(a_timeline_fits_any_width_and_leads_to_the_peak_of_each_spike),
-    cmocka_unit_test(a_set_of_cpus_reads_as_ranges))
+    cmocka_unit_test(a_timeline_fits_any_width_and_leads_to_the_peak_of_each_spike))

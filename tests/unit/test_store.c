@@ -19,7 +19,7 @@ static void fill_row(struct row *row, uint64_t *seed)
         row->counts[i] = (struct count){quality_known(quality) ? value : 0, quality};
     }
     row->memory.bytes[random_below(seed, MEMORY_FIELDS)] = random_below(seed, UINT64_C(1) << 40);
-    cpu_mask_set(&row->cpus, (unsigned)random_below(seed, 300));
+    packed_cpus_set(&row->cpus, (unsigned)random_below(seed, 400));
     row->exited = random_below(seed, 2);
     row->named = random_below(seed, 2);
     row->split = random_below(seed, 2);
@@ -95,7 +95,9 @@ static void assert_same_rows(const struct rows *a, const struct rows *b)
         const struct row *other = rows_at(b, i);
         assert_same_task(one->entity, other->entity);
         assert_memory_equal(&one->memory, &other->memory, sizeof one->memory);
-        assert_memory_equal(&one->cpus, &other->cpus, sizeof one->cpus);
+        for (size_t word = 0; word < CPU_MASK_WORDS; word++)
+            assert_int_equal(packed_cpus_word(&one->cpus, word),
+                             packed_cpus_word(&other->cpus, word));
         assert_true(one->exited == other->exited && one->named == other->named &&
                     one->split == other->split && one->divided == other->divided);
         for (size_t event = 0; event < FAKE_EVENTS; event++)

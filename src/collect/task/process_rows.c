@@ -155,7 +155,7 @@ static void add_thread_rows(struct task_context *context, const struct process *
                             struct row *template_row, bool use_counters, struct snapshot *snapshot,
                             struct count *sums)
 {
-    struct cpu_mask cpus = {0};
+    struct packed_cpus cpus = {0};
     for (size_t i = 0; i < process->threads.length; i++) {
         struct thread *thread = process->threads.items[i];
         enum activity activity = thread_activity(thread);
@@ -169,11 +169,11 @@ static void add_thread_rows(struct task_context *context, const struct process *
         counts_add(sums, counts, context->events->length);
         thread_add_load(context, thread, counts[EVENT_TASK_CLOCK].value);
         if (activity == ACTIVITY_RAN)
-            cpu_mask_set(&cpus, thread->cpu);
+            packed_cpus_set(&cpus, thread->cpu);
         if (!template_row->split || activity == ACTIVITY_UNKNOWN)
             continue;
         struct row row = *template_row;
-        cpu_mask_set(&row.cpus, thread->cpu);
+        packed_cpus_set(&row.cpus, thread->cpu);
         row.entity = thread_entity(context, process, thread);
         row.exited = thread->exited &&
                      !(process->gaps & GAP_THREADS_REPLACED && thread->tid == process->pid);

@@ -10,6 +10,7 @@
 #include "collect/hints.h"
 #include "collect/perf_event.h"
 #include "collect/permission_fixes.h"
+#include "collect/virtual_pmu.h"
 #include "event/counter_constraints.h"
 #include "event/modifiers.h"
 #include "metric/metric_text.h"
@@ -107,6 +108,10 @@ static bool try_event(const struct pmu_support *support, const struct event *eve
         }
         if (pmu_support_never_runs(support, &event->terms[i].encoding)) {
             mark_unsupported(run_event, "the kernel opens it, but the PMU never runs it");
+            return false;
+        }
+        if (virtual_pmu_filters(support, &event->terms[i].encoding)) {
+            mark_unsupported(run_event, "filtered by the hypervisor, which makes it read 0");
             return false;
         }
     }

@@ -12,12 +12,15 @@
 #include "util/alloc.h"
 #include "util/file.h"
 
-static bool can_open(const void *context, const struct event *event)
+static bool can_open(const void *context, struct event *event)
 {
     const struct setup *setup = context;
-    struct run_event described;
-    return setup->resolver.cpu.assumed || pmu_support_has_usage(&setup->machine, event->usage) ||
-           (setup->has_counters && event_probe_try(&setup->machine, event, &described));
+    struct run_event described = {0};
+    if (setup->resolver.cpu.assumed || pmu_support_has_usage(&setup->machine, event->usage) ||
+        (setup->has_counters && event_probe_try(&setup->machine, event, &described)))
+        return true;
+    text_copy(event->why_refused, sizeof event->why_refused, described.reason);
+    return false;
 }
 
 struct event_file_load {

@@ -57,8 +57,8 @@ static int try_counter(const struct pmu_support *support, const struct encoding 
 {
     if (encoding->type != PERF_TYPE_TRACEPOINT)
         return pmu_support_try(support, encoding);
-    int fd = perf_event_open_in(
-        encoding, &(struct perf_target){.flags = pmu_support_level_flag(support)}, -1);
+    int fd = perf_event_open_in(encoding,
+                                &(struct perf_target){.flags = pmu_support_flags(support)}, -1);
     if (fd < 0)
         return errno;
     close(fd);

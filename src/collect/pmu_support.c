@@ -97,7 +97,7 @@ static void find_holders(struct pmu_support *support)
     /* Groups take turns every 4 ms on most systems, and every 10 ms on the slowest. */
     const uint64_t several_turns = 40 * MILLISECOND;
     const struct encoding *encoding = &instructions;
-    struct perf_target target = {.flags = pmu_support_level_flag(support)};
+    struct perf_target target = {.flags = pmu_support_flags(support)};
     bool starved = !core_pmus_are_hybrid(&support->cores) &&
                    try_group(&encoding, 1, &target, several_turns) == GROUP_NEVER_RUNS;
     support->busy |= try_one(&cycles, target) == GROUP_NO_COUNTERS;
@@ -155,7 +155,7 @@ bool pmu_support_probe(struct pmu_support *support, struct procfs *proc, struct 
     return procfs_check(proc, error);
 }
 
-unsigned pmu_support_level_flag(const struct pmu_support *support)
+unsigned pmu_support_flags(const struct pmu_support *support)
 {
     return (support->kernel_level ? PERF_KERNEL : 0U) | (support->host_only ? PERF_HOST_ONLY : 0U) |
            (core_pmus_are_arm(&support->cores) ? PERF_ARM_CODES : 0U);
@@ -163,7 +163,7 @@ unsigned pmu_support_level_flag(const struct pmu_support *support)
 
 int pmu_support_try(const struct pmu_support *support, const struct encoding *encoding)
 {
-    unsigned flags = pmu_support_level_flag(support);
+    unsigned flags = pmu_support_flags(support);
     /* A counter with no level left would count nothing, and other PMUs cannot exclude a level. */
     if (!support->kernel_level && (encoding->levels == LEVEL_KERNEL ||
                                    (!encoding->hardware && encoding->type != PERF_TYPE_SOFTWARE)))
@@ -178,7 +178,7 @@ int pmu_support_try(const struct pmu_support *support, const struct encoding *en
 
 bool pmu_support_denies(const struct pmu_support *support, pid_t pid)
 {
-    struct perf_target target = {.tid = pid, .flags = pmu_support_level_flag(support)};
+    struct perf_target target = {.tid = pid, .flags = pmu_support_flags(support)};
     int fd = perf_event_open_in(&task_clock, &target, -1);
     bool denied = fd < 0 && (errno == EACCES || errno == EPERM);
     file_close(&fd);
@@ -212,7 +212,7 @@ static bool fits(const struct pmu_support *support, const struct encoding *const
                  size_t length)
 {
     for (size_t kind = 0; kind < pmu_support_kinds(support); kind++) {
-        struct perf_target target = {.flags = pmu_support_level_flag(support),
+        struct perf_target target = {.flags = pmu_support_flags(support),
                                      .pmu = pmu_support_pmu(support, kind)};
         if (target.pmu && support->watchdog && excludes_watchdog(encodings, length, &target))
             return false;
@@ -228,7 +228,7 @@ static bool fits(const struct pmu_support *support, const struct encoding *const
 /* On a hybrid CPU, an event rightly does not run while this thread is on another kind of core. */
 bool pmu_support_never_runs(const struct pmu_support *support, const struct encoding *encoding)
 {
-    struct perf_target target = {.flags = pmu_support_level_flag(support)};
+    struct perf_target target = {.flags = pmu_support_flags(support)};
     return encoding->hardware && !core_pmus_are_hybrid(&support->cores) &&
            try_one(encoding, target) == GROUP_NEVER_RUNS && try_one(&cycles, target) == GROUP_RUNS;
 }

@@ -63,7 +63,7 @@ static inline uint32_t pmu_support_pmu(const struct pmu_support *support, size_t
 }
 
 /* The perf_flags that all counters need here: the levels that may be counted, and the PMU's own. */
-unsigned pmu_support_level_flag(const struct pmu_support *support);
+unsigned pmu_support_flags(const struct pmu_support *support);
 
 /* Tries to open a counter. Returns 0 or an errno. */
 int pmu_support_try(const struct pmu_support *support, const struct encoding *encoding);

@@ -82,9 +82,10 @@ static bool load_causes(const struct encoding *encoding)
 }
 
 /* Returns a running counter for this thread at user level, or -1. */
-static int open_counter(const struct encoding *encoding)
+static int open_counter(const struct pmu_support *support, const struct encoding *encoding)
 {
-    struct perf_target target = {.flags = PERF_PINNED, .pmu = encoding->only_pmu};
+    unsigned flags = pmu_support_flags(support) & ~(unsigned)PERF_KERNEL;
+    struct perf_target target = {.flags = flags | PERF_PINNED, .pmu = encoding->only_pmu};
     int fd = perf_event_open_in(encoding, &target, -1);
     if (fd >= 0 && !perf_event_enable(fd))
         file_close(&fd);
@@ -110,7 +111,7 @@ bool virtual_pmu_filters(const struct pmu_support *support, const struct encodin
                              .config2 = encoding->config2,
                              .hardware = true,
                              .only_pmu = encoding->only_pmu};
-    int fd = open_counter(&plain);
+    int fd = open_counter(support, &plain);
     uint32_t seed = (uint32_t)clock_read(CLOCK_MONOTONIC);
     /* Nearly every event that works has counted after the first round. */
     bool zero = fd >= 0 && run_load(&seed) && reads_exactly_zero(fd);
@@ -122,9 +123,9 @@ bool virtual_pmu_filters(const struct pmu_support *support, const struct encodin
 }
 
 /* The fastest of several reads is the one that nothing has disturbed. Returns -1 on failure. */
-static int64_t time_of_read(const struct encoding *encoding)
+static int64_t time_of_read(const struct pmu_support *support, const struct encoding *encoding)
 {
-    int fd = open_counter(encoding);
+    int fd = open_counter(support, encoding);
     int64_t fastest = fd < 0 ? -1 : SECOND;
     for (int i = 0; fastest >= 0 && i < COST_READS; i++) {
         int64_t start = clock_read(CLOCK_MONOTONIC);
@@ -144,8 +145,8 @@ int64_t virtual_pmu_read_cost(const struct pmu_support *support)
         PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_INSTRUCTIONS, .hardware = true};
     if (!support->virtual || !support->has_pmu)
         return -1;
-    int64_t hardware = time_of_read(&instructions);
-    int64_t software = time_of_read(&faults);
+    int64_t hardware = time_of_read(support, &instructions);
+    int64_t software = time_of_read(support, &faults);
     debug_log("pmu: a read takes %d ns in hardware, and %d ns in software", (int)hardware,
               (int)software);
     return hardware < 0 || software < 0 ? -1 : MAX(hardware - software, 0);

@@ -47,7 +47,9 @@ bool cpu_id_read(char id[CPU_ID_SIZE], unsigned cpu, struct error *error)
                 cpu);
     if (!read_optional(path, text, sizeof text, error))
         return false;
-    text_format(id, CPU_ID_SIZE, text[0] ? "0x%08lx" : "", strtoul(text, NULL, 16));
+    id[0] = '\0';
+    if (text[0])
+        text_format(id, CPU_ID_SIZE, "0x%08lx", strtoul(text, NULL, 16));
     return true;
 }
 

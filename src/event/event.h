@@ -25,6 +25,7 @@ struct event {
     bool bound;           /* the name stands for a different event, which is `spec` */
     char help[160];
     char why_unsupported[160]; /* why it cannot be counted, if that is known without opening it */
+    char why_refused[80];      /* why it cannot be counted, if only opening it showed that */
     bool countable;            /* it can be counted */
     enum usage_field usage;    /* the field of /proc that has the same number */
     size_t term_count;         /* 0 if no counter gives it */

@@ -19,8 +19,9 @@ struct resolver {
     void (*list_choices)(const void *definitions, const struct lister *lister);
     const void *definitions;
 
-    /* Tests whether an event can be counted. If NULL, any event that is not unsupported can. */
-    bool (*can_count)(const void *can_count_context, const struct event *event);
+    /* Tries an event, and may set its why_refused. If NULL, any event that is not unsupported can
+     * be counted. */
+    bool (*can_count)(const void *machine, struct event *event);
     const void *machine;
 
     /* In a replay, only the recorded events can be counted, under their recorded names. */

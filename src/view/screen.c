@@ -72,9 +72,12 @@ static bool can_count(const struct screen_builder *builder, const char *name,
     struct column column = {0};
     bool countable = registry_find(builder->registry, name, &column, builder->error) &&
                      event_set_can_count(events, column.metric.events);
-    FOR_EACH_EVENT (i, column.metric.events)
+    FOR_EACH_EVENT (i, column.metric.events) {
+        const struct event *event = &events->events[i];
         if (!reason[0] && !events->resolver->recorded && events->resolver->cores.length > 0)
-            text_copy(reason, NOTICE_SIZE, events->events[i].why_unsupported);
+            text_copy(reason, NOTICE_SIZE,
+                      event->why_refused[0] ? event->why_refused : event->why_unsupported);
+    }
     events->weak_group_count = groups;
     event_set_truncate(events, length);
     return countable;

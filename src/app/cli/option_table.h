@@ -9,7 +9,7 @@
     X(USER, 'u', "user", "LIST", "Count only the processes of these users", SCOPE_OPTION | REMOTE_OPTION) \
     X(CGROUP, 'G', "cgroup", "PATH", "Count only processes in this cgroup or below it. Repeat the option for several cgroups", SCOPE_OPTION | REMOTE_OPTION) \
     X(CPUS, 'C', "cpus", "LIST", "Count only the work done on these CPUs, as in 0-3,8", SCOPE_OPTION | REMOTE_OPTION) \
-    X(EVENTS, 'e', "events", "LIST", "Add a column for each of these events, as in cycles,branch-misses. To give an event your own name, write NAME=EVENT, as in bm=branch-misses", REMOTE_OPTION) \
+    X(EVENTS, 'e', "events", "LIST", "Add a column for each of these events, as in cycles,branch-misses or sched:sched_switch. The events of a group, as in {a,b}, are counted at the same time. To give an event your own name, write NAME=EVENT, as in bm=branch-misses", REMOTE_OPTION) \
     X(EVENTS_DB, 0, "events-db", "FILE", "Read more event names from one of Intel's perfmon JSON files", REMOTE_OPTION | SINGLE_OPTION) \
     X(DELAY, 'd', "delay", "TIME", "Read the counters at this interval, such as 2, 0.5, 250ms or 1m (default 1s)", REMOTE_OPTION) \
     X(ITERATIONS, 'n', "iterations", "N", "Stop after N intervals") \

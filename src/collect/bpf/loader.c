@@ -102,7 +102,7 @@ static bool open_counters(const struct loader *loader, unsigned cpu)
     for (size_t first = 0, length; first < plan->slot_count; first += length) {
         bool hardware = first < plan->hardware_slots;
         length = hardware ? plan_group_length(plan, first) : 1;
-        struct perf_target target = {.flags = pmu_support_level_flag(loader->machine) | PERF_ON_CPU,
+        struct perf_target target = {.flags = pmu_support_flags(loader->machine) | PERF_ON_CPU,
                                      .pmu = hardware ? pmu : 0,
                                      .cpu = cpu};
         if (loader->sources[first] >= 0 && !open_group(loader, &target, first, length))

@@ -67,7 +67,7 @@ static struct counter *attach(struct engine *engine, pid_t tid, unsigned flags)
     counter->pinned = flags & PERF_PINNED;
     memset(counter->fds, -1, fd_count(engine) * sizeof(int));
 
-    struct perf_target target = {tid, flags | pmu_support_level_flag(&engine->machine), .pmu = 0};
+    struct perf_target target = {tid, flags | pmu_support_flags(&engine->machine), .pmu = 0};
     if (open_groups(engine, target, counter->fds))
         return counter;
     int cause = errno;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "collect/permission_fixes.h"
+#include "collect/virtual_pmu.h"
 #include "util/capabilities.h"
 #include "util/text.h"
 
@@ -126,7 +127,9 @@ static void explain_missing_events(struct run *run)
     struct notice notice = {NOTICE_MISSING_EVENTS, .text = "Cannot count "};
     for (size_t i = 0; i < run->event_count; i++) {
         const struct run_event *event = &run->events[i];
-        if (!event->quality || (reason && strcmp(reason, event->reason) != 0))
+        /* An event whose reason has a fix has a notice already. */
+        if (!event->quality || strstr(event->reason, REASON_FIX) ||
+            (reason && strcmp(reason, event->reason) != 0))
             continue;
         char name[NAME_SIZE];
         name_with_dashes(name, event->name);
@@ -166,6 +169,17 @@ static struct notice hidepid_notice(const struct pmu_support *support, const cha
     return notice;
 }
 
+void hint_on_read_cost(int64_t cost, struct run *run)
+{
+    if (cost < READ_COST_HIGH)
+        return;
+    struct notice notice = {.fix = "Fix: count few processes, with -p"};
+    text_format(notice.text, NOTICE_SIZE,
+                "In this VM, each hardware counter adds at least %.1f us to a context switch.",
+                (double)cost / 1000);
+    add_notice(run, notice);
+}
+
 void hint_on_run(const struct pmu_support *support, const struct run_limits *limits,
                  struct run *run)
 {
@@ -176,6 +190,9 @@ void hint_on_run(const struct pmu_support *support, const struct run_limits *lim
         explain_missing_pmu(support, run);
     else if (support->busy)
         add_notice(run, busy_pmu);
+    else if (support->starves_threads && limits->counters && !support->only_pinned_compete)
+        add_notice(run, (struct notice){.text = "Another tool has every counter of the CPUs.",
+                                        .fix = "Fix, as root: --engine bpf takes turns with it"});
     else if (support->open_errno)
         add_notice(run, open_error_notice(support, limits->program));
     else if (!limits->counters && *limits->engine_refusal)
@@ -193,4 +210,7 @@ void hint_on_run(const struct pmu_support *support, const struct run_limits *lim
         add_notice(run, hidepid_notice(support, limits->program));
     if (support->has_pmu && limits->counters)
         explain_missing_events(run);
+    if (support->has_pmu && limits->counters && support->host_only)
+        add_notice(run,
+                   (struct notice){.text = "This PMU does not count inside virtual machines."});
 }

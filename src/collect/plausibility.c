@@ -11,7 +11,7 @@ static const double rate_max = 100;
 static const double cpu_time_min = 5.0 * MILLISECOND;
 static const double cpu_time_min_at_user_level = 100.0 * MILLISECOND;
 
-/* Counters leave out a virtual machine's guest, and at user level the kernel. */
+/* Some PMUs leave out guests. At user level, counters leave out the kernel, and a guest's too. */
 static bool may_count_little(struct procfs *proc, const struct run *run, const struct row *row)
 {
     struct procfs_stat stat;
@@ -40,20 +40,22 @@ static void update_rate(struct event_rate *sums, struct procfs *proc, const stru
 }
 
 /* A task that did not run has a true 0, which stays unmarked. */
-static void mark(struct count *counts, size_t event)
+static void mark(struct count *counts, size_t event, unsigned quality)
 {
-    if (quality_known(counts[event].quality) && counts[EVENT_TASK_CLOCK].value > 0)
-        counts[event].quality |= QUALITY_IMPLAUSIBLE;
+    struct count *count = &counts[event];
+    if (quality_known(count->quality) && (counts[EVENT_TASK_CLOCK].value > 0 || count->value > 0))
+        *count = (struct count){quality_known(quality) ? count->value : 0,
+                                quality_combine(count->quality, quality)};
 }
 
-static void mark_all(struct snapshot *snapshot, size_t event)
+static void mark_all(struct snapshot *snapshot, size_t event, unsigned quality)
 {
     const struct rows *lists[] = {&snapshot->processes, &snapshot->threads, &snapshot->parts,
                                   &snapshot->cpus};
     for (size_t list = 0; list < COUNT_OF(lists); list++)
         for (size_t i = 0; i < lists[list]->length; i++)
-            mark(rows_at(lists[list], i)->counts, event);
-    mark(snapshot->total, event);
+            mark(rows_at(lists[list], i)->counts, event, quality);
+    mark(snapshot->total, event, quality);
 }
 
 bool plausibility_check(struct plausibility *plausibility, struct procfs *proc,
@@ -65,13 +67,21 @@ bool plausibility_check(struct plausibility *plausibility, struct procfs *proc,
     for (size_t i = 0; i < PLAUSIBILITY_EVENTS; i++) {
         struct event_rate *sums = &plausibility->events[i];
         int event = run_find_event(run, names[i]);
-        /* If the event is bound to the user or the kernel level, any rate can be right. */
-        if (event < 0 || events->events[event].terms[0].encoding.levels)
+        /* If the event is bound to one with a modifier, such as :k or :G, any rate can be right. */
+        if (event < 0 || encoding_has_modifiers(&events->events[event].terms[0].encoding))
             continue;
         update_rate(sums, proc, run, &snapshot->processes, (size_t)event);
         if (sums->implausible)
-            mark_all(snapshot, (size_t)event);
+            mark_all(snapshot, (size_t)event, QUALITY_IMPLAUSIBLE);
         any |= sums->implausible;
     }
     return any;
+}
+
+void plausibility_discard_hardware_counts(const struct event_set *events, struct snapshot *snapshot)
+{
+    for (size_t i = 0; i < events->length; i++)
+        for (size_t term = 0; term < events->events[i].term_count; term++)
+            if (events->events[i].terms[term].encoding.hardware)
+                mark_all(snapshot, i, QUALITY_NOT_ATTACHED);
 }

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "collect/perf_event.h"
+#include "system/hypervisor.h"
 #include "system/procfs.h"
 #include "util/debug_log.h"
 #include "util/file.h"
@@ -28,13 +29,6 @@ static int try_open(const struct encoding *encoding, unsigned flags, uint32_t pm
         return errno;
     close(fd);
     return 0;
-}
-
-static bool is_virtual(struct procfs *proc)
-{
-    char text[4096];
-    procfs_read_file(proc, "cpuinfo", text, sizeof text);
-    return strstr(text, " hypervisor") != NULL;
 }
 
 /* The kernel gives EINVAL for unknown flags before it checks permissions; seccomp does not. */
@@ -103,7 +97,7 @@ static void find_holders(struct pmu_support *support)
     /* Groups take turns every 4 ms on most systems, and every 10 ms on the slowest. */
     const uint64_t several_turns = 40 * MILLISECOND;
     const struct encoding *encoding = &instructions;
-    struct perf_target target = {.flags = pmu_support_level_flag(support)};
+    struct perf_target target = {.flags = pmu_support_flags(support)};
     bool starved = !core_pmus_are_hybrid(&support->cores) &&
                    try_group(&encoding, 1, &target, several_turns) == GROUP_NEVER_RUNS;
     support->busy |= try_one(&cycles, target) == GROUP_NO_COUNTERS;
@@ -127,6 +121,7 @@ static bool try_counters(struct pmu_support *support, struct error *error)
     support->kernel_level = !errnos[IN_KERNEL];
     support->open_errno = errnos[AT_USER_LEVEL];
     support->follows_threads = !errnos[ON_THREADS];
+    support->host_only = perf_event_must_exclude_guest();
     /* A container may have no /sys, so opening cycles also proves that there is a PMU. */
     errnos[IN_HARDWARE] = pmu_support_try(support, &cycles);
     support->has_pmu = support->cores.length > 0 || !errnos[IN_HARDWARE];
@@ -151,7 +146,7 @@ bool pmu_support_probe(struct pmu_support *support, struct procfs *proc, struct 
         return false;
     support->seccomp_blocks = support->open_errno && is_blocked_by_seccomp(proc);
     support->container = own_container_find(proc);
-    support->virtual = !support->has_pmu && is_virtual(proc);
+    support->virtual = hypervisor_is_present(proc);
     debug_log("pmu: present=%d core_pmus=%zu busy=%d watchdog=%d open_errno=%d kernel_level=%d "
               "follows_threads=%d paranoid=%ld seccomp=%d container=%d",
               support->has_pmu, support->cores.length, support->busy, support->watchdog,
@@ -160,14 +155,15 @@ bool pmu_support_probe(struct pmu_support *support, struct procfs *proc, struct 
     return procfs_check(proc, error);
 }
 
-unsigned pmu_support_level_flag(const struct pmu_support *support)
+unsigned pmu_support_flags(const struct pmu_support *support)
 {
-    return support->kernel_level ? PERF_KERNEL : 0;
+    return (support->kernel_level ? PERF_KERNEL : 0U) | (support->host_only ? PERF_HOST_ONLY : 0U) |
+           (core_pmus_are_arm(&support->cores) ? PERF_ARM_CODES : 0U);
 }
 
 int pmu_support_try(const struct pmu_support *support, const struct encoding *encoding)
 {
-    unsigned flags = pmu_support_level_flag(support);
+    unsigned flags = pmu_support_flags(support);
     /* A counter with no level left would count nothing, and other PMUs cannot exclude a level. */
     if (!support->kernel_level && (encoding->levels == LEVEL_KERNEL ||
                                    (!encoding->hardware && encoding->type != PERF_TYPE_SOFTWARE)))
@@ -182,7 +178,7 @@ int pmu_support_try(const struct pmu_support *support, const struct encoding *en
 
 bool pmu_support_denies(const struct pmu_support *support, pid_t pid)
 {
-    struct perf_target target = {.tid = pid, .flags = pmu_support_level_flag(support)};
+    struct perf_target target = {.tid = pid, .flags = pmu_support_flags(support)};
     int fd = perf_event_open_in(&task_clock, &target, -1);
     bool denied = fd < 0 && (errno == EACCES || errno == EPERM);
     file_close(&fd);
@@ -216,7 +212,7 @@ static bool fits(const struct pmu_support *support, const struct encoding *const
                  size_t length)
 {
     for (size_t kind = 0; kind < pmu_support_kinds(support); kind++) {
-        struct perf_target target = {.flags = pmu_support_level_flag(support),
+        struct perf_target target = {.flags = pmu_support_flags(support),
                                      .pmu = pmu_support_pmu(support, kind)};
         if (target.pmu && support->watchdog && excludes_watchdog(encodings, length, &target))
             return false;
@@ -232,7 +228,7 @@ static bool fits(const struct pmu_support *support, const struct encoding *const
 /* On a hybrid CPU, an event rightly does not run while this thread is on another kind of core. */
 bool pmu_support_never_runs(const struct pmu_support *support, const struct encoding *encoding)
 {
-    struct perf_target target = {.flags = pmu_support_level_flag(support)};
+    struct perf_target target = {.flags = pmu_support_flags(support)};
     return encoding->hardware && !core_pmus_are_hybrid(&support->cores) &&
            try_one(encoding, target) == GROUP_NEVER_RUNS && try_one(&cycles, target) == GROUP_RUNS;
 }

@@ -1,6 +1,6 @@
 /*
  * An event as the user names it, with the counters that give its value. The sources of event names
- * (generic events, libpfm4, PAPI, sysfs and Intel's files) all fill in this type.
+ * (generic events, libpfm4, PAPI, sysfs, tracefs and Intel's files) all fill in this type.
  */
 #pragma once
 
@@ -25,12 +25,14 @@ struct event {
     bool bound;           /* the name stands for a different event, which is `spec` */
     char help[160];
     char why_unsupported[160]; /* why it cannot be counted, if that is known without opening it */
+    char why_refused[80];      /* why it cannot be counted, if only opening it showed that */
     bool countable;            /* it can be counted */
     enum usage_field usage;    /* the field of /proc that has the same number */
     size_t term_count;         /* 0 if no counter gives it */
     struct term terms[TERMS_MAX];
     struct metric formula; /* over the terms, for an event of the table of CPUs; or empty */
     bool partial;          /* one of the CPU's kinds of core cannot count it */
+    bool is_tracepoint;    /* tracefs lists it, or cannot be read and so may have it */
     char cache[8];         /* the cache level of a generic cache event, or empty */
 };
 
@@ -52,6 +54,9 @@ static inline struct encoding *event_use_one_counter(struct event *event)
     event->terms[0] = (struct term){.weight = 1};
     return &event->terms[0].encoding;
 }
+
+/* A reason can end in this, a fix, and a closing bracket. */
+#define REASON_FIX " (fix: "
 
 #define REASON_UNCORE "it counts for a whole package, not for a task"
 

@@ -7,6 +7,7 @@
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,6 +18,8 @@ void bpf_object__destroy_skeleton(struct bpf_object_skeleton *s);
 #include <preemptible.skel.h>
 #include <slice.skel.h>
 
+#include "system/lockdown.h"
+#include "system/suspend.h"
 #include "util/alloc.h"
 #include "util/array.h"
 #include "util/debug_log.h"
@@ -33,6 +36,7 @@ enum { FROM_TIME = -1, FROM_SWITCHES = -2 };
 
 struct loader {
     const struct pmu_support *machine;
+    const struct scope *scope;
     struct plan plan;
     struct slice_bpf *skeleton;
     int sources[SLOTS_MAX];
@@ -41,6 +45,7 @@ struct loader {
     bool *online;
     struct slice_sum *pools; /* one for each CPU */
     unsigned side;
+    struct suspended_time suspended; /* at the last flush */
 
     /* The results of the last drain. */
     size_t sum_size;
@@ -62,7 +67,9 @@ static void find_sources(struct loader *loader)
         bool software = encoding->type == PERF_TYPE_SOFTWARE && !encoding->levels;
         if (software && (config == PERF_COUNT_SW_TASK_CLOCK || config == PERF_COUNT_SW_CPU_CLOCK))
             loader->sources[i] = FROM_TIME;
-        else if (software && config == PERF_COUNT_SW_CONTEXT_SWITCHES)
+        /* That tracepoint's own counter would add a task's last switch, unlike on perf. */
+        else if ((software && config == PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+                 strcmp(encoding->native, "sched:sched_switch") == 0)
             loader->sources[i] = FROM_SWITCHES;
         else
             loader->sources[i] = (int)loader->counters++;
@@ -88,14 +95,16 @@ static bool open_group(const struct loader *loader, const struct perf_target *ta
 
 static bool open_counters(const struct loader *loader, unsigned cpu)
 {
+    debug_log("bpf: opening the counters of CPU %u", cpu);
     uint32_t pmu =
         pmu_support_pmu(loader->machine, core_pmus_kind_of(&loader->machine->cores, cpu));
     const struct plan *plan = &loader->plan;
     for (size_t first = 0, length; first < plan->slot_count; first += length) {
         bool hardware = first < plan->hardware_slots;
         length = hardware ? plan_group_length(plan, first) : 1;
-        struct perf_target target = {
-            .flags = PERF_KERNEL | PERF_ON_CPU, .pmu = hardware ? pmu : 0, .cpu = cpu};
+        struct perf_target target = {.flags = pmu_support_flags(loader->machine) | PERF_ON_CPU,
+                                     .pmu = hardware ? pmu : 0,
+                                     .cpu = cpu};
         if (loader->sources[first] >= 0 && !open_group(loader, &target, first, length))
             return false;
     }
@@ -120,20 +129,35 @@ static int flush_cpu(const struct loader *loader, unsigned cpu)
     return -EBUSY;
 }
 
-/* Switches all CPUs to the other map, and gives counters to those that have come online. */
+static bool set_state(const struct loader *loader, unsigned cpu, const struct slice_state *state)
+{
+    return bpf_map_update_elem(bpf_map__fd(loader->skeleton->maps.states), &cpu, state, BPF_ANY) ==
+           0;
+}
+
+/*
+ * Switches all CPUs to the other map, and gives counters to those that have come online. After a
+ * suspend the boot CPU needs new ones too: its counters seem to run, but nothing programs them
+ * again.
+ */
 static bool flush_all(struct loader *loader, struct error *error)
 {
+    struct suspended_time suspended = suspend_read();
+    bool resumed = suspend_happened_since(loader->suspended);
+    loader->suspended = suspended;
     loader->side = !loader->side;
+    loader->skeleton->bss->left_out_side = loader->side;
     for (unsigned cpu = 0; cpu < loader->cpus; cpu++) {
+        if (!scope_has_cpu(loader->scope, cpu))
+            continue;
         int outcome = flush_cpu(loader, cpu);
         loader->online[cpu] = outcome >= 0;
         /* If opening fails, the counts stay unknown and the next flush tries again. */
-        if (outcome == FLUSH_COUNTERS_DEAD && open_counters(loader, cpu))
+        if ((outcome == FLUSH_COUNTERS_DEAD || (outcome == FLUSH_DONE && resumed)) &&
+            open_counters(loader, cpu))
             flush_cpu(loader, cpu);
         if (outcome == -ENXIO) {
-            struct slice_state offline = {.side = loader->side};
-            bpf_map_update_elem(bpf_map__fd(loader->skeleton->maps.states), &cpu, &offline,
-                                BPF_ANY);
+            set_state(loader, cpu, &(struct slice_state){.side = loader->side});
         } else if (outcome < 0) {
             errno = -outcome;
             return error_system(error, "cannot run the BPF program on CPU %u", cpu);
@@ -184,7 +208,8 @@ __attribute__((format(printf, 2, 0))) static int log_libbpf(enum libbpf_print_le
     return 0;
 }
 
-static bool load(struct loader *loader, const struct engine *engine, struct error *error)
+static bool load(struct loader *loader, const struct engine *engine, struct procfs *proc,
+                 struct error *error)
 {
     libbpf_set_print(log_libbpf);
     if (!open_object(loader))
@@ -195,6 +220,7 @@ static bool load(struct loader *loader, const struct engine *engine, struct erro
     skeleton->rodata->command_pid = (__u32)engine->command;
     skeleton->rodata->opened = (__u64)engine->opened;
     skeleton->rodata->has_wait = pmu_support_has_usage(loader->machine, USAGE_WAIT_TIME);
+    skeleton->rodata->leaves_cpus_out = loader->scope->by_cpu;
     bpf_map__set_max_entries(skeleton->maps.counters, MAX(loader->cpus * loader->counters, 1U));
     bpf_map__set_max_entries(skeleton->maps.states, loader->cpus);
     struct bpf_map *sums[] = {skeleton->maps.sums0, skeleton->maps.sums1};
@@ -206,12 +232,27 @@ static bool load(struct loader *loader, const struct engine *engine, struct erro
               loader->cpus);
     if (slice_bpf__load(skeleton) == 0)
         return true;
-    if (errno == EPERM)
+    int cause = errno;
+    if (lockdown_hides_kernel_memory(proc))
+        return error_fail(error,
+                          "lockdown=confidentiality forbids BPF to read the kernel's memory. "
+                          "Fix: --engine perf, or boot with lockdown=integrity");
+    if (cause == EPERM)
         return error_fail(error, "it needs root, or CAP_BPF and CAP_PERFMON");
+    errno = cause;
     return error_system(error, "the kernel, which must be 5.14 or later, refused the BPF program");
 }
 
-static bool start(struct loader *loader, const struct engine *engine, struct error *error)
+/* Sets errno on failure. An offline CPU gets its counters when it comes back. */
+static bool prepare_cpu(const struct loader *loader, unsigned cpu)
+{
+    if (!scope_has_cpu(loader->scope, cpu))
+        return set_state(loader, cpu, &(struct slice_state){.left_out = true});
+    return open_counters(loader, cpu) || flush_cpu(loader, cpu) == -ENXIO;
+}
+
+static bool start(struct loader *loader, const struct engine *engine, struct procfs *proc,
+                  struct error *error)
 {
     int cpus = libbpf_num_possible_cpus();
     if (cpus <= 0)
@@ -225,12 +266,12 @@ static bool start(struct loader *loader, const struct engine *engine, struct err
     loader->sum_size =
         offsetof(struct slice_sum, counters) + loader->counters * sizeof(struct slice_counter);
 
-    bool loaded = load(loader, engine, error);
+    bool loaded = load(loader, engine, proc, error);
     malloc_trim(0); /* libbpf is done with its copy of the kernel's types */
     if (!loaded)
         return false;
     for (unsigned cpu = 0; cpu < loader->cpus; cpu++)
-        if (!open_counters(loader, cpu) && flush_cpu(loader, cpu) != -ENXIO)
+        if (!prepare_cpu(loader, cpu))
             return error_system(error, "cannot open counters on CPU %u", cpu);
     return slice_bpf__attach(loader->skeleton) == 0 ||
            error_system(error, "cannot attach the BPF program");
@@ -242,8 +283,10 @@ struct loader *loader_open(const struct engine *engine, struct procfs *proc, str
         return NULL;
     struct loader *loader = xcalloc(1, sizeof *loader);
     loader->machine = &engine->machine;
+    loader->scope = engine->scope;
     loader->plan = engine->plan;
-    if (start(loader, engine, error))
+    loader->suspended = suspend_read();
+    if (start(loader, engine, proc, error))
         return loader;
     loader_close(loader);
     return NULL;

@@ -17,7 +17,7 @@ static const struct load loads[LOADS] = {
     [LOAD_MULTIPLY] = {"verify-multiply", "a chain of multiplications", STEP_MULTIPLY, 4000000},
     [LOAD_PREDICTABLE] = {"verify-predict", "a branch that is never taken", STEP_BRANCH, 20000000},
     [LOAD_RANDOM] = {"verify-random", "a branch that is taken at random", STEP_BRANCH, 6000000},
-    [LOAD_L1] = {"verify-l1", "a pointer chase within the L1 cache", STEP_CHASE, 8000000, 4 * KB},
+    [LOAD_L1] = {"verify-l1", "a pointer chase within the L1 cache", STEP_CHASE, 8000000, KB},
     [LOAD_L2] = {"verify-l2", "a pointer chase beyond the L1 cache, within the L2", STEP_CHASE,
                  5000000, 128 * KB},
     [LOAD_L3] = {"verify-l3", "a pointer chase beyond the L2 cache", STEP_CHASE, 1000000, 8 * MB},
@@ -26,9 +26,11 @@ static const struct load loads[LOADS] = {
     [LOAD_DTLB] = {"verify-dtlb", "a pointer chase beyond the TLB, within the caches", STEP_CHASE,
                    1000000, 0, 16384},
     [LOAD_CODE] = {"verify-code", "random calls beyond the L1 instruction cache", STEP_CALL,
-                   1500000, 256 * KB},
+                   1500000, 512 * KB},
     [LOAD_ITLB] = {"verify-itlb", "random calls beyond the TLB", STEP_CALL, 500000, 256 * KB,
                    16384},
+    [LOAD_STLB] = {"verify-stlb", "a pointer chase within the second level of the TLB", STEP_CHASE,
+                   3000000, 0, 256},
 };
 
 const struct load *load_get(enum load_id id)

@@ -24,6 +24,7 @@ enum load_id {
     LOAD_DTLB,
     LOAD_CODE,
     LOAD_ITLB,
+    LOAD_STLB,
     LOADS,
 };
 

@@ -1,8 +1,12 @@
 /* `pmctop doctor`: checks what this machine can count, and gives the fix for each problem. */
 #include <limits.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "app/engine_selftest.h"
+#include "app/message.h"
+#include "app/verify_json.h"
+#include "app/verify_text.h"
 #include "collect/engine_select.h"
 #include "collect/machine_info.h"
 #include "doctor/checks.h"
@@ -51,6 +55,17 @@ static void describe_count(char *text, size_t size, struct count count, uint64_t
                     counted, done, name);
 }
 
+static void add_facts(struct buffer *out, const struct machine_info *machine)
+{
+    buffer_add(out, "\nFor a bug report\n");
+    for (size_t i = 0; i < machine->length; i++) {
+        const struct fact *fact = &machine->facts[i];
+        buffer_format(out, "  %-*s", INDENT - 2, fact->key);
+        unicode_fit(out, fact->text[0] ? fact->text : "-", INT_MAX / 2, true);
+        buffer_add(out, "\n");
+    }
+}
+
 static void write_text(struct buffer *out, const struct doctor_results *results)
 {
     buffer_add(out, "What can be counted\n");
@@ -78,13 +93,7 @@ static void write_text(struct buffer *out, const struct doctor_results *results)
             add_item(out, "no", engine_name(i + 1),
                      reason ? reason + strlen("here: ") : test->refusal.message, true);
     }
-    buffer_add(out, "\nFor a bug report\n");
-    for (size_t i = 0; i < results->machine.length; i++) {
-        const struct fact *fact = &results->machine.facts[i];
-        buffer_format(out, "  %-*s", INDENT - 2, fact->key);
-        unicode_fit(out, fact->text[0] ? fact->text : "-", INT_MAX / 2, true);
-        buffer_add(out, "\n");
-    }
+    add_facts(out, &results->machine);
 }
 
 static void add_count(struct buffer *out, const char *key, struct count count)
@@ -110,6 +119,16 @@ static void add_engine(struct buffer *out, const char *name, const struct engine
     buffer_add(out, "}");
 }
 
+static void add_environment(struct buffer *out, const struct machine_info *machine)
+{
+    json_open(out, "environment");
+    for (size_t i = 0; i < machine->length; i++) {
+        const struct fact *fact = &machine->facts[i];
+        json_text(out, fact->key, fact->text[0] ? fact->text : NULL);
+    }
+    buffer_add(out, "}");
+}
+
 static void write_json(struct buffer *out, const struct doctor_results *results)
 {
     buffer_add(out, "{");
@@ -129,12 +148,8 @@ static void write_json(struct buffer *out, const struct doctor_results *results)
     for (size_t i = 0; i < results->engines; i++)
         add_engine(out, engine_name(i + 1), &results->selftests[i]);
     buffer_add(out, "}");
-    json_open(out, "environment");
-    for (size_t i = 0; i < results->machine.length; i++) {
-        const struct fact *fact = &results->machine.facts[i];
-        json_text(out, fact->key, fact->text[0] ? fact->text : NULL);
-    }
-    buffer_add(out, "}}\n");
+    add_environment(out, &results->machine);
+    buffer_add(out, "}\n");
 }
 
 static bool works(const struct doctor_results *results, const char *engine)
@@ -167,6 +182,44 @@ static bool print_checks(struct buffer *out, struct setup *setup, struct options
            error_fail(error, "cycles and instructions cannot be counted here");
 }
 
+/* This fails after its output if a column is wrong, and with --strict also if none has passed. */
+static bool print_verification(struct buffer *out, struct setup *setup, struct options *options,
+                               struct error *error)
+{
+    struct machine_info machine;
+    machine_info_read(&machine, &setup->machine, setup->proc);
+    machine_info_add_libraries(&machine);
+    if (setup->machine.has_pmu && isatty(STDERR_FILENO))
+        message("running the loads, for less than a minute");
+    struct verify_results *results = verify_run(setup, options->engine, error);
+    if (!results)
+        return false;
+    if (options->format->medium == MEDIUM_TABLE) {
+        verify_text_add_checks(out, results);
+        add_facts(out, &machine);
+        verify_text_add_summary(out, results, INDENT);
+    } else {
+        buffer_add(out, "{");
+        verify_json_add(out, results);
+        add_environment(out, &machine);
+        buffer_add(out, "}\n");
+    }
+    enum verdict verdict = verify_verdict(results);
+    verify_free(results);
+    if (verdict == VERDICT_WRONG)
+        return error_fail(error, "a column is wrong on this machine");
+    return verdict == VERDICT_PASSED || !options->strict ||
+           error_fail(error, "no column can be checked here");
+}
+
+static bool print(struct buffer *out, struct setup *setup, struct options *options,
+                  struct error *error)
+{
+    if (!options->verify && strcmp(options->engine, "auto") != 0)
+        return error_usage(error, "doctor takes --engine only with --verify");
+    return (options->verify ? print_verification : print_checks)(out, setup, options, error);
+}
+
 const struct command cmd_doctor = {
     .name = "doctor",
     .usage = "",
@@ -174,9 +227,12 @@ const struct command cmd_doctor = {
     .description =
         "Check which counters you can use on this machine, and print a fix for each problem. "
         "The output also describes the machine, for a bug report. With --strict, pmctop "
-        "exits with status 1 if it cannot count cycles and instructions.",
-    .examples = "  pmctop doctor         Check which counters you can use without sudo\n"
-                "  sudo pmctop doctor    Check which counters root can use\n",
-    .options = {OPTION_STRICT, OPTION_FORMAT, OPTION_OUTPUT},
-    .print = print_checks,
+        "exits with status 1 if it cannot count cycles and instructions. With --verify, it "
+        "instead checks the hardware columns on loads whose counts are known, and exits with "
+        "status 1 if one is wrong.",
+    .examples = "  pmctop doctor             Check which counters you can use without sudo\n"
+                "  sudo pmctop doctor        Check which counters root can use\n"
+                "  pmctop doctor --verify    Check that the hardware columns are right\n",
+    .options = {OPTION_VERIFY, OPTION_ENGINE, OPTION_STRICT, OPTION_FORMAT, OPTION_OUTPUT},
+    .print = print,
 };

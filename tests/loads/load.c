@@ -26,6 +26,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "doctor/loads.h"
+
 /* What a step gets. `rest` is the words after it, and `block` those between its brackets. */
 struct call {
     const char *text;
@@ -183,18 +185,24 @@ static void step_spin(const struct call *call)
         step_instructions(&(struct call){.number = 200000});
 }
 
-/* Follows one cycle of pointers through 128 MB, in an order that no prefetcher can guess. */
-static void step_chase(const struct call *call)
+static enum load_id prepared_load;
+static struct load_state prepared_state;
+
+/* Prepares one of the loads of `doctor --verify`, and takes its name. */
+static void step_set_up(const struct call *call)
 {
-    enum { LINES = 1 << 21, STRIDE = 8 };
-    size_t *memory = malloc((size_t)LINES * STRIDE * sizeof *memory);
-    check(memory ? 0 : -1, "malloc");
-    for (size_t i = 0; i < LINES; i++)
-        memory[i * STRIDE] = (i * 1664525 + 1013904223) % LINES * STRIDE;
-    size_t at = 0;
-    for (long i = 0; i < call->number; i++)
-        at = ((volatile size_t *)memory)[at];
-    free(memory);
+    prepared_load = 0;
+    while (prepared_load < LOADS && !is_word(load_get(prepared_load)->name, call->text))
+        prepared_load++;
+    errno = ENOENT;
+    check(prepared_load < LOADS && load_prepare(prepared_load, &prepared_state) ? 0 : -1,
+          call->text);
+}
+
+static void step_run(const struct call *call)
+{
+    (void)call;
+    load_run(prepared_load, &prepared_state);
 }
 
 static void *run_thread(void *words)
@@ -428,8 +436,9 @@ static const struct step {
     {"failed-faults", VALUE, step_failed_faults},
     {"hold", VALUE, step_hold}, /* megabytes */
     {"instructions", VALUE, step_instructions},
-    {"spin", VALUE, step_spin}, /* milliseconds of CPU time */
-    {"chase", VALUE, step_chase},
+    {"spin", VALUE, step_spin},     /* milliseconds of CPU time */
+    {"set-up", VALUE, step_set_up}, /* a load of src/doctor/loads.c */
+    {"run", 0, step_run},           /* the prepared load, once */
     {"threads", VALUE | BLOCK, step_threads},
     {"in-thread", BLOCK, step_in_thread}, /* and wait for it */
     {"leave", 0, step_leave},             /* end this thread only */

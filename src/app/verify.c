@@ -17,6 +17,8 @@
 /* A burst of other work passes, and a wrong event stays. So a load gets this many tries. */
 enum { TRIES = 3 };
 
+enum { CHECKS_MAX = VERIFY_COLUMNS_MAX * BOUNDS_PER_COLUMN_MAX };
+
 struct verifier {
     const struct setup *setup;
     struct verify_results *results;
@@ -41,8 +43,8 @@ static void list_changed_sections(const struct config *config, struct buffer *ch
 
 static bool needs_pmu(const struct column *column, const struct event_set *events)
 {
-    for (size_t i = 0; column->kind == COLUMN_METRIC && i < events->length; i++)
-        if (event_mask_has(column->metric.events, i) && events->events[i].usage == USAGE_NONE)
+    FOR_EACH_EVENT (i, column->metric.events)
+        if (events->events[i].usage == USAGE_NONE)
             return true;
     return false;
 }
@@ -88,7 +90,7 @@ static void find_bounds(struct verify_column *column, const struct run *run)
     int cache_misses = run_find_event(run, "cache_misses");
     bool is_raised = false;
     if (!missing)
-        column->bound_count = bounds_find(
+        column->bound_count = verify_bounds_find(
             column->name, cache_misses < 0 ? "" : run->events[cache_misses].cache, column->bounds);
     for (size_t i = 0; i < column->bound_count; i++)
         is_raised |= column->bounds[i]->min > 0;
@@ -152,11 +154,10 @@ static void run_load(void *context)
 static char *describe_counters(const struct column *column, const struct load_counts *counted)
 {
     struct buffer text = {0};
-    for (size_t i = 0; i < counted->run.event_count; i++) {
+    FOR_EACH_EVENT (i, column->metric.events) {
         const struct run_event *event = &counted->run.events[i];
-        if (event_mask_has(column->metric.events, i))
-            buffer_format(&text, "%s%s = %" PRIu64 ", from %s (%s)", text.length ? "\n" : "",
-                          event->name, counted->counts[i].value, event->native, event->encoding);
+        buffer_format(&text, "%s%s = %" PRIu64 ", from %s (%s)", text.length ? "\n" : "",
+                      event->name, counted->counts[i].value, event->native, event->encoding);
     }
     return text.data;
 }
@@ -167,14 +168,48 @@ static struct verify_check unchecked(const char *reason)
         VERDICT_UNCHECKED, {.quality = QUALITY_UNDEFINED}, xstrdup(reason)};
 }
 
+/* Whether a kind of core of a hybrid CPU counts the events that a column cannot do without. */
+static bool is_counted_on(const struct column *column, const struct event_set *events, uint32_t pmu)
+{
+    FOR_EACH_EVENT (i, column->metric.events) {
+        const struct event *event = &events->events[i];
+        bool is_optional = column_is_topdown(column) && column->topdown.has_memory &&
+                           column->topdown.events[SHARE_MEMORY] == i;
+        bool counted = !event->partial || is_optional;
+        for (size_t term = 0; term < event->term_count; term++)
+            counted |= event->terms[term].encoding.only_pmu == pmu;
+        if (!counted)
+            return false;
+    }
+    return true;
+}
+
+/* An event that some kind of core lacks is always marked partial, but a load stays on one kind. */
+static void unmark_partial_events(const struct event_set *events, struct load_counts *counted)
+{
+    for (size_t i = 0; i < events->length; i++)
+        if (events->events[i].partial)
+            counted->counts[i].quality &= ~(unsigned)QUALITY_PARTIAL;
+}
+
+static struct value value_of(const struct column *column, enum load_id load,
+                             const struct count *counts)
+{
+    /* Over one second, the rate of an event is its count. */
+    struct value value = column_cell(column, &(struct line){.counts = counts}, SECOND).value;
+    if (column->is_rate)
+        value.number *= 1000.0 / LOAD_STEP_INSTRUCTIONS / (double)load_get(load)->steps;
+    if (column->kind == COLUMN_BOTTLENECK)
+        value.number = topdown_compute(&column->topdown, counts).bottleneck;
+    return value;
+}
+
 /* No bound divides by a count that its load leaves at 0, so an undefined value is wrong. */
 static struct verify_check judge(const struct column *column, const struct bound *bound,
                                  const struct load_counts *counted)
 {
     const struct run_event *missing = column_missing_event(column, &counted->run);
-    struct value value = metric_evaluate(&column->metric, counted->counts, SECOND);
-    if (column->is_rate)
-        value.number *= 1000.0 / LOAD_STEP_INSTRUCTIONS / (double)load_get(bound->load)->steps;
+    struct value value = value_of(column, bound->load, counted->counts);
     if (missing)
         return unchecked(missing->reason);
     if (value.quality & QUALITY_NOT_SCHEDULED)
@@ -186,8 +221,13 @@ static struct verify_check judge(const struct column *column, const struct bound
     return (struct verify_check){VERDICT_WRONG, value, describe_counters(column, counted)};
 }
 
+/* Only a right value takes back a wrong one. */
 static void set_check(struct verify_check *check, struct verify_check result)
 {
+    if (check->verdict == VERDICT_WRONG && result.verdict == VERDICT_UNCHECKED) {
+        free(result.note);
+        return;
+    }
     free(check->note);
     *check = result;
 }
@@ -199,25 +239,38 @@ struct due_check {
     const struct bound *bound;
 };
 
+/* Lists the checks of a screen that need a load, but for those that this kind of core cannot do. */
+static size_t find_due(const struct verifier *verifier, struct verify_run *run, size_t screen,
+                       enum load_id load, struct due_check due[CHECKS_MAX])
+{
+    uint32_t pmu = pmu_support_pmu(&verifier->setup->machine, run->kind);
+    size_t count = 0;
+    for (size_t i = 0; i < verifier->results->column_count; i++) {
+        const struct verify_column *column = &verifier->results->columns[i];
+        for (size_t j = 0; column->screen == screen && j < column->bound_count; j++) {
+            if (column->bounds[j]->load != load)
+                continue;
+            if (!is_counted_on(&column->column, verifier->screens[screen].events, pmu))
+                run->checks[i][j] = unchecked("this kind of core cannot count it");
+            else
+                due[count++] =
+                    (struct due_check){&run->checks[i][j], &column->column, column->bounds[j]};
+        }
+    }
+    return count;
+}
+
 /* Counts a load with all the events of a screen, as the dashboard does, and judges its checks. */
 static void check_load(struct verifier *verifier, struct verify_run *run, size_t screen,
                        struct placed_load *load)
 {
-    const struct verify_results *results = verifier->results;
     const struct verified_screen *shown = &verifier->screens[screen];
     struct load_counts *counted = &verifier->counted;
     struct load_request request = {prepare_load,      run_load,      load,
                                    run->engine,       shown->events, shown->wanted,
                                    verifier->deadline};
-    struct due_check due[VERIFY_COLUMNS_MAX];
-    size_t count = 0;
-    for (size_t i = 0; i < results->column_count; i++) {
-        const struct verify_column *column = &results->columns[i];
-        for (size_t j = 0; column->screen == screen && j < column->bound_count; j++)
-            if (column->bounds[j]->load == load->id && count < COUNT_OF(due))
-                due[count++] =
-                    (struct due_check){&run->checks[i][j], &column->column, column->bounds[j]};
-    }
+    struct due_check due[CHECKS_MAX];
+    size_t count = find_due(verifier, run, screen, load->id, due);
     for (int tries = 0; count > 0 && tries < TRIES; tries++) {
         struct error error = {0};
         if (!load_counter_run(&request, &verifier->setup->machine, counted, &error)) {
@@ -228,9 +281,10 @@ static void check_load(struct verifier *verifier, struct verify_run *run, size_t
             return;
         }
         run->levels = run_levels(&counted->run);
+        unmark_partial_events(shown->events, counted);
         for (size_t i = count; i-- > 0;) {
             set_check(due[i].check, judge(due[i].column, due[i].bound, counted));
-            if (due[i].check->verdict != VERDICT_WRONG)
+            if (due[i].check->verdict == VERDICT_PASSED)
                 due[i] = due[--count];
         }
     }

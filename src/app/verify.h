@@ -2,7 +2,7 @@
 #pragma once
 
 #include "app/setup.h"
-#include "doctor/bounds.h"
+#include "app/verify_bounds.h"
 
 enum { VERIFY_RUNS_MAX = 4 * CORE_KINDS_MAX, VERIFY_COLUMNS_MAX = 64 };
 
@@ -48,6 +48,17 @@ struct verify_results {
 struct verify_results *verify_run(const struct setup *setup, const char *engine,
                                   struct error *error);
 void verify_free(struct verify_results *results);
+
+/* The values and bounds of the bottleneck column stand for words. */
+static inline bool verify_is_word(const struct verify_column *column)
+{
+    return column->column.kind == COLUMN_BOTTLENECK;
+}
+
+static inline const char *verify_word(double number)
+{
+    return topdown_word((enum share)number);
+}
 
 static inline bool verify_is_usable(const struct verify_run *run)
 {

@@ -7,22 +7,27 @@
 static const char *const verdicts[VERDICTS] = {
     [VERDICT_PASSED] = "passed", [VERDICT_UNCHECKED] = "unchecked", [VERDICT_WRONG] = "wrong"};
 
-static void add_number(struct buffer *out, const char *key, double number, bool known)
+static void add_value(struct buffer *out, const char *key, const struct verify_column *column,
+                      double number, bool known)
 {
+    if (verify_is_word(column)) {
+        json_text(out, key, known ? verify_word(number) : NULL);
+        return;
+    }
     json_key(out, key);
     buffer_format(out, known && isfinite(number) ? "%.6g" : "null", number);
 }
 
-static void add_check(struct buffer *out, const struct bound *bound,
-                      const struct verify_check *check)
+static void add_check(struct buffer *out, const struct verify_column *column,
+                      const struct bound *bound, const struct verify_check *check)
 {
     json_separate(out);
     buffer_add(out, "{");
     json_text(out, "load", load_get(bound->load)->name);
     json_text(out, "verdict", verdicts[check->verdict]);
-    add_number(out, "min", bound->min, true);
-    add_number(out, "max", bound->max, true);
-    add_number(out, "got", check->value.number, quality_known(check->value.quality));
+    add_value(out, "min", column, bound->min, true);
+    add_value(out, "max", column, bound->max, true);
+    add_value(out, "got", column, check->value.number, quality_known(check->value.quality));
     json_quality(out, "quality", check->value.quality);
     json_text(out, "why", bound->reason);
     json_text(out, "counters", check->verdict == VERDICT_WRONG ? check->note : NULL);
@@ -40,7 +45,7 @@ static void add_column(struct buffer *out, const struct verify_results *results,
     json_key(out, "checks");
     buffer_add(out, "[");
     for (size_t i = 0; i < column->bound_count; i++)
-        add_check(out, column->bounds[i], &run->checks[index][i]);
+        add_check(out, column, column->bounds[i], &run->checks[index][i]);
     buffer_add(out, "]}");
 }
 

@@ -9,7 +9,7 @@
 
 enum { PAGE_WIDTH = 80, LABEL_SIZE = 2 * PMU_NAME_SIZE };
 
-#define ROW_FORMAT "  %-5s  %-23s  %-8s  %-12s"
+#define ROW_FORMAT "  %-5s %-23s  %-8s %-14s"
 #define CELL_FORMAT " %7s"
 
 /* Wraps a text between words. The text may quote a configuration file, and so is made plain. */
@@ -33,9 +33,26 @@ static void format_run(char text[LABEL_SIZE], const struct verify_run *run)
                 run->pmu ? run->pmu : "");
 }
 
-static void format_bound(char text[FORMAT_SIZE], const struct bound *bound)
+/* A table's "1.05k" would not show on which side of a bound a value is. */
+static void format_got(char text[FORMAT_SIZE], const struct verify_column *column,
+                       struct value value)
 {
-    if (isfinite(bound->max))
+    if (verify_is_word(column) && quality_known(value.quality))
+        text_copy(text, FORMAT_SIZE, verify_word(value.number));
+    else if (value.number >= 100 && value.number < 1e6)
+        text_format(text, FORMAT_SIZE, "%s%.0f", format_mark(value.quality), value.number);
+    else
+        format_value(text, UNIT_RATIO, value);
+}
+
+static void format_bound(char text[FORMAT_SIZE], const struct verify_column *column,
+                         const struct bound *bound)
+{
+    if (verify_is_word(column) && bound->min < bound->max)
+        text_format(text, FORMAT_SIZE, "%s/%s", verify_word(bound->min), verify_word(bound->max));
+    else if (verify_is_word(column))
+        text_copy(text, FORMAT_SIZE, verify_word(bound->min));
+    else if (isfinite(bound->max))
         text_format(text, FORMAT_SIZE, "%g to %g", bound->min, bound->max);
     else
         text_format(text, FORMAT_SIZE, "%g or more", bound->min);
@@ -63,10 +80,10 @@ static void add_row(struct buffer *out, const struct verify_results *results, si
         if (verify_column_verdict(results, run, column, &reason) == VERDICT_UNCHECKED)
             status = "";
         wrong |= run->checks[column][index].verdict == VERDICT_WRONG;
-        format_value(text, UNIT_RATIO, run->checks[column][index].value);
+        format_got(text, &results->columns[column], run->checks[column][index].value);
         text_append(cells, sizeof cells, CELL_FORMAT, text);
     }
-    format_bound(text, bound);
+    format_bound(text, &results->columns[column], bound);
     buffer_format(out, ROW_FORMAT "%s\n", wrong ? "WRONG" : status, results->columns[column].name,
                   strchr(load_get(bound->load)->name, '-') + 1, text, cells);
 }
@@ -161,8 +178,8 @@ static void add_wrong_check(struct buffer *out, const struct verify_column *colu
     char expected[FORMAT_SIZE];
     char got[FORMAT_SIZE];
     char line[4 * NOTICE_SIZE];
-    format_bound(expected, bound);
-    format_value(got, UNIT_RATIO, check->value);
+    format_bound(expected, column, bound);
+    format_got(got, column, check->value);
     buffer_format(out, "    WRONG %s on %s: expected %s, got %s\n", column->name, load->name,
                   expected, got);
     text_format(line, sizeof line, "The load is %s. %s.", load->description, bound->reason);

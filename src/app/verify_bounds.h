@@ -15,5 +15,5 @@ struct bound {
 };
 
 /* Writes the bounds of a column, and returns how many. `cache` is the one of cache_misses. */
-size_t bounds_find(const char *column, const char *cache,
-                   const struct bound *bounds[BOUNDS_PER_COLUMN_MAX]);
+size_t verify_bounds_find(const char *column, const char *cache,
+                          const struct bound *bounds[BOUNDS_PER_COLUMN_MAX]);

@@ -1,10 +1,11 @@
-#include "doctor/bounds.h"
+#include "app/verify_bounds.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "util/name_match.h"
 #include "util/text.h"
+#include "view/topdown.h"
 
 #define ALL NULL
 #define ANY INFINITY
@@ -82,6 +83,12 @@ static const struct bound table[] = {
     {"retiring_percent",                ALL,   LOAD_MEMORY,         0,   15, "A step fills nine or ten slots in the time of a read from main memory"},
     {"memory_bound_percent",            ALL,   LOAD_MULTIPLY,       0,   20, "The back end stalls, but nothing reads memory"},
     {"memory_bound_percent",            ALL,   LOAD_MEMORY,        40,  100, "Ten instructions wait for main memory"},
+
+    /* The bar's value is the share that did not retire, and the word's is its enum share. */
+    {"topdown",                         ALL,   LOAD_LOOP,           0,   75, "A step fills nine or ten slots in 2 or 3 cycles"},
+    {"topdown",                         ALL,   LOAD_MEMORY,        85,  100, "A step fills nine or ten slots in the time of a read from main memory"},
+    {"bottleneck",                      ALL,   LOAD_MULTIPLY,  SHARE_BACKEND, SHARE_BACKEND, "The back end stalls, but nothing reads memory"},
+    {"bottleneck",                      ALL,   LOAD_MEMORY,    SHARE_MEMORY,  SHARE_BACKEND, "Each step waits for main memory, which not every core can tell from other stalls"},
 };
 /* clang-format on */
 
@@ -94,8 +101,8 @@ static bool is_for(const struct bound *bound, const char *column)
     return false;
 }
 
-size_t bounds_find(const char *column, const char *cache,
-                   const struct bound *bounds[BOUNDS_PER_COLUMN_MAX])
+size_t verify_bounds_find(const char *column, const char *cache,
+                          const struct bound *bounds[BOUNDS_PER_COLUMN_MAX])
 {
     size_t count = 0;
     for (const struct bound *bound = table; bound < table + COUNT_OF(table); bound++)

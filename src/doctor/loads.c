@@ -12,26 +12,22 @@ enum { LINE = 64, KB = 1 << 10, MB = 1 << 20 };
  * L1 of 32 to 64 KB, an L2 of 256 KB to 4 MB, and at most 4,096 entries in a TLB. Each load runs
  * for some tens of milliseconds, so that multiplexed counters get several turns.
  */
+/* clang-format off */
 static const struct load loads[LOADS] = {
-    [LOAD_LOOP] = {"verify-loop", "independent additions", STEP_ADD, 30000000},
-    [LOAD_MULTIPLY] = {"verify-multiply", "a chain of multiplications", STEP_MULTIPLY, 4000000},
-    [LOAD_PREDICTABLE] = {"verify-predict", "a branch that is never taken", STEP_BRANCH, 20000000},
-    [LOAD_RANDOM] = {"verify-random", "a branch that is taken at random", STEP_BRANCH, 6000000},
-    [LOAD_L1] = {"verify-l1", "a pointer chase within the L1 cache", STEP_CHASE, 8000000, KB},
-    [LOAD_L2] = {"verify-l2", "a pointer chase beyond the L1 cache, within the L2", STEP_CHASE,
-                 5000000, 128 * KB},
-    [LOAD_L3] = {"verify-l3", "a pointer chase beyond the L2 cache", STEP_CHASE, 1000000, 8 * MB},
-    [LOAD_MEMORY] = {"verify-memory", "a pointer chase beyond every cache", STEP_CHASE, 250000,
-                     128 * MB},
-    [LOAD_DTLB] = {"verify-dtlb", "a pointer chase beyond the TLB, within the caches", STEP_CHASE,
-                   1000000, 0, 16384},
-    [LOAD_CODE] = {"verify-code", "random calls beyond the L1 instruction cache", STEP_CALL,
-                   1500000, 512 * KB},
-    [LOAD_ITLB] = {"verify-itlb", "random calls beyond the TLB", STEP_CALL, 500000, 256 * KB,
-                   16384},
-    [LOAD_STLB] = {"verify-stlb", "a pointer chase within the second level of the TLB", STEP_CHASE,
-                   3000000, 0, 256},
+    [LOAD_LOOP]        = {"verify-loop",     STEP_ADD,      30000000,        0,     0, "independent additions"},
+    [LOAD_MULTIPLY]    = {"verify-multiply", STEP_MULTIPLY,  4000000,        0,     0, "a chain of multiplications"},
+    [LOAD_PREDICTABLE] = {"verify-predict",  STEP_BRANCH,   20000000,        0,     0, "a branch that is never taken"},
+    [LOAD_RANDOM]      = {"verify-random",   STEP_BRANCH,    6000000,        0,     0, "a branch that is taken at random"},
+    [LOAD_L1]          = {"verify-l1",       STEP_CHASE,     8000000,       KB,     0, "a pointer chase within the L1 cache"},
+    [LOAD_L2]          = {"verify-l2",       STEP_CHASE,     5000000, 128 * KB,     0, "a pointer chase beyond the L1 cache, within the L2"},
+    [LOAD_L3]          = {"verify-l3",       STEP_CHASE,     1000000,   8 * MB,     0, "a pointer chase beyond the L2 cache"},
+    [LOAD_MEMORY]      = {"verify-memory",   STEP_CHASE,      250000, 128 * MB,     0, "a pointer chase beyond every cache"},
+    [LOAD_DTLB]        = {"verify-dtlb",     STEP_CHASE,     1000000,        0, 16384, "a pointer chase beyond the TLB, within the caches"},
+    [LOAD_CODE]        = {"verify-code",     STEP_CALL,      1500000, 512 * KB,     0, "random calls beyond the L1 instruction cache"},
+    [LOAD_ITLB]        = {"verify-itlb",     STEP_CALL,       500000, 256 * KB, 16384, "random calls beyond the TLB"},
+    [LOAD_STLB]        = {"verify-stlb",     STEP_CHASE,     3000000,        0,   256, "a pointer chase within the second level of the TLB"},
 };
+/* clang-format on */
 
 const struct load *load_get(enum load_id id)
 {
@@ -88,12 +84,14 @@ const struct load *load_get(enum load_id id)
 #if HAS_STEPS
 /* The alignment keeps a step within one line, where every front end is at its fastest. */
 #define START ".p2align 6\n 1:\n"
+/* NOLINTBEGIN(bugprone-macro-parentheses): an asm template cannot be in parentheses. */
 #define RUN(code)                                                                                 \
     __asm__ volatile(code                                                                         \
         : [steps] "+&r"(steps), [random] "+&r"(random), [choice] "+&r"(choice), [a] "+&r"(a),     \
           [b] "+&r"(b)                                                                            \
         : [factor] "r"(MULTIPLIER), [mask] "r"(state->mask), [memory] "r"(state->memory)          \
         : CLOBBERED)
+/* NOLINTEND(bugprone-macro-parentheses) */
 #else
 #define RUN(code) (void)(steps + random + choice + a + b + state->mask)
 #endif

@@ -38,11 +38,11 @@ enum load_step {
 
 struct load {
     const char *name; /* of its process */
-    const char *description;
     enum load_step step;
     uint64_t steps;
     size_t bytes; /* the memory that the steps range over: a power of two, or 0 */
     size_t pages; /* if not 0, that memory is mapped again and again, over this many pages */
+    const char *description;
 };
 
 const struct load *load_get(enum load_id id);

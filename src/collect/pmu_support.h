@@ -15,11 +15,21 @@ struct pmu_support {
 
     int open_errno;        /* the errno of perf_event_open, or 0 if it works */
     bool kernel_level;     /* this user may count at kernel level */
+    bool host_only;        /* hardware counters must leave out guests */
     bool follows_threads;  /* PERF_THREADS works: Linux 5.13 */
     unsigned usage_fields; /* see procfs_usage_fields */
 
+    /*
+     * These say which counters pmu_support_fits takes as free. The kernel fills the PMU with pinned
+     * groups first, then with the other groups of the CPU, and last with those of the thread.
+     */
+    bool only_pinned_compete;  /* the engine's groups displace a CPU's, or take turns with them */
+    bool one_by_one;           /* no larger group can be expected to run */
+    const struct plan *beside; /* its one hardware group is on the same threads, or NULL */
+
     /* These fields serve to explain a failure to the user. */
-    bool busy; /* another tool holds all of the PMU */
+    bool busy;            /* another tool holds all of the PMU */
+    bool starves_threads; /* groups on the CPUs leave a thread no counter, unless it pins one */
     long paranoid;
     bool watchdog;       /* the NMI watchdog holds a counter */
     bool seccomp_blocks; /* a seccomp policy answers in place of the kernel */
@@ -52,7 +62,7 @@ static inline uint32_t pmu_support_pmu(const struct pmu_support *support, size_t
     return core_pmus_are_hybrid(&support->cores) ? support->cores.kinds[kind].type : 0;
 }
 
-/* The perf_flag for the levels that may be counted. */
+/* The perf_flags that all counters need here: the levels that may be counted, and the PMU's own. */
 unsigned pmu_support_level_flag(const struct pmu_support *support);
 
 /* Tries to open a counter. Returns 0 or an errno. */
@@ -70,3 +80,6 @@ bool pmu_support_fits(const struct pmu_support *support, const struct encoding *
 
 /* Whether two sets of the plan's hardware counters can run on one CPU at once. */
 bool pmu_support_fits_twice(const struct pmu_support *support, const struct plan *plan);
+
+/* Whether each counter of the plan's one hardware group could run a second time beside it. */
+bool pmu_support_has_spare(const struct pmu_support *support, const struct plan *plan);

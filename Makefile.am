@@ -52,7 +52,7 @@ dist_fishcompletion_DATA = data/completion/fish/pmctop.fish
 doc_DATA = doc/architecture.md doc/cases.md doc/configuration.md doc/cost.md doc/counting.md \
 	doc/dashboard.md doc/events.md doc/format.md doc/install.md doc/output.md doc/peers.md \
 	doc/permissions.md doc/prometheus.md doc/reading.md doc/recording.md doc/rewind.png \
-	doc/start.md doc/testing.md doc/usage.md
+	doc/start.md doc/testing.md doc/usage.md doc/verify.md
 
 if CAN_RUN
 man_MANS = generated/pmctop.1 generated/pmctop.ini.5
@@ -76,6 +76,7 @@ uninstall-local:
 LDADD = $(libpmctop_LIBS) $(CMOCKA_LIBS)
 check_PROGRAMS = tests/loads/load tests/loads/probe tests/loads/stall.so tests/loads/stretch \
 	tests/sim/sim.so $(unit_tests)
+tests_loads_load_SOURCES = tests/loads/load.c src/doctor/loads.c
 tests_loads_load_LDADD =
 tests_loads_probe_LDADD =
 tests_loads_stall_so_SOURCES = tests/loads/stall.c

@@ -49,6 +49,7 @@
     X(LIST_COLUMNS, 0, "list-columns", NULL, "List the available columns, screens and events", 0, "Information") \
     X(PLAN, 0, "plan", NULL, "List the events that the chosen columns need, and say whether the CPU can count those events at the same time. A CPU can count only a few events at once") \
     X(CPU_MODEL, 0, "cpu-model", "ID", "With --plan or the events command, answer for another CPU, such as GenuineIntel-6-8F, AuthenticAMD-25-11 or 0x410fd4f0", SINGLE_OPTION) \
+    X(VERIFY, 0, "verify", NULL, "Check each hardware column on loads whose counts are known. This takes less than a minute") \
     X(HELP, 'h', "help", NULL, "Show this help", GLOBAL_OPTION) \
     X(VERSION, 'V', "version", NULL, "Show the version of pmctop")
 /* clang-format on */

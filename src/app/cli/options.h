@@ -29,6 +29,7 @@ struct options {
     struct list event_lists; /* the value of each -e */
     const char *engine;
     bool strict;
+    bool verify;
     int64_t interval;
     uint64_t iterations;
     int64_t history;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -208,21 +209,47 @@ static bool splitting_helps(const struct pmu_support *support, struct perf_targe
     return !support->busy;
 }
 
+static bool fits_kind(const struct pmu_support *support, const struct encoding *const *encodings,
+                      size_t length, size_t kind)
+{
+    struct perf_target target = {.flags = pmu_support_flags(support),
+                                 .pmu = pmu_support_pmu(support, kind)};
+    if (target.pmu && support->watchdog && excludes_watchdog(encodings, length, &target))
+        return false;
+    enum group_result result = support->only_pinned_compete
+                                   ? try_pinned(encodings, length, target)
+                                   : try_group(encodings, length, &target, 0);
+    return result != GROUP_REJECTED && (result == GROUP_RUNS || !splitting_helps(support, target));
+}
+
+/* A group shows whether it runs only while this thread is on its kind of core. */
+static void move_to_kind(const struct core_pmus *cores, size_t kind, const cpu_set_t *allowed)
+{
+    cpu_set_t one = {0};
+    for (unsigned cpu = cores->kinds[kind].first_cpu; cpu < CPU_SETSIZE; cpu++) {
+        if (CPU_ISSET(cpu, allowed) && core_pmus_kind_of(cores, cpu) == kind) {
+            CPU_SET(cpu, &one);
+            sched_setaffinity(0, sizeof one, &one);
+            return;
+        }
+    }
+}
+
 static bool fits(const struct pmu_support *support, const struct encoding *const *encodings,
                  size_t length)
 {
-    for (size_t kind = 0; kind < pmu_support_kinds(support); kind++) {
-        struct perf_target target = {.flags = pmu_support_flags(support),
-                                     .pmu = pmu_support_pmu(support, kind)};
-        if (target.pmu && support->watchdog && excludes_watchdog(encodings, length, &target))
-            return false;
-        enum group_result result = support->only_pinned_compete
-                                       ? try_pinned(encodings, length, target)
-                                       : try_group(encodings, length, &target, 0);
-        if (result == GROUP_REJECTED || (result != GROUP_RUNS && splitting_helps(support, target)))
-            return false;
+    cpu_set_t allowed;
+    bool moves = core_pmus_are_hybrid(&support->cores) &&
+                 sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+    bool fit = true;
+    for (size_t kind = 0; fit && kind < pmu_support_kinds(support); kind++) {
+        if (moves)
+            move_to_kind(&support->cores, kind, &allowed);
+        fit = fits_kind(support, encodings, length, kind);
     }
-    return true;
+    if (moves)
+        sched_setaffinity(0, sizeof allowed, &allowed);
+    return fit;
 }
 
 /* On a hybrid CPU, an event rightly does not run while this thread is on another kind of core. */

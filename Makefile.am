@@ -42,17 +42,17 @@ include src/app/Makemodule.am
 
 desktopdir = $(datadir)/applications
 dist_desktop_DATA = data/pmctop.desktop
-dist_pkgdata_DATA = data/builtin.ini data/grafana/dashboard.json data/prometheus/rules.yml \
-	data/systemd/paranoid.conf
+dist_pkgdata_DATA = data/builtin.ini data/cpus.ini data/grafana/dashboard.json \
+	data/prometheus/rules.yml data/systemd/paranoid.conf
 bashcompletiondir = $(datadir)/bash-completion/completions
 dist_bashcompletion_DATA = data/completion/bash/pmctop
 dist_zshcompletion_DATA = data/completion/zsh/_pmctop
 fishcompletiondir = $(datadir)/fish/vendor_completions.d
 dist_fishcompletion_DATA = data/completion/fish/pmctop.fish
 doc_DATA = doc/architecture.md doc/cases.md doc/configuration.md doc/cost.md doc/counting.md \
-	doc/dashboard.md doc/events.md doc/format.md doc/install.md doc/output.md doc/peers.md \
+	doc/cpus.md doc/dashboard.md doc/events.md doc/format.md doc/install.md doc/output.md doc/peers.md \
 	doc/permissions.md doc/prometheus.md doc/reading.md doc/recording.md doc/rewind.png \
-	doc/start.md doc/testing.md doc/usage.md doc/verify.md
+	doc/start.md doc/testing.md doc/topdown.md doc/usage.md doc/verify.md
 
 if CAN_RUN
 man_MANS = generated/pmctop.1 generated/pmctop.ini.5

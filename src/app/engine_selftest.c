@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "app/load_counter.h"
@@ -35,6 +36,7 @@ static void touch_pages(int count)
 static bool prepare(void *context)
 {
     (void)context;
+    prctl(PR_SET_NAME, "doctor-load");
     touch_pages(1);
     return true;
 }
@@ -83,4 +85,14 @@ bool engine_selftest_passed(const struct engine_selftest *test)
     return test->usable && quality_known(test->faults.quality) &&
            is_near(test->faults, SELFTEST_FAULTS) &&
            is_near(test->instructions, SELFTEST_INSTRUCTIONS);
+}
+
+const char *engine_selftest_verdict(const struct engine_selftest *test)
+{
+    if (engine_selftest_passed(test))
+        return "ok";
+    return test->instructions.quality & QUALITY_SCALED && quality_known(test->faults.quality) &&
+                   is_near(test->faults, SELFTEST_FAULTS)
+               ? "unsure"
+               : "WRONG";
 }

@@ -19,3 +19,9 @@ void engine_selftest_run(struct engine_selftest *test, const struct setup *setup
 
 /* Whether each known count is within 2% of what the load did. */
 bool engine_selftest_passed(const struct engine_selftest *test);
+
+/*
+ * "ok", "WRONG" or "unsure". The load lasts only a few turns of counters that another tool shares,
+ * so an estimate that misses the bound does not show that they are wrong.
+ */
+const char *engine_selftest_verdict(const struct engine_selftest *test);

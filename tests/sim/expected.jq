@@ -27,8 +27,8 @@ def expected:
         miss_percent: (100 * .["cache-misses"] / .["cache-references"]),
     };
 
-# In percentage points. Intel moves a few slots on Ice Lake with an event that pmctop does without.
-def points: if $machine | test("^ice-lake") then 3 else 0.5 end;
+# In percentage points.
+def points: 0.5;
 
 def each_row(condition): [.rows[] | condition] | length > 0 and all;
 

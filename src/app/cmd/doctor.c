@@ -87,8 +87,7 @@ static void write_text(struct buffer *out, const struct doctor_results *results)
                        "instructions");
         const char *reason = strstr(test->refusal.message, "here: ");
         if (test->usable)
-            add_item(out, engine_selftest_passed(test) ? "ok" : "WRONG", engine_name(i + 1), text,
-                     true);
+            add_item(out, engine_selftest_verdict(test), engine_name(i + 1), text, true);
         else
             add_item(out, "no", engine_name(i + 1),
                      reason ? reason + strlen("here: ") : test->refusal.message, true);

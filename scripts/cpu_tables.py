@@ -40,7 +40,7 @@ def event_of(column: str) -> str:
     """The event that a column is about: the first name in its formula."""
     for name in column, column + "_percent":
         if BUILTIN.has_section("formula " + name):
-            return next(word for word in NAME.findall(BUILTIN["formula " + name]["value"]) if word != "min")
+            return next(word[0] for word in NAME.finditer(BUILTIN["formula " + name]["value"]) if word[0] != "min")
     return column
 
 
@@ -89,7 +89,8 @@ def row(cells: list[str]) -> str:
 
 
 def tables() -> str:
-    cpus = [cpu for cpu in read_ini("cpus.ini").values() if "match" in cpu and "smt" not in cpu]
+    table = read_ini("cpus.ini")
+    cpus = [table[name] for name in table.sections() if "match" in table[name] and "smt" not in table[name]]
     screens = [name.split()[1] for name in BUILTIN.sections() if name.startswith("screen ")]
     reasons: list[str] = []
     text = "\n" + row(["CPU", "Section", "Ids"]) + row(["---"] * 3)

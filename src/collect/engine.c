@@ -72,11 +72,13 @@ static bool has_starved_process(const struct plan *plan, const struct rows *proc
 
 /*
  * The counts say when to try the PMU again. Pinned counters lose nothing when they displace another
- * tool's, so an engine with a successor always tries it. On a hybrid CPU only this thread's kind of
- * core can be tried, which does not show that joined groups would fit the other kinds.
+ * tool's, so an engine with a successor always tries it. Only counting shows whether events that
+ * are counted one by one can be joined again, and a failure costs an interval, so those tries get
+ * rarer.
  */
 void engine_review_plan(struct engine *engine, const struct snapshot *snapshot)
 {
+    enum { SPLITS_MAX = 8 };
     const struct plan *plan = &engine->plan;
     struct pmu_support *machine = &engine->machine;
     size_t groups = plan->hardware_groups;
@@ -85,13 +87,16 @@ void engine_review_plan(struct engine *engine, const struct snapshot *snapshot)
         return;
     bool starved = has_starved_process(plan, &snapshot->processes);
     bool may_split = starved || lacks_turn(plan, snapshot->total) || engine->successor;
-    bool may_join = groups > 1 && age > 10 * SECOND && !core_pmus_are_hybrid(&machine->cores);
+    bool may_join = groups > 1 && age > (10 * SECOND) << (machine->one_by_one ? engine->splits : 0);
+    machine->one_by_one &= !may_join || starved;
     struct plan fresh;
     struct error error;
     if (!(may_split || may_join) || !make_plan(engine, &fresh, &error))
         return;
     /* Counters can be held on other CPUs only, or on the threads that are counted. */
-    if (starved && fresh.hardware_groups <= groups && !machine->only_pinned_compete) {
+    bool is_named_papi = engine->ops->uses_papi && !engine->successor;
+    if (starved && fresh.hardware_groups <= groups && !is_named_papi) {
+        engine->splits += !machine->one_by_one && engine->splits < SPLITS_MAX;
         machine->one_by_one = true;
         if (!make_plan(engine, &fresh, &error))
             return;
@@ -128,8 +133,11 @@ bool engine_restart(struct engine *engine, struct procfs *proc, struct event_mas
     engine_stop(engine);
     if (engine_must_replan(engine, wanted))
         engine_replan(engine, wanted);
-    if (engine->successor && engine->plan.hardware_groups > 1) {
-        debug_log("engine %s: takes over, since the groups take turns", engine->successor->name);
+    if (engine->successor) {
+        if (engine->plan.hardware_groups <= 1 && engine_start(engine, proc, error))
+            return true;
+        debug_log("engine %s: takes over", engine->successor->name);
+        *error = (struct error){0};
         engine->ops = engine->successor;
         engine->successor = NULL;
         engine_replan(engine, wanted);

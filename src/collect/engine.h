@@ -53,7 +53,8 @@ struct engine_ops {
 
 struct engine {
     const struct engine_ops *ops;
-    const struct engine_ops *successor; /* takes over once the plan has several groups, or NULL */
+    const struct engine_ops
+        *successor; /* takes over if the plan gets several groups or fails; or NULL */
     struct pmu_support machine;
     const struct event_set *events;
     const struct scope *scope;
@@ -62,6 +63,7 @@ struct engine {
     bool switch_failed;          /* the engine could not change over to `wanted` */
     struct plan plan;
     bool plan_is_stale; /* other tools have taken counters since it was made, or freed them */
+    unsigned splits;    /* how often it has had to count its events one by one */
     int64_t planned_at; /* when the PMU was last tried, on the monotonic clock */
     size_t budget;      /* how many descriptors all counters together may take */
     bool short_of_descriptors; /* the limit on open files is what bounds `capacity` */

@@ -119,19 +119,43 @@ static bool choose(struct engine *engine, const struct engine_request *request, 
     return error_usage(error, "unknown engine '%s'", request->name);
 }
 
-bool engine_select(struct engine *engine, const struct engine_request *request, struct procfs *proc,
-                   struct run *run, struct error *error)
+static bool make_first_plan(struct engine *engine, const struct engine_request *request,
+                            struct run *run, struct error *error)
 {
+    bool on_cpus = request->per_cpu || strcmp(request->name, bpf_engine.name) == 0;
     *engine = (struct engine){.machine = *request->machine,
                               .events = request->events,
                               .scope = request->scope,
                               .command = request->command,
                               .opened = clock_read(CLOCK_BOOTTIME)};
     engine->wanted = request->wanted;
-    engine->machine.one_by_one = engine->machine.starves_threads;
+    engine->machine.only_pinned_compete = on_cpus;
+    engine->machine.one_by_one = engine->machine.starves_threads && !on_cpus;
     engine->countable = event_probe_all(&engine->machine, engine->events, run);
-    if (!engine_make_plan(engine, request->wanted, error) ||
-        !choose(engine, request, proc, run, error)) {
+    return engine_make_plan(engine, request->wanted, error);
+}
+
+/* A group of -e that finds too few free counters can still take turns with the other tools, on bpf.
+ */
+static bool plan_and_choose(struct engine *engine, const struct engine_request *request,
+                            struct procfs *proc, struct run *run, struct error *error)
+{
+    if (make_first_plan(engine, request, run, error))
+        return choose(engine, request, proc, run, error);
+    struct engine_request on_cpus = *request;
+    struct error ignored;
+    on_cpus.name = bpf_engine.name;
+    if (strcmp(request->name, "auto") != 0 || !make_first_plan(engine, &on_cpus, run, &ignored) ||
+        !choose(engine, &on_cpus, proc, run, &ignored))
+        return false;
+    *error = (struct error){0};
+    return true;
+}
+
+bool engine_select(struct engine *engine, const struct engine_request *request, struct procfs *proc,
+                   struct run *run, struct error *error)
+{
+    if (!plan_and_choose(engine, request, proc, run, error)) {
         papi_library_stop();
         return false;
     }

@@ -226,7 +226,10 @@ static bool fits_kind(const struct pmu_support *support, const struct encoding *
 static void move_to_kind(const struct core_pmus *cores, size_t kind, const cpu_set_t *allowed)
 {
     cpu_set_t one = {0};
-    for (unsigned cpu = cores->kinds[kind].first_cpu; cpu < CPU_SETSIZE; cpu++) {
+    unsigned current = (unsigned)sched_getcpu();
+    unsigned first =
+        core_pmus_kind_of(cores, current) == kind ? current : cores->kinds[kind].first_cpu;
+    for (unsigned cpu = first; cpu < CPU_SETSIZE; cpu++) {
         if (CPU_ISSET(cpu, allowed) && core_pmus_kind_of(cores, cpu) == kind) {
             CPU_SET(cpu, &one);
             sched_setaffinity(0, sizeof one, &one);
@@ -239,7 +242,8 @@ static bool fits(const struct pmu_support *support, const struct encoding *const
                  size_t length)
 {
     cpu_set_t allowed;
-    bool moves = core_pmus_are_hybrid(&support->cores) &&
+    /* The bpf engine must stay off the CPUs that it leaves out, and it competes with few others. */
+    bool moves = core_pmus_are_hybrid(&support->cores) && !support->only_pinned_compete &&
                  sched_getaffinity(0, sizeof allowed, &allowed) == 0;
     bool fit = true;
     for (size_t kind = 0; fit && kind < pmu_support_kinds(support); kind++) {

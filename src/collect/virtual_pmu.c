@@ -81,11 +81,11 @@ static bool load_causes(const struct encoding *encoding)
            cache != PERF_COUNT_HW_CACHE_NODE;
 }
 
-/* Returns a running counter for this thread at user level, or -1. */
+/* Returns a user-level counter for this thread, or -1. A pinned one would displace other tools'. */
 static int open_counter(const struct pmu_support *support, const struct encoding *encoding)
 {
     unsigned flags = pmu_support_flags(support) & ~(unsigned)PERF_KERNEL;
-    struct perf_target target = {.flags = flags | PERF_PINNED, .pmu = encoding->only_pmu};
+    struct perf_target target = {.flags = flags, .pmu = encoding->only_pmu};
     int fd = perf_event_open_in(encoding, &target, -1);
     if (fd >= 0 && !perf_event_enable(fd))
         file_close(&fd);

@@ -8,13 +8,21 @@
 
 enum { PARENTS_MAX = 16 };
 
+/* What cache_misses counts on the architectures whose CPUs have no id. */
+#if defined(__arm__) || defined(__aarch64__) || defined(__powerpc64__)
+static const char usual_cache[] = "L1D";
+#else
+static const char usual_cache[] = "";
+#endif
+
 /* Gives the [cpu] sections in the order in which they are tried: the user's own come first. */
 static const struct section *next_section(const struct config *config, size_t *position)
 {
     size_t length = config->sections.length;
     while (*position < 2 * length) {
-        const struct section *section = config->sections.items[*position % length];
-        bool wants_builtin = (*position)++ >= length;
+        bool wants_builtin = *position >= length;
+        const struct section *section =
+            config->sections.items[(*position)++ - (wants_builtin ? length : 0)];
         if (section->kind == SECTION_CPU && section->builtin == wants_builtin)
             return section;
     }
@@ -94,7 +102,8 @@ static bool describe_core(const struct config *config, const struct section *sec
     core->counters =
         (struct constraint){.general = (1U << (counters->text ? (int)counters->number : 4)) - 1};
     core->generic = settings[CONFIG_GENERIC].text ? settings[CONFIG_GENERIC].text : "";
-    core->cache = settings[CONFIG_CACHE].text ? settings[CONFIG_CACHE].text : "";
+    core->replaces = settings[CONFIG_REPLACES].text;
+    core->cache = settings[CONFIG_CACHE].text ? settings[CONFIG_CACHE].text : usual_cache;
     return !settings[CONFIG_FIXED].text ||
            parse_fixed(&settings[CONFIG_FIXED], &core->counters.fixed, error);
 }

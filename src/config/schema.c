@@ -52,6 +52,7 @@ static const struct key {
     [CONFIG_COUNTERS] = {"counters", CPU, false, TYPE_NUMBER, .help = "How many general counters a thread has"},
     [CONFIG_FIXED] = {"fixed", CPU, .help = "Which of instructions, cycles and ref_cycles have counters of their own"},
     [CONFIG_GENERIC] = {"generic", CPU, .help = "The kernel's generic events that it has"},
+    [CONFIG_REPLACES] = {"replaces", CPU, .help = "Generic events that the kernel gives another meaning, so that -e takes the table's too"},
     [CONFIG_CACHE] = {"cache", CPU, .help = "The cache that cache_misses counts: L1D, L2 or LLC"},
 };
 /* clang-format on */

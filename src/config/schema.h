@@ -42,6 +42,7 @@ enum config_key {
     CONFIG_COUNTERS,
     CONFIG_FIXED,
     CONFIG_GENERIC,
+    CONFIG_REPLACES,
     CONFIG_CACHE,
     CONFIG_KEYS,
 };

@@ -8,9 +8,11 @@
 #include "event/generic_events.h"
 #include "metric/formula_parser.h"
 
-#define FOR_EACH_CORE(core, cpu)                                                              \
-    for (const struct core_model *core = (cpu)->cores; (core) < (cpu)->cores + (cpu)->length; \
+#define FOR_EACH_CORE(core, cpu)                                                                \
+    for (const struct core_model *(core) = (cpu)->cores; (core) < (cpu)->cores + (cpu)->length; \
          (core)++)
+
+static const char lacks_it[] = "this CPU does not have it";
 
 /* A child's formula for an event replaces its parent's `missing`, and the reverse. */
 static const struct cpu_definition *find(const struct core_model *core, enum definition_kind kind,
@@ -73,7 +75,7 @@ struct compilation {
     const struct cpu_model *cpu;
     const struct core_model *core;
     struct event *event;
-    bool lacks_counter;
+    const char *missing; /* why the core lacks one of the inputs, or NULL */
 };
 
 /* An Arm PMU opens any code, but sysfs lists only the architectural events that the core has. */
@@ -92,7 +94,13 @@ static enum lookup find_counter(void *context, const char *name, size_t *index, 
     const struct core_model *core = compilation->core;
     struct event *event = compilation->event;
     const struct cpu_definition *counter = find(core, DEFINITION_COUNTER, name);
+    const struct cpu_definition *other = find(core, DEFINITION_EVENT, name);
     struct event input = {0};
+    *index = 0;
+    if (!counter && other && other->kind == DEFINITION_MISSING) {
+        compilation->missing = other->text;
+        return LOOKUP_FOUND;
+    }
     struct encoding *encoding = &input.terms[0].encoding;
     if (counter && !parse_counter(counter, encoding, error))
         return LOOKUP_WRONG;
@@ -101,13 +109,12 @@ static enum lookup find_counter(void *context, const char *name, size_t *index, 
     /* On this machine the kernel knows the constraints, and the plan is tried on the PMU. */
     if (!compilation->cpu->assumed) {
         encoding->constraint = (struct constraint){0};
-        compilation->lacks_counter |=
-            counter && core->architectural && !is_in_sysfs(compilation, name);
+        if (counter && core->architectural && !is_in_sysfs(compilation, name))
+            compilation->missing = lacks_it;
     }
     encoding->only_pmu = core->only_pmu;
     if (core->only_pmu)
         text_format(encoding->native, SPEC_SIZE, "%s/%s/", core->pmu, name);
-    *index = 0;
     while (*index < event->term_count && !encoding_equal(&event->terms[*index].encoding, encoding))
         ++*index;
     if (*index == TERMS_MAX)
@@ -134,28 +141,34 @@ static bool event_at(const void *context, size_t index, struct formula *formula)
 {
     const struct core_model *core = context;
     for (size_t i = 0; i < core->length; i++) {
-        if (core->definitions[i].kind == DEFINITION_EVENT && index-- == 0) {
-            *formula = formula_of(&core->definitions[i]);
+        const struct cpu_definition *definition = &core->definitions[i];
+        if (definition->kind == DEFINITION_EVENT && index-- == 0) {
+            /* One that a child has replaced gets no name, so that nothing finds it. */
+            *formula = formula_of(definition);
+            if (definition != find(core, DEFINITION_EVENT, definition->name))
+                formula->name = "";
             return true;
         }
     }
     return false;
 }
 
-/* Adds what one kind of core counts to the event's formula, unless the core lacks a counter. */
+/* Adds what one kind of core counts to the event's formula, or else sets `missing`. */
 static enum lookup add_core(const struct cpu_model *cpu, const struct core_model *core,
                             const struct cpu_definition *definition, struct event *event,
-                            struct error *error)
+                            const char **missing, struct error *error)
 {
     struct event extended = *event;
-    struct compilation compilation = {cpu, core, &extended, false};
+    struct compilation compilation = {cpu, core, &extended, NULL};
     struct formula formula = formula_of(definition);
     if (!formula_compile(&formula, &(struct formulas){event_at, core},
                          &(struct formula_inputs){find_counter, offer_counters, &compilation},
                          &extended.formula, error))
         return LOOKUP_WRONG;
-    if (compilation.lacks_counter)
+    if (compilation.missing) {
+        *missing = compilation.missing;
         return LOOKUP_UNKNOWN;
+    }
     *event = extended;
     return LOOKUP_FOUND;
 }
@@ -175,7 +188,7 @@ enum lookup cpu_model_resolve(const struct cpu_model *cpu, const char *name, str
 {
     if (!cpu_model_defines(cpu, name))
         return LOOKUP_UNKNOWN;
-    const char *missing = "this CPU does not have it";
+    const char *missing = lacks_it;
     size_t counting = 0;
     FOR_EACH_CORE (core, cpu) {
         const struct cpu_definition *definition = find(core, DEFINITION_EVENT, name);
@@ -183,7 +196,7 @@ enum lookup cpu_model_resolve(const struct cpu_model *cpu, const char *name, str
         if (definition && definition->kind == DEFINITION_MISSING)
             missing = definition->text;
         else if (definition)
-            lookup = add_core(cpu, core, definition, event, error);
+            lookup = add_core(cpu, core, definition, event, &missing, error);
         if (lookup == LOOKUP_WRONG)
             return lookup;
         counting += lookup == LOOKUP_FOUND;
@@ -207,6 +220,16 @@ enum lookup cpu_model_resolve(const struct cpu_model *cpu, const char *name, str
         if (event->formula.steps[i].operation == OP_DIVIDE)
             event->formula.steps[i].operation = OP_DIVIDE_OR_ZERO;
     return LOOKUP_FOUND;
+}
+
+bool cpu_model_replaces(const struct cpu_model *cpu, const char *name)
+{
+    char listed[NAME_SIZE];
+    const char *list = cpu->cores[0].replaces;
+    while (list && text_next_item(&list, ", ", listed, sizeof listed))
+        if (name_equal(listed, name))
+            return true;
+    return false;
 }
 
 void cpu_model_drop_definitions(struct cpu_model *cpu)
@@ -281,23 +304,36 @@ void cpu_model_list(const struct cpu_model *cpu, const struct lister *lister)
     }
 }
 
+static bool check_event(const struct cpu_model *cpu, const struct cpu_definition *definition,
+                        struct error *error)
+{
+    struct event event = {0};
+    const char *missing;
+    enum lookup lookup = add_core(cpu, &cpu->cores[0], definition, &event, &missing, error);
+    if (lookup != LOOKUP_FOUND)
+        return lookup == LOOKUP_UNKNOWN;
+    for (size_t i = 0; i < event.formula.length; i++)
+        if (event.formula.steps[i].operation == OP_INTERVAL)
+            return error_usage(error, "%s: the event %s is a count, and so cannot use the interval",
+                               definition->place, definition->name);
+    return event.term_count > 0 || error_usage(error, "%s: the event %s uses no counter",
+                                               definition->place, definition->name);
+}
+
 bool cpu_model_check(const struct cpu_model *cpu, struct error *error)
 {
     const struct core_model *core = &cpu->cores[0];
     for (size_t i = 0; i < core->length; i++) {
         const struct cpu_definition *definition = &core->definitions[i];
-        struct event event = {0};
         if (definition->kind == DEFINITION_COUNTER &&
-            !parse_counter(definition, &event.terms[0].encoding, error))
+            !parse_counter(definition, &(struct encoding){0}, error))
             return false;
-        if (definition->kind != DEFINITION_EVENT ||
-            definition != find(core, DEFINITION_EVENT, definition->name))
-            continue;
-        if (add_core(cpu, core, definition, &event, error) == LOOKUP_WRONG)
+        if (definition->kind == DEFINITION_MISSING && !definition->text[0])
+            return error_usage(error, "%s: `missing` needs a reason", definition->place);
+        if (definition->kind == DEFINITION_EVENT &&
+            definition == find(core, DEFINITION_EVENT, definition->name) &&
+            !check_event(cpu, definition, error))
             return false;
-        if (event.term_count == 0)
-            return error_usage(error, "%s: the event %s uses no counter", definition->place,
-                               definition->name);
     }
     return true;
 }

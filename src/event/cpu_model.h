@@ -37,8 +37,9 @@ struct core_model {
     uint32_t only_pmu;  /* as in struct encoding */
     bool architectural; /* the table lacks the model, and these are its vendor's common events */
     struct constraint counters;
-    const char *generic; /* a list of the kernel's generic events that the core is known to have */
-    const char *cache;   /* the level that cache_misses counts, or "" */
+    const char *generic;  /* a list of the kernel's generic events that the core is known to have */
+    const char *replaces; /* a list of generic events that the kernel gives another meaning */
+    const char *cache;    /* the level that cache_misses counts, or "" */
     size_t length;
     struct cpu_definition definitions[CPU_DEFINITIONS_MAX]; /* the first of a name holds */
 };
@@ -61,6 +62,9 @@ enum lookup cpu_model_resolve(const struct cpu_model *cpu, const char *name, str
 
 /* Whether the table has a formula for the event, or says that the CPU lacks it. */
 bool cpu_model_defines(const struct cpu_model *cpu, const char *name);
+
+/* Whether the kernel's generic event of this name means something else than the table's. */
+bool cpu_model_replaces(const struct cpu_model *cpu, const char *name);
 
 /* Leaves every event to the other sources of names. */
 void cpu_model_drop_definitions(struct cpu_model *cpu);

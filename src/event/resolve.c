@@ -70,7 +70,7 @@ static enum lookup resolve_in_libpfm(const struct resolver *resolver, const char
 
 /* libpfm4, PAPI and sysfs describe this machine, and so say nothing of an assumed CPU. */
 static enum lookup resolve_assumed(const struct resolver *resolver, const char *name,
-                                   struct event *event, struct error *error)
+                                   struct event *event)
 {
     const struct encoding *encoding = &event->terms[0].encoding;
     if (generic_resolve(name, event)) {
@@ -82,10 +82,12 @@ static enum lookup resolve_assumed(const struct resolver *resolver, const char *
     }
     if (resolve_raw(name, event) || resolve_in_file(resolver, name, event))
         return LOOKUP_FOUND;
-    return strpbrk(name, "/:.") || papi_preset_is_name(name)
-               ? lookup_invalid(error, "--cpu-model knows only raw codes and the events that "
-                                       "`pmctop events --cpu-model ID` lists")
-               : LOOKUP_UNKNOWN;
+    if (!strpbrk(name, "/:.") && !papi_preset_is_name(name))
+        return LOOKUP_UNKNOWN;
+    event_mark_unsupported(
+        event,
+        "--cpu-model knows only raw codes and the events that `pmctop events` lists for that CPU");
+    return LOOKUP_FOUND;
 }
 
 /* Resolves a name that the table of CPUs does not define. `name` has no modifiers. */
@@ -94,7 +96,7 @@ static enum lookup resolve_in_sources(const struct resolver *resolver, char *nam
 {
     bool hybrid = core_pmus_are_hybrid(&resolver->cores);
     if (resolver->cpu.assumed)
-        return resolve_assumed(resolver, name, event, error);
+        return resolve_assumed(resolver, name, event);
     if (strchr(name, '/')) {
         enum lookup lookup = resolve_pmu_terms(resolver, name, event, error);
         event->terms[0].encoding.native[0] = '\0';
@@ -323,17 +325,26 @@ enum lookup resolve_lookup(const struct resolver *resolver, const char *spec, st
     return lookup;
 }
 
+/* Puts the kernel's generic event in the place of the table's, if that is no loss. */
+static void prefer_kernel(const struct resolver *resolver, const char *spec, struct event *event)
+{
+    char name[SPEC_SIZE];
+    struct event generic;
+    text_copy(name, sizeof name, spec);
+    modifiers_cut(name);
+    if (cpu_model_defines(&resolver->cpu, name) && generic_resolve(name, &generic) &&
+        !(event->countable && cpu_model_replaces(&resolver->cpu, name)) &&
+        resolve_live(resolver, spec, PREFER_KERNEL, &generic, &(struct error){0}) == LOOKUP_FOUND &&
+        (generic.countable || !event->countable))
+        *event = generic;
+}
+
 bool resolve_event(const struct resolver *resolver, const char *spec, struct event *event,
                    struct error *error)
 {
     enum lookup lookup = resolve_lookup(resolver, spec, event, error);
-    struct event generic;
-    if (lookup == LOOKUP_FOUND && resolver->cpu.cores[0].length > 0 && !resolver->recorded &&
-        !resolver->accepts_any_name &&
-        resolve_live(resolver, spec, PREFER_KERNEL, &generic, error) == LOOKUP_FOUND &&
-        (generic.countable || !event->countable) && generic.term_count == 1 &&
-        !encoding_is_raw(&generic.terms[0].encoding))
-        *event = generic;
+    if (lookup == LOOKUP_FOUND && !resolver->recorded && !resolver->accepts_any_name)
+        prefer_kernel(resolver, spec, event);
     if (lookup != LOOKUP_UNKNOWN)
         return lookup == LOOKUP_FOUND;
     struct nearest nearest = {.typed = spec};

@@ -32,7 +32,7 @@ struct resolver {
 /*
  * Fills in an event, which is named after `spec` unless `spec` has a name= term. An event that
  * exists but cannot be counted here is not an error. As in perf, a generic name means the kernel's
- * event. The table of CPUs stands in only if that cannot be counted.
+ * event. The table of CPUs stands in only if that cannot be counted, or means something else.
  */
 bool resolve_event(const struct resolver *resolver, const char *spec, struct event *event,
                    struct error *error);

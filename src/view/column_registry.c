@@ -216,8 +216,10 @@ bool registry_find(const struct column_registry *registry, const char *name, str
 {
     const struct column *builtin = column_find_builtin(name);
     const struct section *formula = find_formula(registry, name);
-    /* A configuration that is older than the top-down columns may use their names for its own. */
-    if (builtin && !(column_is_topdown(builtin) && formula)) {
+    /* A script that is older than the top-down columns may use their names for its own. */
+    bool is_users = formula || config_find(registry->config, SECTION_EVENT, name) ||
+                    event_set_find(registry->events, name) >= 0;
+    if (builtin && !(column_is_topdown(builtin) && is_users)) {
         *column = *builtin;
         return !column_is_topdown(column) || add_topdown_inputs(registry, column, error);
     }

@@ -142,10 +142,17 @@ six_exact='([exact("instructions", "cycles", "r08", "r11", "r10008", "r10011")] 
     holds fixed "$subject | $estimated_ipc"
 }
 
-@test "a group is split if pinned counters on the counted thread keep it from running" {
-    result perf beside_pinned_thread
-    holds second.last "$subject | $estimated_ipc"
-    holds holder.last "$subject | $six_exact"
+@test "a group is split if pinned counters on the counted thread keep it from running, and joined later" {
+    for engine in bpf perf; do
+        result $engine beside_pinned_thread
+        holds second.last "$subject | $estimated_ipc"
+        holds holder.last "$subject | $six_exact"
+    done
+}
+
+@test "a group of -e that finds too few free counters takes turns on bpf" {
+    result auto group_beside_bpf
+    holds records.last ".[0].engine == \"bpf\" and ($subject | $estimated_ipc)"
 }
 
 @test "a group is split when another tool pins counters, and joined again after that tool ends" {

@@ -184,11 +184,23 @@ scenario_full_beside_bpf() { # auto
 
 # The papi engine pins its counters, here on the subject only, where no probe can see them.
 # shellcheck disable=SC2086
-scenario_beside_pinned_thread() { # perf
+scenario_beside_pinned_thread() { # bpf perf
     busy_subject
     count_into holder --engine papi -p "$target" $SIX
-    count_into second --engine perf -p "$target"
+    holder=$pid
+    PMCTOP_DEBUG_LOG=$PWD/debug count_into second --engine "$ENGINE" -p "$target"
     await_ipc second holder
+    kill "$holder"
+    AWAIT_TRIES=1000 await grep -q 'groups must now be 1' debug
+}
+
+# The group does not fit the one counter that is free, and so needs bpf, although -p would not.
+# shellcheck disable=SC2086
+scenario_group_beside_bpf() { # auto
+    busy_subject
+    count_into holder $SIX
+    count_into records -p "$target" --columns ipc -e '{cycles,instructions}'
+    await_ipc records
 }
 
 # shellcheck disable=SC2086

@@ -42,6 +42,8 @@ for name, share in ("frontend_bound", 14), ("bad_speculation", 32), ("backend_bo
     assert abs(value(name + "_percent") - share) < 1, name
 END
     jq -e '.not_counted == {memory_bound_slots: "this CPU does not count the slots that wait for memory"}' plan
+    plan GenuineIntel-6-8F -e frontend_bound_slots:u,frontend_bound_slots:k
+    jq -e '[.counters[] | select(.group).name] | unique | length == 4' plan
 }
 
 @test "a model that the table lacks gets the architectural events, and a line that says so" {
@@ -60,8 +62,9 @@ END
     [[ $output == *"not the id of a CPU, such as"* ]]
     run -2 pmctop --plan --cpu-model CentaurHauls-6-F
     [[ $output == *"neither the CPU CentaurHauls-6-F nor its vendor"* ]]
-    run -2 pmctop --plan --cpu-model GenuineIntel-6-8F -e cpu/event=1/
-    [[ $output == *"knows only raw codes"* ]]
+    printf '[event unused]\nuse = cpu/event=2/\n' >own.ini
+    run -0 pmctop --plan --cpu-model GenuineIntel-6-8F -e cpu/event=1/ --config own.ini
+    [[ $output == *"Not counted: cpu_event_1, since --cpu-model knows only raw codes"* ]]
 }
 
 write_section() {
@@ -75,6 +78,9 @@ write_section() {
     printf '[cpu zen3]\nevent.backend_stalls = stalls / 2\ncounter.stalls = r1234\n[event llc_misses]\nuse = r99\n' >own.ini
     plan AuthenticAMD-25-1 --columns backend_percent,llc_mpki --config own.ini
     jq -e '.formulas.backend_stalls == "stalls / 2" and ([.counters[] | select(.type == 4).config] | sort) == ["0x1234", "0x99"]' plan
+    printf '[cpu sapphire_rapids]\nevent.retiring_slots.missing = it is broken\n' >own.ini
+    plan GenuineIntel-6-8F -S topdown --config own.ini
+    jq -e '.not_counted == {retiring_slots: "it is broken", bad_speculation_slots: "it is broken"}' plan
 }
 
 @test "a mistake in a [cpu] section gets its file and line, also on another CPU" {
@@ -91,6 +97,8 @@ write_section() {
     fault 's/r0964/& on/' ":4: a counter is a code such as*"
     fault '5s/loads/laods/' ":5: *did you mean l2_misses_of_loads?"
     fault '5s/= .*/= 7/' ":5: the event l2_misses uses no counter"
+    fault '5s/$/ \/ interval/' ":5: the event l2_misses is a count, and so cannot use the interval"
+    fault '5s/ = .*/.missing =/' ":5: *needs a reason"
     fault '5s/event/evnet/' ":5: *has no key 'evnet.l2_misses'*"
     fault '5p' ":6: event.l2_misses is set already, at own.ini:5"
     fault s/bad_above/bad_abvoe/ ":6: *did you mean bad_above*"
@@ -105,6 +113,8 @@ write_section() {
     printf '[formula %s]\nvalue = 7\n' bottleneck topdown retiring_slots >own.ini
     pmctop --config own.ini --columns bottleneck,topdown,retiring_slots --format json -n 1 -d 10ms -p $$ >records
     holds records '.[0].rows[0].metrics == {bottleneck: 7, topdown: 7, retiring_slots: 7}'
+    pmctop -e bottleneck=page-faults --columns bottleneck --format json -n 1 -d 10ms -p $$ >records
+    holds records '.[0].rows[0].metrics | keys == ["bottleneck_per_sec"]'
 }
 
 @test "thresholds and help are those of the CPU, also in a replay elsewhere, unless the user sets them" {
@@ -123,6 +133,8 @@ write_section() {
     jq -e '[.counters[] | select(.group) | "\(.type) \(.config)"] == ["3 0x10000", "4 0x4843"]' plan
     as zen4 pmctop --plan --format json --columns l1d_mpki >plan
     jq -e '.counters[] | select(.name == "l1_dcache_load_misses").type == 4' plan
+    as neoverse-v2 pmctop --plan --format json -e dTLB-load-misses,branch-misses >plan
+    jq -e '[.counters[] | select(.group).config] == ["0x34", "0x22"]' plan
 }
 
 @test "topdown is in text, CSV, a recording, its report, over --host and in the exporter" {

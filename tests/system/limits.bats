@@ -91,8 +91,8 @@ limits() {
     truncate -s 1G huge
     refused 'limit is 1 MiB' --config huge
     refused 'limit is 1 MiB' --config /dev/zero
-    repeated 20000 $'[formula f%.0f]\nvalue = 1\n' | configured 'limit is 256'
-    repeated 200 $'[screen s%.0f]\ncolumns = pid\n' | configured 'limit is 32'
+    repeated 20000 $'[formula f%.0f]\nvalue = 1\n' | configured 'limit is 512'
+    repeated 200 $'[screen s%.0f]\ncolumns = pid\n' | configured 'limit is 40'
     printf '[formula %s]\nvalue = 1\n' "$(printf 'a%.0s' {1..60})" | configured '48'
     formula 'limit is 65536' "$(printf '1+%.0s' {1..200000})1"
     formula '32' "$(printf '(%.0s' {1..10000})1$(printf ')%.0s' {1..10000})"

@@ -8,6 +8,7 @@
 
 #include "app/cli/encoding_json.h"
 #include "collect/event_probe.h"
+#include "event/modifiers.h"
 #include "metric/metric_text.h"
 #include "output/json_writer.h"
 #include "util/alloc.h"
@@ -34,11 +35,14 @@ static void name_slot(struct report *report, size_t slot)
     const struct plan *plan = &report->plan;
     const struct encoding *encoding = &plan->slots[slot].encoding;
     char *name = report->slot_names[slot];
-    text_copy(name, SPEC_SIZE, encoding->native);
+    char native[SPEC_SIZE];
+    text_copy(native, sizeof native, encoding->native);
+    modifiers_append(native, sizeof native, encoding);
+    text_copy(name, SPEC_SIZE, native);
     if (encoding->type == PERF_TYPE_HARDWARE && strstr(name, "perf::") == name)
-        name_to_key(name, encoding->native + strlen("perf::"));
+        name_to_key(name, native + strlen("perf::"));
     else if (!encoding->for_papi)
-        name_to_key(name, encoding->native);
+        name_to_key(name, native);
     for (size_t i = events->length; i-- > 0;)
         if (plan_counts(plan, i) && event_is_counter(&events->events[i]) &&
             plan->events[i].terms[0].slot == plan->slots[slot].original)

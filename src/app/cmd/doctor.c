@@ -3,10 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "app/engine_selftest.h"
+#include "app/doctor/engine_selftest.h"
+#include "app/doctor/verify_json.h"
+#include "app/doctor/verify_text.h"
 #include "app/message.h"
-#include "app/verify_json.h"
-#include "app/verify_text.h"
 #include "collect/engine_select.h"
 #include "collect/machine_info.h"
 #include "doctor/checks.h"

@@ -113,6 +113,7 @@ static void read_groups(struct engine *engine, struct counter *counter, struct c
  * The kernel turns off a pinned group that finds the PMU full. If that is an inherited copy, the
  * only sign is that the group's time falls behind that of the software group. The software group is
  * read before and after the other, so that the time between the reads cannot look like such a loss.
+ * Before Linux 6.2 the two groups are timed apart at each context switch, hence the margin.
  */
 static void read_pinned(struct engine *engine, struct counter *counter, struct count *slots)
 {
@@ -123,7 +124,7 @@ static void read_pinned(struct engine *engine, struct counter *counter, struct c
     uint64_t due = now[0].enabled - MIN(now[0].enabled, counter->last[software].enabled);
     uint64_t before = counter->last[0].enabled;
     read_groups(engine, counter, slots);
-    if (counter->last[0].enabled - before >= due - due / 20)
+    if (counter->last[0].enabled - before >= due - due / 100)
         return;
     counts_mark_partial(slots, plan->hardware_slots);
     for (size_t kind = 0; kind < pmu_support_kinds(&engine->machine); kind++)

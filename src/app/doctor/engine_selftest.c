@@ -1,11 +1,11 @@
-#include "app/engine_selftest.h"
+#include "app/doctor/engine_selftest.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "app/load_counter.h"
+#include "app/doctor/load_counter.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 

@@ -1,4 +1,4 @@
-#include "app/verify_json.h"
+#include "app/doctor/verify_json.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "app/verify_text.h"
+#include "app/doctor/verify_text.h"
 
 #include <limits.h>
 #include <math.h>

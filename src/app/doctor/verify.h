@@ -1,8 +1,8 @@
 /* `pmctop doctor --verify`: counts the loads on each engine, and judges the shipped columns. */
 #pragma once
 
+#include "app/doctor/verify_bounds.h"
 #include "app/setup.h"
-#include "app/verify_bounds.h"
 
 enum { VERIFY_RUNS_MAX = 4 * CORE_KINDS_MAX, VERIFY_COLUMNS_MAX = 64 };
 

@@ -1,4 +1,4 @@
-#include "app/verify_bounds.h"
+#include "app/doctor/verify_bounds.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "app/load_counter.h"
+#include "app/doctor/load_counter.h"
 
 #include <errno.h>
 #include <poll.h>

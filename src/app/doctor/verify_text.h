@@ -1,7 +1,7 @@
 /* The results of `pmctop doctor --verify`, for people. */
 #pragma once
 
-#include "app/verify.h"
+#include "app/doctor/verify.h"
 
 /* Adds a table of the checks for each kind of core, and then what was not checked, and why. */
 void verify_text_add_checks(struct buffer *out, const struct verify_results *results);

@@ -1,11 +1,11 @@
-#include "app/verify.h"
+#include "app/doctor/verify.h"
 
 #include <inttypes.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "app/load_counter.h"
+#include "app/doctor/load_counter.h"
 #include "collect/engine_select.h"
 #include "collect/event_probe.h"
 #include "util/alloc.h"

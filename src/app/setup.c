@@ -7,15 +7,44 @@
 
 #include "app/exit_status.h"
 #include "collect/event_probe.h"
+#include "collect/virtual_pmu.h"
 #include "config/cpu_table.h"
 #include "event/papi_presets.h"
 #include "util/alloc.h"
 #include "util/file.h"
 
+bool setup_finds_filter(const struct setup *setup)
+{
+    static const char *const witnesses[] = {"dtlb_load_misses", "l2_misses", "llc_misses"};
+    for (size_t i = 0; setup->machine.virtual && i < COUNT_OF(witnesses); i++) {
+        struct event event = {0};
+        if (cpu_model_resolve(&setup->resolver.cpu, witnesses[i], &event, &(struct error){0}) ==
+                LOOKUP_FOUND &&
+            virtual_pmu_filters(&setup->machine, &event.terms[0].encoding))
+            return true;
+    }
+    return false;
+}
+
+static bool is_rare(const struct event *event)
+{
+    bool rare = event->term_count > 0;
+    for (size_t i = 0; i < event->term_count; i++)
+        rare &= event->terms[i].encoding.rare;
+    return rare;
+}
+
 static bool can_open(const void *context, struct event *event)
 {
     const struct setup *setup = context;
     struct run_event described = {0};
+    /* No short load can test a rare event, so its 0 cannot be believed where others are filtered.
+     */
+    if (!setup->resolver.cpu.assumed && setup->has_counters && is_rare(event) &&
+        setup_finds_filter(setup)) {
+        event_mark_unsupported(event, "the hypervisor filters other events, and perhaps this one");
+        return false;
+    }
     if (setup->resolver.cpu.assumed || pmu_support_has_usage(&setup->machine, event->usage) ||
         (setup->has_counters && event_probe_try(&setup->machine, event, &described)))
         return true;

@@ -25,4 +25,8 @@ struct setup *setup_open(struct options *options, struct error *error);
 bool setup_use_recording(struct setup *setup, struct options *options,
                          const struct run_header *recorded, const struct run *all_events,
                          struct error *error);
+
+/* Whether a hypervisor filters one of a few common events of the table of CPUs. */
+bool setup_finds_filter(const struct setup *setup);
+
 void setup_close(struct setup *setup);

@@ -111,7 +111,7 @@ static bool try_event(const struct pmu_support *support, const struct event *eve
             return false;
         }
         if (virtual_pmu_filters(support, &event->terms[i].encoding)) {
-            mark_unsupported(run_event, "filtered by the hypervisor, which makes it read 0");
+            mark_unsupported(run_event, REASON_FILTERED);
             return false;
         }
     }

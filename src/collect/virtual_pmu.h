@@ -6,6 +6,8 @@
 
 #include "collect/pmu_support.h"
 
+#define REASON_FILTERED "filtered by the hypervisor, which makes it read 0"
+
 /*
  * Whether an event runs but reads 0, under a load that is certain to cause it. An event that the
  * load need not cause is never said to be filtered.

@@ -60,7 +60,7 @@ static bool take_number(const char **text, int base, unsigned long *number)
     if (**text != '-' || strspn(*text + 1, hex_digits) == 0)
         return false;
     *number = strtoul(*text + 1, &end, base);
-    bool found = end > *text + 1 && *number <= 0xfff;
+    bool found = end > *text + 1 && *number <= 0xff;
     *text = end;
     return found;
 }
@@ -90,7 +90,7 @@ bool cpu_id_parse(char id[CPU_ID_SIZE], const char *typed, struct error *error)
     }
     return error_usage(error,
                        "'%.40s' is not the id of a CPU, such as GenuineIntel-6-8F, "
-                       "AuthenticAMD-25-11 or 0x410fd4f0",
+                       "AuthenticAMD-25-11 or 0x410fd4f0; the model is in hexadecimal",
                        typed);
 }
 

@@ -56,6 +56,7 @@ static bool parse_counter(const struct cpu_definition *counter, struct encoding 
     while (valid && text_next_item(&rest, " \t", word, sizeof word)) {
         if (name_equal(word, "rare")) {
             encoding->common = false;
+            encoding->rare = true;
             continue;
         }
         valid = name_equal(word, "on");

@@ -11,6 +11,7 @@
 
 enum { CPU_DEFINITIONS_MAX = 192 };
 
+#define REASON_NOT_LISTED "pmctop's table does not say if this CPU has it"
 #define REASON_NOT_IN_TABLE "this CPU is not in pmctop's table"
 #define NOTE_ARCHITECTURAL "it is not in pmctop's table, so it gets only the architectural events"
 

@@ -29,6 +29,7 @@ struct encoding {
     uint64_t config2;
     bool hardware; /* it occupies one of a core's PMU counters */
     bool common;   /* every program causes this event, so a count of 0 is wrong */
+    bool rare;     /* the table of CPUs says that a true count can be 0 */
     unsigned levels;
     unsigned vm_modes;
     uint32_t only_pmu; /* on a hybrid CPU, the type of the only PMU that has it; else 0 */

@@ -75,9 +75,8 @@ static enum lookup resolve_assumed(const struct resolver *resolver, const char *
     const struct encoding *encoding = &event->terms[0].encoding;
     if (generic_resolve(name, event)) {
         if (encoding->hardware && !cpu_model_has_generic(&resolver->cpu, encoding))
-            event_mark_unsupported(event, cpu_model_is_known(&resolver->cpu)
-                                              ? "pmctop's table does not say if this CPU has it"
-                                              : REASON_NOT_IN_TABLE);
+            event_mark_unsupported(event, cpu_model_is_known(&resolver->cpu) ? REASON_NOT_LISTED
+                                                                             : REASON_NOT_IN_TABLE);
         return LOOKUP_FOUND;
     }
     if (resolve_raw(name, event) || resolve_in_file(resolver, name, event))

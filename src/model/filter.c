@@ -7,16 +7,18 @@
 #include "util/text.h"
 #include "util/unicode.h"
 
-enum field { FIELD_ANY, FIELD_PID, FIELD_USER, FIELD_CGROUP };
+enum field { FIELD_ANY, FIELD_PID, FIELD_USER, FIELD_CGROUP, FIELD_BOTTLENECK };
 
 static const char blanks[] = " \t\n";
 
 /* Moves past a prefix that names a field, if there is one. */
 static const char *take_field(const char *text, enum field *field)
 {
-    static const char *const prefixes[] = {
-        [FIELD_PID] = "pid:", [FIELD_USER] = "user:", [FIELD_CGROUP] = "cgroup:"};
-    for (enum field i = FIELD_PID; i <= FIELD_CGROUP; i++) {
+    static const char *const prefixes[] = {[FIELD_PID] = "pid:",
+                                           [FIELD_USER] = "user:",
+                                           [FIELD_CGROUP] = "cgroup:",
+                                           [FIELD_BOTTLENECK] = "bottleneck:"};
+    for (enum field i = FIELD_PID; i <= FIELD_BOTTLENECK; i++) {
         size_t length = strlen(prefixes[i]);
         if (strncasecmp(text, prefixes[i], length) == 0) {
             *field = i;
@@ -26,8 +28,11 @@ static const char *take_field(const char *text, enum field *field)
     return text;
 }
 
-static bool field_matches(enum field field, const char *text, const struct entity *entity)
+static bool field_matches(const struct filter *filter, enum field field, const char *text,
+                          const struct row *row)
 {
+    const struct entity *entity = row->entity;
+    const char *word;
     uint64_t number;
     bool digits = text_to_unsigned(text, UINT_MAX, &number);
     bool is_id = digits && entity_is_task(entity) &&
@@ -39,6 +44,9 @@ static bool field_matches(enum field field, const char *text, const struct entit
         return digits ? number == entity->uid : unicode_contains(entity->user, text);
     case FIELD_CGROUP:
         return unicode_contains(entity->cgroup, text);
+    case FIELD_BOTTLENECK:
+        word = filter->bottleneck ? filter->bottleneck(filter->context, row) : NULL;
+        return word && unicode_contains(word, text);
     case FIELD_ANY:
         break;
     }
@@ -47,7 +55,7 @@ static bool field_matches(enum field field, const char *text, const struct entit
            (entity->process && unicode_contains(entity->process->name, text));
 }
 
-static bool word_matches(const char *word, const struct entity *entity)
+static bool word_matches(const struct filter *filter, const char *word, const struct row *row)
 {
     bool negated = *word == '!';
     bool empty = true;
@@ -56,18 +64,18 @@ static bool word_matches(const char *word, const struct entity *entity)
     word += negated;
     while (text_next_item(&word, "|", alternative, sizeof alternative)) {
         const char *text = take_field(alternative, &field);
-        if (*text && field_matches(field, text, entity))
+        if (*text && field_matches(filter, field, text, row))
             return !negated;
         empty &= !*text;
     }
     return negated || empty;
 }
 
-bool filter_matches(const char *filter, const struct entity *entity)
+bool filter_matches(const struct filter *filter, const struct row *row)
 {
     char word[FILTER_SIZE];
-    while (text_next_item(&filter, blanks, word, sizeof word))
-        if (!word_matches(word, entity))
+    for (const char *text = filter->text; text_next_item(&text, blanks, word, sizeof word);)
+        if (!word_matches(filter, word, row))
             return false;
     return true;
 }

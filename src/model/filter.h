@@ -1,15 +1,23 @@
 /*
  * The language of -F and the / key. Every word must match. A word is one or more alternatives
- * joined by `|`, and a leading `!` negates all of it. `pid:`, `user:` or `cgroup:` before an
- * alternative names the field for it and for those that follow.
+ * joined by `|`, and a leading `!` negates all of it. `pid:`, `user:`, `cgroup:` or `bottleneck:`
+ * before an alternative names the field for it and for those that follow.
  */
 #pragma once
 
-#include "data/entity.h"
+#include "data/row.h"
 
 enum { FILTER_SIZE = 256 };
 
 /* Any text is a valid filter, so that one that is still being typed, such as "a|", works too. */
-bool filter_matches(const char *filter, const struct entity *entity);
+struct filter {
+    char text[FILTER_SIZE];
+
+    /* Gives a row's word in the column `bottleneck`, or NULL. Not set if that is not shown. */
+    const char *(*bottleneck)(const void *context, const struct row *row);
+    const void *context;
+};
+
+bool filter_matches(const struct filter *filter, const struct row *row);
 
 bool filter_is_empty(const char *filter);

@@ -106,11 +106,12 @@ static void add_sums(const struct forest *forest, struct result *result, const s
     }
 }
 
-static void list_matches(const struct forest *forest, struct result *result, const char *filter)
+static void list_matches(const struct forest *forest, struct result *result,
+                         const struct filter *filter)
 {
     for (size_t i = 0; i < forest->nodes.length; i++) {
         struct node *node = forest->nodes.items[i];
-        node->matches = filter_matches(filter, node->task);
+        node->matches = filter_matches(filter, rows_at(&result->tree, i));
         for (struct node *above = node; node->matches && above && !above->shown;
              above = above->parent)
             above->shown = true;
@@ -127,7 +128,7 @@ static void list_matches(const struct forest *forest, struct result *result, con
     }
 }
 
-void process_tree_sum(struct result *result, const struct entity *root, const char *filter,
+void process_tree_sum(struct result *result, const struct entity *root, const struct filter *filter,
                       const struct run *run)
 {
     struct forest forest = {0};

@@ -1,6 +1,7 @@
 /* The two steps of a query that make a tree: one before the sort, and one after it. */
 #pragma once
 
+#include "model/filter.h"
 #include "model/query_result.h"
 #include "util/hash_map.h"
 
@@ -8,7 +9,7 @@
  * Gives each process of the result, and each of its ancestors up to `root`, which may be NULL, a
  * row with the sum of its subtree. Then lists the rows that match the filter, with their ancestors.
  */
-void process_tree_sum(struct result *result, const struct entity *root, const char *filter,
+void process_tree_sum(struct result *result, const struct entity *root, const struct filter *filter,
                       const struct run *run);
 
 /* Moves the children of each entry directly behind that entry, and keeps their order. */

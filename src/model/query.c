@@ -127,9 +127,12 @@ static void compute_unattributed(struct result *result, const struct count *whol
         if (quality_known(total.quality))
             total.value = MAX(total.value, sums[i].value);
         result->total[i] = total;
+        /* What estimates leave of an exact total is mostly their error, and earns no line. */
+        unsigned error =
+            quality_known(total.quality) ? sums[i].quality & ~total.quality & QUALITY_SCALED : 0;
         result->unattributed[i] =
-            (struct count){total.value - MIN(total.value, sums[i].value), total.quality};
-        result->shows_unattributed |= result->unattributed[i].value > 0;
+            (struct count){total.value - MIN(total.value, sums[i].value), total.quality | error};
+        result->shows_unattributed |= result->unattributed[i].value > 0 && !error;
     }
 }
 
@@ -155,11 +158,11 @@ static void select_all(struct result *result, const struct model *model, const s
     result->shows_unattributed &= query->within.grouping != GROUP_CPU;
 }
 
-static void apply_filter(struct result *result, const char *filter)
+static void apply_filter(struct result *result, const struct filter *filter)
 {
     size_t kept = 0;
     for (size_t i = 0; i < result->length; i++)
-        if (filter_matches(filter, result->entries[i].row->entity))
+        if (filter_matches(filter, result->entries[i].row))
             result->entries[kept++] = result->entries[i];
     result->length = kept;
 }
@@ -210,9 +213,9 @@ void query_run(const struct model *model, const struct query *query, struct resu
         return;
     select_all(result, model, query);
     if (query->tree)
-        process_tree_sum(result, query->within.entity, query->filter, model->run);
-    else if (!filter_is_empty(query->filter))
-        apply_filter(result, query->filter);
+        process_tree_sum(result, query->within.entity, &query->filter, model->run);
+    else if (!filter_is_empty(query->filter.text))
+        apply_filter(result, &query->filter);
     if (result->length > 0)
         sort(result, &query->order);
     if (query->tree)
@@ -221,5 +224,5 @@ void query_run(const struct model *model, const struct query *query, struct resu
     bool full = query->limit && result->length >= query->limit;
     if (full)
         result->length = query->limit;
-    result->shows_unattributed &= !full && filter_is_empty(query->filter);
+    result->shows_unattributed &= !full && filter_is_empty(query->filter.text);
 }

@@ -21,7 +21,7 @@ struct query {
     const struct map *folded; /* the ids of processes whose children are hidden, or NULL */
     bool idle;
     bool totals; /* since the start, in place of the newest interval */
-    char filter[FILTER_SIZE];
+    struct filter filter;
     struct order order;
     size_t limit;        /* 0 for none */
     struct entity *keep; /* an entity to list even if it did not run, or NULL */

@@ -201,7 +201,7 @@ static const struct action actions[] = {
     {{'h', '?', KEY_F(1)}, open_popup, "h ? F1", "Show this help", {"?", "Help", 1, ALWAYS}},
     {{KEY_UP, KEY_DOWN, 'k', 'j'}, move_cursor, "Up Down k j", .help = "Select a row; it stays selected when the order changes"},
     {{KEY_PPAGE, KEY_NPAGE, KEY_HOME, KEY_END}, move_cursor, "PgUp PgDn Home End", .help = "Move by a page, or to the first or last row"},
-    {{'/', '\\', KEY_F(4)}, open_prompt, "/ \\ F4", "Filter the rows as you type. \"a b\" needs both words, \"a|b\" either, and \"!a\" excludes a. A word can start with pid:, user: or cgroup:", {"/", "Filter", 5, ALWAYS}},
+    {{'/', '\\', KEY_F(4)}, open_prompt, "/ \\ F4", "Filter the rows as you type. \"a b\" needs both words, \"a|b\" either, and \"!a\" excludes a. A word can start with pid:, user:, cgroup: or bottleneck:", {"/", "Filter", 5, ALWAYS}},
     {{KEY_ESCAPE}, NULL, "Esc", "Clear the filter, close the open row, or unselect the row", {"Esc", "Back", 2, IF_OPEN}},
     {.help = "Opening a row"},
     {{'\r', '\n', KEY_ENTER}, use_row, "Enter", "Open the row to see its charts, processes or threads", {"Enter", "Open", 3, ALWAYS}},

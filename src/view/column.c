@@ -157,16 +157,23 @@ struct metric_history column_history(const struct column *column, struct target 
     };
 }
 
-static struct cell sort_key(const void *column, const struct row *row, enum grouping grouping,
+static struct cell sort_key(const void *context, const struct row *row, enum grouping grouping,
                             int64_t duration)
 {
+    /* The losses come in the order in which they usually cost most, and "none" comes last. */
+    static const double ranks[SHARES] = {
+        [SHARE_MEMORY] = 4, [SHARE_BACKEND] = 3, [SHARE_FRONTEND] = 2, [SHARE_SPECULATION] = 1};
+    const struct column *column = context;
     struct line line = line_of_row(row, grouping);
-    return column_cell(column, &line, duration);
+    if (column->kind != COLUMN_BOTTLENECK)
+        return column_cell(column, &line, duration);
+    struct topdown topdown = topdown_compute(&column->topdown, row->counts);
+    return (struct cell){.value = {ranks[topdown.bottleneck], topdown.quality}};
 }
 
 struct order column_order(const struct column *column, bool reverse, double min_cpu)
 {
-    bool text = column_is_text(column) || column->kind == COLUMN_BOTTLENECK;
+    bool text = column_is_text(column);
     return (struct order){sort_key, column, (text || column->low_is_bad) != reverse,
                           column->metric.ratio ? min_cpu : 0};
 }

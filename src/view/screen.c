@@ -74,7 +74,7 @@ static bool can_count(const struct screen_builder *builder, const char *name,
                      event_set_can_count(events, column.metric.events);
     FOR_EACH_EVENT (i, column.metric.events) {
         const struct event *event = &events->events[i];
-        if (!reason[0] && !events->resolver->recorded && events->resolver->cores.length > 0)
+        if (!reason[0] && !events->resolver->recorded)
             text_copy(reason, NOTICE_SIZE,
                       event->why_refused[0] ? event->why_refused : event->why_unsupported);
     }
@@ -87,15 +87,13 @@ static bool needs_fallback(const struct screen_builder *builder, const struct se
 {
     char name[SPEC_SIZE];
     char ignored[NOTICE_SIZE] = "";
-    const char *fallback = section_text(section, CONFIG_FALLBACK);
     int balance = 0;
-    if (!fallback)
+    if (!section_text(section, CONFIG_FALLBACK))
         return false;
     for (const char *list = section_text(section, CONFIG_COLUMNS);
          event_next_item(&list, COLUMN_SEPARATORS, name, sizeof name);)
         balance += can_count(builder, name, ignored) ? 1 : -1;
-    return balance < 0 && event_next_item(&fallback, COLUMN_SEPARATORS, name, sizeof name) &&
-           can_count(builder, name, ignored);
+    return balance < 0;
 }
 
 static void add_uncountable(struct screen *screen, const struct screen_builder *builder,
@@ -125,13 +123,17 @@ static void add_countable(struct screen *screen, const struct screen_builder *bu
 }
 
 static void add_fallback(struct screen *screen, const struct screen_builder *builder,
-                         const char *list)
+                         const struct section *section)
 {
     char name[SPEC_SIZE];
-    while (event_next_item(&list, COLUMN_SEPARATORS, name, sizeof name)) {
+    const char *list = section_text(section, CONFIG_FALLBACK);
+    for (bool first = true; event_next_item(&list, COLUMN_SEPARATORS, name, sizeof name);
+         first = false) {
         int index = screen_builder_add_countable(builder, name);
         if (index >= 0)
             add_column(screen, index, false, unsuited(builder, index));
+        if (index >= 0 && first)
+            screen->fallback_help = section_text(section, CONFIG_FALLBACK_HELP);
     }
 }
 
@@ -178,11 +180,8 @@ bool screen_make(struct screen *screen, const struct screen_builder *builder,
         return false;
     if (medium != MEDIUM_DATA)
         add_countable(screen, builder, section_text(section, CONFIG_COLUMNS), false);
-    if (needs_fallback(builder, section)) {
-        const char *note = section_text(section, CONFIG_FALLBACK_HELP);
-        screen->fallback_help = note ? note : "These columns stand in for the screen's own.";
-        add_fallback(screen, builder, section_text(section, CONFIG_FALLBACK));
-    }
+    if (needs_fallback(builder, section))
+        add_fallback(screen, builder, section);
     if (medium == MEDIUM_DASHBOARD)
         add_countable(screen, builder, section_text(section, CONFIG_EXTRA), true);
     while (screen->sort < 0 && sorts &&

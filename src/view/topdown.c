@@ -22,7 +22,7 @@ static const struct {
     [SHARE_BACKEND] = {"backend_bound_percent", "backend_bound_slots", "backend", 'B', "The back end limits it",
         "wait for data or an execution unit, so look next at the cache and tlb screens"},
     [SHARE_RETIRING] = {"retiring_percent", "retiring_slots", "none", 'R', "Nothing stalls it much",
-        "do useful work, so look next for a way to run fewer instructions"},
+        "do useful work, so to make it faster, make it run fewer instructions"},
 };
 /* clang-format on */
 
@@ -88,16 +88,21 @@ struct topdown topdown_compute(const struct topdown_inputs *inputs, const struct
     return topdown;
 }
 
-/* Rounds the place where each part ends, so that the parts always fill the bar. */
+/* Each cell goes to the part that is furthest below its share, so the parts always fill the bar. */
 void topdown_bar(const struct topdown *topdown, int width, int cells[SHARES])
 {
-    double end = 0;
-    int used = 0;
+    double due[SHARES];
     for (enum share share = 0; share < SHARES; share++) {
-        end +=
-            topdown->shares[share] - (share == SHARE_BACKEND ? topdown->shares[SHARE_MEMORY] : 0);
-        cells[share] = (int)lround(end * width / 100) - used;
-        used += cells[share];
+        due[share] = topdown->shares[share] * width / 100;
+        cells[share] = 0;
+    }
+    due[SHARE_BACKEND] -= due[SHARE_MEMORY];
+    for (int cell = 0; cell < width; cell++) {
+        enum share next = 0;
+        for (enum share share = 1; share < SHARES; share++)
+            next = due[share] > due[next] ? share : next;
+        due[next]--;
+        cells[next]++;
     }
 }
 

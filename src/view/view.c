@@ -67,6 +67,11 @@ bool view_is_counting(const struct view *view, const struct column *column, cons
            event_mask_is_subset(column->metric.events, events_shown(view));
 }
 
+static const char *bottleneck_of(const void *column, const struct row *row)
+{
+    return column_cell(column, &(struct line){.counts = row->counts}, 0).text;
+}
+
 struct query view_query(const struct view *view)
 {
     const struct view_options *options = &view->options;
@@ -78,7 +83,12 @@ struct query view_query(const struct view *view)
         .order = column_order(&view->sort, options->reverse, options->min_cpu),
         .limit = options->limit,
     };
-    text_copy(query.filter, sizeof query.filter, options->filter);
+    text_copy(query.filter.text, sizeof query.filter.text, options->filter);
+    int index = columns_find(&view->columns, "bottleneck");
+    if (index >= 0 && view->columns.items[index].kind == COLUMN_BOTTLENECK) {
+        query.filter.bottleneck = bottleneck_of;
+        query.filter.context = &view->columns.items[index];
+    }
     return query;
 }
 

@@ -238,7 +238,7 @@ static void fuzz_event_file(struct input input)
 /* The input is also used as a process's name, and as a time. */
 static void fuzz_filter(struct input input)
 {
-    char filter[FILTER_SIZE];
+    struct filter filter = {0};
     struct time_spec when;
     struct error error = {0};
     const char *name = input.bytes + input.length / 2;
@@ -249,8 +249,9 @@ static void fuzz_filter(struct input input)
                                                               .cmdline = "a b",
                                                               .user = "u",
                                                               .cgroup = name});
-    text_copy(filter, sizeof filter, input.bytes);
-    REQUIRE(filter_matches(filter, task) || !filter_is_empty(filter));
+    text_copy(filter.text, sizeof filter.text, input.bytes);
+    REQUIRE(filter_matches(&filter, &(struct row){.entity = task}) ||
+            !filter_is_empty(filter.text));
     entity_release(task);
     bool done = time_spec_parse(&when, input.bytes, &error);
     check_outcome(done, &error);

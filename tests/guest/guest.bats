@@ -449,13 +449,15 @@ six_exact='([exact("instructions", "cycles", "r08", "r11", "r10008", "r10011")] 
 
 # A note is in brackets.
 problems_in() {
-    awk '$1 == "PROBLEM" {print $2} $1 == "note" {print "(" $2 ")"}' "$1" | xargs
+    awk '$1 == "PROBLEM" {print $2} $1 == "note" && $2 != "events" {print "(" $2 ")"}' "$1" | xargs
 }
 
 @test "doctor names each cause, and after its fix pmctop counts" {
     result auto doctor
     holds healthy '.[0] | all(.findings[]; .ok) and all(.engines[]; .self_test.passed)
         and (.engines.papi.self_test.instructions | near(1e8; 1)) and (.findings.busy.text | startswith("6 counters"))'
+    # The guest's Cortex-A57 is not in the table, so every output has this note.
+    holds healthy '.[0].findings.events | .note and (.text | test("architectural"))'
     for pair in 'paranoid3=paranoid capabilities netlink' 'paranoid2=paranoid capabilities netlink' 'root3=(papi)' \
         'capabilities=capabilities netlink' descriptors.fixed= 'papi=(papi)' 'papi_half=(papi)' \
         'busy=(papi) busy' 'descriptors=(descriptors)' 'netlink=(netlink)' seccomp=seccomp btf=btf \

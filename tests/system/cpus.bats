@@ -52,7 +52,18 @@ END
     run -0 --separate-stderr pmctop events --cpu-model AuthenticAMD-27-1 --format json branch_misses
     [[ $stderr == *architectural* && $output == *'"available":true'* ]]
     run -0 --separate-stderr as future-intel pmctop -b -S topdown -n 1 -d 10ms -p $$
-    [[ $stderr == *"this CPU is not in pmctop's table"* ]]
+    [[ $stderr == *"this CPU is not in pmctop's table"* && $output == *IPC*BR/ki* && $stderr != *stalled* ]]
+    as future-intel pmctop doctor --format json | jq -e '.findings.events | .note and (.text | test("architectural"))'
+}
+
+@test "where a hypervisor filters the table's events, doctor says so, and a rare event is unknown, not 0" {
+    start_loads
+    as sapphire-rapids --allow cycles,instructions pmctop -S tlb --format json -n 1 -d 0.2 -p "$pids" >records
+    holds records '.[0] | .total.metrics.ipc > 0 and .total.metrics.itlb_mpki == null and (.events.itlb_load_misses.reason | test("hypervisor"))'
+    as sapphire-rapids --hypervisor pmctop -S tlb --format json -n 1 -d 0.2 -p "$pids" >records
+    holds records '.[0].total.metrics.itlb_mpki > 0'
+    as sapphire-rapids --allow cycles,instructions pmctop doctor | grep -E 'note +events +The hypervisor filters'
+    as sapphire-rapids pmctop doctor | grep -E 'ok +events .*Sapphire'
 }
 
 @test "--cpu-model refuses what it cannot answer" {
@@ -146,6 +157,8 @@ write_section() {
     csv_to_json table.csv | jq -e -s 'map(.bottleneck) == ["speculation", "memory"]'
     pmctop replay td.pmc -S topdown -g command -s topdown -F td-memory --format json >records
     holds records 'all(.rows[0].metrics | .bottleneck == "memory" and .memory_bound_percent > 60)'
+    pmctop replay td.pmc -S topdown -F 'bottleneck:spec|front' --format json >records
+    holds records 'all([.rows[].command] == ["td-branchy"])'
     pmctop report td.pmc -S topdown | grep -E ' memory +td-memory'
 
     mkdir bin

@@ -187,6 +187,20 @@ TEST(on_zen_the_shares_leave_out_the_slots_of_the_other_thread)
     assert_contains(sentence, "The execution units limit it: 50% of its slots");
 }
 
+TEST(the_bar_gives_its_last_cell_to_the_share_that_is_closest_to_one)
+{
+    int cells[SHARES];
+    struct topdown topdown = {.shares = {[SHARE_FRONTEND] = 4,
+                                         [SHARE_SPECULATION] = 1,
+                                         [SHARE_MEMORY] = 1,
+                                         [SHARE_BACKEND] = 14,
+                                         [SHARE_RETIRING] = 81}};
+    topdown_bar(&topdown, 10, cells);
+    assert_memory_equal(
+        cells, ((int[SHARES]){[SHARE_FRONTEND] = 1, [SHARE_BACKEND] = 1, [SHARE_RETIRING] = 8}),
+        sizeof cells);
+}
+
 /* The parts exceed the slots by a half, as they would if one code were wrong. */
 TEST(counters_that_contradict_each_other_are_marked)
 {
@@ -341,7 +355,8 @@ TEST(a_formula_is_written_back_with_the_brackets_that_it_needs)
     }
 }
 
-RUN_TESTS(cmocka_unit_test(published_counts_give_the_published_shares),
+RUN_TESTS(cmocka_unit_test(the_bar_gives_its_last_cell_to_the_share_that_is_closest_to_one),
+          cmocka_unit_test(published_counts_give_the_published_shares),
           cmocka_unit_test(a_hybrid_cpu_adds_the_slots_of_its_kinds_of_core),
           cmocka_unit_test(on_zen_the_shares_leave_out_the_slots_of_the_other_thread),
           cmocka_unit_test(counters_that_contradict_each_other_are_marked),

@@ -34,6 +34,13 @@ TEST(the_worst_come_first_and_unknowns_last_either_way)
     model_free(&model);
 }
 
+static bool matches(const char *text, struct entity *task)
+{
+    struct filter filter = {0};
+    text_copy(filter.text, sizeof filter.text, text);
+    return filter_matches(&filter, &(struct row){.entity = task});
+}
+
 TEST(the_filter_language)
 {
     struct entity task = {.pid = 412,
@@ -50,10 +57,10 @@ TEST(the_filter_language)
     static const char *const others[] = {"x",      "postgres x", "41",      "!pg", "!x|pg",
                                          "pid:77", "pid:41",     "user:pg", "dba", "cgroup:srv"};
     for (size_t i = 0; i < COUNT_OF(matching); i++)
-        if (!filter_matches(matching[i], &task))
+        if (!matches(matching[i], &task))
             fail_msg("'%s' should match", matching[i]);
     for (size_t i = 0; i < COUNT_OF(others); i++)
-        if (filter_matches(others[i], &task))
+        if (matches(others[i], &task))
             fail_msg("'%s' should not match", others[i]);
 }
 
@@ -120,6 +127,23 @@ TEST(totals_drop_the_least_busy_exited_tasks_and_still_reconcile)
     assert_true(result_lacks_subtree(&result, result.entries[0].row->entity));
     assert_int_equal(result.length + model.totals->sum->lost.tasks, TOTALS_EXITED_MAX + 10);
     assert_count(result.unattributed[FAKE_CYCLES], 7 * model.totals->sum->lost.tasks, 0);
+    result_free(&result);
+    model_free(&model);
+}
+
+TEST(what_estimated_rows_leave_of_an_exact_total_is_an_estimate_without_a_line)
+{
+    struct model model = new_model();
+    struct snapshot *snapshot = fake_snapshot();
+    struct result result = {0};
+    struct column cpu = column_named("cpu");
+    fake_row(snapshot, 1, "name", 10, 990, 7)->counts[FAKE_INSTRUCTIONS].quality = QUALITY_SCALED;
+    snapshot->total[FAKE_INSTRUCTIONS].value = 1000;
+    fake_publish(&model, snapshot);
+    query_run(&model, &(struct query){.order = column_order(&cpu, false, 0)}, &result);
+    assert_count(result.total[FAKE_INSTRUCTIONS], 1000, 0);
+    assert_count(result.unattributed[FAKE_INSTRUCTIONS], 10, QUALITY_SCALED);
+    assert_false(result.shows_unattributed);
     result_free(&result);
     model_free(&model);
 }
@@ -260,14 +284,16 @@ TEST(a_cgroup_reads_as_its_unit_or_container)
     }
 }
 
-RUN_TESTS(cmocka_unit_test(a_dropped_process_with_two_names_is_one_process_of_its_user),
-          cmocka_unit_test(a_sum_for_whose_dropped_rows_there_was_no_room_is_partial),
-          cmocka_unit_test(after_a_gap_the_totals_of_all_who_lived_then_are_partial),
-          cmocka_unit_test(sums_by_command_stay_whole_when_totals_drop_rows),
-          cmocka_unit_test(a_cgroup_reads_as_its_unit_or_container),
-          cmocka_unit_test(the_worst_come_first_and_unknowns_last_either_way),
-          cmocka_unit_test(the_filter_language),
-          cmocka_unit_test(the_ring_is_bounded_in_time_and_in_bytes),
-          cmocka_unit_test(a_ratio_of_totals_is_the_ratio_of_the_sums),
-          cmocka_unit_test(totals_drop_the_least_busy_exited_tasks_and_still_reconcile),
-          cmocka_unit_test(a_history_has_zeros_for_idle_intervals_and_none_from_another_task))
+RUN_TESTS(
+    cmocka_unit_test(what_estimated_rows_leave_of_an_exact_total_is_an_estimate_without_a_line),
+    cmocka_unit_test(a_dropped_process_with_two_names_is_one_process_of_its_user),
+    cmocka_unit_test(a_sum_for_whose_dropped_rows_there_was_no_room_is_partial),
+    cmocka_unit_test(after_a_gap_the_totals_of_all_who_lived_then_are_partial),
+    cmocka_unit_test(sums_by_command_stay_whole_when_totals_drop_rows),
+    cmocka_unit_test(a_cgroup_reads_as_its_unit_or_container),
+    cmocka_unit_test(the_worst_come_first_and_unknowns_last_either_way),
+    cmocka_unit_test(the_filter_language),
+    cmocka_unit_test(the_ring_is_bounded_in_time_and_in_bytes),
+    cmocka_unit_test(a_ratio_of_totals_is_the_ratio_of_the_sums),
+    cmocka_unit_test(totals_drop_the_least_busy_exited_tasks_and_still_reconcile),
+    cmocka_unit_test(a_history_has_zeros_for_idle_intervals_and_none_from_another_task))

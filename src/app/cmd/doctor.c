@@ -151,6 +151,32 @@ static void write_json(struct buffer *out, const struct doctor_results *results)
     buffer_add(out, "}\n");
 }
 
+/* This check is apart from the others because it needs the table of CPUs. */
+static void check_events(struct check_results *results, const struct setup *setup)
+{
+    const struct cpu_model *cpu = &setup->resolver.cpu;
+    if (!setup->machine.has_pmu || results->length == FINDINGS_MAX)
+        return;
+    struct finding *finding = &results->findings[results->length++];
+    char title[NOTICE_SIZE];
+    cpu_model_title(cpu, title, sizeof title);
+    *finding = (struct finding){"events", .harmless = true};
+    if (setup_finds_filter(setup)) {
+        text_copy(finding->text, sizeof finding->text,
+                  "The hypervisor filters some events, so screens lack their columns. `pmctop "
+                  "events` shows which work. Only the host's owner can allow more; in a cloud, a "
+                  "larger machine often has them.");
+    } else if (!cpu_model_is_known(cpu)) {
+        text_format(finding->text, sizeof finding->text,
+                    "CPU %s: " NOTE_ARCHITECTURAL
+                    ". A configuration file can add a [cpu] section; see pmctop.ini(5).",
+                    cpu->id);
+    } else {
+        *finding = (struct finding){"events", .ok = true};
+        text_format(finding->text, sizeof finding->text, "pmctop's table has this CPU: %s.", title);
+    }
+}
+
 static bool works(const struct doctor_results *results, const char *engine)
 {
     for (size_t i = 0; i < results->engines; i++)
@@ -176,6 +202,7 @@ static bool print_checks(struct buffer *out, struct setup *setup, struct options
     checks_run(&results.checks, &setup->machine, setup->proc,
                (struct working_engines){works(&results, "bpf"), works(&results, "papi"),
                                         works(&results, "perf")});
+    check_events(&results.checks, setup);
     (options->format->medium == MEDIUM_TABLE ? write_text : write_json)(out, &results);
     return counts || !options->strict ||
            error_fail(error, "cycles and instructions cannot be counted here");

@@ -80,7 +80,8 @@ static void add_event(struct listing *listing, const char *name, const char *sou
     listing->matches++;
     if (listing->options->format->medium == MEDIUM_TABLE) {
         bool ascii = listing->options->view.ascii;
-        buffer_format(out, "%-5s %-8s ", event->countable ? "yes" : "no", source);
+        const char *otherwise = strcmp(event->why_unsupported, REASON_NOT_LISTED) == 0 ? "?" : "no";
+        buffer_format(out, "%-5s %-8s ", event->countable ? "yes" : otherwise, source);
         int used = unicode_fit(out, name, INT_MAX / 2, ascii);
         buffer_format(out, "%*s", MAX(40 - used, 2), "");
         unicode_fit(out, help, 160, ascii);

@@ -96,9 +96,9 @@ static void add_table(struct buffer *out, const struct verify_results *results, 
         if (!is_in_table(run, kind))
             continue;
         if (!has_runs)
-            buffer_format(out, "The columns%s%s, with events per 1,000 instructions\n" ROW_FORMAT,
-                          run->pmu ? " on " : "", run->pmu ? run->pmu : "", "", "COLUMN", "LOAD",
-                          "EXPECTED");
+            buffer_format(
+                out, "The columns%s%s; a plain event is given per 1,000 instructions\n" ROW_FORMAT,
+                run->pmu ? " on " : "", run->pmu ? run->pmu : "", "", "COLUMN", "LOAD", "EXPECTED");
         buffer_format(out, CELL_FORMAT, run->engine);
         has_runs = true;
     }

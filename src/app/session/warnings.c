@@ -63,6 +63,8 @@ bool warnings_give_at_start(const struct options *options, const struct setup *s
                     screen->uncountable);
     if (*lacking && screen->reason[0])
         text_append(lacking, sizeof lacking, " (%s)", screen->reason);
+    else if (*lacking && command_reads_recording(options->command) && !screen->fallback_help)
+        text_append(lacking, sizeof lacking, ". Fix: record with -S %s", screen->name);
     struct event_mask named = view->named_events;
     if (options->view.screen)
         named = event_mask_or(named, columns_events(&view->columns));
@@ -79,7 +81,7 @@ bool warnings_give_at_start(const struct options *options, const struct setup *s
         return error_fail(error, "%s", hint_on_busy_pmu);
 
     void (*print)(const char *, ...) = view->medium == MEDIUM_DASHBOARD ? debug_log : message;
-    if (*lacking)
+    if (*lacking && !screen->fallback_help)
         print("%s", lacking);
     if (misses)
         print("%s", missing);

@@ -176,8 +176,8 @@ void header_draw(const struct context *context, struct box *rest)
             pen_write(&pen, STYLE_WARNING, screen->fallback_help);
         else
             pen_format(&pen, STYLE_WARNING, "Not counted here: %s.", screen->uncountable);
-        if (screen->reason[0] && unicode_width(screen->reason, true) + 3 < pen_width(&pen))
-            pen_format(&pen, STYLE_FAINT, " (%s)", screen->reason);
+        if (screen->reason[0] && unicode_width(screen->reason, true) + 10 <= pen_width(&pen))
+            pen_format(&pen, STYLE_FAINT, " Reason: %s.", screen->reason);
     }
     const struct snapshot *newest = ring_at(&context->time.live->ring, 0);
     for (enum warning warning = 0; newest && warning < WARNINGS && rest->y + 2 < limit; warning++)

@@ -8,14 +8,20 @@
 
 enum { CHARTS_MAX = 3, CHART_WIDTH_MIN = 24, GAP = 2, BRIEF_LINES = 4 };
 
-/* Prefers the sort column, IPC and misses. Others replace a duplicate or what is not counted. */
+/*
+ * Prefers the sort column, the stalls if the screen has them, IPC and misses. Others replace a
+ * duplicate or what is not counted.
+ */
 static int choose_columns(const struct open_row *row, const struct column *chosen[CHARTS_MAX])
 {
-    static const char *const names[] = {"ipc", "cache_misses_per_sec", "cpu_percent",
-                                        "wait_percent", "page_faults_per_sec"};
+    static const char *const names[] = {"frontend_percent",     "backend_percent", "ipc",
+                                        "cache_misses_per_sec", "cpu_percent",     "wait_percent",
+                                        "page_faults_per_sec"};
     const struct view *settings = row->view.context->settings;
     int count = 0;
     for (size_t i = 0; i <= COUNT_OF(names) && count < CHARTS_MAX; i++) {
+        if (i > 0 && columns_find(&settings->available, names[i - 1]) < 0)
+            continue;
         const struct column *column = i == 0 ? &settings->sort : view_gauge(settings, names[i - 1]);
         if ((count == 0 || strcmp(chosen[0]->name, column->name) != 0) &&
             column_is_number(column) && column_suits(column, open_row_target(row)->grouping) &&

@@ -103,7 +103,8 @@ static bool find_cpu(struct setup *setup, const struct options *options, struct 
         return false;
     resolver->vendor = cpu_id_vendor(cpu->id);
     if (options_read_recording(options) || (!cpu->assumed && !setup->machine.has_pmu))
-        cpu_model_drop_definitions(cpu);
+        for (size_t kind = 0; kind < cpu->length; kind++)
+            cpu->cores[kind].length = 0;
     cpu_table_apply(&setup->config, cpu);
     return true;
 }

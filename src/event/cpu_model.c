@@ -233,12 +233,6 @@ bool cpu_model_replaces(const struct cpu_model *cpu, const char *name)
     return false;
 }
 
-void cpu_model_drop_definitions(struct cpu_model *cpu)
-{
-    for (size_t kind = 0; kind < cpu->length; kind++)
-        cpu->cores[kind].length = 0;
-}
-
 const char *cpu_model_help(const struct cpu_model *cpu, const char *name)
 {
     const struct cpu_definition *help = find(&cpu->cores[0], DEFINITION_HELP, name);

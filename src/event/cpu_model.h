@@ -67,9 +67,6 @@ bool cpu_model_defines(const struct cpu_model *cpu, const char *name);
 /* Whether the kernel's generic event of this name means something else than the table's. */
 bool cpu_model_replaces(const struct cpu_model *cpu, const char *name);
 
-/* Leaves every event to the other sources of names. */
-void cpu_model_drop_definitions(struct cpu_model *cpu);
-
 /* What the event means on the CPU's first kind of core, or NULL if the table does not say. */
 const char *cpu_model_help(const struct cpu_model *cpu, const char *name);
 

@@ -370,7 +370,7 @@ bool resolve_list(const struct resolver *resolver, bool presets, const struct li
                   struct error *error)
 {
     struct lister others = {take_unless_in_table, &(struct unless_in_table){resolver, lister}};
-    generic_list(resolver->cpu.assumed ? &others : lister);
+    generic_list(&others);
     if (resolver->list_choices)
         resolver->list_choices(resolver->definitions, &others);
     cpu_model_list(&resolver->cpu, lister);

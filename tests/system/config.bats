@@ -144,7 +144,7 @@ value_of_answer() {
     spawn load name toucher forever [ faults 100 sleep 10 ]
     needs_engines bpf perf
     for engine in $engines; do
-        WIDTH=100 dashboard --config own.ini --engine "$engine" -p "$pid" -S memory
+        WIDTH=120 dashboard --config own.ini --engine "$engine" -p "$pid" -S memory
         await screen_has '▼RSS +SWAP +MINOR/s'
         await table_has ' [0-9.]+k +0 .*[▁▂▃▄▅▆]{4} toucher'
         keys Tab

@@ -144,6 +144,8 @@ write_section() {
     jq -e '[.counters[] | select(.group) | "\(.type) \(.config)"] == ["3 0x10000", "4 0x4843"]' plan
     as zen4 pmctop --plan --format json --columns l1d_mpki >plan
     jq -e '.counters[] | select(.name == "l1_dcache_load_misses").type == 4' plan
+    as zen4 pmctop events --format json | jq -e -s 'map(select(.name | test("^(llc|l1_dcache_load)_misses$")) | [.name, .source, .available])
+        | sort == [["l1_dcache_load_misses", "generic", true], ["llc_misses", "cpu", true]]'
     as neoverse-v2 pmctop --plan --format json -e dTLB-load-misses,branch-misses >plan
     jq -e '[.counters[] | select(.group).config] == ["0x34", "0x22"]' plan
 }

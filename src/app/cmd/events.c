@@ -46,10 +46,8 @@ static void resolve_listed(const struct setup *setup, const char *name, const ch
     struct resolver resolver = setup->resolver;
     if (!in_file)
         resolver.file = (struct perfmon){0};
-    if (strcmp(source, "config") != 0 && strcmp(source, "cpu") != 0)
+    if (strcmp(source, "config") != 0)
         resolver.choices = NULL;
-    if (strcmp(source, "generic") == 0)
-        cpu_model_drop_definitions(&resolver.cpu);
     if (in_file && core_pmus_are_hybrid(cores))
         text_format(spec, sizeof spec, "%s/%s/", cores->kinds[0].name, name);
     else
@@ -104,26 +102,33 @@ static void add_event(struct listing *listing, const char *name, const char *sou
     buffer_add(out, "}\n");
 }
 
+/* The table gives an event's formula, or why it is missing. -e may still mean the kernel's event.
+ */
+static void on_name_of_table(struct listing *listing, const char *name, const char *definition)
+{
+    struct event event = {0};
+    char help[2 * NOTICE_SIZE];
+    const char *pattern = listing->options->operands[0];
+    resolve_event(&listing->setup->resolver, name, &event, &(struct error){0});
+    bool generic = event.term_count == 1 && !encoding_is_raw(&event.terms[0].encoding);
+    text_copy(help, sizeof help, event.help);
+    if (!generic)
+        text_append(help, sizeof help, help[0] ? " (%s)" : "%s", definition);
+    if (!pattern || matches(pattern, name, help))
+        add_event(listing, name, generic ? "generic" : "cpu", help, &event);
+}
+
 static void on_name(void *context, const char *name, const char *source, const char *help)
 {
     struct listing *listing = context;
     struct event event;
     const char *pattern = listing->options->operands[0];
-    char described[2 * NOTICE_SIZE];
-    bool in_table = strcmp(source, "cpu") == 0;
-    /* The table gives an event's formula, or why it is missing. Its meaning comes from elsewhere.
-     */
-    if (in_table) {
+    if (strcmp(source, "cpu") == 0) {
+        on_name_of_table(listing, name, help);
+    } else if (!pattern || matches(pattern, name, help)) {
         resolve_listed(listing->setup, name, source, &event);
-        text_format(described, sizeof described, event.help[0] ? "%s (%s)" : "%s%s", event.help,
-                    help);
-        help = described;
+        add_event(listing, name, source, help, &event);
     }
-    if (pattern && !matches(pattern, name, help))
-        return;
-    if (!in_table)
-        resolve_listed(listing->setup, name, source, &event);
-    add_event(listing, name, source, help, &event);
 }
 
 /* A pattern that matches no name may be an event itself, such as r01c2 or cycles:u. */

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "config/cpu_table.h"
 #include "data/cgroup_name.h"
 #include "event/papi_presets.h"
 #include "metric/formula_parser.h"
@@ -193,6 +194,23 @@ static void fuzz_formula(struct input input)
         format_value(text, unit, value);
 }
 
+/* The sections of the input can change this CPU's events and thresholds. */
+static void view_on_hybrid_cpu(struct config *config, struct view *view)
+{
+    static struct resolver resolver = {.cores.devices = "/nonexistent"};
+    static struct event_set events;
+    struct error error = {0};
+    bool done =
+        cpu_table_assume(config, "GenuineIntel-6-97", &resolver.cpu, &resolver.cores, &error);
+    if (done)
+        cpu_table_apply(config, &resolver.cpu);
+    registry_define_events(&resolver, config);
+    event_set_init(&events, &resolver);
+    check_outcome(done && view_init(view, &(struct view_options){0}, MEDIUM_DASHBOARD,
+                                    &(struct column_registry){config, &events}, &error),
+                  &error);
+}
+
 static void fuzz_configuration(struct input input)
 {
     static struct view view;
@@ -206,6 +224,8 @@ static void fuzz_configuration(struct input input)
         done && config_check(registry, &error) &&
             view_init(&view, &(struct view_options){0}, MEDIUM_DASHBOARD, registry, &error),
         &error);
+    if (done && error.kind == ERROR_NONE)
+        view_on_hybrid_cpu(&config, &view);
     config_free(&config);
     close(fd);
 }

@@ -22,30 +22,36 @@ static bool loop(unsigned long iterations)
     return iterations == 0;
 }
 
-static void touch_pages(int count)
+/*
+ * Each fault is followed by its share of the loop. Where counters take turns, a count is estimated
+ * from a part of the load, so every part must be like the whole.
+ */
+static void run_rounds(char *page, int rounds)
 {
     size_t size = (size_t)sysconf(_SC_PAGESIZE);
-    char *page = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    for (int i = 0; page != MAP_FAILED && i < count; i++) {
+    for (int i = 0; i < rounds; i++) {
         *(volatile char *)page = 1;
         madvise(page, size, MADV_DONTNEED);
+        loop(SELFTEST_INSTRUCTIONS / SELFTEST_FAULTS / 2);
     }
 }
 
-/* The first touch runs before counting starts, so that loading the code adds no faults. */
+/* The first round runs before counting starts, so that loading the code adds no faults. */
 static bool prepare(void *context)
 {
-    (void)context;
+    char **page = context;
     prctl(PR_SET_NAME, "doctor-load");
-    touch_pages(1);
+    *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (*page == MAP_FAILED)
+        return false;
+    run_rounds(*page, 1);
     return true;
 }
 
 static void work(void *context)
 {
-    (void)context;
-    touch_pages(SELFTEST_FAULTS);
-    loop(SELFTEST_INSTRUCTIONS / 2);
+    char **page = context;
+    run_rounds(*page, SELFTEST_FAULTS);
 }
 
 void engine_selftest_run(struct engine_selftest *test, const struct setup *setup,
@@ -53,9 +59,11 @@ void engine_selftest_run(struct engine_selftest *test, const struct setup *setup
 {
     struct event_set *events = xmalloc(sizeof *events);
     struct load_counts *result = xcalloc(1, sizeof *result);
+    char *page = NULL;
     struct load_request request = {
         .prepare = prepare,
         .work = work,
+        .context = &page,
         .engine = engine,
         .events = events,
         .wanted = event_mask_first(EVENTS_MAX),

@@ -95,12 +95,10 @@ static enum group_result try_one(const struct encoding *encoding, struct perf_ta
 /* The pinned probe comes last, since the counters that it frees stay free for a moment. */
 static void find_holders(struct pmu_support *support)
 {
-    /* Groups take turns every 4 ms on most systems, and every 10 ms on the slowest. */
-    const uint64_t several_turns = 40 * MILLISECOND;
     const struct encoding *encoding = &instructions;
     struct perf_target target = {.flags = pmu_support_flags(support)};
     bool starved = !core_pmus_are_hybrid(&support->cores) &&
-                   try_group(&encoding, 1, &target, several_turns) == GROUP_NEVER_RUNS;
+                   try_group(&encoding, 1, &target, PMU_SEVERAL_TURNS) == GROUP_NEVER_RUNS;
     support->busy |= try_one(&cycles, target) == GROUP_NO_COUNTERS;
     support->starves_threads = starved && !support->busy;
 }

@@ -5,8 +5,12 @@
 
 #include "event/counter_plan.h"
 #include "system/own_container.h"
+#include "util/clock.h"
 
 #define LINUX(major, minor) ((major)*1000 + (minor))
+
+/* Groups take turns every 4 ms on most systems, and every 10 ms on the slowest. */
+#define PMU_SEVERAL_TURNS (40 * MILLISECOND)
 
 struct pmu_support {
     unsigned kernel_version; /* the kernel's version, as LINUX encodes it */

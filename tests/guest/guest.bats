@@ -121,7 +121,12 @@ six_exact='([exact("instructions", "cycles", "r08", "r11", "r10008", "r10011")] 
     holds earlier.last "$subject | $estimated_ipc"
     holds later "$subject | $estimated_ipc"
     holds holder.so_far "all($subject; $six_exact)"
-    holds findings '.[0] | (.findings.busy.text | startswith("1 counter")) and (.engines.perf.self_test.instructions | near(1e8; 10))'
+    holds findings '.[0] | (.findings.busy.text | startswith("1 counter")) and (.engines.perf.self_test.instructions | near(1e8; 2))'
+}
+
+@test "beside another tool, each of doctor's self-tests is right, whichever ran before it" {
+    result auto doctor_with_long_turns
+    holds findings 'length == 3 and all(.[].engines | .bpf, .papi, .perf; .self_test.instructions | near(1e8; 2))'
 }
 
 @test "two pmctops on bpf and those of a user all get IPC at once, whichever began first" {

@@ -159,6 +159,18 @@ scenario_beside_bpf() { # perf
     pmctop doctor --format json >findings
 }
 
+# Turns of 10 ms, as on the slowest kernels, leave the counters of one self-test free into the next.
+# shellcheck disable=SC2086
+scenario_doctor_with_long_turns() { # auto
+    setting=$(echo /sys/bus/event_source/devices/arm*/perf_event_mux_interval_ms)
+    usual=$(cat "$setting")
+    trap 'echo "$usual" >"$setting"; end_all' EXIT
+    echo 10 >"$setting"
+    busy_subject
+    count_into holder --engine bpf $SIX
+    for _ in 1 2 3; do pmctop doctor --format json >>findings; done
+}
+
 # Each wants four counters, as the services and a dashboard do on a CPU that has cache events.
 scenario_services_and_user() { # auto
     prepare user 1000 exec load name subject ready changed forever [ instructions 20000000 sleep 160 ]

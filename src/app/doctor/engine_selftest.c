@@ -1,5 +1,6 @@
 #include "app/doctor/engine_selftest.h"
 
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -78,6 +79,12 @@ void engine_selftest_run(struct engine_selftest *test, const struct setup *setup
     test->instructions =
         loop(1) ? result->counts[INSTRUCTIONS] : (struct count){.quality = QUALITY_UNDEFINED};
     test->cycles = result->counts[CYCLES];
+    /*
+     * These counters may have taken another tool's groups off the PMU until their next turn. Before
+     * that, the next test would plan with counters that only seem to be free.
+     */
+    if (test->cycles.value > 0)
+        poll(NULL, 0, PMU_SEVERAL_TURNS / MILLISECOND);
     free(result);
     free(events);
 }

@@ -138,7 +138,7 @@ static void add_snapshot(struct scoring *scoring, const struct snapshot *snapsho
     add_value(&scoring->badness, scoring->slowdown, point,
               scoring->slowdown->points[point].badness);
     size_t cursor = 0;
-    for (const struct row *part; (part = grouping_next_row(GROUP_COMMAND, snapshot, &cursor));) {
+    for (const struct row *part; (part = snapshot_next_row(snapshot, GROUP_COMMAND, &cursor));) {
         struct candidate *name = candidate_of(&scoring->names, part->entity->name_hash);
 
         add_row(scoring, name, part, point);

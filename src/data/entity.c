@@ -5,6 +5,7 @@
 
 #include "data/cgroup_name.h"
 #include "util/alloc.h"
+#include "util/hash_map.h"
 #include "util/text.h"
 
 static const struct entity unlabelled = {
@@ -58,6 +59,7 @@ static struct entity *allocate(enum entity_kind kind, const struct entity *from,
         .user = from->user,
         .cgroup = from->cgroup,
         .unit = from->unit,
+        .object = "",
         .uid = from->uid,
         .cpu = from->cpu,
         .pid = from->pid,
@@ -117,6 +119,17 @@ struct entity *entity_new_cpu(unsigned cpu)
     from.name = name;
     from.cpu = cpu;
     return copy(ENTITY_CPU, &from);
+}
+
+struct entity *entity_new_function(const char *name, const char *object)
+{
+    struct entity *function =
+        allocate(ENTITY_FUNCTION, &unlabelled, strlen(name) + strlen(object) + 2);
+    char *end = (char *)(function + 1);
+    function->name = append_text(&end, name);
+    function->object = append_text(&end, object);
+    function->id = hash_mix(text_hash(object), text_hash(name));
+    return function;
 }
 
 struct entity *entity_new_group(uint64_t id, const struct entity *member, enum label key,

@@ -1,6 +1,6 @@
 /*
- * What a row is about: a process, a thread, a CPU, or a group of processes. An entity never
- * changes, so snapshots and threads share it by counting references.
+ * What a row is about: a process, a thread, a CPU, a group of processes, or a function. An entity
+ * never changes, so snapshots and threads share it by counting references.
  */
 #pragma once
 
@@ -13,7 +13,7 @@
 enum { ANCESTORS_MAX = 64 };
 
 /* Processes and threads are both called tasks, as in the kernel. */
-enum entity_kind { ENTITY_PROCESS, ENTITY_THREAD, ENTITY_CPU, ENTITY_GROUP };
+enum entity_kind { ENTITY_PROCESS, ENTITY_THREAD, ENTITY_CPU, ENTITY_GROUP, ENTITY_FUNCTION };
 
 struct entity {
     enum entity_kind kind;
@@ -33,7 +33,8 @@ struct entity {
     const char *unit; /* the short name of the cgroup */
     uid_t uid;        /* -1 where it does not apply */
 
-    unsigned cpu; /* only for ENTITY_CPU */
+    const char *object; /* only for ENTITY_FUNCTION: the file of its code, without the folder */
+    unsigned cpu;       /* only for ENTITY_CPU */
 
     /* Only for tasks. */
     pid_t pid;
@@ -73,6 +74,9 @@ uint64_t entity_label_hash(const struct entity *entity, enum label label);
 struct entity *entity_new_process(const struct entity *from);
 
 struct entity *entity_new_cpu(unsigned cpu);
+
+/* Functions that have the same name and object have the same id, in every run. */
+struct entity *entity_new_function(const char *name, const char *object);
 
 /* A group that has two of the labels of `member`, and is named by the second. */
 struct entity *entity_new_group(uint64_t id, const struct entity *member, enum label key,

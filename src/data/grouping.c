@@ -53,18 +53,3 @@ struct entity *grouping_new_entity(enum grouping grouping, const struct entity *
     const struct grouping_spec *spec = &groupings[grouping];
     return entity_new_group(grouping_key(grouping, process), process, spec->key, spec->title);
 }
-
-const struct row *grouping_next_row(enum grouping grouping, const struct snapshot *snapshot,
-                                    size_t *cursor)
-{
-    bool threads = groupings[grouping].kind == ENTITY_THREAD;
-    bool sums = grouping_is_sums(grouping);
-    while (*cursor < snapshot->processes.length) {
-        const struct row *row = rows_at(&snapshot->processes, (*cursor)++);
-        if (!(threads && row->split) && !(sums && row->divided))
-            return row;
-    }
-    const struct rows *finer = threads ? &snapshot->threads : &snapshot->parts;
-    size_t index = (*cursor)++ - snapshot->processes.length;
-    return (threads || sums) && index < finer->length ? rows_at(finer, index) : NULL;
-}

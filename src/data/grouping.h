@@ -1,7 +1,9 @@
 /* The groupings of -g: what each row of a table stands for. */
 #pragma once
 
-#include "data/snapshot.h"
+#include <stddef.h>
+
+#include "data/entity.h"
 
 /* The g key goes through them in this order. */
 enum grouping {
@@ -46,11 +48,3 @@ uint64_t grouping_key(enum grouping grouping, const struct entity *process);
 
 /* For a grouping of sums: a new entity for the group that a process belongs to. */
 struct entity *grouping_new_entity(enum grouping grouping, const struct entity *process);
-
-/*
- * Iterates over the rows that a grouping of tasks or of sums is made from. These are the rows of
- * the processes, except that threads replace a split process when grouping by thread, and parts
- * replace a divided process in sums. `cursor` starts at 0. Returns NULL past the last.
- */
-const struct row *grouping_next_row(enum grouping grouping, const struct snapshot *snapshot,
-                                    size_t *cursor);

@@ -42,6 +42,7 @@ struct snapshot *snapshot_copy(const struct snapshot *snapshot)
     memcpy(copy, snapshot, head_size(snapshot->events));
     copy->references = 1;
     copy->idle = NULL;
+    profile_retain(copy->profile);
     const struct rows *from[] = ALL_ROWS(snapshot);
     struct rows *to[] = ALL_ROWS(copy);
     for (size_t i = 0; i < COUNT_OF(to); i++)
@@ -72,6 +73,7 @@ void snapshot_release(struct snapshot *snapshot)
         struct rows *lists[] = ALL_ROWS(snapshot);
         for (size_t i = 0; i < COUNT_OF(lists); i++)
             rows_free(lists[i]);
+        profile_release(snapshot->profile);
         free(snapshot);
         snapshot = idle;
     }
@@ -83,6 +85,21 @@ const struct row *snapshot_find(const struct snapshot *snapshot, uint64_t id, bo
     if (!thread || (process && !process->split))
         return process;
     return rows_find(&snapshot->threads, id);
+}
+
+const struct row *snapshot_next_row(const struct snapshot *snapshot, enum grouping grouping,
+                                    size_t *cursor)
+{
+    bool threads = grouping_spec(grouping)->kind == ENTITY_THREAD;
+    bool sums = grouping_is_sums(grouping);
+    while (*cursor < snapshot->processes.length) {
+        const struct row *row = rows_at(&snapshot->processes, (*cursor)++);
+        if (!(threads && row->split) && !(sums && row->divided))
+            return row;
+    }
+    const struct rows *finer = threads ? &snapshot->threads : &snapshot->parts;
+    size_t index = (*cursor)++ - snapshot->processes.length;
+    return (threads || sums) && index < finer->length ? rows_at(finer, index) : NULL;
 }
 
 void snapshot_mark_gap(struct snapshot *snapshot)
@@ -115,7 +132,7 @@ size_t snapshot_bytes(const struct snapshot *snapshot)
     size_t bytes = 0;
     for (; snapshot; snapshot = snapshot->idle) {
         const struct rows *lists[] = ALL_ROWS(snapshot);
-        bytes += head_size(snapshot->events);
+        bytes += head_size(snapshot->events) + profile_bytes(snapshot->profile);
         for (size_t i = 0; i < COUNT_OF(lists); i++)
             bytes += rows_bytes(lists[i]);
     }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "data/profile.h"
 #include "data/row.h"
 #include "data/run_info.h"
 
@@ -35,6 +36,7 @@ struct sampling_detail {
     bool swap;    /* read swapped memory */
     bool cpus;    /* read how busy each CPU was, if the engine does not count on CPUs */
     pid_t focus;  /* the process whose struct focused_memory is wanted, or 0 */
+    struct profile_request profile;
 };
 
 /* The memory of one process, in bytes. It would cost too much to read this for every process. */
@@ -59,6 +61,8 @@ struct snapshot {
 
     /* Tasks that did not run, or NULL. They are kept apart so that they cost no history. */
     struct snapshot *idle;
+
+    struct profile *profile; /* NULL if none was asked for */
 
     struct losses lost;
     struct process_counts process_counts;
@@ -87,6 +91,14 @@ void snapshot_release(struct snapshot *snapshot);
 
 /* The row of a process or of a thread, or NULL. */
 const struct row *snapshot_find(const struct snapshot *snapshot, uint64_t id, bool thread);
+
+/*
+ * Iterates over the rows that a grouping of tasks or of sums is made from. These are the rows of
+ * the processes, except that threads replace a split process when grouping by thread, and parts
+ * replace a divided process in sums. `cursor` starts at 0. Returns NULL past the last.
+ */
+const struct row *snapshot_next_row(const struct snapshot *snapshot, enum grouping grouping,
+                                    size_t *cursor);
 
 /* Marks all tasks as partial, because some work was counted whose task is not known. */
 void snapshot_mark_gap(struct snapshot *snapshot);

@@ -121,6 +121,16 @@ static bool add(struct event_set *set, const char *name, const char *spec, struc
     return true;
 }
 
+bool event_set_add(struct event_set *set, const char *spec, size_t *index, struct error *error)
+{
+    struct event_mask added = {0};
+    if (!add(set, NULL, spec, &added, error))
+        return false;
+    for (*index = 0; !event_mask_has(added, *index);)
+        ++*index;
+    return true;
+}
+
 size_t event_next_item(const char **list, const char *separators, char *item, size_t size)
 {
     static const char blanks[] = " \t\n";

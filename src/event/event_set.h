@@ -34,6 +34,9 @@ enum lookup event_set_require(struct event_set *set, const char *name, size_t *i
 /* Adds a list of EVENT, NAME=EVENT and {LIST}:MODIFIERS, as given to -e. */
 bool event_set_parse(struct event_set *set, const char *list, struct error *error);
 
+/* Adds one event that is spelled as for -e, unless the set has it, and gives its index. */
+bool event_set_add(struct event_set *set, const char *spec, size_t *index, struct error *error);
+
 void event_set_add_weak_group(struct event_set *set, struct event_mask events);
 
 /* Offers the names of the set's events, and of all that could be added. `context` is the set. */

@@ -67,7 +67,7 @@ static void select_members(struct selection *selection)
     struct rows *members = &selection->result->groups;
     struct row *member = NULL;
     size_t cursor = 0;
-    for (const struct row *part; (part = grouping_next_row(sum->grouping, snapshot, &cursor));) {
+    for (const struct row *part; (part = snapshot_next_row(snapshot, sum->grouping, &cursor));) {
         const struct row *process =
             target_has(sum, part) ? rows_find(&snapshot->processes, part->entity->id) : NULL;
         if (!process)
@@ -90,11 +90,11 @@ static void select_tasks(struct selection *selection)
         select_members(selection);
     else
         for (const struct row *row;
-             (row = grouping_next_row(result->grouping, result->snapshot, &cursor));)
+             (row = snapshot_next_row(result->snapshot, result->grouping, &cursor));)
             select_row(selection, row, false);
     cursor = 0;
     for (const struct row *row;
-         result->idle && (row = grouping_next_row(result->grouping, result->idle, &cursor));)
+         result->idle && (row = snapshot_next_row(result->idle, result->grouping, &cursor));)
         if (!snapshot_find(result->snapshot, row->entity->id, result->grouping == GROUP_THREAD))
             select_row(selection, row, true);
 }

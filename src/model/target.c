@@ -67,7 +67,7 @@ void target_sum(const struct target *target, const struct run *run, const struct
         sum->memory = own->memory;
     if (target->subtree || grouping_is_sums(target->grouping)) {
         size_t cursor = 0;
-        for (const struct row *row; (row = grouping_next_row(target->grouping, snapshot, &cursor));)
+        for (const struct row *row; (row = snapshot_next_row(snapshot, target->grouping, &cursor));)
             if (target_has(target, row))
                 target_counts_add(sum, row, run);
     } else if (own) {

@@ -1,8 +1,7 @@
 /* The sum of all snapshots since the start of a run. */
 #pragma once
 
-#include "data/grouping.h"
-#include "data/run_info.h"
+#include "data/snapshot.h"
 
 /* Past this many rows of exited tasks, the least busy are dropped. The total keeps their counts. */
 enum { TOTALS_EXITED_MAX = 20000 };

@@ -1,7 +1,7 @@
 /* Keeps the totals within bounds, however many tasks come and go. */
 #pragma once
 
-#include "data/grouping.h"
+#include "data/snapshot.h"
 
 /*
  * Once `sum` has more than `limit` rows of exited tasks, drops the least busy of them, and adds

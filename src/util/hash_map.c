@@ -45,6 +45,16 @@ void map_put(struct map *map, uint64_t key, void *value)
     *find(map, key) = (struct map_slot){key, value};
 }
 
+size_t map_index(struct map *map, uint64_t key, size_t next)
+{
+    uintptr_t known = (uintptr_t)map_get(map, key);
+    if (known)
+        return known - 1;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the map only holds the number */
+    map_put(map, key, (void *)(uintptr_t)(next + 1));
+    return next;
+}
+
 void map_remove(struct map *map, uint64_t key)
 {
     if (!map_get(map, key))

@@ -23,5 +23,18 @@ void *map_get(const struct map *map, uint64_t key);
 void map_put(struct map *map, uint64_t key, void *value);
 void map_remove(struct map *map, uint64_t key);
 
+/*
+ * For a map that holds the indexes of an array's items: returns the index that the key has, or
+ * else gives the key the index `next`.
+ */
+size_t map_index(struct map *map, uint64_t key, size_t next);
+
+/* One key for two numbers. */
+static inline uint64_t hash_mix(uint64_t a, uint64_t b)
+{
+    a = (a ^ a >> 31) * UINT64_C(0xbf58476d1ce4e5b9);
+    return (a ^ a >> 29) * UINT64_C(0x94d049bb133111eb) + b;
+}
+
 /* Frees the table. Unless `free_value` is NULL, it is called on each value. */
 void map_free(struct map *map, void (*free_value)(void *));

@@ -23,6 +23,10 @@ struct view_options {
     size_t limit;
     char filter[FILTER_SIZE];
     size_t user_events; /* after task_clock, this many of the run's events come from -e */
+
+    bool profile;              /* all that is counted is sampled, from the start */
+    const char *profile_event; /* NULL for the default */
+    uint64_t frequency;
 };
 
 struct view {
@@ -39,6 +43,7 @@ struct view {
     struct screen requested;          /* the columns that the user named, which every screen has */
     struct event_mask named_events;   /* the events of -e, --sort and --columns */
     struct event_mask always_counted; /* the events that are counted whatever is shown */
+    size_t profile_event;             /* the index of --profile-event, or PROFILE_EVENT_DEFAULT */
 };
 
 /* Checks the names in `options`, and adds all the events that the view may come to need. */

@@ -162,6 +162,10 @@ bool view_init(struct view *view, const struct view_options *options, enum mediu
         !add_requested(view, &builder) || !add_screens(view, &builder) ||
         (options->is_recorded && !add_always_counted(view, &builder)))
         return false;
+    view->profile_event = PROFILE_EVENT_DEFAULT;
+    if (options->profile_event &&
+        !event_set_add(registry->events, options->profile_event, &view->profile_event, error))
+        return error_context(error, "--profile-event");
 
     bool usual = replaces_screen(options) || (medium == MEDIUM_DATA && !options->screen);
     if (usual && !options->sort)

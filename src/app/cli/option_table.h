@@ -18,6 +18,9 @@
     X(HISTORY, 0, "history", "TIME", "Keep this much history for the dashboard's charts and for rewinding (default 10m)") \
     X(HOST, 0, "host", "[USER@]HOST", "Watch another machine, over ssh. That machine needs pmctop too", SINGLE_OPTION) \
     X(REMOTE_PMCTOP, 0, "remote-pmctop", "CMD", "With --host, start pmctop on the other machine with this command, such as 'sudo -n pmctop'") \
+    X(PROFILE, 0, "profile", NULL, "Sample the call stacks of all that is counted, from the start", REMOTE_OPTION, "Profiles") \
+    X(PROFILE_EVENT, 0, "profile-event", "EVENT", "Sample this event, such as cache-misses or page-faults (default cycles, or CPU time without hardware counters). Implies --profile", REMOTE_OPTION | SINGLE_OPTION) \
+    X(FREQUENCY, 0, "frequency", "HZ", "Take this many samples in a second on each busy CPU (default 99). Implies --profile", REMOTE_OPTION) \
     X(SORT, 's', "sort", "COLUMN", "Sort by this column, with the worst value first. For most columns that is the highest value, but for IPC it is the lowest", SINGLE_OPTION, "What to show") \
     X(REVERSE, 'r', "reverse", NULL, "Reverse the sort order") \
     X(MIN_CPU, 0, "min-cpu", "PERCENT", "Ratios such as IPC are unreliable for nearly idle processes. So when you sort by a ratio, rows that use less than PERCENT of a CPU go to the bottom (default 1)") \
@@ -65,6 +68,7 @@ enum option_id { OPTION_NONE, OPTION_ROWS(OPTION_ID) OPTION_COUNT, OPTION_FIRST 
 #define TABLE_OPTIONS                                                                            \
     COLUMN_OPTIONS, OPTION_SORT, OPTION_REVERSE, OPTION_MIN_CPU, OPTION_FILTER, OPTION_GROUP_BY, \
         OPTION_THREADS, OPTION_CMDLINE, OPTION_LIMIT, OPTION_ASCII, OPTION_FORMAT, OPTION_OUTPUT
+#define PROFILE_OPTIONS OPTION_PROFILE, OPTION_PROFILE_EVENT, OPTION_FREQUENCY
 #define BATCH_OPTIONS OPTION_ITERATIONS, OPTION_IDLE, OPTION_COLOR, OPTION_BATCH, OPTION_SUMMARY
 #define ROTATION_OPTIONS OPTION_IF_EXISTS, OPTION_MAX_SIZE, OPTION_KEEP
 

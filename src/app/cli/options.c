@@ -18,7 +18,10 @@ void options_init(struct options *options, const struct command *command)
         .interval = INTERVAL_DEFAULT,
         .history = HISTORY_DEFAULT,
         .max_groups = CUMULATIVE_GROUPS_DEFAULT,
-        .view = {.min_cpu = 1, .grouping = command->grouping, .ascii = !unicode_locale()},
+        .view = {.min_cpu = 1,
+                 .frequency = FREQUENCY_DEFAULT,
+                 .grouping = command->grouping,
+                 .ascii = !unicode_locale()},
         .format = output_format_at(0),
     };
     listen_address_parse(&options->listen, LISTEN_DEFAULT, &(struct error){0});
@@ -162,6 +165,8 @@ static bool parse_value(struct options *options, enum option_id id, const char *
         return parse_percent(text, &options->view.min_cpu, error);
     case OPTION_FILTER:
         return add_filter(options->view.filter, text, error);
+    case OPTION_FREQUENCY:
+        return parse_count(text, FREQUENCY_MAX, &options->view.frequency, error);
     case OPTION_LIMIT:
         if (!parse_count(text, INT32_MAX, &limit, error))
             return false;
@@ -194,12 +199,16 @@ bool options_set(struct options *options, enum option_id id, char *value, struct
 {
     if (option_table[id].flags & IMPLIES_BATCH)
         options->batch = true;
+    options->view.profile |=
+        id == OPTION_PROFILE || id == OPTION_PROFILE_EVENT || id == OPTION_FREQUENCY;
     if (!value)
         set_flag(options, id);
     else if (id == OPTION_SORT)
         options->view.sort = value;
     else if (id == OPTION_SCREEN)
         options->view.screen = value;
+    else if (id == OPTION_PROFILE_EVENT)
+        options->view.profile_event = value;
     else if (id == OPTION_CONFIG)
         options->config = value;
     else if (id == OPTION_EVENTS_DB)

@@ -11,8 +11,8 @@ const struct command cmd_record = {
         "records until the command ends. Add -b to print the counts as well.",
     .examples = "  pmctop record night.pmc -d 10      Record all processes every 10 seconds\n"
                 "  pmctop record build.pmc -- make    Run make, and record its processes\n",
-    .options = {COUNTING_OPTIONS, TABLE_OPTIONS, BATCH_OPTIONS, ROTATION_OPTIONS, OPTION_HOST,
-                OPTION_REMOTE_PMCTOP},
+    .options = {COUNTING_OPTIONS, PROFILE_OPTIONS, TABLE_OPTIONS, BATCH_OPTIONS, ROTATION_OPTIONS,
+                OPTION_HOST, OPTION_REMOTE_PMCTOP},
     .operand = OPERAND_OUTPUT_RECORDING,
     .max_operands = 1,
     .takes_workload = true,

@@ -15,9 +15,9 @@ const struct command cmd_top = {
                 "  pmctop -H --name postgres     Show each thread of postgres\n"
                 "  pmctop --summary -- make      Run make, then print the totals of each process\n"
                 "  pmctop --format json -n 10    Print ten intervals as JSON\n",
-    .options = {COUNTING_OPTIONS, TABLE_OPTIONS, BATCH_OPTIONS, OPTION_HISTORY, OPTION_NO_MOUSE,
-                OPTION_HOST, OPTION_REMOTE_PMCTOP, OPTION_LIST_COLUMNS, OPTION_PLAN,
-                OPTION_CPU_MODEL, OPTION_VERSION},
+    .options = {COUNTING_OPTIONS, PROFILE_OPTIONS, TABLE_OPTIONS, BATCH_OPTIONS, OPTION_HISTORY,
+                OPTION_NO_MOUSE, OPTION_HOST, OPTION_REMOTE_PMCTOP, OPTION_LIST_COLUMNS,
+                OPTION_PLAN, OPTION_CPU_MODEL, OPTION_VERSION},
     .takes_workload = true,
     .run = batch_loop_run,
     .run_dashboard = dashboard_loop_run,

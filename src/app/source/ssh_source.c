@@ -110,7 +110,8 @@ static bool start_ssh(struct ssh_source *remote, const struct options *options, 
                   grouping_name(options->view.grouping), options->view.idle ? " --idle" : "");
     for (size_t i = 0; i < options->remote_option_count; i++) {
         buffer_format(&command, " --%s", option_table[options->remote_options[i].id].name);
-        shell_quote_add(&command, options->remote_options[i].value);
+        if (options->remote_options[i].value)
+            shell_quote_add(&command, options->remote_options[i].value);
     }
     if (add_needed_events(&command, options, setup, error))
         remote->recording.base.fd = ssh_start(&remote->ssh, options->host, command.data, error);

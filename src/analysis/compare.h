@@ -2,8 +2,7 @@
 #pragma once
 
 #include "analysis/recording_analysis.h"
-
-enum { BEFORE, AFTER, SIDES };
+#include "analysis/statistics.h"
 
 struct side {
     struct summary summary;

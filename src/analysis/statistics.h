@@ -3,6 +3,9 @@
 
 #include <stddef.h>
 
+/* The two sides of a comparison. */
+enum { BEFORE, AFTER, SIDES };
+
 /* A share of one CPU. The ratios of a task that ran for less than this are mostly noise. */
 #define ACTIVITY_MIN 0.02
 

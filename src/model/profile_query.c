@@ -49,6 +49,15 @@ struct profile *profile_select_intervals(const struct ring *ring, size_t age, si
     return sum.profile ? profile_builder_finish(&sum) : NULL;
 }
 
+struct profile *profile_select_ages(const struct ring *ring, const size_t *ages, size_t length,
+                                    const struct target *target)
+{
+    struct profile_builder sum = {0};
+    for (size_t i = 0; i < length; i++)
+        add_profile(&sum, ring_at(ring, ages[i])->profile, target);
+    return sum.profile ? profile_builder_finish(&sum) : NULL;
+}
+
 static void add_sample(struct sample_sum *sum, const struct profile_sample *sample)
 {
     sum->count += sample->count;
@@ -84,4 +93,45 @@ struct value profile_share(const struct profile *profile, struct sample_sum sum)
     bool missing = info->lost_samples > 0 || info->flags & (PROFILE_THROTTLED | PROFILE_PARTIAL);
     return (struct value){100 * (double)sum.weight / (double)profile->weight,
                           few || missing ? QUALITY_SCALED : 0};
+}
+
+struct value profile_truncated(const struct profile *profile)
+{
+    struct sample_sum sum = {0};
+    bool *truncated = xcalloc(profile->frame_count + 1, sizeof *truncated);
+    for (uint32_t at = 0; at < profile->frame_count; at++) {
+        const struct entity *function = profile_function(profile, at);
+        uint32_t caller = profile->frames[at].caller;
+        truncated[at] = caller != NO_FRAME
+                            ? truncated[caller]
+                            : !*function->object && strcmp(function->name, FUNCTION_TRUNCATED) == 0;
+    }
+    for (size_t i = 0; i < profile->sample_count; i++)
+        if (truncated[profile->samples[i].stack])
+            add_sample(&sum, &profile->samples[i]);
+    free(truncated);
+    return profile_share(profile, sum);
+}
+
+struct count profile_counted(const struct profile *profile, const struct target *target,
+                             const struct run *run, const struct snapshot *snapshot)
+{
+    if (!covers(snapshot->profile, target) ||
+        strcmp(snapshot->profile->info.event, profile->info.event) != 0)
+        return (struct count){0};
+    int event = run_find_event(run, profile->info.event);
+    /* The count of a whole interval says nothing of a profile that has only a part of it. */
+    if (event < 0 || snapshot->profile->info.duration < snapshot->duration / 10 * 9)
+        return (struct count){.quality = QUALITY_UNDEFINED};
+    struct target_counts sum;
+    target_sum(target, run, snapshot, &sum);
+    return sum.counts[event];
+}
+
+struct value profile_coverage(const struct profile *profile, struct count counted)
+{
+    if (counted.value == 0)
+        return (struct value){0, QUALITY_UNDEFINED};
+    return (struct value){100 * (double)profile->weight / (double)counted.value,
+                          counted.quality ? QUALITY_SCALED : 0};
 }

@@ -18,6 +18,10 @@ struct profile *profile_select(const struct profile *profile, const struct targe
 struct profile *profile_select_intervals(const struct ring *ring, size_t age, size_t length,
                                          const struct target *target);
 
+/* The same for the intervals of these ages, of which the first is the newest. */
+struct profile *profile_select_ages(const struct ring *ring, const size_t *ages, size_t length,
+                                    const struct target *target);
+
 /* Some samples of a profile. */
 struct sample_sum {
     uint64_t count;
@@ -34,3 +38,16 @@ struct function_sums *profile_sum_functions(const struct profile *profile);
 
 /* In percent of the profile's weight. It is an estimate if samples are few, or some are missing. */
 struct value profile_share(const struct profile *profile, struct sample_sum sum);
+
+/* The share of the weight, in percent, whose stacks are not whole. */
+struct value profile_truncated(const struct profile *profile);
+
+/*
+ * What the run counted of a profile's event, for a target in one snapshot. It is an exact zero
+ * if the snapshot adds nothing to a profile of that target, so the counts of intervals add up.
+ */
+struct count profile_counted(const struct profile *profile, const struct target *target,
+                             const struct run *run, const struct snapshot *snapshot);
+
+/* The profile's weight in percent of `counted`, which is from profile_counted. */
+struct value profile_coverage(const struct profile *profile, struct count counted);

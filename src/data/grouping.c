@@ -8,6 +8,7 @@ static const struct grouping_spec groupings[GROUPINGS] = {
     [GROUP_USER]    = {"user",    "users",     ENTITY_GROUP, LABEL_UID,     LABEL_USER},
     [GROUP_CGROUP]  = {"cgroup",  "cgroups",   ENTITY_GROUP, LABEL_CGROUP,  LABEL_UNIT},
     [GROUP_CPU]     = {"cpu",     "cpus",      .kind = ENTITY_CPU},
+    [GROUP_FUNCTION] = {"function", "functions", .kind = ENTITY_FUNCTION},
 };
 /* clang-format on */
 
@@ -34,6 +35,11 @@ bool grouping_is_sums(enum grouping grouping)
 bool grouping_is_cpus(enum grouping grouping)
 {
     return groupings[grouping].kind == ENTITY_CPU;
+}
+
+bool grouping_is_functions(enum grouping grouping)
+{
+    return groupings[grouping].kind == ENTITY_FUNCTION;
 }
 
 bool grouping_uses_cgroups(enum grouping grouping)

@@ -13,6 +13,7 @@ enum grouping {
     GROUP_USER,
     GROUP_CGROUP,
     GROUP_CPU,
+    GROUP_FUNCTION,
     GROUPINGS,
 };
 
@@ -39,6 +40,9 @@ bool grouping_is_sums(enum grouping grouping);
 
 /* Whether its rows are CPUs. */
 bool grouping_is_cpus(enum grouping grouping);
+
+/* Whether its rows are the functions of a profile. */
+bool grouping_is_functions(enum grouping grouping);
 
 /* Whether its rows change when a process moves to another cgroup. */
 bool grouping_uses_cgroups(enum grouping grouping);

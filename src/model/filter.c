@@ -7,7 +7,7 @@
 #include "util/text.h"
 #include "util/unicode.h"
 
-enum field { FIELD_ANY, FIELD_PID, FIELD_USER, FIELD_CGROUP, FIELD_BOTTLENECK };
+enum field { FIELD_ANY, FIELD_PID, FIELD_USER, FIELD_CGROUP, FIELD_BOTTLENECK, FIELD_OBJECT };
 
 static const char blanks[] = " \t\n";
 
@@ -26,6 +26,17 @@ static const char *take_field(const char *text, enum field *field)
         }
     }
     return text;
+}
+
+/* A second colon makes the prefix a part of a name, as in object::method. */
+static const char *take_function_field(const char *text, enum field *field)
+{
+    static const char prefix[] = "object:";
+    size_t length = strlen(prefix);
+    if (strncasecmp(text, prefix, length) != 0 || text[length] == ':')
+        return text;
+    *field = FIELD_OBJECT;
+    return text + length;
 }
 
 static bool field_matches(const struct filter *filter, enum field field, const char *text,
@@ -47,11 +58,13 @@ static bool field_matches(const struct filter *filter, enum field field, const c
     case FIELD_BOTTLENECK:
         word = filter->bottleneck ? filter->bottleneck(filter->context, row) : NULL;
         return word && unicode_contains(word, text);
+    case FIELD_OBJECT:
+        return unicode_contains(entity->object, text);
     case FIELD_ANY:
         break;
     }
     return is_id || unicode_contains(entity->name, text) ||
-           unicode_contains(entity->cmdline, text) ||
+           unicode_contains(entity->cmdline, text) || unicode_contains(entity->object, text) ||
            (entity->process && unicode_contains(entity->process->name, text));
 }
 
@@ -63,7 +76,9 @@ static bool word_matches(const struct filter *filter, const char *word, const st
     char alternative[FILTER_SIZE];
     word += negated;
     while (text_next_item(&word, "|", alternative, sizeof alternative)) {
-        const char *text = take_field(alternative, &field);
+        const char *text = row->entity->kind == ENTITY_FUNCTION
+                               ? take_function_field(alternative, &field)
+                               : take_field(alternative, &field);
         if (*text && field_matches(filter, field, text, row))
             return !negated;
         empty &= !*text;

@@ -1,7 +1,8 @@
 /*
  * The language of -F and the / key. Every word must match. A word is one or more alternatives
  * joined by `|`, and a leading `!` negates all of it. `pid:`, `user:`, `cgroup:` or `bottleneck:`
- * before an alternative names the field for it and for those that follow.
+ * before an alternative names the field for it and for those that follow. Functions have only
+ * the field `object:`.
  */
 #pragma once
 

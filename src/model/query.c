@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "model/function_rows.h"
 #include "model/group_sums.h"
 #include "model/process_tree.h"
 
@@ -158,6 +159,46 @@ static void select_all(struct result *result, const struct model *model, const s
     result->shows_unattributed &= query->within.grouping != GROUP_CPU;
 }
 
+static void select_profile(struct result *result, const struct model *model,
+                           const struct query *query)
+{
+    const struct target *within = &query->within;
+    size_t length = result->totals ? 1 : MIN(MAX(query->intervals, (size_t)1), model->ring.length);
+    result->profile = result->totals ? profile_select(result->snapshot->profile, within)
+                                     : profile_select_intervals(&model->ring, 0, length, within);
+    for (size_t age = 0; result->profile && age < length; age++)
+        count_add(&result->counted,
+                  profile_counted(result->profile, within, model->run,
+                                  age ? ring_at(&model->ring, age) : result->snapshot));
+    if (query->history)
+        function_history_make(&result->history, &model->ring, within,
+                              result->profile ? result->profile->info.event : NULL);
+}
+
+/* The result's total keeps the counts of the run, which no function has a part of. */
+static void select_functions(struct result *result, const struct model *model,
+                             const struct query *query)
+{
+    struct rows *rows = &result->groups;
+    struct entity *keep = query->keep;
+    select_profile(result, model, query);
+    rows->events = FUNCTION_COUNTS;
+    if (result->profile)
+        function_rows_add_all(rows, result->profile);
+    result->ran = rows->length;
+    for (size_t i = 0; keep && i < rows->length; i++)
+        keep = rows_at(rows, i)->key == keep->id ? NULL : keep;
+    if (keep && keep->kind == ENTITY_FUNCTION)
+        function_rows_add(rows, keep, result->profile, (struct function_sums){0});
+    for (size_t i = 0; i < rows->length; i++)
+        result_add(result, rows_at(rows, i), i >= result->ran);
+
+    struct target_counts whole;
+    result_sum(result, &query->within, model->run, &whole);
+    memcpy(result->total, whole.counts, result->snapshot->events * sizeof whole.counts[0]);
+    result->shows_unattributed = false;
+}
+
 static void apply_filter(struct result *result, const struct filter *filter)
 {
     size_t kept = 0;
@@ -189,6 +230,9 @@ static int compare(const void *left, const void *right, void *argument)
     if (order != 0)
         return *(const bool *)argument ? order : -order;
     order = COMPARE(b->row->counts[EVENT_TASK_CLOCK].value, a->row->counts[EVENT_TASK_CLOCK].value);
+    if (order == 0 && a->row->entity->kind == ENTITY_FUNCTION)
+        order = COMPARE(b->row->counts[FUNCTION_TOTAL_WEIGHT].value,
+                        a->row->counts[FUNCTION_TOTAL_WEIGHT].value);
     return order != 0 ? order : COMPARE(a->row->entity->id, b->row->entity->id);
 }
 
@@ -211,14 +255,16 @@ void query_run(const struct model *model, const struct query *query, struct resu
     result->snapshot = result->totals ? result->totals->sum : ring_at(&model->ring, 0);
     if (!result->snapshot)
         return;
-    select_all(result, model, query);
-    if (query->tree)
+    bool functions = grouping_is_functions(query->grouping);
+    bool tree = query->tree && !functions;
+    (functions ? select_functions : select_all)(result, model, query);
+    if (tree)
         process_tree_sum(result, query->within.entity, &query->filter, model->run);
     else if (!filter_is_empty(query->filter.text))
         apply_filter(result, &query->filter);
     if (result->length > 0)
         sort(result, &query->order);
-    if (query->tree)
+    if (tree)
         process_tree_arrange(result, query->folded);
 
     bool full = query->limit && result->length >= query->limit;

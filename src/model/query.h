@@ -16,11 +16,13 @@ struct order {
 
 struct query {
     enum grouping grouping;
-    struct target within;     /* list only the processes or threads of this target */
+    struct target within;     /* list only the processes, threads or functions of this target */
     bool tree;                /* list processes as a tree, in which each row sums its subtree */
     const struct map *folded; /* the ids of processes whose children are hidden, or NULL */
     bool idle;
-    bool totals; /* since the start, in place of the newest interval */
+    bool totals;      /* since the start, in place of the newest interval */
+    size_t intervals; /* only for functions: how many of the newest to add up; 0 means 1 */
+    bool history;     /* only for functions: fill in the result's `history` */
     struct filter filter;
     struct order order;
     size_t limit;        /* 0 for none */

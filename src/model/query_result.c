@@ -41,6 +41,10 @@ void result_clear(struct result *result, size_t events)
     }
     snapshot_release(result->idle);
     result->idle = NULL;
+    profile_release(result->profile);
+    result->profile = NULL;
+    result->counted = (struct count){0};
+    function_history_free(&result->history);
     result->length = result->ran = 0;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "metric/metric.h"
+#include "model/function_history.h"
 #include "model/target.h"
 
 /* What a column holds for a row: a text, or if that is NULL, a value. */
@@ -44,10 +45,15 @@ struct result {
     /* `unattributed` is not zero, and no filter or limit applies */
     bool shows_unattributed;
 
+    /* Only for functions, whose rows have the counts of model/function_rows.h. */
+    struct profile *profile; /* the samples that the rows are made from; NULL if unknown */
+    struct count counted;    /* what the run counted of the sampled event meanwhile */
+    struct function_history history;
+
     /* Storage for the rows that the snapshot does not have. */
     struct snapshot *idle;
     struct rows kept;   /* the row of the query's `keep` */
-    struct rows groups; /* the groups, or the members of one group */
+    struct rows groups; /* the groups, the members of one group, or the functions */
     struct rows tree;
 };
 

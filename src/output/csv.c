@@ -25,6 +25,7 @@ static void add_header(struct buffer *out, const struct record *record)
 {
     struct record_fields fields;
     struct line total = line_of_total(record->result);
+    total.grouping = record->result->grouping;
     record_fields_of_line(&fields, record, &total);
     buffer_add(out, "time,interval");
     for (size_t i = 0; i < fields.length; i++)

@@ -4,6 +4,7 @@
 #include "output/json_writer.h"
 #include "output/record_fields.h"
 #include "output/report/page_writer.h"
+#include "view/profile_format.h"
 #include "view/value_format.h"
 
 static void add_fields(struct buffer *out, const struct record_fields *fields, size_t from,
@@ -78,11 +79,56 @@ static void add_run_info(struct buffer *out, const struct record *record)
     add_events(out, record);
 }
 
+static void add_number(struct buffer *out, const char *key, struct value value)
+{
+    char text[FORMAT_SIZE];
+    record_fields_format_number(text, sizeof text, value.number);
+    json_key(out, key);
+    buffer_add(out, quality_known(value.quality) ? text : "null");
+}
+
+/* Adds what was sampled, and how well. */
+static void add_profile(struct buffer *out, const char *key, const struct run *run,
+                        const struct snapshot *snapshot)
+{
+    const struct profile *profile = snapshot->profile;
+    if (!profile) {
+        json_text(out, key, NULL);
+        return;
+    }
+    const struct profile_info *info = &profile->info;
+    json_open(out, key);
+    json_text(out, "event", info->event);
+    json_text(out, "unit", info->in_nanoseconds ? "nanoseconds" : "events");
+    json_text(out, "target", info->target.key ? grouping_name(info->target.grouping) : "all");
+    buffer_format(out,
+                  ",\"frequency\":%u,\"duration\":%.6f,\"samples\":%" PRIu64 ",\"weight\":%" PRIu64
+                  ",\"lost_samples\":%" PRIu64 ",\"lost_weight\":%" PRIu64,
+                  info->frequency, clock_seconds(info->duration), profile->count, profile->weight,
+                  info->lost_samples, info->lost_weight);
+    struct count counted = profile_counted(profile, &(struct target){0}, run, snapshot);
+    add_number(out, "truncated_percent", profile_truncated(profile));
+    add_number(out, "coverage_percent", profile_coverage(profile, counted));
+    buffer_add(out, ",\"flags\":[");
+    for (unsigned bit = 0; profile_flag_name(bit); bit++) {
+        if (info->flags & 1U << bit) {
+            json_separate(out);
+            json_string(out, profile_flag_name(bit));
+        }
+    }
+    buffer_add(out, "]");
+    json_text(out, "notice", info->notice[0] ? info->notice : NULL);
+    buffer_add(out, "}");
+}
+
 static void write_record(struct buffer *out, const struct record *record)
 {
     const struct result *result = record->result;
     const struct snapshot *snapshot = result->snapshot;
+    bool functions = grouping_is_functions(result->grouping);
     add_run_info(out, record);
+    if (snapshot->profile || functions)
+        add_profile(out, "profile", record->model->run, snapshot);
     buffer_add(out, ",\"rows\":[");
     for (size_t i = 0; i < result->length; i++) {
         json_separate(out);
@@ -91,8 +137,10 @@ static void write_record(struct buffer *out, const struct record *record)
     buffer_add(out, "]");
     json_key(out, "total");
     add_line(out, record, line_of_total(result));
-    json_key(out, "unattributed");
-    add_line(out, record, line_of_unattributed(result));
+    if (!functions) {
+        json_key(out, "unattributed");
+        add_line(out, record, line_of_unattributed(result));
+    }
     buffer_format(out, ",\"tasks\":{\"processes\":%zu,\"without_counters\":%zu}",
                   snapshot->process_counts.processes, snapshot->process_counts.without_counters);
     buffer_format(out,
@@ -174,9 +222,7 @@ static void add_member(struct page *page, const char *key, const struct page_cel
         add_target(page->out, key, cell->target);
         break;
     case CELL_VALUE:
-        record_fields_format_number(text, sizeof text, cell->value.number);
-        json_key(page->out, key);
-        buffer_add(page->out, quality_known(cell->value.quality) ? text : "null");
+        add_number(page->out, key, cell->value);
         json_quality(&qualities->of_row[qualities->depth], key, cell->value.quality);
         break;
     case CELL_COUNT:

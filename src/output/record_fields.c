@@ -39,6 +39,23 @@ static void add_number(struct record_fields *fields, const char *name, bool know
     text_format(field->number, sizeof field->number, "%.*f", decimals, number);
 }
 
+static void add_count(struct record_fields *fields, const char *name, struct count count)
+{
+    struct field *field =
+        add(fields, name, quality_known(count.quality) ? FIELD_NUMBER : FIELD_NULL);
+    text_format(field->number, sizeof field->number, "%" PRIu64, count.value);
+    field->quality = count.quality;
+}
+
+static struct field *add_value(struct record_fields *fields, const char *name, struct value value)
+{
+    struct field *field =
+        add(fields, name, quality_known(value.quality) ? FIELD_NUMBER : FIELD_NULL);
+    record_fields_format_number(field->number, sizeof field->number, value.number);
+    field->quality = value.quality;
+    return field;
+}
+
 static void add_task(struct record_fields *fields, const struct record *record,
                      const struct line *line, const struct entity *task)
 {
@@ -97,13 +114,8 @@ static void add_counts(struct record_fields *fields, const struct record *record
                        const struct line *line)
 {
     struct event_mask used = record_fields_events(record);
-    FOR_EACH_EVENT (event, used) {
-        struct count count = line->counts[event];
-        struct field *field = add(fields, record->model->run->events[event].name,
-                                  quality_known(count.quality) ? FIELD_NUMBER : FIELD_NULL);
-        text_format(field->number, sizeof field->number, "%" PRIu64, count.value);
-        field->quality = count.quality;
-    }
+    FOR_EACH_EVENT (event, used)
+        add_count(fields, record->model->run->events[event].name, line->counts[event]);
 }
 
 static void add_metrics(struct record_fields *fields, const struct record *record,
@@ -115,20 +127,38 @@ static void add_metrics(struct record_fields *fields, const struct record *recor
         if (!column_is_number(column) && column->kind != COLUMN_BOTTLENECK)
             continue;
         struct cell cell = column_cell(column, line, record->result->snapshot->duration);
-        struct value value = cell.value;
-        struct field *field =
-            add(fields, column->name, quality_known(value.quality) ? FIELD_NUMBER : FIELD_NULL);
-        record_fields_format_number(field->number, sizeof field->number, value.number);
+        struct field *field = add_value(fields, column->name, cell.value);
         field->type = cell.text ? FIELD_TEXT : field->type;
         field->text = cell.text;
-        field->quality = value.quality;
     }
+}
+
+/* Every function has the same fields, whatever the columns are. */
+static void add_function(struct record_fields *fields, const struct line *line)
+{
+    static const char *const names[] = {[FUNCTION_SELF_WEIGHT] = "self_weight",
+                                        [FUNCTION_TOTAL_WEIGHT] = "total_weight",
+                                        [FUNCTION_SELF_SAMPLES] = "samples",
+                                        [FUNCTION_TOTAL_SAMPLES] = "total_samples"};
+    const struct entity *function = line->row ? line->row->entity : NULL;
+    add_text(fields, "function", function ? function->name : NULL);
+    add_text(fields, "object", function && *function->object ? function->object : NULL);
+    fields->first_count = fields->length;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        add_count(fields, names[i], line->counts[i]);
+    fields->first_metric = fields->length;
+    add_value(fields, "self_percent", function_row_share(line->counts, FUNCTION_SELF_WEIGHT));
+    add_value(fields, "total_percent", function_row_share(line->counts, FUNCTION_TOTAL_WEIGHT));
 }
 
 void record_fields_of_line(struct record_fields *fields, const struct record *record,
                            const struct line *line)
 {
     fields->length = 0;
+    if (grouping_is_functions(line->grouping)) {
+        add_function(fields, line);
+        return;
+    }
     add_identity(fields, record, line);
     fields->first_count = fields->length;
     add_counts(fields, record, line);

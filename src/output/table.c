@@ -4,6 +4,7 @@
 #include "output/report/page_writer_text.h"
 #include "util/unicode.h"
 #include "view/column_layout.h"
+#include "view/profile_format.h"
 #include "view/sparkline.h"
 
 struct table {
@@ -39,6 +40,14 @@ static void add_title(struct buffer *out, const struct record *record)
         buffer_add(out, ", polling /proc");
     format_losses(text, sizeof text, snapshot);
     buffer_format(out, "%s%s\n", text[0] ? "; " : "", text);
+}
+
+static void add_profile(struct buffer *out, const struct record *record)
+{
+    char text[PROFILE_TEXT_SIZE];
+    format_result_profile(text, record->result);
+    unicode_fit(out, text, INT_MAX / 2, record->view->options.ascii);
+    buffer_add(out, "\n");
 }
 
 /* The last column is neither cut nor padded. */
@@ -82,7 +91,11 @@ static void add_history(struct buffer *out, const struct table *table, const str
     history.group_cache = line->row ? &table->group_cache : NULL;
     struct sparkline sparkline;
     char text[SPARKLINE_TEXT_SIZE];
-    sparkline_fill(&sparkline, record->model, history, (size_t)width, sparkline_min_scale(column));
+    if (grouping_is_functions(line->grouping))
+        sparkline_fill_function(&sparkline, record->result, target.entity, (size_t)width);
+    else
+        sparkline_fill(&sparkline, record->model, history, (size_t)width,
+                       sparkline_min_scale(column));
     sparkline_text(text, &sparkline, 0, 1, view->options.ascii);
     buffer_add(out, text);
 }
@@ -128,7 +141,7 @@ static void add_lines(struct buffer *out, const struct table *table)
     for (size_t i = 0; i < result->length; i++)
         add_line(out, table, line_of_row(result->entries[i].row, result->grouping));
     /* A total can be recognised only by its label, which goes in the command column. */
-    if (columns_find(&view->columns, "command") < 0)
+    if (columns_find(view_columns(view), "command") < 0)
         return;
     if (result->shows_unattributed)
         add_line(out, table, line_of_unattributed(result));
@@ -147,6 +160,8 @@ static void write_record(struct buffer *out, const struct record *record)
                          (size_t)history->width);
     buffer_add(out, record->first ? "" : "\n");
     add_title(out, record);
+    if (grouping_is_functions(grouping))
+        add_profile(out, record);
     add_headings(out, record, &table.layout);
     add_lines(out, &table);
     group_cache_free(&table.group_cache);

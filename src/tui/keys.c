@@ -62,11 +62,15 @@ static void toggle(struct dashboard *dashboard, int key)
         context_say(context, "Idle tasks were not recorded. To see them, record with -i.");
 }
 
-static enum grouping next_grouping(enum grouping grouping, const struct run *run)
+static enum grouping next_grouping(enum grouping grouping, const struct context *context)
 {
+    const struct snapshot *shown = ring_at(&context_model(context)->ring, 0);
+    bool has_profile = context->settings->options.profile ||
+                       (shown && profile_covers(shown->profile, NULL, GROUP_PROCESS, false));
     do
         grouping = (grouping + 1) % GROUPINGS;
-    while (grouping_is_cpus(grouping) && !run->per_cpu);
+    while ((grouping_is_cpus(grouping) && !context_run(context)->per_cpu) ||
+           (grouping_is_functions(grouping) && !has_profile));
     return grouping;
 }
 
@@ -76,7 +80,7 @@ static void regroup(struct dashboard *dashboard, int key)
     open_row_return_to(&dashboard->row, 0);
     enum grouping old = options->grouping;
     if (key == 'g')
-        options->grouping = next_grouping(old, context_run(&dashboard->context));
+        options->grouping = next_grouping(old, &dashboard->context);
     else
         options->grouping = key == 'H' && old != GROUP_THREAD ? GROUP_THREAD : GROUP_PROCESS;
     options->tree = key != 'g' && key != 'H' && !options->tree;
@@ -201,7 +205,7 @@ static const struct action actions[] = {
     {{'h', '?', KEY_F(1)}, open_popup, "h ? F1", "Show this help", {"?", "Help", 1, ALWAYS}},
     {{KEY_UP, KEY_DOWN, 'k', 'j'}, move_cursor, "Up Down k j", .help = "Select a row; it stays selected when the order changes"},
     {{KEY_PPAGE, KEY_NPAGE, KEY_HOME, KEY_END}, move_cursor, "PgUp PgDn Home End", .help = "Move by a page, or to the first or last row"},
-    {{'/', '\\', KEY_F(4)}, open_prompt, "/ \\ F4", "Filter the rows as you type. \"a b\" needs both words, \"a|b\" either, and \"!a\" excludes a. A word can start with pid:, user:, cgroup: or bottleneck:", {"/", "Filter", 5, ALWAYS}},
+    {{'/', '\\', KEY_F(4)}, open_prompt, "/ \\ F4", "Filter the rows as you type. \"a b\" needs both words, \"a|b\" either, and \"!a\" excludes a. A word can start with pid:, user:, cgroup: or bottleneck:, and for functions with object:", {"/", "Filter", 5, ALWAYS}},
     {{KEY_ESCAPE}, NULL, "Esc", "Clear the filter, close the open row, or unselect the row", {"Esc", "Back", 2, IF_OPEN}},
     {.help = "Opening a row"},
     {{'\r', '\n', KEY_ENTER}, use_row, "Enter", "Open the row to see its charts, processes or threads", {"Enter", "Open", 3, ALWAYS}},

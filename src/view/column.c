@@ -38,6 +38,8 @@ const struct column *column_find_builtin(const char *name)
 
 bool column_suits(const struct column *column, enum grouping grouping)
 {
+    if (column->of_functions || grouping_is_functions(grouping))
+        return column->of_functions && grouping_is_functions(grouping);
     switch (column->kind) {
     case COLUMN_TID:
         return grouping_spec(grouping)->kind == ENTITY_THREAD;
@@ -103,11 +105,14 @@ static struct cell topdown_cell(const struct column *column, const struct count 
 
 struct cell column_cell(const struct column *column, const struct line *line, int64_t duration)
 {
-    static const struct entity no_entity = {.user = "", .unit = ""};
+    static const struct entity no_entity = {.user = "", .unit = "", .object = ""};
     const struct row *row = line->row;
     const struct entity *entity = row ? row->entity : &no_entity;
     uint64_t bytes = row ? row->memory.bytes[column->memory] : MEMORY_UNKNOWN;
     bool known = row && column_suits(column, line->grouping);
+    /* A function's counts are not those of the run's events. */
+    if (column->of_functions != grouping_is_functions(line->grouping) && !column_is_text(column))
+        return number(0, false);
     switch (column->kind) {
     case COLUMN_PID:
         return number(entity->pid, known);
@@ -127,6 +132,14 @@ struct cell column_cell(const struct column *column, const struct line *line, in
         return (struct cell){.text = entity->unit};
     case COLUMN_COMMAND:
         return (struct cell){.text = row ? entity->name : line->label};
+    case COLUMN_OBJECT:
+        return (struct cell){.text = entity->object};
+    case COLUMN_SHARE:
+        return (struct cell){.value = function_row_share(line->counts, column->count)};
+    case COLUMN_WEIGHT:
+    case COLUMN_SAMPLES:
+        return (struct cell){.value = {(double)line->counts[column->count].value,
+                                       line->counts[column->count].quality}};
     case COLUMN_METRIC:
         return (struct cell){.value = metric_evaluate(&column->metric, line->counts, duration)};
     case COLUMN_MEMORY:
@@ -138,6 +151,13 @@ struct cell column_cell(const struct column *column, const struct line *line, in
         break;
     }
     return number(0, false);
+}
+
+enum unit column_unit(const struct column *column, const struct line *line)
+{
+    if (column->kind != COLUMN_WEIGHT || !grouping_is_functions(line->grouping))
+        return column->unit;
+    return line->counts[FUNCTION_IN_NANOSECONDS].value ? UNIT_TIME : UNIT_EVENTS;
 }
 
 bool column_is_bad(const struct column *column, struct value value)
@@ -165,7 +185,7 @@ static struct cell sort_key(const void *context, const struct row *row, enum gro
         [SHARE_MEMORY] = 4, [SHARE_BACKEND] = 3, [SHARE_FRONTEND] = 2, [SHARE_SPECULATION] = 1};
     const struct column *column = context;
     struct line line = line_of_row(row, grouping);
-    if (column->kind != COLUMN_BOTTLENECK)
+    if (column->kind != COLUMN_BOTTLENECK || grouping_is_functions(grouping))
         return column_cell(column, &line, duration);
     struct topdown topdown = topdown_compute(&column->topdown, row->counts);
     return (struct cell){.value = {ranks[topdown.bottleneck], topdown.quality}};

@@ -1,9 +1,12 @@
 /* A column of a table, and its value for a row. column_registry.h finds a column by its name. */
 #pragma once
 
+#include "model/function_rows.h"
 #include "model/metric_history.h"
 #include "model/query.h"
 #include "view/topdown.h"
+
+#define COLUMN_SEPARATORS ", \t\n"
 
 enum column_kind {
     /* The identity columns, which say what a row stands for. */
@@ -13,12 +16,17 @@ enum column_kind {
     COLUMN_USER,
     COLUMN_START,
     COLUMN_CGROUP,
-    COLUMN_COMMAND, /* the name of the task, or of the group */
+    COLUMN_COMMAND, /* the name of the task, the group or the function */
     COLUMN_PROCESSES,
     COLUMN_CPU_ID,
+    COLUMN_OBJECT,
     /* The measured numbers. */
     COLUMN_METRIC,
     COLUMN_MEMORY,
+    /* The numbers of a function. */
+    COLUMN_SHARE,
+    COLUMN_WEIGHT,
+    COLUMN_SAMPLES,
     /* Top-down analysis, as a word and as a stacked bar. */
     COLUMN_BOTTLENECK,
     COLUMN_TOPDOWN,
@@ -58,6 +66,8 @@ struct column {
     enum memory_field memory;
     struct metric metric;
     struct topdown_inputs topdown;
+    bool of_functions; /* it is one of function_columns.h, and suits no other grouping */
+    enum function_count count;
 
     unsigned hidden; /* a bit for each grouping that does not show this column */
     bool extra;      /* shown only if the window has width to spare */
@@ -77,7 +87,7 @@ static inline bool column_is_identity(const struct column *column)
 static inline bool column_is_text(const struct column *column)
 {
     return column->kind == COLUMN_USER || column->kind == COLUMN_CGROUP ||
-           column->kind == COLUMN_COMMAND;
+           column->kind == COLUMN_COMMAND || column->kind == COLUMN_OBJECT;
 }
 
 static inline bool column_is_topdown(const struct column *column)
@@ -122,6 +132,9 @@ struct line line_of_total(const struct result *result);
 struct line line_of_unattributed(const struct result *result);
 
 struct cell column_cell(const struct column *column, const struct line *line, int64_t duration);
+
+/* The unit of the column's value in this line. That of a weight depends on the sampled event. */
+enum unit column_unit(const struct column *column, const struct line *line);
 
 /* Whether a value is past one of the column's thresholds. */
 bool column_is_bad(const struct column *column, struct value value);

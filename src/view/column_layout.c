@@ -20,7 +20,7 @@ static int width_of(const struct view *view, const struct column *column, enum a
     char heading[NAME_SIZE];
     format_heading(heading, column, amounts, view->options.grouping);
     bool exact = amounts == AMOUNTS_EXACT_TOTALS && column->unit == UNIT_EVENTS;
-    if (column->kind == COLUMN_COMMAND && view->options.tree)
+    if (column->kind == COLUMN_COMMAND && view->options.tree && !column->of_functions)
         return COMMAND_IN_TREE;
     bool sortable = sort_mark && column->kind != COLUMN_HISTORY;
     return MAX(exact ? EXACT_WIDTH : column->width, (int)strlen(heading) + sortable);
@@ -29,8 +29,8 @@ static int width_of(const struct view *view, const struct column *column, enum a
 void layout_unbounded(struct layout *layout, const struct view *view, enum amounts amounts)
 {
     layout->length = 0;
-    for (size_t i = 0; i < view->columns.length; i++) {
-        const struct column *column = &view->columns.items[i];
+    for (size_t i = 0; i < view_columns(view)->length; i++) {
+        const struct column *column = &view_columns(view)->items[i];
         int width = width_of(view, column, amounts, false);
         width = column->kind == COLUMN_COMMAND ? MAX(width, (int)COMMAND_SHORT) : width;
         width = column->kind == COLUMN_TOPDOWN ? BAR_PREFERRED : width;
@@ -105,8 +105,8 @@ static void widen(struct layout_column *placed, int max_width, int *spare)
 void layout_fit(struct layout *layout, const struct view *view, enum amounts amounts, int width)
 {
     layout->length = 0;
-    for (size_t i = 0; i < view->columns.length; i++) {
-        const struct column *column = &view->columns.items[i];
+    for (size_t i = 0; i < view_columns(view)->length; i++) {
+        const struct column *column = &view_columns(view)->items[i];
         if (column_is_shown(column, view->options.grouping) || view_is_sorted_by(view, column))
             layout->items[layout->length++] =
                 (struct layout_column){column, width_of(view, column, amounts, true)};
@@ -126,7 +126,10 @@ void layout_fit(struct layout *layout, const struct view *view, enum amounts amo
     widen(command, COMMAND_SHORT, &spare);
     struct layout_column *bar = layout_find(layout, COLUMN_TOPDOWN);
     widen(bar, MIN(MAX(spare * 2 / 3, (int)BAR_PREFERRED), (int)TOPDOWN_BAR_MAX), &spare);
-    if (history && !view->options.cmdline)
+    /* The names of functions are long, so they leave less to the history. */
+    if (history && history->column->of_functions)
+        widen(history, MIN(history->width + spare / 5, (int)FUNCTION_HISTORY_MAX), &spare);
+    else if (history && !view->options.cmdline)
         widen(history, MIN(history->width + spare * 2 / 5, (int)HISTORY_MAX), &spare);
     widen(command, width, &spare);
 }

@@ -5,6 +5,7 @@
 
 #include "event/generic_events.h"
 #include "util/text.h"
+#include "view/function_columns.h"
 
 /* clang-format off */
 /* The events whose columns have their own heading, importance or description of a bad value. */
@@ -197,6 +198,8 @@ static bool fail_unknown_column(const struct column_registry *registry, const ch
 {
     struct nearest nearest = {.typed = name};
     const struct section *section;
+    if (function_column_find(name))
+        return error_usage(error, "the column '%s' needs -g function", name);
     for (size_t i = 0; column_builtin(i); i++)
         nearest_offer(&nearest, column_builtin(i)->name);
     for (size_t i = 0; (section = config_at(registry->config, SECTION_FORMULA, i)); i++) {

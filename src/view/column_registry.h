@@ -5,8 +5,6 @@
 #include "event/event_set.h"
 #include "view/column.h"
 
-#define COLUMN_SEPARATORS ", \t\n"
-
 /* An event's column is named after the event, with this suffix. */
 #define RATE_SUFFIX "_per_sec"
 

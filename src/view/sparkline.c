@@ -5,14 +5,29 @@
 
 enum { STEPS = 8 };
 
+static void set_top(struct sparkline *line, double min_top)
+{
+    line->top = min_top;
+    for (size_t i = line->width - line->known; i < line->width; i++)
+        line->top = fmax(line->top, line->values[i].number);
+}
+
 void sparkline_fill(struct sparkline *line, const struct model *model, struct metric_history series,
                     size_t width, double min_top)
 {
     line->width = MIN(width, (size_t)SPARKLINE_MAX);
     line->known = metric_history_fill(model, &series, line->values, line->width);
-    line->top = min_top;
-    for (size_t i = line->width - line->known; i < line->width; i++)
-        line->top = fmax(line->top, line->values[i].number);
+    set_top(line, min_top);
+}
+
+void sparkline_fill_function(struct sparkline *line, const struct result *result,
+                             const struct entity *function, size_t width)
+{
+    /* Few functions ever have much of a profile, so a scale up to 100% would flatten them all. */
+    enum { MIN_TOP_PERCENT = 20 };
+    line->width = MIN(width, (size_t)SPARKLINE_MAX);
+    line->known = function_history_fill(&result->history, function, line->values, line->width);
+    set_top(line, MIN_TOP_PERCENT);
 }
 
 double sparkline_min_scale(const struct column *column)

@@ -18,6 +18,10 @@ struct sparkline {
 void sparkline_fill(struct sparkline *line, const struct model *model, struct metric_history series,
                     size_t width, double min_top);
 
+/* The self share of a function that a result lists. */
+void sparkline_fill_function(struct sparkline *line, const struct result *result,
+                             const struct entity *function, size_t width);
+
 /* The `min_top` for a column. For a percentage it is 100, so that a full bar is a whole CPU. */
 double sparkline_min_scale(const struct column *column);
 

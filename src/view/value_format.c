@@ -162,7 +162,8 @@ void format_cell(char text[FORMAT_SIZE], const struct column *column, const stru
         format_value(text, exact ? UNIT_PLAIN : column->unit,
                      (struct value){(double)count.value, count.quality});
     } else {
-        format_value(text, column->unit, column_cell(column, line, snapshot->duration).value);
+        format_value(text, column_unit(column, line),
+                     column_cell(column, line, snapshot->duration).value);
     }
 }
 

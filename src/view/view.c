@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "util/text.h"
+#include "view/function_columns.h"
 
 const char *view_gauge_name(size_t index)
 {
@@ -23,6 +24,12 @@ static void show_columns(struct view *view, const struct screen *screen, enum pl
     }
 }
 
+static const struct column *fallback_sort(const struct view *view)
+{
+    return grouping_is_functions(view->options.grouping) ? function_column_default_sort()
+                                                         : &view->cpu;
+}
+
 void view_show_screen(struct view *view, size_t index)
 {
     const struct screen *screen = &view->screens[index];
@@ -32,8 +39,25 @@ void view_show_screen(struct view *view, size_t index)
     show_columns(view, &view->requested, PLACE_WITH_NUMBERS);
     bool sorts = screen->sort >= 0 &&
                  column_suits(&view->available.items[screen->sort], view->options.grouping);
-    view->sort = sorts ? view->available.items[screen->sort] : view->cpu;
+    view->sort = sorts ? view->available.items[screen->sort] : *fallback_sort(view);
     view->options.reverse = false;
+}
+
+const struct columns *view_columns(const struct view *view)
+{
+    return grouping_is_functions(view->options.grouping) ? &view->function_columns : &view->columns;
+}
+
+struct columns *view_edit_columns(struct view *view)
+{
+    return grouping_is_functions(view->options.grouping) ? &view->function_columns : &view->columns;
+}
+
+const struct column *view_offered_column(const struct view *view, size_t index)
+{
+    if (grouping_is_functions(view->options.grouping))
+        return function_column_at(index);
+    return index < view->available.length ? &view->available.items[index] : NULL;
 }
 
 static struct event_mask events_shown(const struct view *view)
@@ -82,6 +106,7 @@ struct query view_query(const struct view *view)
         .tree = options->tree,
         .idle = options->idle,
         .totals = options->totals,
+        .history = view->medium != MEDIUM_DATA,
         .order = column_order(&view->sort, options->reverse, options->min_cpu),
         .limit = options->limit,
     };
@@ -114,7 +139,7 @@ bool view_reset_invalid_sort(struct view *view)
 {
     if (column_suits(&view->sort, view->options.grouping))
         return false;
-    view_sort_by(view, &view->cpu);
+    view_sort_by(view, fallback_sort(view));
     return true;
 }
 

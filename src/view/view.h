@@ -33,6 +33,7 @@ struct view {
     struct view_options options;
     enum medium medium;
     struct columns columns;
+    struct columns function_columns; /* shown in place of `columns` while the rows are functions */
     struct column sort;
     struct column cpu; /* CPU%, which is used wherever the sort column cannot be */
 
@@ -52,6 +53,13 @@ bool view_init(struct view *view, const struct view_options *options, enum mediu
 
 /* Switches to the columns and the sort order of one of the view's screens. */
 void view_show_screen(struct view *view, size_t index);
+
+/* The columns of the view's grouping. */
+const struct columns *view_columns(const struct view *view);
+struct columns *view_edit_columns(struct view *view);
+
+/* Each column that a menu can offer for the view's grouping, or NULL past the last. */
+const struct column *view_offered_column(const struct view *view, size_t index);
 
 /* What the sampler must collect for what is shown now. */
 struct sampling_detail view_detail(const struct view *view);
@@ -76,7 +84,7 @@ bool view_is_sorted_by(const struct view *view, const struct column *column);
 /* Sorts by a column, or reverses the order if it is the sort column already. */
 void view_sort_by(struct view *view, const struct column *column);
 
-/* Sorts by CPU% and returns true if the grouping has no values for the sort column. */
+/* Sorts by CPU% or SELF%, and returns true, if the grouping has no values for the sort column. */
 bool view_reset_invalid_sort(struct view *view);
 
 /* The text of the command column: the entity's name, or with -c its command line. */

@@ -1,5 +1,6 @@
 /* Builds a view's screens from the command line's options, and adds the events that they need. */
 #include "util/text.h"
+#include "view/function_columns.h"
 #include "view/view.h"
 
 /* JSON and CSV have the columns of both default screens, so every machine has the same keys. */
@@ -150,8 +151,8 @@ static void adapt_to_summary(struct view *view, const struct column_registry *re
     columns_insert(&view->columns, &time, PLACE_WITH_NUMBERS);
 }
 
-bool view_init(struct view *view, const struct view_options *options, enum medium medium,
-               const struct column_registry *registry, struct error *error)
+static bool init_counts(struct view *view, const struct view_options *options, enum medium medium,
+                        const struct column_registry *registry, struct error *error)
 {
     struct screen_builder builder = {registry, &view->available, error};
     view->options = *options;
@@ -176,5 +177,26 @@ bool view_init(struct view *view, const struct view_options *options, enum mediu
     view->options.reverse = options->reverse;
     if (options->sort)
         view->sort = view->available.items[view->requested.sort];
+    return true;
+}
+
+/* With -g function, --columns and --sort are about functions, and the screens stay as they are. */
+bool view_init(struct view *view, const struct view_options *options, enum medium medium,
+               const struct column_registry *registry, struct error *error)
+{
+    bool functions = grouping_is_functions(options->grouping);
+    struct view_options of_counts = *options;
+    struct column sort;
+    if (functions)
+        of_counts.columns = of_counts.sort = NULL;
+    if (!function_columns_choose(&view->function_columns, &sort,
+                                 functions ? options->columns : NULL,
+                                 functions ? options->sort : NULL, error) ||
+        !init_counts(view, &of_counts, medium, registry, error))
+        return false;
+    if (functions)
+        view->sort = sort;
+    if (medium == MEDIUM_TABLE && options->totals && !replaces_screen(options))
+        columns_remove(&view->function_columns, "history");
     return true;
 }

@@ -4,7 +4,7 @@
 
 #include "event/generic_events.h"
 #include "util/unicode.h"
-#include "view/column.h"
+#include "view/function_columns.h"
 
 static void add_item(void *out, const char *name, const char *source, const char *help)
 {
@@ -31,6 +31,9 @@ void list_columns(struct buffer *out, const struct config *config)
     for (size_t i = 0; (column = column_builtin(i)); i++)
         add_item(out, column->name, NULL, column->help);
     add_sections(out, config, SECTION_FORMULA, CONFIG_VALUE);
+    buffer_add(out, "\nColumns of -g function:\n");
+    for (size_t i = 0; (column = function_column_at(i)); i++)
+        add_item(out, column->name, NULL, column->help);
     buffer_add(out, "\nScreens, for -S:\n");
     add_sections(out, config, SECTION_SCREEN, CONFIG_COLUMNS);
     buffer_add(out,

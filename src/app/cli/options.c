@@ -227,6 +227,7 @@ bool options_set(struct options *options, enum option_id id, char *value, struct
         add_columns(options, value);
     else if (!parse_value(options, id, value, error))
         return error_context(error, "--%s", option_table[id].name);
+    options->view.profile |= grouping_is_functions(options->view.grouping);
     return true;
 }
 

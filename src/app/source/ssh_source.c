@@ -105,9 +105,12 @@ static bool start_ssh(struct ssh_source *remote, const struct options *options, 
                       struct error *error)
 {
     struct buffer command = {0};
+    /* The other machine gets columns of counts, which it would refuse with -g function. */
+    bool functions = grouping_is_functions(options->view.grouping);
     buffer_format(&command, "%s record - --group-by %s%s",
                   options->remote_pmctop ? options->remote_pmctop : "pmctop",
-                  grouping_name(options->view.grouping), options->view.idle ? " --idle" : "");
+                  functions ? "process --profile" : grouping_name(options->view.grouping),
+                  options->view.idle ? " --idle" : "");
     for (size_t i = 0; i < options->remote_option_count; i++) {
         buffer_format(&command, " --%s", option_table[options->remote_options[i].id].name);
         if (options->remote_options[i].value)

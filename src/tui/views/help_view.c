@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "tui/widgets/button.h"
+#include "view/function_columns.h"
 
 enum { TERM_WIDTH = 22, PAGE_WIDTH = 90 };
 
@@ -101,6 +102,10 @@ static void add_meanings(struct page *page)
         if (columns->items[i].bad)
             styled_item(page, "", STYLE_FAINT, columns->items[i].bad);
     }
+
+    section(page, "Columns of functions");
+    for (size_t i = 0; function_column_at(i); i++)
+        item(page, function_column_at(i)->heading, function_column_at(i)->help);
 
     section(page, "Screens");
     for (size_t i = 0; i < context->settings->screen_count; i++) {

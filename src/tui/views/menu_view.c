@@ -26,8 +26,8 @@ static struct menu_items list_items(struct menu_view *menu)
     enum column_kind left_out = menu->sorts ? COLUMN_HISTORY : COLUMN_COMMAND;
     struct menu_items items = {0};
     for (int rank = 0; rank <= 3; rank++) {
-        for (size_t i = 0; i < settings->available.length; i++) {
-            const struct column *column = &settings->available.items[i];
+        const struct column *column;
+        for (size_t i = 0; (column = view_offered_column(settings, i)); i++) {
             if (column->kind != left_out && rank_of(menu->view.context, column) == rank &&
                 column_suits(column, settings->options.grouping))
                 items.columns[items.length++] = column;
@@ -43,10 +43,11 @@ static bool is_ticked(const struct menu_view *menu, const struct column *column)
     const struct view *settings = menu->view.context->settings;
     if (menu->sorts)
         return view_is_sorted_by(settings, column);
-    int at = columns_find(&settings->columns, column->name);
+    const struct columns *columns = view_columns(settings);
+    int at = columns_find(columns, column->name);
     return layout_has(&menu->table->layout, column->name) ||
-           (at >= 0 && !settings->columns.items[at].extra &&
-            column_is_shown(&settings->columns.items[at], settings->options.grouping));
+           (at >= 0 && !columns->items[at].extra &&
+            column_is_shown(&columns->items[at], settings->options.grouping));
 }
 
 void menu_view_open(struct menu_view *menu, bool sorts)
@@ -62,7 +63,7 @@ void menu_view_open(struct menu_view *menu, bool sorts)
 
 static void choose(struct menu_view *menu)
 {
-    struct columns *columns = &menu->view.context->settings->columns;
+    struct columns *columns = view_edit_columns(menu->view.context->settings);
     struct menu_items items = list_items(menu);
     if (items.length == 0)
         return;

@@ -4,6 +4,7 @@
 
 #include "tui/widgets/header.h"
 #include "tui/widgets/table.h"
+#include "view/profile_format.h"
 
 void table_view_select(struct table_view *table, struct entity *entity)
 {
@@ -79,15 +80,20 @@ void table_view_sort_by(struct table_view *table, const struct column *column)
                     column->heading, missing->reason);
         return;
     }
-    if (columns_find(&context->settings->columns, column->name) < 0)
-        columns_insert(&context->settings->columns, column, PLACE_BY_KIND);
+    if (column->of_functions != grouping_is_functions(context->settings->options.grouping)) {
+        text_format(context->message, sizeof context->message, "These rows have no column %s.",
+                    column->heading);
+        return;
+    }
+    if (columns_find(view_columns(context->settings), column->name) < 0)
+        columns_insert(view_edit_columns(context->settings), column, PLACE_BY_KIND);
     view_sort_by(context->settings, column);
 }
 
 void table_view_sort_by_neighbour(struct table_view *table, bool to_left)
 {
     struct view *settings = table->view.context->settings;
-    const struct columns *columns = &settings->columns;
+    const struct columns *columns = view_columns(settings);
     size_t at = (size_t)MAX(columns_find(columns, settings->sort.name), 0);
     for (size_t tried = 1; tried < columns->length; tried++) {
         at = (at + (to_left ? columns->length - 1 : 1)) % columns->length;
@@ -136,6 +142,10 @@ static const char *why_empty(const struct context *context)
     const struct view_options *options = &context->settings->options;
     if (!context->result.snapshot)
         return "Counting...";
+    if (grouping_is_functions(options->grouping) && !context->result.profile)
+        return "Not sampled.";
+    if (grouping_is_functions(options->grouping))
+        return context->result.ran ? "No function matches the filter." : "No samples.";
     if (!filter_is_empty(options->filter))
         return options->idle
                    ? "No task matches the filter."
@@ -190,7 +200,15 @@ void table_view_draw_rows(struct table_view *table, struct box box)
 static void draw(void *self, struct box box)
 {
     struct table_view *table = self;
-    header_draw(table->view.context, &box);
+    const struct context *context = table->view.context;
+    header_draw(context, &box);
+    if (grouping_is_functions(context->result.grouping) && context->result.snapshot &&
+        box.height > 2) {
+        char text[PROFILE_TEXT_SIZE];
+        struct pen pen = pen_take_line(context->terminal, &box);
+        format_result_profile(text, &context->result);
+        pen_write(&pen, STYLE_ACCENT, text);
+    }
     table_view_draw_rows(table, box);
 }
 

@@ -27,7 +27,9 @@ static void draw_task_counts(const struct context *context, const struct target 
     pen_format(pen, STYLE_FAINT, "%zu", result->ran);
     if (opened || options->grouping != GROUP_PROCESS)
         pen_format(pen, STYLE_FAINT, " %s", result->ran == 1 ? rows->name : rows->plural);
-    if (!grouping_is_cpus(options->grouping))
+    if (grouping_is_functions(options->grouping))
+        pen_write(pen, STYLE_FAINT, " sampled");
+    else if (!grouping_is_cpus(options->grouping))
         pen_write(pen, STYLE_FAINT, " ran");
     if (opened && grouping_is_cpus(opened->grouping))
         pen_write(pen, STYLE_FAINT, " on it; a row has its work on all CPUs");

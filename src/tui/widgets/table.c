@@ -101,8 +101,12 @@ static void draw_history(const struct table_row *shown, struct pen pen)
                             shown->branch && shown->branch->has_children};
     struct metric_history series = column_history(column, target);
     series.may_have_ended = settings->options.totals && shown->line.row->exited;
-    sparkline_fill(&line, context_model(shown->context), series, (size_t)pen_width(&pen),
-                   sparkline_min_scale(column));
+    if (grouping_is_functions(shown->line.grouping))
+        sparkline_fill_function(&line, &shown->context->result, target.entity,
+                                (size_t)pen_width(&pen));
+    else
+        sparkline_fill(&line, context_model(shown->context), series, (size_t)pen_width(&pen),
+                       sparkline_min_scale(column));
     sparkline_text(text, &line, 0, 1, pen.terminal->ascii);
     pen_write(&pen, shown->selected ? STYLE_SELECTED_CHART : style_in(shown, chart_style(column)),
               text);

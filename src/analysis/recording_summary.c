@@ -31,6 +31,7 @@ bool summary_run(struct summary *summary, struct reader *reader, struct error *e
 {
     summary->header = *reader_header(reader);
     model_init(&summary->model, &summary->header.run, 0, true);
+    summary->model.totals->profiles.max_bytes = PROFILE_SUM_BATCH_BYTES;
     reader_carry_over(reader, model_totals(&summary->model));
     bool began = false;
     bool finished = false;

@@ -3,7 +3,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/alloc.h"
 #include "util/text.h"
+
+struct profile *profile_new_dropped(const struct profile_info *info, const char *notice)
+{
+    struct profile *profile = xmalloc(sizeof *profile);
+    *profile = (struct profile){*info, .references = 1};
+    profile->info.flags = PROFILE_FAILED;
+    profile->info.duration = 0;
+    profile->info.lost_samples = profile->info.lost_weight = 0;
+    text_copy(profile->info.notice, sizeof profile->info.notice, notice);
+    return profile;
+}
 
 struct profile *profile_retain(struct profile *profile)
 {

@@ -29,7 +29,12 @@ enum profile_flag {
     PROFILE_PARTIAL = 1 << 3,   /* some of the tasks, or some of the time, were not sampled */
     PROFILE_LATE = 1 << 4,      /* some samples were named too late, and are in the next profile */
     PROFILE_FAILED = 1 << 5,    /* nothing could be sampled, and the notice says why */
+    PROFILE_MERGED = 1 << 6,    /* a sum grew too large: see PROFILE_MERGED_NOTICE */
 };
+
+#define PROFILE_MERGED_NOTICE                                                                    \
+    "The sum of the samples reached its limit of memory, so tasks that have exited are merged, " \
+    "and the lightest stacks may have lost their callers."
 
 /* What was sampled, and how well. */
 struct profile_info {
@@ -90,6 +95,9 @@ static inline struct entity *profile_function(const struct profile *profile, uin
 {
     return profile->functions.items[profile->frames[frame].function];
 }
+
+/* A PROFILE_FAILED profile, to take the place of one with this info that cannot be kept. */
+struct profile *profile_new_dropped(const struct profile_info *info, const char *notice);
 
 /* Both accept NULL. */
 struct profile *profile_retain(struct profile *profile);

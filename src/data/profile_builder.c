@@ -1,6 +1,7 @@
 #include "data/profile_builder.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "util/alloc.h"
 #include "util/text.h"
@@ -29,14 +30,27 @@ struct profile *profile_builder_finish(struct profile_builder *builder)
     return profile;
 }
 
+size_t profile_builder_bytes(const struct profile_builder *builder)
+{
+    const struct profile *profile = builder->profile;
+    size_t items = profile->tasks.length + profile->functions.length + profile->sources.length +
+                   profile->frame_count + profile->sample_count;
+    /* A map is about half full. */
+    return builder->name_bytes + items * 2 * sizeof(struct map_slot) +
+           profile->frame_count * sizeof *profile->frames +
+           profile->sample_count * sizeof *profile->samples;
+}
+
 /* A process and its main thread have the same id, and a task that is renamed keeps its id. */
 uint32_t profile_builder_task(struct profile_builder *builder, struct entity *task)
 {
     struct list *tasks = &builder->profile->tasks;
     uint64_t key = hash_mix(task->id, entity_part_key(entity_process(task)));
     size_t index = map_index(&builder->tasks, key, tasks->length);
-    if (index == tasks->length)
+    if (index == tasks->length) {
         list_add(tasks, entity_retain(task));
+        builder->name_bytes += task->bytes + (task->process ? task->process->bytes : 0);
+    }
     return (uint32_t)index;
 }
 
@@ -44,8 +58,10 @@ uint32_t profile_builder_source(struct profile_builder *builder, const char *pat
 {
     struct list *sources = &builder->profile->sources;
     size_t index = map_index(&builder->sources, text_hash(path), sources->length);
-    if (index == sources->length)
+    if (index == sources->length) {
         list_add(sources, xstrdup(path));
+        builder->name_bytes += strlen(path) + 1;
+    }
     return (uint32_t)index;
 }
 
@@ -54,8 +70,10 @@ uint32_t profile_builder_frame(struct profile_builder *builder, uint32_t caller,
 {
     struct profile *profile = builder->profile;
     size_t callee = map_index(&builder->functions, function->id, profile->functions.length);
-    if (callee == profile->functions.length)
+    if (callee == profile->functions.length) {
         list_add(&profile->functions, entity_retain(function));
+        builder->name_bytes += function->bytes;
+    }
     size_t index = map_index(&builder->frames, hash_mix(caller, callee), profile->frame_count);
     if (index == profile->frame_count) {
         profile->frames = array_reserve(profile->frames, &builder->frame_capacity,

@@ -8,6 +8,7 @@ struct profile_builder {
     struct profile *profile; /* valid at every step, but changing until it is finished */
     size_t frame_capacity;
     size_t sample_capacity;
+    size_t name_bytes; /* of the tasks, functions and sources */
 
     /* Each gives the index of an item in the profile. */
     struct map tasks;
@@ -21,6 +22,9 @@ void profile_builder_init(struct profile_builder *builder, const struct profile_
 
 /* Frees the builder, and gives its profile to the caller. */
 struct profile *profile_builder_finish(struct profile_builder *builder);
+
+/* About the memory that the builder and its profile take. This costs no time. */
+size_t profile_builder_bytes(const struct profile_builder *builder);
 
 /* Each of these adds an item unless the profile has it, and returns the item's index. */
 uint32_t profile_builder_task(struct profile_builder *builder, struct entity *task);

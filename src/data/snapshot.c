@@ -112,6 +112,13 @@ void snapshot_mark_gap(struct snapshot *snapshot)
     }
 }
 
+void snapshot_drop_profile(struct snapshot *snapshot, const char *notice)
+{
+    struct profile *dropped = snapshot->profile;
+    snapshot->profile = profile_new_dropped(&dropped->info, notice);
+    profile_release(dropped);
+}
+
 void snapshot_zero_counts(const struct snapshot *snapshot, const struct run *run,
                           const struct entity *task, struct count *counts)
 {

@@ -103,6 +103,9 @@ const struct row *snapshot_next_row(const struct snapshot *snapshot, enum groupi
 /* Marks all tasks as partial, because some work was counted whose task is not known. */
 void snapshot_mark_gap(struct snapshot *snapshot);
 
+/* Replaces the profile with a failed one that has this notice. The snapshot must not be shared. */
+void snapshot_drop_profile(struct snapshot *snapshot, const char *notice);
+
 /* The counts of an entity that has no row in this snapshot. */
 void snapshot_zero_counts(const struct snapshot *snapshot, const struct run *run,
                           const struct entity *task, struct count *counts);

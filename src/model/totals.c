@@ -116,11 +116,18 @@ static void mark_living_partial(struct snapshot *sum)
                 counts_mark_partial(rows_at(lists[list], i)->counts, sum->events);
 }
 
+static void publish_profile(struct totals *totals)
+{
+    profile_release(totals->sum->profile);
+    totals->sum->profile = profile_retain(totals->profiles.builder.profile);
+}
+
 struct totals *totals_new(const struct run *run)
 {
     struct totals *totals = xcalloc(1, sizeof *totals);
     totals->sum = snapshot_new(run->event_count);
     run_zero_counts(run, totals->sum->total);
+    totals->profiles.max_bytes = PROFILE_SUM_DASHBOARD_BYTES;
     return totals;
 }
 
@@ -131,6 +138,8 @@ struct totals *totals_copy(const struct totals *totals)
     copy->pruned = totals->pruned;
     for (size_t i = 0; i < GROUPINGS; i++)
         copy->dropped[i] = rows_copy(&totals->dropped[i]);
+    copy->profiles = profile_sum_copy(&totals->profiles);
+    publish_profile(copy);
     return copy;
 }
 
@@ -141,6 +150,7 @@ void totals_free(struct totals *totals)
     snapshot_release(totals->sum);
     for (size_t i = 0; i < GROUPINGS; i++)
         rows_free(&totals->dropped[i]);
+    profile_sum_free(&totals->profiles);
     free(totals);
 }
 
@@ -157,6 +167,11 @@ void totals_add(struct totals *totals, const struct snapshot *snapshot)
     size_t dropped = totals_prune(sum, totals->dropped, TOTALS_EXITED_MAX);
     totals->pruned |= dropped > 0;
     sum->lost.tasks += dropped;
+    /* Pruning sorts and frees the old profile, so the sum must not hold it meanwhile. */
+    profile_release(sum->profile);
+    sum->profile = NULL;
+    profile_sum_add(&totals->profiles, snapshot, sum);
+    publish_profile(totals);
 
     counts_add(sum->total, snapshot->total, sum->events);
     losses_add(&sum->lost, &snapshot->lost);

@@ -1,7 +1,7 @@
 /* The sum of all snapshots since the start of a run. */
 #pragma once
 
-#include "data/snapshot.h"
+#include "model/profile_sum.h"
 
 /* Past this many rows of exited tasks, the least busy are dropped. The total keeps their counts. */
 enum { TOTALS_EXITED_MAX = 20000 };
@@ -12,6 +12,9 @@ struct totals {
 
     /* For each grouping of sums, what the dropped processes add to each of its groups. */
     struct rows dropped[GROUPINGS];
+
+    /* Builds `sum->profile`, which changes or is replaced with each interval that is added. */
+    struct profile_sum profiles;
 };
 
 struct totals *totals_new(const struct run *run);

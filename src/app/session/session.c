@@ -147,6 +147,8 @@ static bool open_session(struct session *session, struct error *error)
     session->windowed = session->dashboard && source->reader && !reader_is_stream(source->reader);
     model_init(&session->model, &source->header.run, history_needed(session),
                session->dashboard ? !session->windowed : options->view.totals);
+    if (session->model.totals && !session->dashboard)
+        session->model.totals->profiles.max_bytes = PROFILE_SUM_BATCH_BYTES;
     if (source->reader && !session->dashboard)
         reader_carry_over(source->reader, model_totals(&session->model));
     return warnings_give_at_start(options, session->setup, &session->view, source, error);

@@ -29,6 +29,7 @@ void ring_drop_oldest(struct ring *ring)
     ring->length--;
     ring->counted -= oldest.snapshot->duration;
     ring->bytes -= oldest.bytes;
+    ring->profile_bytes -= oldest.profile_bytes;
     snapshot_release(oldest.snapshot);
 }
 
@@ -42,16 +43,43 @@ static int64_t start_of(const struct ring *ring, const struct snapshot *snapshot
     return last->end + (snapshot->lost.snapshots > 0 ? MAX(hole, 0) : 0);
 }
 
+/* The snapshot itself must not change, because another thread may be saving it. */
+static void drop_profile(struct ring *ring, struct ring_entry *old)
+{
+    struct snapshot *copy = snapshot_copy(old->snapshot);
+    snapshot_drop_profile(copy, "The profile of this interval gave way to newer ones.");
+    size_t bytes = snapshot_bytes(copy) + sizeof *old;
+    ring->bytes += bytes - old->bytes;
+    ring->profile_bytes -= old->profile_bytes;
+    snapshot_release(old->snapshot);
+    *old = (struct ring_entry){copy, old->position, bytes, .end = old->end};
+}
+
+static void drop_old_profiles(struct ring *ring)
+{
+    ring->unsampled = MAX(ring->unsampled, ring_oldest(ring) - 1);
+    while (ring->profile_bytes > ring->max_bytes / 2 && ring->unsampled + 1 < ring->newest) {
+        struct ring_entry *old = ring_entry_at(ring, ring_age(ring, ++ring->unsampled));
+        if (old->profile_bytes > 0)
+            drop_profile(ring, old);
+    }
+}
+
 void ring_push(struct ring *ring, struct snapshot *snapshot)
 {
     if (ring->length == ring->capacity)
         grow(ring);
     size_t bytes = snapshot_bytes(snapshot) + sizeof(struct ring_entry);
     int64_t end = start_of(ring, snapshot) + snapshot->duration;
-    *entry(ring, ring->length++) = (struct ring_entry){snapshot, .bytes = bytes, .end = end};
+    size_t sampled =
+        snapshot->profile && snapshot->profile->count ? profile_bytes(snapshot->profile) : 0;
+    *entry(ring, ring->length++) =
+        (struct ring_entry){snapshot, .bytes = bytes, .profile_bytes = sampled, .end = end};
     ring->newest++;
     ring->counted += snapshot->duration;
     ring->bytes += bytes;
+    ring->profile_bytes += sampled;
+    drop_old_profiles(ring);
     while (ring->length > 1 &&
            (ring->bytes > ring->max_bytes ||
             (!ring->held && ring->counted - entry(ring, 0)->snapshot->duration >= ring->max_span)))

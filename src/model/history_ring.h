@@ -8,10 +8,15 @@ struct ring_entry {
     struct snapshot *snapshot;
     struct file_position position; /* set only by a replay window */
     size_t bytes;
-    int64_t end; /* on the ring's own clock, which does not jump as the wall clock can */
+    size_t profile_bytes; /* the part of `bytes` that can give way */
+    int64_t end;          /* on the ring's own clock, which does not jump as the wall clock can */
 };
 
-/* Set the two limits, and zero the rest. The newest snapshot is kept whatever they are. */
+/*
+ * Set the two limits, and zero the rest. The newest snapshot is kept whatever they are. Profiles
+ * may take half of `max_bytes`. Past that, the oldest snapshots are replaced by copies without
+ * samples.
+ */
 struct ring {
     int64_t max_span;
     size_t max_bytes;
@@ -24,6 +29,8 @@ struct ring {
     uint64_t newest; /* the number of the newest snapshot; the first one pushed has 1 */
     int64_t counted; /* the sum of all durations, which is ring_span without the gaps */
     size_t bytes;
+    size_t profile_bytes;
+    uint64_t unsampled; /* the profiles up to the snapshot with this number have given way */
 };
 
 /* Takes over the caller's reference to the snapshot. */

@@ -24,9 +24,21 @@ static struct snapshot **place(struct snapshot_queue *queue, size_t index)
     return &queue->snapshots[(queue->first + index) % COUNT_OF(queue->snapshots)];
 }
 
+static bool has_room_for_profile(struct snapshot_queue *queue)
+{
+    pthread_mutex_lock(&queue->lock);
+    bool room = queue->profile_bytes < QUEUE_BYTES_MAX;
+    pthread_mutex_unlock(&queue->lock);
+    return room;
+}
+
 bool snapshot_queue_post(struct snapshot_queue *queue, struct snapshot *snapshot, bool last)
 {
-    size_t bytes = snapshot_bytes(snapshot);
+    if (!last && snapshot->profile && snapshot->profile->count && !has_room_for_profile(queue))
+        snapshot_drop_profile(snapshot, "The profiles of some intervals were dropped, because "
+                                        "pmctop's output could not keep up.");
+    size_t sampled = profile_bytes(snapshot->profile);
+    size_t bytes = snapshot_bytes(snapshot) - sampled;
     pthread_mutex_lock(&queue->lock);
     bool accepted = last || (queue->length < QUEUE_SNAPSHOTS_MAX && queue->bytes < QUEUE_BYTES_MAX);
     if (accepted) {
@@ -34,6 +46,7 @@ bool snapshot_queue_post(struct snapshot_queue *queue, struct snapshot *snapshot
         queue->dropped = (struct losses){0};
         *place(queue, queue->length++) = snapshot;
         queue->bytes += bytes;
+        queue->profile_bytes += sampled;
         eventfd_write(queue->fd, 1);
     } else {
         losses_add(&queue->dropped, &snapshot->lost);
@@ -65,7 +78,9 @@ struct snapshot *snapshot_queue_take(struct snapshot_queue *queue)
         snapshot = *place(queue, 0);
         queue->first++;
         queue->length--;
-        queue->bytes -= snapshot_bytes(snapshot);
+        size_t sampled = profile_bytes(snapshot->profile);
+        queue->bytes -= snapshot_bytes(snapshot) - sampled;
+        queue->profile_bytes -= sampled;
     }
     if (queue->length == 0 && !queue->closed)
         eventfd_read(queue->fd, &posted);

@@ -6,6 +6,7 @@
 #include "data/snapshot.h"
 #include "util/error.h"
 
+/* Counts and profiles may each take this many bytes, so that no profile costs any counts. */
 enum { QUEUE_SNAPSHOTS_MAX = 256, QUEUE_BYTES_MAX = 16 << 20 };
 
 struct snapshot_queue {
@@ -15,7 +16,8 @@ struct snapshot_queue {
     struct snapshot *snapshots[QUEUE_SNAPSHOTS_MAX + 1];
     size_t first;
     size_t length;
-    size_t bytes;
+    size_t bytes; /* without the profiles */
+    size_t profile_bytes;
     struct losses dropped;
     bool closed;
     struct error error;
@@ -26,7 +28,8 @@ void snapshot_queue_destroy(struct snapshot_queue *queue);
 
 /*
  * Takes ownership of the snapshot. A full queue drops it and returns false, and the next snapshot
- * that is accepted reports the loss. The `last` snapshot is always accepted.
+ * that is accepted reports the loss. The `last` snapshot is always accepted. If only its
+ * profile has no room, that becomes a failed one.
  */
 bool snapshot_queue_post(struct snapshot_queue *queue, struct snapshot *snapshot, bool last);
 

@@ -83,4 +83,4 @@ static void write_record(struct buffer *out, const struct record *record)
         add_line(out, record, line_of_unattributed(result));
 }
 
-const struct output_format output_format_csv = {"csv", MEDIUM_DATA, write_record, NULL};
+const struct output_format output_format_csv = {"csv", MEDIUM_DATA, .write = write_record};

@@ -258,4 +258,5 @@ static const struct page_writer page_writer = {
     .line = add_report_line,
 };
 
-const struct output_format output_format_json = {"json", MEDIUM_DATA, write_record, &page_writer};
+const struct output_format output_format_json = {"json", MEDIUM_DATA, write_record,
+                                                 .page_writer = &page_writer};

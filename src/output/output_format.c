@@ -6,6 +6,8 @@
     FORMAT(table) \
     FORMAT(csv) \
     FORMAT(json) \
+    FORMAT(folded) \
+    FORMAT(pprof) \
     /* end */
 /* clang-format on */
 
@@ -22,7 +24,7 @@ const struct output_format *output_format_at(size_t index)
 
 bool output_format_has_records(const struct output_format *format)
 {
-    return format->write != NULL;
+    return format->write || format->write_profile;
 }
 
 bool output_format_has_reports(const struct output_format *format)

@@ -168,4 +168,4 @@ static void write_record(struct buffer *out, const struct record *record)
 }
 
 const struct output_format output_format_table = {"table", MEDIUM_TABLE, write_record,
-                                                  &page_writer_text};
+                                                  .page_writer = &page_writer_text};

@@ -55,7 +55,7 @@ offered() {
 }
 
 @test "completion offers no value that the subcommand refuses" {
-    [[ $(offered --format '') == 'words table csv json' ]]
+    [[ $(offered --format '') == 'words table csv json folded pprof' ]]
     for word in events doctor report --plan; do
         [[ $(offered "$word" --format '') == 'words table json' ]]
     done

@@ -193,6 +193,10 @@ bool parser_run(struct options *options, int argc, char **argv, struct error *er
         return false;
     if (options->command->operand == OPERAND_OUTPUT_RECORDING)
         options->record = options->operands[0];
+    if (options->format->write_profile) {
+        options->view.totals = true;
+        options->view.profile |= !command_reads_recording(options->command);
+    }
     /* With --host, only the other machine can check the names of users, cgroups and CPUs. */
     for (size_t i = 0; !options->host && i < options->remote_option_count; i++)
         if (!options_set(options, options->remote_options[i].id, options->remote_options[i].value,

@@ -1,6 +1,9 @@
 #include "app/session/batch_loop.h"
 
+#include <unistd.h>
+
 #include "app/message.h"
+#include "app/session/profile_output.h"
 #include "util/file.h"
 
 struct batch_loop {
@@ -10,6 +13,7 @@ struct batch_loop {
     struct result result;
     struct buffer text;
     size_t records;
+    struct profile_warnings profile_warnings;
 };
 
 /* A workload keeps running when one output fails, so the other output continues too. */
@@ -31,19 +35,31 @@ static bool record_snapshot(struct batch_loop *loop, const struct snapshot *snap
     return survive_failure(loop->session, error);
 }
 
-static bool write_text(struct batch_loop *loop, struct error *error)
+static bool format_record(struct batch_loop *loop, struct error *error)
 {
     struct session *session = loop->session;
-    if (loop->output.fd < 0 || loop->output.closed || session->model.ring.length == 0)
-        return true;
+    buffer_truncate(&loop->text, 0);
+    if (session->options->format->write_profile)
+        return profile_output_export(&loop->text, session, error);
     struct query query = view_query(&session->view);
     query_run(&session->model, &query, &loop->result);
     /* A file that was emptied needs its header again. */
     bool first = loop->records++ == 0 ||
                  (output_file_was_truncated(&loop->output) && loop->output.size == 0);
     struct record record = {&session->model, &session->view, &loop->result, first};
-    buffer_truncate(&loop->text, 0);
     session->options->format->write(&loop->text, &record);
+    return true;
+}
+
+static bool write_text(struct batch_loop *loop, struct error *error)
+{
+    struct session *session = loop->session;
+    if (loop->output.fd < 0 || loop->output.closed || session->model.ring.length == 0)
+        return true;
+    if (!format_record(loop, error))
+        return false;
+    if (session->model.totals)
+        profile_output_warn(&loop->profile_warnings, session, model_totals(&session->model));
     if (output_file_write(&loop->output, &loop->text, session->signal_thread.stop_fd, error))
         return true;
     loop->output.closed = true;
@@ -63,6 +79,9 @@ static bool take_snapshot(struct batch_loop *loop, struct error *error)
         snapshot_release(snapshot);
         return false;
     }
+    /* The summary of a recording follows at once, and has all that its intervals would say. */
+    if (!session->model.totals || !command_reads_recording(session->options->command))
+        profile_output_warn(&loop->profile_warnings, session, snapshot);
     model_add(&session->model, snapshot);
     return session->options->view.totals || write_text(loop, error);
 }
@@ -119,6 +138,9 @@ static bool open_outputs(struct batch_loop *loop, struct error *error)
         (options->batch &&
          !output_file_open(&loop->output, options->output, session->signal_thread.stop_fd, error)))
         return false;
+    if (options->format->binary && isatty(loop->output.fd))
+        return error_usage(error, "--format %s is not text for a terminal. Fix: add -o FILE",
+                           options->format->name);
     /* output_file_open knows a recording by its first bytes, but this run has written none yet. */
     return !loop->recorder.to_file || !file_is_same(loop->recorder.writer.fd, loop->output.fd) ||
            error_fail(error, "%s is a recording, which text would replace", loop->output.name);

@@ -109,8 +109,10 @@ static bool start_ssh(struct ssh_source *remote, const struct options *options, 
     bool functions = grouping_is_functions(options->view.grouping);
     buffer_format(&command, "%s record - --group-by %s%s",
                   options->remote_pmctop ? options->remote_pmctop : "pmctop",
-                  functions ? "process --profile" : grouping_name(options->view.grouping),
+                  functions ? "process" : grouping_name(options->view.grouping),
                   options->view.idle ? " --idle" : "");
+    if (options->view.profile)
+        buffer_add(&command, " --profile");
     for (size_t i = 0; i < options->remote_option_count; i++) {
         buffer_format(&command, " --%s", option_table[options->remote_options[i].id].name);
         if (options->remote_options[i].value)

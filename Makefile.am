@@ -2,6 +2,7 @@ AM_CPPFLAGS = -include config.h -I$(top_srcdir)/src $(NCURSES_CFLAGS) $(LIBNL_CF
 	$(LIBCAP_CFLAGS) $(INIH_CFLAGS) $(JANSSON_CFLAGS) $(ZSTD_CFLAGS) $(MICROHTTPD_CFLAGS)
 # As system headers, the generated files are spared the strict warnings.
 AM_CPPFLAGS += -isystem generated
+AM_CPPFLAGS += -DPKGLIBEXECDIR='"$(pkglibexecdir)"'
 AM_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS) $(HARDENING_CFLAGS)
 AM_LDFLAGS = $(HARDENING_LDFLAGS)
 ARFLAGS = cr
@@ -30,6 +31,7 @@ include src/system/Makemodule.am
 include src/collect/Makemodule.am
 include src/collect/task/Makemodule.am
 include src/collect/bpf/Makemodule.am
+include src/collect/profile/Makemodule.am
 include src/sampler/Makemodule.am
 include src/doctor/Makemodule.am
 include src/store/Makemodule.am

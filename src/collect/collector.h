@@ -10,10 +10,11 @@
 #include "system/process_scope.h"
 
 /* The sampler opens and runs them in this order. Those that provide processes must come first. */
-#define COLLECTORS(X) \
-    X(bpf_collector)  \
-    X(task_collector) \
-    X(cpu_load_collector)
+#define COLLECTORS(X)     \
+    X(bpf_collector)      \
+    X(task_collector)     \
+    X(cpu_load_collector) \
+    X(profile_collector)
 
 /* The parts of a snapshot that several collectors can provide. Only the first of them is opened. */
 enum collector_part {
@@ -30,12 +31,15 @@ struct collector_setup {
     const struct scope *scope;
     struct sampling_detail detail;
     int64_t interval;
+    const char *program; /* how the user started pmctop, for advice */
+    size_t descriptors;  /* how many the engine leaves to a profile */
 };
 
 /* The first member of each collector's own structure. */
 struct collector {
     const struct collector_ops *ops; /* set by the sampler */
     int fd;                          /* readable when handle_events has work, or -1 */
+    bool is_last;                    /* set by the sampler: no interval will follow this one */
 
     /* Only the collector that provides processes sets the rest. */
     int64_t interval_start; /* of the current interval, on the monotonic clock */
@@ -65,6 +69,9 @@ struct collector_ops {
      */
     bool (*collect)(struct collector *collector, const struct sampling_detail *detail,
                     int64_t next_duration, struct snapshot *snapshot, struct error *error);
+
+    /* Adds what needs the final rows, with their names, and pmctop's own cost. May be NULL. */
+    void (*finish)(struct collector *collector, struct snapshot *snapshot);
 };
 
 #define DECLARE_COLLECTOR(name) extern const struct collector_ops name;

@@ -37,6 +37,7 @@ struct sampling_detail {
     bool cpus;    /* read how busy each CPU was, if the engine does not count on CPUs */
     pid_t focus;  /* the process whose struct focused_memory is wanted, or 0 */
     struct profile_request profile;
+    bool may_profile; /* a request may come later, so the privileges for it must be kept */
 };
 
 /* The memory of one process, in bytes. It would cost too much to read this for every process. */

@@ -17,6 +17,9 @@
 /* The length of an interval that is cut short: brief, yet long enough for useful counts. */
 #define SHORT_INTERVAL (100 * MILLISECOND)
 
+/* The length of the first interval of a profile, which must hold enough samples to show. */
+#define FIRST_PROFILE_INTERVAL (500 * MILLISECOND)
+
 enum request { REQUEST_NONE, REQUEST_FINISH, REQUEST_QUIT };
 
 /* What woke the thread. The collector with index i has WAKE_COLLECTOR + i. */
@@ -49,6 +52,7 @@ struct loop {
     int command; /* a pidfd; without one, the command's end is found at the next tick */
     int64_t due;
     uint64_t published;
+    struct profile_request profile; /* of the interval that is under way */
 };
 
 static bool watch(const struct loop *loop, int fd, size_t wake)
@@ -90,6 +94,12 @@ static bool open_loop(struct sampler *sampler, struct loop *loop, struct error *
     return true;
 }
 
+static bool has_new_profile(const struct loop *loop)
+{
+    const struct profile_request *wanted = &loop->config.detail.profile;
+    return wanted->frequency && !profile_request_equal(wanted, &loop->profile);
+}
+
 static void take_requests(struct sampler *sampler, struct loop *loop)
 {
     eventfd_t written;
@@ -106,14 +116,13 @@ static void take_requests(struct sampler *sampler, struct loop *loop)
     if (sampler->options.interactive &&
         (!event_mask_is_subset(detail->events, old.detail.events) ||
          detail->idle > old.detail.idle || detail->threads > old.detail.threads ||
-         (detail->focus && detail->focus != old.detail.focus)))
+         has_new_profile(loop) || (detail->focus && detail->focus != old.detail.focus)))
         set_due(loop, MIN(loop->due, loop->builder.interval_start + SHORT_INTERVAL));
 }
 
 /* Ticks keep to their grid. After a stall they start anew, rather than catch up. */
-static void schedule(struct loop *loop)
+static void schedule(struct loop *loop, int64_t interval)
 {
-    int64_t interval = loop->config.interval;
     int64_t delay = loop->builder.interval_start - loop->due;
     bool on_time = delay < interval / 2;
     if (!on_time)
@@ -124,13 +133,19 @@ static void schedule(struct loop *loop)
 /* Returns false after the last snapshot, or a failure. */
 static bool tick(struct sampler *sampler, struct loop *loop, struct error *error)
 {
-    struct snapshot *snapshot = snapshot_builder_collect(&loop->builder, &loop->config.detail,
-                                                         loop->config.interval, error);
+    int64_t next = loop->config.interval;
+    if (sampler->options.interactive && has_new_profile(loop))
+        next = MIN(next, FIRST_PROFILE_INTERVAL);
+    loop->profile = loop->config.detail.profile;
+    loop->builder.is_last =
+        loop->request == REQUEST_FINISH || loop->published + 1 == sampler->options.iterations;
+    struct snapshot *snapshot =
+        snapshot_builder_collect(&loop->builder, &loop->config.detail, next, error);
     if (!snapshot)
         return false;
     bool last = loop->request == REQUEST_FINISH || loop->builder.run_ended;
     loop->published += snapshot_queue_post(&sampler->queue, snapshot, last);
-    schedule(loop);
+    schedule(loop, next);
     return !last && (!sampler->options.iterations || loop->published < sampler->options.iterations);
 }
 

@@ -1,5 +1,6 @@
 #include "sampler/snapshot_builder.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "collect/engine_select.h"
@@ -85,6 +86,20 @@ static bool open_collectors(struct snapshot_builder *builder, const struct colle
     return true;
 }
 
+/* Raises the soft limit for the descriptors of a profile, and returns their number. */
+static size_t reserve_for_profile(const struct sampling_detail *detail)
+{
+    enum { SHARE = 4, MOST = 8192 };
+    struct rlimit limit;
+    if (!(detail->profile.frequency || detail->may_profile) ||
+        getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return 0;
+    rlim_t reserved = MIN(limit.rlim_max / SHARE, (rlim_t)MOST);
+    limit.rlim_cur = MAX(limit.rlim_cur, MIN(limit.rlim_max, SHARE * reserved));
+    setrlimit(RLIMIT_NOFILE, &limit);
+    return (size_t)reserved;
+}
+
 static bool start(struct snapshot_builder *builder, const struct snapshot_builder_options *options,
                   const struct sampling_detail *detail, int64_t interval, struct run *run,
                   struct error *error)
@@ -95,6 +110,7 @@ static bool start(struct snapshot_builder *builder, const struct snapshot_builde
 
     const struct scope *scope = options->scope;
     run->partial_scope = !scope_is_all_processes(scope);
+    size_t for_profile = reserve_for_profile(detail);
     struct engine_request request = {
         .name = options->engine,
         .program = options->program,
@@ -105,7 +121,7 @@ static bool start(struct snapshot_builder *builder, const struct snapshot_builde
         .wide = scope->command || !(scope->pid_count || scope->name_count || scope->uid_count),
         .per_cpu = options->per_cpu || scope->by_cpu,
         .command = scope->command,
-        .spare = options->spare + name_lookup_descriptors(builder->names),
+        .spare = options->spare + name_lookup_descriptors(builder->names) + for_profile,
     };
     builder->engine_started = engine_select(&builder->engine, &request, builder->proc, run, error);
     if (!builder->engine_started)
@@ -114,9 +130,9 @@ static bool start(struct snapshot_builder *builder, const struct snapshot_builde
     if (!check_pids(builder->proc, options, run, error))
         return false;
 
-    struct collector_setup setup = {builder->proc,   builder->names, &builder->engine,
-                                    options->events, options->scope, *detail,
-                                    interval};
+    struct collector_setup setup = {builder->proc,   builder->names,   &builder->engine,
+                                    options->events, options->scope,   *detail,
+                                    interval,        options->program, for_profile};
     return open_collectors(builder, &setup, run, error);
 }
 
@@ -200,6 +216,7 @@ static bool fill(struct snapshot_builder *builder, const struct sampling_detail 
     snapshot->engine = builder->engine.ops->name;
     for (size_t i = 0; i < builder->collector_count; i++) {
         struct collector *collector = builder->collectors[i];
+        collector->is_last = builder->is_last || builder->run_ended;
         if (!collector->ops->collect(collector, detail, next_duration, snapshot, error))
             return false;
         if (collector->ops->provides & PROVIDES_PROCESSES) {
@@ -218,6 +235,9 @@ static bool fill(struct snapshot_builder *builder, const struct sampling_detail 
     note_warnings(builder, next_duration, snapshot);
     snapshot_seal(snapshot);
     snapshot->cost = measure_cost(builder);
+    for (size_t i = 0; i < builder->collector_count; i++)
+        if (builder->collectors[i]->ops->finish)
+            builder->collectors[i]->ops->finish(builder->collectors[i], snapshot);
     return procfs_check(builder->proc, error);
 }
 

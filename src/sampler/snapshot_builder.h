@@ -33,6 +33,7 @@ struct snapshot_builder {
     size_t collector_count;
     bool wants_tick; /* these two are copied from the first collector */
     bool run_ended;
+    bool is_last; /* the sampler sets this before it asks for the last snapshot */
     struct plausibility plausibility;
     const struct event_set *events;
     const struct run *run;

@@ -174,6 +174,11 @@ bool scope_admits(const struct scope *scope, const char *name, uid_t uid, const 
     return has_user && has_name;
 }
 
+bool scope_is_own_helper(const char *name)
+{
+    return strncmp(name, SCOPE_HELPER_PREFIX, strlen(SCOPE_HELPER_PREFIX)) == 0;
+}
+
 bool scope_is_selective(const struct scope *scope)
 {
     return scope->uid_count > 0 || scope->name_count > 0 || scope->cgroup_count > 0;

@@ -9,6 +9,9 @@ enum { SCOPE_LIST_MAX = 64, SCOPE_CGROUP_SIZE = 1024, SCOPE_CPUS_MAX = 8192 };
 /* The name of a launched command's process until its exec. */
 #define SCOPE_WAITING_NAME "pmctop: launch"
 
+/* The names of pmctop's own children, which are none of a launched command's orphans, start so. */
+#define SCOPE_HELPER_PREFIX "pmctop-"
+
 /* All zeros is the whole machine. */
 struct scope {
     pid_t *pids; /* -p */
@@ -44,6 +47,9 @@ bool scope_check_pid(struct procfs *proc, pid_t pid, struct error *error);
 
 /* Tests the name, the user and the cgroup, all of which can change during a process's life. */
 bool scope_admits(const struct scope *scope, const char *name, uid_t uid, const char *cgroup);
+
+/* Whether a child of pmctop with this name is the unwinder, before or after its exec. */
+bool scope_is_own_helper(const char *name);
 
 /* Whether the scope selects by name, user or cgroup. */
 bool scope_is_selective(const struct scope *scope);

@@ -51,6 +51,16 @@ void capabilities_use(uint64_t capabilities)
     limit_to(capabilities, false);
 }
 
+void capabilities_pass_on(uint64_t capabilities)
+{
+    cap_t state = cap_get_proc();
+    for (cap_value_t i = 0; state && i < 64; i++)
+        if (capabilities & CAPABILITY_BIT(i) && has_flag(state, i, CAP_PERMITTED) &&
+            cap_set_flag(state, CAP_INHERITABLE, 1, &i, CAP_SET) == 0 && cap_set_proc(state) == 0)
+            cap_set_ambient(i, CAP_SET);
+    cap_free(state);
+}
+
 bool capabilities_keep(uint64_t capabilities, struct error *error)
 {
     return (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && limit_to(capabilities, true)) ||

@@ -73,6 +73,15 @@ void map_remove(struct map *map, uint64_t key)
     map->length--;
 }
 
+struct list map_values(const struct map *map)
+{
+    struct list values = {0};
+    for (size_t i = 0; i < map->capacity; i++)
+        if (map->slots[i].value)
+            list_add(&values, map->slots[i].value);
+    return values;
+}
+
 void map_free(struct map *map, void (*free_value)(void *))
 {
     for (size_t i = 0; free_value && i < map->capacity; i++)

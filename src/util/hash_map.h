@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "util/array.h"
+
 struct map_slot {
     uint64_t key;
     void *value; /* NULL in a free slot */
@@ -28,6 +30,9 @@ void map_remove(struct map *map, uint64_t key);
  * else gives the key the index `next`.
  */
 size_t map_index(struct map *map, uint64_t key, size_t next);
+
+/* A new list of all values, in no order. It stays valid while the map changes. */
+struct list map_values(const struct map *map);
 
 /* One key for two numbers. */
 static inline uint64_t hash_mix(uint64_t a, uint64_t b)

@@ -82,6 +82,7 @@ struct sampling_detail view_detail(const struct view *view)
         .cgroups = grouping_uses_cgroups(view->options.grouping) || view->options.is_recorded,
         .swap = columns_find(&view->columns, "swap") >= 0 || strcmp(view->sort.name, "swap") == 0,
         .cpus = browsed,
+        .may_profile = view->medium == MEDIUM_DASHBOARD,
         .profile = {view->options.profile ? (unsigned)view->options.frequency : 0,
                     .event = view->profile_event},
     };

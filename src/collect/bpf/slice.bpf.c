@@ -127,7 +127,10 @@ static __always_inline struct slice_sum *create(const struct slice_state *state,
     return find(state, key);
 }
 
-/* pmctop adopts the command's orphans; but it may also have inherited children, which are older. */
+/*
+ * pmctop's main thread adopts the command's orphans. But pmctop may also have inherited children,
+ * which are older, and another of its threads starts the unwinder.
+ */
 static __always_inline int is_of_command(const struct task_struct *task)
 {
     /* Older verifiers refuse some loops, by how the compiler has laid them out. */
@@ -136,7 +139,8 @@ static __always_inline int is_of_command(const struct task_struct *task)
         const struct task_struct *parent = BPF_CORE_READ(task, real_parent);
         if ((__u32)BPF_CORE_READ(parent, tgid) == own_pid)
             return (__u32)BPF_CORE_READ(task, tgid) == command_pid ||
-                   BPF_CORE_READ(task, group_leader, start_boottime) > opened;
+                   (BPF_CORE_READ(task, group_leader, start_boottime) > opened &&
+                    (__u32)BPF_CORE_READ(parent, pid) == own_pid);
         task = parent;
     }
     return 0;

@@ -39,6 +39,8 @@ static bool is_descendant(const struct process_table *table, const struct proces
     if (!table->started)
         return process->pid == table->context->scope->command;
     pid_t parent = process->stat.ppid;
+    if (parent == getpid() && scope_is_own_helper(process->stat.name))
+        return false;
     for (int depth = 0; parent > 0 && parent != getpid() && depth < SEARCH_DEPTH_MAX; depth++) {
         const struct process *known = find(table, parent);
         struct procfs_stat stat;

@@ -1,0 +1,43 @@
+/*
+ * The kernel's ring buffers for samples, one for each CPU. All sampling events on a CPU write to
+ * its buffer, so the memory does not depend on the number of tasks.
+ */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <stdint.h>
+
+#include "util/error.h"
+#include "util/string_buffer.h"
+
+struct perf_buffer {
+    unsigned cpu;
+    int fd;                            /* of an event that only owns the buffer */
+    struct perf_event_mmap_page *page; /* the records follow this page */
+    uint64_t listed;                   /* the position up to which records are in `records` */
+};
+
+struct perf_buffers {
+    int epoll; /* readable when a buffer is a quarter full */
+    struct perf_buffer *buffers;
+    size_t length;
+    size_t size;            /* of each, without its first page */
+    char online_cpus[4096]; /* as the kernel listed them when the buffers were opened */
+
+    struct listed_record *records;
+    size_t record_count;
+    size_t record_capacity;
+    struct buffer wrapped; /* a copy of a record that wraps around the end of its buffer */
+};
+
+/* Close the buffers after a failure too. */
+bool perf_buffers_open(struct perf_buffers *buffers, unsigned frequency, struct error *error);
+void perf_buffers_close(struct perf_buffers *buffers);
+
+/* Whether a CPU has gone offline or come online since the buffers were opened. */
+bool perf_buffers_are_outdated(const struct perf_buffers *buffers);
+
+typedef void record_visitor(void *context, const struct perf_event_header *record);
+
+/* Takes the records of all buffers in order of time: a mapping comes before the samples in it. */
+void perf_buffers_read(struct perf_buffers *buffers, record_visitor *visit, void *context);

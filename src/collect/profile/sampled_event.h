@@ -1,0 +1,15 @@
+/* Turns the event of a request into one that the kernel can sample, or says why it cannot. */
+#pragma once
+
+#include "collect/profile/sampling_events.h"
+#include "data/profile.h"
+#include "event/event_set.h"
+
+/* Chooses the event of `events`, and fills in the event and the flags of `info`. */
+bool sampled_event_choose(struct sampling_events *events, const struct event_set *set,
+                          const struct run *run, size_t index, struct profile_info *info,
+                          struct error *error);
+
+/* The counter of the PMU that a request takes. Returns false if it takes none. */
+bool sampled_event_counter(const struct event_set *set, const struct profile_request *request,
+                           struct encoding *encoding);

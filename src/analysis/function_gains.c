@@ -15,6 +15,12 @@ static const double false_alarms = 0.02;
 static const double least_of_itself = 0.1;
 static const double least_of_all = 0.01;
 
+/*
+ * The period of an event follows the load, and a profile keeps only the sum of the periods at each
+ * place. So the variance of such a weight is taken to be this many times that of even periods.
+ */
+static const double uneven_periods = 3;
+
 /* One function's samples on both sides. */
 struct tally {
     struct entity *function;
@@ -64,8 +70,9 @@ static double sample_weight(const struct pairing *pairing, const struct tally *t
 {
     side = pairing->profiles[side]->weight ? side : !side;
     const struct profile *profile = pairing->profiles[side];
-    return fmax(tally->squares[side] / (double)MAX(tally->self[side].weight, 1),
-                (double)MAX(profile->weight, 1) / (double)MAX(profile->count, 1));
+    double mean = fmax(tally->squares[side] / (double)MAX(tally->self[side].weight, 1),
+                       (double)MAX(profile->weight, 1) / (double)MAX(profile->count, 1));
+    return profile->info.in_nanoseconds ? mean : uneven_periods * mean;
 }
 
 /*

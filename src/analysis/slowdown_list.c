@@ -4,8 +4,9 @@
 
 #include "model/history_cursor.h"
 
-static void release(const struct slowdown_entry *entry)
+static void release(struct slowdown_entry *entry)
 {
+    function_gains_free(&entry->gains);
     for (size_t i = 0; i < entry->suspect_count; i++)
         entity_release(entry->suspects[i].target.entity);
 }
@@ -47,6 +48,7 @@ static void keep(struct slowdown_list *list, const struct target *victim, const 
         return;
     release(place);
     *place = entry;
+    function_gains_of_slowdown(&place->gains, slowdown, victim, ring);
     for (size_t i = 0; i < search->length; i++) {
         place->suspects[i] = search->suspects[i];
         entity_retain(place->suspects[i].target.entity);

@@ -1,6 +1,7 @@
 /* The slowdowns of a whole recording, each with its suspects. */
 #pragma once
 
+#include "analysis/function_gains.h"
 #include "analysis/suspects.h"
 
 enum { SLOWDOWNS_MAX = 20 };
@@ -14,6 +15,7 @@ struct slowdown_entry {
     struct value during;
     size_t suspect_count;
     struct suspect suspects[SUSPECTS_MAX];
+    struct function_gains gains; /* of the victim, against the time before */
 };
 
 /* All zeros is an empty list. */

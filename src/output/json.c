@@ -256,6 +256,7 @@ static const struct page_writer page_writer = {
     .fact = add_member,
     .cell = add_member,
     .line = add_report_line,
+    .profile = add_profile,
 };
 
 const struct output_format output_format_json = {"json", MEDIUM_DATA, write_record,

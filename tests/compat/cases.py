@@ -41,6 +41,8 @@ VALUES = {
     "--history": ["30s", "10m", "2h"],
     "--host": ["host.invalid", "user@host.invalid", "ssh://user@host.invalid:22"],
     "--remote-pmctop": ["'sudo -n pmctop' --host host.invalid"],
+    "--profile-event": ["page-faults"],
+    "--frequency": ["999"],
     "--sort": ["cpu", "Page-Faults"],
     "--min-cpu": ["0.5", "2%"],
     "--filter": ["'a|b !c pid:1 user:root cgroup:x'"],
@@ -60,8 +62,8 @@ VALUES = {
 
 # Whether these can run depends on the machine, or they take long, or need another host or a fixed
 # port. They get --help, with which pmctop checks each option and its value, and then stops.
-ONLY_PARSED = re.compile(r"\w+ --(cgroup|cpus|delay|engine|host|remote-pmctop|listen) "
-                         r"|(pmctop|record) --group-by cpu|doctor --strict")
+ONLY_PARSED = re.compile(r"\w+ --(cgroup|cpus|delay|engine|host|remote-pmctop|listen|profile\S*|frequency) "
+                         r"|(pmctop|record) --group-by cpu|\w+ --group-by function|doctor --strict")
 
 REPLAYS = [
     "format-1.pmc", "format-1.pmc -H -i -c", "format-1.pmc --config config.ini",
@@ -144,6 +146,8 @@ def recordings() -> Iterator[Case]:
         for words in REPLAYS:
             yield make(form, f"replay {words} --format {form}")
         for grouping in choices("replay", "--group-by"):
+            if grouping == "function":  # format 1 has no profiles
+                continue
             yield make(form, f"replay format-1.pmc -g {grouping} --format {form}")
             for screen, _ in table("screens"):
                 yield make(form, f"replay format-1.pmc -g {grouping} -S {screen} --summary --format {form}")
@@ -153,7 +157,8 @@ def recordings() -> Iterator[Case]:
 
 def live() -> Iterator[Case]:
     run = RUNS["pmctop"]
-    views = [f"-g {grouping}" for grouping in choices("pmctop", "--group-by") if grouping != "cpu"]
+    views = [f"-g {grouping}" for grouping in choices("pmctop", "--group-by")
+             if grouping not in ("cpu", "function")]
     views += [f"-S {screen}" for screen, _ in table("screens")] + ["-c -e mine=page-faults", "--summary"]
     for view in views:
         yield make("keys", f"{run} -i {view} --format json")

@@ -62,6 +62,8 @@ offered() {
     [[ $(offered serve -g '') == 'words command user cgroup' ]]
     [[ $(offered report -g t) == 'words thread' && $(offered report --diff -g t) == words ]]
     [[ $(offered --columns hist) == 'words history' && $(offered -s hist) == words ]]
+    [[ $(offered -g function -s self) == 'words self_percent self_weight' && $(offered -s self) == words ]]
+    [[ $(offered --profile-event page) == 'words page'?faults ]]
     [[ $(offered record file -- '') == 'command 4' && $(offered replay -- '') == files ]]
 }
 
@@ -238,13 +240,13 @@ offered() {
 }
 
 @test "every listed column can be shown and sorted by, and the manual has each option and column" {
-    mapfile -t names < <(pmctop --list-columns | awk '/^Screens/,/^$/ {next} /^  [a-z]/ {print $1}')
+    mapfile -t names < <(pmctop --list-columns | awk '/^(Screens|Columns of -g function)/,/^$/ {next} /^  [a-z]/ {print $1}')
     ((${#names[@]} > 50))
     for name in "${names[@]}"; do
         [[ $name == history ]] || pmctop -n 1 -d 10ms -p $$ --engine proc --columns "$name" -s "$name" &>/dev/null
     done
     for word in $(pmctop --help | grep -o -E -e '--[a-z][a-z-]+' | sort -u) \
-        $(pmctop --list-columns | awk '/^$/ {exit} /^  / {print "`" $1 "`"}'); do
+        $(pmctop --list-columns | awk '/^Screens/ {exit} /^  / {print "`" $1 "`"}'); do
         grep -q -F -e "$word" "$TESTS"/../doc/{usage,configuration,recording,prometheus}.md || { echo "not in the manual: $word"; false; }
     done
     [[ $(pmctop -V) =~ ^pmctop\ [0-9]+\.[0-9]+\.[0-9]+$ ]]

@@ -8,6 +8,7 @@
 #include "event/generic_events.h"
 #include "util/text.h"
 #include "util/unicode.h"
+#include "view/function_columns.h"
 
 struct completion {
     struct buffer *out;
@@ -56,10 +57,15 @@ static void offer_names(struct completion *completion, enum option_id id)
         return;
     if (id == OPTION_SCREEN) {
         offer_sections(completion, &setup->config, SECTION_SCREEN);
-    } else if (id == OPTION_EVENTS) {
+    } else if (id == OPTION_EVENTS || id == OPTION_PROFILE_EVENT) {
         resolve_list(&setup->resolver,
                      strncasecmp(completion->word + completion->prefix_length, "papi", 4) == 0,
                      &lister, &(struct error){0});
+    } else if (grouping_is_functions(completion->options.view.grouping)) {
+        const struct column *column;
+        for (size_t i = 0; (column = function_column_at(i)); i++)
+            if (id != OPTION_SORT || column->kind != COLUMN_HISTORY)
+                offer(completion, column->name, NULL, column->help);
     } else {
         for (size_t i = 0; column_builtin(i); i++)
             if (id != OPTION_SORT || column_builtin(i)->kind != COLUMN_HISTORY)
@@ -95,7 +101,8 @@ static void offer_values(struct completion *completion, enum option_id id)
     const char *choice;
     for (size_t i = 0; (choice = options_allowed_choice(&completion->options, id, i)); i++)
         offer(completion, choice, NULL, "");
-    if (id == OPTION_SCREEN || id == OPTION_EVENTS || id == OPTION_SORT || id == OPTION_COLUMNS)
+    if (id == OPTION_SCREEN || id == OPTION_EVENTS || id == OPTION_SORT || id == OPTION_COLUMNS ||
+        id == OPTION_PROFILE_EVENT)
         offer_names(completion, id);
     for (const struct passwd *user; id == OPTION_USER && (user = getpwent());)
         offer(completion, user->pw_name, NULL, "");
@@ -150,6 +157,9 @@ static void apply_earlier_word(struct options *options, enum option_id pending, 
         options->config = word;
     else if (pending == OPTION_EVENTS_DB)
         options->events_db = word;
+    else if ((pending == OPTION_GROUP_BY && strcmp(word, "function") == 0) ||
+             strcmp(word, "--group-by=function") == 0)
+        options->view.grouping = GROUP_FUNCTION;
     else if (!pending && strcmp(word, "--diff") == 0)
         options->diff = true;
     else if (!pending && strcmp(word, "--plan") == 0)

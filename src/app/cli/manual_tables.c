@@ -6,7 +6,7 @@
 #include "event/generic_events.h"
 #include "tui/dashboard.h"
 #include "util/text.h"
-#include "view/column.h"
+#include "view/function_columns.h"
 
 struct table {
     struct buffer *out;
@@ -75,6 +75,9 @@ bool manual_tables_write(struct buffer *out, struct error *error)
     for (size_t i = 0; column_builtin(i); i++)
         add_row(&(struct table){out, "columns"}, column_builtin(i)->name, column_builtin(i)->help);
     add_sections((struct table){out, "columns"}, &config, SECTION_FORMULA, CONFIG_VALUE);
+    const struct column *column;
+    for (size_t i = 0; (column = function_column_at(i)); i++)
+        add_row(&(struct table){out, "function_columns"}, column->name, column->help);
     add_sections((struct table){out, "screens"}, &config, SECTION_SCREEN, CONFIG_COLUMNS);
     generic_list(&(struct lister){add_event, &(struct table){out, "events"}});
     schema_list_keys(add_row, &(struct table){out, "settings"});

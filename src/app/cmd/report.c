@@ -4,8 +4,10 @@
 #include "app/message.h"
 #include "app/source/recording_source.h"
 #include "app/source/recording_view.h"
+#include "output/report/functions.h"
 #include "output/report/report.h"
 #include "util/alloc.h"
+#include "view/function_columns.h"
 
 enum { ROWS_DEFAULT = 10 };
 
@@ -19,6 +21,7 @@ struct report_state {
     struct snapshot_source *sources[SIDES];
     struct side sides[SIDES];
     struct result results[SIDES];
+    struct result functions;
     struct page page;
 };
 
@@ -32,6 +35,28 @@ static void find_largest(struct report_state *state, int side, enum grouping gro
     query_run(&state->sides[side].summary.model, &query, result);
 }
 
+/* The filter and the order are about the consumers, so they leave these functions alone. */
+static const struct result *find_functions(struct report_state *state)
+{
+    const struct summary *summary = &state->sides[BEFORE].summary;
+    struct query query = {GROUP_FUNCTION, .totals = true, .limit = ROWS_DEFAULT,
+                          .order = column_order(function_column_default_sort(), false, 0)};
+    if (!functions_profile(summary))
+        return NULL;
+    query_run(&summary->model, &query, &state->functions);
+    return &state->functions;
+}
+
+static bool write_functions(struct report_state *state)
+{
+    struct result *functions = &state->functions;
+    find_largest(state, BEFORE, GROUP_FUNCTION, functions);
+    report_write(&state->page,
+                 &(struct report){state->sources[BEFORE]->name, &state->view, &state->sides[BEFORE],
+                                  functions, .functions = functions});
+    return true;
+}
+
 static bool write_report(struct report_state *state, struct error *error)
 {
     const struct view *view = &state->view;
@@ -39,8 +64,12 @@ static bool write_report(struct report_state *state, struct error *error)
     struct analysis *analysis = &side->analysis;
     struct result *results = state->results;
     bool tasks = grouping_is_tasks(view->options.grouping);
-    struct report report = {state->sources[BEFORE]->name, view, side, &results[0],
-                            .commands = tasks ? &results[1] : NULL};
+    struct report report = {state->sources[BEFORE]->name,
+                            view,
+                            side,
+                            &results[0],
+                            .commands = tasks ? &results[1] : NULL,
+                            .functions = find_functions(state)};
     find_largest(state, BEFORE, view->options.grouping, &results[0]);
     find_largest(state, BEFORE, GROUP_COMMAND, &results[1]);
     analysis_add(analysis, (struct target){0}); /* the total */
@@ -80,7 +109,7 @@ static bool write_diff(struct report_state *state, struct error *error)
     struct analysis *analysis = &sides[BEFORE].analysis;
     enum grouping grouping =
         grouping_is_sums(options->grouping) ? options->grouping : GROUP_COMMAND;
-    for (int side = 0; side < SIDES; side++)
+    for (int side = 0; side < SIDES && !grouping_is_functions(options->grouping); side++)
         find_largest(state, side, grouping, &state->results[side]);
     for (size_t i = 0; i < (size_t)SIDES * (ANALYSIS_TARGETS_MAX + 1); i++)
         add_busy(analysis, &state->results[i % SIDES], i / SIDES, options->min_cpu);
@@ -123,12 +152,13 @@ static bool read_and_write(struct report_state *state, struct setup *setup, stru
         !recording_view_init(&state->view, MEDIUM_DATA, sources[BEFORE], options, setup, error) ||
         !summarise(state, BEFORE, error))
         return false;
-    if (!options->view.sort)
+    bool functions = grouping_is_functions(options->view.grouping);
+    if (!options->view.sort && !functions)
         state->view.sort = state->view.cpu;
     if (!options->diff)
-        return write_report(state, error);
+        return functions ? write_functions(state) : write_report(state, error);
     sources[AFTER] = recording_source_open(options->operands[1], options, true, error);
-    if (!sources[AFTER])
+    if (!sources[AFTER] || (functions && !recording_view_require_profiles(sources[AFTER], error)))
         return false;
     reader_select(sources[AFTER]->reader, &setup->events);
     return summarise(state, AFTER, error) && write_diff(state, error);
@@ -147,6 +177,7 @@ static bool print_report(struct buffer *out, struct setup *setup, struct options
         summary_free(&state->sides[side].summary);
         snapshot_source_close(state->sources[side]);
     }
+    result_free(&state->functions);
     free(state);
     return ok;
 }
@@ -155,7 +186,8 @@ static bool check(const struct options *options, struct error *error)
 {
     enum grouping grouping = options->view.grouping;
     return !options->diff || grouping_is_sums(grouping) || grouping == GROUP_PROCESS ||
-           error_usage(error, "--diff compares by command, user or cgroup");
+           grouping_is_functions(grouping) ||
+           error_usage(error, "--diff compares by command, user, cgroup or function");
 }
 
 const struct command cmd_report = {

@@ -298,6 +298,14 @@ bool session_ends_now(const struct session *session)
            !session->options->record;
 }
 
+/* A stream cannot be searched for profiles beforehand, so its first interval decides. */
+static bool lacks_profiles(const struct session *session, const struct snapshot *snapshot)
+{
+    struct reader *reader = session->source->reader;
+    return snapshot && !snapshot->profile && session->model.ring.length == 0 && reader &&
+           reader_is_stream(reader) && grouping_is_functions(session->options->view.grouping);
+}
+
 bool session_take_snapshot(struct session *session, struct snapshot **snapshot, struct error *error)
 {
     if (!snapshot_source_take(session->source, snapshot, error))
@@ -307,7 +315,9 @@ bool session_take_snapshot(struct session *session, struct snapshot **snapshot, 
                           message_if_writable);
         (*snapshot)->interrupted |= session->signal_thread.signalled;
     }
-    if (snapshot_source_report_gaps(session->source, *snapshot, error))
+    if (lacks_profiles(session, *snapshot))
+        recording_view_fail_without_profiles(session->source, error);
+    else if (snapshot_source_report_gaps(session->source, *snapshot, error))
         return true;
     snapshot_release(*snapshot);
     return false;

@@ -1,5 +1,6 @@
 #include "app/source/recording_view.h"
 
+#include "analysis/recording_summary.h"
 #include "app/message.h"
 #include "util/text.h"
 #include "view/value_format.h"
@@ -20,9 +21,36 @@ static void report_later_events(const struct snapshot_source *source,
         message("later runs of %s have other events, which -e NAME shows: %s", source->name, names);
 }
 
+bool recording_view_fail_without_profiles(const struct snapshot_source *source, struct error *error)
+{
+    return error_fail(error,
+                      "-g function needs profiles, and %s has none of all that it counted. Fix: "
+                      "record with --profile",
+                      source->name);
+}
+
+/* A file without intervals passes, because it may have only just begun. */
+bool recording_view_require_profiles(struct snapshot_source *source, struct error *error)
+{
+    bool empty = true;
+    bool found = false;
+    if (reader_is_stream(source->reader))
+        return true;
+    for (struct snapshot *snapshot; !found && (snapshot = summary_read(source->reader, error));) {
+        empty = false;
+        found = snapshot->profile && !snapshot->profile->info.target.key;
+        snapshot_release(snapshot);
+    }
+    return error->kind == ERROR_NONE && reader_seek_time(source->reader, 0, error) &&
+           (found || empty || recording_view_fail_without_profiles(source, error));
+}
+
 bool recording_view_init(struct view *view, enum medium medium, struct snapshot_source *source,
                          struct options *options, struct setup *setup, struct error *error)
 {
+    if (grouping_is_functions(options->view.grouping) &&
+        !recording_view_require_profiles(source, error))
+        return false;
     const struct run_header *recorded = reader_header(source->reader);
     if (options->view.grouping == GROUP_CPU && !recorded->run.per_cpu)
         return error_fail(error, "-g cpu needs a recording by the bpf engine, and %s is by %s",

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "output/report/functions.h"
 #include "output/report/recording_info.h"
 #include "util/text.h"
 
@@ -165,11 +166,17 @@ void diff_write(struct page *page, const struct view *view, const struct side *s
     for (int i = 0; i < SIDES; i++) {
         page_open_section(page, titles[i]);
         recording_info_write(page, names[i], &sides[i].summary, true);
+        if (functions_profile(&sides[i].summary))
+            page_profile(page, "profile", &sides[i].summary.header.run,
+                         sides[i].summary.model.totals->sum);
         page_close_section(page);
     }
     recording_info_compare(page, "Warning: the two environments differ, which may explain a change",
                            &sides[BEFORE].summary.header, &sides[AFTER].summary.header);
-    write_comparisons(page, &view->columns, sides, &overall);
-    write_conclusion(page, &sides[BEFORE].summary, &overall);
+    if (!grouping_is_functions(view->options.grouping)) {
+        write_comparisons(page, &view->columns, sides, &overall);
+        write_conclusion(page, &sides[BEFORE].summary, &overall);
+    }
+    functions_write_diff(page, view, sides);
     page_end(page);
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "output/report/functions.h"
 #include "util/text.h"
 
 enum { CHANGES_MAX = 20, OVERLAPS_MAX = 10 };
@@ -196,6 +197,7 @@ static void write_slowdowns(struct page *page, const struct slowdown_list *slowd
         page_value(page, NAME("usual", "FROM"), ipc ? UNIT_RATIO : UNIT_PERCENT, slowdown->usual);
         page_value(page, NAME("during", "TO"), ipc ? UNIT_RATIO : UNIT_PERCENT, slowdown->during);
         write_suspects(page, slowdown);
+        functions_write_slowdown(page, slowdown);
         page_close_row(page);
     }
     page_close_table(page,
@@ -213,4 +215,5 @@ void findings_write(struct page *page, const struct side *side, const struct col
     write_changes(page, &side->analysis, columns);
     write_overlaps(page, &side->analysis, &side->summary.header.run);
     write_slowdowns(page, &side->analysis.slowdowns);
+    functions_write_slowdowns(page, &side->analysis.slowdowns);
 }

@@ -174,3 +174,10 @@ void page_line(struct page *page, const char *key, const struct record *record, 
     if (writes_for(page, AUDIENCE_SCRIPTS))
         page->writer->line(page, key, record, line);
 }
+
+void page_profile(struct page *page, const char *key, const struct run *run,
+                  const struct snapshot *snapshot)
+{
+    if (writes_for(page, AUDIENCE_SCRIPTS))
+        page->writer->profile(page->out, key, run, snapshot);
+}

@@ -49,3 +49,7 @@ void page_note(struct page *page, enum page_note kind, const char *format, ...) 
 
 /* A line of batch output, which only scripts get. Without a key, it is a row of the open table. */
 void page_line(struct page *page, const char *key, const struct record *record, struct line line);
+
+/* What a snapshot's profile sampled, as in batch output. Only scripts get it. */
+void page_profile(struct page *page, const char *key, const struct run *run,
+                  const struct snapshot *snapshot);

@@ -58,7 +58,9 @@ struct page_writer {
     void (*fact)(struct page *page, const char *name, const struct page_cell *cell);
     void (*cell)(struct page *page, const char *name, const struct page_cell *cell);
 
-    /* Only writers for people have `note`, and only writers for scripts have `line`. */
+    /* Only writers for people have `note`, and only writers for scripts have the others. */
     void (*note)(struct page *page, enum page_note kind, const char *text);
     void (*line)(struct page *page, const char *key, const struct record *record, struct line line);
+    void (*profile)(struct buffer *out, const char *key, const struct run *run,
+                    const struct snapshot *snapshot);
 };

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "output/report/functions.h"
 #include "output/report/recording_info.h"
 #include "util/text.h"
 
@@ -125,7 +126,8 @@ static void write_losses(struct page *page, const struct report *report)
     text_format(text, sizeof text, "%.1f%% of the CPU time has no row",
                 100 * (double)report->largest->unattributed[EVENT_TASK_CLOCK].value /
                     (double)cpu_time);
-    page_text(page, FOR_PEOPLE("unattributed"), text);
+    if (!grouping_is_functions(report->largest->grouping))
+        page_text(page, FOR_PEOPLE("unattributed"), text);
     page_close_section(page);
 }
 
@@ -137,11 +139,18 @@ void report_write(struct page *page, const struct report *report)
     recording_info_compare(page, "Warning: the recording's first and last runs differ",
                            &summary->first, &summary->latest);
     page_text(page, FOR_SCRIPTS("group_by"), grouping_name(report->largest->grouping));
-    write_consumers(page, report, "consumers", report->largest);
+    bool has_consumers = !grouping_is_functions(report->largest->grouping);
+    if (has_consumers)
+        write_consumers(page, report, "consumers", report->largest);
     if (report->commands)
         write_consumers(page, report, "commands", report->commands);
-    findings_write(page, report->side, report->analysed);
-    write_coverage(page, report);
+    if (report->functions)
+        functions_write_largest(
+            page, &(struct record){&summary->model, report->view, report->functions, false});
+    if (has_consumers) {
+        findings_write(page, report->side, report->analysed);
+        write_coverage(page, report);
+    }
     write_losses(page, report);
     page_end(page);
 }

@@ -8,8 +8,9 @@ struct report {
     const char *name; /* of the recording's file */
     const struct view *view;
     const struct side *side;
-    const struct result *largest;  /* the largest consumers, by the view's grouping */
-    const struct result *commands; /* the largest consumers by command, or NULL */
+    const struct result *largest;   /* the largest consumers, by the view's grouping */
+    const struct result *commands;  /* the largest consumers by command, or NULL */
+    const struct result *functions; /* the largest functions, or NULL */
     const struct column *analysed[ANALYSIS_METRICS_MAX]; /* the column of each analysed metric */
 };
 

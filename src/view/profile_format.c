@@ -16,6 +16,7 @@ static const struct {
     {"partial", "partly sampled"},
     {"late", "some samples come an interval late"},
     {"failed", "sampling failed"},
+    {"merged", "partly merged"},
 };
 
 const char *profile_flag_name(unsigned bit)
@@ -74,7 +75,7 @@ void format_result_profile(char text[PROFILE_TEXT_SIZE], const struct result *re
     if (result->profile)
         format_profile(text, result->profile, result->counted);
     else if (own && own->info.flags & PROFILE_FAILED)
-        text_format(text, PROFILE_TEXT_SIZE, "Nothing could be sampled: %s", own->info.notice);
+        text_format(text, PROFILE_TEXT_SIZE, "No profile. %s", own->info.notice);
     else
         text_format(text, PROFILE_TEXT_SIZE, "No profile of this %s",
                     result->totals ? "run" : "interval");

@@ -1,5 +1,6 @@
 AM_CPPFLAGS = -include config.h -I$(top_srcdir)/src $(NCURSES_CFLAGS) $(LIBNL_CFLAGS) \
-	$(LIBCAP_CFLAGS) $(INIH_CFLAGS) $(JANSSON_CFLAGS) $(ZSTD_CFLAGS) $(MICROHTTPD_CFLAGS)
+	$(LIBCAP_CFLAGS) $(INIH_CFLAGS) $(JANSSON_CFLAGS) $(ZSTD_CFLAGS) $(MICROHTTPD_CFLAGS) \
+	$(ELFUTILS_CFLAGS)
 # As system headers, the generated files are spared the strict warnings.
 AM_CPPFLAGS += -isystem generated
 AM_CPPFLAGS += -DPKGLIBEXECDIR='"$(pkglibexecdir)"'
@@ -28,6 +29,7 @@ include src/event/Makemodule.am
 include src/metric/Makemodule.am
 include src/config/Makemodule.am
 include src/system/Makemodule.am
+include src/symbol/Makemodule.am
 include src/collect/Makemodule.am
 include src/collect/task/Makemodule.am
 include src/collect/bpf/Makemodule.am
@@ -75,7 +77,7 @@ uninstall-local:
 	for unit in $(units); do rm -f '$(DESTDIR)$(systemdunitdir)'/$$unit; done
 
 # `make check` runs the unit tests. scripts/test runs those and all others.
-LDADD = $(libpmctop_LIBS) $(CMOCKA_LIBS)
+LDADD = $(libunwinder_LIBS) $(libpmctop_LIBS) $(CMOCKA_LIBS)
 check_PROGRAMS = tests/loads/load tests/loads/probe tests/loads/stall.so tests/loads/stretch \
 	tests/sim/sim.so $(unit_tests)
 tests_loads_load_SOURCES = tests/loads/load.c src/doctor/loads.c

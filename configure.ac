@@ -49,6 +49,30 @@ AS_IF([test "$with_libmicrohttpd" != no],
         [AS_IF([test "$with_libmicrohttpd" = yes], [AC_MSG_ERROR([libmicrohttpd is missing])],
             [AC_MSG_NOTICE([leaving out pmctop serve, which needs libmicrohttpd])])])])
 
+AC_ARG_WITH([elfutils],
+    [AS_HELP_STRING([--without-elfutils], [leave out the stacks and the names of profiles])])
+have_elfutils=no
+AS_IF([test "$with_elfutils" != no],
+    [PKG_CHECK_MODULES([ELFUTILS], [libdw >= 0.181 libelf liblzma libseccomp], [have_elfutils=yes],
+        [AS_IF([test "$with_elfutils" = yes],
+            [AC_MSG_ERROR([pmctop-unwinder needs libdw, libelf, liblzma and libseccomp])],
+            [AC_MSG_NOTICE([leaving out pmctop-unwinder, which needs libdw, libelf, liblzma and libseccomp])])])])
+AS_IF([test "$have_elfutils" = yes],
+    [AC_DEFINE([HAVE_ELFUTILS], [1], [Define if pmctop-unwinder is built.])])
+AM_CONDITIONAL([HAVE_ELFUTILS], [test "$have_elfutils" = yes])
+
+AC_ARG_WITH([libiberty],
+    [AS_HELP_STRING([--without-libiberty], [leave the names of C++ and Rust functions mangled])])
+AS_IF([test "$with_libiberty" != no && test "$have_elfutils" = yes],
+    [AC_CHECK_HEADER([libiberty/demangle.h],
+         [AC_CHECK_LIB([iberty], [rust_demangle_callback], [LIBIBERTY_LIBS=-liberty])], [],
+         [#define HAVE_DECL_BASENAME 1])
+     AS_IF([test -n "$LIBIBERTY_LIBS"],
+         [AC_DEFINE([HAVE_LIBIBERTY], [1], [Define to demangle the names of functions.])],
+         [test "$with_libiberty" = yes], [AC_MSG_ERROR([libiberty is missing])],
+         [AC_MSG_NOTICE([leaving out the demangling of C++ and Rust, which needs libiberty])])])
+AC_SUBST([LIBIBERTY_LIBS])
+
 AC_ARG_WITH([systemdunitdir],
     [AS_HELP_STRING([--with-systemdunitdir=DIR], [the units' place @<:@PREFIX/lib/systemd/system@:>@])],
     [], [with_systemdunitdir='${prefix}/lib/systemd/system'])

@@ -6,7 +6,8 @@ TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck disable=SC2034
 BUILD_PACKAGES=(gcc libc6-dev make autoconf automake pkg-config
     libncurses-dev libnl-3-dev libpapi-dev libpfm4-dev libinih-dev libjansson-dev libzstd-dev zlib1g-dev
-    libcap-dev libmicrohttpd-dev libbpf-dev clang bpftool)
+    libcap-dev libmicrohttpd-dev libbpf-dev clang bpftool libdw-dev libelf-dev liblzma-dev libseccomp-dev
+    libiberty-dev)
 
 say() {
     echo "${0##*/}: $*" >&2

@@ -78,11 +78,14 @@ uninstall-local:
 
 # `make check` runs the unit tests. scripts/test runs those and all others.
 LDADD = $(libunwinder_LIBS) $(libpmctop_LIBS) $(CMOCKA_LIBS)
-check_PROGRAMS = tests/loads/load tests/loads/probe tests/loads/stall.so tests/loads/stretch \
+check_PROGRAMS = tests/loads/load tests/loads/probe tests/loads/stacks tests/loads/stall.so tests/loads/stretch \
 	tests/sim/sim.so $(unit_tests)
 tests_loads_load_SOURCES = tests/loads/load.c src/doctor/loads.c
 tests_loads_load_LDADD =
 tests_loads_probe_LDADD =
+tests_loads_stacks_SOURCES = tests/loads/stacks.c
+tests_loads_stacks_CFLAGS = $(AM_CFLAGS) -fomit-frame-pointer
+tests_loads_stacks_LDADD = -ldl
 tests_loads_stall_so_SOURCES = tests/loads/stall.c
 tests_loads_stall_so_CFLAGS = -std=c11 $(WARNING_CFLAGS) -fPIC -U_FORTIFY_SOURCE
 tests_loads_stall_so_LDFLAGS = -shared

@@ -98,13 +98,28 @@ void encoder_repeat(struct encoder *encoder, struct buffer *out)
     add_frame(encoder, encoder->frame, 1, out);
 }
 
+static bool serialize(struct encoder *encoder, const struct snapshot *snapshot)
+{
+    buffer_truncate(&encoder->snapshot, 0);
+    return snapshot_serialize(&encoder->snapshot, snapshot) &&
+           encoder->snapshot.length <= FRAME_CONTENT_MAX - encoder->header_length;
+}
+
+static bool serialize_without_samples(struct encoder *encoder, const struct snapshot *snapshot)
+{
+    struct snapshot *copy = snapshot_copy(snapshot);
+    copy->idle = snapshot_retain(snapshot->idle);
+    snapshot_drop_profile(copy, "The profile of an interval exceeded a limit of recordings.");
+    bool fits = serialize(encoder, copy);
+    snapshot_release(copy);
+    return fits;
+}
+
 void encoder_add(struct encoder *encoder, const struct snapshot *snapshot, struct buffer *out)
 {
     encoder->frame = frame_before_next(encoder, FRAME_SNAPSHOT, snapshot->time);
-    buffer_truncate(&encoder->snapshot, 0);
-    bool fits = snapshot_serialize(&encoder->snapshot, snapshot) &&
-                encoder->snapshot.length <= FRAME_CONTENT_MAX - encoder->header_length;
-    if (!fits)
+    if (!serialize(encoder, snapshot) &&
+        !(snapshot->profile && serialize_without_samples(encoder, snapshot)))
         return;
     if (encoder->left == 0) {
         encoder_repeat(encoder, out);

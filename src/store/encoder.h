@@ -13,7 +13,10 @@ void encoder_free(struct encoder *encoder);
 /* Adds the run header of block 0, which a reader needs before the first snapshot. */
 void encoder_start(struct encoder *encoder, int64_t time, struct buffer *out);
 
-/* Adds a snapshot. One that exceeds the format's limits is left out, and will read as missing. */
+/*
+ * Adds a snapshot. One that exceeds the format's limits loses its profile. If that does not help,
+ * it is left out, and will read as missing.
+ */
 void encoder_add(struct encoder *encoder, const struct snapshot *snapshot, struct buffer *out);
 
 /* Adds the last snapshot again in a new block, so that a new file can begin with it. */

@@ -3,9 +3,10 @@
 #include <string.h>
 
 #include "store/recorded_events.h"
+#include "store/section.h"
 #include "util/text.h"
 
-enum { KERNEL_LEVEL = 1, PER_CPU = 2, NARROW = 4, LAUNCHED = 8, IDLE = 16 };
+enum { KERNEL_LEVEL = 1, PER_CPU = 2, NARROW = 4, LAUNCHED = 8, IDLE = 16, SECTIONS = 32 };
 
 #define READ_TEXT(in, field) text_copy(field, sizeof(field), varint_read_text(in))
 
@@ -121,6 +122,9 @@ bool run_header_read(struct run_header *header, struct varint_reader *in)
     for (size_t i = 0; i < run->notice_count; i++)
         run->notices[i] = read_notice(in);
     read_facts(in, &header->machine);
+    /* No section of a run header has a meaning yet. */
+    while (flags & SECTIONS && section_read(in, &(struct varint_reader){0}) != SECTION_TAG_END)
+        continue;
     return !in->failed && run_find_event(run, "task_clock") == EVENT_TASK_CLOCK;
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "store/frame.h"
+#include "store/section.h"
 #include "store/snapshot_format.h"
 #include "system/process_scope.h"
 #include "util/array.h"
@@ -241,7 +242,15 @@ static void read_numbers(struct varint_reader *in, struct snapshot *snapshot)
     snapshot->focus.rss = varint_read(in) - 1;
     snapshot->focus.peak = varint_read(in) - 1;
     snapshot->focus.swap = varint_read(in) - 1;
-    snapshot->interrupted = varint_read(in) & 1;
+}
+
+static void read_sections(struct parse_state *state, struct snapshot *snapshot)
+{
+    struct varint_reader content;
+    for (uint64_t tag; (tag = section_read(state->in, &content)) != SECTION_TAG_END;)
+        if (tag == SECTION_TAG_PROFILE && !snapshot->profile)
+            snapshot->profile = profile_parser_read(&state->parser->profiles, &content,
+                                                    &state->tasks, state->budget);
 }
 
 struct snapshot *snapshot_parser_read(struct snapshot_parser *parser, struct varint_reader *in,
@@ -252,6 +261,8 @@ struct snapshot *snapshot_parser_read(struct snapshot_parser *parser, struct var
     if (parser->recent.length > RECENT_MAX)
         map_free(&parser->recent, release_task);
     read_numbers(in, snapshot);
+    uint64_t flags = varint_read(in);
+    snapshot->interrupted = flags & STORED_SNAPSHOT_INTERRUPTED;
     read_counts(&state, snapshot->total);
     read_tasks(&state);
     read_lists(&state, snapshot);
@@ -261,6 +272,8 @@ struct snapshot *snapshot_parser_read(struct snapshot_parser *parser, struct var
     }
     if (in->at < in->end)
         read_all_high_cpus(&state, snapshot);
+    if (flags & STORED_SNAPSHOT_SECTIONS)
+        read_sections(&state, snapshot);
     for (size_t i = 0; i < state.tasks.length; i++)
         entity_release(state.tasks.items[i]);
     list_free(&state.tasks);
@@ -293,4 +306,5 @@ void snapshot_parser_free(struct snapshot_parser *parser)
 {
     map_free(&parser->recent, release_task);
     map_free(&parser->earlier, release_task);
+    profile_parser_free(&parser->profiles);
 }

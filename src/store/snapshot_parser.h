@@ -2,8 +2,7 @@
 #pragma once
 
 #include "data/snapshot.h"
-#include "store/varint.h"
-#include "util/hash_map.h"
+#include "store/profile_parser.h"
 
 /* Set the first four fields, and zero the rest. */
 struct snapshot_parser {
@@ -14,11 +13,13 @@ struct snapshot_parser {
 
     struct map recent;  /* tasks that the next snapshots can share */
     struct map earlier; /* by TID, the tasks of earlier runs that may still be alive */
+    struct profile_parser profiles;
 };
 
 /*
  * Subtracts the snapshot's memory from `*budget`. Returns NULL, and sets `in->failed`, if the input
- * is not valid or the budget falls below 0.
+ * is not valid or the budget falls below 0. Its profile may take the rest of the budget, and fails
+ * on its own.
  */
 struct snapshot *snapshot_parser_read(struct snapshot_parser *parser, struct varint_reader *in,
                                       int64_t *budget);

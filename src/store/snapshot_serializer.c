@@ -1,8 +1,12 @@
 #include "store/snapshot_serializer.h"
 
+#include <stdlib.h>
+
+#include "store/profile_serializer.h"
+#include "store/section.h"
 #include "store/snapshot_format.h"
-#include "store/varint.h"
 #include "system/process_identity.h"
+#include "util/alloc.h"
 #include "util/hash_map.h"
 
 _Static_assert(STORED_TEXT_MAX + 1 >= IDENTITY_TEXT_SIZE && STORED_TEXT_MAX + 1 >= CMDLINE_SIZE,
@@ -122,6 +126,17 @@ static void write_lists(struct serializer *serializer, const struct snapshot *sn
     write_rows(serializer, &snapshot->cpus, true);
 }
 
+/* A task that was sampled need not have a row. */
+static void write_profile(struct serializer *serializer, struct buffer *section,
+                          const struct profile *profile)
+{
+    uint32_t *numbers = xcalloc(profile->tasks.length, sizeof *numbers);
+    for (size_t i = 0; i < profile->tasks.length; i++)
+        numbers[i] = (uint32_t)write_with_ancestors(serializer, profile->tasks.items[i]);
+    serializer->exceeds_limit |= !profile_serialize(section, profile, numbers);
+    free(numbers);
+}
+
 bool snapshot_serialize(struct buffer *out, const struct snapshot *snapshot)
 {
     struct serializer serializer = {.out = out};
@@ -138,7 +153,8 @@ bool snapshot_serialize(struct buffer *out, const struct snapshot *snapshot)
         snapshot->focus.rss + 1,
         snapshot->focus.peak + 1,
         snapshot->focus.swap + 1,
-        snapshot->interrupted,
+        (snapshot->interrupted ? STORED_SNAPSHOT_INTERRUPTED : 0U) |
+            (snapshot->profile ? STORED_SNAPSHOT_SECTIONS : 0U),
     };
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         varint_write(out, fields[i]);
@@ -147,10 +163,18 @@ bool snapshot_serialize(struct buffer *out, const struct snapshot *snapshot)
     varint_write(&serializer.rows, snapshot->idle != NULL);
     if (snapshot->idle)
         write_lists(&serializer, snapshot->idle);
+    struct buffer profile = {0};
+    if (snapshot->profile)
+        write_profile(&serializer, &profile, snapshot->profile);
     varint_write(out, 0);
     buffer_add_bytes(out, serializer.rows.data, serializer.rows.length);
     if (serializer.high_cpus.length > 0)
         buffer_add_bytes(out, serializer.high_cpus.data, serializer.high_cpus.length);
+    if (snapshot->profile) {
+        varint_write(out, SECTION_TAG_PROFILE);
+        section_write_bytes(out, &profile);
+        varint_write(out, SECTION_TAG_END);
+    }
     bool fits = !serializer.exceeds_limit && serializer.numbers.length <= STORED_ITEMS_MAX &&
                 snapshot->duration <= STORED_DURATION_MAX;
     buffer_free(&serializer.rows);

@@ -8,6 +8,13 @@
 /* Writes seven bits in each byte, the lowest bits first. */
 void varint_write(struct buffer *out, uint64_t number);
 
+/* Writes a number that is near `expected`, on either side, in few bytes. */
+static inline void varint_write_difference(struct buffer *out, uint64_t number, uint64_t expected)
+{
+    uint64_t difference = number - expected;
+    varint_write(out, difference << 1 ^ -(difference >> 63));
+}
+
 /* Writes the text with its terminating zero. */
 void varint_write_text(struct buffer *out, const char *text);
 
@@ -33,6 +40,12 @@ static inline uint64_t varint_read_up_to(struct varint_reader *in, uint64_t max)
         return number;
     in->failed = true;
     return 0;
+}
+
+static inline uint64_t varint_read_difference(struct varint_reader *in, uint64_t expected)
+{
+    uint64_t stored = varint_read(in);
+    return expected + (stored >> 1 ^ -(stored & 1));
 }
 
 /* The result points into the input. */

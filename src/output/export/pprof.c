@@ -6,7 +6,7 @@
 #include <zlib.h>
 
 #include "output/output_format.h"
-#include "store/varint.h"
+#include "store/section.h"
 #include "util/text.h"
 #include "util/unicode.h"
 
@@ -52,10 +52,7 @@ static void add_number(struct buffer *message, unsigned field, uint64_t number)
 static void add_bytes(struct buffer *message, unsigned field, struct buffer *bytes)
 {
     varint_write(message, field << 3 | 2);
-    varint_write(message, bytes->length);
-    if (bytes->data)
-        buffer_add_bytes(message, bytes->data, bytes->length);
-    buffer_free(bytes);
+    section_write_bytes(message, bytes);
 }
 
 /* Returns whether the key is new. */

@@ -1,0 +1,16 @@
+/* The tagged, optional sections that can end a run header or a snapshot. See doc/format.md. */
+#pragma once
+
+#include "store/varint.h"
+
+/* Recordings store these numbers. */
+enum section_tag { SECTION_TAG_END, SECTION_TAG_PROFILE };
+
+/* Writes the length of the bytes and then the bytes, and frees them. */
+void section_write_bytes(struct buffer *out, struct buffer *bytes);
+
+/* Returns a reader for what section_write_bytes wrote, and moves past that. */
+struct varint_reader section_read_bytes(struct varint_reader *in);
+
+/* Moves past the next section. Returns its tag, which is SECTION_TAG_END after the last. */
+uint64_t section_read(struct varint_reader *in, struct varint_reader *content);

@@ -13,6 +13,7 @@
 #include "metric/formula_parser.h"
 #include "output/report/report.h"
 #include "store/encoder.h"
+#include "store/profile_serializer.h"
 #include "store/snapshot_format.h"
 #include "store/snapshot_parser.h"
 #include "store/time_range.h"
@@ -89,6 +90,20 @@ static void print_all(const struct model *model, struct view *view, struct buffe
     result_free(&result);
 }
 
+static void export_all(const struct profile *profile, struct buffer *text)
+{
+    const struct output_format *format;
+    for (size_t i = 0; profile && (format = output_format_at(i)); i++) {
+        struct buffer binary = {0};
+        struct error error = {0};
+        if (format->write_profile)
+            check_outcome(format->write_profile(format->binary ? &binary : text,
+                                                &(struct profile_record){profile, 0}, &error),
+                          &error);
+        buffer_free(&binary);
+    }
+}
+
 static void report_on(struct side *side, struct reader *reader, struct view *view,
                       struct buffer *text)
 {
@@ -133,6 +148,7 @@ static void fuzz_recording(struct input input)
     if (done) {
         report_on(side, reader, &view, &text);
         print_all(&side->summary.model, &view, &text);
+        export_all(model_totals(&side->summary.model)->profile, &text);
     }
     check_text(&text);
     buffer_free(&text);
@@ -165,6 +181,48 @@ static void fuzz_content(struct input input)
     buffer_free(&frames);
     encoder_free(encoder);
     snapshot_parser_free(&parser);
+}
+
+static struct profile *parse_profile(struct input input, const struct list *tasks)
+{
+    struct profile_parser parser = {0};
+    struct varint_reader in = {input.bytes, input.bytes + input.length, false};
+    struct profile *profile = profile_parser_read(&parser, &in, tasks, PARSED_BASE_MIB << 20);
+    profile_parser_free(&parser);
+    return profile;
+}
+
+/* The input is the section of a profile. Storing the profile again, or pruning it, keeps its sums.
+ */
+static void fuzz_profile(struct input input)
+{
+    struct snapshot *snapshot = snapshot_new(1);
+    struct entity *process = entity_new_process(
+        &(struct entity){.id = 1, .name = "a", .cmdline = "", .user = "", .cgroup = ""});
+    struct entity *thread = NULL;
+    void *items[] = {process, entity_update_thread(&thread, process, 2, 2, 0, "b"), process};
+    struct list tasks = {items, COUNT_OF(items), 0};
+    const struct profile *profile = snapshot->profile = parse_profile(input, &tasks);
+
+    struct buffer bytes = {0};
+    REQUIRE(profile_serialize(&bytes, profile, (uint32_t[]){1, 2}));
+    struct profile *again = parse_profile((struct input){bytes.data, bytes.length}, &tasks);
+    REQUIRE(again->weight == profile->weight && again->count == profile->count);
+    REQUIRE(again->frame_count == profile->frame_count);
+    REQUIRE(again->sample_count == profile->sample_count);
+
+    struct profile_sum sum = {.max_bytes = 4096};
+    profile_sum_add(&sum, snapshot, snapshot);
+    REQUIRE(sum.builder.profile->weight == profile->weight);
+    buffer_truncate(&bytes, 0);
+    export_all(profile, &bytes);
+    check_text(&bytes);
+    profile_sum_free(&sum);
+    buffer_free(&bytes);
+    profile_release(again);
+    entity_release(thread);
+    entity_release(process);
+    snapshot_release(snapshot);
 }
 
 static bool no_formulas(const void *context, size_t index, struct formula *formula)
@@ -308,7 +366,7 @@ static const struct fuzz_target {
     {"formula", fuzz_formula},         {"configuration", fuzz_configuration},
     {"event-names", fuzz_event_names}, {"event-file", fuzz_event_file},
     {"filter", fuzz_filter},           {"proc", fuzz_proc},
-    {"netlink", fuzz_netlink},
+    {"netlink", fuzz_netlink},         {"profile", fuzz_profile},
 };
 
 static void run_target(const struct fuzz_target *target, const void *bytes, size_t length)

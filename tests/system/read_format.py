@@ -1,4 +1,8 @@
-"""Reads a recording by doc/format.md alone. For each snapshot, prints its processes' instructions."""
+"""Reads a recording by doc/format.md alone.
+
+    read_format.py FILE           For each snapshot, prints its processes' instructions.
+    read_format.py FILE stacks    Prints each sample as: program;functions WEIGHT COUNT SOURCE:LINE
+"""
 
 import ctypes
 import io
@@ -33,6 +37,9 @@ class Content(io.BytesIO):
     def texts(self, count):
         return [self.text() for _ in range(count)]
 
+    def bytes(self):
+        return Content(self.read(self.number()))
+
     def counts(self, events):
         return {event: None if self.number() & 31 else self.number() for event in events}
 
@@ -43,18 +50,65 @@ def read_events(content):
     return [(content.texts(6), content.numbers(2))[0][0] for _ in range(count)]
 
 
-def read_processes(content, events):
-    content.numbers(13)
-    content.counts(events)
+def read_tasks(content):
+    """Gives the TID, the name and the name of the process for each number."""
     tasks = [None]
-    while content.number():
+    while link := content.number():
         flags, _, tid, _ = content.numbers(4)
-        tasks.append([tid, content.text()])
+        name = content.text()
+        tasks.append([tid, name, tasks[link - 1][2] if flags & 1 else name])
         if not flags & 1:
             content.numbers(2)
             content.texts(3)
+    return tasks
+
+
+def read_lists(content, events):
     content.number()
-    return [tasks[content.numbers(9)[0]] + [content.counts(events)["instructions"]] for _ in range(content.number())]
+    return [[(content.numbers(9), content.counts(events)) for _ in range(content.number())] for _ in range(5)]
+
+
+def read_names(numbers, texts):
+    names, name, group = [], b"", b""
+    while count := numbers.number():
+        group = group[: numbers.number()] + texts.text().encode()
+        for _ in range(count):
+            name = name[: numbers.number()] + texts.text().encode()
+            names.append(name.decode())
+    return names
+
+
+def print_profile(content, tasks):
+    content.texts(3)
+    samples, period = content.numbers(10)[8:]
+    numbers, texts, depths, stacks, task_numbers, counts, weights, lines = (content.bytes() for _ in range(8))
+    functions, sources = read_names(numbers, texts), read_names(numbers, texts)
+    stack = []
+    for _ in range(samples):
+        removed, added = depths.numbers(2)
+        stack = stack[: len(stack) - removed] + [functions[number] for number in stacks.numbers(added)]
+        count, difference, line = counts.number(), weights.number(), lines.number()
+        weight = count * period + (-(difference + 1) // 2 if difference % 2 else difference // 2)
+        source = sources[lines.number()] if line else ""
+        print(";".join([tasks[task_numbers.number()][2], *stack]), weight, count, f"{source}:{line}")
+
+
+def print_snapshot(content, events):
+    flags = content.numbers(13)[12]
+    content.counts(events)
+    tasks = read_tasks(content)
+    lists = read_lists(content, events)
+    if sys.argv[2:] != ["stacks"]:
+        rows = [tasks[fields[0]][:2] + [counts["instructions"]] for fields, counts in lists[0]]
+        print(json.dumps(sorted(rows), separators=(",", ":")))
+        return
+    lists += read_lists(content, events) if content.number() else []
+    for fields, _ in sum(lists, []) if flags & 2 else []:
+        content.numbers(content.number() if fields[8] >> 63 else 0)
+    while flags & 2 and (tag := content.number()):
+        section = content.bytes()
+        if tag == 1:
+            print_profile(section, tasks)
 
 
 with open(sys.argv[1], "rb") as file:
@@ -66,5 +120,4 @@ with open(sys.argv[1], "rb") as file:
         if kind == 1:
             run_header = expand(body, b"")
         elif kind == 2:
-            rows = read_processes(Content(expand(body, run_header)), read_events(Content(run_header)))
-            print(json.dumps(sorted(rows), separators=(",", ":")))
+            print_snapshot(Content(expand(body, run_header)), read_events(Content(run_header)))

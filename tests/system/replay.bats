@@ -173,6 +173,16 @@ connection() {
     pmctop report file | grep 'command line .*record -'
 }
 
+@test "--host carries profiles, which an export asks for" {
+    needs perf
+    start_server
+    printf '#!/bin/sh\nexec pmctop "$@" -- %s time 200\n' "$(command -v stacks)" >there/launch
+    chmod +x there/launch
+    pmctop record file --host box --remote-pmctop launch --format folded -o folded
+    grep '^stacks;.*;main;major_caller;spin ' folded
+    pmctop replay file --format folded | cmp - folded
+}
+
 @test "--host survives its server being stopped and killed, and says how old the screen is" {
     start_server
     spawn load name steady forever [ spin 5 sleep 5 ]

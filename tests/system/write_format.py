@@ -24,6 +24,8 @@ USUAL = {
     "duration": SECOND, "alive": 1, "cost": 0, "open_pid": 0, "quality": 0, "count": 1,
     "gap": 0, "rows": 1, "cpu": 0, "tasks": 1, "ancestors": 0, "id": 1, "tid": 1, "start": START,
     "ppid": 0, "uid": 0, "name": 1, "user": 1, "cgroup": 1, "cmdline": 1,
+    # The length of a text that stands in place of a profile.
+    "profile": 0,
 }
 
 zstd = ctypes.CDLL("libzstd.so.1")
@@ -91,11 +93,12 @@ def snapshot(f, index, time):
     counts = numbers(f.quality, f.count) * f.events
     row = bytes(8) + counts
     content = b"".join([
-        numbers(f.duration, 0, 0, 0, f.alive, 0, f.cost, 0, f.open_pid, 0, 0, 0, 0), counts,
+        numbers(f.duration, 0, 0, 0, f.alive, 0, f.cost, 0, f.open_pid, 0, 0, 0, 2 * bool(f.profile)), counts,
         *(task(1 + i, 2 + i, 2 + i) for i in range(f.ancestors)),
         task(1 + f.ancestors, f.id, f.tid) * f.tasks, number(0),
         numbers(f.gap, f.rows), (number(1 + f.ancestors) + row) * f.rows,
         numbers(0, 0, 0, 1, f.cpu), row, number(0),
+        numbers(1, f.profile + 1) + texts(f.profile) + number(0) if f.profile else b"",
     ])
     return frame(2, index, time, pad(compress(content, f.content), f.body))
 

@@ -68,6 +68,9 @@ bool profile_output_export(struct buffer *out, const struct session *session, st
     if (sum->profile->info.flags & PROFILE_FAILED)
         return error_fail(error, "there is no profile to write. %s", sum->profile->info.notice);
     struct profile *profile = filter_profile(sum->profile, options->view.filter);
+    if (profile->count == 0)
+        message_if_writable("The profile has no samples%s.",
+                            sum->profile->count ? " of tasks that match the filter" : "");
     struct profile_record record = {profile, session->model.totals->profiles.start};
     bool ok = options->format->write_profile(out, &record, error);
     profile_release(profile);

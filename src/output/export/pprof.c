@@ -174,6 +174,22 @@ static void compress_message(struct pprof *pprof, int flush)
     buffer_truncate(&pprof->message, 0);
 }
 
+/* pprof takes the first mapping for the program. That is where the heaviest stack begins. */
+static void add_main_mapping(struct pprof *pprof, const struct profile *profile)
+{
+    const struct profile_sample *heaviest = profile->samples;
+    const char *object = "";
+    for (size_t i = 0; i < profile->sample_count; i++)
+        if (profile->samples[i].weight > heaviest->weight)
+            heaviest = &profile->samples[i];
+    for (uint32_t at = heaviest ? heaviest->stack : NO_FRAME; at != NO_FRAME;
+         at = profile->frames[at].caller)
+        if (*profile_function(profile, at)->object)
+            object = profile_function(profile, at)->object;
+    if (*object)
+        mapping_id(pprof, object);
+}
+
 static void add_samples(struct pprof *pprof, const struct profile *profile)
 {
     struct buffer locations = {0};
@@ -213,6 +229,7 @@ static bool write_profile(struct buffer *out, const struct profile_record *recor
     add_number(&pprof.message, TOP_DURATION, (uint64_t)info->duration);
     if (info->notice[0])
         add_number(&pprof.message, TOP_COMMENT, string_index(&pprof, info->notice));
+    add_main_mapping(&pprof, record->profile);
     add_samples(&pprof, record->profile);
     compress_message(&pprof, Z_FINISH);
     deflateEnd(&pprof.zlib);

@@ -138,8 +138,10 @@ struct cell column_cell(const struct column *column, const struct line *line, in
         return (struct cell){.value = function_row_share(line->counts, column->count)};
     case COLUMN_WEIGHT:
     case COLUMN_SAMPLES:
-        return (struct cell){.value = {(double)line->counts[column->count].value,
-                                       line->counts[column->count].quality}};
+        if (!row)
+            break;
+        return (struct cell){.value = {(double)row->counts[column->count].value,
+                                       row->counts[column->count].quality}};
     case COLUMN_METRIC:
         return (struct cell){.value = metric_evaluate(&column->metric, line->counts, duration)};
     case COLUMN_MEMORY:

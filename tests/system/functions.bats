@@ -37,9 +37,9 @@ record_time() {
 @test "a replay has the same functions in a table, CSV and JSON, and sorts and filters them" {
     record_time file spin 400
     pmctop replay file -g function --summary --format json >records
-    pmctop replay file -g function --summary --format csv >csv
-    [[ $(head -n 1 csv) == $'time,interval,function,object,self_weight,total_weight,samples,total_samples,self_percent,total_percent,quality\r' ]]
-    diff <(csv_to_json csv | jq -r '"\(.function) \(.total_weight)"') <(jq -r '.rows[] | "\(.function) \(.counts.total_weight)"' records)
+    pmctop replay file -g function --summary --format csv >lines
+    [[ $(head -n 1 lines) == $'time,interval,function,object,self_weight,total_weight,samples,total_samples,self_percent,total_percent,quality\r' ]]
+    diff <(csv_to_json lines | jq -r '"\(.function) \(.total_weight)"') <(jq -r '.rows[] | "\(.function) \(.counts.total_weight)"' records)
     pmctop replay file -g function -b >table
     grep -E '^CPU time at 999 Hz, [0-9,]+ samples in ' table
     grep -E '^ SELF% TOTAL% +SELF SAMPLES OBJECT +HISTORY +FUNCTION$' table

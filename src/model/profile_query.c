@@ -113,6 +113,13 @@ struct value profile_truncated(const struct profile *profile)
     return profile_share(profile, sum);
 }
 
+/* The time alone does not tell: a command's first interval begins before the command does. */
+bool profile_spans(const struct snapshot *snapshot)
+{
+    const struct profile_info *info = &snapshot->profile->info;
+    return !(info->flags & PROFILE_PARTIAL) || info->duration >= snapshot->duration / 10 * 9;
+}
+
 struct count profile_counted(const struct profile *profile, const struct target *target,
                              const struct run *run, const struct snapshot *snapshot)
 {
@@ -120,8 +127,7 @@ struct count profile_counted(const struct profile *profile, const struct target 
         strcmp(snapshot->profile->info.event, profile->info.event) != 0)
         return (struct count){0};
     int event = run_find_event(run, profile->info.event);
-    /* The count of a whole interval says nothing of a profile that has only a part of it. */
-    if (event < 0 || snapshot->profile->info.duration < snapshot->duration / 10 * 9)
+    if (event < 0 || snapshot->profile->info.flags & PROFILE_LATE || !profile_spans(snapshot))
         return (struct count){.quality = QUALITY_UNDEFINED};
     struct target_counts sum;
     target_sum(target, run, snapshot, &sum);

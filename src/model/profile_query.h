@@ -42,6 +42,9 @@ struct value profile_share(const struct profile *profile, struct sample_sum sum)
 /* The share of the weight, in percent, whose stacks are not whole. */
 struct value profile_truncated(const struct profile *profile);
 
+/* Whether a snapshot's profile, which must exist, is of about the same time as its counts. */
+bool profile_spans(const struct snapshot *snapshot);
+
 /*
  * What the run counted of a profile's event, for a target in one snapshot. It is an exact zero
  * if the snapshot adds nothing to a profile of that target, so the counts of intervals add up.

@@ -3,7 +3,8 @@
 # shellcheck disable=SC2016,SC2154
 
 load helpers
-load dashboard
+# shellcheck source=tests/system/dashboard.bash
+. "$TESTS/system/dashboard.bash"
 
 # The compiler may or may not inline the loop of the step `spin`.
 SPINS='test("^step_(spin|instructions)")'
@@ -34,6 +35,11 @@ record_time() {
     holds records 'all(rows | select(.counts.samples | . > 0 and . < 25); marked("self_percent"; "scaled"))'
 }
 
+@test "the heading says how little the samples cover of processes that end before their first" {
+    pmctop -g function --profile-event task-clock --frequency 10 --summary -o table -- load repeat 100 [ in-child [ spin 15 ] ]
+    grep -E '; the samples cover [0-9]+% of the CPU time counted' table
+}
+
 @test "a replay has the same functions in a table, CSV and JSON, and sorts and filters them" {
     record_time file spin 400
     pmctop replay file -g function --summary --format json >records
@@ -43,7 +49,7 @@ record_time() {
     pmctop replay file -g function -b >table
     grep -E '^CPU time at 999 Hz, [0-9,]+ samples in ' table
     grep -E '^ SELF% TOTAL% +SELF SAMPLES OBJECT +HISTORY +FUNCTION$' table
-    grep -E ' load +[▁-█·]*[▆▇█] step_(spin|instructions)' table
+    grep -E ' load +[^ ]*(▆|▇|█) step_(spin|instructions)' table
     pmctop replay file -g function --summary -F 'object:load !step' -s function --format json >records
     holds records '[rows.function] | . == sort_by(ascii_downcase) and index("main") != null and all(test("step") | not)'
     pmctop replay file -g function --summary --columns total -F main >table
@@ -56,11 +62,11 @@ record_time() {
 }
 
 @test "what does not suit functions is refused, with the cause" {
-    run -125 pmctop -g function -s ipc -- true
+    run -2 pmctop -g function -s ipc -- true
     [[ $output == *"--sort: functions have no column 'ipc'; theirs are self_percent, "* ]]
-    run -125 pmctop -g function --columns +pid -- true
+    run -2 pmctop -g function --columns +pid -- true
     [[ $output == *"--columns: functions have no column 'pid'"* ]]
-    run -125 pmctop -s self_percent -- true
+    run -2 pmctop -s self_percent -- true
     [[ $output == *"the column 'self_percent' needs -g function"* ]]
     run -2 pmctop serve -g function --listen 127.0.0.1:0
     [[ $output == *'serve sums by command, user or cgroup'* ]]
@@ -123,24 +129,49 @@ record_time() {
     pmctop report file | grep -A 2 '^Functions that gained in a slowdown' | grep -E 'victim \([0-9]+\) +CPU time .* GAINED'
 }
 
+@test "--host asks the other side for profiles" {
+    # This ssh stays here, and gives pmctop a command to sample.
+    printf '#!/bin/sh\nfor command; do :; done\nexec sh -c "$command -- load faults 20000"\n' >ssh
+    chmod +x ssh
+    for event in '' '--profile-event page-faults --frequency 999'; do
+        # shellcheck disable=SC2086
+        PATH=$PWD:$PATH pmctop --host host.invalid -g function -s total $event --summary --format json >>records
+    done
+    holds records '.[0].profile.frequency == 99 and .[1].profile.event == "page_faults"
+        and any(.[1].rows[]; .function == "step_faults")'
+}
+
+screen_differs() {
+    [[ $(screen) != "$1" ]]
+}
+
+# Steps back by one interval, unless the screen has this text.
+rewinds_to() {
+    screen_has "$1" && return
+    local shown
+    shown=$(screen)
+    keys '['
+    await screen_differs "$shown"
+    screen_has "$1"
+}
+
 @test "the dashboard reaches functions with g only if there are profiles, and rewinds them" {
-    record_time file spin 400 sleep 400
+    record_time file spin 200 sleep 600
     pmctop record plain -- load spin 50
     term_start 100 30 "pmctop replay plain -g cgroup; cat"
     await screen_has 'PROCS.* CGROUP'
     keys g
-    await screen_lacks 'PROCS.* CGROUP'
-    ! screen_has 'CPU +.*CPU$' || keys g
+    await screen_has 'HISTORY +(CPU|COMMAND) *$'
+    ! screen_has 'HISTORY +CPU *$' || keys g
     await screen_has 'PID.*COMMAND'
     term_end
     rm -f tmux.socket
 
-    term_start 100 30 "pmctop replay file -g function --to +0.7s; cat"
+    term_start 100 30 "pmctop replay file -g function --to -0.25s; cat"
     await screen_has 'SELF%.*TOTAL%.*FUNCTION'
     keys L
     await screen_has 'No samples'
-    keys '[' '[' '[' '[' '['
-    await screen_has 'step_(spin|instructions)'
+    await rewinds_to 'step_(spin|instructions)'
     screen_has '^CPU time at 999 Hz'
     keys M
     await screen_has 'These rows have no column|Cannot sort by'
@@ -148,9 +179,8 @@ record_time() {
     await screen_has '▼TOTAL%'
     keys g
     await screen_has 'PID.*COMMAND'
-    until screen_has FUNCTION; do
-        heading=$(screen | grep HISTORY)
-        keys g
-        await screen_lacks "^$heading\$"
-    done
+    keys g g g g g
+    await screen_has 'HISTORY +(CPU|FUNCTION) *$'
+    screen_has FUNCTION || keys g
+    await screen_has 'SELF%.*FUNCTION'
 }

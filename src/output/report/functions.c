@@ -109,9 +109,7 @@ const struct profile *functions_profile(const struct summary *summary)
 /* Whether the profile is of whole runs of a launched command, and of nothing else. */
 static bool is_job(const struct summary *summary)
 {
-    const struct snapshot *totals = summary->model.totals->sum;
-    return summary->finished_runs == summary->runs &&
-           totals->profile->info.duration >= totals->duration / 10 * 9;
+    return summary->finished_runs == summary->runs && profile_spans(summary->model.totals->sum);
 }
 
 static void write_obstacle(struct page *page, const struct profile *const profiles[SIDES])

@@ -6,9 +6,13 @@
 #include "symbol/go_table.h"
 #include "symbol/source_lines.h"
 #include "util/alloc.h"
+#include "util/macros.h"
 
 /* The dynamic linker's first code has neither a size nor call frame information. */
 enum { ENTRY_CODE_BYTES = 96 };
+
+/* The stubs through which a file calls other files count as one function in each section. */
+static const char *const plt_sections[] = {".plt", ".plt.sec", ".plt.got"};
 
 struct object_file {
     uint32_t number;
@@ -16,6 +20,7 @@ struct object_file {
     struct debug_account account;
     struct elf_file file, debug, embedded;
     uint64_t entry_point; /* or 0 */
+    GElf_Shdr plt[COUNT_OF(plt_sections)];
     Dwarf_CFI *eh_frame;
     Dwarf *debug_frame;
     struct go_table go;
@@ -53,6 +58,9 @@ struct object_file *object_file_open(uint32_t number, const struct file_source *
         return object;
     if (number == FILE_VDSO || !elf_file_entry_point(&object->file, &object->entry_point))
         object->entry_point = 0;
+    for (size_t i = 0; i < COUNT_OF(plt_sections); i++)
+        if (!elf_file_section(&object->file, plt_sections[i], &object->plt[i]))
+            object->plt[i].sh_size = 0;
     object->eh_frame = dwarf_getcfi_elf(object->file.elf);
     open_go_table(object);
     return object;
@@ -127,6 +135,9 @@ static bool find_symbol(struct object_file *object, uint64_t address, struct fun
 
 static struct function find_function(struct object_file *object, uint64_t address, bool has_cfi)
 {
+    for (size_t i = 0; i < COUNT_OF(plt_sections); i++)
+        if (address - object->plt[i].sh_addr < object->plt[i].sh_size)
+            return (struct function){object->plt[i].sh_addr, "@plt", true};
     struct function function;
     bool has_symbol = find_symbol(object, address, &function);
     if (has_symbol && function.has_size)

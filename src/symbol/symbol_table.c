@@ -107,6 +107,9 @@ bool symbol_table_load(struct symbol_table *table, const struct elf_file *file, 
 /* The alias with the lowest rank is the one that a programmer would write: exported and plain. */
 static size_t rank_of(const GElf_Sym *entry, const char *name)
 {
+    /* The vDSO's plain names would look like those of the C library, which calls them. */
+    if (strncmp(name, "__vdso_", strlen("__vdso_")) == 0)
+        return 0;
     size_t length = strnlen(name, UNWIND_NAME_MAX);
     const char *version = memchr(name, '@', length);
     size_t underscores = 0;

@@ -22,21 +22,10 @@
 #include "util/text.h"
 #include "util/unicode.h"
 
-#define REQUIRE(condition) check_or_abort(condition, #condition)
-
-static void check_or_abort(bool holds, const char *condition)
-{
-    if (holds)
-        return;
-    fprintf(stderr, "this does not hold: %s\n", condition);
-    abort();
-}
-
-/* The bytes end in a zero, which `length` leaves out. */
-struct input {
-    const char *bytes;
-    size_t length;
-};
+#include "target.h"
+#ifdef HAVE_ELFUTILS
+#include "symbol_targets.h"
+#endif
 
 static int file_of(struct input input, char path[32])
 {
@@ -362,11 +351,23 @@ static const struct fuzz_target {
     const char *name;
     void (*run)(struct input input);
 } targets[] = {
-    {"recording", fuzz_recording},     {"content", fuzz_content},
-    {"formula", fuzz_formula},         {"configuration", fuzz_configuration},
-    {"event-names", fuzz_event_names}, {"event-file", fuzz_event_file},
-    {"filter", fuzz_filter},           {"proc", fuzz_proc},
-    {"netlink", fuzz_netlink},         {"profile", fuzz_profile},
+    {"recording", fuzz_recording},
+    {"content", fuzz_content},
+    {"formula", fuzz_formula},
+    {"configuration", fuzz_configuration},
+    {"event-names", fuzz_event_names},
+    {"event-file", fuzz_event_file},
+    {"filter", fuzz_filter},
+    {"proc", fuzz_proc},
+    {"netlink", fuzz_netlink},
+    {"profile", fuzz_profile},
+#ifdef HAVE_ELFUTILS
+    {"elf", fuzz_elf},
+    {"go-table", fuzz_go_table},
+    {"expression", fuzz_expression},
+    {"jit-map", fuzz_jit_map},
+    {"unwinder-requests", fuzz_unwinder_requests},
+#endif
 };
 
 static void run_target(const struct fuzz_target *target, const void *bytes, size_t length)

@@ -8,7 +8,7 @@
 #include <sys/user.h>
 #include <sys/wait.h>
 
-#include "../fuzz/unwinder_client.h"
+#include "../fuzz/fake_pmctop.h"
 #include "symbol/elf_file.h"
 #include "unit.h"
 

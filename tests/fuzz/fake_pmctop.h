@@ -6,8 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "require.h"
 #include "symbol/unwinder.h"
+#include "target.h"
 #include "util/alloc.h"
 #include "util/array.h"
 #include "util/string_buffer.h"

@@ -1,9 +1,15 @@
-/* The assertion of the fuzz targets, which works without cmocka. */
+/* What all fuzz targets share: their input, and an assertion that works without cmocka. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+/* The bytes end in a zero, which `length` leaves out. */
+struct input {
+    const char *bytes;
+    size_t length;
+};
 
 #define REQUIRE(condition) check_or_abort(condition, #condition)
 

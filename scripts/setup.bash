@@ -35,7 +35,7 @@ install_packages() {
         apt-get install -y -qq --no-install-recommends "${missing[@]}" </dev/null >&2 || return
     # Debian starts the servers that it installs, on every address. The tests start their own.
     for package in "${missing[@]}"; do
-        [[ -d /run/systemd/system && $package =~ ^(openssh-server|prometheus)$ ]] || continue
+        [[ -d /run/systemd/system && $package =~ ^(openssh-server|postgresql|prometheus)$ ]] || continue
         say "turning off the service that came with $package"
         "${sudo[@]}" systemctl disable --now "${package/openssh-server/ssh}" >&2
     done

@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import profiles
 import recording
 import scaling
 import suspects
@@ -143,7 +144,8 @@ def bench_guest() -> None:
 PARTS = {"watching": bench_watching, "response": bench_response, "switches": bench_switches,
          "build": bench_build, "guest": bench_guest, "suspects": lambda: suspects.measure(PMCTOP, LOAD),
          "recording": recording.bench_recording, "diff": recording.bench_diff, "serving": bench_serving,
-         "scaling": scaling.bench_scaling}
+         "scaling": scaling.bench_scaling, "agreement": profiles.bench_agreement,
+         "profiling": profiles.bench_profiling}
 
 if __name__ == "__main__":
     for part in sys.argv[2:] or PARTS:

@@ -28,15 +28,17 @@ for _ in range(25):
     total = sum(tag * tag for row in json.loads(text) for tag in row["tags"])
 """
 
+# perf reads the map only at the end, and misnames code whose address was reused. This job reuses none.
 NODE = """
 function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
+const marks = new Uint8Array(4e6);
 function sieve(n) {
-    const marks = new Uint8Array(n);
+    marks.fill(0);
     for (let i = 2; i < n; i++) if (!marks[i]) for (let j = 2 * i; j < n; j += i) marks[j] = 1;
     return marks;
 }
 function words(n) { return JSON.parse(JSON.stringify(Array.from({length: n}, (_, i) => ({key: "k" + i})))); }
-for (let round = 0; round < 40; round++) { fib(32); sieve(4e6); words(5e4); }
+for (const step of [() => words(5e4), () => sieve(4e6), () => fib(32)]) for (let i = 0; i < 40; i++) step();
 """
 
 
@@ -59,9 +61,9 @@ def workplace() -> Iterator[dict[str, str]]:
         run(f"cd build && {TOP}/configure -q CFLAGS=-O1")
         yield {
             "postgres": f"{server} start && {pgbench} -c 4 -t 4000 postgres; {server} stop",
-            "xz": f"xz -T1 -c {shutil.which('python3')} >/dev/null -f",
-            "python3": "python3 job.py",
-            "node": "node --perf-basic-prof job.js & wait",
+            "xz": "xz -T1 </usr/bin/python3 >/dev/null",
+            "python3": "/usr/bin/python3 job.py",
+            "node": "node --perf-basic-prof job.js",
             "cc1": f"cd build && make -s clean && make -s -j{os.cpu_count()} libpmctop.a",
             "forever": f"{server} start && {pgbench} -c 4 -T 600 postgres",
             "stop": f"{server} -m immediate stop",
@@ -99,7 +101,8 @@ def perf_shares(program: str) -> dict[str, float]:
 
 
 def own_stacks(program: str) -> list[tuple[list[str], int]]:
-    text = subprocess.check_output([PMCTOP, "replay", "own.pmc", "--format", "folded"], text=True)
+    text = subprocess.check_output([PMCTOP, "replay", "own.pmc", "--format", "folded"], text=True,
+                                   stderr=subprocess.DEVNULL)
     lines = [line.rsplit(" ", 1) for line in text.splitlines()]
     return [(stack.split(";")[1:], int(weight)) for stack, weight in lines if stack.split(";")[0] == program]
 
@@ -173,7 +176,7 @@ def time_to_functions(jobs: dict[str, str]) -> None:
 
 
 BUSY = {
-    "python3": ["-c", "import json\nwhile True: json.loads(json.dumps(sorted(map(str, range(9999)))))"],
+    "/usr/bin/python3": ["-c", "import json\nwhile True: json.loads(json.dumps(sorted(map(str, range(9999)))))"],
     "perl": ["-e", "while (1) { my %h = map { $_ => $_ } 1..9999; my @k = sort keys %h }"],
     "bash": ["-c", "while :; do x=${RANDOM//1/2}; done"],
     "mawk": ["BEGIN { for (;;) a[i++ % 999] = sprintf(\"%d\", i) }"],

@@ -251,21 +251,24 @@ in_cgroup() {
 
 @test "a recording has nothing of what was on a stack" {
     export SECRET=the-key-is-under-the-mat
-    pmctop record file --frequency 999 -- stacks secret 200
+    pmctop record file --frequency 999 -d 1h -- stacks secret 200
     fold
     share_is ';hold_secret' 80 100
     python3 - "$SECRET" <<'PYTHON'
-import subprocess, sys
-frames = open("file", "rb").read().split(b"\x89PMCTOP\0")[1:]
-# The first snapshot is also in a run header, which needs no dictionary.
-content = b"".join(subprocess.run(["zstd", "-d"], input=f[48:], capture_output=True).stdout for f in frames)
+import ctypes, sys
+content = b""
+# The only snapshot is also in a run header, which needs no dictionary.
+for frame in open("file", "rb").read().split(b"\x89PMCTOP\0")[1:]:
+    out = ctypes.create_string_buffer(1 << 20)
+    ctypes.CDLL("libzstd.so.1").ZSTD_decompress(out, len(out), frame[48:], len(frame) - 48)
+    content += out.raw
 assert b"hold_secret" in content and sys.argv[1].encode() not in content
 PYTHON
 }
 
 @test "an event that cannot be sampled is refused with the cause, before the command runs" {
     run -125 pmctop --profile-event wait-time -- touch ran
-    [[ $output == *"cannot sample wait-time: no counter gives it"* && ! -e ran ]]
+    [[ $output == *"cannot sample wait_time: no counter gives it"* && ! -e ran ]]
     run -125 pmctop --profile-event page-fault -- touch ran
     [[ $output == *"--profile-event: unknown event 'page-fault'; did you mean page-faults"* ]]
     run -125 pmctop --frequency 0 -- touch ran

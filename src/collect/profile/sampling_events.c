@@ -44,6 +44,7 @@ static int open_event(const struct sampling_events *events, struct event_source 
     attr.sample_regs_user = UNWIND_REGISTER_MASK;
     attr.sample_stack_user = UNWIND_STACK_BYTES_MAX;
     attr.exclude_callchain_user = 1;
+    attr.exclude_callchain_kernel = attr.exclude_kernel;
     attr.exclude_idle = source.id < 0 && !encoding->hardware;
     attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = attr.sample_id_all = 1;
     attr.use_clockid = 1;

@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -97,6 +98,8 @@ bool sandbox_enter(struct error *error)
 {
     if (prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) != 0)
         return error_system(error, "cannot forbid tracing");
+    /* pmctop passes on any descriptor that it has inherited without close-on-exec. */
+    syscall(SYS_close_range, UNWINDER_STATUS_FD + 1, ~0U, 0);
     leave_root();
     /* A change of user resets that setting. */
     if (prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) != 0)

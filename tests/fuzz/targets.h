@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "collect/profile/unwinder_client.h"
 #include "config/cpu_table.h"
 #include "data/cgroup_name.h"
 #include "event/papi_presets.h"
@@ -17,6 +18,7 @@
 #include "store/snapshot_format.h"
 #include "store/snapshot_parser.h"
 #include "store/time_range.h"
+#include "system/kallsyms.h"
 #include "system/proc_connector.h"
 #include "system/process_identity.h"
 #include "util/text.h"
@@ -339,6 +341,50 @@ static void fuzz_proc(struct input input)
     REQUIRE(strlen(unit) <= strlen(cgroup));
 }
 
+/* The input is /proc/kallsyms, and also /proc/PID/maps. */
+static void fuzz_addresses(struct input input)
+{
+    char *text = memcpy(malloc(input.length + 1), input.bytes, input.length + 1);
+    FILE *file = fmemopen(text, input.length + 1, "r");
+    struct kallsyms kernel = {0};
+    struct address_space space = {0};
+    struct mapped_range range;
+    kallsyms_read(&kernel, file);
+    fclose(file);
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+        const struct entity *function = kallsyms_find(&kernel, strtoull(line, NULL, 16));
+        REQUIRE(!function || !strchr(function->name, '\n'));
+        if (!proc_maps_parse_code(line, &range))
+            continue;
+        address_space_add(&space,
+                          (struct code_mapping){range.start, range.end, range.offset, 1, 0});
+        const struct code_mapping *found = address_space_find(&space, range.start);
+        REQUIRE(range.start >= range.end || (found && found->end == range.end));
+    }
+    address_space_free(&space);
+    kallsyms_free(&kernel);
+    free(text);
+}
+
+/* The input comes from an unwinder that a file has taken over. */
+static void fuzz_replies(struct input input)
+{
+    static struct user_stack stack;
+    struct code_files files = {0};
+    /* No child of this process has the PID 1, so the client ends nothing. */
+    struct unwinder_client client = {&files, .process = {1, -1, -1, NULL}, .generation = 1,
+                                     .progress_at = clock_read(CLOCK_MONOTONIC)};
+    buffer_add_bytes(&client.replies, input.bytes, input.length);
+    while (unwinder_client_take(&client, 1, &stack) == UNWIND_DONE) {
+        REQUIRE(stack.depth > 0 && stack.depth <= UNWIND_DEPTH_MAX &&
+                (stack.source || !stack.line));
+        for (size_t i = 0; i < stack.depth; i++)
+            REQUIRE(!stack.functions[i] || strlen(stack.functions[i]->name) <= UNWIND_NAME_MAX);
+    }
+    unwinder_client_close(&client);
+    code_files_free(&files);
+}
+
 static void fuzz_netlink(struct input input)
 {
     struct change change;
@@ -359,6 +405,8 @@ static const struct fuzz_target {
     {"event-file", fuzz_event_file},
     {"filter", fuzz_filter},
     {"proc", fuzz_proc},
+    {"addresses", fuzz_addresses},
+    {"replies", fuzz_replies},
     {"netlink", fuzz_netlink},
     {"profile", fuzz_profile},
 #ifdef HAVE_ELFUTILS

@@ -269,9 +269,9 @@ PYTHON
 @test "an event that cannot be sampled is refused with the cause, before the command runs" {
     run -125 pmctop --profile-event wait-time -- touch ran
     [[ $output == *"cannot sample wait_time: no counter gives it"* && ! -e ran ]]
-    run -125 pmctop --profile-event page-fault -- touch ran
+    run -2 pmctop --profile-event page-fault -- touch ran
     [[ $output == *"--profile-event: unknown event 'page-fault'; did you mean page-faults"* ]]
-    run -125 pmctop --frequency 0 -- touch ran
+    run -2 pmctop --frequency 0 -- touch ran
     [[ $output == *"--frequency: '0' is not a whole number from 1 to 10000"* ]]
     has pmu || run -125 pmctop --profile-event cycles -- touch ran
     has pmu || [[ $output == *"cannot sample cycles: this machine has no PMU"* ]]

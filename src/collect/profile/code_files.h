@@ -8,18 +8,9 @@
 
 #include "data/entity.h"
 #include "symbol/protocol.h"
+#include "system/proc_maps.h"
 #include "util/array.h"
 #include "util/hash_map.h"
-
-/* Executable memory, as a record or /proc/PID/maps describes it. */
-struct mapped_range {
-    uint64_t start;
-    uint64_t end;
-    uint64_t offset;
-    dev_t device;
-    uint64_t inode; /* 0 if there is no file */
-    const char *path;
-};
 
 struct code_file {
     uint32_t number;

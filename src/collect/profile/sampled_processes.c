@@ -146,23 +146,6 @@ static void add_range(struct sampled_processes *table, struct sampled_process *p
     process->known_to = 0;
 }
 
-/* A line is "START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH". */
-static bool parse_code_range(char *line, struct mapped_range *range)
-{
-    char *at;
-    range->start = strtoull(line, &at, 16);
-    range->end = strtoull(at + (*at == '-'), &at, 16);
-    if (strlen(at) < sizeof " r-xp" || at[strlen(" r-")] != 'x')
-        return false;
-    range->offset = strtoull(at + strlen(" r-xp"), &at, 16);
-    unsigned major = (unsigned)strtoul(at, &at, 16);
-    range->device = makedev(major, (unsigned)strtoul(at + (*at == ':'), &at, 16));
-    range->inode = strtoull(at, &at, 10);
-    at += strspn(at, " ");
-    range->path = strsep(&at, "\n");
-    return true;
-}
-
 static void read_maps(struct sampled_processes *table, struct sampled_process *process)
 {
     char line[2 * IDENTITY_TEXT_SIZE];
@@ -174,7 +157,7 @@ static void read_maps(struct sampled_processes *table, struct sampled_process *p
     if (!maps)
         return;
     while (fgets(line, sizeof line, maps))
-        if (parse_code_range(line, &range))
+        if (proc_maps_parse_code(line, &range))
             add_range(table, process, &range);
     fclose(maps);
 }

@@ -28,6 +28,12 @@ struct sample_sum {
     uint64_t weight;
 };
 
+static inline void sample_sum_add(struct sample_sum *sum, struct sample_sum more)
+{
+    sum->count += more.count;
+    sum->weight += more.weight;
+}
+
 struct function_sums {
     struct sample_sum self;  /* the samples in the function itself */
     struct sample_sum total; /* those in it or in what it calls, each counted once */

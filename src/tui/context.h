@@ -7,6 +7,8 @@
 #include "view/value_format.h"
 #include "view/view.h"
 
+#define PROFILE_SPAN_DEFAULT (5 * SECOND)
+
 struct context {
     struct terminal *terminal;
     struct click_map *clicks;
@@ -14,6 +16,8 @@ struct context {
     const struct run_header *recorded; /* NULL if this process does the counting */
     struct time_cursor time;
     struct result result; /* the table's rows at the time that is shown */
+    struct target within; /* whose members or functions those rows are */
+    int64_t profile_span; /* the time whose samples are added up, or 0 for one interval */
     int64_t interval;
     char message[NOTICE_SIZE]; /* the answer to the last key */
     char ending[NOTICE_SIZE];  /* why no more snapshots will come, or empty */

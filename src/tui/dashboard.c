@@ -33,14 +33,18 @@ struct dashboard *dashboard_open(struct view *view, const struct dashboard_data 
                                           view,
                                           data->recorded,
                                           .time = {data->model, .window = data->window},
+                                          .profile_span = PROFILE_SPAN_DEFAULT,
                                           .interval = data->interval};
     dashboard->timeline.context = &dashboard->context;
     dashboard->table.view = new_view(dashboard, &table_view_ops);
     dashboard->row.view = new_view(dashboard, &row_view_ops);
+    dashboard->flame.view = new_view(dashboard, &flame_view_ops);
+    dashboard->function.view = new_view(dashboard, &function_view_ops);
     dashboard->help.view = new_view(dashboard, &help_view_ops);
     dashboard->menu.view = new_view(dashboard, &menu_view_ops);
     dashboard->prompt.view = new_view(dashboard, &prompt_view_ops);
     dashboard->row.table = dashboard->menu.table = &dashboard->table;
+    dashboard->flame.row = dashboard->function.row = &dashboard->row;
     dashboard->help.list_keys = keys_list;
     view_stack_push(&dashboard->table.view);
     if (data->window)
@@ -54,6 +58,9 @@ void dashboard_close(struct dashboard *dashboard)
     terminal_close(&dashboard->terminal);
     open_row_return_to(&dashboard->row, 0);
     suspect_search_clear(&dashboard->row.search);
+    function_gains_free(&dashboard->row.gains);
+    flame_view_free(&dashboard->flame);
+    function_parts_free(&dashboard->function.parts);
     entity_release(dashboard->table.selected);
     map_free(&dashboard->table.folded, NULL);
     result_free(&dashboard->context.result);
@@ -77,6 +84,8 @@ void dashboard_update(struct dashboard *dashboard)
         forget_run(dashboard);
     dashboard->context.time.run_changed = dashboard->stale = false;
     open_row_refresh(&dashboard->row);
+    flame_view_refresh(&dashboard->flame);
+    function_view_refresh(&dashboard->function);
 }
 
 void dashboard_restart(struct dashboard *dashboard)
@@ -146,6 +155,17 @@ static void click_at(struct dashboard *dashboard, int y, int x)
     dashboard->stale = true;
 }
 
+static void turn_wheel(struct dashboard *dashboard, bool up)
+{
+    if (dashboard->stale)
+        dashboard_update(dashboard);
+    struct tui_view *view = view_stack_scrollable(&dashboard->stack);
+    if (view->ops->scroll_by)
+        view->ops->scroll_by(view, up ? -WHEEL_ROWS : WHEEL_ROWS);
+    for (int i = 0; i < WHEEL_ROWS && !view->ops->scroll_by; i++)
+        press_key(dashboard, up ? KEY_UP : KEY_DOWN);
+}
+
 static void read_mouse(struct dashboard *dashboard)
 {
     MEVENT event;
@@ -155,8 +175,8 @@ static void read_mouse(struct dashboard *dashboard)
     if (event.bstate &
         (BUTTON1_PRESSED | BUTTON1_CLICKED | BUTTON1_DOUBLE_CLICKED | BUTTON1_TRIPLE_CLICKED))
         click_at(dashboard, event.y, event.x);
-    for (int i = 0; i < WHEEL_ROWS && event.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED); i++)
-        press_key(dashboard, event.bstate & BUTTON4_PRESSED ? KEY_UP : KEY_DOWN);
+    if (event.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED))
+        turn_wheel(dashboard, event.bstate & BUTTON4_PRESSED);
 }
 
 void dashboard_read_keys(struct dashboard *dashboard)
@@ -181,13 +201,21 @@ void dashboard_read_keys(struct dashboard *dashboard)
 struct dashboard_request dashboard_take_request(struct dashboard *dashboard)
 {
     const struct context *context = &dashboard->context;
-    const struct target *open = open_row_target(&dashboard->row);
+    const struct open_row *row = &dashboard->row;
+    const struct target *open = open_row_target(row);
     struct dashboard_request request = {context->interval, view_detail(context->settings),
                                         time_cursor_in_past(&context->time), dashboard->save,
                                         dashboard->quit};
-    request.detail.cgroups |=
-        open && grouping_uses_cgroups(dashboard->row.path[0].options.grouping);
+    request.detail.cgroups |= open && grouping_uses_cgroups(row->path[0].before.options.grouping);
     request.detail.focus = open && grouping_is_tasks(open->grouping) ? open->entity->pid : 0;
+    /* A look at the functions must not make the engine attach its counters anew. */
+    if (row->lists_functions) {
+        request.detail.threads = row->members.options.grouping == GROUP_THREAD;
+        request.detail.events =
+            event_mask_or(request.detail.events, row->members.sort.metric.events);
+    }
+    if (!context->settings->options.profile && !context->recorded)
+        request.detail.profile = open_row_sampling(row);
     dashboard->save = false;
     return request;
 }

@@ -1,6 +1,8 @@
 /* The parts that make up the dashboard. Only dashboard.c and the list of keys see all of them. */
 #pragma once
 
+#include "tui/views/flame_view.h"
+#include "tui/views/function_view.h"
 #include "tui/views/help_view.h"
 #include "tui/views/menu_view.h"
 #include "tui/views/prompt_view.h"
@@ -16,6 +18,8 @@ struct dashboard {
     struct view_stack stack;
     struct table_view table;
     struct open_row row;
+    struct flame_view flame;
+    struct function_view function;
     struct help_view help;
     struct menu_view menu;
     struct prompt_view prompt;

@@ -3,14 +3,25 @@
 #include "tui/views/tabs/tab_list.h"
 #include "tui/widgets/button.h"
 
-/* The keys of the tabs follow from tab_list.h. One row of the list stands for all of them. */
+/* The keys of the tabs follow from tab_number.h. One row of the list stands for all of them. */
 enum { FIRST_TAB_KEY = '1' };
 
 /* What must hold for a key to be in the key bar. */
 enum condition {
     ALWAYS,
-    IF_OPEN,
     IF_CLOSED,
+    IF_CAN_GO_BACK,
+    IF_TABLE,
+    IF_COUNTS,
+    IF_CHARTS,
+    IF_MAIN_TABLE,
+    IF_CAN_OPEN,
+    IF_PROFILE,
+    IF_ON_REQUEST,
+    IF_FUNCTIONS,
+    IF_FLAME,
+    IF_CAN_ZOOM,
+    IF_MATCHES,
     IF_TREE,
     IF_MISSES,
     IF_CYCLES,
@@ -126,12 +137,36 @@ static void use_row(struct dashboard *dashboard, int key)
         open_row_enter_suspect(row, 0);
         return;
     }
-    if (row->depth == 0 || key_is_enter(key))
+    int tab = key == 's' ? TAB_SUSPECTS : key - FIRST_TAB_KEY;
+    bool of_all = row->depth == 0 && grouping_is_functions(dashboard->context.result.grouping);
+    if (of_all && !key_is_enter(key) && !tab_shows_profile(tab)) {
+        context_say(&dashboard->context, "A function has only callers, callees and lines: Enter.");
+        return;
+    }
+    if (key_is_enter(key) || (row->depth == 0 && !of_all))
         open_row_enter_selected(row);
     if (key == 'z')
         row->zoomed_out = !row->zoomed_out;
-    else if (!key_is_enter(key))
-        row->tab = key == 's' ? TAB_SUSPECTS : key - FIRST_TAB_KEY;
+    else if (!key_is_enter(key) && (row->depth > 0 || of_all))
+        open_row_show_tab(row, tab);
+}
+
+static void use_profile(struct dashboard *dashboard, int key)
+{
+    static const int64_t spans[] = {0, PROFILE_SPAN_DEFAULT, 30 * SECOND, 5 * MINUTE};
+    struct context *context = &dashboard->context;
+    if (key == 'e') {
+        open_row_sample_next_event(&dashboard->row);
+    } else if (key == 'N' && view_stack_top(&dashboard->stack) == &dashboard->flame.view) {
+        flame_view_next_match(&dashboard->flame);
+    } else if (key == 'a' && grouping_is_functions(context->result.grouping)) {
+        size_t next = 0;
+        while (next < COUNT_OF(spans) && spans[next] <= context->profile_span)
+            next++;
+        if (!context->settings->options.totals)
+            context->profile_span = spans[next % COUNT_OF(spans)];
+        context->settings->options.totals = false;
+    }
 }
 
 static void open_popup(struct dashboard *dashboard, int key)
@@ -144,9 +179,11 @@ static void open_popup(struct dashboard *dashboard, int key)
 
 static void open_prompt(struct dashboard *dashboard, int key)
 {
+    bool filters = key != 'd' && key != 'T' && key != 'b';
+    if (filters)
+        open_row_return_to_function(&dashboard->row, 0);
     if (key != 'd')
-        prompt_view_open(&dashboard->prompt,
-                         key == 'T' || key == 'b' ? PROMPT_TIME : PROMPT_FILTER);
+        prompt_view_open(&dashboard->prompt, filters ? PROMPT_FILTER : PROMPT_TIME);
     else if (!dashboard->context.recorded)
         prompt_view_open(&dashboard->prompt, PROMPT_INTERVAL);
     else
@@ -205,13 +242,21 @@ static const struct action actions[] = {
     {{'h', '?', KEY_F(1)}, open_popup, "h ? F1", "Show this help", {"?", "Help", 1, ALWAYS}},
     {{KEY_UP, KEY_DOWN, 'k', 'j'}, move_cursor, "Up Down k j", .help = "Select a row; it stays selected when the order changes"},
     {{KEY_PPAGE, KEY_NPAGE, KEY_HOME, KEY_END}, move_cursor, "PgUp PgDn Home End", .help = "Move by a page, or to the first or last row"},
-    {{'/', '\\', KEY_F(4)}, open_prompt, "/ \\ F4", "Filter the rows as you type. \"a b\" needs both words, \"a|b\" either, and \"!a\" excludes a. A word can start with pid:, user:, cgroup: or bottleneck:, and for functions with object:", {"/", "Filter", 5, ALWAYS}},
-    {{KEY_ESCAPE}, NULL, "Esc", "Clear the filter, close the open row, or unselect the row", {"Esc", "Back", 2, IF_OPEN}},
+    {{'/', '\\', KEY_F(4)}, open_prompt, "/ \\ F4", "Filter the rows as you type. \"a b\" needs both words, \"a|b\" either, and \"!a\" excludes a. A word can start with pid:, user:, cgroup: or bottleneck:, and for functions with object:", {"/", "Filter", 5, IF_TABLE}},
+    {{'/'}, open_prompt, .bar = {"/", "Search", 3, IF_FLAME}},
+    {{KEY_ESCAPE}, NULL, "Esc", "Clear the filter, close the open row, or unselect the row", {"Esc", "Back", 2, IF_CAN_GO_BACK}},
     {.help = "Opening a row"},
-    {{'\r', '\n', KEY_ENTER}, use_row, "Enter", "Open the row to see its charts, processes or threads", {"Enter", "Open", 3, ALWAYS}},
+    {{'\r', '\n', KEY_ENTER}, use_row, "Enter", "Open the row to see its charts, processes or threads", {"Enter", "Open", 3, IF_CAN_OPEN}},
+    {{'\r'}, use_row, .bar = {"Enter", "Zoom", 3, IF_CAN_ZOOM}},
     {{FIRST_TAB_KEY}, .run = use_row},
-    {{'s'}, use_row, "s", "List the suspects: processes that got busier when the row slowed down. Press s again to open the first suspect", {"s", "Suspects", 9, ALWAYS}},
-    {{'z'}, use_row, "z", "Zoom the charts out to the whole history, or back in", {"z", "Zoom", 8, IF_OPEN}},
+    {{'s'}, use_row, "s", "List the suspects: processes that got busier when the row slowed down. Press s again to open the first suspect", {"s", "Suspects", 9, IF_COUNTS}},
+    {{'z'}, use_row, "z", "Zoom the charts out to the whole history, or back in", {"z", "Zoom", 8, IF_CHARTS}},
+    {.help = "Profiles"},
+    {{FIRST_TAB_KEY + TAB_FUNCTIONS}, use_row, .bar = {"4", "Functions", 10, IF_MAIN_TABLE}},
+    {{FIRST_TAB_KEY + TAB_FLAME}, use_row, .bar = {"5", "Flame", 6, IF_FUNCTIONS}},
+    {{'N'}, use_profile, "N", "In the flame graph, select the next frame that matches the search", {"N", "Next", 3, IF_MATCHES}},
+    {{'e'}, use_profile, "e", "Sample the next event. At first it is the one behind the sort column", {"e", "Event", 5, IF_ON_REQUEST}},
+    {{'a'}, use_profile, "a", "Add up the samples of 5 seconds, 30 seconds, 5 minutes or one interval", {"a", "Span", 5, IF_PROFILE}},
     {.help = "Time"},
     {{'[', ']'}, step_time, "[ ]", "Go one interval back or forward, while counting continues", {"[ ]", "Rewind", 4, ALWAYS}},
     {{'{', '}'}, step_time, "{ }", .help = "Go one minute back or forward"},
@@ -231,15 +276,15 @@ static const struct action actions[] = {
     {{'M'}, sort, "M", "Sort by cache misses; press again to reverse the order", {"M", "Misses", 12, IF_MISSES}},
     {{'I'}, sort, "I", "Sort by instructions per cycle (IPC), lowest first; press again to reverse the order", {"I", "IPC", 13, IF_CYCLES}},
     {{'P'}, sort, "P", .help = "Sort by CPU use; press again to reverse the order"},
-    {{'R'}, toggle, "R", "Reverse the sort order", {"R", "Reverse", 21, ALWAYS}},
+    {{'R'}, toggle, "R", "Reverse the sort order", {"R", "Reverse", 21, IF_TABLE}},
     {{'\t', KEY_BTAB}, step_screen, "Tab Shift-Tab", "Show the next or previous screen (a set of columns)", {"Tab", "Screen", 8, IF_CLOSED}},
-    {{'f', KEY_F(2)}, open_popup, "f F2", "Choose which columns to show", {"f", "Columns", 15, ALWAYS}},
+    {{'f', KEY_F(2)}, open_popup, "f F2", "Choose which columns to show", {"f", "Columns", 15, IF_TABLE}},
     {{'g'}, regroup, "g", "Change the grouping: by process, thread, user, and so on", {"g", "Group", 10, IF_CLOSED}},
     {{'H'}, regroup, "H", "Switch between processes and threads", {"H", "Threads", 17, IF_CLOSED}},
     {{'t', KEY_F(5)}, regroup, "t F5", "Show the process tree; each row includes its descendants", {"t", "Tree", 11, IF_CLOSED}},
     {{'-', '+', '='}, fold, "- +", "In the tree, hide or show the selected row's descendants", {"- +", "Fold", 8, IF_TREE}},
-    {{'c'}, toggle, "c", "Switch between names and whole command lines", {"c", "Cmdline", 19, ALWAYS}},
-    {{'i'}, toggle, "i", "Show or hide idle tasks. The history does not keep idle tasks, so they are missing when you rewind", {"i", "Idle", 18, ALWAYS}},
+    {{'c'}, toggle, "c", "Switch between names and whole command lines", {"c", "Cmdline", 19, IF_COUNTS}},
+    {{'i'}, toggle, "i", "Show or hide idle tasks. The history does not keep idle tasks, so they are missing when you rewind", {"i", "Idle", 18, IF_COUNTS}},
     {{KEY_CONTROL('L')}, request, "Ctrl-L", .help = "Redraw the screen"},
     {{'q', KEY_F(10)}, request, "q F10", "Quit", {"q", "Quit", 0, ALWAYS}},
 };
@@ -291,14 +336,30 @@ void keys_draw_bar(const struct dashboard *dashboard, struct pen pen)
 {
     const struct context *context = &dashboard->context;
     const struct time_cursor *time = &context->time;
-    bool closed = dashboard->row.depth == 0;
+    const struct tui_view *top = view_stack_top(&dashboard->stack);
+    bool closed = top == &dashboard->table.view;
+    bool table = closed || top == &dashboard->row.view;
+    bool flame = top == &dashboard->flame.view;
+    bool zooms = flame && flame_view_can_zoom(&dashboard->flame);
+    bool profile = grouping_is_functions(context->result.grouping);
     const bool holds[] = {
         [ALWAYS] = true,
-        [IF_OPEN] = !closed,
         [IF_CLOSED] = closed,
+        [IF_CAN_GO_BACK] = !closed,
+        [IF_TABLE] = table,
+        [IF_COUNTS] = !profile,
+        [IF_CHARTS] = !profile && !closed,
+        [IF_MAIN_TABLE] = !profile && closed,
+        [IF_CAN_OPEN] = !zooms,
+        [IF_PROFILE] = profile,
+        [IF_ON_REQUEST] = profile && !context->recorded && !context->settings->options.profile,
+        [IF_FUNCTIONS] = profile && closed,
+        [IF_FLAME] = flame,
+        [IF_CAN_ZOOM] = zooms,
+        [IF_MATCHES] = flame && dashboard->flame.graph.matched.count > 0,
         [IF_TREE] = context->settings->options.tree,
-        [IF_MISSES] = closed && run_can_count(context_run(context), "cache_misses"),
-        [IF_CYCLES] = closed && run_can_count(context_run(context), "cycles"),
+        [IF_MISSES] = !profile && closed && run_can_count(context_run(context), "cache_misses"),
+        [IF_CYCLES] = !profile && closed && run_can_count(context_run(context), "cycles"),
         [IF_SPIKES] = timeline_next_spike(&dashboard->timeline.cells, 0, true) != 0,
         [IF_COUNTING] = !context->recorded,
         [IF_LIVE] = !time->window,

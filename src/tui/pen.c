@@ -1,6 +1,7 @@
 #include "tui/pen.h"
 
 #include <stdarg.h>
+#include <string.h>
 
 #include "util/unicode.h"
 
@@ -73,6 +74,22 @@ void pen_format(struct pen *pen, enum style style, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    pen_write(pen, style, text);
+}
+
+void pen_write_wrapped(struct pen *pen, struct box *rest, int more, enum style style,
+                       const char *text)
+{
+    for (; more > 0 && rest->height > 0; more--) {
+        size_t length = unicode_prefix(text, pen_width(pen), pen->terminal->ascii);
+        if (!text[length])
+            break;
+        const char *blank = memrchr(text, ' ', length + 1);
+        length = blank && (size_t)(blank - text) > length * 2 / 3 ? (size_t)(blank - text) : length;
+        pen_format(pen, style, "%.*s", (int)length, text);
+        text += length + (text[length] == ' ');
+        *pen = pen_take_line(pen->terminal, rest);
+    }
     pen_write(pen, style, text);
 }
 

@@ -39,6 +39,10 @@ struct pen pen_take(struct pen *pen, int width);
 void pen_write(struct pen *pen, enum style style, const char *text);
 void pen_format(struct pen *pen, enum style style, const char *format, ...) PRINTF_LIKE(3);
 
+/* Goes on in up to `more` lines, which it takes from `rest`. Breaks at spaces where it can. */
+void pen_write_wrapped(struct pen *pen, struct box *rest, int more, enum style style,
+                       const char *text);
+
 /* Draws at the right end, which then moves left. If the text does not fit, only returns false. */
 bool pen_write_right(struct pen *pen, enum style style, const char *text);
 

@@ -50,6 +50,18 @@ static const struct style_spec {
     [STYLE_PART_3] = {A_NORMAL, A_NORMAL, {COLOR_WHITE, COLOR_RED}, {52, 210}},
     [STYLE_PART_4] = {A_NORMAL, A_NORMAL, {COLOR_WHITE, COLOR_BLUE}, {18, 111}},
     [STYLE_PART_5] = {A_NORMAL, A_NORMAL, {COLOR_BLACK, COLOR_GREEN}, {22, 150}},
+    [STYLE_USER_1] = {A_NORMAL, A_NORMAL, {COLOR_BLACK, COLOR_YELLOW}, {16, 215}},
+    [STYLE_USER_2] = {A_NORMAL, A_NORMAL, {COLOR_BLACK, COLOR_YELLOW}, {16, 222}},
+    [STYLE_USER_3] = {A_NORMAL, A_NORMAL, {COLOR_BLACK, COLOR_YELLOW}, {16, 209}},
+    [STYLE_USER_4] = {A_NORMAL, A_NORMAL, {COLOR_BLACK, COLOR_YELLOW}, {16, 216}},
+    [STYLE_KERNEL_1] = {A_NORMAL, A_NORMAL, {COLOR_BLACK, COLOR_CYAN}, {16, 117}},
+    [STYLE_KERNEL_2] = {A_NORMAL, A_NORMAL, {COLOR_BLACK, COLOR_CYAN}, {16, 153}},
+    [STYLE_JIT_1] = {A_NORMAL, A_NORMAL, {COLOR_BLACK, COLOR_GREEN}, {16, 114}},
+    [STYLE_JIT_2] = {A_NORMAL, A_NORMAL, {COLOR_BLACK, COLOR_GREEN}, {16, 151}},
+    [STYLE_UNNAMED_1] = {A_NORMAL, A_NORMAL, {COLOR_BLACK, COLOR_WHITE}, {16, 250}},
+    [STYLE_UNNAMED_2] = {A_NORMAL, A_NORMAL, {COLOR_BLACK, COLOR_WHITE}, {16, 187}},
+    [STYLE_OUTER_FRAME] = {A_DIM, A_NORMAL, {COLOR_WHITE, COLOR_BLACK}, {253, 239}},
+    [STYLE_MATCH] = {A_BOLD | A_UNDERLINE, A_NORMAL, {COLOR_WHITE, COLOR_MAGENTA}, {231, 127}},
 };
 
 bool terminal_check(struct error *error)
@@ -70,6 +82,7 @@ bool terminal_check(struct error *error)
 static void set_styles(struct terminal *terminal, bool color)
 {
     color = color && has_colors() && start_color() == OK && use_default_colors() == OK;
+    terminal->color = color;
     /* A direct-colour terminal takes numbers above 7 for RGB, so only 256 means the palette. */
     bool palette = COLORS == 256;
     for (int style = 0; style < STYLES; style++) {

@@ -35,6 +35,18 @@ enum style {
     STYLE_PART_3,
     STYLE_PART_4,
     STYLE_PART_5,
+    STYLE_USER_1, /* the frames of a flame graph, in several shades for each kind of code */
+    STYLE_USER_2,
+    STYLE_USER_3,
+    STYLE_USER_4,
+    STYLE_KERNEL_1,
+    STYLE_KERNEL_2,
+    STYLE_JIT_1,
+    STYLE_JIT_2,
+    STYLE_UNNAMED_1,
+    STYLE_UNNAMED_2,
+    STYLE_OUTER_FRAME,
+    STYLE_MATCH,
     STYLES,
 };
 
@@ -43,6 +55,7 @@ struct terminal {
     SCREEN *screen;
     timer_t input_timer;
     bool ascii;
+    bool color;
     attr_t styles[STYLES];
     struct buffer scratch;
 };

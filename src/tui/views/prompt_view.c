@@ -71,7 +71,8 @@ static void draw_last_line(void *self, struct pen pen)
 {
     struct prompt_view *prompt = self;
     const char *text = text_of(prompt);
-    pen_write(&pen, STYLE_ACCENT, prompts[prompt->kind].label);
+    bool searches = prompt->kind == PROMPT_FILTER && prompt->view.stack->levels[LEVEL_FLAME];
+    pen_write(&pen, STYLE_ACCENT, searches ? "Search: " : prompts[prompt->kind].label);
     /* Of a long text, show the end, where the typing goes on. */
     size_t width = (size_t)MAX(pen_width(&pen) - 1, 1);
     while (strlen(text) > width || ((unsigned char)*text & 0xc0) == 0x80)

@@ -55,24 +55,53 @@ static void draw_path(struct open_row *row, struct pen pen)
     pen_rule(&pen);
 }
 
-/* Takes the right end of the line, unless that would leave too little for the path. */
+/* With no row open, there are only the tabs of the profile. */
+static int first_tab(const struct open_row *row)
+{
+    return row->depth > 0 ? TAB_CHARTS : TAB_FUNCTIONS;
+}
+
+static int tab_bar_width(const struct open_row *row, int titled)
+{
+    int width = 1;
+    for (int tab = first_tab(row); tab < TABS; tab++)
+        width += 3 + (titled & 1 << tab ? 1 + (int)strlen(tab_at(tab)->title) : 0);
+    return width;
+}
+
+/* Takes the right end of the line. In a narrow window, only the shown tab has its title. */
 static void draw_tab_bar(const struct open_row *row, struct pen *line)
 {
     enum { PATH_WIDTH_MIN = 20 };
-    int width = 1;
-    for (int tab = 0; tab < TABS; tab++)
-        width += (int)(strlen(" 1  ") + strlen(tab_at(tab)->title));
+    int shown = MAX(row->tab, first_tab(row));
+    int titled = (1 << TABS) - 1;
+    if (pen_width(line) < tab_bar_width(row, titled) + PATH_WIDTH_MIN)
+        titled = 1 << shown;
+    int width = tab_bar_width(row, titled);
     if (pen_width(line) < width + PATH_WIDTH_MIN)
         return;
     struct pen pen = {line->terminal, line->y, line->end - width + 1, line->end};
     line->end -= width;
-    for (int tab = 0; tab < TABS; tab++) {
+    for (int tab = first_tab(row); tab < TABS; tab++) {
         int from = pen.x;
-        pen_format(&pen, tab == row->tab ? STYLE_BADGE : STYLE_ACCENT, " %d", tab + 1);
-        pen_format(&pen, tab == row->tab ? STYLE_BADGE : STYLE_PLAIN, " %s ", tab_at(tab)->title);
+        bool active = tab == shown || (row->overview && tab < OVERVIEW_TABS);
+        pen_format(&pen, active ? STYLE_BADGE : STYLE_ACCENT, " %d ", tab + 1);
+        if (titled & 1 << tab)
+            pen_format(&pen, active ? STYLE_BADGE : STYLE_PLAIN, "%s ", tab_at(tab)->title);
         click_map_add(row->view.context->clicks,
                       (struct click_area){pen_span(&pen, from), .argument = '1' + tab});
     }
+}
+
+void row_view_draw_top(struct open_row *row, struct box *rest)
+{
+    const struct context *context = row->view.context;
+    row->drawn_tab = context->result.snapshot ? row->tab : -1;
+    row->overview = rest->width >= OVERVIEW_WIDTH && rest->height >= OVERVIEW_HEIGHT &&
+                    row->depth > 0 && row->tab < OVERVIEW_TABS;
+    struct pen pen = pen_in(context->terminal, box_take_lines(rest, rest->height > 2), 0);
+    draw_tab_bar(row, &pen);
+    draw_path(row, pen);
 }
 
 static void draw_panel(struct open_row *row, const struct tab *tab, struct box box)
@@ -98,7 +127,7 @@ static void draw_overview(struct open_row *row, struct box *rest)
 static void draw_tab(struct open_row *row, struct box *rest)
 {
     int height = tab_at(row->tab)->height(row, rest->height);
-    bool leaves_table = height <= rest->height - TABLE_HEIGHT_MIN;
+    bool leaves_table = row->lists_functions || height <= rest->height - TABLE_HEIGHT_MIN;
     tab_at(row->tab)->draw(row, box_take_lines(rest, leaves_table ? height : rest->height));
 }
 
@@ -106,13 +135,7 @@ static void draw(void *self, struct box box)
 {
     struct open_row *row = self;
     const struct context *context = row->view.context;
-    row->drawn_tab = context->result.snapshot ? row->tab : -1;
-    row->overview =
-        box.width >= OVERVIEW_WIDTH && box.height >= OVERVIEW_HEIGHT && row->tab < OVERVIEW_TABS;
-    struct pen pen = pen_in(context->terminal, box_take_lines(&box, box.height > 2), 0);
-    if (!row->overview || (int)TABS > OVERVIEW_TABS)
-        draw_tab_bar(row, &pen);
-    draw_path(row, pen);
+    row_view_draw_top(row, &box);
     if (context->result.snapshot)
         (row->overview ? draw_overview : draw_tab)(row, &box);
     table_view_draw_rows(row->table, box);

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "tui/widgets/header.h"
+#include "tui/widgets/profile_heading.h"
 #include "tui/widgets/table.h"
-#include "view/profile_format.h"
 
 void table_view_select(struct table_view *table, struct entity *entity)
 {
@@ -30,6 +30,16 @@ void table_view_select_row(struct table_view *table, long row)
     table_view_select(table, result->entries[table->cursor].row->entity);
 }
 
+/* Intervals do not end exactly on time, so the last one counts if half of it lies in the span. */
+static size_t intervals_in(const struct ring *ring, int64_t span)
+{
+    size_t count = 0;
+    while (count < ring->length &&
+           ring_offset(ring, count) + ring_at(ring, count)->duration / 2 < span)
+        count++;
+    return count;
+}
+
 void table_view_refresh(struct table_view *table, struct target within)
 {
     struct context *context = table->view.context;
@@ -40,7 +50,8 @@ void table_view_refresh(struct table_view *table, struct target within)
         wanted = wanted->process;
     history_cursor_follow(&context->time.shown, context->time.live, query.totals);
     const struct model *model = context_model(context);
-    query.within = within;
+    query.within = context->within = within;
+    query.intervals = intervals_in(&model->ring, context->profile_span);
     query.folded = &table->folded;
     if (target_life(&(struct target){wanted, query.grouping, false}, model).state == TARGET_ALIVE)
         query.keep = wanted;
@@ -142,10 +153,8 @@ static const char *why_empty(const struct context *context)
     const struct view_options *options = &context->settings->options;
     if (!context->result.snapshot)
         return "Counting...";
-    if (grouping_is_functions(options->grouping) && !context->result.profile)
-        return "Not sampled.";
     if (grouping_is_functions(options->grouping))
-        return context->result.ran ? "No function matches the filter." : "No samples.";
+        return "No function matches the filter.";
     if (!filter_is_empty(options->filter))
         return options->idle
                    ? "No task matches the filter."
@@ -170,7 +179,10 @@ void table_view_draw_rows(struct table_view *table, struct box box)
     const struct result *result = &context->result;
     table->box = box;
     layout_fit(&table->layout, context->settings, context_amounts(context), COLS);
-    if (box.height < 1)
+    bool functions = result->snapshot && grouping_is_functions(result->grouping);
+    if (functions)
+        profile_heading_draw(context, &box);
+    if (box.height < 1 || (functions && profile_absence_draw(context, box)))
         return;
     if (box.height >= 2)
         draw_headings(table, pen_take_line(context->terminal, &box));
@@ -200,15 +212,7 @@ void table_view_draw_rows(struct table_view *table, struct box box)
 static void draw(void *self, struct box box)
 {
     struct table_view *table = self;
-    const struct context *context = table->view.context;
-    header_draw(context, &box);
-    if (grouping_is_functions(context->result.grouping) && context->result.snapshot &&
-        box.height > 2) {
-        char text[PROFILE_TEXT_SIZE];
-        struct pen pen = pen_take_line(context->terminal, &box);
-        format_result_profile(text, &context->result);
-        pen_write(&pen, STYLE_ACCENT, text);
-    }
+    header_draw(table->view.context, &box);
     table_view_draw_rows(table, box);
 }
 

@@ -26,8 +26,10 @@ struct tui_view *view_stack_top(const struct view_stack *stack)
 
 struct tui_view *view_stack_scrollable(const struct view_stack *stack)
 {
-    struct tui_view *top = view_stack_top(stack);
-    return top->ops->move_by ? top : stack->levels[LEVEL_TABLE];
+    int level = VIEW_LEVELS - 1;
+    while (level > 0 && !(stack->levels[level] && stack->levels[level]->ops->move_by))
+        level--;
+    return stack->levels[level];
 }
 
 void view_stack_draw(const struct view_stack *stack, struct box box)

@@ -3,8 +3,8 @@
 
 #include "tui/context.h"
 
-/* The table is always open. A row opens above it, and the help, a menu or a prompt above both. */
-enum view_level { LEVEL_TABLE, LEVEL_ROW, LEVEL_POPUP, VIEW_LEVELS };
+/* The table is always open. The help, a menu or a prompt opens above all other views. */
+enum view_level { LEVEL_TABLE, LEVEL_ROW, LEVEL_FLAME, LEVEL_FUNCTION, LEVEL_POPUP, VIEW_LEVELS };
 
 /* Home and End move by this many rows. */
 enum { ROWS_TO_END = 1 << 29 };
@@ -17,6 +17,7 @@ struct view_ops {
     void (*draw)(void *self, struct box box);
     void (*draw_last_line)(void *self, struct pen pen); /* in place of the key bar */
     void (*move_by)(void *self, int rows);              /* for the arrow and page keys */
+    void (*scroll_by)(void *self, int rows);            /* for the wheel, which otherwise moves */
 
     /* Returns false to pass the key to the view below, and in the end to the list in keys.c. */
     bool (*key)(void *self, int key);
@@ -45,5 +46,5 @@ void view_stack_draw(const struct view_stack *stack, struct box box);
 /* Offers a key to the views from the top down. Returns whether one of them took it. */
 bool view_stack_key(const struct view_stack *stack, int key);
 
-/* The top view if it can scroll, or else the table. */
+/* The highest view that can scroll. */
 struct tui_view *view_stack_scrollable(const struct view_stack *stack);

@@ -1,6 +1,7 @@
 #include "tui/views/tabs/suspects_tab.h"
 
 #include "tui/widgets/chart.h"
+#include "tui/widgets/gains.h"
 
 static const struct column *slowdown_column(const struct open_row *row)
 {
@@ -121,6 +122,24 @@ static void draw_suspects(struct open_row *row, struct box *rest)
     }
 }
 
+static void draw_gains(const struct open_row *row, struct box *rest)
+{
+    enum { GAINS_SHOWN = 3 };
+    const struct function_gains *gains = &row->gains;
+    struct terminal *terminal = row->view.context->terminal;
+    if (!gains->compared)
+        return;
+    struct pen pen = pen_take_line(terminal, rest);
+    pen_write(&pen, STYLE_FAINT,
+              gains->gained ? "Its own functions that gained, against the time before:"
+                            : "None of its own functions clearly gained against the time before.");
+    for (size_t i = 0; i < MIN(gains->gained, (size_t)GAINS_SHOWN); i++) {
+        pen = pen_take_line(terminal, rest);
+        pen_take(&pen, 4);
+        gains_write(&pen, gains, i);
+    }
+}
+
 /* Draws the open row's chart above the first suspect's, on one time axis. */
 static void draw_charts(struct open_row *row, struct box box)
 {
@@ -153,6 +172,7 @@ static void draw(struct open_row *row, struct box box)
     if (row->search.slowdown.found) {
         draw_slowdown(row, pen);
         draw_suspects(row, &box);
+        draw_gains(row, &box);
     } else {
         pen_write(&pen, STYLE_FAINT, why_no_slowdown(row));
     }

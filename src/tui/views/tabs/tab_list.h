@@ -1,7 +1,8 @@
-/* The tabs of the open row. A tab is one file that defines a `struct tab`, and one line here. */
+/* What a tab of the open row provides. tab_number.h lists the tabs. */
 #pragma once
 
 #include "tui/views/open_row.h"
+#include "tui/views/tab_number.h"
 
 /* The lines that the table of members needs below a tab. */
 enum { TABLE_HEIGHT_MIN = 4 };
@@ -15,20 +16,9 @@ struct tab {
     int (*height)(const struct open_row *row, int available);
 };
 
-/* The tabs get the keys 1, 2, 3 and so on, in this order. A row opens with the first tab. */
-/* clang-format off */
-#define TAB_LIST(X) \
-    X(TAB_CHARTS, charts_tab) \
-    X(TAB_DETAILS, details_tab) \
-    X(TAB_SUSPECTS, suspects_tab) \
-    /* The end of the list. */
-/* clang-format on */
-
-#define TAB_NUMBER(number, name) number,
 #define TAB_DECLARATION(number, name) extern const struct tab name;
 #define TAB_ADDRESS(number, name) &(name),
 
-enum { TAB_LIST(TAB_NUMBER) TABS };
 TAB_LIST(TAB_DECLARATION)
 
 static inline const struct tab *tab_at(int number)

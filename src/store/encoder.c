@@ -11,12 +11,22 @@
 #include "util/array.h"
 
 /* A longer block repeats the run header less often, but its dictionary grows stale. */
-enum { BLOCK_SNAPSHOTS = 256, LEVEL = 3 };
+enum { BLOCK_SNAPSHOTS = 256 };
+
+/* The names in a profile become 6% smaller at the higher level, and no more beyond it. */
+enum { LEVEL = 3, PROFILE_LEVEL = 6 };
+
+/*
+ * A dictionary costs two copies of a snapshot. With profiles that is most of a short recording, so
+ * such a run begins with a block of this many snapshots that has no snapshot in its dictionary.
+ */
+enum { FIRST_PROFILED_BLOCK_SNAPSHOTS = 4 };
 
 struct encoder {
     ZSTD_CCtx *zstd;
     struct frame frame;       /* of the last snapshot */
     struct buffer snapshot;   /* the content of that frame */
+    bool has_profile;         /* that snapshot has one */
     struct buffer dictionary; /* the run header, followed by the block's first snapshot */
     size_t header_length;
     size_t left; /* the number of snapshots that the block can still take */
@@ -35,7 +45,6 @@ struct encoder *encoder_new(const struct run_header *header)
     encoder->zstd = xnonnull(ZSTD_createCCtx());
     run_header_write(&encoder->dictionary, header);
     encoder->header_length = encoder->dictionary.length;
-    ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_compressionLevel, LEVEL);
     ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_checksumFlag, 1);
     return encoder;
 }
@@ -57,6 +66,8 @@ static void add_frame(struct encoder *encoder, struct frame frame, int copies, s
     const struct buffer *content = frame.kind == FRAME_SNAPSHOT ? &encoder->snapshot : dictionary;
     frame.body = encoder->body =
         array_reserve(encoder->body, &encoder->capacity, ZSTD_compressBound(content->length), 1);
+    ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_compressionLevel,
+                           encoder->has_profile ? PROFILE_LEVEL : LEVEL);
     if (frame.kind == FRAME_SNAPSHOT)
         ZSTD_CCtx_refPrefix(encoder->zstd, dictionary->data, dictionary->length);
     frame.length = ZSTD_compress2(encoder->zstd, encoder->body, encoder->capacity, content->data,
@@ -88,9 +99,11 @@ void encoder_heartbeat(const struct encoder *encoder, int64_t time, struct buffe
 void encoder_repeat(struct encoder *encoder, struct buffer *out)
 {
     buffer_truncate(&encoder->dictionary, encoder->header_length);
-    buffer_add_bytes(&encoder->dictionary, encoder->snapshot.data, encoder->snapshot.length);
+    bool short_block = encoder->has_profile && encoder->frame.number == 1;
+    if (!short_block)
+        buffer_add_bytes(&encoder->dictionary, encoder->snapshot.data, encoder->snapshot.length);
     encoder->frame.block++;
-    encoder->left = BLOCK_SNAPSHOTS - 1;
+    encoder->left = (short_block ? FIRST_PROFILED_BLOCK_SNAPSHOTS : BLOCK_SNAPSHOTS) - 1;
     struct frame header = encoder->frame;
     header.kind = FRAME_RUN_HEADER;
     /* The whole block is lost if its run header is, so the header is written twice. */
@@ -118,6 +131,7 @@ static bool serialize_without_samples(struct encoder *encoder, const struct snap
 void encoder_add(struct encoder *encoder, const struct snapshot *snapshot, struct buffer *out)
 {
     encoder->frame = frame_before_next(encoder, FRAME_SNAPSHOT, snapshot->time);
+    encoder->has_profile = snapshot->profile != NULL;
     if (!serialize(encoder, snapshot) &&
         !(snapshot->profile && serialize_without_samples(encoder, snapshot)))
         return;

@@ -169,7 +169,7 @@ static bool is_sigreturn(const struct object_file *object, uint64_t offset)
     struct bytes image = object->file.image;
     /* For a caller, the offset is that of the byte before the return address. */
     offset = (offset + 1) & ~UINT64_C(3);
-    return HAS_LINK_REGISTER && offset < image.size && image.size - offset >= sizeof code &&
+    return offset < image.size && image.size - offset >= sizeof code &&
            memcmp(image.data + offset, code, sizeof code) == 0;
 }
 
@@ -195,7 +195,7 @@ bool object_file_describe(struct object_file *object, uint64_t offset, struct fu
         dwarf_frame_info(frame, NULL, NULL, &is_signal);
         free(frame);
     }
-    if (is_sigreturn(object, offset)) {
+    if (HAS_LINK_REGISTER && is_sigreturn(object, offset)) {
         rule->kind = RULE_SIGRETURN;
         is_signal = true;
     }

@@ -35,7 +35,7 @@ static void leave_root(void)
     (void)has_left;
 }
 
-static bool lower_limit(int resource, rlim_t value)
+static bool lower_limit(unsigned resource, rlim_t value)
 {
     struct rlimit limit;
     if (getrlimit(resource, &limit) != 0)

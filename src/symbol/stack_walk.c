@@ -78,6 +78,14 @@ static bool add_callers(struct walk *walk, struct code_site site, struct registe
     return true;
 }
 
+/* Whether the frame pointer leads to this caller too, and so belongs to the callee. */
+static bool has_own_frame(const struct walk *walk, struct registers callee,
+                          const struct registers *caller)
+{
+    return frame_step(&(struct frame_rule){.kind = RULE_FRAME_POINTER}, &walk->stack, &callee) &&
+           callee.values[REGISTER_PC] == caller->values[REGISTER_PC];
+}
+
 /*
  * Small pieces of a file have neither call frame information nor a frame: _init, some linkers'
  * PLT, the end of clone. Their return address is still where the call has put it, or one word
@@ -89,7 +97,7 @@ static bool add_callers_of_frameless(struct walk *walk, const struct registers *
         struct frame_rule rule = frame_rule_from_size(size);
         struct registers caller = *registers;
         struct code_site site;
-        if (!frame_step(&rule, &walk->stack, &caller) ||
+        if (!frame_step(&rule, &walk->stack, &caller) || has_own_frame(walk, *registers, &caller) ||
             !find_site(walk, code_address(&caller), false, &site) ||
             (site.rule.kind != RULE_OFFSETS && site.rule.kind != RULE_EXPRESSIONS))
             continue;

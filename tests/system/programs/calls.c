@@ -13,6 +13,7 @@ static volatile long sink;
 
 static void inner(void)
 {
+    /* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): the signal interrupts only raise */
     for (clock_t end = clock() + CLOCKS_PER_SEC / 5; clock() < end;)
         for (int i = 0; i < 1000000; i++)
             sink++;
@@ -27,7 +28,7 @@ void exported(void)
 static void handler(int signal)
 {
     (void)signal;
-    inner(); /* NOLINT(bugprone-signal-handler,cert-sig30-c): it interrupts only raise */
+    inner();
 }
 
 static void *thread(void *unused)

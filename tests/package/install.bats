@@ -13,6 +13,7 @@ setup_file() {
     make -s -C "$BUILD" install DESTDIR="$PWD/stage" prefix=/opt/p
     [[ $(ls stage) == opt && $(ls stage/opt) == p ]]
     stage/opt/p/bin/pmctop -V
+    [[ -x stage/opt/p/libexec/pmctop/pmctop-unwinder ]]
     grep -x 'ExecStart=/opt/p/bin/pmctop serve $OPTIONS' stage/opt/p/lib/systemd/system/pmctop-exporter.service
     make -s -C "$BUILD" uninstall DESTDIR="$PWD/stage" prefix=/opt/p
     [[ -z $(find stage ! -type d) ]]
@@ -21,6 +22,15 @@ setup_file() {
 @test "the program is hardened" {
     readelf -d -l --dyn-syms -W "$PREFIX/bin/pmctop" >elf
     for sign in 'Flags: NOW PIE' GNU_RELRO __stack_chk_fail __vsnprintf_chk; do
+        grep -q -F "$sign" elf
+    done
+}
+
+@test "only the unwinder loads libdw, and it is hardened too" {
+    run -0 ldd "$PREFIX/bin/pmctop"
+    [[ $output != *libdw* ]]
+    readelf -d -l --dyn-syms -W "$PREFIX/libexec/pmctop/pmctop-unwinder" >elf
+    for sign in libdw 'Flags: NOW PIE' GNU_RELRO __stack_chk_fail; do
         grep -q -F "$sign" elf
     done
 }

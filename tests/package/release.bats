@@ -24,7 +24,7 @@ counts() {
     holds records '.[0].total.counts.page_faults | . > 50 and . < 2000'
 }
 
-@test "the tarball builds without autotools, libbpf and libmicrohttpd, passes make check, and runs by itself" {
+@test "the tarball builds without autotools, libbpf, libmicrohttpd and elfutils, passes make check, and runs by itself" {
     unpack
     mkdir broken
     for tool in aclocal{,-1.16,-1.17} automake{,-1.16,-1.17} autoconf autoheader autoreconf; do
@@ -35,7 +35,8 @@ counts() {
     chmod -R a-w source
     mkdir built
     (cd built && PATH=$PWD/../broken:$PATH && ../source/configure -q --enable-strict --without-libbpf \
-        --without-libmicrohttpd --prefix="$PWD/../prefix" CFLAGS=-O0 && make -s -j"$(nproc)" check && make -s install && make -s distclean)
+        --without-libmicrohttpd --without-elfutils --prefix="$PWD/../prefix" CFLAGS=-O0 &&
+        make -s -j"$(nproc)" check && make -s install && make -s distclean)
     [[ -z $(find built -type f | tee /dev/stderr) ]]
     chmod -R u+w source
     rm -r source
@@ -44,6 +45,7 @@ counts() {
     grep -q doubled prefix/share/man/man1/pmctop.1
     run -1 prefix/bin/pmctop serve --listen 0
     [[ $output == *'built without libmicrohttpd'* ]]
+    [[ -z $(find prefix -name pmctop-unwinder) ]]
 }
 
 # Has a build use PAPI 7.1 or later, where that can be had.
@@ -58,7 +60,8 @@ newer_papi() {
     git clone -q "file://$TOP" source
     (
         newer_papi || true
-        cd source && autoreconf -i && ./configure -q --enable-strict CC=clang CFLAGS=-O0 && make -s -j"$(nproc)" pmctop
+        cd source && autoreconf -i && ./configure -q --enable-strict --without-libiberty CC=clang CFLAGS=-O0 &&
+            make -s -j"$(nproc)" pmctop pmctop-unwinder
     )
     mv source/pmctop "$BATS_FILE_TMPDIR"
     rm -rf source
@@ -103,6 +106,7 @@ files_in_root() {
     in_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends /tmp/package.deb
     counts in_root pmctop
     in_root sh -ec 'pmctop record /tmp/file -n 3 -d 0.1; pmctop report /tmp/file' | grep 'Largest consumers'
+    in_root pmctop --format folded --frequency 999 -- dd if=/dev/zero of=/dev/null count=500000 | grep -F ';__libc_start_main;'
     [[ $(in_root pmctop -V) == "pmctop $(dpkg-deb -f pmctop_*.deb Version)" ]]
     [[ -e root/lib/systemd/system/pmctop-exporter.service.d/paranoid.conf && -z $(find root/etc -name 'pmctop*') ]]
     in_root apt-get purge -y -qq pmctop

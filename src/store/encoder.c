@@ -20,7 +20,7 @@ enum { LEVEL = 3, PROFILE_LEVEL = 6 };
  * A dictionary costs two copies of a snapshot. With profiles that is most of a short recording, so
  * such a run begins with a block of this many snapshots that has no snapshot in its dictionary.
  */
-enum { FIRST_PROFILED_BLOCK_SNAPSHOTS = 4 };
+enum { FIRST_PROFILED_BLOCK_SNAPSHOTS = 32 };
 
 struct encoder {
     ZSTD_CCtx *zstd;

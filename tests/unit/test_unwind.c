@@ -103,8 +103,10 @@ static struct tracee *start(void (*work)(void))
     }
     char path[32];
     text_format(path, sizeof path, "/proc/%d/mem", pid);
-    struct tracee *tracee = xmalloc(sizeof *tracee);
-    *tracee = (struct tracee){.pid = pid, .memory = open(path, O_RDONLY), .client = client_new()};
+    struct tracee *tracee = xcalloc(1, sizeof *tracee);
+    tracee->pid = pid;
+    tracee->memory = open(path, O_RDONLY);
+    tracee->client = client_new();
     describe_own_code(tracee->client);
     return tracee;
 }

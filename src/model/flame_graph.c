@@ -137,7 +137,10 @@ static uint32_t next_in_tree(const struct flame_frame *frames, uint32_t top, uin
 
 uint32_t flame_graph_next_match(const struct flame_graph *graph, uint32_t zoom, uint32_t from)
 {
-    from = graph->frames[from].depth > graph->frames[zoom].depth ? from : zoom;
+    uint32_t ancestor = from;
+    while (ancestor > zoom)
+        ancestor = graph->frames[ancestor].parent;
+    from = ancestor == zoom ? from : zoom;
     uint32_t frame = from;
     do
         frame = next_in_tree(graph->frames, zoom, frame);

@@ -53,8 +53,10 @@ static uint32_t selected_frame(const struct flame_view *flame)
     return flame_path_find(&flame->selection, &flame->graph);
 }
 
+/* A zoom to a frame that has no samples now ends here, since `frame` may lie outside it. */
 static void select_frame(struct flame_view *flame, uint32_t frame)
 {
+    flame_path_set(&flame->zoom, &flame->graph, flame->layout.zoom);
     flame_path_set(&flame->selection, &flame->graph, frame);
     flame->way_down = flame->selection.depth;
     flame->shows_selection = true;
@@ -182,9 +184,10 @@ static void on_graph(void *self, struct click click)
 {
     struct flame_view *flame = self;
     const struct flame_box *box =
-        flame->graph.length == 0 ? NULL
-                                 : flame_layout_find(&flame->layout, &flame->graph,
-                                                     (size_t)click.argument + (size_t)click.y, click.x);
+        flame->graph.length == 0
+            ? NULL
+            : flame_layout_find(&flame->layout, &flame->graph,
+                                (size_t)click.argument + (size_t)click.y, click.x);
     if (box && box->frame == selected_frame(flame))
         zoom_to(flame, box->frame);
     else if (box)
@@ -247,6 +250,8 @@ static void draw_rule(const struct flame_view *flame, int below, struct pen pen)
             pen_write(&pen, STYLE_WARNING, "No matches");
         pen_take(&pen, 2);
     }
+    if (graph->frames[selected_frame(flame)].depth < flame->selection.depth)
+        pen_write(&pen, STYLE_WARNING, "The selected frame has no samples now  ");
     if (flame->top > 0)
         pen_format(&pen, STYLE_ACCENT, "%s%d above  ", pen_glyph(&pen, "▲ ", ""), flame->top);
     if (below > 0)
@@ -267,8 +272,6 @@ static void draw_selection(const struct flame_view *flame, uint32_t selected, st
         pen_separate(&pen);
         pen_format(&pen, STYLE_PLAIN, "in %s", frame->entity->object);
     }
-    if (frame->depth < flame->selection.depth)
-        pen_write_right(&pen, STYLE_WARNING, " its selected callee has no samples");
 }
 
 static void draw(void *self, struct box box)

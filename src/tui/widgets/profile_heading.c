@@ -88,10 +88,11 @@ bool profile_absence_draw(const struct context *context, struct box box)
     const struct profile *profile = context->result.profile;
     const struct profile *failed = find_failure(context);
     char text[PROFILE_TEXT_SIZE];
-    if (!failed && profile && profile->weight > 0)
+    /* Older samples must not hide a failure, but totals say what they lack. */
+    if ((!failed || context->result.totals) && profile && profile->weight > 0)
         return false;
     if (failed)
-        text_format(text, sizeof text, "Nothing could be sampled: %s", failed->info.notice);
+        text_format(text, sizeof text, "No profile. %s", failed->info.notice);
     else
         explain(text, context);
     int width = MIN(MIN(unicode_width(text, context->terminal->ascii), (int)TEXT_WIDTH), box.width);

@@ -158,6 +158,16 @@ uint32_t flame_graph_widest_child(const struct flame_graph *graph, uint32_t fram
     return widest;
 }
 
+uint32_t flame_graph_first_branch(const struct flame_graph *graph)
+{
+    uint64_t most = graph->frames[0].sums.total.weight / 5 * 4;
+    for (uint32_t frame = 0, child;; frame = child) {
+        child = flame_graph_widest_child(graph, frame);
+        if (!child || graph->frames[child].sums.total.weight < most)
+            return frame;
+    }
+}
+
 void flame_path_set(struct flame_path *path, const struct flame_graph *graph, uint32_t frame)
 {
     path->depth = graph->frames[frame].depth;

@@ -46,6 +46,9 @@ uint32_t flame_graph_next_match(const struct flame_graph *graph, uint32_t zoom, 
 /* 0 if the frame has no children. */
 uint32_t flame_graph_widest_child(const struct flame_graph *graph, uint32_t frame);
 
+/* The deepest frame that has most of the weight. The graph begins to branch below it. */
+uint32_t flame_graph_first_branch(const struct flame_graph *graph);
+
 /* Names a frame in any graph. All zeros is the root. */
 struct flame_path {
     size_t depth;

@@ -226,8 +226,9 @@ static void draw_status_and_timelines(struct dashboard *dashboard, struct box *r
     const struct context *context = &dashboard->context;
     bool filtering =
         view_stack_has(&dashboard->prompt.view) && dashboard->prompt.kind == PROMPT_FILTER;
+    const char *label = view_stack_has(&dashboard->flame.view) ? "Search" : "Filter";
     if (LINES >= 8)
-        status_line_draw(context, open_row_target(&dashboard->row), filtering,
+        status_line_draw(context, open_row_target(&dashboard->row), filtering ? NULL : label,
                          pen_at(context->terminal, --rest->height));
     if (LINES >= 16 && time_cursor_has_more(&context->time))
         timeline_bar_draw_file(&dashboard->timeline, pen_at(context->terminal, --rest->height));

@@ -254,6 +254,7 @@ static const struct action actions[] = {
     {.help = "Profiles"},
     {{FIRST_TAB_KEY + TAB_FUNCTIONS}, use_row, .bar = {"4", "Functions", 10, IF_MAIN_TABLE}},
     {{FIRST_TAB_KEY + TAB_FLAME}, use_row, .bar = {"5", "Flame", 6, IF_FUNCTIONS}},
+    {{KEY_DOWN}, move_cursor, "Arrows", "In the flame graph, select the caller, a callee, or the frame to the left or right", {"Arrows", "Select", 6, IF_FLAME}},
     {{'N'}, use_profile, "N", "In the flame graph, select the next frame that matches the search", {"N", "Next", 3, IF_MATCHES}},
     {{'e'}, use_profile, "e", "Sample the next event. At first it is the one behind the sort column", {"e", "Event", 5, IF_ON_REQUEST}},
     {{'a'}, use_profile, "a", "Add up the samples of 5 seconds, 30 seconds, 5 minutes or one interval", {"a", "Span", 5, IF_PROFILE}},

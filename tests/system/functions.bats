@@ -169,10 +169,10 @@ rewinds_to() {
 
     term_start 100 30 "pmctop replay file -g function --to -0.25s; cat"
     await screen_has 'SELF%.*TOTAL%.*FUNCTION'
-    keys L
+    keys a a a L
     await screen_has 'No samples'
     await rewinds_to 'step_(spin|instructions)'
-    screen_has '^CPU time at 999 Hz'
+    screen_has '^One interval: CPU time at 999 Hz'
     keys M
     await screen_has 'These rows have no column|Cannot sort by'
     keys '>'

@@ -1,4 +1,7 @@
-"""Gives a program on a terminal random keys, clicks and resizes: monkey.py SEED COUNT COMMAND..."""
+"""Gives a program on a terminal random keys, clicks and resizes: monkey.py SEED COUNT COMMAND...
+
+It samples whichever row it comes to, so give it only a recording or processes that the test started.
+"""
 
 import fcntl
 import os
@@ -13,8 +16,8 @@ import time
 
 PATIENCE = 60  # seconds for one input
 SPECIAL = ["OA", "OB", "OC", "OD", "OH", "OF", "OP", "OQ", "OS", "[5~", "[6~", "[15~", "[17~", "[Z"]
-COMMON = [*"\r\r\r\rjjjk[[[]]{}pnLs123z-+tgHSicRMIP<>of ", *["\x1b\x1b"] * 2,
-          *("\x1b" + key for key in SPECIAL), *(f"/\x15{text}\r" for text in ("", "", "", "cr|br", "!o")),
+COMMON = [*"\r\r\r\rjjjk[[[]]{}pnLs1234455eaNz-+tgHSicRMIP<>of ", *["\x1b\x1b"] * 2,
+          *("\x1b" + key for key in SPECIAL), *(f"/\x15{text}\r" for text in ("", "", "", "cr|br", "!o", "step")),
           *",..", *(f"T{time}\r" for time in ("-3", "+1m", "-1m", "0:03"))]
 # All but q, the keys of the terminal's own, d, after which the interval could be a day, and w.
 ANY = [chr(code) for code in range(32, 256) if chr(code) not in "qdw"] + ["\t", "\x0c", "\x15", "日"]

@@ -67,6 +67,7 @@ TEST(frames_are_as_wide_as_their_weight_and_in_the_order_of_their_names)
     struct flame_graph graph = {0};
     build(&graph, PROFILE(STACK("main;b;x", 6), STACK("main;a", 3), STACK("main", 1)), false);
     assert_picture(&graph, 0, 10, "mmmmmmmmmm/aaabbbbbb./...xxxxxx./");
+    assert_int_equal(flame_graph_first_branch(&graph), named(&graph, "main"));
     build(&graph, PROFILE(STACK("main;a", 8), STACK("main;b;x", 1), STACK("main;b", 1)), false);
     assert_picture(&graph, 0, 10, "mmmmmmmmmm/aaaaaaaabb/........x./");
     assert_picture(&graph, named(&graph, "b"), 10, "mmmmmmmmmm/bbbbbbbbbb/xxxxx...../");

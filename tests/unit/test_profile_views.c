@@ -2,6 +2,7 @@
 #include "fake_dashboard.h"
 #include "fake_stacks.h"
 
+#define HOME "\033[H"
 #define UP "k"
 #define LEFT "\033OD"
 #define RIGHT "\033OC"
@@ -142,7 +143,9 @@ TEST(enter_walks_from_a_function_to_its_callers_and_escape_walks_back)
 TEST(the_flame_graph_keeps_its_zoom_and_selection_through_time)
 {
     publish_sampled(info_of_all(), 60);
-    press("5aaa" DOWN DOWN);
+    press("5aaa");
+    assert_shown(">main");
+    press(DOWN);
     assert_shown("total 60.0% | self 30.0% | 60 samples | in app");
     press(RIGHT DOWN UP UP DOWN DOWN);
     assert_shown("in [kernel]");
@@ -175,6 +178,8 @@ TEST(a_deep_stack_scrolls_with_the_selection_and_with_the_wheel)
     snapshot->profile = profile_builder_finish(&builder);
     publish(snapshot);
     press("5");
+    assert_shown(">f200");
+    press(HOME);
     assert_shown("f001");
     assert_shown(" below");
     press(ESC "[<65;5;8M");
@@ -189,7 +194,7 @@ TEST(the_functions_of_everything_have_a_flame_graph_by_program)
 {
     publish_sampled(info_of_all(), 60);
     press("ggggg5");
-    assert_order(">all", "|nginx", "|main");
+    assert_order("|all", "|nginx", ">main");
     press(ESC);
     press(ENTER);
     assert_shown("Callers");

@@ -15,6 +15,18 @@ static void fit(struct flame_view *flame)
                      COLS);
 }
 
+/* It only moves up, since it would otherwise jump back and forth as the shares vary. */
+static void select_first_branch(struct flame_view *flame)
+{
+    uint32_t branch = flame_graph_first_branch(&flame->graph);
+    uint32_t selected = flame_path_find(&flame->selection, &flame->graph);
+    flame_path_set(&flame->selection, &flame->graph,
+                   flame->selection.depth == 0 ||
+                           flame->graph.frames[branch].depth < flame->graph.frames[selected].depth
+                       ? branch
+                       : selected);
+}
+
 void flame_view_refresh(struct flame_view *flame)
 {
     const struct context *context = flame->view.context;
@@ -30,6 +42,8 @@ void flame_view_refresh(struct flame_view *flame)
     if (!profile_target_equal(&target, &flame->target)) {
         flame->zoom.depth = flame->selection.depth = flame->way_down = 0;
         flame->top = 0;
+        flame->chosen = false;
+        flame->shows_selection = true;
         flame->target = target;
     }
     bool one_program = within->entity && grouping_is_tasks(within->grouping) && !within->subtree;
@@ -38,8 +52,11 @@ void flame_view_refresh(struct flame_view *flame)
     flame_graph_build(&flame->graph, context->result.profile, !one_program);
     flame_graph_search(&flame->graph, &filter);
     flame->kinds = flame_kinds(&flame->graph);
-    if (flame->graph.length > 0)
-        fit(flame);
+    if (flame->graph.length == 0)
+        return;
+    if (!flame->chosen)
+        select_first_branch(flame);
+    fit(flame);
 }
 
 void flame_view_free(struct flame_view *flame)
@@ -59,13 +76,13 @@ static void select_frame(struct flame_view *flame, uint32_t frame)
     flame_path_set(&flame->zoom, &flame->graph, flame->layout.zoom);
     flame_path_set(&flame->selection, &flame->graph, frame);
     flame->way_down = flame->selection.depth;
-    flame->shows_selection = true;
+    flame->chosen = flame->shows_selection = true;
 }
 
 static void zoom_to(struct flame_view *flame, uint32_t frame)
 {
     flame_path_set(&flame->zoom, &flame->graph, frame);
-    flame->shows_selection = true;
+    flame->chosen = flame->shows_selection = true;
     fit(flame);
 }
 
@@ -113,6 +130,8 @@ static void move_by(void *self, int rows)
     struct flame_view *flame = self;
     if (flame->graph.length == 0)
         return;
+    if (!flame->chosen)
+        select_frame(flame, selected_frame(flame));
     flame->shows_selection = true;
     if (rows < 0)
         flame->selection.depth =
@@ -192,6 +211,7 @@ static void on_graph(void *self, struct click click)
         zoom_to(flame, box->frame);
     else if (box)
         select_frame(flame, box->frame);
+    flame->shows_selection = false;
 }
 
 static int line_count(const struct flame_view *flame, uint32_t selected)
@@ -206,7 +226,7 @@ static void scroll_to_selection(struct flame_view *flame, uint32_t selected, int
 {
     int depth = (int)flame->graph.frames[selected].depth;
     if (flame->shows_selection)
-        flame->top = MAX(MIN(flame->top, depth - page / 6), depth + page / 2 + 1 - page);
+        flame->top = MAX(MIN(flame->top, depth - page / 6), depth + page * 2 / 3 + 1 - page);
     flame->top = MAX(MIN(flame->top, line_count(flame, selected) - page), 0);
 }
 

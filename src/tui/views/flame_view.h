@@ -10,9 +10,10 @@ struct flame_view {
     struct profile_target target; /* for which the two paths were chosen */
     struct flame_path zoom;
     struct flame_path selection;
+    bool chosen; /* by the user. Until then, the selection is where the graph begins to branch */
     size_t way_down;      /* the selection's keys up to this depth lead back to where it was */
     int top;              /* the depth of the first line on the screen */
-    bool shows_selection; /* false once the wheel has scrolled away from it */
+    bool shows_selection; /* false after the mouse was used, which must find things in place */
 
     struct flame_graph graph;
     struct flame_layout layout;

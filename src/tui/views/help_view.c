@@ -68,15 +68,16 @@ static void add_mouse_and_marks(struct page *page)
 {
     item(page, "Mouse",
          "Click a row to select it, and again to open it. You can also click a heading, a tab, a "
-         "key or the timeline. Hold Shift to select text");
+         "key, the timeline, or a frame of the flame graph, and again to zoom in. Hold Shift to "
+         "select text");
 
     section(page, "Marks on values");
     item(page, "-",
          "The value is unknown: this machine lacks the event, pmctop lacks permission, or no "
          "counter was free");
     item(page, "~",
-         "The value is an estimate: the events took turns on the CPU's counters, or a ratio covers "
-         "only part of the work");
+         "The value is an estimate: the events took turns on the CPU's counters, a ratio covers "
+         "only part of the work, or a function has few samples");
     item(page, ">",
          "The true value is at least this much: pmctop counted only part of the interval, or only "
          "some of the threads");
@@ -84,6 +85,7 @@ static void add_mouse_and_marks(struct page *page)
     item(page, "*",
          "The value is usually a bad sign. The section on columns gives the rule of thumb");
     item(page, "!", "The value is implausible, but the counter reported it");
+    item(page, "[k] [j]", "In the flame graph: code of the kernel, or from a JIT compiler");
     item(page, page->context->terminal->ascii ? "x" : "†",
          "The task has exited, and is shown for the last time");
 }

@@ -76,7 +76,9 @@ void flame_draw_frame(const struct flame_frame *frame, enum frame_look look, str
         pen_write(&pen, style, name);
     if (pen_width(&pen) >= (int)strlen(tag))
         pen_write(&pen, style, tag);
-    pen_repeat(&pen, style, fill_of(&pen, kind), pen_width(&pen));
+    pen_repeat(&pen, style, fill_of(&pen, kind), pen_width(&pen) - pen.terminal->color);
+    /* Curses would erase spaces that end a line, and not all terminals colour what they erase. */
+    pen_repeat(&pen, style, pen_glyph(&pen, "\u00a0", pen.end == COLS ? "|" : " "), 1);
 }
 
 unsigned flame_kinds(const struct flame_graph *graph)

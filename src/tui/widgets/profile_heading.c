@@ -13,7 +13,7 @@ void profile_heading_draw(const struct context *context, struct box *rest)
         return;
     struct pen pen = pen_take_line(context->terminal, rest);
     format_duration(span, context->profile_span);
-    if (result->totals || context->profile_span == 0)
+    if (result->totals || context->profile_span < result->snapshot->duration)
         pen_write(&pen, STYLE_ACCENT, result->totals ? "Totals: " : "One interval: ");
     else
         pen_format(&pen, STYLE_ACCENT, "Last %s: ", span);

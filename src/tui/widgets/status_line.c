@@ -1,7 +1,7 @@
 #include "tui/widgets/status_line.h"
 
 static void draw_task_counts(const struct context *context, const struct target *opened,
-                             bool typing_filter, struct pen *pen)
+                             const char *filter_label, struct pen *pen)
 {
     const struct view_options *options = &context->settings->options;
     const struct result *result = &context->result;
@@ -12,12 +12,16 @@ static void draw_task_counts(const struct context *context, const struct target 
         pen_format(pen, STYLE_ACCENT, "Totals over %s", duration);
         pen_separate(pen);
     }
-    if (*options->filter && !typing_filter) {
-        pen_format(pen, STYLE_ACCENT, "Filter: %s", options->filter);
+    if (*options->filter && filter_label) {
+        pen_format(pen, STYLE_ACCENT, "%s: %s", filter_label, options->filter);
         pen_separate(pen);
     }
+    /* Without a profile, the number of functions is unknown. */
+    bool functions = grouping_is_functions(options->grouping);
+    if (functions && !result->profile)
+        return;
     if (*options->filter) {
-        pen_format(pen, STYLE_PLAIN, "%zu shown", result->length);
+        pen_format(pen, STYLE_PLAIN, "%zu %s", result->length, functions ? "found" : "shown");
         pen_separate(pen);
     }
     const struct grouping_spec *rows = grouping_spec(options->grouping);
@@ -27,7 +31,7 @@ static void draw_task_counts(const struct context *context, const struct target 
     pen_format(pen, STYLE_FAINT, "%zu", result->ran);
     if (opened || options->grouping != GROUP_PROCESS)
         pen_format(pen, STYLE_FAINT, " %s", result->ran == 1 ? rows->name : rows->plural);
-    if (grouping_is_functions(options->grouping))
+    if (functions)
         pen_write(pen, STYLE_FAINT, " sampled");
     else if (!grouping_is_cpus(options->grouping))
         pen_write(pen, STYLE_FAINT, " ran");
@@ -38,7 +42,7 @@ static void draw_task_counts(const struct context *context, const struct target 
 }
 
 void status_line_draw(const struct context *context, const struct target *opened,
-                      bool typing_filter, struct pen pen)
+                      const char *filter_label, struct pen pen)
 {
     const struct result *result = &context->result;
     if (context->message[0]) {
@@ -62,5 +66,5 @@ void status_line_draw(const struct context *context, const struct target *opened
     format_losses(losses, sizeof losses, result->snapshot);
     if (losses[0] && pen_write_right(&pen, STYLE_WARNING, losses))
         pen.end--;
-    draw_task_counts(context, opened, typing_filter, &pen);
+    draw_task_counts(context, opened, filter_label, &pen);
 }

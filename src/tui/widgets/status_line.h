@@ -3,6 +3,6 @@
 
 #include "tui/context.h"
 
-/* `opened` is the open row, or NULL. While the user is typing the filter, the prompt shows it. */
+/* `opened` is the open row, or NULL. `filter_label` is NULL while the prompt shows the filter. */
 void status_line_draw(const struct context *context, const struct target *opened,
-                      bool typing_filter, struct pen pen);
+                      const char *filter_label, struct pen pen);

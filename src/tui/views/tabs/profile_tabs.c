@@ -30,6 +30,6 @@ const struct tab functions_tab = {
 
 const struct tab flame_tab = {
     "Flame",
-    "Sample the open row, and show its flame graph. The arrows select a frame, Enter zooms in, Esc "
-    "zooms out, and / searches",
+    "Sample the open row, and show its flame graph. Enter zooms in on a frame, and then opens its "
+    "function. Esc zooms out, and / searches",
     draw, height};

@@ -64,7 +64,8 @@ static bool field_matches(const struct filter *filter, enum field field, const c
         break;
     }
     return is_id || unicode_contains(entity->name, text) ||
-           unicode_contains(entity->cmdline, text) || unicode_contains(entity->object, text) ||
+           unicode_contains(entity->cmdline, text) ||
+           (entity->kind == ENTITY_FUNCTION && unicode_contains(entity->object, text)) ||
            (entity->process && unicode_contains(entity->process->name, text));
 }
 

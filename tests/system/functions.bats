@@ -99,7 +99,7 @@ record_time() {
     record_faults file faults 50000
     pmctop report file | grep -A 2 '^Largest functions' | grep -E ' load +step_faults$'
     pmctop report file --format json >records
-    holds records '.[0] | .functions[0].function == "step_faults" and .profile.event == "page_faults" and (.consumers | length) == 1'
+    holds records '.[0] | .functions[0].function == "step_faults" and .profile.event == "page_faults" and any(.consumers[]; .command == "load")'
     pmctop report file -g function -F main -s total --limit 1 --format json >records
     holds records '.[0] | (.functions | length == 1 and (.[0].function | test("main"))) and (has("consumers") | not)'
 }

@@ -15,8 +15,8 @@ static void inner(void)
 {
     /* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): the signal interrupts only raise */
     for (clock_t end = clock() + CLOCKS_PER_SEC / 5; clock() < end;)
-        for (int i = 0; i < 1000000; i++)
-            sink++;
+        for (int i = 0; i < 1000000; i++, sink++) /* on one line, since samples skid */
+            continue;
 }
 
 void exported(void);

@@ -5,8 +5,7 @@ type basket struct{ sum uint64 }
 
 //go:noinline
 func (b *basket) add() {
-	for i := uint64(0); i < 100000000; i++ {
-		b.sum = b.sum*31 + i
+	for i := uint64(0); i < 100000000; i, b.sum = i+1, b.sum*31+i {
 	}
 }
 

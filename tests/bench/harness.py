@@ -88,7 +88,7 @@ def report(title: str, figures: Figures, *ratios: tuple[str, str, str]) -> None:
         print(f"  {name:<50} {statistics.median(values):9.2f} {min(values):9.2f} {max(values):9.2f}")
     for ours, theirs, target in ratios:
         ratio = statistics.median(figures[ours]) / statistics.median(figures[theirs])
-        print(f"  {ours + ' / ' + theirs:<50} {ratio:9.3f}   target: {target}", flush=True)
+        print(f"  {ours + ' / ' + theirs:<50} {ratio:9.4f}   target: {target}", flush=True)
 
 
 def cpu_each_second(terminal: Terminal, seconds: int) -> list[float]:

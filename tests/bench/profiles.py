@@ -22,7 +22,7 @@ Shares = collections.Counter[str]
 PYTHON = """
 import json, re
 rows = [{"id": i, "name": f"row {i}", "tags": list(range(i % 9))} for i in range(20000)]
-for _ in range(25):
+for _ in range(75):
     text = json.dumps(sorted(rows, key=lambda row: row["name"]))
     words = {word: len(word) for word in re.findall(r"[a-z]+ [0-9]+", text)}
     total = sum(tag * tag for row in json.loads(text) for tag in row["tags"])
@@ -139,39 +139,41 @@ def bench_agreement() -> None:
 
 
 def bench_profiling() -> None:
+    """perf script looks up inlined functions unless it is told not to, and pmctop does not."""
     with workplace() as jobs:
         for program in ("xz", "python3", "cc1"):
             job = ["sh", "-c", jobs[program]]
-            cpu: Figures = {"the job": [], "added by pmctop": [], "added by perf": []}
-            sizes: Figures = {"pmctop": [], "perf": []}
-            for _ in range(3):
+            cpu: Figures = collections.defaultdict(list)
+            sizes: Figures = collections.defaultdict(list)
+            for _ in range(5):
                 alone = run(*job)
                 cpu["the job"].append(alone)
-                cpu["added by pmctop"].append(
-                    run(*record(*job)) + run(PMCTOP, "replay", "own.pmc", "--format", "folded") - alone)
-                cpu["added by perf"].append(run(*PERF_RECORD, "--", *job) + run(*PERF_SCRIPT) - alone)
+                cpu["pmctop"].append(run(*record(*job)) + run(PMCTOP, "replay", "own.pmc", "--format", "folded") - alone)
+                recording = run(*PERF_RECORD, "--", *job) - alone
+                cpu["perf"].append(recording + run("perf", "script"))
+                cpu["perf, --no-inline"].append(recording + run(*PERF_SCRIPT))
                 sizes["pmctop"].append(os.path.getsize("own.pmc") / 1e3)
                 sizes["perf"].append(os.path.getsize("perf.data") / 1e3)
-            report(f"{program} at 999 Hz: CPU time, s", cpu, ("added by pmctop", "added by perf", "0.5"))
+            report(f"{program} at 999 Hz: CPU time beyond the job's, s", cpu, ("pmctop", "perf", "0.5"),
+                   ("pmctop", "perf, --no-inline", "none"))
             report(f"{program} at 999 Hz: the recording, kB", sizes, ("pmctop", "perf", "0.005"))
         time_to_functions(jobs)
-    always_on()
-    cost_in_the_kernel()
 
 
 def time_to_functions(jobs: dict[str, str]) -> None:
     times: Figures = {"pmctop": []}
     for _ in range(5):
         with Terminal([PMCTOP, "-g", "command", "-F", "postgres", "--", "sh", "-c", jobs["forever"]]) as terminal:
-            terminal.read(30, until=b"postgres ")
-            terminal.read(2.3)
-            os.write(terminal.master, b"\r")
-            terminal.read(0.3)
-            start = time.monotonic()
-            os.write(terminal.master, b"4")
-            terminal.read(10, until=b"libc.so.6")
-            times["pmctop"].append(time.monotonic() - start)
-            run(jobs["stop"])
+            try:
+                terminal.read(4.3)
+                os.write(terminal.master, b"\r")
+                terminal.read(0.3)
+                start = time.monotonic()
+                os.write(terminal.master, b"4")
+                terminal.read(10, until=b"base_yyparse")
+                times["pmctop"].append(time.monotonic() - start)
+            finally:
+                run(jobs["stop"])
     report("From 4 to PostgreSQL's functions, s (target: 1.5)", times)
 
 
@@ -232,3 +234,8 @@ def cost_in_the_kernel() -> None:
             for tool in ([], [PMCTOP, "record", "-", "--frequency", str(frequency), "--"]))
         costs["a sample"].append(1e6 * (sampled - alone) / (sampled * frequency))
     report("Added to the sampled program, microseconds", costs)
+
+
+def bench_always_on() -> None:
+    always_on()
+    cost_in_the_kernel()

@@ -20,7 +20,7 @@ enum {
 };
 
 enum {
-    UNWIND_STACK_BYTES_MAX = 32768, /* of the copy of a stack */
+    UNWIND_STACK_BYTES_MAX = 61440, /* of the copy of a stack; a whole record has at most 64 KiB */
     UNWIND_DEPTH_MAX = 512,         /* frames in a reply */
     UNWIND_MAPPINGS_MAX = 65536,    /* in an address space */
     UNWIND_NAME_MAX = 1024,         /* bytes in a name, without its zero; longer names are cut */

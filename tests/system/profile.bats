@@ -96,7 +96,7 @@ in_cgroup() {
 }
 
 @test "a stack that is larger than its copy says that it is truncated" {
-    profile -- stacks deep 100 200 deep 200 200
+    profile -- stacks deep 100 200 deep 400 200
     share_is '^stacks;_start;.*;main;(descend;){100}spin' 35 55
     share_is '^stacks;\[truncated\];(descend;){100,}spin' 35 55
 }

@@ -95,7 +95,7 @@ static void list_cpus(struct perf_buffers *buffers)
     }
 }
 
-/* A buffer should hold the samples of half a second, for the times when its reader must wait. */
+/* A buffer should hold the samples of a quarter of a second, for when its reader must wait. */
 bool perf_buffers_open(struct perf_buffers *buffers, unsigned frequency, struct error *error)
 {
     *buffers = (struct perf_buffers){epoll_create1(EPOLL_CLOEXEC), .size = BUFFER_SIZE_USUAL};
@@ -104,7 +104,7 @@ bool perf_buffers_open(struct perf_buffers *buffers, unsigned frequency, struct 
     list_cpus(buffers);
     if (buffers->length == 0)
         return error_fail(error, "/sys/devices/system/cpu/online does not list the CPUs");
-    while (buffers->size < MIN(frequency / 2 * UNWIND_STACK_BYTES_MAX, BUFFER_SIZE_MAX) &&
+    while (buffers->size < MIN(frequency / 4 * UNWIND_STACK_BYTES_MAX, BUFFER_SIZE_MAX) &&
            2 * buffers->size * buffers->length <= ALL_BUFFERS_SIZE)
         buffers->size *= 2;
     for (; !open_all(buffers); buffers->size /= 2) {
@@ -127,6 +127,12 @@ void perf_buffers_close(struct perf_buffers *buffers)
     free(buffers->buffers);
     free(buffers->records);
     buffer_free(&buffers->wrapped);
+}
+
+uint32_t perf_buffers_stack_size(const struct perf_buffers *buffers)
+{
+    enum { SAMPLES_MIN = 16 };
+    return (uint32_t)MIN(buffers->size / SAMPLES_MIN, (size_t)UNWIND_STACK_BYTES_MAX);
 }
 
 bool perf_buffers_are_outdated(const struct perf_buffers *buffers)

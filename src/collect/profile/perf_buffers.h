@@ -34,6 +34,10 @@ struct perf_buffers {
 bool perf_buffers_open(struct perf_buffers *buffers, unsigned frequency, struct error *error);
 void perf_buffers_close(struct perf_buffers *buffers);
 
+/* How much of a stack to copy. Each sample takes that much of its buffer, however small its stack.
+ */
+uint32_t perf_buffers_stack_size(const struct perf_buffers *buffers);
+
 /* Whether a CPU has gone offline or come online since the buffers were opened. */
 bool perf_buffers_are_outdated(const struct perf_buffers *buffers);
 

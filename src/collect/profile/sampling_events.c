@@ -42,7 +42,7 @@ static int open_event(const struct sampling_events *events, struct event_source 
     attr.sample_freq = events->frequency;
     attr.sample_type = SAMPLE_FIELDS | SAMPLE_USER_FIELDS;
     attr.sample_regs_user = UNWIND_REGISTER_MASK;
-    attr.sample_stack_user = UNWIND_STACK_BYTES_MAX;
+    attr.sample_stack_user = perf_buffers_stack_size(events->buffers);
     attr.exclude_callchain_user = 1;
     attr.exclude_callchain_kernel = attr.exclude_kernel;
     attr.exclude_idle = source.id < 0 && !encoding->hardware;

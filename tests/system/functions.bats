@@ -45,7 +45,8 @@ record_time() {
     pmctop replay file -g function --summary --format json >records
     pmctop replay file -g function --summary --format csv >lines
     [[ $(head -n 1 lines) == $'time,interval,function,object,self_weight,total_weight,samples,total_samples,self_percent,total_percent,quality\r' ]]
-    diff <(csv_to_json lines | jq -r '"\(.function) \(.total_weight)"') <(jq -r '.rows[] | "\(.function) \(.counts.total_weight)"' records)
+    diff <(csv_to_json lines | jq -r '"\(.function | ltrimstr("\u0027")) \(.total_weight)"') \
+        <(jq -r '.rows[] | "\(.function) \(.counts.total_weight)"' records)
     pmctop replay file -g function -b >table
     grep -E '^CPU time at 999 Hz, [0-9,]+ samples in ' table
     grep -E '^ SELF% TOTAL% +SELF SAMPLES OBJECT +HISTORY +FUNCTION$' table
@@ -141,22 +142,13 @@ record_time() {
         and any(.[1].rows[]; .function == "step_faults")'
 }
 
-screen_differs() {
-    [[ $(screen) != "$1" ]]
-}
-
-# Steps back by one interval, unless the screen has this text.
-rewinds_to() {
-    screen_has "$1" && return
-    local shown
-    shown=$(screen)
-    keys '['
-    await screen_differs "$shown"
-    screen_has "$1"
+# The number of samples in the heading of the functions.
+shows_samples() {
+    screen_has "CPU time at 999 Hz, $1 samples? in"
 }
 
 @test "the dashboard reaches functions with g only if there are profiles, and rewinds them" {
-    record_time file spin 200 sleep 600
+    record_time file spin 400
     pmctop record plain -- load spin 50
     term_start 100 30 "pmctop replay plain -g cgroup; cat"
     await screen_has 'PROCS.* CGROUP'
@@ -167,7 +159,7 @@ rewinds_to() {
     term_end
     rm -f tmux.socket
 
-    term_start 100 30 "pmctop replay file -g function --to -0.25s; cat"
+    term_start 100 30 "pmctop replay file -g function; cat"
     await screen_has 'SELF%.*TOTAL%.*FUNCTION'
     keys a a a L
     await screen_has 'No samples'

@@ -125,9 +125,9 @@ record_time() {
     cpu=$(taskset -c -p $$ | grep -o -E '[0-9]+$')
     record_time file cpu "$cpu" name victim spin 1500 children 6 [ name hog spin 300 ] faults 300000 reap
     pmctop report file --format json >records
-    holds records "[.[0].falls[] | select(.who.name == \"victim\")][0] | .profile_event == \"task_clock\"
+    holds records "[.[0].falls[] | select(.who.name == \"victim\")] | max_by(.duration) | .profile_event == \"task_clock\"
         and all(.functions[]; (.function | $SPINS | not) and .after_percent > .before_percent)"
-    pmctop report file | grep -A 2 '^Functions that gained in a slowdown' | grep -E 'victim \([0-9]+\) +CPU time .* GAINED'
+    pmctop report file | sed -n '/^Functions that gained in a slowdown/,/^$/p' | grep -E 'victim \([0-9]+\) +CPU time .* GAINED'
 }
 
 @test "--host asks the other side for profiles" {
@@ -142,7 +142,7 @@ record_time() {
         and any(.[1].rows[]; .function == "step_faults")'
 }
 
-# The number of samples in the heading of the functions.
+# Whether the heading of the functions has this number of samples.
 shows_samples() {
     screen_has "CPU time at 999 Hz, $1 samples? in"
 }
@@ -162,9 +162,12 @@ shows_samples() {
     term_start 100 30 "pmctop replay file -g function; cat"
     await screen_has 'SELF%.*TOTAL%.*FUNCTION'
     keys a a a L
-    await screen_has 'No samples'
-    await rewinds_to 'step_(spin|instructions)'
+    await screen_has ' END '
+    keys '{'
+    await shows_samples "$(pmctop replay file -n 1 --format json | jq .profile.samples)"
     screen_has '^One interval: CPU time at 999 Hz'
+    keys L a
+    await screen_has 'step_(spin|instructions)'
     keys M
     await screen_has 'These rows have no column|Cannot sort by'
     keys '>'

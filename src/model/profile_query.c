@@ -117,7 +117,9 @@ struct value profile_truncated(const struct profile *profile)
 bool profile_spans(const struct snapshot *snapshot)
 {
     const struct profile_info *info = &snapshot->profile->info;
-    return !(info->flags & PROFILE_PARTIAL) || info->duration >= snapshot->duration / 10 * 9;
+    /* The sum of one row's samples begins later than the totals, when the user asks for it. */
+    bool from_start = !(info->flags & PROFILE_PARTIAL) && !info->target.key;
+    return from_start || info->duration >= snapshot->duration / 10 * 9;
 }
 
 struct count profile_counted(const struct profile *profile, const struct target *target,

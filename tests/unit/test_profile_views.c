@@ -107,6 +107,17 @@ TEST(functions_add_up_five_seconds_or_what_a_chooses)
     assert_shown("Totals: CPU time at 99 Hz, 700 samples");
 }
 
+TEST(the_totals_of_a_row_are_not_held_against_counts_from_before_its_sampling)
+{
+    struct profile_info info = info_of_all();
+    info.target.key = WEB;
+    publish_three(90);
+    publish_sampled(info, 60);
+    press("4S");
+    assert_shown("Totals: CPU time at 99 Hz, 100 samples in 1s");
+    assert_hidden("cover");
+}
+
 TEST(losses_and_failures_are_told)
 {
     struct profile_info info = info_of_all();
@@ -237,13 +248,14 @@ TEST(the_views_of_a_profile_survive_every_tiny_size)
     }
     resize(60, 24);
     assert_shown("Callers");
-    assert_shown(" 1  2  3  4  5 Flame");
+    assert_shown(" 1  2  3  4 Functions  5 Flame");
 }
 
 RUN_TESTS(VIEW_TEST(a_row_is_sampled_from_4_until_it_is_closed),
           VIEW_TEST(the_event_is_that_of_the_sort_column_until_e_changes_it),
           VIEW_TEST(with_profile_a_row_only_filters_the_samples),
           VIEW_TEST(functions_add_up_five_seconds_or_what_a_chooses),
+          VIEW_TEST(the_totals_of_a_row_are_not_held_against_counts_from_before_its_sampling),
           VIEW_TEST(losses_and_failures_are_told),
           VIEW_TEST(enter_walks_from_a_function_to_its_callers_and_escape_walks_back),
           VIEW_TEST(the_flame_graph_keeps_its_zoom_and_selection_through_time),

@@ -61,30 +61,46 @@ static int first_tab(const struct open_row *row)
     return row->depth > 0 ? TAB_CHARTS : TAB_FUNCTIONS;
 }
 
+/* `titled` has a bit for each tab that shows its title after its key. */
 static int tab_bar_width(const struct open_row *row, int titled)
 {
     int width = 1;
     for (int tab = first_tab(row); tab < TABS; tab++)
-        width += 3 + (titled & 1 << tab ? 1 + (int)strlen(tab_at(tab)->title) : 0);
+        width += (int)strlen(" 1 ") + (titled & 1 << tab ? (int)strlen(tab_at(tab)->title) + 1 : 0);
     return width;
 }
 
-/* Takes the right end of the line. In a narrow window, only the shown tab has its title. */
+/* Leaves out titles until the whole path fits beside the bar, but never that of the shown tab. */
+static int choose_titles(const struct open_row *row, int shown, const struct pen *line)
+{
+    static const int least_needed[] = {TAB_DETAILS, TAB_SUSPECTS, TAB_CHARTS, TAB_FLAME,
+                                       TAB_FUNCTIONS};
+    char name[TARGET_NAME_SIZE];
+    int room = pen_width(line) + 1;
+    int titled = (1 << TABS) - 1;
+    for (size_t depth = 0; depth <= row->depth; depth++) {
+        name_breadcrumb(name, row, depth);
+        room -= unicode_width(name, line->terminal->ascii) + 3;
+    }
+    for (size_t i = 0; i < COUNT_OF(least_needed) && tab_bar_width(row, titled) > room; i++)
+        titled = (titled & ~(1 << least_needed[i])) | 1 << shown;
+    return titled;
+}
+
+/* Takes the right end of the line, unless that would leave too little for the path. */
 static void draw_tab_bar(const struct open_row *row, struct pen *line)
 {
     enum { PATH_WIDTH_MIN = 20 };
     int shown = MAX(row->tab, first_tab(row));
-    int titled = (1 << TABS) - 1;
-    if (pen_width(line) < tab_bar_width(row, titled) + PATH_WIDTH_MIN)
-        titled = 1 << shown;
+    int titled = choose_titles(row, shown, line);
     int width = tab_bar_width(row, titled);
-    if (pen_width(line) < width + PATH_WIDTH_MIN)
+    if (titled == 1 << shown && pen_width(line) < width + PATH_WIDTH_MIN)
         return;
     struct pen pen = {line->terminal, line->y, line->end - width + 1, line->end};
     line->end -= width;
     for (int tab = first_tab(row); tab < TABS; tab++) {
         int from = pen.x;
-        bool active = tab == shown || (row->overview && tab < OVERVIEW_TABS);
+        bool active = row->overview ? tab < OVERVIEW_TABS : tab == shown;
         pen_format(&pen, active ? STYLE_BADGE : STYLE_ACCENT, " %d ", tab + 1);
         if (titled & 1 << tab)
             pen_format(&pen, active ? STYLE_BADGE : STYLE_PLAIN, "%s ", tab_at(tab)->title);

@@ -84,8 +84,8 @@ void flame_graph_build(struct flame_graph *graph, struct profile *profile, bool 
 {
     struct map children = {0};
     profile_retain(profile);
-    flame_graph_free(graph);
-    graph->profile = profile;
+    profile_release(graph->profile);
+    *graph = (struct flame_graph){profile, graph->frames, .capacity = graph->capacity};
     if (!profile || profile->weight == 0)
         return;
     add_frame(graph, 0, NULL, 0);

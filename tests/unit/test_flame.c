@@ -94,6 +94,7 @@ TEST(a_path_finds_its_frame_in_another_graph_or_else_the_nearest_caller)
     assert_int_equal(flame_path_find(&path, &graph), named(&graph, "x"));
     build(&graph, NULL, false);
     assert_int_equal(flame_path_find(&path, &graph), 0);
+    flame_graph_free(&graph);
 }
 
 TEST(neighbours_are_the_visible_frames_of_the_same_depth)

@@ -248,7 +248,7 @@ TEST(the_views_of_a_profile_survive_every_tiny_size)
     }
     resize(60, 24);
     assert_shown("Callers");
-    assert_shown(" 1  2  3  4 Functions  5 Flame");
+    assert_shown("All > nginx (101) ---  1 Charts  2  3  4 Functions  5 Flame");
 }
 
 RUN_TESTS(VIEW_TEST(a_row_is_sampled_from_4_until_it_is_closed),

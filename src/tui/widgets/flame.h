@@ -14,5 +14,5 @@ void flame_draw_frame(const struct flame_frame *frame, enum frame_look look, str
 /* A set of the kinds of code that the graph has. */
 unsigned flame_kinds(const struct flame_graph *graph);
 
-/* Draws at the right end of the line, as much as fits. */
-void flame_draw_legend(unsigned kinds, struct pen *pen);
+/* `found` is from flame_kinds. Draws at the right end of the line, as much as fits. */
+void flame_draw_legend(unsigned found, struct pen *pen);

@@ -21,6 +21,22 @@ bool engine_make_plan(struct engine *engine, struct event_mask wanted, struct er
     return make_plan(engine, &engine->plan, error);
 }
 
+/* When the counter is given back, engine_review_plan joins the groups again. */
+void engine_reserve_for_sampling(struct engine *engine)
+{
+    struct sampling_counter *sampling = engine->machine.sampling;
+    struct plan fresh;
+    sampling->reserved = sampling->encoding.hardware && engine->machine.has_pmu;
+    if (!sampling->reserved)
+        return;
+    if (pmu_support_can_sample(&engine->machine) && make_plan(engine, &fresh, &(struct error){0})) {
+        engine->plan_is_stale |= fresh.hardware_groups > 1;
+    } else {
+        sampling->reserved = false;
+        debug_log("engine: no counter can be spared for sampling");
+    }
+}
+
 bool engine_start(struct engine *engine, struct procfs *proc, struct error *error)
 {
     engine->needs_restart = engine->follows_threads = engine->pins = false;

@@ -22,6 +22,7 @@ struct engine_request {
     const struct event_set *events;
     const struct scope *scope;
     struct event_mask wanted;
+    struct sampling_counter *sampling; /* has the encoding of the first request; or NULL */
     bool wide;     /* the scope is the machine, a cgroup or a command, not chosen processes */
     bool per_cpu;  /* the run needs to know on which CPU work was done */
     pid_t command; /* the launched command, whose total takes counters of its own, or 0 */
@@ -84,6 +85,12 @@ struct engine {
 
 /* Sets `plan` to one that counts the `wanted` events. */
 bool engine_make_plan(struct engine *engine, struct event_mask wanted, struct error *error);
+
+/*
+ * Reserves the counter in `machine.sampling`, unless that would leave a group no room at all. Sets
+ * `plan_is_stale` if the plan may not run beside it.
+ */
+void engine_reserve_for_sampling(struct engine *engine);
 
 /* Starts the engine, and limits its capacity to the budget of descriptors. */
 bool engine_start(struct engine *engine, struct procfs *proc, struct error *error);

@@ -132,6 +132,9 @@ static bool make_first_plan(struct engine *engine, const struct engine_request *
     engine->machine.only_pinned_compete = on_cpus;
     engine->machine.one_by_one = engine->machine.starves_threads && !on_cpus;
     engine->countable = event_probe_all(&engine->machine, engine->events, run);
+    engine->machine.sampling = request->sampling;
+    if (request->sampling)
+        engine_reserve_for_sampling(engine);
     return engine_make_plan(engine, request->wanted, error);
 }
 

@@ -236,10 +236,21 @@ static void move_to_kind(const struct core_pmus *cores, size_t kind, const cpu_s
     }
 }
 
-static bool fits(const struct pmu_support *support, const struct encoding *const *encodings,
+/* Appends the sampling event, unless the PMU has it already. Returns the new length. */
+static size_t add_sampling(const struct encoding **encodings, size_t length,
+                           const struct sampling_counter *sampling)
+{
+    if (sampling && sampling->reserved && !sampling->on_all_cpus)
+        encodings[length++] = &sampling->encoding;
+    return length;
+}
+
+/* `encodings` must have room for one more. */
+static bool fits(const struct pmu_support *support, const struct encoding **encodings,
                  size_t length)
 {
     cpu_set_t allowed;
+    length = add_sampling(encodings, length, support->sampling);
     /* The bpf engine must stay off the CPUs that it leaves out, and it competes with few others. */
     bool moves = core_pmus_are_hybrid(&support->cores) && !support->only_pinned_compete &&
                  sched_getaffinity(0, sizeof allowed, &allowed) == 0;
@@ -279,22 +290,32 @@ bool pmu_support_fits(const struct pmu_support *support, const struct encoding *
         return true;
     if (support->one_by_one)
         return false;
-    const struct encoding *all[2 * SLOTS_MAX];
+    const struct encoding *all[2 * SLOTS_MAX + 1];
     size_t first = add_plan(all, 0, support->beside);
     memcpy(&all[first], encodings, length * sizeof all[0]);
     return fits(support, all, first + length);
 }
 
+bool pmu_support_can_sample(const struct pmu_support *support)
+{
+    struct pmu_support pinned = *support;
+    struct perf_target target = {.flags = pmu_support_flags(support)};
+    const struct encoding *all[SLOTS_MAX + 2] = {&cycles};
+    pinned.only_pinned_compete = true;
+    return try_one(&cycles, target) != GROUP_NO_COUNTERS &&
+           fits(&pinned, all, add_plan(all, 1, support->beside));
+}
+
 bool pmu_support_fits_twice(const struct pmu_support *support, const struct plan *plan)
 {
-    const struct encoding *all[2 * SLOTS_MAX];
+    const struct encoding *all[2 * SLOTS_MAX + 1];
     size_t length = add_plan(all, add_plan(all, 0, plan), plan);
     return length == 0 || (plan->hardware_groups == 1 && fits(support, all, length));
 }
 
 bool pmu_support_has_spare(const struct pmu_support *support, const struct plan *plan)
 {
-    const struct encoding *all[SLOTS_MAX + 1];
+    const struct encoding *all[SLOTS_MAX + 2];
     size_t length = add_plan(all, 0, plan);
     for (size_t i = 0; i < length; i++) {
         all[length] = all[i];

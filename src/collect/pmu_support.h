@@ -1,6 +1,7 @@
 /* Finds what this user may count on this machine, by opening counters, since settings mislead. */
 #pragma once
 
+#include <stdatomic.h>
 #include <sys/types.h>
 
 #include "event/counter_plan.h"
@@ -11,6 +12,13 @@
 
 /* Groups take turns every 4 ms on most systems, and every 10 ms on the slowest. */
 #define PMU_SEVERAL_TURNS (40 * MILLISECOND)
+
+/* The counter that a profile's event takes. The engine shares this with the profiler's thread. */
+struct sampling_counter {
+    struct encoding encoding; /* of the request; all zeros if that takes no counter */
+    atomic_bool reserved;     /* the plan leaves it free, so the profiler may take it */
+    atomic_bool on_all_cpus;  /* the profiler has it on every CPU, so that probes find it taken */
+};
 
 struct pmu_support {
     unsigned kernel_version; /* the kernel's version, as LINUX encodes it */
@@ -30,6 +38,7 @@ struct pmu_support {
     bool only_pinned_compete;  /* the engine's groups displace a CPU's, or take turns with them */
     bool one_by_one;           /* no larger group can be expected to run */
     const struct plan *beside; /* its one hardware group is on the same threads, or NULL */
+    struct sampling_counter *sampling; /* or NULL */
 
     /* These fields serve to explain a failure to the user. */
     bool busy;            /* another tool holds all of the PMU */
@@ -81,6 +90,9 @@ bool pmu_support_denies(const struct pmu_support *support, pid_t pid);
 /* Whether the PMU can count all of these at once, with the counters that are free now. */
 bool pmu_support_fits(const struct pmu_support *support, const struct encoding *const *encodings,
                       size_t length);
+
+/* Whether the pinned counters leave room for the reserved sampling event, and for one more. */
+bool pmu_support_can_sample(const struct pmu_support *support);
 
 /* Whether two sets of the plan's hardware counters can run on one CPU at once. */
 bool pmu_support_fits_twice(const struct pmu_support *support, const struct plan *plan);

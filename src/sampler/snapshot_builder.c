@@ -5,6 +5,7 @@
 
 #include "collect/engine_select.h"
 #include "collect/hints.h"
+#include "collect/profile/sampled_event.h"
 #include "collect/required_caps.h"
 #include "collect/virtual_pmu.h"
 #include "util/capabilities.h"
@@ -111,6 +112,7 @@ static bool start(struct snapshot_builder *builder, const struct snapshot_builde
     const struct scope *scope = options->scope;
     run->partial_scope = !scope_is_all_processes(scope);
     size_t for_profile = reserve_for_profile(detail);
+    builder->sampling.encoding = sampled_event_counter(options->events, &detail->profile);
     struct engine_request request = {
         .name = options->engine,
         .program = options->program,
@@ -118,6 +120,7 @@ static bool start(struct snapshot_builder *builder, const struct snapshot_builde
         .events = options->events,
         .scope = scope,
         .wanted = detail->events,
+        .sampling = &builder->sampling,
         .wide = scope->command || !(scope->pid_count || scope->name_count || scope->uid_count),
         .per_cpu = options->per_cpu || scope->by_cpu,
         .command = scope->command,
@@ -208,12 +211,25 @@ static void discard_if_suspended(struct snapshot_builder *builder,
     builder->suspended = before_read;
 }
 
+/* The engine makes room at this tick, before the profiler opens its events. */
+static void follow_profile_request(struct snapshot_builder *builder,
+                                   const struct profile_request *request)
+{
+    struct encoding encoding = sampled_event_counter(builder->events, request);
+    struct encoding *earlier = &builder->sampling.encoding;
+    if (encoding.hardware == earlier->hardware && encoding_equal(&encoding, earlier))
+        return;
+    *earlier = encoding;
+    engine_reserve_for_sampling(&builder->engine);
+}
+
 static bool fill(struct snapshot_builder *builder, const struct sampling_detail *detail,
                  int64_t next_duration, struct snapshot *snapshot, struct error *error)
 {
     struct suspended_time before_read = suspend_read();
     snapshot->time = clock_read(CLOCK_REALTIME);
     snapshot->engine = builder->engine.ops->name;
+    follow_profile_request(builder, &detail->profile);
     for (size_t i = 0; i < builder->collector_count; i++) {
         struct collector *collector = builder->collectors[i];
         collector->is_last = builder->is_last || builder->run_ended;

@@ -29,6 +29,7 @@ struct snapshot_builder {
     bool has_built; /* the first snapshot is done */
     struct engine engine;
     bool engine_started;
+    struct sampling_counter sampling;
     struct collector *collectors[COLLECTORS_MAX]; /* the first one provides the processes */
     size_t collector_count;
     bool wants_tick; /* these two are copied from the first collector */

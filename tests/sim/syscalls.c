@@ -136,11 +136,16 @@ static long open_event(const struct perf_event_attr *attr, pid_t tid, int cpu, i
     struct perf_event_attr real = *attr;
     int cause = 0;
     if (!driver_is_software(attr)) {
-        /* Only counting on tasks is simulated. */
-        cause = cpu >= 0 || attr->sample_period ? EOPNOTSUPP
-                                                : driver_find_event(attr, &member.hardware);
+        /* Only events on tasks are simulated. One that samples does so by the real clock. */
+        bool samples = attr->sample_period;
+        bool on_task = tid >= 0 && !((unsigned long)flags & PERF_FLAG_PID_CGROUP);
+        cause =
+            (samples ? on_task : cpu < 0) ? driver_find_event(attr, &member.hardware) : EOPNOTSUPP;
         real.type = PERF_TYPE_SOFTWARE;
-        real.config = PERF_COUNT_SW_DUMMY;
+        real.config = samples ? PERF_COUNT_SW_CPU_CLOCK : PERF_COUNT_SW_DUMMY;
+        /* A task has such an event for each CPU, and one for each kind of core claims a counter. */
+        if (samples && cpu >= (int)machine()->kind_count)
+            member.attr = real;
         real.config1 = real.config2 = 0;
     }
     real.size = sizeof real;
@@ -257,7 +262,7 @@ EXPORT const char *PAPI_strerror(int code)
 EXPORT ssize_t read(int fd, void *bytes, size_t size)
 {
     struct group *group = find_group(fd);
-    if (!group || !group->claim)
+    if (!group || !group->claim || group->members[0].attr.sample_period)
         return real_read(fd, bytes, size);
     lock();
     ssize_t result = read_group(group, bytes, size);

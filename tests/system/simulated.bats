@@ -39,7 +39,7 @@ spawn_characters() {
 # shellcheck disable=SC2086
 shows() {
     [[ -e truth ]] || "$SIM" $machine --describe >truth
-    "$SIM" $machine pmctop -p "$pids" -S "$1" -d 0.05 --format json 2>"$1.messages" |
+    "$SIM" $machine pmctop -p "$pids" -S "$1" -d 0.05 --format json $options 2>"$1.messages" |
         jq -n -L "$TESTS/sim" --slurpfile truth truth --arg machine "$machine" --argjson pids "[$pids]" \
             "include \"expected\"; soon(\$pids | length; $2)" | grep -q -x true && return
     echo "on $machine, the $1 screen fails this: $2"
@@ -141,6 +141,13 @@ shows_beside_bpf() {
     shows_topdown
 }
 
+shows_beside_profile() {
+    local options=--profile
+    machine+=' --watchdog'
+    shows_overview
+    shows_topdown
+}
+
 @test "on each family, the topdown screen tells what limits each process, or else shows stalled cycles" {
     spawn_characters memory branchy compute frontend divider
     on_each shows_topdown "${FAMILIES[@]}" "${WITH_SMT[@]}"
@@ -170,6 +177,40 @@ shows_beside_bpf() {
 @test "on each family, the screens are right beside the watchdog and the counters of an exporter on bpf" {
     spawn_characters memory branchy compute
     on_each shows_beside_bpf "${FAMILIES[@]}" 'skylake --sibling 0.8'
+}
+
+@test "the screens are right beside the counter of a profile" {
+    spawn_characters memory branchy compute
+    on_each shows_beside_profile skylake 'skylake --smt' sapphire-rapids alder-lake zen4 neoverse-n2
+}
+
+@test "events that fill the PMU are split for a profile from the start, also in --plan" {
+    set -- pmctop --format json --columns ipc -e cache-misses,cache-references,branches,branch-misses
+    "$SIM" zen4 "$@" --plan >plans
+    "$SIM" zen4 "$@" --plan --profile-event page-faults >>plans
+    "$SIM" zen4 "$@" --plan --profile >>plans
+    holds plans 'map([.multiplexed, .profile_counter]) == [[false, false], [false, false], [true, true]]'
+    "$SIM" zen4 "$@" -o records --summary -d 1h --profile -- load spin 300
+    holds records '.[0] | .profile.event == "cycles" and all(.total, .rows[0]; all(.counts.cycles, .counts.branch_misses; . > 0))'
+}
+
+@test "forks and context switches are not taken for the loss of a profile's counter" {
+    "$SIM" alder-lake pmctop --profile -d 0.1 --format json -o records -- \
+        load repeat 200 [ in-child [ faults 5 ] ] ping-pong 5000 in-thread [ spin 50 ]
+    holds records 'all(.[].profile | values; .event == "cycles" and .notice == null)'
+}
+
+@test "a profile samples CPU time where its counter would be the last one, or would not count" {
+    set -- pmctop record file --if-exists overwrite --format json -o records --summary
+    for machine in '--hold-pinned branches,branches,branches,branches,branches' '--filter cycles' ''; do
+        # shellcheck disable=SC2086
+        "$SIM" zen4 $machine "$@" --profile -- load spin 100
+        pmctop replay file -g function --summary --format json >>profiles
+        holds records '.[0].total.counts.instructions > 0'
+    done
+    holds profiles 'map(.profile.event) == ["task_clock", "task_clock", "cycles"]'
+    run -125 "$SIM" zen4 "$@" -e '{r1,r2,r3,r4,r5,r6}' --profile-event cycles -- true
+    [[ $output == *'cannot sample cycles: no counter is free'* ]]
 }
 
 @test "a hybrid CPU's shares are added by slots, and not by time" {

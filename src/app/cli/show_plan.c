@@ -8,6 +8,7 @@
 
 #include "app/cli/encoding_json.h"
 #include "collect/event_probe.h"
+#include "collect/profile/sampled_event.h"
 #include "event/modifiers.h"
 #include "metric/metric_text.h"
 #include "output/json_writer.h"
@@ -25,6 +26,7 @@ struct report {
     struct event_mask counted; /* the wanted events that have counters */
     struct run run;            /* has the reason for each event that cannot be counted */
     struct plan plan;
+    struct sampling_counter sampling;
     char slot_names[SLOTS_MAX][SPEC_SIZE];
 };
 
@@ -84,6 +86,10 @@ static void add_groups_as_text(const struct report *report)
         buffer_add(out, "All are counted at the same time.\n");
     if (plan->hardware_groups > 0 && report->watchdog)
         buffer_add(out, "The NMI watchdog holds a counter, and that is allowed for.\n");
+    if (report->sampling.reserved)
+        buffer_add(out, "The profile takes a counter, and that is allowed for.\n");
+    else if (report->sampling.encoding.hardware && plan->hardware_groups > 0)
+        buffer_add(out, "No counter is free for the profile.\n");
     if (plan->hardware_groups > 0 && !report->setup->machine.has_pmu && !report->cpu->assumed)
         buffer_add(out, "This machine has no PMU: the plan goes by the event file alone.\n");
 }
@@ -94,6 +100,7 @@ static void add_groups_as_json(const struct report *report)
     const struct plan *plan = &report->plan;
     json_flag(out, "multiplexed", plan->hardware_groups > 1);
     json_flag(out, "watchdog", report->watchdog);
+    json_flag(out, "profile_counter", report->sampling.reserved);
     json_key(out, "counters");
     buffer_add(out, "[");
     for (size_t i = 0; i < plan->slot_count; i++) {
@@ -205,9 +212,14 @@ static void add_missing(const struct report *report)
     buffer_add(out, report->as_text ? "" : "}");
 }
 
-static bool fits_assumed(const struct encoding *const *encodings, size_t length, const void *cpu)
+static bool fits_assumed(const struct encoding *const *encodings, size_t length,
+                         const void *context)
 {
-    return cpu_model_fits(cpu, encodings, length, false);
+    const struct report *report = context;
+    const struct encoding *all[SLOTS_MAX + 1] = {&report->sampling.encoding};
+    size_t first = report->sampling.reserved;
+    memcpy(&all[first], encodings, length * sizeof all[0]);
+    return cpu_model_fits(report->cpu, all, first + length, false);
 }
 
 static bool plan_for_assumed_cpu(struct report *report, bool no_duplicates, struct error *error)
@@ -222,7 +234,7 @@ static bool plan_for_assumed_cpu(struct report *report, bool no_duplicates, stru
             event_mask_add(&report->counted, i);
     }
     return plan_make(&report->plan, events, report->counted,
-                     &(struct planner){fits_assumed, report->cpu, no_duplicates}, error);
+                     &(struct planner){fits_assumed, report, no_duplicates}, error);
 }
 
 static bool plan_for_this_machine(struct report *report, bool no_duplicates, struct error *error)
@@ -240,8 +252,18 @@ static bool plan_for_this_machine(struct report *report, bool no_duplicates, str
     }
     report->watchdog = setup->machine.watchdog;
     report->counted = event_mask_and(report->wanted, countable);
-    return event_probe_plan(&setup->machine, events, report->counted, no_duplicates, &report->plan,
-                            error);
+    struct pmu_support machine = setup->machine;
+    machine.sampling = &report->sampling;
+    report->sampling.reserved =
+        report->sampling.reserved && machine.has_pmu && pmu_support_can_sample(&machine);
+    return event_probe_plan(&machine, events, report->counted, no_duplicates, &report->plan, error);
+}
+
+static bool make_plan(struct report *report, bool reserves, bool no_duplicates, struct error *error)
+{
+    report->sampling.reserved = reserves;
+    return (report->cpu->assumed ? plan_for_assumed_cpu
+                                 : plan_for_this_machine)(report, no_duplicates, error);
 }
 
 static bool add_plan(struct report *report, const struct options *options, struct error *error)
@@ -250,9 +272,13 @@ static bool add_plan(struct report *report, const struct options *options, struc
     bool events_only = shown->user_events > 0 && !shown->screen && !shown->columns;
     if (!view_init(&report->view, shown, MEDIUM_DATA, &report->setup->registry, error))
         return false;
-    report->wanted = events_only ? report->view.named_events : view_detail(&report->view).events;
-    if (!(report->cpu->assumed ? plan_for_assumed_cpu : plan_for_this_machine)(
-            report, strcmp(options->engine, "papi") == 0, error))
+    struct sampling_detail detail = view_detail(&report->view);
+    bool is_papi = strcmp(options->engine, "papi") == 0;
+    report->wanted = events_only ? report->view.named_events : detail.events;
+    report->sampling.encoding = sampled_event_counter(&report->setup->events, &detail.profile);
+    if (!(report->sampling.encoding.hardware &&
+          make_plan(report, true, is_papi, &(struct error){0})) &&
+        !make_plan(report, false, is_papi, error))
         return false;
     for (size_t i = 0; i < report->plan.slot_count; i++)
         name_slot(report, i);

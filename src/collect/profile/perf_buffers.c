@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -15,6 +16,7 @@
 #include "util/alloc.h"
 #include "util/array.h"
 #include "util/file.h"
+#include "util/text.h"
 
 enum {
     BUFFER_SIZE_MIN = 128 << 10,
@@ -38,6 +40,23 @@ static void read_online_cpus(char *text, size_t size)
 {
     if (file_read(AT_FDCWD, "/sys/devices/system/cpu/online", text, size) < 0)
         text[0] = '\0';
+}
+
+/*
+ * A CPU loses its events when it goes offline even for a moment, as in a suspend. The kernel makes
+ * its topology folder anew when it returns, with a new inode.
+ */
+static uint64_t read_cpu_starts(const struct perf_buffers *buffers)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < buffers->length; i++) {
+        char path[64];
+        struct stat status;
+        text_format(path, sizeof path, "/sys/devices/system/cpu/cpu%u/topology",
+                    buffers->buffers[i].cpu);
+        sum += stat(path, &status) == 0 ? status.st_ino : 0;
+    }
+    return sum;
 }
 
 /* The owner is an event on this thread that counts nothing, which any user may open. */
@@ -104,6 +123,7 @@ bool perf_buffers_open(struct perf_buffers *buffers, unsigned frequency, struct 
     list_cpus(buffers);
     if (buffers->length == 0)
         return error_fail(error, "/sys/devices/system/cpu/online does not list the CPUs");
+    buffers->cpu_starts = read_cpu_starts(buffers);
     while (buffers->size < MIN(frequency / 4 * UNWIND_STACK_BYTES_MAX, BUFFER_SIZE_MAX) &&
            2 * buffers->size * buffers->length <= ALL_BUFFERS_SIZE)
         buffers->size *= 2;
@@ -139,7 +159,8 @@ bool perf_buffers_are_outdated(const struct perf_buffers *buffers)
 {
     char now[sizeof buffers->online_cpus];
     read_online_cpus(now, sizeof now);
-    return now[0] && strcmp(now, buffers->online_cpus) != 0;
+    return now[0] && (strcmp(now, buffers->online_cpus) != 0 ||
+                      read_cpu_starts(buffers) != buffers->cpu_starts);
 }
 
 /* The result is valid until the next call. It has only the first `wanted` bytes of a sample. */

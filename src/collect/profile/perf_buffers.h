@@ -23,6 +23,7 @@ struct perf_buffers {
     size_t length;
     size_t size;            /* of each, without its first page */
     char online_cpus[4096]; /* as the kernel listed them when the buffers were opened */
+    uint64_t cpu_starts;    /* changes whenever one of those CPUs starts again */
 
     struct listed_record *records;
     size_t record_count;

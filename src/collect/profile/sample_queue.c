@@ -62,8 +62,10 @@ static void add_kernel_function(struct sample_queue *queue, struct queued_sample
                                 uint64_t address)
 {
     struct entity *function = kallsyms_find(queue->kernel, address);
-    sample->kernel_functions[sample->kernel_depth++] =
-        function ? function : queue->unknown_in_kernel;
+    /* If the kernel hides its names, one frame says as much as all of them. */
+    if (sample->kernel_depth == 0 || queue->kernel->length > 0)
+        sample->kernel_functions[sample->kernel_depth++] =
+            function ? function : queue->unknown_in_kernel;
 }
 
 /* A return address can lie just past the function that made the call. */

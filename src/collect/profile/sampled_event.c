@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "collect/event_probe.h"
 #include "event/generic_events.h"
 
 static struct event generic_event(const char *name)
@@ -34,6 +35,8 @@ static const char *choose(struct sampling_events *events, const struct event *ev
         return event->term_count ? "it is computed from several counters" : "no counter gives it";
     if (needs_kernel_level(&encoding) && !events->machine->kernel_level)
         return "it happens in the kernel, which this user may not sample";
+    if (encoding.hardware && !events->machine->sampling->reserved)
+        return "no counter is free for it. Fix: count fewer events, or sample task-clock";
     /* The task's clock works only on a task, but the CPU's clock also on a cgroup or a CPU. */
     if (event_is_time(event))
         encoding.config = PERF_COUNT_SW_CPU_CLOCK;
@@ -55,7 +58,9 @@ bool sampled_event_choose(struct sampling_events *events, const struct event_set
 {
     if (index == PROFILE_EVENT_DEFAULT) {
         struct event cycles = generic_event("cycles");
-        if (events->machine->has_pmu && !events->machine->busy && !choose(events, &cycles, info))
+        if (events->machine->sampling->reserved &&
+            event_probe_try(events->machine, &cycles, &(struct run_event){0}) &&
+            !choose(events, &cycles, info))
             return true;
         index = EVENT_TASK_CLOCK;
     }
@@ -67,13 +72,13 @@ bool sampled_event_choose(struct sampling_events *events, const struct event_set
     return !why || error_fail(error, "cannot sample %s: %s", set->events[index].spec, why);
 }
 
-bool sampled_event_counter(const struct event_set *set, const struct profile_request *request,
-                           struct encoding *encoding)
+struct encoding sampled_event_counter(const struct event_set *set,
+                                      const struct profile_request *request)
 {
     if (!request->frequency)
-        return false;
+        return (struct encoding){0};
     struct event event = request->event == PROFILE_EVENT_DEFAULT ? generic_event("cycles")
                                                                  : set->events[request->event];
-    *encoding = event.terms[0].encoding;
-    return event_is_counter(&event) && encoding->hardware;
+    const struct encoding *encoding = &event.terms[0].encoding;
+    return event_is_counter(&event) && encoding->hardware ? *encoding : (struct encoding){0};
 }

@@ -10,6 +10,6 @@ bool sampled_event_choose(struct sampling_events *events, const struct event_set
                           const struct run *run, size_t index, struct profile_info *info,
                           struct error *error);
 
-/* The counter of the PMU that a request takes. Returns false if it takes none. */
-bool sampled_event_counter(const struct event_set *set, const struct profile_request *request,
-                           struct encoding *encoding);
+/* The counter of the PMU that a request takes. It is all zeros if that takes none. */
+struct encoding sampled_event_counter(const struct event_set *set,
+                                      const struct profile_request *request);

@@ -31,6 +31,7 @@ struct sampling {
     struct profile_builder profile;
     int64_t interval_start;
     int64_t read_at;
+    bool is_outdated;
 
     /* Of all records so far. A lost record is taken to have had their average weight. */
     uint64_t records;
@@ -44,7 +45,10 @@ static void take_sample(struct sampling *sampling, const struct sample_record *r
         return;
     struct sampled_process *process =
         sampled_processes_get(&sampling->processes, (pid_t)record->pid);
+    /* The exec of a launched command turns the events on just before it changes the name. */
     if (record->id < process->first_event ||
+        (process->entity->pid == sampling->setup->scope->command &&
+         strcmp(process->entity->name, SCOPE_WAITING_NAME) == 0) ||
         !attachment_wants(&sampling->attachment, process->entity, (pid_t)record->tid))
         return;
     sampling->weight += record->period;
@@ -142,6 +146,11 @@ struct profile *sampling_end_interval(struct sampling *sampling, const pid_t *pi
     read_buffers(sampling);
     info->duration = sampling->read_at - sampling->interval_start;
     sampling->interval_start = sampling->read_at;
+    sampling->is_outdated = perf_buffers_are_outdated(&sampling->buffers);
+    bool was_displaced = !sampling->is_outdated && sampling_events_restart(&sampling->events);
+    /* An event that is off does not report mappings either. */
+    if (was_displaced)
+        sampled_processes_distrust_mappings(&sampling->processes);
     for (size_t i = 0; i < pid_count; i++)
         attachment_add(attachment, pids[i]);
 
@@ -152,10 +161,16 @@ struct profile *sampling_end_interval(struct sampling *sampling, const pid_t *pi
 
     if (queue->removed < last_sample)
         info->flags |= PROFILE_LATE;
-    if (attachment->refusal || attachment->started_late)
+    if (attachment->refusal || attachment->started_late || sampling->is_outdated)
         info->flags |= PROFILE_PARTIAL;
     attachment->started_late = false;
     write_notice(sampling, info->notice);
+    if (was_displaced) {
+        info->flags |= PROFILE_PARTIAL;
+        text_copy(info->notice, sizeof info->notice,
+                  "Another tool took the profile's counter. Fix: end that tool, or use "
+                  "--profile-event task-clock");
+    }
     struct profile *profile = profile_builder_finish(&sampling->profile);
     profile_builder_init(&sampling->profile, &sampling->info);
     return profile;
@@ -252,7 +267,7 @@ void sampling_close(struct sampling *sampling)
 
 bool sampling_is_outdated(const struct sampling *sampling)
 {
-    return perf_buffers_are_outdated(&sampling->buffers);
+    return sampling->is_outdated;
 }
 
 pid_t sampling_unwinder(const struct sampling *sampling)

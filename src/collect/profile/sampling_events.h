@@ -1,12 +1,15 @@
 /* Opens the kernel's sampling events: on a thread, a cgroup or everything, once for each CPU. */
 #pragma once
 
-#include <poll.h>
-
 #include "collect/perf_event.h"
 #include "collect/pmu_support.h"
 #include "collect/profile/perf_buffers.h"
 #include "system/process_scope.h"
+
+struct open_event {
+    int fd;
+    uint64_t running; /* for how long it had run, at the last read */
+};
 
 /* Set the first five fields, and zero the rest. */
 struct sampling_events {
@@ -19,7 +22,9 @@ struct sampling_events {
     struct encoding encoding;
     unsigned precision; /* the precise_ip that works on all CPUs */
     uint32_t *pmus;     /* the perf_target.pmu for each buffer's CPU */
-    struct pollfd *open;
+
+    /* For each thread or cgroup, an event on each CPU and then its clock, whose `fd` may be -1. */
+    struct open_event *open;
     size_t length;
     size_t capacity;
     uint64_t last_id; /* the kernel's id of the newest event; later events have higher ids */
@@ -38,6 +43,12 @@ int sampling_events_add_everything(struct sampling_events *events);
 
 /* Closes the events of threads that have exited, together with all that inherited from them. */
 void sampling_events_close_ended(struct sampling_events *events);
+
+/*
+ * The kernel turns off a pinned event that finds the PMU full. This turns such events on again, and
+ * returns whether there were any since the last call.
+ */
+bool sampling_events_restart(struct sampling_events *events);
 
 /* Closes the events that were added since there were `length`. */
 void sampling_events_truncate(struct sampling_events *events, size_t length);

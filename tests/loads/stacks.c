@@ -8,12 +8,14 @@
  *   faults N      makes N page faults in `make_faults`, and then N/2 in `make_other_faults`
  *   deep DEPTH MS spends the time below DEPTH frames of 256 bytes
  *   dlopen MS     loads zlib, and spends the time in its adler32
+ *   signal MS     spends the time in a signal handler, half of it reading the clock of the vDSO
  *   secret MS     spends the time with the text of the variable SECRET on the stack
  *   ready FILE    creates the file
  *   await FILE    waits until the file exists
  */
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -114,6 +116,25 @@ OWN_FRAME static void call_library(double milliseconds)
     NO_TAIL_CALL();
 }
 
+OWN_FRAME static void handle_signal(int number, siginfo_t *info, void *context)
+{
+    (void)number;
+    (void)context;
+    double half = info->si_value.sival_int / 2.0;
+    work(half, 0);
+    for (double end = cpu_milliseconds() + half; cpu_milliseconds() < end;)
+        for (int i = 0; i < 1000; i++)
+            clock_gettime(CLOCK_MONOTONIC_COARSE, &(struct timespec){0});
+}
+
+OWN_FRAME static void send_signal(int milliseconds)
+{
+    sigaction(SIGUSR2, &(struct sigaction){.sa_sigaction = handle_signal, .sa_flags = SA_SIGINFO},
+              NULL);
+    sigqueue(getpid(), SIGUSR2, (union sigval){.sival_int = milliseconds});
+    NO_TAIL_CALL();
+}
+
 OWN_FRAME static void hold_secret(double milliseconds)
 {
     char secret[256];
@@ -141,6 +162,8 @@ int main(int argc, char **argv)
             descend(number, strtod(argv[++i + 1], NULL));
         } else if (strcmp(step, "dlopen") == 0) {
             call_library((double)number);
+        } else if (strcmp(step, "signal") == 0) {
+            send_signal((int)number);
         } else if (strcmp(step, "secret") == 0) {
             hold_secret((double)number);
         } else if (strcmp(step, "ready") == 0) {

@@ -7,6 +7,7 @@ load helpers
 TOP=$TESTS/..
 
 # What would run for ever gets two short intervals, and what needs another machine gets this one.
+# A profile gets a process of the test's own, since it copies stacks.
 stand_ins() {
     mkdir bin
     cat >bin/pmctop <<END
@@ -17,6 +18,7 @@ case " \$* " in
     \$real "\$@" --listen 0 2>served & until grep -q serving served; do kill -0 \$! || exit; sleep 0.05; done
     kill \$!; wait \$!; status=\$?; rm served; exit \$status ;;
 *" -- "* | " doctor "* | " events "* | " replay "* | " report "* | *" --list-columns "*) exec \$real "\$@" ;;
+*" --profile "* | *" -g function "*) exec \$real "\$@" -n 2 -d 50ms -p \$PPID ;;
 *) exec \$real "\$@" -n 2 -d 50ms ;;
 esac
 END

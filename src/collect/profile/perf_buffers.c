@@ -19,6 +19,7 @@
 #include "util/text.h"
 
 enum {
+    SAMPLES_MIN = 16, /* that a buffer holds */
     BUFFER_SIZE_MIN = 128 << 10,
     BUFFER_SIZE_USUAL = 512 << 10, /* every user may lock this much for each CPU */
     BUFFER_SIZE_MAX = 16 << 20,
@@ -124,7 +125,8 @@ bool perf_buffers_open(struct perf_buffers *buffers, unsigned frequency, struct 
     if (buffers->length == 0)
         return error_fail(error, "/sys/devices/system/cpu/online does not list the CPUs");
     buffers->cpu_starts = read_cpu_starts(buffers);
-    while (buffers->size < MIN(frequency / 4 * UNWIND_STACK_BYTES_MAX, BUFFER_SIZE_MAX) &&
+    unsigned samples = MAX(frequency / 4, SAMPLES_MIN);
+    while (buffers->size < MIN(samples * UNWIND_STACK_BYTES_MAX, BUFFER_SIZE_MAX) &&
            2 * buffers->size * buffers->length <= ALL_BUFFERS_SIZE)
         buffers->size *= 2;
     for (; !open_all(buffers); buffers->size /= 2) {
@@ -151,7 +153,6 @@ void perf_buffers_close(struct perf_buffers *buffers)
 
 uint32_t perf_buffers_stack_size(const struct perf_buffers *buffers)
 {
-    enum { SAMPLES_MIN = 16 };
     return (uint32_t)MIN(buffers->size / SAMPLES_MIN, (size_t)UNWIND_STACK_BYTES_MAX);
 }
 

@@ -191,6 +191,18 @@ void entity_release(struct entity *entity)
     }
 }
 
+void entity_release_value(void *entity)
+{
+    entity_release(entity);
+}
+
+void entities_release(struct list *entities)
+{
+    for (size_t i = 0; i < entities->length; i++)
+        entity_release(entities->items[i]);
+    list_free(entities);
+}
+
 bool entity_equal(const struct entity *a, const struct entity *b)
 {
     return a->id == b->id && a->pid == b->pid && a->tid == b->tid && a->ppid == b->ppid &&

@@ -9,6 +9,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "util/array.h"
+
 /* The most ancestors that a process keeps. */
 enum { ANCESTORS_MAX = 64 };
 
@@ -102,6 +104,12 @@ uint64_t entity_part_key(const struct entity *process);
 
 struct entity *entity_retain(struct entity *entity);
 void entity_release(struct entity *entity);
+
+/* entity_release, in the form that map_free takes. */
+void entity_release_value(void *entity);
+
+/* Releases each entity of a list, and frees the list. */
+void entities_release(struct list *entities);
 
 /* Whether anything but the caller holds a reference. */
 static inline bool entity_is_shared(const struct entity *entity)

@@ -28,14 +28,10 @@ void profile_release(struct profile *profile)
 {
     if (!profile || --profile->references > 0)
         return;
-    for (size_t i = 0; i < profile->tasks.length; i++)
-        entity_release(profile->tasks.items[i]);
-    for (size_t i = 0; i < profile->functions.length; i++)
-        entity_release(profile->functions.items[i]);
+    entities_release(&profile->tasks);
+    entities_release(&profile->functions);
     for (size_t i = 0; i < profile->sources.length; i++)
         free(profile->sources.items[i]);
-    list_free(&profile->tasks);
-    list_free(&profile->functions);
     list_free(&profile->sources);
     free(profile->frames);
     free(profile->samples);

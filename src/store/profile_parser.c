@@ -144,11 +144,6 @@ static void read_sample(struct parse_state *state, const struct list *tasks, uin
     profile_builder_add(&state->builder, sample);
 }
 
-static void release_function(void *function)
-{
-    entity_release(function);
-}
-
 static void remember_functions(struct profile_parser *parser, const struct profile *profile)
 {
     profile_parser_free(parser);
@@ -201,5 +196,5 @@ struct profile *profile_parser_read(struct profile_parser *parser, struct varint
 
 void profile_parser_free(struct profile_parser *parser)
 {
-    map_free(&parser->functions, release_function);
+    map_free(&parser->functions, entity_release_value);
 }

@@ -26,11 +26,6 @@ struct parse_state {
     struct list tasks;
 };
 
-static void release_task(void *task)
-{
-    entity_release(task);
-}
-
 /* Each run rounds the boot time on its own, so two runs can differ slightly on a task's start. */
 static uint64_t id_of(const struct snapshot_parser *parser, uint64_t stored,
                       const struct entity *task)
@@ -259,7 +254,7 @@ struct snapshot *snapshot_parser_read(struct snapshot_parser *parser, struct var
     struct parse_state state = {.parser = parser, .in = in, .budget = *budget};
     struct snapshot *snapshot = snapshot_new(parser->events);
     if (parser->recent.length > RECENT_MAX)
-        map_free(&parser->recent, release_task);
+        map_free(&parser->recent, entity_release_value);
     read_numbers(in, snapshot);
     uint64_t flags = varint_read(in);
     snapshot->interrupted = flags & STORED_SNAPSHOT_INTERRUPTED;
@@ -274,9 +269,7 @@ struct snapshot *snapshot_parser_read(struct snapshot_parser *parser, struct var
         read_all_high_cpus(&state, snapshot);
     if (flags & STORED_SNAPSHOT_SECTIONS)
         read_sections(&state, snapshot);
-    for (size_t i = 0; i < state.tasks.length; i++)
-        entity_release(state.tasks.items[i]);
-    list_free(&state.tasks);
+    entities_release(&state.tasks);
     *budget = state.budget;
     if (in->failed) {
         snapshot_release(snapshot);
@@ -304,7 +297,7 @@ void snapshot_parser_carry_over(struct snapshot_parser *parser, const struct sna
 
 void snapshot_parser_free(struct snapshot_parser *parser)
 {
-    map_free(&parser->recent, release_task);
-    map_free(&parser->earlier, release_task);
+    map_free(&parser->recent, entity_release_value);
+    map_free(&parser->earlier, entity_release_value);
     profile_parser_free(&parser->profiles);
 }

@@ -138,16 +138,14 @@ static uint32_t name_function(struct code_index *index, struct file *file,
     return number;
 }
 
-static uint32_t name_text(struct code_index *index, struct file *file, const char *text,
-                          bool is_source)
+static uint32_t name_text(struct code_index *index, struct file *file, const char *text)
 {
     bool is_new;
     if (!text || !text[0])
         return 0;
-    uint32_t number = number_name(file, &file->by_text, text_hash(text) + is_source, &is_new);
+    uint32_t number = number_name(file, &file->by_text, text_hash(text), &is_new);
     if (is_new)
-        replies_add_name(index->replies,
-                         &(struct name_reply){.file = file->number, .is_source = is_source}, text);
+        replies_add_name(index->replies, &(struct name_reply){.file = file->number}, text);
     return number;
 }
 
@@ -177,8 +175,7 @@ void code_index_find_line(struct code_index *index, struct code_site *site)
         return;
     struct file *file = begin_reading_object(index, site->file);
     uint32_t line = 0;
-    site->source =
-        name_text(index, file, object_file_line(file->object, site->offset, &line), true);
+    site->source = name_text(index, file, object_file_line(file->object, site->offset, &line));
     site->line = site->source ? line : 0;
     site->tried_line = true;
     set_status(index, FILE_NONE);
@@ -207,5 +204,5 @@ void code_index_update_jit_map(struct code_index *index, uint32_t number)
 uint32_t code_index_find_jit_name(struct code_index *index, uint32_t number, uint64_t address)
 {
     struct file *file = map_get(&index->files, number);
-    return name_text(index, file, jit_map_find(file->jit_map, address), false);
+    return name_text(index, file, jit_map_find(file->jit_map, address));
 }

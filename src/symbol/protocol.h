@@ -107,7 +107,7 @@ struct forget_request {
 struct name_reply {
     struct message_header header;
     uint32_t file;
-    uint32_t is_source;
+    uint32_t padding;
     uint64_t address; /* for a function without a name: its start, as objdump shows it */
     char text[];      /* ends in a zero; empty for a function without a name */
 };

@@ -27,12 +27,10 @@
 /* The kernel refuses root that lacks the capabilities, or whose namespace lacks the user. */
 static void leave_root(void)
 {
-    if (getuid() != 0 && geteuid() != 0)
+    if ((getuid() != 0 && geteuid() != 0) || setgroups(0, NULL) != 0 ||
+        setresgid(SANDBOX_USER, SANDBOX_USER, SANDBOX_USER) != 0 ||
+        setresuid(SANDBOX_USER, SANDBOX_USER, SANDBOX_USER) != 0)
         return;
-    bool has_left = setgroups(0, NULL) == 0;
-    has_left &= setresgid(SANDBOX_USER, SANDBOX_USER, SANDBOX_USER) == 0;
-    has_left &= setresuid(SANDBOX_USER, SANDBOX_USER, SANDBOX_USER) == 0;
-    (void)has_left;
 }
 
 static bool lower_limit(unsigned resource, rlim_t value)

@@ -68,16 +68,11 @@ bool kallsyms_read(struct kallsyms *table, FILE *file)
     return table->length > 0;
 }
 
-static void release_function(void *function)
-{
-    entity_release(function);
-}
-
 void kallsyms_free(struct kallsyms *table)
 {
     free(table->symbols);
     buffer_free(&table->names);
-    map_free(&table->functions, release_function);
+    map_free(&table->functions, entity_release_value);
     *table = (struct kallsyms){0};
 }
 

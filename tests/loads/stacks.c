@@ -10,11 +10,14 @@
  *   dlopen MS     loads zlib, and spends the time in its adler32
  *   signal MS     spends the time in a signal handler, half of it reading the clock of the vDSO
  *   secret MS     spends the time with the text of the variable SECRET on the stack
+ *   relay IDLE    starts idle threads, and then for ever threads that each start the next one
+ *   idle 0        waits for ever
  *   ready FILE    creates the file
  *   await FILE    waits until the file exists
  */
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -144,6 +147,27 @@ OWN_FRAME static void hold_secret(double milliseconds)
     __asm__ volatile("" : : "r"(secret) : "memory");
 }
 
+static void start_thread(void *(*run)(void *))
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, run, NULL) == 0)
+        pthread_detach(thread);
+}
+
+static void *idle(void *unused)
+{
+    for (;;)
+        pause();
+    return unused;
+}
+
+OWN_FRAME static void *relay(void *unused)
+{
+    work(2, 0);
+    start_thread(relay);
+    return unused;
+}
+
 int main(int argc, char **argv)
 {
     for (int i = 1; i + 1 < argc; i += 2) {
@@ -166,6 +190,12 @@ int main(int argc, char **argv)
             send_signal((int)number);
         } else if (strcmp(step, "secret") == 0) {
             hold_secret((double)number);
+        } else if (strcmp(step, "relay") == 0) {
+            while (number-- > 0)
+                start_thread(idle);
+            start_thread(relay);
+        } else if (strcmp(step, "idle") == 0) {
+            idle(NULL);
         } else if (strcmp(step, "ready") == 0) {
             close(open(argv[i + 1], O_WRONLY | O_CREAT, 0666));
         } else if (strcmp(step, "await") == 0) {

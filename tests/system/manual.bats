@@ -67,6 +67,20 @@ run_page() {
     grep -E '^ *[0-9]{3,} .* basename$' output
 }
 
+@test "the worked case of a profile leads to the line that the manual names" {
+    needs perf
+    sed -n '/^```c/,/^```$/ {/```/!p}' "$TOP/doc/cases.md" >sessions.c
+    cc -O2 -g -fno-inline -o sessions sessions.c
+    term_start 90 22 'pmctop -g command -- ./sessions'
+    await screen_has ' sessions$'
+    term send-keys 4
+    await screen_has '^ *(9[0-9]|100)\.[0-9] .* find_session$'
+    term send-keys Enter
+    await screen_has 'sessions\.c:10$'
+    screen_has 'handle_request'
+    term send-keys q
+}
+
 @test "each link in the manual leads to a page and a heading, and each page is installed" {
     for page in "$TOP"/README.md "$TOP"/doc/*.md; do
         while IFS='#' read -r file anchor; do

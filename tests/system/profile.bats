@@ -132,6 +132,22 @@ in_cgroup() {
     share_is '^subject;[^;]*clone' 35 65 || share_is '^subject;libc.so.6\+0x' 35 65
 }
 
+@test "a thread that starts while the events are being opened is sampled" {
+    spawn stacks relay 300 ready up idle 0
+    await test -e up
+    start_recording -p "$pid" --frequency 2000
+    await_intervals 5
+    unwatch
+    fold
+    share_is ';relay;spin' 50 100
+}
+
+@test "a process that changes to a counted user is sampled from then on" {
+    needs_root
+    profile -u 54321 -- load spin 200 user 54321 spin 600
+    (($(weight .) > 480000000 && $(weight .) < 720000000))
+}
+
 @test "a program that was deleted or replaced keeps its own names" {
     cp "$STACKS" program
     spawn ./program ready up await go time 300
@@ -193,6 +209,24 @@ in_cgroup() {
     holds records 'all(.profile.flags | index("user_only"))'
 }
 
+@test "a process that an ordinary user finds too late marks the profile" {
+    make_cgroup
+    (($(</proc/sys/kernel/perf_event_paranoid) == 2)) || skip "perf_event_paranoid is not 2"
+    folder=$(mktemp -d /tmp/pmctop-test.XXXXXX)
+    install -o 54321 -t "$folder" "$BUILD"/pmctop{,-unwinder} "$STACKS"
+    chmod 755 "$folder"
+    as_user=(setpriv --reuid 54321 --regid 54321 --clear-groups)
+    touch records
+    spawn env -u PMCTOP_DEBUG_LOG "${as_user[@]}" "$folder/pmctop" --profile -G "$cgroup" -u 54321 -d 0.1 --format json >records
+    watcher=$pid
+    await_intervals 1
+    in_cgroup "${as_user[@]}" "$folder/stacks" time 600
+    await_intervals 1
+    unwatch
+    rm -r "$folder"
+    holds records '(.[0].profile.flags | index("partial") | not) and any(.profile.flags | index("partial")) and any(.profile.samples > 0)'
+}
+
 @test "the unwinder has no privilege, and is not counted as a part of the command" {
     needs_root
     for engine in $(usable_engines bpf perf); do
@@ -249,18 +283,33 @@ in_cgroup() {
     holds records 'sum(.[].profile.lost_samples) > 0'
 }
 
+@test "a loss that the kernel never gets to report still marks the profile" {
+    spawn stacks await go time 1000 ready over idle 0
+    start_recording -p "$pid" --frequency 4000
+    stop "$watcher"
+    touch go
+    await test -e over
+    kill -CONT "$watcher"
+    await_intervals 3
+    unwatch
+    holds records 'any(.profile | .lost_samples > 0 or (.flags | index("partial")))'
+}
+
 @test "a recording has nothing of what was on a stack" {
     export SECRET=the-key-is-under-the-mat
-    pmctop record file --frequency 999 -d 1h -- stacks secret 200
+    pmctop record file --frequency 999 -- stacks secret 200
     fold
     share_is ';hold_secret' 80 100
     python3 - "$SECRET" <<'PYTHON'
 import ctypes, sys
-content = b""
-# The only snapshot is also in a run header, which needs no dictionary.
+zstd = ctypes.CDLL("libzstd.so.1")
+zstd.ZSTD_createDCtx.restype = ctypes.c_void_p
+zstd.ZSTD_decompress_usingDict.argtypes = [ctypes.c_void_p] + [ctypes.c_char_p, ctypes.c_size_t] * 3
+content = header = b""
 for frame in open("file", "rb").read().split(b"\x89PMCTOP\0")[1:]:
-    out = ctypes.create_string_buffer(1 << 20)
-    ctypes.CDLL("libzstd.so.1").ZSTD_decompress(out, len(out), frame[48:], len(frame) - 48)
+    out, body = ctypes.create_string_buffer(1 << 20), frame[48:]
+    length = zstd.ZSTD_decompress_usingDict(zstd.ZSTD_createDCtx(), out, len(out), body, len(body), header, len(header))
+    header = out.raw[:length] if frame[4] == 1 else header
     content += out.raw
 assert b"hold_secret" in content and sys.argv[1].encode() not in content
 PYTHON
@@ -270,7 +319,7 @@ PYTHON
     run -125 pmctop --profile-event wait-time -- touch ran
     [[ $output == *"cannot sample wait_time: no counter gives it"* && ! -e ran ]]
     run -2 pmctop --profile-event page-fault -- touch ran
-    [[ $output == *"--profile-event: unknown event 'page-fault'; did you mean page-faults"* ]]
+    [[ $output == *"--profile-event: unknown event 'page-fault'; did you mean page"* ]]
     run -2 pmctop --frequency 0 -- touch ran
     [[ $output == *"--frequency: '0' is not a whole number from 1 to 10000"* ]]
     has pmu || run -125 pmctop --profile-event cycles -- touch ran

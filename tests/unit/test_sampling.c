@@ -96,6 +96,10 @@ TEST(a_jit_map_must_be_a_new_regular_file_that_its_process_can_read)
     assert_false(opens(process_open_jit_map(&of_another_user)));
     process.start_time += MINUTE;
     assert_false(opens(process_open_jit_map(&process)));
+    process.start_time = 0;
+    unlink(path);
+    assert_int_equal(symlink("/etc/passwd", path), 0);
+    assert_false(opens(process_open_jit_map(&process)));
     unlink(path);
 }
 
@@ -106,8 +110,8 @@ TEST(a_path_that_leads_to_another_inode_is_not_the_mapped_file)
     assert_int_equal(stat("/bin/sh", &status), 0);
     assert_true(opens(process_open_mapped_file(&process, 0, 0, "/bin/sh", status.st_ino)));
     assert_false(opens(process_open_mapped_file(&process, 0, 0, "/bin/ls", status.st_ino)));
-    assert_true(opens(process_open_debug_link(&process, "/bin/sh", "ls", 0)));
-    assert_false(opens(process_open_debug_link(&process, "/bin/sh", "../bin/ls", 0)));
+    assert_true(opens(process_open_debug_link(&process, "/bin/sh", "ls")));
+    assert_false(opens(process_open_debug_link(&process, "/bin/sh", "../bin/ls")));
 }
 
 RUN_TESTS(cmocka_unit_test(each_address_has_the_file_and_offset_of_the_last_mapping_over_it),

@@ -11,6 +11,13 @@
 #include "util/file.h"
 #include "util/text.h"
 
+struct attached_thread {
+    pid_t tid;
+    uint64_t first_event; /* it may also have inherited earlier ones, which would count it twice */
+    uint64_t attached_at; /* when pmctop opened events on it, or 0 if it only inherited them */
+    unsigned ended_in;    /* the interval, counted from 1, in which it lost its events; or 0 */
+};
+
 struct id_list {
     pid_t *ids;
     size_t length;
@@ -38,15 +45,27 @@ static bool is_listed(const struct scope *scope, pid_t pid)
 }
 
 /* The descendants of a launched command need no test here, since only they have events. */
-bool attachment_wants(const struct attachment *attachment, const struct entity *process, pid_t tid)
+bool attachment_wants(const void *attachment, const struct entity *process)
 {
-    const struct scope *scope = attachment->events->scope;
-    const struct profile_target *target = &attachment->target;
-    if (!is_listed(scope, process->pid) ||
-        !scope_admits(scope, process->name, process->uid, process->cgroup))
-        return false;
-    return target->grouping == GROUP_THREAD ? (uint64_t)tid == target->key
-                                            : profile_target_has(target, process);
+    const struct attachment *self = attachment;
+    const struct scope *scope = self->events->scope;
+    return is_listed(scope, process->pid) &&
+           scope_admits(scope, process->name, process->uid, process->cgroup) &&
+           (self->target.grouping == GROUP_THREAD || profile_target_has(&self->target, process));
+}
+
+static bool awaits_exec(const struct scope *scope, const struct entity *process)
+{
+    return process->pid == scope->command && strcmp(process->name, SCOPE_WAITING_NAME) == 0;
+}
+
+/* The exec of a launched command turns the events on just before it changes the name. */
+bool attachment_wants_sample(const struct attachment *attachment, const struct entity *process,
+                             const struct sample_record *sample)
+{
+    const struct attached_thread *thread = map_get(&attachment->threads, sample->tid);
+    return (!thread || sample->id >= thread->first_event) &&
+           !awaits_exec(attachment->events->scope, process);
 }
 
 /* pmctop adopts the command's orphans. */
@@ -67,58 +86,131 @@ static bool needs_events(const struct attachment *attachment, const struct entit
         return profile_target_has(target, process);
     if (scope->command)
         return is_of_command(scope, process);
-    return process->pid != getpid() && attachment_wants(attachment, process, process->pid);
+    return process->pid != getpid() && attachment_wants(attachment, process);
 }
 
-static unsigned flags_for(const struct attachment *attachment, const struct entity *process)
+/* Returns the perf_flag that says who inherits the events of a thread. */
+static unsigned heirs(const struct attachment *attachment)
 {
     const struct profile_target *target = &attachment->target;
     const struct sampling_events *events = attachment->events;
     bool alone = events->scope->pid_count > 0 || (is_of_tasks(target) && !target->subtree);
-    bool waits =
-        process->pid == events->scope->command && strcmp(process->name, SCOPE_WAITING_NAME) == 0;
-    return (alone && events->machine->follows_threads ? PERF_THREADS : PERF_DESCENDANTS) |
-           (waits ? PERF_ON_EXEC : 0U);
+    if (target->grouping == GROUP_THREAD)
+        return 0;
+    return alone && events->machine->follows_threads ? PERF_THREADS : PERF_DESCENDANTS;
 }
 
-static void add_thread(struct attachment *attachment, pid_t tid, unsigned flags)
+static void put_thread(struct attachment *attachment, struct attached_thread thread)
 {
-    int cause = sampling_events_add_thread(attachment->events, tid, flags);
-    if (cause && cause != ESRCH)
-        attachment->refusal = cause;
+    struct attached_thread *place = map_get(&attachment->threads, (uint64_t)thread.tid);
+    if (!place) {
+        place = xmalloc(sizeof *place);
+        map_put(&attachment->threads, (uint64_t)thread.tid, place);
+    }
+    *place = thread;
 }
 
-/* All threads are listed first, since one that starts later inherits its creator's events. */
-static void add_process(struct attachment *attachment, struct sampled_process *process)
+static bool has_events(const struct attachment *attachment, pid_t tid)
 {
-    struct id_list threads = {0};
-    process->attached = true;
-    process->exited = false;
-    process->first_event = attachment->events->last_id + 1;
-    procfs_list(attachment->processes->identity.proc, process->entity->pid, add_id, &threads);
-    for (size_t i = 0; i < threads.length; i++)
-        add_thread(attachment, threads.ids[i], flags_for(attachment, process->entity));
-    free(threads.ids);
+    const struct attached_thread *thread = map_get(&attachment->threads, (uint64_t)tid);
+    return thread && !thread->ended_in;
 }
 
 /* The kernel reports an exit also when it takes the events off a process that gains privilege. */
-void attachment_add(struct attachment *attachment, pid_t pid)
+bool attachment_follow(struct attachment *attachment, const struct perf_event_header *record)
 {
+    bool is_fork = record->type == PERF_RECORD_FORK;
+    if (!is_fork && record->type != PERF_RECORD_EXIT)
+        return true;
+    const struct task_record *task = (const void *)record;
+    if (is_fork && task->pid != task->parent_pid && heirs(attachment) != PERF_DESCENDANTS)
+        return false;
     if (!attachment->per_thread)
-        return;
-    struct sampled_process *process = sampled_processes_get(attachment->processes, pid);
+        return true;
+    struct attached_thread *thread = map_get(&attachment->threads, task->tid);
+    const struct attached_thread *parent = map_get(&attachment->threads, task->parent_tid);
+    if (thread && thread->attached_at > record_time(record))
+        return true;
+    if (is_fork)
+        put_thread(attachment,
+                   (struct attached_thread){(pid_t)task->tid,
+                                            .first_event = parent ? parent->first_event : 0});
+    else if (thread)
+        thread->ended_in = attachment->intervals + 1;
+    return true;
+}
+
+/* Returns 0 or an errno. */
+static int add_thread(struct attachment *attachment, pid_t tid, unsigned flags)
+{
+    struct attached_thread thread = {tid, attachment->events->last_id + 1,
+                                     .attached_at = (uint64_t)clock_read(CLOCK_MONOTONIC)};
+    int cause = sampling_events_add_thread(attachment->events, tid, flags);
+    if (!cause)
+        put_thread(attachment, thread);
+    else if (cause != ESRCH)
+        attachment->refusal = cause;
+    return cause;
+}
+
+/*
+ * A thread that starts before its creator has events inherits none, so the threads are listed until
+ * none is new. Returns whether any thread got events.
+ */
+static bool add_process(struct attachment *attachment, struct sampled_process *process)
+{
+    enum { LISTINGS_MAX = 4 };
+    const struct entity *entity = process->entity;
+    unsigned flags =
+        heirs(attachment) | (awaits_exec(attachment->events->scope, entity) ? PERF_ON_EXEC : 0U);
     size_t before = attachment->events->length;
-    uint64_t first_event = process->first_event;
-    bool exited = process->exited;
-    if ((process->attached && !exited) || !needs_events(attachment, process->entity))
-        return;
-    add_process(attachment, process);
-    if (attachment->events->length > before) {
-        attachment->started_late = true;
-    } else {
-        process->first_event = first_event;
-        process->exited = exited;
+    bool found_new = true;
+    for (int i = 0; found_new && !process->is_refused && i < LISTINGS_MAX; i++) {
+        struct id_list threads = {0};
+        procfs_list(attachment->processes->identity.proc, entity->pid, add_id, &threads);
+        found_new = false;
+        /* The newest threads are the likeliest to end soon, and to start others. */
+        while (threads.length > 0 && !process->is_refused) {
+            pid_t tid = threads.ids[--threads.length];
+            if (has_events(attachment, tid))
+                continue;
+            int cause = add_thread(attachment, tid, flags);
+            process->is_refused = cause && cause != ESRCH;
+            found_new = true;
+        }
+        free(threads.ids);
     }
+    return attachment->events->length > before;
+}
+
+/* A row tells of an exit up to an interval after the kernel's record has. */
+static void forget_ended_threads(struct attachment *attachment)
+{
+    struct list all = map_values(&attachment->threads);
+    for (size_t i = 0; i < all.length; i++) {
+        struct attached_thread *thread = all.items[i];
+        if (thread->ended_in && thread->ended_in <= attachment->intervals) {
+            map_remove(&attachment->threads, (uint64_t)thread->tid);
+            free(thread);
+        }
+    }
+    list_free(&all);
+}
+
+/* In the first interval, a process that is gone may have ended before the sampling began. */
+bool attachment_end_interval(struct attachment *attachment, const pid_t *pids, size_t pid_count)
+{
+    bool missed = false;
+    for (size_t i = 0; attachment->per_thread && i < pid_count; i++) {
+        if (has_events(attachment, pids[i]))
+            continue;
+        bool had_events = map_get(&attachment->threads, (uint64_t)pids[i]) != NULL;
+        bool added = add_process(attachment, sampled_processes_get(attachment->processes, pids[i]));
+        missed |= added || (!had_events && attachment->intervals > 0);
+    }
+    forget_ended_threads(attachment);
+    attachment->intervals++;
+    return missed;
 }
 
 /* The processes that may belong to the target. */
@@ -141,9 +233,11 @@ static void add_all_processes(struct attachment *attachment)
 {
     struct id_list pids = list_candidates(attachment);
     attachment->per_thread = true;
-    for (size_t i = 0; i < pids.length; i++)
-        attachment_add(attachment, pids.ids[i]);
-    attachment->started_late = false;
+    for (size_t i = 0; i < pids.length; i++) {
+        struct sampled_process *process = sampled_processes_get(attachment->processes, pids.ids[i]);
+        if (needs_events(attachment, process->entity))
+            add_process(attachment, process);
+    }
     free(pids.ids);
 }
 
@@ -208,6 +302,7 @@ static bool add_on_cpus(struct attachment *attachment)
 static void retry_on_cpus(struct attachment *attachment)
 {
     sampling_events_truncate(attachment->events, 0);
+    map_free(&attachment->threads, free);
     attachment->per_thread = !add_on_cpus(attachment);
     attachment->refusal = attachment->per_thread ? EMFILE : 0;
 }
@@ -232,5 +327,6 @@ bool attachment_open(struct attachment *attachment)
 
 void attachment_free(struct attachment *attachment)
 {
+    map_free(&attachment->threads, free);
     free(attachment->cgroup);
 }

@@ -13,18 +13,31 @@ struct attachment {
     struct sampling_events *events;
     struct sampled_processes *processes;
 
-    bool per_thread;   /* the events are on threads, so new processes must be added */
-    char *cgroup;      /* the path of a target that is a cgroup, or NULL */
-    int refusal;       /* the errno for the last process that could not be sampled, or 0 */
-    bool started_late; /* a process was found only after it had run; the caller clears this */
+    char *cgroup; /* the path of a target that is a cgroup, or NULL */
+    int refusal;  /* the errno for the last process that could not be sampled, or 0 */
+
+    bool per_thread;    /* the events are on threads, so new processes must be added */
+    struct map threads; /* by TID, those that have such events */
+    unsigned intervals; /* that have ended */
 };
 
 /* Returns false, with `refusal` set, if nothing of the target can be sampled. */
 bool attachment_open(struct attachment *attachment);
 void attachment_free(struct attachment *attachment);
 
-/* Makes sure that a process is sampled, if it belongs to the target and can be. */
-void attachment_add(struct attachment *attachment, pid_t pid);
+/* Notes which threads have inherited events. Returns false for the fork of a process that has not.
+ */
+bool attachment_follow(struct attachment *attachment, const struct perf_event_header *record);
 
-/* Whether the samples of a thread are wanted. */
-bool attachment_wants(const struct attachment *attachment, const struct entity *process, pid_t tid);
+/*
+ * Opens events on those of these processes that have none. They belong to the target, and have run
+ * in the interval. Returns whether any of them ran without events.
+ */
+bool attachment_end_interval(struct attachment *attachment, const pid_t *pids, size_t pid_count);
+
+/* Whether a process, or one of its threads, is to be sampled. This fits sampled_processes. */
+bool attachment_wants(const void *attachment, const struct entity *process);
+
+/* For a sample of such a process. */
+bool attachment_wants_sample(const struct attachment *attachment, const struct entity *process,
+                             const struct sample_record *sample);

@@ -11,6 +11,7 @@
 #include "util/clock.h"
 #include "util/debug_log.h"
 #include "util/file.h"
+#include "util/text.h"
 
 /* A build runs its compiler again and again, and the symbols should be read only once. */
 #define UNUSED_FILE_LIFETIME (5 * SECOND)
@@ -38,12 +39,17 @@ static void set_user(struct code_file *file, struct entity *process)
     file->user = process;
 }
 
-/* While a file is open its inode is not reused, but `cp` gives an inode new contents. */
+/*
+ * While a file is open its inode is not reused, but `cp` gives an inode new contents. A file
+ * without a name changes only as the memory of a JIT compiler does, all the time.
+ */
 static bool is_unchanged(const struct code_file *file)
 {
     struct stat now;
-    return fstat(file->fd, &now) == 0 && now.st_size == file->status.st_size &&
-           memcmp(&now.st_mtim, &file->status.st_mtim, sizeof now.st_mtim) == 0;
+    return fstat(file->fd, &now) == 0 &&
+           (now.st_nlink == 0 ||
+            (now.st_size == file->status.st_size &&
+             memcmp(&now.st_mtim, &file->status.st_mtim, sizeof now.st_mtim) == 0));
 }
 
 static int open_mapped(struct code_files *files, const struct entity *process,
@@ -67,12 +73,12 @@ uint32_t code_files_add(struct code_files *files, struct entity *process,
         return code_files_find(files, FILE_VDSO)->number;
     if (!range->inode)
         return FILE_NONE;
-    uint64_t key = hash_mix(range->device, range->inode);
+    /* The subvolumes of btrfs share a device, and repeat each other's inode numbers. */
+    uint64_t key = hash_mix(hash_mix(range->device, range->inode), text_hash(range->path));
     struct code_file *file = map_get(&files->by_inode, key);
     if (!file || !is_unchanged(file)) {
         int fd = open_mapped(files, process, range);
-        /* The inode of a file that is not open may have gone to another file. */
-        if (!file || fd >= 0 || file->fd >= 0 || strstr(range->path, file->path) != range->path) {
+        if (!file || fd >= 0 || file->fd >= 0) {
             file = add_file(files, next_number(files), range->path);
             file->key = key;
             file->fd = fd;
@@ -109,8 +115,7 @@ int code_files_open(struct code_files *files, const struct file_request *request
         return process_open_by_build_id(file->user, request->build_id, request->build_id_size);
     if (request->kind == FILE_REQUEST_DEBUG_LINK && file->fd >= 0 &&
         memchr(request->debug_link, '\0', sizeof request->debug_link))
-        return process_open_debug_link(file->user, file->path, request->debug_link,
-                                       file->status.st_uid);
+        return process_open_debug_link(file->user, file->path, request->debug_link);
     return -1;
 }
 
@@ -121,17 +126,10 @@ void code_files_mark_used(struct code_files *files, uint32_t number)
         file->last_used = files->now;
 }
 
-static void clear_names(struct code_file *file)
-{
-    for (size_t i = 0; i < file->names.length; i++)
-        entity_release(file->names.items[i]);
-    list_free(&file->names);
-}
-
 static void free_file(void *argument)
 {
     struct code_file *file = argument;
-    clear_names(file);
+    entities_release(&file->names);
     file_close(&file->fd);
     entity_release(file->user);
     free(file->path);
@@ -161,7 +159,7 @@ void code_files_clear_names(struct code_files *files)
 {
     struct list all = map_values(&files->by_number);
     for (size_t i = 0; i < all.length; i++)
-        clear_names(all.items[i]);
+        entities_release(&((struct code_file *)all.items[i])->names);
     list_free(&all);
 }
 

@@ -19,7 +19,8 @@
 #include "util/text.h"
 
 enum {
-    SAMPLES_MIN = 16, /* that a buffer holds */
+    SAMPLES_MIN = 16,       /* that a buffer holds */
+    SAMPLE_HEAD_MAX = 2048, /* bytes of a sample besides its stack */
     BUFFER_SIZE_MIN = 128 << 10,
     BUFFER_SIZE_USUAL = 512 << 10, /* every user may lock this much for each CPU */
     BUFFER_SIZE_MAX = 16 << 20,
@@ -211,18 +212,24 @@ static int compare_records(const void *left, const void *right)
     return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->position, b->position);
 }
 
-void perf_buffers_read(struct perf_buffers *buffers, record_visitor *visit, void *context)
+bool perf_buffers_read(struct perf_buffers *buffers, record_visitor *visit, void *context)
 {
     buffers->record_count = 0;
     /* A record in a later buffer can depend on one that came after its own buffer was listed. */
     list_records(buffers, list_records(buffers, UINT64_MAX));
     if (buffers->record_count == 0)
-        return;
+        return true;
     qsort(buffers->records, buffers->record_count, sizeof *buffers->records, compare_records);
     for (size_t i = 0; i < buffers->record_count; i++) {
         const struct listed_record *listed = &buffers->records[i];
         visit(context, record_at(buffers, listed->buffer, listed->position, SIZE_MAX));
     }
-    for (struct perf_buffer *at = buffers->buffers; at < buffers->buffers + buffers->length; at++)
+    bool had_room = true;
+    for (struct perf_buffer *at = buffers->buffers; at < buffers->buffers + buffers->length; at++) {
+        uint64_t used =
+            __atomic_load_n(&at->page->data_head, __ATOMIC_RELAXED) - at->page->data_tail;
+        had_room &= buffers->size - used > perf_buffers_stack_size(buffers) + SAMPLE_HEAD_MAX;
         __atomic_store_n(&at->page->data_tail, at->listed, __ATOMIC_RELEASE);
+    }
+    return had_room;
 }

@@ -44,5 +44,9 @@ bool perf_buffers_are_outdated(const struct perf_buffers *buffers);
 
 typedef void record_visitor(void *context, const struct perf_event_header *record);
 
-/* Takes the records of all buffers in order of time: a mapping comes before the samples in it. */
-void perf_buffers_read(struct perf_buffers *buffers, record_visitor *visit, void *context);
+/*
+ * Takes the records of all buffers in order of time: a mapping comes before the samples in it.
+ * Returns false if a buffer was full. The kernel reports its losses only with the next record that
+ * it writes there, which may never come.
+ */
+bool perf_buffers_read(struct perf_buffers *buffers, record_visitor *visit, void *context);

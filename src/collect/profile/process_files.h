@@ -19,6 +19,5 @@ int process_open_jit_map(const struct entity *process);
 /* A debug file, from the process's root or else from pmctop's. */
 int process_open_by_build_id(const struct entity *process, const unsigned char *id, size_t size);
 
-/* The debug file that the file `path`, which belongs to `owner`, names in its .gnu_debuglink. */
-int process_open_debug_link(const struct entity *process, const char *path, const char *link,
-                            uid_t owner);
+/* The debug file that the file `path` names in its .gnu_debuglink. */
+int process_open_debug_link(const struct entity *process, const char *path, const char *link);

@@ -47,17 +47,12 @@ static struct collector *open_collector(const struct collector_setup *setup, str
     return &self->base;
 }
 
-static void release_task(void *task)
-{
-    entity_release(task);
-}
-
 static void close_collector(struct collector *collector)
 {
     struct profile_collector *self = (struct profile_collector *)collector;
     profiler_free(self->profiler);
-    map_free(&self->tasks, release_task);
-    map_free(&self->earlier_tasks, release_task);
+    map_free(&self->tasks, entity_release_value);
+    map_free(&self->earlier_tasks, entity_release_value);
     free(self);
 }
 
@@ -74,9 +69,9 @@ static bool collect(struct collector *collector, const struct sampling_detail *d
         collector->is_last ? LAST_STACKS_TIMEOUT : MIN(next_duration / 3, STACKS_TIMEOUT);
     struct profiler_order order = {detail->profile, xcalloc(processes->length + 1, sizeof(pid_t)),
                                    .deadline = clock_read(CLOCK_MONOTONIC) + timeout};
-    for (size_t i = 0; !collector->is_last && i < processes->length; i++) {
+    for (size_t i = 0; i < processes->length; i++) {
         const struct row *row = rows_at(processes, i);
-        if (!row->exited && profile_target_has(&self->request.target, row->entity))
+        if (profile_target_has(&self->request.target, row->entity))
             order.pids[order.pid_count++] = row->entity->pid;
     }
     profiler_send(self->profiler, order);
@@ -94,7 +89,7 @@ static void put_task(struct map *tasks, struct entity *task)
 /* A process stands for its main thread. */
 static void note_tasks(struct profile_collector *self, const struct snapshot *snapshot)
 {
-    map_free(&self->earlier_tasks, release_task);
+    map_free(&self->earlier_tasks, entity_release_value);
     self->earlier_tasks = self->tasks;
     self->tasks = (struct map){0};
     for (size_t i = 0; i < snapshot->threads.length; i++)

@@ -16,6 +16,9 @@
 /* A thread that has not ended after this time is stuck, and ends with the process. */
 #define EXIT_TIMEOUT SECOND
 
+/* After this time without a profile, samples are more likely lost than late. */
+#define STUCK_TIME (5 * SECOND)
+
 struct profiler {
     struct sampling_setup setup;
     pthread_t thread;
@@ -26,10 +29,12 @@ struct profiler {
     struct profile_request request;
     struct sampling *sampling;
     struct profile_info info; /* if there is a request and no sampling, this says why */
+    bool was_reopened;        /* at the start of this interval, which left a gap */
 
     /* Only the sampler's thread uses these. */
     struct profile_info last_info;
     int64_t sent_at;
+    int64_t received_at;
 
     pthread_mutex_t lock;
     pthread_cond_t answered;
@@ -139,9 +144,14 @@ static bool follow_order(struct profiler *profiler)
             profile = sampling_end_interval(sampling, order.pids, order.pid_count, order.deadline);
         else if (profiler->request.frequency)
             profile = empty_profile(&profiler->info);
+        if (profile && profiler->was_reopened)
+            profile->info.flags |= PROFILE_PARTIAL;
         answer(profiler, number, profile);
-        if (!profile_request_equal(&order.request, &profiler->request) ||
-            (sampling && sampling_is_outdated(sampling)))
+        /* A CPU that is just coming or going can make the first attempt fail. */
+        bool is_same = profile_request_equal(&order.request, &profiler->request);
+        profiler->was_reopened =
+            is_same && (sampling ? sampling_is_outdated(sampling) : profiler->was_reopened);
+        if (!is_same || profiler->was_reopened)
             change_request(profiler, &order.request, &(struct error){0});
     }
     free(order.pids);
@@ -261,12 +271,19 @@ struct profile *profiler_receive(struct profiler *profiler)
     struct profile *profile = take_profile(profiler);
     if (profile)
         profiler->last_info = profile->info;
+    if (profile || !profiler->received_at)
+        profiler->received_at = deadline;
     if (answered || !profiler->last_info.frequency)
         return profile;
     struct profile_info info = profiler->last_info;
     info.flags |= PROFILE_LATE;
     info.duration = 0;
     info.lost_samples = info.lost_weight = 0;
+    if (deadline - profiler->received_at > STUCK_TIME) {
+        info.flags |= PROFILE_PARTIAL;
+        text_copy(info.notice, sizeof info.notice,
+                  "The sampling is stuck, probably on a file system that does not answer.");
+    }
     return join(profile, empty_profile(&info));
 }
 

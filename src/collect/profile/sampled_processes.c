@@ -15,6 +15,7 @@
 
 #define EXITED_LIFETIME SECOND
 #define UNUSED_LIFETIME MINUTE
+#define UNWANTED_LIFETIME (50 * MILLISECOND)
 
 /* Reading /proc/PID/maps takes a lock that the process needs too, so it must stay rare. */
 #define MAPS_INTERVAL SECOND
@@ -137,6 +138,18 @@ struct sampled_process *sampled_processes_get(struct sampled_processes *table, p
     return process;
 }
 
+/* The kernel has no record for a change of user or cgroup, which can make a process wanted. */
+struct sampled_process *sampled_processes_get_wanted(struct sampled_processes *table, pid_t pid)
+{
+    struct sampled_process *process = sampled_processes_get(table, pid);
+    if (table->is_wanted(table->context, process->entity))
+        return process;
+    if (table->now - process->identified_at < UNWANTED_LIFETIME)
+        return NULL;
+    identify(table, process);
+    return table->is_wanted(table->context, process->entity) ? process : NULL;
+}
+
 static void add_range(struct sampled_processes *table, struct sampled_process *process,
                       const struct mapped_range *range)
 {
@@ -154,6 +167,7 @@ static void read_maps(struct sampled_processes *table, struct sampled_process *p
     FILE *maps = fopen(line, "re");
     table->maps_denied |= !maps && errno == EACCES && process->space.length == 0;
     process->mapped_at = table->now;
+    process->is_stale = false;
     if (!maps)
         return;
     while (fgets(line, sizeof line, maps))
@@ -167,7 +181,8 @@ const struct code_mapping *sampled_processes_locate(struct sampled_processes *ta
                                                     uint64_t address)
 {
     const struct code_mapping *mapping = address_space_find(&process->space, address);
-    if (process->mapped_at && (mapping || table->now - process->mapped_at < MAPS_INTERVAL))
+    bool is_trusted = mapping && !process->is_stale;
+    if (process->mapped_at && (is_trusted || table->now - process->mapped_at < MAPS_INTERVAL))
         return mapping;
     read_maps(table, process);
     return address_space_find(&process->space, address);
@@ -179,7 +194,7 @@ static void follow_fork(struct sampled_processes *table, const struct task_recor
         (pid_t)record->parent_pid <= 0)
         return;
     struct sampled_process *parent = sampled_processes_get(table, (pid_t)record->parent_pid);
-    if (!parent->mapped_at)
+    if (!parent->mapped_at && table->is_wanted(table->context, parent->entity))
         read_maps(table, parent);
     struct entity from = *parent->entity;
     from.pid = (pid_t)record->pid;
@@ -190,8 +205,7 @@ static void follow_fork(struct sampled_processes *table, const struct task_recor
     struct sampled_process *child = renew(table, from);
     child->space = address_space_copy(&parent->space);
     child->mapped_at = parent->mapped_at;
-    child->attached = parent->attached;
-    child->first_event = parent->first_event;
+    child->is_stale = parent->is_stale;
 }
 
 static void follow_comm(struct sampled_processes *table, const struct comm_record *record)
@@ -213,11 +227,18 @@ static void follow_comm(struct sampled_processes *table, const struct comm_recor
 
 static void follow_mmap(struct sampled_processes *table, const struct mmap_record *record)
 {
-    if ((pid_t)record->pid > 0)
-        add_range(table, find_or_add(table, (pid_t)record->pid),
+    pid_t pid = (pid_t)record->pid;
+    if (pid <= 0)
+        return;
+    struct sampled_process *process = find_or_add(table, pid);
+    if (table->is_wanted(table->context, process->entity) ||
+        sampled_processes_get_wanted(table, pid))
+        add_range(table, process,
                   &(struct mapped_range){record->address, record->address + record->length,
                                          record->offset, makedev(record->major, record->minor),
                                          record->inode, record->path});
+    else
+        process->mapped_at = 0;
 }
 
 static void follow_exit(const struct sampled_processes *table, const struct task_record *record)
@@ -246,22 +267,19 @@ void sampled_processes_follow(struct sampled_processes *table,
 void sampled_processes_distrust_mappings(struct sampled_processes *table)
 {
     struct list all = map_values(&table->by_pid);
-    for (size_t i = 0; i < all.length; i++) {
-        struct sampled_process *process = all.items[i];
-        if (table->now - process->mapped_at >= MAPS_INTERVAL)
-            process->mapped_at = 0;
-    }
+    for (size_t i = 0; i < all.length; i++)
+        ((struct sampled_process *)all.items[i])->is_stale = true;
     list_free(&all);
 }
 
-/* Only `attached` cannot be learned from /proc again, so such a process stays while it lives. */
-static bool has_expired(const struct sampled_processes *table, struct sampled_process *process)
+/* Asking for the CPU time is the cheapest way to find an exit of which no record came. */
+static bool has_expired(const struct sampled_processes *table,
+                        const struct sampled_process *process)
 {
-    if (table->now - process->last_used < (process->exited ? EXITED_LIFETIME : UNUSED_LIFETIME))
-        return false;
-    process->last_used = table->now;
-    return process->exited || !process->attached ||
-           procfs_cpu_time(table->identity.proc, process->entity->pid) < 0;
+    int64_t unused = table->now - process->last_used;
+    return unused >= UNUSED_LIFETIME ||
+           (unused >= EXITED_LIFETIME &&
+            (process->exited || procfs_cpu_time(table->identity.proc, process->entity->pid) < 0));
 }
 
 void sampled_processes_expire(struct sampled_processes *table,

@@ -18,13 +18,11 @@ struct sampled_process {
 
     struct address_space space;
     int64_t mapped_at; /* when its mappings were last known to be complete, or 0 */
+    bool is_stale;     /* records of its mappings may have been lost */
     uint32_t space_number;
     uint32_t jit_map;
     unsigned known_to; /* the generation of the unwinder that has `space` as it is now, or 0 */
-
-    /* pmctop has tried to open events on it, or on a parent from which it inherited them. */
-    bool attached;
-    uint64_t first_event; /* events with lower ids were also inherited, and would count it twice */
+    bool is_refused;   /* no events could be opened on it */
 };
 
 struct sampled_processes {
@@ -32,6 +30,11 @@ struct sampled_processes {
     struct code_files *files;
     const char *usual_cgroup; /* of a process that is gone before its own can be read */
     struct map by_pid;
+
+    /* The caller sets these. The files of a process that is not wanted stay untouched. */
+    bool (*is_wanted)(const void *context, const struct entity *process);
+    const void *context;
+
     int64_t now; /* on the monotonic clock; the caller sets it */
     uint32_t last_space;
     bool maps_denied; /* the mappings of some process could not be read */
@@ -43,6 +46,9 @@ void sampled_processes_free(struct sampled_processes *table);
 
 /* Finds or adds a process, and reads its user and cgroup again if that is due. */
 struct sampled_process *sampled_processes_get(struct sampled_processes *table, pid_t pid);
+
+/* Likewise, but returns NULL if the process is not wanted. */
+struct sampled_process *sampled_processes_get_wanted(struct sampled_processes *table, pid_t pid);
 
 /* Takes note of a fork, an exec, a new name, a mapping or an exit. */
 void sampled_processes_follow(struct sampled_processes *table,

@@ -44,12 +44,8 @@ static void take_sample(struct sampling *sampling, const struct sample_record *r
     if ((pid_t)record->pid <= 0 || (pid_t)record->tid <= 0)
         return;
     struct sampled_process *process =
-        sampled_processes_get(&sampling->processes, (pid_t)record->pid);
-    /* The exec of a launched command turns the events on just before it changes the name. */
-    if (record->id < process->first_event ||
-        (process->entity->pid == sampling->setup->scope->command &&
-         strcmp(process->entity->name, SCOPE_WAITING_NAME) == 0) ||
-        !attachment_wants(&sampling->attachment, process->entity, (pid_t)record->tid))
+        sampled_processes_get_wanted(&sampling->processes, (pid_t)record->pid);
+    if (!process || !attachment_wants_sample(&sampling->attachment, process->entity, record))
         return;
     sampling->weight += record->period;
     sample_queue_add(&sampling->queue, process, record);
@@ -74,14 +70,17 @@ static void take_record(void *context, const struct perf_event_header *record)
         take_loss(sampling, whole);
     else if (record->type == PERF_RECORD_THROTTLE)
         sampling->profile.profile->info.flags |= PROFILE_THROTTLED;
-    else
+    else if (attachment_follow(&sampling->attachment, record))
         sampled_processes_follow(&sampling->processes, record);
 }
 
 static void read_buffers(struct sampling *sampling)
 {
     int64_t now = sampling->read_at = sampling->processes.now = clock_read(CLOCK_MONOTONIC);
-    perf_buffers_read(&sampling->buffers, take_record, sampling);
+    if (!perf_buffers_read(&sampling->buffers, take_record, sampling)) {
+        sampling->profile.profile->info.flags |= PROFILE_PARTIAL;
+        sampled_processes_distrust_mappings(&sampling->processes);
+    }
     if (now - sampling->files.now < EXPIRY_INTERVAL)
         return;
     sampling_events_close_ended(&sampling->events);
@@ -151,8 +150,7 @@ struct profile *sampling_end_interval(struct sampling *sampling, const pid_t *pi
     /* An event that is off does not report mappings either. */
     if (was_displaced)
         sampled_processes_distrust_mappings(&sampling->processes);
-    for (size_t i = 0; i < pid_count; i++)
-        attachment_add(attachment, pids[i]);
+    bool missed_process = attachment_end_interval(attachment, pids, pid_count);
 
     uint64_t last_sample = queue->added;
     sample_queue_remove(queue, last_sample, &sampling->profile);
@@ -161,9 +159,8 @@ struct profile *sampling_end_interval(struct sampling *sampling, const pid_t *pi
 
     if (queue->removed < last_sample)
         info->flags |= PROFILE_LATE;
-    if (attachment->refusal || attachment->started_late || sampling->is_outdated)
+    if (attachment->refusal || missed_process || sampling->is_outdated)
         info->flags |= PROFILE_PARTIAL;
-    attachment->started_late = false;
     write_notice(sampling, info->notice);
     if (was_displaced) {
         info->flags |= PROFILE_PARTIAL;
@@ -237,6 +234,8 @@ struct sampling *sampling_open(const struct sampling_setup *setup,
     sampling->attachment =
         (struct attachment){request->target, &sampling->events, .processes = &sampling->processes};
     sampled_processes_init(&sampling->processes, proc, setup->scope, &sampling->files);
+    sampling->processes.is_wanted = attachment_wants;
+    sampling->processes.context = &sampling->attachment;
     sample_queue_init(&sampling->queue, &sampling->processes, &sampling->unwinder,
                       &sampling->kernel);
     bool started = start(sampling, request, error);

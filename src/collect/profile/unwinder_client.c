@@ -151,7 +151,7 @@ static void compact(struct buffer *buffer, size_t *used)
     *used = 0;
 }
 
-/* Both return false if the unwinder is gone. */
+/* These three return false if the unwinder is gone. */
 static bool send_requests(struct unwinder_client *client)
 {
     struct buffer *requests = &client->requests;
@@ -178,11 +178,12 @@ static bool receive_replies(struct unwinder_client *client)
     return length > 0 || (length < 0 && errno != ECONNRESET);
 }
 
-static void answer_file_request(struct unwinder_client *client)
+static bool answer_file_request(struct unwinder_client *client)
 {
     struct file_request request;
-    if (recv(client->process.files, &request, sizeof request, 0) != sizeof request)
-        return;
+    ssize_t length = recv(client->process.files, &request, sizeof request, 0);
+    if (length != sizeof request)
+        return length < 0 && errno != ECONNRESET;
     int fd = code_files_open(client->files, &request);
     union {
         struct cmsghdr header;
@@ -196,15 +197,20 @@ static void answer_file_request(struct unwinder_client *client)
                             .msg_controllen = fd >= 0 ? sizeof control : 0};
     sendmsg(client->process.files, &answer, MSG_NOSIGNAL);
     file_close(&fd);
+    return true;
 }
 
 void unwinder_client_exchange(struct unwinder_client *client)
 {
     if (!client->process.pid)
         return;
-    answer_file_request(client);
-    if (!send_requests(client) || !receive_replies(client))
+    if (!answer_file_request(client) || !send_requests(client) || !receive_replies(client))
         stop_for_fault(client, "crashed");
+    /* While pmctop itself was stopped or held up, the unwinder may have been waiting for it. */
+    int64_t now = clock_read(CLOCK_MONOTONIC);
+    if (now - client->exchanged_at > SECOND)
+        client->progress_at = now;
+    client->exchanged_at = now;
 }
 
 struct entity *unnamed_function(const char *object, uint64_t address)
@@ -283,7 +289,7 @@ enum unwind_result unwinder_client_take(struct unwinder_client *client, unsigned
     if (result == UNWIND_FAILED) {
         stop_for_fault(client, "sent a bad reply");
     } else if (result == UNWIND_WAITING &&
-               clock_read(CLOCK_MONOTONIC) - client->progress_at > UNWINDER_TIMEOUT) {
+               client->exchanged_at - client->progress_at > UNWINDER_TIMEOUT) {
         stop_for_fault(client, "hung");
         return UNWIND_FAILED;
     }

@@ -41,6 +41,7 @@ struct unwinder_client {
     size_t taken;
     size_t awaited;      /* samples without a reply */
     int64_t progress_at; /* since when the unwinder has owed a reply, and sent none */
+    int64_t exchanged_at;
     size_t name_bytes;
 };
 

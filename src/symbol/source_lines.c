@@ -88,14 +88,8 @@ static bool charge_for_program(const struct source_lines *lines, Dwarf_Die *die,
 const char *source_lines_find(struct source_lines *lines, uint64_t address,
                               struct debug_account *account, uint32_t *line)
 {
-    size_t after = 0;
-    for (size_t high = lines->range_count; after < high;) {
-        size_t middle = after + (high - after) / 2;
-        if (lines->ranges[middle].start <= address)
-            after = middle + 1;
-        else
-            high = middle;
-    }
+    size_t after =
+        array_count_up_to(lines->ranges, lines->range_count, sizeof *lines->ranges, address);
     if (after == 0 || address >= lines->ranges[after - 1].end)
         return NULL;
     struct unit *unit = &lines->units[lines->ranges[after - 1].unit];

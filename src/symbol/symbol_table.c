@@ -5,6 +5,7 @@
 
 #include "symbol/protocol.h"
 #include "util/alloc.h"
+#include "util/array.h"
 #include "util/macros.h"
 
 /* How many symbols are looked at for the aliases of a function, or for one around another. */
@@ -122,14 +123,7 @@ static size_t rank_of(const GElf_Sym *entry, const char *name)
 bool symbol_table_find(const struct symbol_table *table, uint64_t address,
                        struct function *function)
 {
-    size_t after = 0;
-    for (size_t high = table->count; after < high;) {
-        size_t middle = after + (high - after) / 2;
-        if (table->symbols[middle].start <= address)
-            after = middle + 1;
-        else
-            high = middle;
-    }
+    size_t after = array_count_up_to(table->symbols, table->count, sizeof *table->symbols, address);
     size_t best = SIZE_MAX;
     for (size_t i = after; i-- > 0 && after - i <= NEIGHBOURS_MAX;) {
         const struct symbol *symbol = &table->symbols[i];

@@ -78,15 +78,9 @@ void kallsyms_free(struct kallsyms *table)
 
 struct entity *kallsyms_find(struct kallsyms *table, uint64_t address)
 {
-    size_t low = 0;
-    for (size_t high = table->length; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (table->symbols[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const struct kernel_symbol *symbol = low > 0 ? &table->symbols[low - 1] : NULL;
+    size_t after =
+        array_count_up_to(table->symbols, table->length, sizeof *table->symbols, address);
+    const struct kernel_symbol *symbol = after > 0 ? &table->symbols[after - 1] : NULL;
     if (!symbol || !symbol->name || address - symbol->address >= FUNCTION_SIZE_MAX)
         return NULL;
     struct entity *function = map_get(&table->functions, symbol->address);

@@ -15,6 +15,20 @@ void *array_reserve(void *items, size_t *capacity, size_t needed, size_t item_si
     return items;
 }
 
+size_t array_count_up_to(const void *items, size_t length, size_t item_size, uint64_t key)
+{
+    size_t low = 0;
+    while (low < length) {
+        size_t middle = low + (length - low) / 2;
+        const void *item = (const char *)items + middle * item_size;
+        if (*(const uint64_t *)item <= key)
+            low = middle + 1;
+        else
+            length = middle;
+    }
+    return low;
+}
+
 void list_add(struct list *list, void *item)
 {
     list->items =

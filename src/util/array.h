@@ -3,9 +3,13 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* Grows the array to hold `needed` items, which must not be 0. The array may move. */
 void *array_reserve(void *items, size_t *capacity, size_t needed, size_t item_size);
+
+/* For items that begin with a uint64_t, and are sorted by it: how many have at most `key`. */
+size_t array_count_up_to(const void *items, size_t length, size_t item_size, uint64_t key);
 
 /* A growing array of pointers. All zeros is an empty list. */
 struct list {

@@ -21,6 +21,7 @@ LOAD = f"load name specimen ready began threads 1 [ idle ] in-child [ sleep 12 ]
 
 def prepare(folder: Path) -> None:
     shutil.copy(TESTS / "recordings/format-1.pmc", folder / "kept")
+    shutil.copy(TESTS / "recordings/profile.pmc", folder / "profiled")
     shutil.copy(TESTS / "system/events.json", folder)
     (folder / "own.ini").write_text("[formula own]\nvalue = page_faults\n  / 2\n[screen own]\ncolumns = own\n")
     (folder / "ssh").write_text(f"#!/bin/sh\nexec cat {TESTS}/recordings/format-1.pmc\n")
@@ -58,6 +59,13 @@ def counts(options: str) -> Run:
         attempt.run(f"--format json -d 10ms {options} -- {LOAD}")
         check_records(attempt, attempt.output)
     return run
+
+
+def profiles(attempt: Attempt) -> None:
+    """The samples add up to the time that was spent, or the profile says that some are missing."""
+    attempt.run("--engine perf --profile-event cpu-clock --frequency 999 --summary --format json -- load spin 40")
+    profile = json.loads(attempt.output)["profile"] if attempt.status == 0 else None
+    attempt.check(not profile or profile["weight"] > 30e6 or {"partial", "failed"} & set(profile["flags"]), str(profile))
 
 
 def watches(options: str) -> Run:
@@ -147,12 +155,15 @@ RUNS: dict[str, Run] = {
     "bpf": counts("--engine bpf --summary"),
     "perf, -p": watches(f"--engine perf -H -p {os.getpid()}"),
     "bpf, all": watches("--engine bpf -H"),
+    "profile": profiles,
     "record": records,
     "record, append": keeps_old("append"),
     "record, archive": keeps_old("archive"),
     "replay, table": same("replay set -c --from +0.05s"),
     "replay, csv": same("replay kept --format csv -g command"),
     "replay, pipe": same("replay - --format json --summary -g user", "kept"),
+    "replay, folded": same("replay profiled --format folded"),
+    "replay, functions": same("replay profiled -g function --summary"),
     "--host": same("--host there --format json"),
     "report": same("report set"),
     "report, pipe": same("report - --format json", "kept"),

@@ -8,15 +8,9 @@
 /* The index of the first mapping that ends after the address. */
 static size_t first_after(const struct address_space *space, uint64_t address)
 {
-    size_t low = 0;
-    for (size_t high = space->length; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (space->mappings[middle].end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t after =
+        array_count_up_to(space->mappings, space->length, sizeof *space->mappings, address);
+    return after - (after > 0 && space->mappings[after - 1].end > address);
 }
 
 void address_space_add(struct address_space *space, struct code_mapping mapping)

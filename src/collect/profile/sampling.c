@@ -161,6 +161,10 @@ struct profile *sampling_end_interval(struct sampling *sampling, const pid_t *pi
         info->flags |= PROFILE_LATE;
     if (attachment->refusal || missed_process || sampling->is_outdated)
         info->flags |= PROFILE_PARTIAL;
+    /* For lack of memory or descriptors, a process that is wanted may have seemed to be gone. */
+    if (!procfs_check(sampling->proc, &(struct error){0}))
+        info->flags |= PROFILE_PARTIAL;
+    sampling->proc->shortage = (struct error){0};
     write_notice(sampling, info->notice);
     if (was_displaced) {
         info->flags |= PROFILE_PARTIAL;

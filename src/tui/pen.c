@@ -67,6 +67,21 @@ void pen_write(struct pen *pen, enum style style, const char *text)
     pen->x += cells;
 }
 
+void pen_write_ends(struct pen *pen, enum style style, const char *text)
+{
+    bool ascii = pen->terminal->ascii;
+    int width = unicode_width(text, ascii);
+    if (width > pen_width(pen) && pen_width(pen) >= 3) {
+        struct pen start = pen_take(pen, pen_width(pen) / 3);
+        pen_write(&start, style, text);
+        text += unicode_prefix(text, width - pen_width(pen), ascii);
+        /* The cut may fall within a wide character. */
+        if (unicode_width(text, ascii) > pen_width(pen))
+            unicode_next(&text);
+    }
+    pen_write(pen, style, text);
+}
+
 void pen_format(struct pen *pen, enum style style, const char *format, ...)
 {
     char text[1024];

@@ -39,6 +39,10 @@ struct pen pen_take(struct pen *pen, int width);
 void pen_write(struct pen *pen, enum style style, const char *text);
 void pen_format(struct pen *pen, enum style style, const char *format, ...) PRINTF_LIKE(3);
 
+/* Leaves out the middle of a text that is too long, since a function is told by the end of its
+ * name. */
+void pen_write_ends(struct pen *pen, enum style style, const char *text);
+
 /* Goes on in up to `more` lines, which it takes from `rest`. Breaks at spaces where it can. */
 void pen_write_wrapped(struct pen *pen, struct box *rest, int more, enum style style,
                        const char *text);

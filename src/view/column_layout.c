@@ -7,6 +7,8 @@ enum {
     COMMAND_SHORT = 15,     /* the kernel's limit for a name */
     COMMAND_PREFERRED = 24, /* extra columns are dropped to reach this and HISTORY_PREFERRED */
     COMMAND_IN_TREE = 32,
+    FUNCTION_PREFERRED = 40,
+    OBJECT_SHORT = 12,
     HISTORY_PREFERRED = 16,
     HISTORY_MAX = 60,
     BAR_PREFERRED = 20,
@@ -102,6 +104,18 @@ static void widen(struct layout_column *placed, int max_width, int *spare)
     *spare -= more;
 }
 
+/* Functions that differ only late in their names must not look the same in a narrow window. */
+static void favour_function(struct layout *layout, int width)
+{
+    struct layout_column *function = layout_find(layout, COLUMN_COMMAND);
+    struct layout_column *object = layout_find(layout, COLUMN_OBJECT);
+    if (!function || !function->column->of_functions)
+        return;
+    function->width = MAX(function->width, MIN(width / 2, (int)FUNCTION_PREFERRED));
+    if (object)
+        object->width = MIN(object->width, MAX(width / 6, (int)OBJECT_SHORT));
+}
+
 void layout_fit(struct layout *layout, const struct view *view, enum amounts amounts, int width)
 {
     layout->length = 0;
@@ -111,6 +125,7 @@ void layout_fit(struct layout *layout, const struct view *view, enum amounts amo
             layout->items[layout->length++] =
                 (struct layout_column){column, width_of(view, column, amounts, true)};
     }
+    favour_function(layout, width);
     while (total_width(layout, true) > width && drop_one(layout, view, true))
         continue;
     while (total_width(layout, false) > width && drop_one(layout, view, false))

@@ -103,7 +103,9 @@ TEST(functions_add_up_five_seconds_or_what_a_chooses)
     press("aa");
     assert_shown("One interval: CPU time at 99 Hz, 100 samples");
     assert_contains(fixture.lines[assert_shown("write")], " 90.0 ");
-    press("S");
+    press("a[");
+    assert_shown("5s up to then: CPU time");
+    press("LS");
     assert_shown("Totals: CPU time at 99 Hz, 700 samples");
 }
 
@@ -116,6 +118,9 @@ TEST(the_totals_of_a_row_are_not_held_against_counts_from_before_its_sampling)
     press("4S");
     assert_shown("Totals: CPU time at 99 Hz, 100 samples in 1s");
     assert_hidden("cover");
+    assert_hidden("still sampling");
+    press("1");
+    assert_shown("still sampling");
 }
 
 TEST(losses_and_failures_are_told)
@@ -172,8 +177,38 @@ TEST(the_flame_graph_keeps_its_zoom_and_selection_through_time)
     press(ESC "/write|copy" ENTER);
     assert_shown("send");
     assert_shown("Matches: 70.0%");
+    assert_shown(">write");
     press("NN");
     assert_shown("in [kernel]");
+}
+
+TEST(enter_opens_a_frame_that_has_the_whole_width)
+{
+    publish_sampled(info_of_all(), 60);
+    press("5");
+    assert_shown(">main");
+    press(ENTER);
+    assert_shown("Callers");
+}
+
+TEST(a_long_name_keeps_its_end_and_a_lone_function_points_to_its_callers)
+{
+    struct profile_builder builder;
+    struct profile_info info = {"context_switches", false, FREQUENCY_DEFAULT, .duration = SECOND};
+    struct snapshot *snapshot = new_snapshot();
+    profile_builder_init(&builder, &info);
+    fake_stack(
+        &builder, add_process(snapshot, WEB, "nginx", 90, 200)->entity,
+        "_json.cpython-311-x86_64-linux-gnu.so+0x4f20;a_name_of_nearly_forty_cells_stays_whole", 50,
+        0);
+    snapshot->profile = profile_builder_finish(&builder);
+    publish(snapshot);
+    press("4");
+    assert_contains(fixture.lines[assert_shown(" _json.cpy")], "linux-gnu.so+0x4f20");
+    assert_shown("a_name_of_nearly_forty_cells_stays_whole");
+    assert_shown("Press Enter on it, or 5");
+    publish_sampled(info_of_all(), 0);
+    assert_hidden("Press Enter on it, or 5");
 }
 
 TEST(a_deep_stack_scrolls_with_the_selection_and_with_the_wheel)
@@ -248,7 +283,7 @@ TEST(the_views_of_a_profile_survive_every_tiny_size)
     }
     resize(60, 24);
     assert_shown("Callers");
-    assert_shown("All > nginx (101) ---  1 Charts  2  3  4 Functions  5 Flame");
+    assert_shown("-  1  2  3  4  5 Flame");
 }
 
 RUN_TESTS(VIEW_TEST(a_row_is_sampled_from_4_until_it_is_closed),
@@ -259,6 +294,8 @@ RUN_TESTS(VIEW_TEST(a_row_is_sampled_from_4_until_it_is_closed),
           VIEW_TEST(losses_and_failures_are_told),
           VIEW_TEST(enter_walks_from_a_function_to_its_callers_and_escape_walks_back),
           VIEW_TEST(the_flame_graph_keeps_its_zoom_and_selection_through_time),
+          VIEW_TEST(enter_opens_a_frame_that_has_the_whole_width),
+          VIEW_TEST(a_long_name_keeps_its_end_and_a_lone_function_points_to_its_callers),
           VIEW_TEST(a_deep_stack_scrolls_with_the_selection_and_with_the_wheel),
           VIEW_TEST(the_functions_of_everything_have_a_flame_graph_by_program),
           VIEW_TEST(a_slowdown_names_the_functions_that_gained),

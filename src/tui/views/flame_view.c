@@ -27,6 +27,34 @@ static void select_first_branch(struct flame_view *flame)
                        : selected);
 }
 
+static uint32_t selected_frame(const struct flame_view *flame)
+{
+    return flame_path_find(&flame->selection, &flame->graph);
+}
+
+/* A zoom to a frame that has no samples now ends here, since `frame` may lie outside it. */
+static void select_frame(struct flame_view *flame, uint32_t frame)
+{
+    flame_path_set(&flame->zoom, &flame->graph, flame->layout.zoom);
+    flame_path_set(&flame->selection, &flame->graph, frame);
+    flame->way_down = flame->selection.depth;
+    flame->chosen = flame->shows_selection = true;
+}
+
+static void select_widest_match(struct flame_view *flame)
+{
+    const struct flame_graph *graph = &flame->graph;
+    uint32_t first = flame_graph_next_match(graph, flame->layout.zoom, flame->layout.zoom);
+    if (!first || graph->frames[selected_frame(flame)].matches)
+        return;
+    uint32_t widest = first;
+    for (uint32_t at = first;
+         (at = flame_graph_next_match(graph, flame->layout.zoom, at)) != first;)
+        if (graph->frames[at].sums.total.weight > graph->frames[widest].sums.total.weight)
+            widest = at;
+    select_frame(flame, widest);
+}
+
 void flame_view_refresh(struct flame_view *flame)
 {
     const struct context *context = flame->view.context;
@@ -42,6 +70,7 @@ void flame_view_refresh(struct flame_view *flame)
     if (!profile_target_equal(&target, &flame->target)) {
         flame->zoom.depth = flame->selection.depth = flame->way_down = 0;
         flame->top = 0;
+        flame->search = 0;
         flame->chosen = false;
         flame->shows_selection = true;
         flame->target = target;
@@ -57,26 +86,18 @@ void flame_view_refresh(struct flame_view *flame)
     if (!flame->chosen)
         select_first_branch(flame);
     fit(flame);
+    /* While the prompt is open, the search is not yet whole. */
+    uint64_t search = text_hash(filter.text);
+    if (search != flame->search && !flame->view.stack->levels[LEVEL_POPUP]) {
+        flame->search = search;
+        select_widest_match(flame);
+    }
 }
 
 void flame_view_free(struct flame_view *flame)
 {
     flame_graph_free(&flame->graph);
     free(flame->layout.boxes);
-}
-
-static uint32_t selected_frame(const struct flame_view *flame)
-{
-    return flame_path_find(&flame->selection, &flame->graph);
-}
-
-/* A zoom to a frame that has no samples now ends here, since `frame` may lie outside it. */
-static void select_frame(struct flame_view *flame, uint32_t frame)
-{
-    flame_path_set(&flame->zoom, &flame->graph, flame->layout.zoom);
-    flame_path_set(&flame->selection, &flame->graph, frame);
-    flame->way_down = flame->selection.depth;
-    flame->chosen = flame->shows_selection = true;
 }
 
 static void zoom_to(struct flame_view *flame, uint32_t frame)
@@ -88,8 +109,10 @@ static void zoom_to(struct flame_view *flame, uint32_t frame)
 
 bool flame_view_can_zoom(const struct flame_view *flame)
 {
-    return flame->graph.length == 0 || selected_frame(flame) != flame->layout.zoom ||
-           selected_frame(flame) == 0;
+    const struct flame_frame *frames = flame->graph.frames;
+    return flame->graph.length == 0 || selected_frame(flame) == 0 ||
+           frames[selected_frame(flame)].sums.total.weight !=
+               frames[flame->layout.zoom].sums.total.weight;
 }
 
 void flame_view_next_match(struct flame_view *flame)

@@ -18,6 +18,7 @@ struct flame_view {
     struct flame_graph graph;
     struct flame_layout layout;
     unsigned kinds;
+    uint64_t search; /* the hash of the last search that was entered */
 };
 
 extern const struct view_ops flame_view_ops;

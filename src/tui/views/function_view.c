@@ -131,7 +131,7 @@ static void draw_part(const struct function_view *view, const struct function_pa
         write_line(&pen, plain, part);
         return;
     }
-    pen_write(&pen, plain, part->function->name);
+    pen_write_ends(&pen, plain, part->function->name);
     if (pen_width(&pen) > unicode_width(part->function->object, pen.terminal->ascii) + 1)
         pen_format(&pen, faint, "  %s", part->function->object);
 }

@@ -70,11 +70,9 @@ static int tab_bar_width(const struct open_row *row, int titled)
     return width;
 }
 
-/* Leaves out titles until the whole path fits beside the bar, but never that of the shown tab. */
+/* If the whole path does not fit beside all titles, only the shown tab has its title. */
 static int choose_titles(const struct open_row *row, int shown, const struct pen *line)
 {
-    static const int least_needed[] = {TAB_DETAILS, TAB_SUSPECTS, TAB_CHARTS, TAB_FLAME,
-                                       TAB_FUNCTIONS};
     char name[TARGET_NAME_SIZE];
     int room = pen_width(line) + 1;
     int titled = (1 << TABS) - 1;
@@ -82,9 +80,7 @@ static int choose_titles(const struct open_row *row, int shown, const struct pen
         name_breadcrumb(name, row, depth);
         room -= unicode_width(name, line->terminal->ascii) + 3;
     }
-    for (size_t i = 0; i < COUNT_OF(least_needed) && tab_bar_width(row, titled) > room; i++)
-        titled = (titled & ~(1 << least_needed[i])) | 1 << shown;
-    return titled;
+    return tab_bar_width(row, titled) > room ? 1 << shown : titled;
 }
 
 /* Takes the right end of the line, unless that would leave too little for the path. */

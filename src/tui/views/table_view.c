@@ -180,8 +180,10 @@ void table_view_draw_rows(struct table_view *table, struct box box)
     table->box = box;
     layout_fit(&table->layout, context->settings, context_amounts(context), COLS);
     bool functions = result->snapshot && grouping_is_functions(result->grouping);
-    if (functions)
+    if (functions) {
         profile_heading_draw(context, &box);
+        profile_hint_draw(context, &box);
+    }
     if (box.height < 1 || (functions && profile_absence_draw(context, box)))
         return;
     if (box.height >= 2)

@@ -1,5 +1,6 @@
 #include "tui/widgets/profile_heading.h"
 
+#include "model/function_rows.h"
 #include "util/unicode.h"
 #include "view/profile_format.h"
 
@@ -15,14 +16,32 @@ void profile_heading_draw(const struct context *context, struct box *rest)
     format_duration(span, context->profile_span);
     if (result->totals || context->profile_span < result->snapshot->duration)
         pen_write(&pen, STYLE_ACCENT, result->totals ? "Totals: " : "One interval: ");
+    else if (time_cursor_in_past(&context->time))
+        pen_format(&pen, STYLE_ACCENT, "%s up to then: ", span);
     else
         pen_format(&pen, STYLE_ACCENT, "Last %s: ", span);
     format_profile(text, profile, result->counted);
-    if (profile->count > 0 && profile->count < FEW_SAMPLES)
-        text_append(text, sizeof text, "; too few to trust");
     bool lacks = profile->info.lost_samples > 0 || profile->info.flags & PROFILE_THROTTLED;
     pen_write_wrapped(&pen, rest, MIN(rest->height / 6, 3), lacks ? STYLE_WARNING : STYLE_PLAIN,
                       text);
+}
+
+void profile_hint_draw(const struct context *context, struct box *rest)
+{
+    enum { NEARLY_ALL_PERCENT = 95, HEIGHT_MIN = 6 };
+    const struct result *result = &context->result;
+    const struct profile *profile = result->profile;
+    if (!profile || profile->info.in_nanoseconds || name_equal(profile->info.event, "cycles") ||
+        rest->height < HEIGHT_MIN)
+        return;
+    for (size_t i = 0; i < result->length; i++) {
+        const struct count *counts = result->entries[i].row->counts;
+        if (function_row_share(counts, FUNCTION_SELF_WEIGHT).number >= NEARLY_ALL_PERCENT) {
+            struct pen pen = pen_take_line(context->terminal, rest);
+            pen_write(&pen, STYLE_FAINT,
+                      "One function has nearly all. Press Enter on it, or 5, to see its callers.");
+        }
+    }
 }
 
 /* The profile that could not be taken of the rows on display, or NULL. */

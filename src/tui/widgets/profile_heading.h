@@ -6,6 +6,9 @@
 /* Takes the lines that it needs from the top of `rest`, which are none without a profile. */
 void profile_heading_draw(const struct context *context, struct box *rest);
 
+/* Points to the callers if an event has only one place, as context switches have. */
+void profile_hint_draw(const struct context *context, struct box *rest);
+
 /* If there are no samples to show, says why in the box, and returns true. */
 bool profile_absence_draw(const struct context *context, struct box box);
 

@@ -67,4 +67,10 @@ void status_line_draw(const struct context *context, const struct target *opened
     if (losses[0] && pen_write_right(&pen, STYLE_WARNING, losses))
         pen.end--;
     draw_task_counts(context, opened, filter_label, &pen);
+    const struct profile *profile = newest ? newest->profile : NULL;
+    if (opened && profile && profile->info.target.key && !(profile->info.flags & PROFILE_FAILED) &&
+        !context->recorded && !context->ending[0] && !grouping_is_functions(result->grouping)) {
+        pen_separate(&pen);
+        pen_write(&pen, STYLE_ACCENT, "still sampling");
+    }
 }

@@ -73,6 +73,10 @@ static void draw_command(const struct table_row *shown, struct pen pen)
         return;
     }
     const struct entity *entity = row->entity;
+    if (entity->kind == ENTITY_FUNCTION) {
+        pen_write_ends(&pen, style_in(shown, STYLE_PLAIN), entity->name);
+        return;
+    }
     const char *command = view_command(shown->context->settings, entity);
     if (row->exited)
         pen_write_right(&pen, style_in(shown, STYLE_FAINT),

@@ -173,6 +173,9 @@ static void select_profile(struct result *result, const struct model *model,
     if (query->history)
         function_history_make(&result->history, &model->ring, within,
                               result->profile ? result->profile->info.event : NULL);
+    struct profile *own = result->snapshot->profile;
+    if (!result->profile && query->any_profile && own && !(own->info.flags & PROFILE_FAILED))
+        result->profile = profile_retain(own);
 }
 
 /* The result's total keeps the counts of the run, which no function has a part of. */

@@ -23,6 +23,7 @@ struct query {
     bool totals;      /* since the start, in place of the newest interval */
     size_t intervals; /* only for functions: how many of the newest to add up; 0 means 1 */
     bool history;     /* only for functions: fill in the result's `history` */
+    bool any_profile; /* only for functions: if only one row was sampled, list its functions */
     struct filter filter;
     struct order order;
     size_t limit;        /* 0 for none */

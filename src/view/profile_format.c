@@ -1,8 +1,10 @@
 #include "view/profile_format.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
+#include "model/profile_query.h"
 #include "util/text.h"
 #include "view/value_format.h"
 
@@ -29,8 +31,7 @@ void format_profile_event(char text[NAME_SIZE], const char *event)
     name_with_dashes(text, strcmp(event, "task_clock") == 0 ? "CPU time" : event);
 }
 
-/* Whether the samples fall short of the count by more than chance would have them. */
-static bool falls_short(const struct profile *profile, struct count counted)
+bool profile_falls_short(const struct profile *profile, struct count counted)
 {
     double each = (double)profile->weight / (double)MAX(profile->count, 1);
     if (profile->count == 0 && profile->info.in_nanoseconds)
@@ -62,11 +63,34 @@ void format_profile(char text[PROFILE_TEXT_SIZE], const struct profile *profile,
     if (truncated > 0)
         text_append(text, PROFILE_TEXT_SIZE, ", %s%.0f%% of stacks truncated",
                     truncated < 1 ? "under " : "", fmax(truncated, 1));
-    if (falls_short(profile, counted))
+    if (profile_falls_short(profile, counted))
         text_append(text, PROFILE_TEXT_SIZE, "; the samples cover %.0f%% of the %s counted",
                     profile_coverage(profile, counted).number, event);
+    if (profile->count > 0 && profile->count < FEW_SAMPLES)
+        text_append(text, PROFILE_TEXT_SIZE, "; too few to trust");
     if (info->notice[0])
         text_append(text, PROFILE_TEXT_SIZE, "; %s", info->notice);
+}
+
+/* A profile does not have the name of the row that was sampled, but its tasks do. */
+static void append_sampled_row(char text[PROFILE_TEXT_SIZE], const struct profile *profile)
+{
+    const struct profile_target *target = &profile->info.target;
+    text_append(text, PROFILE_TEXT_SIZE, "; only one row was sampled");
+    if (profile->tasks.length == 0)
+        return;
+    const struct entity *task = profile->tasks.items[0];
+    const char *kind = target->subtree ? "the tree of process" : grouping_name(target->grouping);
+    if (grouping_is_sums(target->grouping)) {
+        struct entity *group = grouping_new_entity(target->grouping, entity_process(task));
+        text_append(text, PROFILE_TEXT_SIZE, ": %s %s", kind, group->name);
+        entity_release(group);
+        return;
+    }
+    text_append(text, PROFILE_TEXT_SIZE, ": %s %" PRIu64, kind, target->key);
+    task = target->grouping == GROUP_THREAD ? task : entity_process(task);
+    if ((uint64_t)task->tid == target->key)
+        text_append(text, PROFILE_TEXT_SIZE, " (%s)", task->name);
 }
 
 void format_result_profile(char text[PROFILE_TEXT_SIZE], const struct result *result)
@@ -79,4 +103,6 @@ void format_result_profile(char text[PROFILE_TEXT_SIZE], const struct result *re
     else
         text_format(text, PROFILE_TEXT_SIZE, "No profile of this %s",
                     result->totals ? "run" : "interval");
+    if (own && result->profile == own && own->info.target.key)
+        append_sampled_row(text, own);
 }

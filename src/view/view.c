@@ -108,6 +108,7 @@ struct query view_query(const struct view *view)
         .idle = options->idle,
         .totals = options->totals,
         .history = view->medium != MEDIUM_DATA,
+        .any_profile = view->medium != MEDIUM_DASHBOARD,
         .order = column_order(&view->sort, options->reverse, options->min_cpu),
         .limit = options->limit,
     };

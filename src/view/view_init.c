@@ -1,4 +1,6 @@
 /* Builds a view's screens from the command line's options, and adds the events that they need. */
+#include <string.h>
+
 #include "util/text.h"
 #include "view/function_columns.h"
 #include "view/view.h"
@@ -164,6 +166,10 @@ static bool init_counts(struct view *view, const struct view_options *options, e
         (options->is_recorded && !add_always_counted(view, &builder)))
         return false;
     view->profile_event = PROFILE_EVENT_DEFAULT;
+    /* Between slashes, commas separate the terms of one event. */
+    if (options->profile_event && strchr(options->profile_event, ',') &&
+        !strchr(options->profile_event, '/'))
+        return error_usage(error, "--profile-event takes one event, not a list");
     if (options->profile_event &&
         !event_set_add(registry->events, options->profile_event, &view->profile_event, error))
         return error_context(error, "--profile-event");

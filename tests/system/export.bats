@@ -132,3 +132,38 @@ flamegraph_total() {
     exits_with 0
     pmctop replay pmctop-*.pmc --format folded | grep '^stacks;.*;main;major_caller;spin '
 }
+
+@test "the saved profile of one row is listed and reported under that row's name" {
+    needs perf
+    spawn load forever [ spin 100 ]
+    dashboard -p "$pid"
+    keys 4
+    await screen_has ' step_(spin|instructions)'
+    keys w
+    await screen_has Saved
+    mv pmctop-*.pmc file
+    for command in 'replay file -g function --summary' 'report file' 'report file -g function'; do
+        sh -c "pmctop $command" >text
+        grep -F "only one row was sampled: process $pid (load)" text
+        grep -E ' step_(spin|instructions)' text
+    done
+    pmctop report file --format json | jq -e '.profile.target == "process"'
+    run -1 pmctop report --diff file file -g function
+    [[ $output == *'file has samples only of a row that was open in the dashboard'* ]]
+}
+
+@test "an export has only stacks, and warns only of what concerns them" {
+    needs perf
+    pmctop --format folded --frequency 10 -- sh -c 'echo hello 5; load spin 300' >folded 2>messages
+    run -1 grep hello folded
+    grep -x 'hello 5' messages
+    grep 'too few to trust' messages
+    run -1 grep -i 'hardware counters' messages
+    pmctop --format folded --frequency 10 -F 999 -- sh -c 'for i in $(seq 150); do load spin 8; done' 2>messages
+    grep -F 'use --frequency' messages
+    grep -E 'The samples cover [0-9]+% of' messages
+    run -2 pmctop report "$SAMPLE" --format folded
+    [[ $output == *'Fix: pmctop replay FILE --format folded'* ]]
+    run -2 pmctop --profile-event page-faults,cycles -- true
+    [[ $output == *'takes one event'* ]]
+}

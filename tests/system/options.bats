@@ -73,6 +73,16 @@ offered() {
     pmctop replay --help | grep -q -e '--format FORMAT .*csv'
 }
 
+@test "the help has the whole text of each option" {
+    pmctop --help | tr -s ' \n' ' ' >help
+    sed -n -E 's/^ *X\([A-Z_]+, [^"]*"[a-z-]+", (NULL|"[^"]*"), "([^"]*)".*/\2/p' \
+        "$TESTS/../src/app/cli/option_table.h" >texts
+    (($(wc -l <texts) > 40))
+    while read -r text; do
+        grep -q -F -e "$text" help || { echo "cut: $text"; false; }
+    done <texts
+}
+
 @test "each command's help has examples, and fits 80 columns" {
     for command in '' $(pmctop __complete '' | tail -n +2 | cut -f 1); do
         pmctop ${command:+"$command"} --help >help

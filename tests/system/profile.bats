@@ -281,6 +281,9 @@ in_cgroup() {
     kill -CONT "$watcher"
     reap "$watcher"
     holds records 'sum(.[].profile.lost_samples) > 0'
+    pmctop replay file --format pprof -o profile 2>messages
+    grep 'Some samples were lost' messages
+    HOME=$PWD command go tool pprof -symbolize=none -top profile | grep -F "[lost]"
 }
 
 @test "a loss that the kernel never gets to report still marks the profile" {

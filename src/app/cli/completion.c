@@ -124,11 +124,12 @@ static void offer_options(struct completion *completion, bool is_first_word)
         return;
     for (enum option_id id = OPTION_FIRST; id < OPTION_COUNT; id++) {
         char name[NAME_SIZE];
-        char help[NOTICE_SIZE];
+        struct buffer help = {0};
         text_format(name, sizeof name, "--%s", option_table[id].name);
-        options_describe(help, sizeof help, command, id);
+        options_describe(&help, command, id);
         if (command_accepts(command, id))
-            offer(completion, name, NULL, help);
+            offer(completion, name, NULL, help.data);
+        buffer_free(&help);
     }
 }
 

@@ -38,8 +38,10 @@ static void add_options(struct buffer *out, const struct command *command)
         text_format(text, sizeof text, "  %3s --%s %s", letter, spec->name,
                     spec->argument ? spec->argument : "");
         buffer_format(out, "%-*s", OPTION_INDENT, text);
-        options_describe(text, sizeof text, command, id);
-        add_wrapped(out, text, OPTION_INDENT);
+        struct buffer help = {0};
+        options_describe(&help, command, id);
+        add_wrapped(out, help.data, OPTION_INDENT);
+        buffer_free(&help);
     }
 }
 

@@ -29,22 +29,23 @@ static void add_option(struct table *table, enum option_id id)
 {
     const struct option_spec *spec = &option_table[id];
     char term[NAME_SIZE] = "";
-    char meaning[2 * NOTICE_SIZE];
+    struct buffer meaning = {0};
     if (spec->heading)
         add_row(table, "", spec->heading);
     if (spec->letter)
         text_format(term, sizeof term, "-%c, ", spec->letter);
     text_append(term, sizeof term, "--%s%s%s", spec->name, spec->argument ? " " : "",
                 spec->argument ? spec->argument : "");
-    options_describe(meaning, sizeof meaning, command_table[0], id);
+    options_describe(&meaning, command_table[0], id);
     const char *joint = ". For ";
     for (size_t i = 0; command_table[i]; i++) {
         if (!command_accepts(command_table[i], id))
             continue;
-        text_append(meaning, sizeof meaning, "%s%s", joint, i ? command_table[i]->name : "pmctop");
+        buffer_format(&meaning, "%s%s", joint, i ? command_table[i]->name : "pmctop");
         joint = ", ";
     }
-    add_row(table, term, meaning);
+    add_row(table, term, meaning.data);
+    buffer_free(&meaning);
 }
 
 static void add_sections(struct table table, const struct config *config, enum section_kind kind,

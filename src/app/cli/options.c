@@ -239,6 +239,11 @@ bool options_check_for_command(const struct options *options, struct error *erro
     bool prints_once = command->print || options->info == OPTION_PLAN;
     if (command->check && !command->check(options, error))
         return false;
+    if (command->prints_report && options->format->write_profile)
+        return error_usage(
+            error,
+            "--format: a report cannot be printed as %s. Fix: pmctop replay FILE --format %s",
+            options->format->name, options->format->name);
     /* Other output that is printed once exists as a table and as JSON: the formats with both. */
     return (command->prints_report ? has_reports : has_records && (has_reports || !prints_once)) ||
            error_usage(error, "--format: this output cannot be printed as %s",
@@ -258,18 +263,27 @@ const char *options_allowed_choice(const struct options *options, enum option_id
     return name;
 }
 
-void options_describe(char *text, size_t size, const struct command *command, enum option_id id)
+void options_describe(struct buffer *out, const struct command *command, enum option_id id)
 {
     struct options options;
     options_init(&options, command);
     const char *usual = choice_name(id, id == OPTION_GROUP_BY ? command->grouping : 0);
     const char *name;
-    text_copy(text, size, option_table[id].help);
+    buffer_add(out, option_table[id].help);
     for (size_t i = 0; (name = options_allowed_choice(&options, id, i)); i++) {
         const char *joint = options_allowed_choice(&options, id, i + 1) ? "," : " or";
-        text_append(text, size, "%s %s%s", i ? joint : "", name,
-                    strcmp(name, usual) == 0 ? " (default)" : "");
+        buffer_format(out, "%s %s%s", i ? joint : "", name,
+                      strcmp(name, usual) == 0 ? " (default)" : "");
     }
+}
+
+const char *options_filter_warning(const struct options *options)
+{
+    uint64_t number;
+    return options->view.profile && !command_reads_recording(options->command) &&
+                   text_to_unsigned(options->view.filter, UINT64_MAX, &number)
+               ? "-F is a filter here. To set the rate of sampling, use --frequency."
+               : NULL;
 }
 
 bool options_record_to_stdout(const struct options *options)

@@ -72,8 +72,11 @@ bool options_check_for_command(const struct options *options, struct error *erro
  */
 const char *options_allowed_choice(const struct options *options, enum option_id id, size_t index);
 
-/* Writes the help of an option, followed by the values that the command allows. */
-void options_describe(char *text, size_t size, const struct command *command, enum option_id id);
+/* Adds the help of an option, followed by the values that the command allows. */
+void options_describe(struct buffer *out, const struct command *command, enum option_id id);
+
+/* A warning if -F seems to be meant as in perf, where it is the frequency; or else NULL. */
+const char *options_filter_warning(const struct options *options);
 
 bool options_record_to_stdout(const struct options *options);
 

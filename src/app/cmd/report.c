@@ -39,12 +39,11 @@ static void find_largest(struct report_state *state, int side, enum grouping gro
 static const struct result *find_functions(struct report_state *state)
 {
     const struct summary *summary = &state->sides[BEFORE].summary;
-    struct query query = {GROUP_FUNCTION, .totals = true, .limit = ROWS_DEFAULT,
+    struct query query = {GROUP_FUNCTION, .totals = true, .any_profile = true,
+                          .limit = ROWS_DEFAULT,
                           .order = column_order(function_column_default_sort(), false, 0)};
-    if (!functions_profile(summary))
-        return NULL;
     query_run(&summary->model, &query, &state->functions);
-    return &state->functions;
+    return state->functions.profile ? &state->functions : NULL;
 }
 
 static bool write_functions(struct report_state *state)
@@ -158,7 +157,8 @@ static bool read_and_write(struct report_state *state, struct setup *setup, stru
     if (!options->diff)
         return functions ? write_functions(state) : write_report(state, error);
     sources[AFTER] = recording_source_open(options->operands[1], options, true, error);
-    if (!sources[AFTER] || (functions && !recording_view_require_profiles(sources[AFTER], error)))
+    if (!sources[AFTER] ||
+        (functions && !recording_view_require_profiles(sources[AFTER], true, error)))
         return false;
     reader_select(sources[AFTER]->reader, &setup->events);
     return summarise(state, AFTER, error) && write_diff(state, error);

@@ -185,6 +185,8 @@ bool dashboard_loop_run(struct session *session, struct error *error)
     loop.dashboard = dashboard_open(&session->view, &shown, error);
     if (!loop.dashboard)
         return false;
+    if (options_filter_warning(session->options))
+        dashboard_say(loop.dashboard, options_filter_warning(session->options));
     signal_thread_set_terminal_hook(&session->signal_thread, restore_terminal, loop.dashboard);
     bool ok = session_drop_privilege(session, true, error) && follow_input(&loop, error);
     signal_thread_set_terminal_hook(&session->signal_thread, NULL, NULL);

@@ -1,7 +1,9 @@
 #include "app/session/profile_output.h"
 
 #include "app/message.h"
+#include "model/profile_query.h"
 #include "util/text.h"
+#include "view/profile_format.h"
 
 static void warn_once(struct profile_warnings *given, const char *text)
 {
@@ -57,6 +59,16 @@ static struct profile *filter_profile(struct profile *profile, const char *text)
     return profile_builder_finish(&builder);
 }
 
+static void warn_of_coverage(const struct run *run, const struct snapshot *sum)
+{
+    char event[NAME_SIZE];
+    struct count counted = profile_counted(sum->profile, &(struct target){0}, run, sum);
+    format_profile_event(event, sum->profile->info.event);
+    if (profile_falls_short(sum->profile, counted))
+        message_if_writable("The samples cover %.0f%% of the %s counted.",
+                            profile_coverage(sum->profile, counted).number, event);
+}
+
 bool profile_output_export(struct buffer *out, const struct session *session, struct error *error)
 {
     const struct options *options = session->options;
@@ -71,6 +83,11 @@ bool profile_output_export(struct buffer *out, const struct session *session, st
     if (profile->count == 0)
         message_if_writable("The profile has no samples%s.",
                             sum->profile->count ? " of tasks that match the filter" : "");
+    else if (profile->count < FEW_SAMPLES)
+        message_if_writable("The profile has fewer than %d samples, too few to trust. Fix: sample "
+                            "for longer, or at a higher --frequency",
+                            FEW_SAMPLES);
+    warn_of_coverage(session->model.run, sum);
     struct profile_record record = {profile, session->model.totals->profiles.start};
     bool ok = options->format->write_profile(out, &record, error);
     profile_release(profile);

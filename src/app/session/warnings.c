@@ -48,6 +48,27 @@ static bool needs_held_pmu(const struct setup *setup, struct event_mask requeste
     return false;
 }
 
+/* Whether the output has only a profile, whose event is not among those that are missing. */
+static bool shows_only_profile(const struct options *options, const struct view *view,
+                               const struct run *run)
+{
+    bool lists_functions =
+        view->medium == MEDIUM_TABLE && grouping_is_functions(options->view.grouping);
+    return (options->format->write_profile || lists_functions) && !options->record &&
+           (view->profile_event >= run->event_count || !run->events[view->profile_event].quality);
+}
+
+static void print_notices(const struct run *run, size_t first, bool shows_counts,
+                          void (*print)(const char *format, ...))
+{
+    for (size_t i = first; i < run->notice_count; i++) {
+        char line[NOTICE_SIZE];
+        notice_format(line, &run->notices[i]);
+        if (shows_counts || run->notices[i].code != NOTICE_MISSING_EVENTS)
+            print("%s", line);
+    }
+}
+
 bool warnings_give_at_start(const struct options *options, const struct setup *setup,
                             const struct view *view, const struct snapshot_source *source,
                             struct error *error)
@@ -85,13 +106,12 @@ bool warnings_give_at_start(const struct options *options, const struct setup *s
         print("%s", lacking);
     if (misses)
         print("%s", missing);
-    if (screen->fallback_help)
+    if (options_filter_warning(options))
+        print("%s", options_filter_warning(options));
+    bool shows_counts = !shows_only_profile(options, view, run);
+    if (screen->fallback_help && shows_counts)
         print("%s", screen->fallback_help);
-    for (size_t i = repeats_notice; i < run->notice_count; i++) {
-        char line[NOTICE_SIZE];
-        notice_format(line, &run->notices[i]);
-        print("%s", line);
-    }
+    print_notices(run, repeats_notice, shows_counts, print);
     if (options->view.idle && source->reader && !source->header.idle)
         print("%s has no idle tasks. Fix: record with -i", source->name);
     return true;

@@ -24,32 +24,42 @@ static void report_later_events(const struct snapshot_source *source,
 bool recording_view_fail_without_profiles(const struct snapshot_source *source, struct error *error)
 {
     return error_fail(error,
-                      "-g function needs profiles, and %s has none of all that it counted. Fix: "
-                      "record with --profile",
-                      source->name);
+                      "-g function needs profiles, and %s has none%s. Fix: record with --profile",
+                      source->name, reader_is_stream(source->reader) ? " at its start" : "");
 }
 
 /* A file without intervals passes, because it may have only just begun. */
-bool recording_view_require_profiles(struct snapshot_source *source, struct error *error)
+bool recording_view_require_profiles(struct snapshot_source *source, bool of_all,
+                                     struct error *error)
 {
     bool empty = true;
+    bool some = false;
     bool found = false;
     if (reader_is_stream(source->reader))
         return true;
     for (struct snapshot *snapshot; !found && (snapshot = summary_read(source->reader, error));) {
         empty = false;
-        found = snapshot->profile && !snapshot->profile->info.target.key;
+        some |= snapshot->profile != NULL;
+        found = snapshot->profile && !(of_all && snapshot->profile->info.target.key);
         snapshot_release(snapshot);
     }
-    return error->kind == ERROR_NONE && reader_seek_time(source->reader, 0, error) &&
-           (found || empty || recording_view_fail_without_profiles(source, error));
+    if (error->kind != ERROR_NONE || !reader_seek_time(source->reader, 0, error))
+        return false;
+    if (some && !found)
+        return error_fail(
+            error,
+            "%s has samples only of a row that was open in the dashboard. Fix: "
+            "list its functions with pmctop replay -g function --summary, or record with --profile",
+            source->name);
+    return found || empty || recording_view_fail_without_profiles(source, error);
 }
 
 bool recording_view_init(struct view *view, enum medium medium, struct snapshot_source *source,
                          struct options *options, struct setup *setup, struct error *error)
 {
     if (grouping_is_functions(options->view.grouping) &&
-        !recording_view_require_profiles(source, error))
+        !recording_view_require_profiles(source, medium == MEDIUM_DASHBOARD || options->diff,
+                                         error))
         return false;
     const struct run_header *recorded = reader_header(source->reader);
     if (options->view.grouping == GROUP_CPU && !recorded->run.per_cpu)

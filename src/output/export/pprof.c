@@ -3,6 +3,7 @@
  * repeated field may lie anywhere in a message, so each is written when it is first needed.
  */
 #define ZLIB_CONST
+#include <string.h>
 #include <zlib.h>
 
 #include "output/output_format.h"
@@ -174,20 +175,28 @@ static void compress_message(struct pprof *pprof, int flush)
     buffer_truncate(&pprof->message, 0);
 }
 
-/* pprof takes the first mapping for the program. That is where the heaviest stack begins. */
+static bool is_program(const char *object)
+{
+    return *object && *object != '[' && !strstr(object, ".so");
+}
+
+/* pprof takes the first mapping for the program. The stack of a thread begins in a library, so this
+ * is the program of the heaviest stack that has one. */
 static void add_main_mapping(struct pprof *pprof, const struct profile *profile)
 {
-    const struct profile_sample *heaviest = profile->samples;
-    const char *object = "";
-    for (size_t i = 0; i < profile->sample_count; i++)
-        if (profile->samples[i].weight > heaviest->weight)
-            heaviest = &profile->samples[i];
-    for (uint32_t at = heaviest ? heaviest->stack : NO_FRAME; at != NO_FRAME;
-         at = profile->frames[at].caller)
-        if (*profile_function(profile, at)->object)
-            object = profile_function(profile, at)->object;
-    if (*object)
-        mapping_id(pprof, object);
+    const char *program = NULL;
+    uint64_t heaviest = 0;
+    for (size_t i = 0; i < profile->sample_count; i++) {
+        const struct profile_sample *sample = &profile->samples[i];
+        for (uint32_t at = sample->stack; at != NO_FRAME && sample->weight > heaviest;
+             at = profile->frames[at].caller)
+            if (is_program(profile_function(profile, at)->object)) {
+                program = profile_function(profile, at)->object;
+                heaviest = sample->weight;
+            }
+    }
+    if (program)
+        mapping_id(pprof, program);
 }
 
 static void add_samples(struct pprof *pprof, const struct profile *profile)

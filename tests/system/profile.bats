@@ -84,9 +84,16 @@ in_cgroup() {
 }
 
 @test "weights are events: a function gets the page faults that it made" {
-    pmctop --profile-event page-faults --frequency 999 --format folded -o folded -- stacks faults 300000
+    pmctop --profile-event page-faults --format folded -o folded -- stacks faults 300000
     (($(weight ';main;make_faults ') > 285000 && $(weight ';main;make_faults ') < 315000))
     (($(weight ';main;make_other_faults ') > 142500 && $(weight ';main;make_other_faults ') < 157500))
+}
+
+@test "page faults that come in short bursts have their true weight" {
+    read -r -a steps < <(printf 'faults 200 time 20 %.0s' {1..25}; echo)
+    pmctop --profile-event page-faults --format folded -o folded -- stacks "${steps[@]}"
+    (($(weight ';main;make_faults ') > 4750 && $(weight ';main;make_faults ') < 5250))
+    (($(weight ';main;make_other_faults ') > 2300 && $(weight ';main;make_other_faults ') < 2700))
 }
 
 @test "a stack goes on into the kernel" {
@@ -268,7 +275,7 @@ in_cgroup() {
     cp "$BUILD/pmctop" .
     PATH=$PWD:$PATH profile -- stacks time 200
     share_is '^stacks;\[truncated\];stacks\+0x' 80 100
-    grep 'pmctop-unwinder is missing' messages
+    grep 'pmctop-unwinder is neither beside pmctop' messages
 }
 
 @test "samples that the kernel drops are shown as lost" {

@@ -6,6 +6,7 @@
 
 #include "collect/profile/address_space.h"
 #include "collect/profile/process_files.h"
+#include "collect/profile/sampling_period.h"
 #include "system/kallsyms.h"
 #include "system/proc_maps.h"
 #include "unit.h"
@@ -74,6 +75,33 @@ TEST(a_kernel_address_outside_of_every_function_has_no_name)
     kallsyms_free(&table);
 }
 
+/* Lets events come at a rate for some seconds, and returns the samples of the last second. */
+static uint64_t run_at(struct sampling_period *period, int64_t *now, uint64_t rate, int seconds)
+{
+    uint64_t last_second = 0;
+    uint64_t events = 0;
+    for (int step = 0; step < 100 * seconds; step++) {
+        events += rate / 100;
+        uint64_t samples = events / period->events;
+        events %= period->events;
+        last_second += step >= 100 * (seconds - 1) ? samples : 0;
+        sampling_period_review(period, samples, *now += 10 * MILLISECOND);
+    }
+    return last_second;
+}
+
+TEST(the_period_follows_the_average_rate_both_ways_but_stays_above_its_least)
+{
+    int64_t now = 0;
+    struct sampling_period period = sampling_period_start(31, 99, now);
+    assert_in_range(run_at(&period, &now, 1000, 5), 31, 34);
+    assert_int_equal(period.events, 31);
+    assert_in_range(run_at(&period, &now, 2000000, 5), 33, 200);
+    assert_in_range(run_at(&period, &now, 20000, 7), 33, 200);
+    run_at(&period, &now, 0, 5);
+    assert_in_range(period.events, 31, 3 * 31);
+}
+
 static bool opens(int fd)
 {
     bool opened = fd >= 0;
@@ -114,7 +142,8 @@ TEST(a_path_that_leads_to_another_inode_is_not_the_mapped_file)
     assert_false(opens(process_open_debug_link(&process, "/bin/sh", "../bin/ls")));
 }
 
-RUN_TESTS(cmocka_unit_test(each_address_has_the_file_and_offset_of_the_last_mapping_over_it),
+RUN_TESTS(cmocka_unit_test(the_period_follows_the_average_rate_both_ways_but_stays_above_its_least),
+          cmocka_unit_test(each_address_has_the_file_and_offset_of_the_last_mapping_over_it),
           cmocka_unit_test(only_executable_lines_of_maps_count_and_a_path_may_have_blanks),
           cmocka_unit_test(a_kernel_address_outside_of_every_function_has_no_name),
           cmocka_unit_test(a_jit_map_must_be_a_new_regular_file_that_its_process_can_read),

@@ -325,6 +325,20 @@ bool attachment_open(struct attachment *attachment)
     return attachment->events->length > 0 || !attachment->refusal;
 }
 
+void attachment_reopen(struct attachment *attachment)
+{
+    bool has_threads = attachment->per_thread || attachment->target.grouping == GROUP_THREAD;
+    if (!has_threads && !add_on_cpus(attachment))
+        attachment->refusal = errno ? errno : ENOENT;
+    struct list all = map_values(&attachment->threads);
+    for (size_t i = 0; i < all.length; i++) {
+        struct attached_thread *thread = all.items[i];
+        if (!thread->ended_in && add_thread(attachment, thread->tid, heirs(attachment)) != 0)
+            thread->ended_in = attachment->intervals + 1;
+    }
+    list_free(&all);
+}
+
 void attachment_free(struct attachment *attachment)
 {
     map_free(&attachment->threads, free);

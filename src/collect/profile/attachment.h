@@ -23,6 +23,9 @@ struct attachment {
 
 /* Returns false, with `refusal` set, if nothing of the target can be sampled. */
 bool attachment_open(struct attachment *attachment);
+
+/* Opens events on the same threads or CPUs as before, after sampling_events_suspend. */
+void attachment_reopen(struct attachment *attachment);
 void attachment_free(struct attachment *attachment);
 
 /* Notes which threads have inherited events. Returns false for the fork of a process that has not.

@@ -116,8 +116,7 @@ static void list_cpus(struct perf_buffers *buffers)
     }
 }
 
-/* A buffer should hold the samples of a quarter of a second, for when its reader must wait. */
-bool perf_buffers_open(struct perf_buffers *buffers, unsigned frequency, struct error *error)
+bool perf_buffers_open(struct perf_buffers *buffers, unsigned samples, struct error *error)
 {
     *buffers = (struct perf_buffers){epoll_create1(EPOLL_CLOEXEC), .size = BUFFER_SIZE_USUAL};
     if (buffers->epoll < 0)
@@ -126,7 +125,7 @@ bool perf_buffers_open(struct perf_buffers *buffers, unsigned frequency, struct 
     if (buffers->length == 0)
         return error_fail(error, "/sys/devices/system/cpu/online does not list the CPUs");
     buffers->cpu_starts = read_cpu_starts(buffers);
-    unsigned samples = MAX(frequency / 4, SAMPLES_MIN);
+    samples = MAX(samples, SAMPLES_MIN);
     while (buffers->size < MIN(samples * UNWIND_STACK_BYTES_MAX, BUFFER_SIZE_MAX) &&
            2 * buffers->size * buffers->length <= ALL_BUFFERS_SIZE)
         buffers->size *= 2;
@@ -200,6 +199,7 @@ static uint64_t list_records(struct perf_buffers *buffers, uint64_t limit)
             buffers->records[buffers->record_count++] = listed;
             latest = MAX(latest, listed.time);
             at->listed += record->size;
+            at->samples += record->type == PERF_RECORD_SAMPLE;
         }
     }
     return latest;
@@ -214,7 +214,7 @@ static int compare_records(const void *left, const void *right)
 
 bool perf_buffers_read(struct perf_buffers *buffers, record_visitor *visit, void *context)
 {
-    buffers->record_count = 0;
+    buffers->record_count = buffers->most_samples = 0;
     /* A record in a later buffer can depend on one that came after its own buffer was listed. */
     list_records(buffers, list_records(buffers, UINT64_MAX));
     if (buffers->record_count == 0)
@@ -229,6 +229,8 @@ bool perf_buffers_read(struct perf_buffers *buffers, record_visitor *visit, void
         uint64_t used =
             __atomic_load_n(&at->page->data_head, __ATOMIC_RELAXED) - at->page->data_tail;
         had_room &= buffers->size - used > perf_buffers_stack_size(buffers) + SAMPLE_HEAD_MAX;
+        buffers->most_samples = MAX(buffers->most_samples, at->samples);
+        at->samples = 0;
         __atomic_store_n(&at->page->data_tail, at->listed, __ATOMIC_RELEASE);
     }
     return had_room;

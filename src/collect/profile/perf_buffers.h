@@ -15,6 +15,7 @@ struct perf_buffer {
     int fd;                            /* of an event that only owns the buffer */
     struct perf_event_mmap_page *page; /* the records follow this page */
     uint64_t listed;                   /* the position up to which records are in `records` */
+    size_t samples;                    /* among those records */
 };
 
 struct perf_buffers {
@@ -28,11 +29,12 @@ struct perf_buffers {
     struct listed_record *records;
     size_t record_count;
     size_t record_capacity;
+    size_t most_samples;   /* that one buffer had at the last read */
     struct buffer wrapped; /* a copy of a record that wraps around the end of its buffer */
 };
 
-/* Close the buffers after a failure too. */
-bool perf_buffers_open(struct perf_buffers *buffers, unsigned frequency, struct error *error);
+/* Each buffer holds that many samples, if memory allows. Close them after a failure too. */
+bool perf_buffers_open(struct perf_buffers *buffers, unsigned samples, struct error *error);
 void perf_buffers_close(struct perf_buffers *buffers);
 
 /* How much of a stack to copy. Each sample takes that much of its buffer, however small its stack.

@@ -7,9 +7,15 @@
 
 #include "symbol/protocol.h"
 
-#define SAMPLE_FIELDS                                                                            \
-    (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_PERIOD | \
+#define SAMPLE_FIELDS                                                               \
+    (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
      PERF_SAMPLE_CALLCHAIN)
+
+/*
+ * A software event that is asked for its fixed period takes a sample of every event. So another
+ * field holds that place.
+ */
+#define SAMPLE_PERIOD_FIELD(is_fixed) ((is_fixed) ? PERF_SAMPLE_ADDR : PERF_SAMPLE_PERIOD)
 
 /* The fields that the kernel has only for some architectures, and that only the unwinder needs. */
 #define SAMPLE_USER_FIELDS \
@@ -26,12 +32,12 @@ struct record_trailer {
 /* PERF_RECORD_SAMPLE. The registers and the stack follow the kernel's call chain. */
 struct sample_record {
     struct perf_event_header header;
+    uint64_t id; /* of the event that pmctop opened, even if the task has inherited that event */
     uint64_t ip;
     uint32_t pid;
     uint32_t tid;
     uint64_t time;
-    uint64_t id; /* of the event that pmctop opened, even if the task has inherited that event */
-    uint64_t period;
+    uint64_t period; /* unless that is fixed */
     uint64_t chain_length;
     uint64_t chain[]; /* the innermost first, with PERF_CONTEXT_ marks among the addresses */
 };

@@ -85,14 +85,13 @@ static void name_kernel_stack(struct sample_queue *queue, struct queued_sample *
 }
 
 void sample_queue_add(struct sample_queue *queue, struct sampled_process *process,
-                      const struct sample_record *record)
+                      const struct sample_record *record, uint64_t weight)
 {
     struct user_state state = sample_user_state(record);
     struct queued_sample *sample =
         xmalloc(sizeof *sample + ((size_t)record->chain_length + 1) * sizeof(struct entity *));
-    *sample = (struct queued_sample){.process = entity_retain(process->entity),
-                                     .tid = (pid_t)record->tid,
-                                     .weight = record->period};
+    *sample = (struct queued_sample){
+        .process = entity_retain(process->entity), .tid = (pid_t)record->tid, .weight = weight};
     STAILQ_INSERT_TAIL(&queue->samples, sample, link);
     queue->added++;
     name_kernel_stack(queue, sample, record);

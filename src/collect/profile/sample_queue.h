@@ -29,7 +29,7 @@ void sample_queue_free(struct sample_queue *queue);
 
 /* Names the kernel's part of the stack, and submits the rest. Nothing of `record` is kept. */
 void sample_queue_add(struct sample_queue *queue, struct sampled_process *process,
-                      const struct sample_record *record);
+                      const struct sample_record *record, uint64_t weight);
 
 /* Moves the samples that are ready into a profile, until `removed` reaches `limit`. */
 void sample_queue_remove(struct sample_queue *queue, uint64_t limit,

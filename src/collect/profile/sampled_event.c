@@ -72,6 +72,22 @@ bool sampled_event_choose(struct sampling_events *events, const struct event_set
     return !why || error_fail(error, "cannot sample %s: %s", set->events[index].spec, why);
 }
 
+/* Page faults come by the thousand within milliseconds, and each is cheaper than a sample. */
+uint64_t sampled_event_least_period(const struct event_set *set, size_t index)
+{
+    enum { OF_FAULTS = 31 };
+    if (index == PROFILE_EVENT_DEFAULT)
+        return 0;
+    const struct event *event = &set->events[index];
+    const struct encoding *encoding = &event->terms[0].encoding;
+    if (event_is_time(event) || encoding->hardware)
+        return 0;
+    bool is_faults =
+        encoding->type == PERF_TYPE_SOFTWARE && (encoding->config == PERF_COUNT_SW_PAGE_FAULTS ||
+                                                 encoding->config == PERF_COUNT_SW_PAGE_FAULTS_MIN);
+    return is_faults ? OF_FAULTS : 1;
+}
+
 struct encoding sampled_event_counter(const struct event_set *set,
                                       const struct profile_request *request)
 {

@@ -1,6 +1,7 @@
 #include "collect/profile/sampling.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,17 +10,23 @@
 #include "collect/profile/attachment.h"
 #include "collect/profile/sample_queue.h"
 #include "collect/profile/sampled_event.h"
+#include "collect/profile/sampling_period.h"
 #include "util/alloc.h"
+#include "util/debug_log.h"
 
 /* The buffers are read at least this often, to open the files of processes while they live. */
 #define READ_INTERVAL (100 * MILLISECOND)
 #define EXPIRY_INTERVAL (2 * SECOND)
+
+/* A shorter gap in the sampling misses less than the time between two samples does by default. */
+#define UNMARKED_GAP_MAX (10 * MILLISECOND)
 
 struct sampling {
     const struct sampling_setup *setup;
     struct procfs *proc;
     struct perf_buffers buffers;
     struct sampling_events events;
+    struct sampling_period period; /* if `events` has one */
     struct attachment attachment;
     struct code_files files;
     struct sampled_processes processes;
@@ -47,8 +54,9 @@ static void take_sample(struct sampling *sampling, const struct sample_record *r
         sampled_processes_get_wanted(&sampling->processes, (pid_t)record->pid);
     if (!process || !attachment_wants_sample(&sampling->attachment, process->entity, record))
         return;
-    sampling->weight += record->period;
-    sample_queue_add(&sampling->queue, process, record);
+    uint64_t weight = sampling->events.period ? sampling->events.period : record->period;
+    sampling->weight += weight;
+    sample_queue_add(&sampling->queue, process, record, weight);
 }
 
 static void take_loss(struct sampling *sampling, const struct lost_record *record)
@@ -74,13 +82,40 @@ static void take_record(void *context, const struct perf_event_header *record)
         sampled_processes_follow(&sampling->processes, record);
 }
 
+/* Returns false if a buffer was full. */
+static bool take_records(struct sampling *sampling)
+{
+    sampling->read_at = sampling->processes.now = clock_read(CLOCK_MONOTONIC);
+    if (perf_buffers_read(&sampling->buffers, take_record, sampling))
+        return true;
+    sampling->profile.profile->info.flags |= PROFILE_PARTIAL;
+    sampled_processes_distrust_mappings(&sampling->processes);
+    return false;
+}
+
+/* The kernel cannot change the period of the events that tasks have inherited. */
+static void change_period(struct sampling *sampling)
+{
+    struct sampling_events old = sampling_events_suspend(&sampling->events);
+    take_records(sampling);
+    sampling->events.period = sampling->period.events;
+    attachment_reopen(&sampling->attachment);
+    int64_t gap = clock_read(CLOCK_MONOTONIC) - sampling->read_at;
+    debug_log("profile: the period is now %" PRIu64 ", after a gap of %.1f ms",
+              sampling->events.period, 1e3 * clock_seconds(gap));
+    if (gap > UNMARKED_GAP_MAX)
+        sampling->profile.profile->info.flags |= PROFILE_PARTIAL;
+    sampled_processes_distrust_mappings(&sampling->processes);
+    sampling_events_free(&old);
+}
+
 static void read_buffers(struct sampling *sampling)
 {
-    int64_t now = sampling->read_at = sampling->processes.now = clock_read(CLOCK_MONOTONIC);
-    if (!perf_buffers_read(&sampling->buffers, take_record, sampling)) {
-        sampling->profile.profile->info.flags |= PROFILE_PARTIAL;
-        sampled_processes_distrust_mappings(&sampling->processes);
-    }
+    bool had_room = take_records(sampling);
+    int64_t now = sampling->read_at;
+    size_t samples = MAX(sampling->buffers.most_samples, had_room ? 0 : (size_t)BURST_SAMPLES);
+    if (sampling->events.period && sampling_period_review(&sampling->period, samples, now))
+        change_period(sampling);
     if (now - sampling->files.now < EXPIRY_INTERVAL)
         return;
     sampling_events_close_ended(&sampling->events);
@@ -200,12 +235,16 @@ static bool start(struct sampling *sampling, const struct profile_request *reque
     long allowed = procfs_read_setting(sampling->proc, "perf_event_max_sample_rate");
     info->frequency =
         (unsigned)MIN((long)request->frequency, allowed > 0 ? allowed : FREQUENCY_MAX);
-    if (!perf_buffers_open(&sampling->buffers, info->frequency, error))
+    uint64_t period = sampled_event_least_period(setup->events, request->event);
+    /* A buffer should hold the samples of a quarter of a second, for when its reader must wait. */
+    unsigned samples = MAX(info->frequency / 4, period ? BURST_SAMPLES : 0U);
+    if (!perf_buffers_open(&sampling->buffers, samples, error))
         return false;
     size_t left = setup->descriptors - MIN(setup->descriptors, sampling->buffers.length);
     sampling->files.descriptors_max = left / 2;
-    sampling->events = (struct sampling_events){&setup->machine, setup->scope, &sampling->buffers,
-                                                left / 2, .frequency = info->frequency};
+    sampling->events =
+        (struct sampling_events){&setup->machine, setup->scope,    &sampling->buffers,
+                                 left / 2,        info->frequency, .period = period};
     if (!sampled_event_choose(&sampling->events, setup->events, setup->run, request->event, info,
                               error))
         return false;
@@ -213,6 +252,7 @@ static bool start(struct sampling *sampling, const struct profile_request *reque
                          setup->scope->command ? setup->scope->orphans : NULL);
     read_kernel_symbols(sampling);
     sampling->interval_start = sampling->read_at = clock_read(CLOCK_MONOTONIC);
+    sampling->period = sampling_period_start(period, info->frequency, sampling->read_at);
     if (attachment_open(&sampling->attachment))
         return true;
     write_notice(sampling, text);

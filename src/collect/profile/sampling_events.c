@@ -44,9 +44,9 @@ static int open_event(const struct sampling_events *events, struct event_source 
     attr.pinned = encoding->hardware;
     attr.precise_ip = (encoding->hardware ? events->precision : 0) & 3;
     attr.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
-    attr.freq = 1;
-    attr.sample_freq = events->frequency;
-    attr.sample_type = SAMPLE_FIELDS | SAMPLE_USER_FIELDS;
+    attr.freq = !events->period;
+    attr.sample_period = events->period ? events->period : events->frequency;
+    attr.sample_type = SAMPLE_FIELDS | SAMPLE_PERIOD_FIELD(events->period) | SAMPLE_USER_FIELDS;
     attr.sample_regs_user = UNWIND_REGISTER_MASK;
     /* Without this, a precise sample has the address of the event, but later registers. */
     if (attr.precise_ip && UNWIND_REGISTER_MASK != 0) {
@@ -235,6 +235,17 @@ bool sampling_events_restart(struct sampling_events *events)
             perf_event_enable(events->open[i].fd);
     }
     return any;
+}
+
+struct sampling_events sampling_events_suspend(struct sampling_events *events)
+{
+    struct sampling_events old = {.open = events->open, .length = events->length};
+    for (size_t i = 0; i < old.length; i++)
+        if (old.open[i].fd >= 0)
+            ioctl(old.open[i].fd, PERF_EVENT_IOC_DISABLE, 0);
+    events->open = NULL;
+    events->length = events->capacity = 0;
+    return old;
 }
 
 void sampling_events_truncate(struct sampling_events *events, size_t length)

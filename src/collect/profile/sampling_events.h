@@ -11,13 +11,14 @@ struct open_event {
     uint64_t running; /* for how long it had run, at the last read */
 };
 
-/* Set the first five fields, and zero the rest. */
+/* Set the first six fields, and zero the rest. */
 struct sampling_events {
     const struct pmu_support *machine;
     const struct scope *scope; /* says which CPUs to sample */
     const struct perf_buffers *buffers;
     size_t descriptors_max;
     unsigned frequency;
+    uint64_t period; /* if not 0, new events have this fixed period in place of the frequency */
 
     struct encoding encoding;
     unsigned precision; /* the precise_ip that works on all CPUs */
@@ -49,6 +50,12 @@ void sampling_events_close_ended(struct sampling_events *events);
  * returns whether there were any since the last call.
  */
 bool sampling_events_restart(struct sampling_events *events);
+
+/*
+ * Turns all events off, and moves them to the result. Free that only once others have been opened,
+ * since the kernel can take long to close the last event of a kind.
+ */
+struct sampling_events sampling_events_suspend(struct sampling_events *events);
 
 /* Closes the events that were added since there were `length`. */
 void sampling_events_truncate(struct sampling_events *events, size_t length);

@@ -108,7 +108,8 @@ bool unwinder_process_start(struct unwinder_process *process, struct error *erro
     int others[3] = {-1, -1, -1};
     *process = NO_UNWINDER_PROCESS;
     if (!find_program(path))
-        return error_fail(error, "%s is missing; it is built only with elfutils", path);
+        return error_fail(error, UNWINDER_PROGRAM " is neither beside pmctop nor in " PKGLIBEXECDIR
+                                                  ". Building it needs elfutils");
     bool started = open_socket(SOCK_STREAM, &process->stream, &others[0]) &&
                    open_socket(SOCK_SEQPACKET, &process->files, &others[1]) &&
                    open_status(process, &others[2]) &&

@@ -87,7 +87,7 @@ class Attempt:
     def on_terminal(self, words: str, *steps: tuple[str, str]) -> None:
         """Each step is a key, and a text that must then be drawn."""
         master, slave = pty.openpty()
-        fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", 60, 140, 0, 0))
+        fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", 70, 140, 0, 0))
         modes = termios.tcgetattr(slave)
 
         def shows(text: str, start: int) -> bool:

@@ -21,7 +21,7 @@ LOAD = f"load name specimen ready began threads 1 [ idle ] in-child [ sleep 12 ]
 
 def prepare(folder: Path) -> None:
     shutil.copy(TESTS / "recordings/format-1.pmc", folder / "kept")
-    shutil.copy(TESTS / "recordings/profile.pmc", folder / "profiled")
+    shutil.copy(TESTS / "recordings/profiles/profile.pmc", folder / "profiled")
     shutil.copy(TESTS / "system/events.json", folder)
     (folder / "own.ini").write_text("[formula own]\nvalue = page_faults\n  / 2\n[screen own]\ncolumns = own\n")
     (folder / "ssh").write_text(f"#!/bin/sh\nexec cat {TESTS}/recordings/format-1.pmc\n")

@@ -6,7 +6,7 @@ load helpers
 # shellcheck source=tests/system/dashboard.bash
 . "$TESTS/system/dashboard.bash"
 
-SAMPLE=$TESTS/recordings/profile.pmc
+SAMPLE=$TESTS/recordings/profiles/profile.pmc
 FLAMEGRAPH=/usr/share/perl5/Devel/NYTProf/flamegraph.pl
 
 # weight_of FILE [PATTERN]: the sum of the folded lines that match.
@@ -61,8 +61,10 @@ flamegraph_total() {
     pprof -tags profile >tags
     has_no_control_codes tags
     grep -F 'new␊line' tags
-    pmctop replay file --format folded -F 日本語 >some
-    grep -e '^日本語;' -e '^\[lost\]' folded | cmp - some
+    # A word would also match the parent, whose command line has all the names.
+    pid=$(pmctop replay file --summary --format json | jq '.rows[] | select(.command == "日本語").pid')
+    pmctop replay file --format folded -F "pid:$pid" >some
+    grep -e '^日本語;' -e '^\[lost\]' folded | cmp - <(grep -v '^load;' some)
 }
 
 @test "an export asks for the profile by itself, and pprof is not for a terminal" {
@@ -87,17 +89,17 @@ flamegraph_total() {
 }
 
 @test "the sample recording gives its stacks, to pmctop and by the format's specification" {
-    pmctop replay "$SAMPLE" --format folded | diff - "$TESTS/recordings/profile.folded"
+    pmctop replay "$SAMPLE" --format folded | diff - "$TESTS/recordings/profiles/profile.folded"
     python3 "$TESTS/system/read_format.py" "$SAMPLE" stacks >theirs
     grep -E ';spin [0-9]+ [0-9]+ /tmp/demo/stacks.c:40$' theirs
     awk '{sums[$1] += $2} END {for (stack in sums) printf "%s %.0f\n", stack, sums[stack]}' theirs |
-        LC_ALL=C sort | diff - "$TESTS/recordings/profile.folded"
+        LC_ALL=C sort | diff - "$TESTS/recordings/profiles/profile.folded"
 }
 
 @test "--from and --to divide a profile" {
     pmctop replay "$SAMPLE" --format folded --to +0.9s >early
     pmctop replay "$SAMPLE" --format folded --from +0.9s >late
-    (($(weight_of early) + $(weight_of late) == $(weight_of "$TESTS/recordings/profile.folded")))
+    (($(weight_of early) + $(weight_of late) == $(weight_of "$TESTS/recordings/profiles/profile.folded")))
     (($(weight_of early major_caller) > 0 && $(weight_of early descend) == 0 && $(weight_of late descend) > 0))
 }
 

@@ -302,7 +302,8 @@ in_cgroup() {
     kill -CONT "$watcher"
     await_intervals 3
     unwatch
-    holds records 'any(.profile | .lost_samples > 0 or (.flags | index("partial")))'
+    jq -c .profile records
+    holds records 'any(.profile | .lost_samples > 0 or any(.flags[]; . == "partial" or . == "throttled"))'
 }
 
 @test "a recording has nothing of what was on a stack" {

@@ -226,12 +226,13 @@ bool perf_buffers_read(struct perf_buffers *buffers, record_visitor *visit, void
     }
     bool had_room = true;
     for (struct perf_buffer *at = buffers->buffers; at < buffers->buffers + buffers->length; at++) {
-        uint64_t used =
-            __atomic_load_n(&at->page->data_head, __ATOMIC_RELAXED) - at->page->data_tail;
-        had_room &= buffers->size - used > perf_buffers_stack_size(buffers) + SAMPLE_HEAD_MAX;
+        uint64_t tail = at->page->data_tail;
+        __atomic_store_n(&at->page->data_tail, at->listed, __ATOMIC_SEQ_CST);
+        /* The buffer could fill up until that moment. */
+        uint64_t used = __atomic_load_n(&at->page->data_head, __ATOMIC_SEQ_CST) - tail;
+        had_room &= used + perf_buffers_stack_size(buffers) + SAMPLE_HEAD_MAX < buffers->size;
         buffers->most_samples = MAX(buffers->most_samples, at->samples);
         at->samples = 0;
-        __atomic_store_n(&at->page->data_tail, at->listed, __ATOMIC_RELEASE);
     }
     return had_room;
 }

@@ -145,7 +145,8 @@ PARTS = {"watching": bench_watching, "response": bench_response, "switches": ben
          "build": bench_build, "guest": bench_guest, "suspects": lambda: suspects.measure(PMCTOP, LOAD),
          "recording": recording.bench_recording, "diff": recording.bench_diff, "serving": bench_serving,
          "scaling": scaling.bench_scaling, "agreement": profiles.bench_agreement,
-         "profiling": profiles.bench_profiling, "always-on": profiles.bench_always_on}
+         "profiling": profiles.bench_profiling, "always-on": profiles.bench_always_on,
+         "unasked": profiles.bench_unasked}
 
 if __name__ == "__main__":
     for part in sys.argv[2:] or PARTS:

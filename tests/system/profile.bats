@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # The sampling itself: weights, whole stacks, the files of processes, and the unwinder's failures.
 # A profile copies stacks, so these tests sample only their own processes. The guest samples all.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
 load helpers
 

@@ -13,7 +13,7 @@
 enum {
     CACHE_SET_BITS = 15,
     CACHE_WAYS = 2,
-    RESIDENT_FILES = 16, /* the pages of all other files are released */
+    RESIDENT_FILES = 112, /* the pages of all other files are released */
 };
 
 struct file {

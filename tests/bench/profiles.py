@@ -4,6 +4,7 @@ import collections
 import contextlib
 import os
 import re
+import resource
 import shlex
 import shutil
 import subprocess
@@ -58,13 +59,13 @@ def workplace() -> Iterator[dict[str, str]]:
         pgbench = f"{as_postgres('pgbench')} -h {folder}"
         run(f"{as_postgres('initdb')} data && {server} start && {pgbench} -i -s 5 postgres; {server} stop")
         os.mkdir("build")
-        run(f"cd build && {TOP}/configure -q CFLAGS=-O1")
+        run(f"cd build && {TOP}/configure -q CFLAGS=-O2")
         yield {
             "postgres": f"{server} start && {pgbench} -c 4 -t 4000 postgres; {server} stop",
             "xz": "xz -T1 </usr/bin/python3 >/dev/null",
             "python3": "/usr/bin/python3 job.py",
             "node": "node --perf-basic-prof job.js",
-            "cc1": f"cd build && make -s clean && make -s -j{os.cpu_count()} libpmctop.a",
+            "cc1": f"cd build && make -s clean && make -s -j{os.cpu_count()} libunwinder.a",
             "forever": f"{server} start && {pgbench} -c 4 -T 600 postgres",
             "stop": f"{server} -m immediate stop",
         }
@@ -73,10 +74,16 @@ def workplace() -> Iterator[dict[str, str]]:
 def run(*command: str) -> float:
     """Returns the CPU time in seconds of a command and all that it started."""
     words = ["sh", "-c", command[0]] if len(command) == 1 else list(command)
-    before = os.times()
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
     subprocess.run(words, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    after = os.times()
-    return after.children_user + after.children_system - before.children_user - before.children_system
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def beyond_job(tool: list[str], job: str) -> float:
+    """The CPU time of a tool that launches a job. The job's own varies too much to come from another run."""
+    whole = run(*tool, "bash", "-c", f"({job}); times >times")
+    return whole - sum(60 * int(m) + float(s) for m, s in re.findall(r"(\d+)m([\d.]+)s", Path("times").read_text()))
 
 
 def label(function: str, file: str) -> str:
@@ -142,14 +149,12 @@ def bench_profiling() -> None:
     """perf script looks up inlined functions unless it is told not to, and pmctop does not."""
     with workplace() as jobs:
         for program in ("xz", "python3", "cc1"):
-            job = ["sh", "-c", jobs[program]]
             cpu: Figures = collections.defaultdict(list)
             sizes: Figures = collections.defaultdict(list)
-            for _ in range(5):
-                alone = run(*job)
-                cpu["the job"].append(alone)
-                cpu["pmctop"].append(run(*record(*job)) + run(PMCTOP, "replay", "own.pmc", "--format", "folded") - alone)
-                recording = run(*PERF_RECORD, "--", *job) - alone
+            for _ in range(3):
+                cpu["pmctop"].append(
+                    beyond_job(record(), jobs[program]) + run(PMCTOP, "replay", "own.pmc", "--format", "folded"))
+                recording = beyond_job([*PERF_RECORD, "--"], jobs[program])
                 cpu["perf"].append(recording + run("perf", "script"))
                 cpu["perf, --no-inline"].append(recording + run(*PERF_SCRIPT))
                 sizes["pmctop"].append(os.path.getsize("own.pmc") / 1e3)
@@ -190,11 +195,13 @@ BUSY = {
 
 
 def own_use(pid: int) -> tuple[float, float]:
-    """The CPU seconds and the resident MB of pmctop and its unwinder."""
+    """The CPU seconds and the MB of pmctop and its unwinder. Only some kernels count buffers as resident."""
     children = subprocess.run(["pgrep", "-P", str(pid), "-x", "pmctop-unwinder"], capture_output=True).stdout
     pids = [pid, *map(int, children.split())]
     pages = sum(int(Path(f"/proc/{each}/statm").read_text().split()[1]) for each in pids)
-    return sum(time.clock_gettime(~each << 3 | 2) for each in pids), pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+    buffers = re.findall(r"\[perf_event\]\nSize: +(\d+) kB\n(?:.*\n)*?Rss: +(\d+) kB", Path(f"/proc/{pid}/smaps").read_text())
+    size = pages * os.sysconf("SC_PAGE_SIZE") + 1024 * sum(int(mapped) - int(rss) for mapped, rss in buffers)
+    return sum(time.clock_gettime(~each << 3 | 2) for each in pids), size / 1e6
 
 
 def always_on() -> None:
@@ -219,8 +226,9 @@ def always_on() -> None:
             cpu[name] = [100 * (after[1] - before[1]) / (after[0] - before[0]) / (os.cpu_count() or 1)
                          for before, after in zip(readings, readings[1:])]
             memory[name] = [reading[2] for reading in readings]
+    cpu["added by --profile"] = [a - b for a, b in zip(cpu["with --profile"], cpu["counts alone"])]
     report("200 busy programs: % of all CPUs (target: 0.5)", cpu)
-    report("200 busy programs: resident MB (target: 100)", memory)
+    report("200 busy programs: MB (target: 100)", memory)
 
 
 def cost_in_the_kernel() -> None:

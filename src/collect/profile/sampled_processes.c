@@ -132,7 +132,8 @@ static struct sampled_process *find_or_add(struct sampled_processes *table, pid_
 struct sampled_process *sampled_processes_get(struct sampled_processes *table, pid_t pid)
 {
     struct sampled_process *process = find_or_add(table, pid);
-    if (!process->identified_at || table->now - process->identified_at > IDENTITY_LIFETIME)
+    int64_t lifetime = table->identity_matters ? IDENTITY_LIFETIME : MINUTE;
+    if (!process->identified_at || table->now - process->identified_at > lifetime)
         identify(table, process);
     process->last_used = table->now;
     return process;

@@ -34,6 +34,7 @@ struct sampled_processes {
     /* The caller sets these. The files of a process that is not wanted stay untouched. */
     bool (*is_wanted)(const void *context, const struct entity *process);
     const void *context;
+    bool identity_matters; /* a new name, user or cgroup can change whether a process is wanted */
 
     int64_t now; /* on the monotonic clock; the caller sets it */
     uint32_t last_space;

@@ -15,7 +15,7 @@
 #include "util/debug_log.h"
 
 /* The buffers are read at least this often, to open the files of processes while they live. */
-#define READ_INTERVAL (100 * MILLISECOND)
+#define READ_INTERVAL (250 * MILLISECOND)
 #define EXPIRY_INTERVAL (2 * SECOND)
 
 /* A shorter gap in the sampling misses less than the time between two samples does by default. */
@@ -132,7 +132,7 @@ static bool work_once(struct sampling *sampling, int fd, int64_t deadline, uint6
     int64_t read_due = sampling->read_at + READ_INTERVAL;
     struct timespec timeout =
         clock_timespec(MAX(MIN(deadline, read_due) - clock_read(CLOCK_MONOTONIC), 0));
-    unwinder_client_waits(&sampling->unwinder, waits + 2);
+    unwinder_client_waits(&sampling->unwinder, deadline < INT64_MAX, waits + 2);
     ppoll(waits, COUNT_OF(waits), &timeout, NULL);
     if (waits[1].revents || clock_read(CLOCK_MONOTONIC) >= read_due)
         read_buffers(sampling);
@@ -236,8 +236,8 @@ static bool start(struct sampling *sampling, const struct profile_request *reque
     info->frequency =
         (unsigned)MIN((long)request->frequency, allowed > 0 ? allowed : FREQUENCY_MAX);
     uint64_t period = sampled_event_least_period(setup->events, request->event);
-    /* A buffer should hold the samples of a quarter of a second, for when its reader must wait. */
-    unsigned samples = MAX(info->frequency / 4, period ? BURST_SAMPLES : 0U);
+    /* A buffer should hold the samples of a second, so that its reader seldom has to wake. */
+    unsigned samples = MAX(info->frequency, period ? BURST_SAMPLES : 0U);
     if (!perf_buffers_open(&sampling->buffers, samples, error))
         return false;
     size_t left = setup->descriptors - MIN(setup->descriptors, sampling->buffers.length);
@@ -278,6 +278,8 @@ struct sampling *sampling_open(const struct sampling_setup *setup,
     sampling->attachment =
         (struct attachment){request->target, &sampling->events, .processes = &sampling->processes};
     sampled_processes_init(&sampling->processes, proc, setup->scope, &sampling->files);
+    sampling->processes.identity_matters =
+        scope_is_selective(setup->scope) || grouping_is_sums(request->target.grouping);
     sampling->processes.is_wanted = attachment_wants;
     sampling->processes.context = &sampling->attachment;
     sample_queue_init(&sampling->queue, &sampling->processes, &sampling->unwinder,

@@ -131,11 +131,13 @@ void unwinder_client_forget_file(void *client, uint32_t number)
     forget(client, REQUEST_FORGET_FILE, number);
 }
 
-void unwinder_client_waits(const struct unwinder_client *client,
+void unwinder_client_waits(const struct unwinder_client *client, bool is_waiting,
                            struct pollfd waits[UNWINDER_WAITS])
 {
-    bool has_room = client->replies.length - client->taken < REPLIES_BUFFERED;
-    int events = (has_room ? POLLIN : 0) | (client->sent < client->requests.length ? POLLOUT : 0);
+    enum { FEW_REPLIES = 128 };
+    bool reads = client->replies.length - client->taken < REPLIES_BUFFERED &&
+                 (is_waiting || client->awaited > FEW_REPLIES);
+    int events = (reads ? POLLIN : 0) | (client->sent < client->requests.length ? POLLOUT : 0);
     waits[0] = (struct pollfd){client->process.stream, (short)events, 0};
     waits[1] = (struct pollfd){client->process.files, POLLIN, 0};
 }

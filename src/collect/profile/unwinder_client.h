@@ -60,8 +60,11 @@ void unwinder_client_forget_file(void *client, uint32_t number);
 
 enum { UNWINDER_WAITS = 2 };
 
-/* Fills in what to poll for. After that, call unwinder_client_exchange. */
-void unwinder_client_waits(const struct unwinder_client *client,
+/*
+ * Fills in what to poll for. After that, call unwinder_client_exchange. A few replies are not worth
+ * a wake-up of their own, unless the caller `is_waiting` for them.
+ */
+void unwinder_client_waits(const struct unwinder_client *client, bool is_waiting,
                            struct pollfd waits[UNWINDER_WAITS]);
 
 /* Sends and receives what it can, and hands over the files that the unwinder asks for. */

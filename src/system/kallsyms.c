@@ -57,6 +57,21 @@ static int compare_symbols(const void *left, const void *right)
     return a->address != b->address ? COMPARE(a->address, b->address) : COMPARE(a->name, b->name);
 }
 
+/* The kernel's own symbols come first and in order. Those of modules mostly lie above them all. */
+static void sort_symbols(const struct kallsyms *table)
+{
+    struct kernel_symbol *symbols = table->symbols;
+    size_t in_place = table->length;
+    for (size_t i = 1; i < table->length; i++) {
+        if (compare_symbols(&symbols[i - 1], &symbols[i]) > 0)
+            in_place = MIN(in_place, i);
+        while (i >= in_place && in_place > 0 &&
+               compare_symbols(&symbols[in_place - 1], &symbols[i]) > 0)
+            in_place--;
+    }
+    qsort(symbols + in_place, table->length - in_place, sizeof *symbols, compare_symbols);
+}
+
 bool kallsyms_read(struct kallsyms *table, FILE *file)
 {
     char line[1024];
@@ -64,7 +79,7 @@ bool kallsyms_read(struct kallsyms *table, FILE *file)
     while (fgets(line, sizeof line, file))
         add_line(table, line);
     if (table->length > 0)
-        qsort(table->symbols, table->length, sizeof *table->symbols, compare_symbols);
+        sort_symbols(table);
     return table->length > 0;
 }
 

@@ -89,8 +89,10 @@ def beyond_job(tool: list[str], job: str) -> float:
 def label(function: str, file: str) -> str:
     """Code without a name goes by its object. perf has parameters and symbol versions in names."""
     file = os.path.basename(file).replace("[kernel.kallsyms]", "[kernel]")
-    if function == "[unknown]" or function.startswith(f"{file}+0x") or function.endswith("@plt"):
+    if function == "[unknown]" or function.startswith(f"{file}+0x"):
         return file
+    if function.endswith("@plt"):
+        return "@plt"
     return re.sub(r"@.*|(?<=.)\(.*", "", function)
 
 

@@ -217,6 +217,8 @@ static void read_kernel_symbols(struct sampling *sampling)
     FILE *file = sampling->info.flags & PROFILE_USER_ONLY ? NULL : fopen("/proc/kallsyms", "re");
     if (!file)
         return;
+    char buffer[16 << 10];
+    setvbuf(file, buffer, _IOFBF, sizeof buffer);
     kallsyms_read(&sampling->kernel, file);
     fclose(file);
 }

@@ -111,7 +111,7 @@ tests_faults_pmctop_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=open,--wrap=openat,--wrap
 	`sed -n 's/^WRAP([^,]*, \([^,]*\),.*/-Wl,--wrap=\1/p' $(top_srcdir)/tests/faults/inject.c`
 
 .PHONY: bench soak
-bench: all tests/loads/load$(EXEEXT) tests/loads/stacks$(EXEEXT) tests/loads/stretch$(EXEEXT)
+bench: pmctop$(EXEEXT) $(pkglibexec_PROGRAMS) tests/loads/load$(EXEEXT) tests/loads/stacks$(EXEEXT) tests/loads/stretch$(EXEEXT)
 	$(top_srcdir)/tests/bench/run . $(BENCH)
 
 SOAK_SECONDS = 1800

@@ -29,7 +29,8 @@ for _ in range(75):
     total = sum(tag * tag for row in json.loads(text) for tag in row["tags"])
 """
 
-# perf reads the map only at the end, and misnames code whose address was reused. This job reuses none.
+# perf reads the map only at the end, and misnames code whose address was reused. This job reuses none,
+# as long as Node makes no baseline code, which it would free again.
 NODE = """
 function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
 const marks = new Uint8Array(4e6);
@@ -64,7 +65,7 @@ def workplace() -> Iterator[dict[str, str]]:
             "postgres": f"{server} start && {pgbench} -c 4 -t 4000 postgres; {server} stop",
             "xz": "xz -T1 </usr/bin/python3 >/dev/null",
             "python3": "/usr/bin/python3 job.py",
-            "node": "node --perf-basic-prof job.js",
+            "node": "node --perf-basic-prof --no-sparkplug job.js",
             "cc1": f"cd build && make -s clean && make -s -j{os.cpu_count()} libunwinder.a",
             "forever": f"{server} start && {pgbench} -c 4 -T 600 postgres",
             "stop": f"{server} -m immediate stop",
@@ -89,8 +90,11 @@ def beyond_job(tool: list[str], job: str) -> float:
 def label(function: str, file: str) -> str:
     """Code without a name goes by its object. perf has parameters and symbol versions in names."""
     file = os.path.basename(file).replace("[kernel.kallsyms]", "[kernel]")
+    # Only pmctop names the built-ins of a stripped libnode, from the map.
+    if function.startswith(("Builtin:", "BytecodeHandler:")):
+        function, file = "[unknown]", "libnode.so"
     if function == "[unknown]" or function.startswith(f"{file}+0x"):
-        return file
+        return re.sub(r"(?<=\.so)\..*", "", file)
     if function.endswith("@plt"):
         return "@plt"
     return re.sub(r"@.*|(?<=.)\(.*", "", function)

@@ -105,6 +105,13 @@ static struct entity *copy(enum entity_kind kind, const struct entity *from)
     return entity;
 }
 
+struct entity entity_fields(const struct entity *entity)
+{
+    struct entity fields = {0};
+    memcpy(&fields, entity, offsetof(struct entity, name_hash));
+    return fields;
+}
+
 struct entity *entity_new_process(const struct entity *from)
 {
     return copy(ENTITY_PROCESS, from);

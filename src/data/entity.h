@@ -72,6 +72,9 @@ const char *entity_label(const struct entity *entity, enum label label);
 /* A number that is the same for entities that have the same value of a label. */
 uint64_t entity_label_hash(const struct entity *entity, enum label label);
 
+/* The public fields of an entity. A plain copy would read the count that other threads change. */
+struct entity entity_fields(const struct entity *entity);
+
 /* A process with the ids, labels and parent of `from`. */
 struct entity *entity_new_process(const struct entity *from);
 

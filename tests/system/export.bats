@@ -62,8 +62,8 @@ flamegraph_total() {
     has_no_control_codes tags
     grep -F 'new␊line' tags
     # A word would also match the parent, whose command line has all the names.
-    pid=$(pmctop replay file --summary --format json | jq '.rows[] | select(.command == "日本語").pid')
-    pmctop replay file --format folded -F "pid:$pid" >some
+    child=$(pmctop replay file --summary --format json | jq '.rows[] | select(.command == "日本語").pid')
+    pmctop replay file --format folded -F "pid:$child" >some
     grep -e '^日本語;' -e '^\[lost\]' folded | cmp - <(grep -v '^load;' some)
 }
 

@@ -123,7 +123,7 @@ bool perf_buffers_open(struct perf_buffers *buffers, unsigned samples, struct er
         return error_system(error, "cannot create an epoll for samples");
     list_cpus(buffers);
     if (buffers->length == 0)
-        return error_fail(error, "/sys/devices/system/cpu/online does not list the CPUs");
+        return error_system(error, "cannot read /sys/devices/system/cpu/online");
     buffers->cpu_starts = read_cpu_starts(buffers);
     samples = MAX(samples, SAMPLES_MIN);
     while (buffers->size < MIN(samples * UNWIND_STACK_BYTES_MAX, BUFFER_SIZE_MAX) &&

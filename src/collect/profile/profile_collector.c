@@ -115,7 +115,7 @@ static struct entity *task_of_row(const struct profile_collector *self, struct e
     struct entity *process = find_task(self, task->pid, task->pid);
     if (!process || process->process)
         return entity_retain(task);
-    struct entity renamed = *process;
+    struct entity renamed = entity_fields(process);
     renamed.name = sampled->name;
     process = strcmp(process->name, sampled->name) == 0 ? entity_retain(process)
                                                         : entity_new_process(&renamed);

@@ -245,10 +245,12 @@ void profiler_free(struct profiler *profiler)
     pthread_mutex_unlock(&profiler->lock);
     eventfd_write(profiler->wake, 1);
     struct timespec until = clock_timespec(clock_read(CLOCK_REALTIME) + EXIT_TIMEOUT);
-    if (pthread_timedjoin_np(profiler->thread, NULL, &until) == 0)
-        destroy(profiler);
-    else
+    if (pthread_timedjoin_np(profiler->thread, NULL, &until) != 0)
         pthread_detach(profiler->thread);
+    else if (profiler->out_of_memory)
+        out_of_memory();
+    else
+        destroy(profiler);
 }
 
 void profiler_send(struct profiler *profiler, struct profiler_order order)

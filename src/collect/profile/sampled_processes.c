@@ -77,7 +77,7 @@ static struct sampled_process *renew(struct sampled_processes *table, struct ent
 /* /proc is ahead of the records, so the name of a young process comes only from the records. */
 static void identify(struct sampled_processes *table, struct sampled_process *process)
 {
-    struct entity now = *process->entity;
+    struct entity now = entity_fields(process->entity);
     struct procfs_stat stat;
     struct procfs_owner owner;
     char cgroups[IDENTITY_TEXT_SIZE];
@@ -197,7 +197,7 @@ static void follow_fork(struct sampled_processes *table, const struct task_recor
     struct sampled_process *parent = sampled_processes_get(table, (pid_t)record->parent_pid);
     if (!parent->mapped_at && table->is_wanted(table->context, parent->entity))
         read_maps(table, parent);
-    struct entity from = *parent->entity;
+    struct entity from = entity_fields(parent->entity);
     from.pid = (pid_t)record->pid;
     from.ppid = parent->entity->pid;
     from.parent = parent->entity;
@@ -214,7 +214,7 @@ static void follow_comm(struct sampled_processes *table, const struct comm_recor
     if (record->pid != record->tid || (pid_t)record->pid <= 0)
         return;
     struct sampled_process *process = find_or_add(table, (pid_t)record->pid);
-    struct entity renamed = *process->entity;
+    struct entity renamed = entity_fields(process->entity);
     renamed.name = record->name;
     set_entity(process, &renamed);
     if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC) {

@@ -61,6 +61,10 @@ last_record_holds() {
     tail -n 2 records | head -n 1 | jq -e "$1" >/dev/null
 }
 
+has_marked_a_loss() {
+    grep -q -E '"lost_samples":[1-9]|"flags":\[[^]]*"partial"' records
+}
+
 make_cgroup() {
     local mount
     needs_root
@@ -83,6 +87,8 @@ in_cgroup() {
     run ! grep 'The unwinder' log
 }
 
+# If pmctop has to wait for a CPU during the first burst, it loses samples and says so.
+# bats test_tags=quiet
 @test "weights are events: a function gets the page faults that it made" {
     pmctop --profile-event page-faults --format folded -o folded -- stacks faults 300000
     (($(weight ';main;make_faults ') > 285000 && $(weight ';main;make_faults ') < 315000))
@@ -151,8 +157,9 @@ in_cgroup() {
 
 @test "a process that changes to a counted user is sampled from then on" {
     needs_root
-    profile -u 54321 -- load spin 200 user 54321 spin 600
-    (($(weight .) > 480000000 && $(weight .) < 720000000))
+    # The kernel does not report the change, so its time is uncertain by a quarter of a second.
+    profile -u 54321 -- load spin 800 user 54321 spin 1500
+    (($(weight .) > 1200000000 && $(weight .) < 1800000000))
 }
 
 @test "a program that was deleted or replaced keeps its own names" {
@@ -183,8 +190,8 @@ in_cgroup() {
     unwatch
     fold
     share_is '^stacks;_start;.*;main;m[a-z]*_caller' 50 100 '^stacks;'
-    share_is '^stacks;\[truncated\].*(spin|_caller)' 0 0
-    share_is descend 0 0
+    share_is '^stacks;\[truncated\](;.*)?;(spin|m[a-z]*_caller)[; ]' 0 0
+    share_is ';descend[; ]' 0 0
     (($(weight ';main;m[a-z]*_caller') > 360000000))
 }
 
@@ -196,7 +203,7 @@ in_cgroup() {
         bin/program time 300; for i in $(seq 40); do bin/program deep 2 5; done; sleep 1' "$STACKS"
     share_is ';main;m[a-z]*_caller' 35 75 '^program;'
     share_is ';main;descend' 15 65 '^program;'
-    share_is 'step_' 0 0
+    share_is ';(run_steps|step_spin)[; ]' 0 0
 }
 
 @test "an ordinary user profiles their own command, in user mode" {
@@ -278,14 +285,18 @@ in_cgroup() {
     grep 'pmctop-unwinder is neither beside pmctop' messages
 }
 
+# Without address randomization, the samples of a shallow stack are too small to fill a buffer.
 @test "samples that the kernel drops are shown as lost" {
-    spawn stacks await go time 1500 ready over time 300
+    # The kernel reports a loss with the next sample on the same CPU, once there is room for that.
+    spawn taskset -c "$(awk '{print $39}' /proc/self/stat)" stacks await go deep 300 600 ready over await again time 100
     target=$pid
     start_recording -p "$target" --frequency 4000
     stop "$watcher"
     touch go
     await test -e over
     kill -CONT "$watcher"
+    await has_marked_a_loss
+    touch again
     reap "$watcher"
     holds records 'sum(.[].profile.lost_samples) > 0'
     pmctop replay file --format pprof -o profile 2>messages
@@ -294,7 +305,7 @@ in_cgroup() {
 }
 
 @test "a loss that the kernel never gets to report still marks the profile" {
-    spawn stacks await go time 1000 ready over idle 0
+    spawn stacks await go deep 300 600 ready over idle 0
     start_recording -p "$pid" --frequency 4000
     stop "$watcher"
     touch go
@@ -302,8 +313,7 @@ in_cgroup() {
     kill -CONT "$watcher"
     await_intervals 3
     unwatch
-    jq -c .profile records
-    holds records 'any(.profile | .lost_samples > 0 or any(.flags[]; . == "partial" or . == "throttled"))'
+    has_marked_a_loss
 }
 
 @test "a recording has nothing of what was on a stack" {

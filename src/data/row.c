@@ -11,6 +11,7 @@ void row_add(struct row *sum, const struct row *more, size_t events)
 {
     counts_add(sum->counts, more->counts, events);
     packed_cpus_add(&sum->cpus, &more->cpus);
+    sum->state = (uint8_t)MAX(sum->state, more->state);
 }
 
 void row_release(struct row *row)

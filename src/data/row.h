@@ -15,6 +15,9 @@ struct memory {
 #define MEMORY_UNKNOWN UINT64_MAX
 #define MEMORY_ALL_UNKNOWN ((struct memory){{MEMORY_UNKNOWN, MEMORY_UNKNOWN, MEMORY_UNKNOWN}})
 
+/* What a task was doing at the end of the interval. A sum has the highest state of its tasks. */
+enum task_state { STATE_UNKNOWN, STATE_SLEEPING, STATE_STOPPED, STATE_RUNNABLE, STATE_BLOCKED };
+
 struct row {
     uint64_t key; /* the id of its entity; for a part, entity_part_key */
     struct entity *entity;
@@ -25,6 +28,7 @@ struct row {
     bool exited;
     bool named; /* by -p, so the row is shown even when idle */
     bool split; /* the process's threads have rows; otherwise this row stands for its only thread */
+    uint8_t state;         /* an enum task_state */
     struct count counts[]; /* one for each event of the run */
 };
 
@@ -46,7 +50,7 @@ static inline struct row *rows_at(const struct rows *rows, size_t index)
     return (struct row *)(void *)(rows->storage + index * row_size(rows->events));
 }
 
-/* Adds the counts and the CPUs. */
+/* Adds the counts and the CPUs, and raises the state. */
 void row_add(struct row *sum, const struct row *more, size_t events);
 
 /* Frees what a row holds, when it is taken out of its array. */

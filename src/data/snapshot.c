@@ -9,12 +9,17 @@
 #define ALL_ROWS(snapshot)                                                                   \
     {                                                                                        \
         &(snapshot)->processes, &(snapshot)->threads, &(snapshot)->parts, &(snapshot)->cpus, \
-            &(snapshot)->departed                                                            \
+            &(snapshot)->departed, &(snapshot)->interrupts                                   \
     }
 
 static size_t head_size(size_t events)
 {
     return sizeof(struct snapshot) + events * sizeof(struct count);
+}
+
+static size_t machine_bytes(const struct snapshot *snapshot)
+{
+    return snapshot->machine.length * sizeof *snapshot->machine.cpus;
 }
 
 struct snapshot *snapshot_new(size_t events)
@@ -43,6 +48,10 @@ struct snapshot *snapshot_copy(const struct snapshot *snapshot)
     copy->references = 1;
     copy->idle = NULL;
     profile_retain(copy->profile);
+    copy->contention = contention_copy(&snapshot->contention);
+    if (snapshot->machine.length > 0)
+        copy->machine.cpus = memcpy(xmalloc(machine_bytes(snapshot)), snapshot->machine.cpus,
+                                    machine_bytes(snapshot));
     const struct rows *from[] = ALL_ROWS(snapshot);
     struct rows *to[] = ALL_ROWS(copy);
     for (size_t i = 0; i < COUNT_OF(to); i++)
@@ -74,6 +83,8 @@ void snapshot_release(struct snapshot *snapshot)
         for (size_t i = 0; i < COUNT_OF(lists); i++)
             rows_free(lists[i]);
         profile_release(snapshot->profile);
+        contention_free(&snapshot->contention);
+        free(snapshot->machine.cpus);
         free(snapshot);
         snapshot = idle;
     }
@@ -139,7 +150,8 @@ size_t snapshot_bytes(const struct snapshot *snapshot)
     size_t bytes = 0;
     for (; snapshot; snapshot = snapshot->idle) {
         const struct rows *lists[] = ALL_ROWS(snapshot);
-        bytes += head_size(snapshot->events) + profile_bytes(snapshot->profile);
+        bytes += head_size(snapshot->events) + profile_bytes(snapshot->profile) +
+                 machine_bytes(snapshot) + contention_bytes(&snapshot->contention);
         for (size_t i = 0; i < COUNT_OF(lists); i++)
             bytes += rows_bytes(lists[i]);
     }

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include "data/contention.h"
+#include "data/machine_load.h"
 #include "data/profile.h"
 #include "data/row.h"
 #include "data/run_info.h"
@@ -56,6 +58,15 @@ struct snapshot {
     struct rows parts;    /* of the processes whose rows are `divided` */
     struct rows cpus;     /* unless the run is per_cpu, these rows have only CPU time */
     struct rows departed; /* processes that had rows earlier, and exited out of scope; no counts */
+
+    /*
+     * While interrupts are traced, a row for each CPU, with their work on that CPU when it had no
+     * task to run. That work is in no other row, and not in the total.
+     */
+    struct rows interrupts;
+
+    struct machine_load machine; /* whatever is counted */
+    struct contention contention;
 
     /* If not 0, any task that had started by this time may have done work that no row has. */
     int64_t gap;

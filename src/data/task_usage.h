@@ -9,7 +9,12 @@
 enum usage_field {
     USAGE_NONE, /* never known: stands for an event that only a counter gives */
     USAGE_CPU_TIME,
+    USAGE_USER_TIME,
+    USAGE_SYSTEM_TIME,
+    USAGE_IRQ_TIME,
     USAGE_WAIT_TIME,
+    USAGE_THROTTLED_TIME,
+    USAGE_IO_WAIT_TIME,
     USAGE_FAULTS,
     USAGE_MINOR_FAULTS,
     USAGE_MAJOR_FAULTS,
@@ -17,6 +22,11 @@ enum usage_field {
     USAGE_MIGRATIONS,
     USAGE_FIELDS,
 };
+
+static inline bool usage_is_time(enum usage_field field)
+{
+    return field >= USAGE_CPU_TIME && field <= USAGE_IO_WAIT_TIME;
+}
 
 /* Totals since the task was born. All zeros is "nothing known". */
 struct usage {

@@ -38,7 +38,7 @@ struct event {
 
 static inline bool event_is_time(const struct event *event)
 {
-    return event->usage == USAGE_CPU_TIME || event->usage == USAGE_WAIT_TIME;
+    return usage_is_time(event->usage);
 }
 
 /* Whether the event is just what one counter reads. */

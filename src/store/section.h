@@ -4,7 +4,15 @@
 #include "store/varint.h"
 
 /* Recordings store these numbers. */
-enum section_tag { SECTION_TAG_END, SECTION_TAG_PROFILE };
+enum section_tag {
+    SECTION_TAG_END,
+    SECTION_TAG_PROFILE,
+    SECTION_TAG_NAMES,
+    SECTION_TAG_MACHINE,
+    SECTION_TAG_INTERRUPTS,
+    SECTION_TAG_QUOTAS,
+    SECTION_TAG_CONTENTION,
+};
 
 /* Writes the length of the bytes and then the bytes, and frees them. */
 void section_write_bytes(struct buffer *out, struct buffer *bytes);

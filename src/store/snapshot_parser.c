@@ -239,13 +239,31 @@ static void read_numbers(struct varint_reader *in, struct snapshot *snapshot)
     snapshot->focus.swap = varint_read(in) - 1;
 }
 
+static void read_contention(struct parse_state *state, struct varint_reader *in,
+                            struct contention *contention)
+{
+    contention->measured = true;
+    for (uint64_t left = varint_read_up_to(in, CONTENTION_PAIRS_MAX); left > 0; left--) {
+        struct entity *waiter = task_numbered(state, varint_read_up_to(in, state->tasks.length));
+        struct entity *runner = task_numbered(state, varint_read_up_to(in, state->tasks.length));
+        uint64_t time = varint_read_up_to(in, STORED_DURATION_MAX) * MICROSECOND;
+        in->failed |= !waiter || !runner || waiter->process || runner->process;
+        if (waiter && runner)
+            contention_add(contention, waiter, runner, time);
+    }
+    state->in->failed |= in->failed;
+}
+
 static void read_sections(struct parse_state *state, struct snapshot *snapshot)
 {
     struct varint_reader content;
-    for (uint64_t tag; (tag = section_read(state->in, &content)) != SECTION_TAG_END;)
+    for (uint64_t tag; (tag = section_read(state->in, &content)) != SECTION_TAG_END;) {
         if (tag == SECTION_TAG_PROFILE && !snapshot->profile)
             snapshot->profile = profile_parser_read(&state->parser->profiles, &content,
                                                     &state->tasks, state->budget);
+        if (tag == SECTION_TAG_CONTENTION && !snapshot->contention.measured)
+            read_contention(state, &content, &snapshot->contention);
+    }
 }
 
 struct snapshot *snapshot_parser_read(struct snapshot_parser *parser, struct varint_reader *in,

@@ -7,6 +7,7 @@
 #include "store/snapshot_format.h"
 #include "system/process_identity.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 #include "util/hash_map.h"
 
 _Static_assert(STORED_TEXT_MAX + 1 >= IDENTITY_TEXT_SIZE && STORED_TEXT_MAX + 1 >= CMDLINE_SIZE,
@@ -16,6 +17,7 @@ struct serializer {
     struct buffer *out; /* gets the tasks, which are stored before the rows */
     struct buffer rows;
     struct buffer high_cpus; /* these follow the rows, where older readers ignore them */
+    struct buffer sections;  /* these come last */
     struct map numbers;      /* by address, the number of each task that was written, from 1 */
     bool exceeds_limit;
 };
@@ -126,15 +128,44 @@ static void write_lists(struct serializer *serializer, const struct snapshot *sn
     write_rows(serializer, &snapshot->cpus, true);
 }
 
-/* A task that was sampled need not have a row. */
-static void write_profile(struct serializer *serializer, struct buffer *section,
-                          const struct profile *profile)
+/* Frees `content`. */
+static void add_section(struct serializer *serializer, enum section_tag tag, struct buffer *content)
 {
+    varint_write(&serializer->sections, tag);
+    section_write_bytes(&serializer->sections, content);
+}
+
+/* A task that was sampled need not have a row. */
+static void write_profile(struct serializer *serializer, const struct profile *profile)
+{
+    struct buffer section = {0};
     uint32_t *numbers = xcalloc(profile->tasks.length, sizeof *numbers);
     for (size_t i = 0; i < profile->tasks.length; i++)
         numbers[i] = (uint32_t)write_with_ancestors(serializer, profile->tasks.items[i]);
-    serializer->exceeds_limit |= !profile_serialize(section, profile, numbers);
+    serializer->exceeds_limit |= !profile_serialize(&section, profile, numbers);
     free(numbers);
+    add_section(serializer, SECTION_TAG_PROFILE, &section);
+}
+
+static void write_contention(struct serializer *serializer, const struct contention *contention)
+{
+    struct buffer section = {0};
+    varint_write(&section, contention->length);
+    for (size_t i = 0; i < contention->length; i++) {
+        const struct contention_pair *pair = &contention->pairs[i];
+        varint_write(&section, write_with_ancestors(serializer, pair->waiter));
+        varint_write(&section, write_with_ancestors(serializer, pair->runner));
+        varint_write(&section, pair->time / MICROSECOND);
+    }
+    add_section(serializer, SECTION_TAG_CONTENTION, &section);
+}
+
+static void write_sections(struct serializer *serializer, const struct snapshot *snapshot)
+{
+    if (snapshot->profile)
+        write_profile(serializer, snapshot->profile);
+    if (snapshot->contention.measured)
+        write_contention(serializer, &snapshot->contention);
 }
 
 bool snapshot_serialize(struct buffer *out, const struct snapshot *snapshot)
@@ -153,31 +184,30 @@ bool snapshot_serialize(struct buffer *out, const struct snapshot *snapshot)
         snapshot->focus.rss + 1,
         snapshot->focus.peak + 1,
         snapshot->focus.swap + 1,
-        (snapshot->interrupted ? STORED_SNAPSHOT_INTERRUPTED : 0U) |
-            (snapshot->profile ? STORED_SNAPSHOT_SECTIONS : 0U),
+        snapshot->interrupted ? STORED_SNAPSHOT_INTERRUPTED : 0U,
     };
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         varint_write(out, fields[i]);
+    size_t flags_at = out->length - 1; /* the last field, which takes one byte */
     write_counts(out, snapshot->total, snapshot->events);
     write_lists(&serializer, snapshot);
     varint_write(&serializer.rows, snapshot->idle != NULL);
     if (snapshot->idle)
         write_lists(&serializer, snapshot->idle);
-    struct buffer profile = {0};
-    if (snapshot->profile)
-        write_profile(&serializer, &profile, snapshot->profile);
+    write_sections(&serializer, snapshot);
     varint_write(out, 0);
     buffer_add_bytes(out, serializer.rows.data, serializer.rows.length);
     if (serializer.high_cpus.length > 0)
         buffer_add_bytes(out, serializer.high_cpus.data, serializer.high_cpus.length);
-    if (snapshot->profile) {
-        varint_write(out, SECTION_TAG_PROFILE);
-        section_write_bytes(out, &profile);
+    if (serializer.sections.length > 0) {
+        out->data[flags_at] |= STORED_SNAPSHOT_SECTIONS;
+        buffer_add_bytes(out, serializer.sections.data, serializer.sections.length);
         varint_write(out, SECTION_TAG_END);
     }
     bool fits = !serializer.exceeds_limit && serializer.numbers.length <= STORED_ITEMS_MAX &&
                 snapshot->duration <= STORED_DURATION_MAX;
     buffer_free(&serializer.rows);
+    buffer_free(&serializer.sections);
     buffer_free(&serializer.high_cpus);
     map_free(&serializer.numbers, NULL);
     return fits;

@@ -261,14 +261,17 @@ static struct entity *named_copy(struct name_lookup *names, struct entity *entit
     return copy;
 }
 
+static void fill_in_entity(struct name_lookup *names, struct entity **entity)
+{
+    struct entity *copy = named_copy(names, *entity);
+    entity_release(*entity);
+    *entity = entity_retain(copy);
+}
+
 static void fill_in_rows(struct name_lookup *names, const struct rows *rows)
 {
-    for (size_t i = 0; i < rows->length; i++) {
-        struct row *row = rows_at(rows, i);
-        struct entity *copy = named_copy(names, row->entity);
-        entity_release(row->entity);
-        row->entity = entity_retain(copy);
-    }
+    for (size_t i = 0; i < rows->length; i++)
+        fill_in_entity(names, &rows_at(rows, i)->entity);
 }
 
 void name_lookup_fill_in(struct name_lookup *names, struct snapshot *snapshot, int64_t timeout)
@@ -285,5 +288,9 @@ void name_lookup_fill_in(struct name_lookup *names, struct snapshot *snapshot, i
         fill_in_rows(names, &snapshot->threads);
         fill_in_rows(names, &snapshot->parts);
         fill_in_rows(names, &snapshot->departed);
+        for (size_t i = 0; i < snapshot->contention.length; i++) {
+            fill_in_entity(names, &snapshot->contention.pairs[i].waiter);
+            fill_in_entity(names, &snapshot->contention.pairs[i].runner);
+        }
     }
 }

@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <time.h>
 
+#define MICROSECOND INT64_C(1000)
 #define MILLISECOND INT64_C(1000000)
 #define SECOND (1000 * MILLISECOND)
 #define MINUTE (60 * SECOND)

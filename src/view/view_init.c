@@ -102,7 +102,8 @@ static bool add_always_counted(struct view *view, const struct screen_builder *b
 {
     struct screen screen = {0};
     if (!screen_add(&screen, builder,
-                    "ipc,instructions,wait,page_faults,context_switches,cpu_migrations"))
+                    "ipc,instructions,wait,page_faults,context_switches,cpu_migrations,"
+                    "user_percent,system_percent,throttled_percent,io_wait_percent"))
         return false;
     view->always_counted = events_of(view, &screen);
     return true;

@@ -6,11 +6,13 @@
 #include <unistd.h>
 
 #include "app/exit_status.h"
+#include "collect/collector.h"
 #include "collect/event_probe.h"
 #include "collect/virtual_pmu.h"
 #include "config/cpu_table.h"
 #include "event/papi_presets.h"
 #include "util/alloc.h"
+#include "util/capabilities.h"
 #include "util/file.h"
 
 bool setup_finds_filter(const struct setup *setup)
@@ -45,10 +47,13 @@ static bool can_open(const void *context, struct event *event)
         event_mark_unsupported(event, "the hypervisor filters other events, and perhaps this one");
         return false;
     }
-    if (setup->resolver.cpu.assumed || pmu_support_has_usage(&setup->machine, event->usage) ||
+    if (setup->resolver.cpu.assumed || setup->usage_fields & 1U << event->usage ||
         (setup->has_counters && event_probe_try(&setup->machine, event, &described)))
         return true;
-    text_copy(event->why_refused, sizeof event->why_refused, described.reason);
+    bool only_usage = event->usage != USAGE_NONE && event->term_count == 0;
+    text_copy(event->why_refused, sizeof event->why_refused,
+              only_usage ? event_probe_why_no_usage(&setup->machine, event->usage)
+                         : described.reason);
     return false;
 }
 
@@ -120,6 +125,16 @@ static void use_recorded_cpu(struct setup *setup, const struct run_header *recor
     cpu->assumed = false;
 }
 
+/* The engine is chosen only after the events, so this goes by the privilege that bpf needs. */
+static unsigned best_usage_fields(const struct pmu_support *machine, const char *engine)
+{
+    bool may_choose = strcmp(engine, "auto") == 0 || strcmp(engine, "bpf") == 0;
+    bool may_load = capability_is_effective(CAP_SYS_ADMIN) ||
+                    (capability_is_effective(CAP_BPF) && capability_is_effective(CAP_PERFMON));
+    bool has_bpf = may_choose && may_load && bpf_collector.open && !machine->open_errno;
+    return machine->usage_fields | (has_bpf ? 1U << USAGE_IRQ_TIME | 1U << USAGE_IO_WAIT_TIME : 0);
+}
+
 static bool prepare(struct setup *setup, struct options *options, struct error *error)
 {
     setup->proc = procfs_open("/proc", error);
@@ -127,6 +142,7 @@ static bool prepare(struct setup *setup, struct options *options, struct error *
         !pmu_support_probe(&setup->machine, setup->proc, error))
         return false;
     setup->has_counters = strcmp(options->engine, "proc") != 0;
+    setup->usage_fields = best_usage_fields(&setup->machine, options->engine);
     setup->resolver =
         (struct resolver){setup->machine.cores, .can_count = can_open, .machine = setup};
     if (!find_cpu(setup, options, error))

@@ -8,7 +8,8 @@
 struct setup {
     struct procfs *proc;
     struct pmu_support machine;
-    bool has_counters; /* false for a recording, and for an engine without counters */
+    bool has_counters;     /* false for a recording, and for an engine without counters */
+    unsigned usage_fields; /* those of `machine`, and those that an engine may add */
     struct config config;
     struct resolver resolver;
     struct event_set events;

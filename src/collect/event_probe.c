@@ -11,6 +11,7 @@
 #include "collect/perf_event.h"
 #include "collect/permission_fixes.h"
 #include "collect/virtual_pmu.h"
+#include "data/time_parts.h"
 #include "event/counter_constraints.h"
 #include "event/modifiers.h"
 #include "metric/metric_text.h"
@@ -189,15 +190,38 @@ static void describe_encodings(const struct event *event, char text[NATIVE_SIZE]
     }
 }
 
+/* Only the bpf engine has the time of interrupts. */
+static bool is_traced(const struct pmu_support *support)
+{
+    return pmu_support_has_usage(support, USAGE_IRQ_TIME);
+}
+
+const char *event_probe_why_no_usage(const struct pmu_support *support, enum usage_field field)
+{
+    if (field == USAGE_IRQ_TIME)
+        return "only the bpf engine traces interrupts";
+    if (field != USAGE_IO_WAIT_TIME)
+        return "this kernel's /proc does not give it";
+    return is_traced(support) ? "a task that sleeps is on none of the CPUs of -C"
+                              : "it needs the bpf engine, or sysctl kernel.task_delayacct=1";
+}
+
+static const char *source_of_usage(const struct pmu_support *support, const struct event *event)
+{
+    if (event->usage == USAGE_THROTTLED_TIME)
+        return "cpu.stat";
+    return is_traced(support) && time_part_has_name(event->name) ? "bpf" : "/proc";
+}
+
 static void fall_back_to_proc(const struct pmu_support *support, const struct event *event,
                               struct run_event *run_event)
 {
     if (pmu_support_has_usage(support, event->usage)) {
         run_event->quality = 0;
         run_event->reason[0] = '\0';
-        text_copy(run_event->native, sizeof run_event->native, "/proc");
+        text_copy(run_event->native, sizeof run_event->native, source_of_usage(support, event));
     } else if (event->usage != USAGE_NONE) {
-        mark_unsupported(run_event, "this kernel's /proc does not give it");
+        mark_unsupported(run_event, event_probe_why_no_usage(support, event->usage));
     } else if (!run_event->quality) {
         mark_unsupported(run_event, "the proc engine has no counters");
     }

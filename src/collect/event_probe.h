@@ -12,6 +12,9 @@
 bool event_probe_try(const struct pmu_support *support, const struct event *event,
                      struct run_event *run_event);
 
+/* Why a field is not among the `usage_fields` of `support`. */
+const char *event_probe_why_no_usage(const struct pmu_support *support, enum usage_field field);
+
 /* Opens each event, and returns the set of those that counters can count. */
 struct event_mask event_probe_all(const struct pmu_support *support, const struct event_set *events,
                                   struct run *run);

@@ -7,6 +7,7 @@
 
 #include "collect/permission_fixes.h"
 #include "collect/virtual_pmu.h"
+#include "data/time_parts.h"
 #include "util/capabilities.h"
 #include "util/text.h"
 
@@ -128,7 +129,7 @@ static void explain_missing_events(struct run *run)
     for (size_t i = 0; i < run->event_count; i++) {
         const struct run_event *event = &run->events[i];
         /* An event whose reason has a fix has a notice already. */
-        if (!event->quality || strstr(event->reason, REASON_FIX) ||
+        if (!event->quality || run_event_is_time_part(event) || strstr(event->reason, REASON_FIX) ||
             (reason && strcmp(reason, event->reason) != 0))
             continue;
         char name[NAME_SIZE];
@@ -152,7 +153,7 @@ static void explain_missing_pmu(const struct pmu_support *support, struct run *r
         .text = "No hardware counters: the kernel found no PMU. In a VM, enable the virtual PMU."};
     bool missed = false;
     for (size_t i = 0; i < run->event_count; i++)
-        missed |= run->events[i].quality != 0;
+        missed |= run->events[i].quality != 0 && !run_event_is_time_part(&run->events[i]);
     if (missed)
         add_notice(run, support->virtual ? in_vm : elsewhere);
 }

@@ -39,7 +39,9 @@ static void apply_levels(unsigned levels, struct event *event)
         event->terms[i].encoding.levels = levels;
     if (!levels && (event->term_count == 0 || !event->terms[0].encoding.levels))
         return;
-    if (is_clock(event))
+    if (event->usage == USAGE_USER_TIME || event->usage == USAGE_SYSTEM_TIME)
+        event_mark_unsupported(event, "it is the time of one level already");
+    else if (is_clock(event))
         event_mark_unsupported(event, "the kernel does not split a time by level");
     else
         event->usage = USAGE_NONE;

@@ -7,6 +7,9 @@ enum { STORED_SNAPSHOT_INTERRUPTED = 1, STORED_SNAPSHOT_SECTIONS = 2 };
 enum { STORED_TASK_THREAD = 1, STORED_TASK_OUTSIDE = 2 };
 enum { STORED_ROW_EXITED = 1, STORED_ROW_SPLIT = 2, STORED_ROW_DIVIDED = 4, STORED_ROW_NAMED = 8 };
 
+/* The three bits above those flags are the row's enum task_state. */
+enum { STORED_ROW_STATE_SHIFT = 4, STORED_ROW_STATE_MASK = 7 };
+
 /* A stored profile keeps numbers of the same kind together, because they then compress better. */
 enum profile_column {
     COLUMN_OF_NAME_NUMBERS,

@@ -172,6 +172,8 @@ static void read_rows(struct parse_state *state, struct rows *rows, enum list_ki
         row->split = flags & STORED_ROW_SPLIT;
         row->divided = flags & STORED_ROW_DIVIDED;
         row->named = flags & STORED_ROW_NAMED;
+        uint8_t task_state = flags >> STORED_ROW_STATE_SHIFT & STORED_ROW_STATE_MASK;
+        row->state = task_state <= STATE_BLOCKED ? task_state : STATE_UNKNOWN;
         for (size_t field = 0; field < MEMORY_FIELDS; field++)
             row->memory.bytes[field] = varint_read(in) - 1;
         for (size_t word = 0; word < CPU_MASK_LOW_WORDS; word++)

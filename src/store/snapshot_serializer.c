@@ -109,7 +109,8 @@ static void write_rows(struct serializer *serializer, const struct rows *rows, b
         varint_write(out, cpus ? row->entity->cpu : write_with_ancestors(serializer, row->entity));
         varint_write(out,
                      (unsigned)(STORED_ROW_EXITED * row->exited | STORED_ROW_SPLIT * row->split |
-                                STORED_ROW_DIVIDED * row->divided | STORED_ROW_NAMED * row->named));
+                                STORED_ROW_DIVIDED * row->divided | STORED_ROW_NAMED * row->named |
+                                row->state << STORED_ROW_STATE_SHIFT));
         /* MEMORY_UNKNOWN becomes 0. */
         for (size_t field = 0; field < MEMORY_FIELDS; field++)
             varint_write(out, row->memory.bytes[field] + 1);

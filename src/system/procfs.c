@@ -319,7 +319,10 @@ unsigned procfs_usage_fields(struct procfs *proc)
     if (procfs_read(proc, self, self, "schedstat", text, sizeof text) > 0 &&
         strcmp(text, "0 0 0\n") != 0)
         usage_set(&stat.usage, USAGE_WAIT_TIME, 0);
-    return stat.usage.known;
+    unsigned fields = stat.usage.known | 1U << USAGE_USER_TIME | 1U << USAGE_SYSTEM_TIME;
+    if (usage_has(&stat.usage, USAGE_WAIT_TIME))
+        fields |= 1U << USAGE_THROTTLED_TIME;
+    return fields;
 }
 
 long procfs_newest_pid(struct procfs *proc)

@@ -26,7 +26,12 @@ static const struct {
     {"branch_misses",    "MISPRED", 62, NULL},
     {"node_load_misses", "REMOTE",  45, "A high rate means that the task's memory is on another NUMA node"},
     {"task_clock",       "TIME",    50, NULL},
+    {"user_time",        "UTIME",   50, NULL},
+    {"system_time",      "STIME",   50, NULL},
+    {"irq_time",         "IRQTIME", 50, NULL},
     {"wait_time",        "WAITED",  50, NULL},
+    {"throttled_time",   "THROTTLED", 50, NULL},
+    {"io_wait_time",     "IOWAIT",  50, NULL},
 };
 /* clang-format on */
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "data/time_parts.h"
 #include "util/text.h"
 
 static int add_offered(const struct screen_builder *builder, const struct column *column)
@@ -22,6 +23,16 @@ int screen_builder_add(const struct screen_builder *builder, const char *name)
                : -1;
 }
 
+/* Whether a part of a task's time is known depends on the engine, which is not yet chosen. */
+static bool may_count(const struct event_set *events, struct event_mask inputs)
+{
+    FOR_EACH_EVENT (i, inputs)
+        if (i < events->length && !events->events[i].countable &&
+            !time_part_has_name(events->events[i].name))
+            return false;
+    return true;
+}
+
 int screen_builder_add_countable(const struct screen_builder *builder, const char *name)
 {
     struct event_set *events = builder->registry->events;
@@ -29,7 +40,7 @@ int screen_builder_add_countable(const struct screen_builder *builder, const cha
     struct column column;
     int index = -1;
     if (registry_find(builder->registry, name, &column, builder->error) &&
-        event_set_can_count(events, column.metric.events))
+        may_count(events, column.metric.events))
         index = add_offered(builder, &column);
     if (index < 0)
         event_set_truncate(events, length);

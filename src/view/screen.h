@@ -29,7 +29,10 @@ struct screen_builder {
 /* Returns a column's index in `available`, adding the column if it is new, or -1 after an error. */
 int screen_builder_add(const struct screen_builder *builder, const char *name);
 
-/* Like screen_builder_add, but returns -1 and adds no events if the column cannot be counted. */
+/*
+ * Like screen_builder_add, but returns -1 and adds no events if the column cannot be counted. A
+ * part of a task's time is added all the same.
+ */
 int screen_builder_add_countable(const struct screen_builder *builder, const char *name);
 
 /* Adds each column of a list of names, whether or not the column can be counted. */

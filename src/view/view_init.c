@@ -100,12 +100,20 @@ static void add_menu_columns(struct view *view, const struct screen_builder *bui
 
 static bool add_always_counted(struct view *view, const struct screen_builder *builder)
 {
+    static const char *const parts[] = {"user_percent", "system_percent", "throttled_percent",
+                                        "io_wait_percent"};
     struct screen screen = {0};
     if (!screen_add(&screen, builder,
-                    "ipc,instructions,wait,page_faults,context_switches,cpu_migrations,"
-                    "user_percent,system_percent,throttled_percent,io_wait_percent"))
+                    "ipc,instructions,wait,page_faults,context_switches,cpu_migrations"))
         return false;
     view->always_counted = events_of(view, &screen);
+    /* These make way for the user's own events, if there are too many. */
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        int index = screen_builder_add_countable(builder, parts[i]);
+        if (index >= 0)
+            view->always_counted =
+                event_mask_or(view->always_counted, view->available.items[index].metric.events);
+    }
     return true;
 }
 

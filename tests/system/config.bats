@@ -131,7 +131,7 @@ value_of_answer() {
 }
 
 @test "the built-in file passes the checks of a user's, and each screen has the same keys everywhere" {
-    for screen in overview cache cycles branches tlb scheduler memory; do
+    for screen in overview cache cycles branches tlb scheduler time memory; do
         pmctop --config "$TESTS/../data/builtin.ini" -S $screen --format json -n 1 -d 10ms -p $$ >records 2>messages
         holds records 'sound and (.[0].rows[0].metrics | length >= 5)'
     done

@@ -13,6 +13,7 @@
 #define ENTER "\r"
 #define ESC "\033"
 #define DOWN "j"
+#define HOME "\033[H"
 #define END "\033[F"
 
 enum { WIDTH_MAX = 200, HEIGHT_MAX = 250, WEB = 101, DATABASE = 102, BACKUP = 103 };

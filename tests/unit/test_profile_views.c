@@ -2,7 +2,6 @@
 #include "fake_dashboard.h"
 #include "fake_stacks.h"
 
-#define HOME "\033[H"
 #define UP "k"
 #define LEFT "\033OD"
 #define RIGHT "\033OC"

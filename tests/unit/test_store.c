@@ -21,6 +21,7 @@ static void fill_row(struct row *row, uint64_t *seed)
     row->memory.bytes[random_below(seed, MEMORY_FIELDS)] = random_below(seed, UINT64_C(1) << 40);
     packed_cpus_set(&row->cpus, (unsigned)random_below(seed, 400));
     row->exited = random_below(seed, 2);
+    row->state = (uint8_t)random_below(seed, STATE_BLOCKED + 1);
     row->named = random_below(seed, 2);
     row->split = random_below(seed, 2);
     row->divided = random_below(seed, 2);
@@ -98,6 +99,7 @@ static void assert_same_rows(const struct rows *a, const struct rows *b)
         for (size_t word = 0; word < CPU_MASK_WORDS; word++)
             assert_int_equal(packed_cpus_word(&one->cpus, word),
                              packed_cpus_word(&other->cpus, word));
+        assert_int_equal(one->state, other->state);
         assert_true(one->exited == other->exited && one->named == other->named &&
                     one->split == other->split && one->divided == other->divided);
         for (size_t event = 0; event < FAKE_EVENTS; event++)

@@ -139,6 +139,7 @@ TEST(the_help_scrolls_and_any_other_key_closes_it)
     assert_hidden("Open the row");
     assert_shown("Engine");
     resize(80, HEIGHT_MAX);
+    press(HOME);
     assert_order("Open the row", "The value is unknown", "Below 0.5, the CPU mostly waits");
     press("q");
     assert_shown("nginx");

@@ -27,7 +27,7 @@
     X(FILTER, 'F', "filter", "TEXT", "Show only rows that contain TEXT. 'foo bar' shows rows with both words. 'foo|bar' shows rows with either word. '!foo' hides rows that contain foo. 'pid:42' shows the row with that PID. 'user:root' shows the rows of that user. 'object:libc' shows the functions of that library") \
     X(GROUP_BY, 'g', "group-by", "WHAT", "Group counts by", SINGLE_OPTION) \
     X(THREADS, 'H', "threads", NULL, "Show one row for each thread, like -g thread") \
-    X(SCREEN, 'S', "screen", "NAME", "Use a ready-made set of columns: overview, topdown, cache, cycles, branches, tlb, scheduler or memory", SINGLE_OPTION) \
+    X(SCREEN, 'S', "screen", "NAME", "Use a ready-made set of columns: overview, topdown, cache, cycles, branches, tlb, scheduler, time or memory", SINGLE_OPTION) \
     X(CONFIG, 0, "config", "FILE", "Read FILE instead of the usual configuration files", GLOBAL_OPTION | SINGLE_OPTION) \
     X(COLUMNS, 0, "columns", "LIST", "Use these columns. A list that starts with +, as in +rss,swap, adds to the usual columns") \
     X(IDLE, 'i', "idle", NULL, "Also show processes that did not run in the interval") \

@@ -242,7 +242,9 @@ static bool plan_for_this_machine(struct report *report, bool no_duplicates, str
     const struct setup *setup = report->setup;
     const struct event_set *events = &setup->events;
     struct event_mask countable = event_probe_all(&setup->machine, events, &report->run);
-    event_probe_describe(&setup->machine, events, countable, &report->run);
+    struct pmu_support machine = setup->machine;
+    machine.usage_fields = setup->usage_fields;
+    event_probe_describe(&machine, events, countable, &report->run);
     bool by_file = !setup->machine.has_pmu && setup->resolver.file.length > 0;
     for (size_t i = 0; by_file && i < events->length; i++) {
         if (!events->events[i].why_unsupported[0] && events->events[i].terms[0].encoding.hardware) {
@@ -252,7 +254,6 @@ static bool plan_for_this_machine(struct report *report, bool no_duplicates, str
     }
     report->watchdog = setup->machine.watchdog;
     report->counted = event_mask_and(report->wanted, countable);
-    struct pmu_support machine = setup->machine;
     machine.sampling = &report->sampling;
     report->sampling.reserved =
         report->sampling.reserved && machine.has_pmu && pmu_support_can_sample(&machine);

@@ -91,6 +91,8 @@ static void add_event(struct listing *listing, const char *name, const char *sou
         text_copy(described.reason, sizeof described.reason, event->why_unsupported);
     else if (!event->countable)
         event_probe_try(&listing->setup->machine, event, &described);
+    if (!event->countable && !described.reason[0])
+        text_copy(described.reason, sizeof described.reason, event->why_refused);
     buffer_add(out, "{");
     json_text(out, "name", name);
     json_text(out, "source", source);

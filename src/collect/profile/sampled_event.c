@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "collect/event_probe.h"
+#include "data/time_parts.h"
 #include "event/generic_events.h"
 
 static struct event generic_event(const char *name)
@@ -67,7 +68,8 @@ bool sampled_event_choose(struct sampling_events *events, const struct event_set
     const char *why = choose(events, &set->events[index], info);
     /* Counting has tested more than that the event opens, such as for a hypervisor's filter. */
     const struct run_event *counted = &run->events[index];
-    if (counted->quality & QUALITY_UNSUPPORTED || (why && counted->quality))
+    if (!run_event_is_time_part(counted) &&
+        (counted->quality & QUALITY_UNSUPPORTED || (why && counted->quality)))
         why = counted->reason;
     return !why || error_fail(error, "cannot sample %s: %s", set->events[index].spec, why);
 }

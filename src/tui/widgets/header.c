@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "data/time_parts.h"
 #include "tui/widgets/chart.h"
 #include "tui/widgets/cpu_meters.h"
 #include "util/unicode.h"
@@ -130,7 +131,7 @@ static void draw_events(const struct context *context, struct pen pen)
             char text[2 * NAME_SIZE];
             format_event(text, sizeof text, &run->events[i]);
             if (run->events[i].quality || !event_mask_has(counted, i) ||
-                event_rank(&run->events[i]) != rank)
+                run_event_is_time_part(&run->events[i]) || event_rank(&run->events[i]) != rank)
                 continue;
             if (hidden || (int)strlen(text) + MORE_WIDTH > pen_width(&pen))
                 hidden++;
@@ -158,6 +159,23 @@ static void draw_notice(const struct context *context, const struct notice *noti
     }
 }
 
+/* A screen keeps the parts of time that are unknown, so each reason gets a line. */
+static void draw_unknown_parts(const struct context *context, struct box *rest, int limit)
+{
+    const struct columns *columns = view_columns(context->settings);
+    const char *previous = "";
+    for (size_t i = 0; i < columns->length && rest->y + 2 < limit; i++) {
+        const struct column *column = &columns->items[i];
+        const struct run_event *missing = column_missing_event(column, context_run(context));
+        if (!missing || !run_event_is_time_part(missing) || strcmp(missing->reason, previous) == 0)
+            continue;
+        struct pen pen = pen_take_line(context->terminal, rest);
+        pen_format(&pen, STYLE_WARNING, "No %s:", column->heading);
+        pen_format(&pen, STYLE_PLAIN, " %s.", missing->reason);
+        previous = missing->reason;
+    }
+}
+
 void header_draw(const struct context *context, struct box *rest)
 {
     const struct run *run = context_run(context);
@@ -179,6 +197,7 @@ void header_draw(const struct context *context, struct box *rest)
         if (screen->reason[0] && unicode_width(screen->reason, true) + 10 <= pen_width(&pen))
             pen_format(&pen, STYLE_FAINT, " Reason: %s.", screen->reason);
     }
+    draw_unknown_parts(context, rest, limit);
     const struct snapshot *newest = ring_at(&context->time.live->ring, 0);
     for (enum warning warning = 0; newest && warning < WARNINGS && rest->y + 2 < limit; warning++)
         if (newest->warnings & 1U << warning)

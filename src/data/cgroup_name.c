@@ -3,8 +3,6 @@
 #include <stdbool.h>
 #include <string.h>
 
-enum { CONTAINER_ID = 64, SHORT_ID = 12 };
-
 static bool ends_with(const char *name, size_t length, const char *ending)
 {
     return length > strlen(ending) &&
@@ -16,10 +14,18 @@ static const char *container_id(const char *name, size_t length)
 {
     if (ends_with(name, length, ".scope"))
         length -= strlen(".scope");
-    if (length < CONTAINER_ID)
+    if (length < CONTAINER_ID_LENGTH)
         return NULL;
-    const char *id = name + length - CONTAINER_ID;
-    return strspn(id, "0123456789abcdef") == CONTAINER_ID ? id : NULL;
+    const char *id = name + length - CONTAINER_ID_LENGTH;
+    return strspn(id, "0123456789abcdef") == CONTAINER_ID_LENGTH ? id : NULL;
+}
+
+const char *cgroup_container_id(const char *cgroup)
+{
+    const char *id = NULL;
+    for (const char *name = cgroup; !id && *(name += strspn(name, "/")); name += strcspn(name, "/"))
+        id = container_id(name, strcspn(name, "/"));
+    return id;
 }
 
 /* systemd writes a dash within a part of a name as \x2d. */
@@ -40,7 +46,7 @@ void cgroup_short_name(char *unit, const char *cgroup)
         size_t length = strcspn(name, "/");
         const char *id = container_id(name, length);
         if (id) {
-            copy_unescaped(mempcpy(unit, id, SHORT_ID), name + length);
+            copy_unescaped(mempcpy(unit, id, SHORT_ID_LENGTH), name + length);
             return;
         }
         if (ends_with(name, length, ".service") || ends_with(name, length, ".scope") ||

@@ -8,8 +8,14 @@
 #include "util/hash_map.h"
 #include "util/text.h"
 
-static const struct entity unlabelled = {
-    .name = "", .cmdline = "", .user = "", .cgroup = "", .unit = "", .uid = (uid_t)-1};
+static const struct entity unlabelled = {.name = "",
+                                         .cmdline = "",
+                                         .user = "",
+                                         .cgroup = "",
+                                         .unit = "",
+                                         .program = "",
+                                         .container = "",
+                                         .uid = (uid_t)-1};
 
 static const struct {
     const char *name;
@@ -21,6 +27,8 @@ static const struct {
     [LABEL_USER] = {"user", offsetof(struct entity, user)},
     [LABEL_CGROUP] = {"cgroup", offsetof(struct entity, cgroup)},
     [LABEL_UNIT] = {"unit", offsetof(struct entity, unit)},
+    [LABEL_PROGRAM] = {"program", offsetof(struct entity, program)},
+    [LABEL_CONTAINER] = {"container", offsetof(struct entity, container)},
 };
 
 const char *label_name(enum label label)
@@ -34,6 +42,12 @@ const char *entity_label(const struct entity *entity, enum label label)
     return label == LABEL_UID ? NULL : *(const char *const *)field;
 }
 
+/* Without its cgroup, it is unknown whether a process is in a container. */
+static const char *container_title(const struct entity *process)
+{
+    return *process->container || !*process->cgroup ? process->container : "[host]";
+}
+
 uint64_t entity_label_hash(const struct entity *entity, enum label label)
 {
     switch (label) {
@@ -41,6 +55,10 @@ uint64_t entity_label_hash(const struct entity *entity, enum label label)
         return entity->name_hash;
     case LABEL_CGROUP:
         return entity->cgroup_hash;
+    case LABEL_PROGRAM:
+        return entity->program_hash;
+    case LABEL_CONTAINER:
+        return text_hash(container_title(entity));
     case LABEL_UID:
         return (uint64_t)entity->uid + 1;
     default:
@@ -59,6 +77,8 @@ static struct entity *allocate(enum entity_kind kind, const struct entity *from,
         .user = from->user,
         .cgroup = from->cgroup,
         .unit = from->unit,
+        .program = from->program,
+        .container = from->container,
         .object = "",
         .uid = from->uid,
         .cpu = from->cpu,
@@ -86,22 +106,51 @@ static bool keeps_parent(const struct entity *process)
     return process->parent && process->parent->ancestors < ANCESTORS_MAX;
 }
 
+static const char *program_of(const struct entity *from)
+{
+    return from->program && *from->program ? from->program : from->name;
+}
+
+static const char *short_id_of(const struct entity *from, char id[SHORT_ID_LENGTH + 1])
+{
+    const char *found = cgroup_container_id(from->cgroup);
+    text_copy(id, SHORT_ID_LENGTH + 1, found ? found : "");
+    return id;
+}
+
+static const char *container_of(const struct entity *from, char id[SHORT_ID_LENGTH + 1])
+{
+    return from->container && *from->container ? from->container : short_id_of(from, id);
+}
+
+bool entity_has_own_names(const struct entity *process)
+{
+    char id[SHORT_ID_LENGTH + 1];
+    return strcmp(process->program, process->name) != 0 ||
+           (*process->container && strcmp(process->container, short_id_of(process, id)) != 0);
+}
+
 static struct entity *copy(enum entity_kind kind, const struct entity *from)
 {
+    char id[SHORT_ID_LENGTH + 1];
+    const char *container = container_of(from, id);
     size_t text_bytes = strlen(from->name) + strlen(from->cmdline) + strlen(from->user) +
-                        2 * strlen(from->cgroup) + 5;
+                        2 * strlen(from->cgroup) + strlen(program_of(from)) + strlen(container) + 7;
     struct entity *entity = allocate(kind, from, text_bytes);
     char *end = (char *)(entity + 1);
     entity->name = append_text(&end, from->name);
     entity->cmdline = append_text(&end, from->cmdline);
     entity->user = append_text(&end, from->user);
     entity->cgroup = append_text(&end, from->cgroup);
+    entity->program = append_text(&end, program_of(from));
+    entity->container = append_text(&end, container);
     entity->unit = end;
     cgroup_short_name(end, from->cgroup);
     entity->parent = keeps_parent(from) ? entity_retain(from->parent) : NULL;
     entity->ancestors = entity->parent ? entity->parent->ancestors + 1 : 0;
     entity->name_hash = text_hash(entity->name);
     entity->cgroup_hash = text_hash(entity->cgroup);
+    entity->program_hash = text_hash(entity->program);
     return entity;
 }
 
@@ -144,8 +193,8 @@ struct entity *entity_new_group(uint64_t id, const struct entity *member, enum l
 {
     struct entity from = unlabelled;
     from.id = id;
-    from.name = entity_label(member, title);
-    if (!*from.name && title != LABEL_COMMAND)
+    from.name = title == LABEL_CONTAINER ? container_title(member) : entity_label(member, title);
+    if (!*from.name && title != LABEL_COMMAND && title != LABEL_PROGRAM)
         from.name = "[unknown]";
     if (key == LABEL_UID)
         from.uid = member->uid;
@@ -153,8 +202,10 @@ struct entity *entity_new_group(uint64_t id, const struct entity *member, enum l
         from.user = member->user;
     if (key == LABEL_CGROUP || key == LABEL_UNIT)
         from.cgroup = member->cgroup;
+    if (key == LABEL_CONTAINER || key == LABEL_CGROUP)
+        from.container = member->container;
     /* Where a task shows its command line, a group shows its key in full. */
-    if (key != LABEL_UID && key != LABEL_COMMAND)
+    if (key == LABEL_CGROUP || key == LABEL_UNIT || key == LABEL_CMDLINE)
         from.cmdline = entity_label(member, key);
     return copy(ENTITY_GROUP, &from);
 }
@@ -212,9 +263,11 @@ void entities_release(struct list *entities)
 
 bool entity_equal(const struct entity *a, const struct entity *b)
 {
+    char ids[2][SHORT_ID_LENGTH + 1];
     return a->id == b->id && a->pid == b->pid && a->tid == b->tid && a->ppid == b->ppid &&
            (keeps_parent(a) ? a->parent : NULL) == (keeps_parent(b) ? b->parent : NULL) &&
            a->uid == b->uid && a->start_time == b->start_time && strcmp(a->name, b->name) == 0 &&
            strcmp(a->cmdline, b->cmdline) == 0 && strcmp(a->user, b->user) == 0 &&
-           strcmp(a->cgroup, b->cgroup) == 0;
+           strcmp(a->cgroup, b->cgroup) == 0 && strcmp(program_of(a), program_of(b)) == 0 &&
+           strcmp(container_of(a, ids[0]), container_of(b, ids[1])) == 0;
 }

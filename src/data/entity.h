@@ -35,6 +35,13 @@ struct entity {
     const char *unit; /* the short name of the cgroup */
     uid_t uid;        /* -1 where it does not apply */
 
+    /*
+     * What people call the process, and its container. A new process that is given NULL or an empty
+     * text gets its `name` as its program, and the short id in its cgroup as its container.
+     */
+    const char *program;
+    const char *container;
+
     const char *object; /* only for ENTITY_FUNCTION: the file of its code, without the folder */
     unsigned cpu;       /* only for ENTITY_CPU */
 
@@ -55,13 +62,23 @@ struct entity {
     /* Private. */
     uint64_t name_hash;
     uint64_t cgroup_hash;
+    uint64_t program_hash;
     unsigned ancestors;
     atomic_uint references;
     size_t bytes;
 };
 
 /* The labels by which processes can be grouped. */
-enum label { LABEL_COMMAND, LABEL_CMDLINE, LABEL_UID, LABEL_USER, LABEL_CGROUP, LABEL_UNIT };
+enum label {
+    LABEL_COMMAND,
+    LABEL_CMDLINE,
+    LABEL_UID,
+    LABEL_USER,
+    LABEL_CGROUP,
+    LABEL_UNIT,
+    LABEL_PROGRAM,
+    LABEL_CONTAINER,
+};
 
 /* The name of a label's field in JSON and CSV. */
 const char *label_name(enum label label);
@@ -74,6 +91,9 @@ uint64_t entity_label_hash(const struct entity *entity, enum label label);
 
 /* The public fields of an entity. A plain copy would read the count that other threads change. */
 struct entity entity_fields(const struct entity *entity);
+
+/* Whether a process's program or container is more than what its name and cgroup say. */
+bool entity_has_own_names(const struct entity *process);
 
 /* A process with the ids, labels and parent of `from`. */
 struct entity *entity_new_process(const struct entity *from);

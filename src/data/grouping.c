@@ -5,8 +5,10 @@ static const struct grouping_spec groupings[GROUPINGS] = {
     [GROUP_PROCESS] = {"process", "processes", .kind = ENTITY_PROCESS},
     [GROUP_THREAD]  = {"thread",  "threads",   .kind = ENTITY_THREAD},
     [GROUP_COMMAND] = {"command", "commands",  ENTITY_GROUP, LABEL_COMMAND, LABEL_COMMAND},
+    [GROUP_PROGRAM] = {"program", "programs",  ENTITY_GROUP, LABEL_PROGRAM, LABEL_PROGRAM},
     [GROUP_USER]    = {"user",    "users",     ENTITY_GROUP, LABEL_UID,     LABEL_USER},
     [GROUP_CGROUP]  = {"cgroup",  "cgroups",   ENTITY_GROUP, LABEL_CGROUP,  LABEL_UNIT},
+    [GROUP_CONTAINER] = {"container", "containers", ENTITY_GROUP, LABEL_CONTAINER, LABEL_CONTAINER},
     [GROUP_CPU]     = {"cpu",     "cpus",      .kind = ENTITY_CPU},
     [GROUP_FUNCTION] = {"function", "functions", .kind = ENTITY_FUNCTION},
 };
@@ -45,7 +47,8 @@ bool grouping_is_functions(enum grouping grouping)
 bool grouping_uses_cgroups(enum grouping grouping)
 {
     enum label key = groupings[grouping].key;
-    return grouping_is_sums(grouping) && (key == LABEL_CGROUP || key == LABEL_UNIT);
+    return grouping_is_sums(grouping) &&
+           (key == LABEL_CGROUP || key == LABEL_UNIT || key == LABEL_CONTAINER);
 }
 
 uint64_t grouping_key(enum grouping grouping, const struct entity *process)

@@ -7,7 +7,16 @@
 #include "util/text.h"
 #include "util/unicode.h"
 
-enum field { FIELD_ANY, FIELD_PID, FIELD_USER, FIELD_CGROUP, FIELD_BOTTLENECK, FIELD_OBJECT };
+enum field {
+    FIELD_ANY,
+    FIELD_PID,
+    FIELD_USER,
+    FIELD_CGROUP,
+    FIELD_PROGRAM,
+    FIELD_CONTAINER,
+    FIELD_BOTTLENECK,
+    FIELD_OBJECT
+};
 
 static const char blanks[] = " \t\n";
 
@@ -17,6 +26,8 @@ static const char *take_field(const char *text, enum field *field)
     static const char *const prefixes[] = {[FIELD_PID] = "pid:",
                                            [FIELD_USER] = "user:",
                                            [FIELD_CGROUP] = "cgroup:",
+                                           [FIELD_PROGRAM] = "program:",
+                                           [FIELD_CONTAINER] = "container:",
                                            [FIELD_BOTTLENECK] = "bottleneck:"};
     for (enum field i = FIELD_PID; i <= FIELD_BOTTLENECK; i++) {
         size_t length = strlen(prefixes[i]);
@@ -55,6 +66,10 @@ static bool field_matches(const struct filter *filter, enum field field, const c
         return digits ? number == entity->uid : unicode_contains(entity->user, text);
     case FIELD_CGROUP:
         return unicode_contains(entity->cgroup, text);
+    case FIELD_PROGRAM:
+        return unicode_contains(entity->program, text);
+    case FIELD_CONTAINER:
+        return unicode_contains(entity->container, text);
     case FIELD_BOTTLENECK:
         word = filter->bottleneck ? filter->bottleneck(filter->context, row) : NULL;
         return word && unicode_contains(word, text);
@@ -64,7 +79,7 @@ static bool field_matches(const struct filter *filter, enum field field, const c
         break;
     }
     return is_id || unicode_contains(entity->name, text) ||
-           unicode_contains(entity->cmdline, text) ||
+           unicode_contains(entity->program, text) || unicode_contains(entity->cmdline, text) ||
            (entity->kind == ENTITY_FUNCTION && unicode_contains(entity->object, text)) ||
            (entity->process && unicode_contains(entity->process->name, text));
 }

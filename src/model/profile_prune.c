@@ -8,15 +8,19 @@
 #define MERGED_ID (UINT64_C(1) << 63)
 
 /* A process without a PID, which stands for all that have these labels. */
-static struct entity *new_merged_process(const char *name, const struct entity *labels)
+static struct entity *new_merged_process(const char *name, const char *program,
+                                         const struct entity *labels)
 {
-    uint64_t id = hash_mix(hash_mix(text_hash(name), labels->uid), text_hash(labels->cgroup));
+    uint64_t id = hash_mix(hash_mix(hash_mix(text_hash(name), text_hash(program)), labels->uid),
+                           text_hash(labels->cgroup));
     return entity_new_process(&(struct entity){.id = id | MERGED_ID,
                                                .name = name,
                                                .cmdline = "",
                                                .user = labels->user,
                                                .cgroup = labels->cgroup,
-                                               .uid = labels->uid});
+                                               .uid = labels->uid,
+                                               .program = program,
+                                               .container = labels->container});
 }
 
 struct exits {
@@ -34,7 +38,7 @@ static struct entity *merge_if_exited(const void *context, struct entity *task)
     entity_release(*exits->merged);
     *exits->merged = NULL;
     if (!process_row || process_row->exited)
-        *exits->merged = new_merged_process(process->name, process);
+        *exits->merged = new_merged_process(process->name, process->program, process);
     else if (task->process && (!thread_row || thread_row->exited))
         entity_update_thread(exits->merged, task->process, process->id | MERGED_ID, 0,
                              process->start_time, "[other]");
@@ -88,7 +92,7 @@ static void merge_light_stacks(struct profile_builder *builder, size_t max_bytes
     struct profile *old = restart(builder);
     struct entity *truncated = entity_new_function(FUNCTION_TRUNCATED, "");
     struct entity *unknown = entity_new_function(FUNCTION_UNKNOWN, "");
-    struct entity *other = new_merged_process("[other]", unknown);
+    struct entity *other = new_merged_process("[other]", "", unknown);
     qsort(old->samples, old->sample_count, sizeof *old->samples, heaviest_first);
     for (size_t i = 0; i < old->sample_count; i++) {
         const struct profile_sample *sample = &old->samples[i];

@@ -29,7 +29,8 @@ static void add_header(struct buffer *out, const struct record *record)
     record_fields_of_line(&fields, record, &total);
     buffer_add(out, "time,interval");
     for (size_t i = 0; i < fields.length; i++)
-        buffer_format(out, ",%s", fields.items[i].name);
+        if (!fields.items[i].json_only)
+            buffer_format(out, ",%s", fields.items[i].name);
     buffer_add(out, ",quality\r\n");
 }
 
@@ -62,6 +63,8 @@ static void add_line(struct buffer *out, const struct record *record, struct lin
     clock_format_utc(time, snapshot->time);
     buffer_format(out, "%s,%.6f,", time, clock_seconds(snapshot->duration));
     for (const struct field *field = fields.items; field < fields.items + fields.length; field++) {
+        if (field->json_only)
+            continue;
         if (field->type == FIELD_TEXT)
             add_text(out, field->text);
         else if (field->type == FIELD_NUMBER)

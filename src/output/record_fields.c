@@ -56,6 +56,15 @@ static struct field *add_value(struct record_fields *fields, const char *name, s
     return field;
 }
 
+static void add_label(struct record_fields *fields, const struct record *record,
+                      const struct entity *task, enum label label)
+{
+    const char *text = entity_label(task, label);
+    add_text(fields, label_name(label), text && *text ? text : NULL);
+    fields->items[fields->length - 1].json_only =
+        columns_find(&record->view->columns, label_name(label)) < 0;
+}
+
 static void add_task(struct record_fields *fields, const struct record *record,
                      const struct line *line, const struct entity *task)
 {
@@ -68,9 +77,11 @@ static void add_task(struct record_fields *fields, const struct record *record,
     add_number(fields, "uid", known, 0, task->uid);
     add_text(fields, "user", task->user);
     add_text(fields, "command", known ? task->name : line->label);
+    add_label(fields, record, task, LABEL_PROGRAM);
     if (record->view->options.cmdline)
         add_text(fields, "cmdline", task->cmdline);
     add_text(fields, "cgroup", known && *task->cgroup ? task->cgroup : NULL);
+    add_label(fields, record, task, LABEL_CONTAINER);
     struct field *exited = add(fields, "exited", known ? FIELD_NUMBER : FIELD_NULL);
     text_copy(exited->number, sizeof exited->number, known && line->row->exited ? "true" : "false");
 }
@@ -85,7 +96,8 @@ static void add_group(struct record_fields *fields, const struct grouping_spec *
         add_number(fields, label_name(grouping->key), known, 0, group->uid);
     else if (grouping->key != grouping->title)
         add_text(fields, label_name(grouping->key), known && *key ? key : NULL);
-    add_text(fields, label_name(grouping->title), known ? group->name : line->label);
+    const char *name = grouping->key == LABEL_CONTAINER && known && !*key ? NULL : group->name;
+    add_text(fields, label_name(grouping->title), known ? name : line->label);
     add_number(fields, "processes", known, 0, known ? line->row->processes : 0);
 }
 

@@ -11,6 +11,8 @@ struct field {
     const char *text; /* untrusted bytes */
     char number[40];  /* digits, or "true" or "false" */
     unsigned quality;
+    bool json_only; /* CSV has this field only as a chosen column, so that its headers stay the same
+                     */
 };
 
 /* First the fields that identify the line, then its counts, then its metrics. */

@@ -24,6 +24,7 @@ struct parse_state {
     struct varint_reader *in;
     int64_t budget; /* of memory */
     struct list tasks;
+    struct varint_reader names; /* what is left of the section of names */
 };
 
 /* Each run rounds the boot time on its own, so two runs can differ slightly on a task's start. */
@@ -70,6 +71,17 @@ static void charge(struct parse_state *state, size_t bytes)
     state->in->failed |= state->budget < 0;
 }
 
+static void read_names(struct parse_state *state, struct entity *process)
+{
+    struct varint_reader names = state->names;
+    if (!names.at || varint_read(&names) != state->tasks.length + 1)
+        return;
+    process->program = read_text(&names);
+    process->container = read_text(&names);
+    state->names = names;
+    state->in->failed |= names.failed;
+}
+
 static void read_task(struct parse_state *state, struct entity *linked)
 {
     struct varint_reader *in = state->in;
@@ -89,6 +101,7 @@ static void read_task(struct parse_state *state, struct entity *linked)
         parsed.user = read_text(in);
         parsed.cgroup = read_text(in);
         parsed.cmdline = read_text(in);
+        read_names(state, &parsed);
     } else if (linked) {
         parsed = (struct entity){.id = parsed.id,
                                  .pid = linked->pid,
@@ -100,6 +113,8 @@ static void read_task(struct parse_state *state, struct entity *linked)
                                  .cmdline = linked->cmdline,
                                  .user = linked->user,
                                  .cgroup = linked->cgroup,
+                                 .program = linked->program,
+                                 .container = linked->container,
                                  .process = linked,
                                  .outside = linked->outside};
     }
@@ -279,6 +294,8 @@ struct snapshot *snapshot_parser_read(struct snapshot_parser *parser, struct var
     uint64_t flags = varint_read(in);
     snapshot->interrupted = flags & STORED_SNAPSHOT_INTERRUPTED;
     read_counts(&state, snapshot->total);
+    if (flags & STORED_SNAPSHOT_TRAILER)
+        state.names = section_find_by_trailer(in, SECTION_TAG_NAMES);
     read_tasks(&state);
     read_lists(&state, snapshot);
     if (varint_read_up_to(in, 1)) {

@@ -18,6 +18,7 @@ struct serializer {
     struct buffer rows;
     struct buffer high_cpus; /* these follow the rows, where older readers ignore them */
     struct buffer sections;  /* these come last */
+    struct buffer names;     /* the content of the section of names */
     struct map numbers;      /* by address, the number of each task that was written, from 1 */
     bool exceeds_limit;
 };
@@ -32,11 +33,11 @@ static const struct entity *linked_task(const struct entity *task)
     return task->process ? task->process : task->parent;
 }
 
-static void write_text(struct serializer *serializer, const char *text)
+static void write_text(struct serializer *serializer, struct buffer *out, const char *text)
 {
-    size_t start = serializer->out->length;
-    varint_write_text(serializer->out, text);
-    serializer->exceeds_limit |= serializer->out->length - start > STORED_TEXT_MAX + 1;
+    size_t start = out->length;
+    varint_write_text(out, text);
+    serializer->exceeds_limit |= out->length - start > STORED_TEXT_MAX + 1;
 }
 
 static void write_task(struct serializer *serializer, const struct entity *task)
@@ -48,13 +49,18 @@ static void write_task(struct serializer *serializer, const struct entity *task)
     varint_write(out, task->id);
     varint_write(out, (uint32_t)task->tid);
     varint_write(out, (uint64_t)MAX(task->start_time, 0));
-    write_text(serializer, task->name);
+    write_text(serializer, out, task->name);
     if (!task->process) {
         varint_write(out, (uint32_t)task->ppid);
         varint_write(out, task->uid);
-        write_text(serializer, task->user);
-        write_text(serializer, task->cgroup);
-        write_text(serializer, task->cmdline);
+        write_text(serializer, out, task->user);
+        write_text(serializer, out, task->cgroup);
+        write_text(serializer, out, task->cmdline);
+    }
+    if (!task->process && entity_has_own_names(task)) {
+        varint_write(&serializer->names, serializer->numbers.length + 1);
+        write_text(serializer, &serializer->names, task->program);
+        write_text(serializer, &serializer->names, task->container);
     }
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): the map only holds the number */
     void *number = (void *)(uintptr_t)(serializer->numbers.length + 1);
@@ -196,6 +202,12 @@ bool snapshot_serialize(struct buffer *out, const struct snapshot *snapshot)
     if (snapshot->idle)
         write_lists(&serializer, snapshot->idle);
     write_sections(&serializer, snapshot);
+    /* The other sections can add tasks, so this one is the last. */
+    bool has_names = serializer.names.length > 0;
+    if (has_names) {
+        varint_write(&serializer.names, 0);
+        add_section(&serializer, SECTION_TAG_NAMES, &serializer.names);
+    }
     varint_write(out, 0);
     buffer_add_bytes(out, serializer.rows.data, serializer.rows.length);
     if (serializer.high_cpus.length > 0)
@@ -204,6 +216,10 @@ bool snapshot_serialize(struct buffer *out, const struct snapshot *snapshot)
         out->data[flags_at] |= STORED_SNAPSHOT_SECTIONS;
         buffer_add_bytes(out, serializer.sections.data, serializer.sections.length);
         varint_write(out, SECTION_TAG_END);
+    }
+    if (has_names) {
+        out->data[flags_at] |= STORED_SNAPSHOT_TRAILER;
+        section_write_trailer(out, serializer.sections.length + 1);
     }
     bool fits = !serializer.exceeds_limit && serializer.numbers.length <= STORED_ITEMS_MAX &&
                 snapshot->duration <= STORED_DURATION_MAX;

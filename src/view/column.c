@@ -8,6 +8,8 @@ static const struct column builtins[] = {
     {"user",         "USER",    COLUMN_USER,    UNIT_PLAIN,    8, 20, .help = "Effective user"},
     {"start_time",   "STARTED", COLUMN_START,   UNIT_DATE,     8, 11, .help = "When the task started"},
     {"cgroup",       "CGROUP",  COLUMN_CGROUP,  UNIT_PLAIN,   24, 15, .help = "Control group"},
+    {"container",    "CONTAINER", COLUMN_CONTAINER, UNIT_PLAIN, 24, 16, .help = "The container's name, or else its short id"},
+    {"program",      "PROGRAM", COLUMN_COMMAND, UNIT_PLAIN,   12, 99, .help = "The executable's name, or an interpreter's script; or the whole command line with -c", .is_program = true},
     {"command",      "COMMAND", COLUMN_COMMAND, UNIT_PLAIN,   12, 99, .help = "Command name, or the whole command line with -c"},
     {"processes",    "PROCS",   COLUMN_PROCESSES, UNIT_PLAIN,  6, 72, .help = "Number of processes that are summed in the row"},
     {"cpu_id",       "CPU",     COLUMN_CPU_ID,  UNIT_PLAIN,    4, 80, .help = "CPU number"},
@@ -105,7 +107,7 @@ static struct cell topdown_cell(const struct column *column, const struct count 
 
 struct cell column_cell(const struct column *column, const struct line *line, int64_t duration)
 {
-    static const struct entity no_entity = {.user = "", .unit = "", .object = ""};
+    static const struct entity no_entity = {.user = "", .unit = "", .container = "", .object = ""};
     const struct row *row = line->row;
     const struct entity *entity = row ? row->entity : &no_entity;
     uint64_t bytes = row ? row->memory.bytes[column->memory] : MEMORY_UNKNOWN;
@@ -130,7 +132,11 @@ struct cell column_cell(const struct column *column, const struct line *line, in
         return (struct cell){.text = entity->user};
     case COLUMN_CGROUP:
         return (struct cell){.text = entity->unit};
+    case COLUMN_CONTAINER:
+        return (struct cell){.text = entity->container};
     case COLUMN_COMMAND:
+        if (row && column->is_program && entity_is_task(entity))
+            return (struct cell){.text = entity->program};
         return (struct cell){.text = row ? entity->name : line->label};
     case COLUMN_OBJECT:
         return (struct cell){.text = entity->object};

@@ -16,6 +16,7 @@ enum column_kind {
     COLUMN_USER,
     COLUMN_START,
     COLUMN_CGROUP,
+    COLUMN_CONTAINER,
     COLUMN_COMMAND, /* the name of the task, the group or the function */
     COLUMN_PROCESSES,
     COLUMN_CPU_ID,
@@ -62,7 +63,8 @@ struct column {
     struct threshold bad_below;
     struct threshold bad_above;
     bool low_is_bad;
-    bool is_rate; /* one event per second; a view of totals shows the count instead */
+    bool is_rate;    /* one event per second; a view of totals shows the count instead */
+    bool is_program; /* a COLUMN_COMMAND that names a task by its program */
     enum memory_field memory;
     struct metric metric;
     struct topdown_inputs topdown;
@@ -87,7 +89,8 @@ static inline bool column_is_identity(const struct column *column)
 static inline bool column_is_text(const struct column *column)
 {
     return column->kind == COLUMN_USER || column->kind == COLUMN_CGROUP ||
-           column->kind == COLUMN_COMMAND || column->kind == COLUMN_OBJECT;
+           column->kind == COLUMN_CONTAINER || column->kind == COLUMN_COMMAND ||
+           column->kind == COLUMN_OBJECT;
 }
 
 static inline bool column_is_topdown(const struct column *column)

@@ -145,9 +145,11 @@ bool view_reset_invalid_sort(struct view *view)
     return true;
 }
 
-const char *view_command(const struct view *view, const struct entity *entity)
+const char *view_command(const struct view *view, const struct entity *entity, bool program)
 {
-    return view->options.cmdline && *entity->cmdline ? entity->cmdline : entity->name;
+    if (view->options.cmdline && *entity->cmdline)
+        return entity->cmdline;
+    return program && entity_is_task(entity) ? entity->program : entity->name;
 }
 
 const struct column *view_history_column(const struct view *view)

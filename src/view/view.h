@@ -88,7 +88,7 @@ void view_sort_by(struct view *view, const struct column *column);
 bool view_reset_invalid_sort(struct view *view);
 
 /* The text of the command column: the entity's name, or with -c its command line. */
-const char *view_command(const struct view *view, const struct entity *entity);
+const char *view_command(const struct view *view, const struct entity *entity, bool program);
 
 /* The column whose values the HISTORY column draws. */
 const struct column *view_history_column(const struct view *view);

@@ -150,8 +150,8 @@ shows_samples() {
 @test "the dashboard reaches functions with g only if there are profiles, and rewinds them" {
     record_time file spin 400
     pmctop record plain -- load spin 50
-    term_start 100 30 "pmctop replay plain -g cgroup; cat"
-    await screen_has 'PROCS.* CGROUP'
+    term_start 100 30 "pmctop replay plain -g container; cat"
+    await screen_has 'PROCS.* CONTAINER'
     keys g
     await screen_has 'HISTORY +(CPU|COMMAND) *$'
     ! screen_has 'HISTORY +CPU *$' || keys g
@@ -174,7 +174,7 @@ shows_samples() {
     await screen_has '▼TOTAL%'
     keys g
     await screen_has 'PID.*COMMAND'
-    keys g g g g g
+    keys g g g g g g g
     await screen_has 'HISTORY +(CPU|FUNCTION) *$'
     screen_has FUNCTION || keys g
     await screen_has 'SELF%.*FUNCTION'

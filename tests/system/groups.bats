@@ -219,7 +219,8 @@ is_unloaded() {
     spawn load name triplet children 2 [ forever [ sleep 10 ] ] forever [ sleep 10 ]
     term_start 80 24 "pmctop -d 0.2 --name triplet"
     await screen_has 'PID USER.*COMMAND$'
-    for heading in ' TID ' 'PROCS.*COMMAND$' 'PROCS.*USER$' 'PROCS.*CGROUP$' 'PID USER.*COMMAND$'; do
+    for heading in ' TID ' 'PROCS.*COMMAND$' 'PROCS.*PROGRAM$' 'PROCS.*USER$' 'PROCS.*CGROUP$' \
+        'PROCS.*CONTAINER$' 'PID USER.*COMMAND$'; do
         term send-keys g
         await screen_has "$heading"
         [[ $heading != PROCS* ]] || await screen_has '^ +3 '

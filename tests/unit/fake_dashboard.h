@@ -16,7 +16,7 @@
 #define HOME "\033[H"
 #define END "\033[F"
 
-enum { WIDTH_MAX = 200, HEIGHT_MAX = 250, WEB = 101, DATABASE = 102, BACKUP = 103 };
+enum { WIDTH_MAX = 200, HEIGHT_MAX = 400, WEB = 101, DATABASE = 102, BACKUP = 103 };
 
 /* Curses draws to a file in memory, and the keys come through a pipe, so no terminal is needed. */
 static struct {

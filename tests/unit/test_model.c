@@ -49,13 +49,16 @@ TEST(the_filter_language)
                           .name = "Postgres",
                           .user = "dba",
                           .cmdline = "pg -D /srv/77",
-                          .cgroup = "/system.slice/db.service"};
+                          .cgroup = "/system.slice/db.service",
+                          .program = "orders.pl",
+                          .container = "shop/web"};
     static const char *const matching[] = {
-        "",         "gres",         "POSTGRES srv", "412",     "415",       "77",
-        "x|pg",     "!x",           "!x|y",         "pid:412", "pid:1|412", "user:DB",
-        "user:113", "cgroup:slice", "pid:",         "!",       "pg|",       "!user:root"};
-    static const char *const others[] = {"x",      "postgres x", "41",      "!pg", "!x|pg",
-                                         "pid:77", "pid:41",     "user:pg", "dba", "cgroup:srv"};
+        "",     "gres", "POSTGRES srv", "412",        "415",     "77",          "x|pg",
+        "!x",   "!x|y", "pid:412",      "pid:1|412",  "user:DB", "user:113",    "cgroup:slice",
+        "pid:", "!",    "pg|",          "!user:root", "orders",  "program:.pl", "container:shop/"};
+    static const char *const others[] = {"x",     "postgres x", "41",           "!pg",
+                                         "!x|pg", "pid:77",     "pid:41",       "user:pg",
+                                         "dba",   "cgroup:srv", "program:gres", "container:db"};
     for (size_t i = 0; i < COUNT_OF(matching); i++)
         if (!matches(matching[i], &task))
             fail_msg("'%s' should match", matching[i]);

@@ -238,7 +238,7 @@ TEST(a_deep_stack_scrolls_with_the_selection_and_with_the_wheel)
 TEST(the_functions_of_everything_have_a_flame_graph_by_program)
 {
     publish_sampled(info_of_all(), 60);
-    press("ggggg5");
+    press("ggggggg5");
     assert_order("|all", "|nginx", ">main");
     press(ESC);
     press(ENTER);

@@ -116,7 +116,7 @@ static struct entity *task_of_row(const struct profile_collector *self, struct e
     if (!process || process->process)
         return entity_retain(task);
     struct entity renamed = entity_fields(process);
-    renamed.name = sampled->name;
+    renamed.name = renamed.program = sampled->name;
     process = strcmp(process->name, sampled->name) == 0 ? entity_retain(process)
                                                         : entity_new_process(&renamed);
     if (!task->process)

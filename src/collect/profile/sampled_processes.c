@@ -51,7 +51,9 @@ static void set_entity(struct sampled_process *process, const struct entity *cha
     struct entity *old = process->entity;
     if (old && entity_equal(changed, old))
         return;
-    process->entity = entity_new_process(changed);
+    struct entity fields = entity_fields(changed);
+    fields.program = fields.container = NULL;
+    process->entity = entity_new_process(&fields);
     entity_release(old);
 }
 

@@ -64,7 +64,7 @@ static void draw_branch(const struct table_row *shown, struct pen *pen)
 }
 
 /* Draws the name, followed by as much as fits of the arguments or of a thread's process name. */
-static void draw_command(const struct table_row *shown, struct pen pen)
+static void draw_command(const struct table_row *shown, const struct column *column, struct pen pen)
 {
     enum { SUFFIX_WIDTH_MIN = 12 };
     const struct row *row = shown->line.row;
@@ -77,7 +77,7 @@ static void draw_command(const struct table_row *shown, struct pen pen)
         pen_write_ends(&pen, style_in(shown, STYLE_PLAIN), entity->name);
         return;
     }
-    const char *command = view_command(shown->context->settings, entity);
+    const char *command = view_command(shown->context->settings, entity, column->is_program);
     if (row->exited)
         pen_write_right(&pen, style_in(shown, STYLE_FAINT),
                         pen_width(&pen) >= 24 ? " exited" : pen_glyph(&pen, "†", "x"));
@@ -145,7 +145,7 @@ static void draw_cell(const struct table_row *shown, const struct column *column
     const struct snapshot *snapshot = context->result.snapshot;
     struct cell cell = column_cell(column, &shown->line, snapshot->duration);
     if (column->kind == COLUMN_COMMAND) {
-        draw_command(shown, pen);
+        draw_command(shown, column, pen);
     } else if (column->kind == COLUMN_HISTORY) {
         draw_history(shown, pen);
     } else if (column->kind == COLUMN_TOPDOWN) {

@@ -48,6 +48,7 @@ struct snapshot *snapshot_copy(const struct snapshot *snapshot)
     copy->references = 1;
     copy->idle = NULL;
     profile_retain(copy->profile);
+    copy->quotas = quotas_copy(&snapshot->quotas);
     copy->contention = contention_copy(&snapshot->contention);
     if (snapshot->machine.length > 0)
         copy->machine.cpus = memcpy(xmalloc(machine_bytes(snapshot)), snapshot->machine.cpus,
@@ -65,6 +66,7 @@ void snapshot_seal(struct snapshot *snapshot)
         struct rows *lists[] = ALL_ROWS(snapshot);
         for (size_t i = 0; i < COUNT_OF(lists); i++)
             rows_seal(lists[i]);
+        quotas_seal(&snapshot->quotas);
     }
 }
 
@@ -83,6 +85,7 @@ void snapshot_release(struct snapshot *snapshot)
         for (size_t i = 0; i < COUNT_OF(lists); i++)
             rows_free(lists[i]);
         profile_release(snapshot->profile);
+        quotas_free(&snapshot->quotas);
         contention_free(&snapshot->contention);
         free(snapshot->machine.cpus);
         free(snapshot);
@@ -151,7 +154,8 @@ size_t snapshot_bytes(const struct snapshot *snapshot)
     for (; snapshot; snapshot = snapshot->idle) {
         const struct rows *lists[] = ALL_ROWS(snapshot);
         bytes += head_size(snapshot->events) + profile_bytes(snapshot->profile) +
-                 machine_bytes(snapshot) + contention_bytes(&snapshot->contention);
+                 machine_bytes(snapshot) + contention_bytes(&snapshot->contention) +
+                 quotas_bytes(&snapshot->quotas);
         for (size_t i = 0; i < COUNT_OF(lists); i++)
             bytes += rows_bytes(lists[i]);
     }

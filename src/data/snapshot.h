@@ -7,6 +7,7 @@
 #include "data/contention.h"
 #include "data/machine_load.h"
 #include "data/profile.h"
+#include "data/quota.h"
 #include "data/row.h"
 #include "data/run_info.h"
 
@@ -67,6 +68,7 @@ struct snapshot {
 
     struct machine_load machine; /* whatever is counted */
     struct contention contention;
+    struct quotas quotas;
 
     /* If not 0, any task that had started by this time may have done work that no row has. */
     int64_t gap;

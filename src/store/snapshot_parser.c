@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "store/frame.h"
+#include "store/quota_section.h"
 #include "store/section.h"
 #include "store/snapshot_format.h"
 #include "system/process_scope.h"
@@ -271,6 +272,13 @@ static void read_contention(struct parse_state *state, struct varint_reader *in,
     state->in->failed |= in->failed;
 }
 
+static void read_quotas(struct parse_state *state, struct varint_reader *in, struct quotas *quotas)
+{
+    quota_section_read(in, quotas);
+    state->in->failed |= in->failed;
+    charge(state, quotas_bytes(quotas));
+}
+
 static void read_sections(struct parse_state *state, struct snapshot *snapshot)
 {
     struct varint_reader content;
@@ -278,6 +286,8 @@ static void read_sections(struct parse_state *state, struct snapshot *snapshot)
         if (tag == SECTION_TAG_PROFILE && !snapshot->profile)
             snapshot->profile = profile_parser_read(&state->parser->profiles, &content,
                                                     &state->tasks, state->budget);
+        if (tag == SECTION_TAG_QUOTAS && snapshot->quotas.length == 0)
+            read_quotas(state, &content, &snapshot->quotas);
         if (tag == SECTION_TAG_CONTENTION && !snapshot->contention.measured)
             read_contention(state, &content, &snapshot->contention);
     }

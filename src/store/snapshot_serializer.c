@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "store/profile_serializer.h"
+#include "store/quota_section.h"
 #include "store/section.h"
 #include "store/snapshot_format.h"
 #include "system/process_identity.h"
@@ -167,10 +168,19 @@ static void write_contention(struct serializer *serializer, const struct content
     add_section(serializer, SECTION_TAG_CONTENTION, &section);
 }
 
+static void write_quotas(struct serializer *serializer, const struct quotas *quotas)
+{
+    struct buffer section = {0};
+    quota_section_write(&section, quotas);
+    add_section(serializer, SECTION_TAG_QUOTAS, &section);
+}
+
 static void write_sections(struct serializer *serializer, const struct snapshot *snapshot)
 {
     if (snapshot->profile)
         write_profile(serializer, snapshot->profile);
+    if (snapshot->quotas.length > 0)
+        write_quotas(serializer, &snapshot->quotas);
     if (snapshot->contention.measured)
         write_contention(serializer, &snapshot->contention);
 }

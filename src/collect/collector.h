@@ -20,7 +20,6 @@
 enum collector_part {
     /* The rows of processes and threads, and the total. Their collector also times the interval. */
     PROVIDES_PROCESSES = 1 << 0,
-    PROVIDES_CPUS = 1 << 1,
 };
 
 struct collector_setup {

@@ -1,4 +1,5 @@
-/* The collector of each CPU's load from /proc/stat, for the engines that do not count on CPUs. */
+/* The collector of the whole machine's load from /proc/stat, on every engine and for every scope.
+ */
 #include <stdlib.h>
 
 #include "collect/collector.h"
@@ -7,14 +8,8 @@
 
 struct cpu_load_collector {
     struct collector base;
-    struct procfs *proc;
     struct cpu_load load;
 };
-
-static bool is_wanted(const struct collector_setup *setup)
-{
-    return setup->detail.cpus;
-}
 
 static struct collector *open_collector(const struct collector_setup *setup, struct run *run,
                                         struct error *error)
@@ -22,14 +17,14 @@ static struct collector *open_collector(const struct collector_setup *setup, str
     (void)run;
     (void)error;
     struct cpu_load_collector *self = xmalloc(sizeof *self);
-    *self = (struct cpu_load_collector){.base.fd = -1, .proc = setup->proc};
-    cpu_load_read(&self->load, self->proc, NULL);
+    *self = (struct cpu_load_collector){.base.fd = -1};
+    cpu_load_open(&self->load, setup->proc);
     return &self->base;
 }
 
 static void close_collector(struct collector *collector)
 {
-    cpu_load_free(&((struct cpu_load_collector *)collector)->load);
+    cpu_load_close(&((struct cpu_load_collector *)collector)->load);
     free(collector);
 }
 
@@ -40,14 +35,12 @@ static bool collect(struct collector *collector, const struct sampling_detail *d
     (void)next_duration;
     (void)error;
     struct cpu_load_collector *self = (struct cpu_load_collector *)collector;
-    cpu_load_read(&self->load, self->proc, snapshot);
+    snapshot->machine = cpu_load_read(&self->load, snapshot->duration);
     return true;
 }
 
 const struct collector_ops cpu_load_collector = {
     .name = "cpu_load",
-    .provides = PROVIDES_CPUS,
-    .is_wanted = is_wanted,
     .open = open_collector,
     .close = close_collector,
     .collect = collect,

@@ -171,7 +171,7 @@ struct entity *entity_new_cpu(unsigned cpu)
     char name[16];
     text_format(name, sizeof name, "cpu%u", cpu);
     struct entity from = unlabelled;
-    from.id = (uint64_t)cpu + 1;
+    from.id = entity_cpu_id(cpu);
     from.name = name;
     from.cpu = cpu;
     return copy(ENTITY_CPU, &from);

@@ -100,6 +100,11 @@ struct entity *entity_new_process(const struct entity *from);
 
 struct entity *entity_new_cpu(unsigned cpu);
 
+static inline uint64_t entity_cpu_id(unsigned cpu)
+{
+    return (uint64_t)cpu + 1;
+}
+
 /* Functions that have the same name and object have the same id, in every run. */
 struct entity *entity_new_function(const char *name, const char *object);
 

@@ -37,7 +37,6 @@ struct sampling_detail {
     bool memory;  /* read the memory of the tasks that ran */
     bool cgroups; /* notice a move between cgroups in the interval in which it happens */
     bool swap;    /* read swapped memory */
-    bool cpus;    /* read how busy each CPU was, if the engine does not count on CPUs */
     pid_t focus;  /* the process whose struct focused_memory is wanted, or 0 */
     struct profile_request profile;
     bool may_profile; /* a request may come later, so the privileges for it must be kept */
@@ -57,7 +56,7 @@ struct snapshot {
     struct rows processes;
     struct rows threads;  /* of the processes whose rows are `split` */
     struct rows parts;    /* of the processes whose rows are `divided` */
-    struct rows cpus;     /* unless the run is per_cpu, these rows have only CPU time */
+    struct rows cpus;     /* if the run is per_cpu; else only CPU time, in an old recording */
     struct rows departed; /* processes that had rows earlier, and exited out of scope; no counts */
 
     /*

@@ -88,6 +88,16 @@ static void add_rows(struct snapshot *sum, const struct snapshot *snapshot)
     merge_finish(&cpus, &snapshot->cpus);
 }
 
+/* Interrupts are traced only while a column asks for them, which need not be all the time. */
+static void add_interrupts(struct snapshot *sum, const struct snapshot *snapshot)
+{
+    bool same = (sum->interrupts.length > 0) == (snapshot->interrupts.length > 0);
+    struct merge interrupts = merge_into(&sum->interrupts, 0);
+    merge_finish(&interrupts, &snapshot->interrupts);
+    if ((!same && sum->duration > 0) || snapshot->lost.snapshots > 0)
+        rows_mark_partial(&sum->interrupts);
+}
+
 /* A thread that did not run in its process's last interval has ended with it all the same. */
 static void mark_exits(struct snapshot *sum, const struct snapshot *snapshot)
 {
@@ -163,6 +173,7 @@ void totals_add(struct totals *totals, const struct snapshot *snapshot)
         mark_living_partial(sum);
     sum->gap = MAX(sum->gap, gap);
     add_rows(sum, snapshot);
+    add_interrupts(sum, snapshot);
     mark_exits(sum, snapshot);
     size_t dropped = totals_prune(sum, totals->dropped, TOTALS_EXITED_MAX);
     totals->pruned |= dropped > 0;
@@ -174,6 +185,7 @@ void totals_add(struct totals *totals, const struct snapshot *snapshot)
     publish_profile(totals);
 
     counts_add(sum->total, snapshot->total, sum->events);
+    machine_load_add(&sum->machine, &snapshot->machine);
     losses_add(&sum->lost, &snapshot->lost);
     if (snapshot->lost.snapshots > 0) {
         counts_mark_partial(sum->total, sum->events);

@@ -8,6 +8,7 @@
 #include "store/section.h"
 #include "store/snapshot_format.h"
 #include "system/process_scope.h"
+#include "util/alloc.h"
 #include "util/array.h"
 #include "util/clock.h"
 
@@ -279,6 +280,36 @@ static void read_quotas(struct parse_state *state, struct varint_reader *in, str
     charge(state, quotas_bytes(quotas));
 }
 
+static void read_machine(struct parse_state *state, struct varint_reader *in,
+                         struct machine_load *machine)
+{
+    machine->length = (size_t)varint_read_up_to(in, SCOPE_CPUS_MAX);
+    if (machine->length > 0)
+        machine->cpus = xcalloc(machine->length, sizeof *machine->cpus);
+    for (unsigned i = 0, next = 0; i < machine->length; i++) {
+        struct cpu_ticks *cpu = &machine->cpus[i];
+        cpu->cpu = next + (unsigned)varint_read_up_to(in, SCOPE_CPUS_MAX);
+        next = cpu->cpu + 1;
+        in->failed |= next > SCOPE_CPUS_MAX;
+        for (size_t field = 0; field < CPU_STATES; field++)
+            cpu->ticks[field] = varint_read_up_to(in, CPU_TICKS_MAX);
+    }
+    charge(state, machine->length * sizeof *machine->cpus);
+    state->in->failed |= in->failed;
+}
+
+static void read_interrupts(struct parse_state *state, struct varint_reader *in, struct rows *rows)
+{
+    struct varint_reader *outer = state->in;
+    struct row *row;
+    state->in = in;
+    for (uint64_t left = varint_read_up_to(in, SCOPE_CPUS_MAX);
+         left > 0 && (row = add_row(state, rows, OF_CPUS)); left--)
+        read_counts(state, row->counts);
+    state->in = outer;
+    outer->failed |= in->failed;
+}
+
 static void read_sections(struct parse_state *state, struct snapshot *snapshot)
 {
     struct varint_reader content;
@@ -288,6 +319,10 @@ static void read_sections(struct parse_state *state, struct snapshot *snapshot)
                                                     &state->tasks, state->budget);
         if (tag == SECTION_TAG_QUOTAS && snapshot->quotas.length == 0)
             read_quotas(state, &content, &snapshot->quotas);
+        if (tag == SECTION_TAG_MACHINE && snapshot->machine.length == 0)
+            read_machine(state, &content, &snapshot->machine);
+        if (tag == SECTION_TAG_INTERRUPTS && snapshot->interrupts.length == 0)
+            read_interrupts(state, &content, &snapshot->interrupts);
         if (tag == SECTION_TAG_CONTENTION && !snapshot->contention.measured)
             read_contention(state, &content, &snapshot->contention);
     }

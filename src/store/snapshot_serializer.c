@@ -175,12 +175,40 @@ static void write_quotas(struct serializer *serializer, const struct quotas *quo
     add_section(serializer, SECTION_TAG_QUOTAS, &section);
 }
 
+/* Most CPUs follow the one before them, so the gaps between their numbers compress well. */
+static void write_machine(struct serializer *serializer, const struct machine_load *machine)
+{
+    struct buffer section = {0};
+    varint_write(&section, machine->length);
+    for (size_t i = 0; i < machine->length; i++) {
+        varint_write(&section, machine->cpus[i].cpu - (i > 0 ? machine->cpus[i - 1].cpu + 1 : 0));
+        for (size_t state = 0; state < CPU_STATES; state++)
+            varint_write(&section, machine->cpus[i].ticks[state]);
+    }
+    add_section(serializer, SECTION_TAG_MACHINE, &section);
+}
+
+static void write_interrupts(struct serializer *serializer, const struct rows *interrupts)
+{
+    struct buffer section = {0};
+    varint_write(&section, interrupts->length);
+    for (size_t i = 0; i < interrupts->length; i++) {
+        varint_write(&section, rows_at(interrupts, i)->entity->cpu);
+        write_counts(&section, rows_at(interrupts, i)->counts, interrupts->events);
+    }
+    add_section(serializer, SECTION_TAG_INTERRUPTS, &section);
+}
+
 static void write_sections(struct serializer *serializer, const struct snapshot *snapshot)
 {
     if (snapshot->profile)
         write_profile(serializer, snapshot->profile);
     if (snapshot->quotas.length > 0)
         write_quotas(serializer, &snapshot->quotas);
+    if (snapshot->machine.length > 0)
+        write_machine(serializer, &snapshot->machine);
+    if (snapshot->interrupts.length > 0)
+        write_interrupts(serializer, &snapshot->interrupts);
     if (snapshot->contention.measured)
         write_contention(serializer, &snapshot->contention);
 }

@@ -1,18 +1,22 @@
-/* Reads how busy each CPU is from /proc/stat, for the engines that do not count per CPU. */
+/* Reads from /proc/stat what each CPU of the machine has done. */
 #pragma once
 
 #include "system/procfs.h"
 
-/* A zeroed structure is ready for the first read. */
 struct cpu_load {
-    struct cpu_reading *cpus; /* indexed by CPU number */
-    size_t length;
-    size_t capacity;
+    struct procfs *proc;
+    int fd;     /* stays open, so that a read is one system call */
+    char *text; /* grows until it holds the lines of all CPUs */
+    size_t size;
+    struct machine_load since_boot; /* at the last read */
 };
 
-/*
- * Reads the CPUs' times. Unless `snapshot` is NULL, it gets a row for each CPU. The row's CPU time
- * is the snapshot's duration times the CPU's busy share since the last call.
- */
-void cpu_load_read(struct cpu_load *load, struct procfs *proc, struct snapshot *snapshot);
-void cpu_load_free(struct cpu_load *load);
+/* Begins the first interval. If the file cannot be read, the load is not known. */
+void cpu_load_open(struct cpu_load *load, struct procfs *proc);
+void cpu_load_close(struct cpu_load *load);
+
+/* Ends an interval that lasted `duration`, and returns its load. The caller frees its CPUs. */
+struct machine_load cpu_load_read(struct cpu_load *load, int64_t duration);
+
+/* The ticks since boot in a text of /proc/stat. The caller frees its CPUs. */
+struct machine_load cpu_load_parse(const char *text);

@@ -30,6 +30,7 @@ enum style {
     STYLE_SELECTED_CHART,
     STYLE_ACCENT,
     STYLE_WARNING,
+    STYLE_GUEST,  /* in the meters of the CPUs */
     STYLE_PART_1, /* the parts of a stacked bar */
     STYLE_PART_2,
     STYLE_PART_3,

@@ -69,7 +69,7 @@ static struct event_mask events_shown(const struct view *view)
 
 struct sampling_detail view_detail(const struct view *view)
 {
-    /* In the dashboard or in a replay, the user may ask for memory and CPUs at any time. */
+    /* In the dashboard or in a replay, the user may ask for memory at any time. */
     bool browsed = view->medium == MEDIUM_DASHBOARD || view->options.is_recorded;
     bool memory = browsed || view->sort.kind == COLUMN_MEMORY;
     for (size_t i = 0; i < view->columns.length; i++)
@@ -81,7 +81,6 @@ struct sampling_detail view_detail(const struct view *view)
         .memory = memory,
         .cgroups = grouping_uses_cgroups(view->options.grouping) || view->options.is_recorded,
         .swap = columns_find(&view->columns, "swap") >= 0 || strcmp(view->sort.name, "swap") == 0,
-        .cpus = browsed,
         .may_profile = view->medium == MEDIUM_DASHBOARD,
         .profile = {view->options.profile ? (unsigned)view->options.frequency : 0,
                     .event = view->profile_event},

@@ -384,7 +384,7 @@ static bool is_wanted(const struct collector_setup *setup)
 
 const struct collector_ops bpf_collector = {
     .name = "bpf",
-    .provides = PROVIDES_PROCESSES | PROVIDES_CPUS,
+    .provides = PROVIDES_PROCESSES,
     .is_wanted = is_wanted,
     .open = open_collector,
     .close = close_collector,

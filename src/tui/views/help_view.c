@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "tui/widgets/button.h"
+#include "tui/widgets/cpu_parts.h"
 #include "view/function_columns.h"
 
 enum { TERM_WIDTH = 22, PAGE_WIDTH = 90 };
@@ -90,6 +91,19 @@ static void add_mouse_and_marks(struct page *page)
          "The task has exited, and is shown for the last time");
 }
 
+static void add_meters(struct page *page)
+{
+    section(page, "Meters of the CPUs, which show the whole machine");
+    const struct cpu_part *part;
+    for (size_t i = 0; (part = cpu_part_at(i)); i++) {
+        char term[TERM_WIDTH];
+        text_format(term, sizeof term, "%s %s",
+                    page->context->terminal->ascii ? part->ascii : part->unicode, part->name);
+        item(page, term, part->help);
+    }
+    item(page, "IPC", "Covers only the work that is counted, which the title names");
+}
+
 static void add_meanings(struct page *page)
 {
     const struct context *context = page->context;
@@ -153,6 +167,7 @@ static int lay_out(const struct help_view *help, int bottom)
     struct page page = {help->view.context, help->top, .bottom = bottom};
     help->list_keys(add_key, &page);
     add_mouse_and_marks(&page);
+    add_meters(&page);
     int first = page.line;
     if (COLS >= 2 * PAGE_WIDTH + 2) {
         page.line = 0;

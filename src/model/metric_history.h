@@ -27,3 +27,10 @@ size_t metric_history_fill(const struct model *model, const struct metric_histor
  */
 void metric_history_plot(const struct model *model, const struct metric_history *history,
                          int64_t step, struct value *values, size_t length);
+
+typedef void step_visitor(void *context, size_t step, const struct target_counts *sum,
+                          int64_t duration);
+
+/* Calls `visit` for each interval in each of the steps that metric_history_plot would fill in. */
+void metric_history_visit(const struct model *model, const struct metric_history *history,
+                          int64_t step, size_t length, step_visitor *visit, void *context);

@@ -40,6 +40,7 @@ void target_counts_add(struct target_counts *sum, const struct row *row, const s
 {
     if (!sum->found)
         run_zero_counts(run, sum->counts);
+    sum->state = sum->found ? MAX(sum->state, (enum task_state)row->state) : row->state;
     sum->found = true;
     counts_add(sum->counts, row->counts, run->event_count);
     cpu_mask_add_packed(&sum->cpus, &row->cpus);
@@ -49,6 +50,7 @@ void target_counts_add(struct target_counts *sum, const struct row *row, const s
 static void clear(struct target_counts *sum)
 {
     sum->found = false;
+    sum->state = STATE_UNKNOWN;
     sum->cpus = (struct cpu_mask){0};
     sum->memory = MEMORY_ALL_UNKNOWN;
 }

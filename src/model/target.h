@@ -17,6 +17,7 @@ bool target_has(const struct target *target, const struct row *row);
 /* What a target did in one snapshot. */
 struct target_counts {
     bool found; /* some row of the snapshot belongs to the target */
+    enum task_state state;
     struct cpu_mask cpus;
     struct memory memory; /* only of a single task */
     struct count counts[EVENTS_MAX];

@@ -31,7 +31,7 @@ static const struct style_spec {
     attr_t with_color;
     short basic[2];   /* foreground and background, of 8 */
     short palette[2]; /* of 256 */
-} style_specs[STYLES] = {
+} style_specs[STYLE_TWO_LAYERS] = {
     [STYLE_PLAIN] = {A_NORMAL, A_NORMAL, {DEFAULT, DEFAULT}, {DEFAULT, DEFAULT}},
     [STYLE_FAINT] = {A_DIM, A_NORMAL, {DEFAULT, DEFAULT}, {244, DEFAULT}},
     [STYLE_STRONG] = {A_BOLD, A_BOLD, {DEFAULT, DEFAULT}, {DEFAULT, DEFAULT}},
@@ -63,6 +63,12 @@ static const struct style_spec {
     [STYLE_UNNAMED_2] = {A_NORMAL, A_NORMAL, {COLOR_BLACK, COLOR_WHITE}, {16, 253}},
     [STYLE_OUTER_FRAME] = {A_DIM, A_NORMAL, {COLOR_WHITE, COLOR_BLACK}, {253, 239}},
     [STYLE_MATCH] = {A_BOLD | A_UNDERLINE, A_NORMAL, {COLOR_WHITE, COLOR_MAGENTA}, {231, 127}},
+    [STYLE_LAYER_USER] = {A_NORMAL, A_NORMAL, {DEFAULT, DEFAULT}, {36, DEFAULT}},
+    [STYLE_LAYER_SYSTEM] = {A_NORMAL, A_NORMAL, {DEFAULT, DEFAULT}, {25, DEFAULT}},
+    [STYLE_LAYER_IRQ] = {A_NORMAL, A_NORMAL, {COLOR_MAGENTA, DEFAULT}, {134, DEFAULT}},
+    [STYLE_LAYER_WAIT] = {A_NORMAL, A_NORMAL, {DEFAULT, DEFAULT}, {178, DEFAULT}},
+    [STYLE_LAYER_THROTTLED] = {A_NORMAL, A_NORMAL, {COLOR_RED, DEFAULT}, {167, DEFAULT}},
+    [STYLE_LAYER_IO] = {A_NORMAL, A_NORMAL, {COLOR_MAGENTA, DEFAULT}, {110, DEFAULT}},
 };
 
 bool terminal_check(struct error *error)
@@ -86,12 +92,20 @@ static void set_styles(struct terminal *terminal, bool color)
     terminal->color = color;
     /* A direct-colour terminal takes numbers above 7 for RGB, so only 256 means the palette. */
     bool palette = COLORS == 256;
-    for (int style = 0; style < STYLES; style++) {
+    terminal->palette = color && palette;
+    for (int style = 0; style < STYLE_TWO_LAYERS; style++) {
         const struct style_spec *spec = &style_specs[style];
         const short *colors = palette ? spec->palette : spec->basic;
         bool colored = color && (colors[0] != DEFAULT || colors[1] != DEFAULT) &&
                        init_pair((short)style, colors[0], colors[1]) == OK;
         terminal->styles[style] = colored ? spec->with_color | COLOR_PAIR(style) : spec->plain;
+    }
+    for (int i = 0; terminal->palette && i < LAYER_STYLES * LAYER_STYLES; i++) {
+        enum style front = STYLE_LAYER_USER + i / LAYER_STYLES;
+        enum style back = STYLE_LAYER_USER + i % LAYER_STYLES;
+        enum style both = style_of_layers(front, back);
+        init_pair((short)both, style_specs[front].palette[0], style_specs[back].palette[0]);
+        terminal->styles[both] = COLOR_PAIR(both);
     }
 }
 

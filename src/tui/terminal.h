@@ -48,8 +48,22 @@ enum style {
     STYLE_UNNAMED_2,
     STYLE_OUTER_FRAME,
     STYLE_MATCH,
-    STYLES,
+    STYLE_LAYER_USER, /* the layers of a stacked chart */
+    STYLE_LAYER_SYSTEM,
+    STYLE_LAYER_IRQ,
+    STYLE_LAYER_WAIT,
+    STYLE_LAYER_THROTTLED,
+    STYLE_LAYER_IO,
+    STYLE_TWO_LAYERS, /* the first of those of style_of_layers */
+    LAYER_STYLES = STYLE_TWO_LAYERS - STYLE_LAYER_USER,
+    STYLES = STYLE_TWO_LAYERS + LAYER_STYLES * LAYER_STYLES,
 };
+
+/* The colour of one layer on that of another. Only a terminal with a `palette` has these. */
+static inline enum style style_of_layers(enum style front, enum style back)
+{
+    return STYLE_TWO_LAYERS + (front - STYLE_LAYER_USER) * LAYER_STYLES + (back - STYLE_LAYER_USER);
+}
 
 struct terminal {
     struct tty tty;
@@ -57,6 +71,7 @@ struct terminal {
     timer_t input_timer;
     bool ascii;
     bool color;
+    bool palette; /* it has the 256 colours */
     attr_t styles[STYLES];
     struct buffer scratch;
 };

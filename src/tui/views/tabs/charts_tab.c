@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "tui/views/tabs/suspects_tab.h"
+#include "tui/views/tabs/time_chart.h"
 #include "tui/views/tabs/topdown_charts.h"
 #include "tui/widgets/chart.h"
 #include "tui/widgets/task_details.h"
@@ -50,7 +51,7 @@ static void draw(struct open_row *row, struct box box)
     const struct context *context = row->view.context;
     bool brief = !row->overview && box.height >= BRIEF_LINES + 5;
     struct box charts = box_take_lines(&box, box.height - (brief ? BRIEF_LINES : 0));
-    if (!topdown_charts_draw(row, charts))
+    if (!topdown_charts_draw(row, charts) && !time_chart_draw(row, charts))
         draw_charts(row, charts);
     if (!brief)
         return;

@@ -124,9 +124,19 @@ void engine_review_plan(struct engine *engine, const struct snapshot *snapshot)
                   fresh.hardware_groups, groups);
 }
 
+bool engine_traces_interrupts(const struct engine *engine, struct event_mask wanted)
+{
+    FOR_EACH_EVENT (i, wanted)
+        if (engine->events->events[i].usage == USAGE_IRQ_TIME)
+            return engine->ops->counts_on_cpus;
+    return false;
+}
+
 bool engine_must_replan(const struct engine *engine, struct event_mask wanted)
 {
     return engine->plan_is_stale ||
+           engine_traces_interrupts(engine, wanted) !=
+               engine_traces_interrupts(engine, engine->wanted) ||
            !event_mask_equal(event_mask_and(wanted, engine->countable),
                              event_mask_and(engine->wanted, engine->countable));
 }

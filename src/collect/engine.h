@@ -99,6 +99,9 @@ void engine_stop(struct engine *engine);
 /* Call it after each interval. Sets `plan_is_stale` if other groups would count better now. */
 void engine_review_plan(struct engine *engine, const struct snapshot *snapshot);
 
+/* Whether the engine has to trace interrupts to count the `wanted` events. */
+bool engine_traces_interrupts(const struct engine *engine, struct event_mask wanted);
+
 /* Whether the plan is stale, or `wanted` needs other counters than it has. */
 bool engine_must_replan(const struct engine *engine, struct event_mask wanted);
 

@@ -49,7 +49,7 @@ struct entity *identity_make_entity(const struct identity_reader *identity, stru
                                     struct entity *previous, bool alive)
 {
     now.cmdline = now.user = "";
-    now.outside = !scope_admits(identity->scope, now.name, now.uid, now.cgroup);
+    now.outside |= !scope_admits(identity->scope, now.name, now.uid, now.cgroup);
     struct entity *entity = previous && entity_equal(&now, previous) ? entity_retain(previous)
                                                                      : entity_new_process(&now);
     name_lookup_request(identity->names, entity, previous, alive);

@@ -126,6 +126,10 @@ bool procfs_parse_stat(const char *text, struct procfs_stat *stat)
         .zombie = state == 'Z' || state == 'X',
         .exiting = field[FLAGS] & PF_EXITING,
         .running = state == 'R',
+        .state = state == 'R'                   ? STATE_RUNNABLE
+                 : state == 'D'                 ? STATE_BLOCKED
+                 : state == 'T' || state == 't' ? STATE_STOPPED
+                                                : STATE_SLEEPING,
         .kernel_thread = field[FLAGS] & PF_KTHREAD,
         .ignores_children = field[SIGIGNORE] & 1U << (SIGCHLD - 1),
         .mostly_at_user_level = field[UTIME] > field[STIME],

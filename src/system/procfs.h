@@ -30,6 +30,7 @@ struct procfs_stat {
     bool zombie;
     bool exiting; /* from the start of its exit on */
     bool running;
+    enum task_state state;
     bool kernel_thread;
     bool ignores_children; /* so the kernel reaps them, and their usage never reaches `children` */
     bool mostly_at_user_level; /* over its whole life */

@@ -9,6 +9,9 @@
 #include <unistd.h>
 
 #include "collect/bpf/process_rows.h"
+#include "collect/bpf/runners.h"
+#include "collect/bpf/slice_times.h"
+#include "collect/bpf/stuck_threads.h"
 #include "util/alloc.h"
 #include "util/debug_log.h"
 #include "util/file.h"
@@ -29,34 +32,16 @@ struct bpf_collector {
     const struct event_set *events;
     struct bpf_table table;
     int64_t scanned_at;
+    struct stuck_threads stuck;
+    struct runners runners;
 
     /* The rest is about the current interval. */
     int64_t interval_start; /* since boot */
     struct rows cpus;
+    struct rows interrupts; /* of each CPU while it was idle */
     uint64_t lost;
     bool incomplete; /* work that may be in scope could not be told from the rest */
 };
-
-/*
- * A wait that ended in a move to another CPU is in the thread's total, and in none of its sums.
- * With -C, the total also has the waits for the CPUs that are left out, and so is of no use.
- */
-static uint64_t wait_of(const struct bpf_table *table, struct bpf_thread *thread,
-                        const struct slice_entry *entry)
-{
-    const struct slice_sum *sum = entry->sum;
-    if (!entry->newest || table->scope->by_cpu)
-        return sum->wait;
-    uint64_t before = entry->wait_first;
-    if (thread->knows_wait && thread->token == entry->key->token)
-        before = thread->waited;
-    else if (!thread->knows_wait && (int64_t)sum->thread_start > table->opened)
-        before = 0;
-    thread->waited = sum->wait_total;
-    thread->token = entry->key->token;
-    thread->knows_wait = true;
-    return sum->wait + sum->wait_total - MIN(before + entry->wait_seen, (uint64_t)sum->wait_total);
-}
 
 /*
  * Marks the counts as estimates if the slices include time of another task. The scheduler's own
@@ -69,17 +54,21 @@ static void mark_if_mixed(const struct slice_sum *sum, struct count *counts, siz
         counts[i].quality = quality_combine(counts[i].quality, QUALITY_SCALED);
 }
 
+static void count_sum(const struct bpf_collector *self, const struct slice_sum *sum, uint64_t wait,
+                      struct count *counts)
+{
+    struct slice_times times =
+        slice_times_of_sum(sum, count_of_wait(wait, self->table.now - self->interval_start),
+                           loader_traces_interrupts(self->loader));
+    loader_counts(self->loader, sum, counts);
+    slice_times_store(&times, self->events, self->table.run, counts);
+}
+
 static void add_to_total(struct bpf_collector *self, const struct slice_entry *entry, uint64_t wait,
                          struct count *counts)
 {
     const struct run *run = self->table.run;
-    loader_counts(self->loader, entry->sum, counts);
-    for (size_t i = 0; i < run->event_count; i++) {
-        if (run->events[i].quality)
-            counts[i] = (struct count){.quality = run->events[i].quality};
-        else if (self->events->events[i].usage == USAGE_WAIT_TIME)
-            counts[i] = count_of_wait(wait, self->table.now - self->interval_start);
-    }
+    count_sum(self, entry->sum, wait, counts);
     if (run->partial_scope)
         mark_if_mixed(entry->sum, counts, run->event_count);
     loader_add_to_pool(self->loader, entry);
@@ -121,6 +110,20 @@ static bool is_in_scope(struct bpf_collector *self, const struct bpf_process *pr
            !(process->pid == scope->command && strcmp(entity->name, SCOPE_WAITING_NAME) == 0);
 }
 
+/* Returns the part of the process that has the counts. */
+static struct row *add_to_thread(struct bpf_collector *self, struct bpf_process *process,
+                                 struct bpf_thread *thread, const struct count *counts)
+{
+    bpf_table_activate(&self->table, process);
+    struct row *part = part_of(process);
+    if (!thread->ran)
+        list_add(&process->ran, thread);
+    thread->ran = true;
+    counts_add(part->counts, counts, self->table.run->event_count);
+    counts_add(thread->counts, counts, self->table.run->event_count);
+    return part;
+}
+
 static void add_to_process(struct bpf_collector *self, struct bpf_process *process,
                            const struct slice_entry *entry)
 {
@@ -129,27 +132,41 @@ static void add_to_process(struct bpf_collector *self, struct bpf_process *proce
     struct bpf_thread *thread =
         bpf_table_thread(table, process, (pid_t)entry->key->tid, (int64_t)sum->thread_start);
     bpf_table_identify_from_slice(table, process, entry);
-    uint64_t wait = wait_of(table, thread, entry);
+    uint64_t wait = stuck_threads_take_wait(&self->stuck, thread, entry);
     thread->exited = sum->flags & SLICE_THREAD_EXITED;
     text_copy(thread->name, sizeof thread->name, sum->name);
     if (!is_in_scope(self, process, entry)) {
+        thread->end = SLICE_SLEEPS;
         if (thread->exited && !thread->ran)
             bpf_table_drop_thread(process, thread);
         return;
     }
 
-    bpf_table_activate(table, process);
-    struct row *part = part_of(process);
-    if (!thread->ran)
-        list_add(&process->ran, thread);
     struct count counts[EVENTS_MAX];
-    thread->ran = true;
     add_to_total(self, entry, wait, counts);
     mark_if_mixed(sum, counts, table->run->event_count);
+    struct row *part = add_to_thread(self, process, thread, counts);
     packed_cpus_set(&part->cpus, entry->key->cpu);
     packed_cpus_set(&thread->cpus, entry->key->cpu);
-    counts_add(part->counts, counts, table->run->event_count);
-    counts_add(thread->counts, counts, table->run->event_count);
+    stuck_threads_note(&self->stuck, process, thread, entry);
+    runners_add(&self->runners, part->entity, sum);
+}
+
+static void add_stuck(const struct stuck_time *stuck, void *context)
+{
+    struct bpf_collector *self = context;
+    const struct run *run = self->table.run;
+    struct bpf_thread *thread = stuck->thread;
+    bool waits = thread->end == SLICE_WAITS;
+    struct slice_times times = {0};
+    struct count counts[EVENTS_MAX] = {0};
+    times.of[waits ? USAGE_WAIT_TIME : USAGE_IO_WAIT_TIME].value = stuck->time;
+    slice_times_store(&times, self->events, run, counts);
+    struct row *part = add_to_thread(self, stuck->process, thread, counts);
+    counts_add(rows_at(&self->cpus, MIN(thread->cpu, self->cpus.length - 1))->counts, counts,
+               run->event_count);
+    if (waits && stuck->throughout)
+        runners_add_for_stuck(&self->runners, part->entity, thread->cpu);
 }
 
 static void add_entry(struct bpf_collector *self, const struct slice_entry *entry)
@@ -159,6 +176,13 @@ static void add_entry(struct bpf_collector *self, const struct slice_entry *entr
     /* The sums of a CPU that is left out have no time, but tell of a birth or an exit. */
     if (sum->time == 0 && scope_has_cpu(table->scope, entry->key->cpu))
         return;
+    struct count counts[EVENTS_MAX];
+    if (entry->key->tid == 0 && entry->key->token == SLICE_TOKEN_INTERRUPTS) {
+        count_sum(self, sum, 0, counts);
+        counts_add(rows_at(&self->interrupts, entry->key->cpu)->counts, counts,
+                   table->run->event_count);
+        return;
+    }
     bool too_many = table->active.length >= ACTIVE_MAX && !map_get(&table->processes, sum->pid);
     if (entry->key->tid == 0 || too_many) {
         self->lost += entry->key->tid ? 1 : sum->spilled;
@@ -169,7 +193,6 @@ static void add_entry(struct bpf_collector *self, const struct slice_entry *entr
     if (!process)
         return;
     /* These are the last microseconds of a process whose exit has already been reported. */
-    struct count counts[EVENTS_MAX];
     if (process->exited && !process->active) {
         if (process->entity && is_in_scope(self, process, entry))
             add_to_total(self, entry, sum->wait, counts);
@@ -180,21 +203,29 @@ static void add_entry(struct bpf_collector *self, const struct slice_entry *entr
         bpf_table_mark_exited(table, process);
 }
 
-static bool drain(struct bpf_collector *self, struct loader *next_loader, struct error *error)
+/* `now` is on the monotonic clock. */
+static bool drain(struct bpf_collector *self, int64_t now, struct loader *next_loader,
+                  struct error *error)
 {
-    const struct slice_entry *sums;
-    const struct slice_entry *repeated;
+    struct slice_entry *sums;
+    struct slice_entry *repeated;
     size_t length;
     size_t repeats;
     struct itimerspec step = {.it_value = {DRAIN_PERIOD / SECOND, DRAIN_PERIOD % SECOND}};
     timerfd_settime(self->base.fd, 0, &step, NULL);
     self->table.now = clock_read(CLOCK_BOOTTIME);
     /* What the next loader has counted so far is discarded, since the old one has it too. */
-    bool drained = loader_drain(self->loader, &sums, &length, error) &&
-                   (!next_loader || loader_drain(next_loader, &repeated, &repeats, error));
-    for (size_t i = 0; drained && i < length; i++)
+    if (!loader_drain(self->loader, &sums, &length, error) ||
+        (next_loader && !loader_drain(next_loader, &repeated, &repeats, error)))
+        return false;
+    for (size_t i = 0; i < length; i++)
         add_entry(self, &sums[i]);
-    return drained;
+    if (stuck_threads_need_scan(&self->stuck, self->loader) &&
+        !stuck_threads_scan(&self->stuck, self->loader, error))
+        return false;
+    stuck_threads_count(&self->stuck, now, self->lost > 0, add_stuck, self);
+    runners_end_drain(&self->runners, sums, length);
+    return true;
 }
 
 /*
@@ -218,26 +249,29 @@ static bool end_interval(struct bpf_collector *self, struct loader *next_loader,
                          struct error *error)
 {
     self->base.interval_start = clock_read(CLOCK_MONOTONIC);
-    bool drained = drain(self, next_loader, error);
+    bool drained = drain(self, self->base.interval_start, next_loader, error);
     estimate_cpus(self);
     if (next_loader) {
         loader_close(self->loader);
         self->engine->state = self->loader = next_loader;
     }
-    return drained;
+    return drained && (!next_loader || stuck_threads_scan(&self->stuck, next_loader, error));
 }
 
 static bool handle_events(struct collector *collector, struct error *error)
 {
-    return drain((struct bpf_collector *)collector, NULL, error);
+    return drain((struct bpf_collector *)collector, clock_read(CLOCK_MONOTONIC), NULL, error);
 }
 
 static void start_interval(struct bpf_collector *self)
 {
     const struct run *run = self->table.run;
     bpf_table_restart(&self->table);
-    for (size_t cpu = 0; cpu < self->cpus.length; cpu++)
+    for (size_t cpu = 0; cpu < self->cpus.length; cpu++) {
         run_zero_counts(run, rows_at(&self->cpus, cpu)->counts);
+        run_zero_counts(run, rows_at(&self->interrupts, cpu)->counts);
+    }
+    contention_free(&self->runners.contention);
     self->interval_start = self->table.now;
     self->lost = 0;
     self->incomplete = false;
@@ -266,14 +300,18 @@ static void note_awaited_exits(struct bpf_collector *self)
 }
 
 /* Adds the rows of the CPUs, and their sum as the total. */
-static void add_cpu_rows(struct bpf_collector *self, struct snapshot *snapshot)
+static void add_cpu_rows(struct bpf_collector *self, bool with_interrupts,
+                         struct snapshot *snapshot)
 {
     run_zero_counts(self->table.run, snapshot->total);
     for (unsigned cpu = 0; cpu < self->cpus.length; cpu++) {
         const struct row *row = rows_at(&self->cpus, cpu);
         counts_add(snapshot->total, row->counts, snapshot->events);
-        if (loader_cpu_is_online(self->loader, cpu) || row->counts[EVENT_TASK_CLOCK].value > 0)
-            rows_add_copy(&snapshot->cpus, row);
+        if (!loader_cpu_is_online(self->loader, cpu) && row->counts[EVENT_TASK_CLOCK].value == 0)
+            continue;
+        rows_add_copy(&snapshot->cpus, row);
+        if (with_interrupts)
+            rows_add_copy(&snapshot->interrupts, rows_at(&self->interrupts, cpu));
     }
 }
 
@@ -299,6 +337,7 @@ static bool collect(struct collector *collector, const struct sampling_detail *d
     struct bpf_collector *self = (struct bpf_collector *)collector;
     struct bpf_table *table = &self->table;
     table->watches_cgroups = detail->cgroups || table->scope->cgroup_count > 0;
+    bool traced_interrupts = loader_traces_interrupts(self->loader);
     struct loader *next_loader = open_next_loader(self, detail->events);
     note_awaited_exits(self);
     if (!end_interval(self, next_loader, error))
@@ -310,7 +349,8 @@ static bool collect(struct collector *collector, const struct sampling_detail *d
     }
 
     bpf_rows_add(table, detail, snapshot);
-    add_cpu_rows(self, snapshot);
+    add_cpu_rows(self, traced_interrupts, snapshot);
+    runners_end_interval(&self->runners, snapshot);
     snapshot->lost.tasks = self->lost;
     if (self->lost > 0) {
         debug_log("bpf: %" PRIu64 " slices found the map or the process table full", self->lost);
@@ -325,11 +365,19 @@ static bool collect(struct collector *collector, const struct sampling_detail *d
     return true;
 }
 
+static void finish(struct collector *collector, struct snapshot *snapshot)
+{
+    runners_fit_to_waits(snapshot, ((struct bpf_collector *)collector)->table.run);
+}
+
 static void close_collector(struct collector *collector)
 {
     struct bpf_collector *self = (struct bpf_collector *)collector;
     bpf_table_free(&self->table);
+    stuck_threads_free(&self->stuck);
+    runners_free(&self->runners);
     rows_free(&self->cpus);
+    rows_free(&self->interrupts);
     file_close(&collector->fd);
     free(self);
 }
@@ -343,6 +391,7 @@ static bool prepare(struct bpf_collector *self, struct error *error)
     for (unsigned cpu = 0; cpu < loader_cpu_limit(self->loader); cpu++) {
         struct entity *entity = entity_new_cpu(cpu);
         rows_add(&self->cpus, entity);
+        rows_add(&self->interrupts, entity);
         entity_release(entity);
     }
     if (scope->command)
@@ -356,7 +405,7 @@ static bool prepare(struct bpf_collector *self, struct error *error)
     /* What ran while pmctop started belongs to no interval. */
     bool drained = end_interval(self, NULL, error);
     start_interval(self);
-    return drained;
+    return drained && stuck_threads_scan(&self->stuck, self->loader, error);
 }
 
 static struct collector *open_collector(const struct collector_setup *setup, struct run *run,
@@ -367,7 +416,8 @@ static struct collector *open_collector(const struct collector_setup *setup, str
     self->engine = setup->engine;
     self->loader = setup->engine->state;
     self->events = setup->events;
-    self->cpus.events = run->event_count;
+    self->stuck.table = self->runners.table = &self->table;
+    self->cpus.events = self->interrupts.events = run->event_count;
     bpf_table_init(&self->table, setup, run);
     run->per_cpu = true;
     run->discovery = DISCOVERY_BPF;
@@ -390,4 +440,5 @@ const struct collector_ops bpf_collector = {
     .close = close_collector,
     .handle_events = handle_events,
     .collect = collect,
+    .finish = finish,
 };

@@ -12,6 +12,10 @@ static bool suits(const struct engine *engine, const struct engine_request *requ
 static bool start(struct engine *engine, struct procfs *proc, struct error *error)
 {
     engine->state = loader_open(engine, proc, error);
+    engine->machine.usage_fields |= 1U << USAGE_IRQ_TIME | 1U << USAGE_IO_WAIT_TIME;
+    /* A task that blocks on a CPU of -C can wake on another, where nothing tells of it. */
+    if (engine->scope->by_cpu)
+        engine->machine.usage_fields &= ~(1U << USAGE_IO_WAIT_TIME);
     return engine->state != NULL;
 }
 

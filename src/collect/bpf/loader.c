@@ -23,10 +23,13 @@ void bpf_object__destroy_skeleton(struct bpf_object_skeleton *s);
 #include "util/alloc.h"
 #include "util/array.h"
 #include "util/debug_log.h"
+#include "util/file.h"
 
 enum {
     SUMS_MIN = 8192, /* in each map; one for each thread, name and CPU between two drains */
     SUMS_PER_CPU = 512,
+    BLOCKED_MIN = 2048, /* tasks that are in uninterruptible sleep at one time */
+    BLOCKED_PER_CPU = 256,
     BATCH = 512,
     FLUSH_TRIES = 100,
 };
@@ -45,6 +48,8 @@ struct loader {
     bool *online;
     struct slice_sum *pools; /* one for each CPU */
     unsigned side;
+    bool traces_interrupts;
+    bool saw_full_cpu;
     struct suspended_time suspended; /* at the last flush */
 
     /* The results of the last drain. */
@@ -123,7 +128,7 @@ static int flush_cpu(const struct loader *loader, unsigned cpu)
     for (int tries = 0; tries < FLUSH_TRIES; tries++) {
         if (bpf_prog_test_run_opts(bpf_program__fd(loader->skeleton->progs.flush), &run) != 0)
             return -errno;
-        if (run.retval != FLUSH_BUSY)
+        if (!(run.retval & FLUSH_BUSY))
             return (int)run.retval;
     }
     return -EBUSY;
@@ -147,13 +152,15 @@ static bool flush_all(struct loader *loader, struct error *error)
     loader->suspended = suspended;
     loader->side = !loader->side;
     loader->skeleton->bss->left_out_side = loader->side;
+    loader->saw_full_cpu = false;
     for (unsigned cpu = 0; cpu < loader->cpus; cpu++) {
         if (!scope_has_cpu(loader->scope, cpu))
             continue;
         int outcome = flush_cpu(loader, cpu);
         loader->online[cpu] = outcome >= 0;
+        loader->saw_full_cpu |= outcome >= 0 && outcome & FLUSH_NEVER_IDLE;
         /* If opening fails, the counts stay unknown and the next flush tries again. */
-        if ((outcome == FLUSH_COUNTERS_DEAD || (outcome == FLUSH_DONE && resumed)) &&
+        if (outcome >= 0 && (outcome & FLUSH_COUNTERS_DEAD || resumed) &&
             open_counters(loader, cpu))
             flush_cpu(loader, cpu);
         if (outcome == -ENXIO) {
@@ -221,6 +228,14 @@ static bool load(struct loader *loader, const struct engine *engine, struct proc
     skeleton->rodata->opened = (__u64)engine->opened;
     skeleton->rodata->has_wait = pmu_support_has_usage(loader->machine, USAGE_WAIT_TIME);
     skeleton->rodata->leaves_cpus_out = loader->scope->by_cpu;
+    skeleton->rodata->traces_interrupts = loader->traces_interrupts;
+    struct bpf_program *of_interrupts[] = {
+        skeleton->progs.on_softirq_exit, skeleton->progs.on_irq_exit,
+        skeleton->progs.on_softirq_entry, skeleton->progs.on_irq_entry};
+    for (size_t i = 0; i < COUNT_OF(of_interrupts); i++)
+        bpf_program__set_autoload(of_interrupts[i], loader->traces_interrupts);
+    bpf_map__set_max_entries(skeleton->maps.blocked,
+                             MAX(loader->cpus * BLOCKED_PER_CPU, (unsigned)BLOCKED_MIN));
     bpf_map__set_max_entries(skeleton->maps.counters, MAX(loader->cpus * loader->counters, 1U));
     bpf_map__set_max_entries(skeleton->maps.states, loader->cpus);
     struct bpf_map *sums[] = {skeleton->maps.sums0, skeleton->maps.sums1};
@@ -285,6 +300,7 @@ struct loader *loader_open(const struct engine *engine, struct procfs *proc, str
     loader->machine = &engine->machine;
     loader->scope = engine->scope;
     loader->plan = engine->plan;
+    loader->traces_interrupts = engine_traces_interrupts(engine, engine->wanted);
     loader->suspended = suspend_read();
     if (start(loader, engine, proc, error))
         return loader;
@@ -311,6 +327,32 @@ unsigned loader_cpu_limit(const struct loader *loader)
 bool loader_cpu_is_online(const struct loader *loader, unsigned cpu)
 {
     return loader->online[cpu];
+}
+
+bool loader_traces_interrupts(const struct loader *loader)
+{
+    return loader->traces_interrupts;
+}
+
+bool loader_saw_full_cpu(const struct loader *loader)
+{
+    return loader->saw_full_cpu;
+}
+
+bool loader_scan(const struct loader *loader,
+                 void (*visit)(const struct slice_stuck *thread, void *context), void *context,
+                 struct error *error)
+{
+    struct slice_stuck found[128];
+    int fd = bpf_iter_create(bpf_link__fd(loader->skeleton->links.scan));
+    ssize_t length = fd < 0 ? -1 : 1;
+    /* The kernel interrupts a read after a million threads, with EAGAIN. */
+    while (fd >= 0 && ((length = read(fd, found, sizeof found)) > 0 || (length && errno == EAGAIN)))
+        for (ssize_t i = 0; i < length / (ssize_t)sizeof found[0]; i++)
+            visit(&found[i], context);
+    bool scanned = length == 0 || error_system(error, "cannot scan the threads with BPF");
+    file_close(&fd);
+    return scanned;
 }
 
 static void reserve(struct loader *loader, size_t length)
@@ -352,7 +394,7 @@ static void gather_waits(struct slice_entry *sums, size_t length)
     }
 }
 
-bool loader_drain(struct loader *loader, const struct slice_entry **sums, size_t *length,
+bool loader_drain(struct loader *loader, struct slice_entry **sums, size_t *length,
                   struct error *error)
 {
     int map =

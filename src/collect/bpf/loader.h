@@ -19,6 +19,17 @@ unsigned loader_cpu_limit(const struct loader *loader);
 /* Whether the CPU is in scope, and was online at the last drain. */
 bool loader_cpu_is_online(const struct loader *loader, unsigned cpu);
 
+/* Whether the programs time interrupts, because the engine was asked for `irq_time`. */
+bool loader_traces_interrupts(const struct loader *loader);
+
+/* Whether some CPU was never idle between the last two drains. */
+bool loader_saw_full_cpu(const struct loader *loader);
+
+/* Visits the threads that are blocked, or have long been waiting. This looks at every thread. */
+bool loader_scan(const struct loader *loader,
+                 void (*visit)(const struct slice_stuck *thread, void *context), void *context,
+                 struct error *error);
+
 /* One entry that was drained from the map. */
 struct slice_entry {
     const struct slice_key *key;
@@ -33,7 +44,7 @@ struct slice_entry {
  * Ends the slices of the tasks that are running, and empties the map. The entries are valid until
  * the next call. Parents come before their children, and each process's oldest entry comes first.
  */
-bool loader_drain(struct loader *loader, const struct slice_entry **sums, size_t *length,
+bool loader_drain(struct loader *loader, struct slice_entry **sums, size_t *length,
                   struct error *error);
 
 /* Turns a sum into a count for each event of the plan. */

@@ -28,6 +28,16 @@ static struct row *add_row(const struct row_builder *builder, struct rows *rows,
     return row;
 }
 
+static uint8_t state_of(const struct bpf_thread *thread)
+{
+    static const uint8_t states[] = {[SLICE_RUNS_ON] = STATE_RUNNABLE,
+                                     [SLICE_WAITS] = STATE_RUNNABLE,
+                                     [SLICE_BLOCKS] = STATE_BLOCKED,
+                                     [SLICE_STOPS] = STATE_STOPPED,
+                                     [SLICE_SLEEPS] = STATE_SLEEPING};
+    return thread->exited ? STATE_UNKNOWN : states[thread->end];
+}
+
 static struct entity *thread_entity(const struct row_builder *builder, struct bpf_thread *thread)
 {
     return identity_update_thread(&builder->table->identity, &thread->entity,
@@ -63,12 +73,14 @@ static void add_busy(struct row_builder *builder)
     for (size_t i = 0; i < process->ran.length; i++) {
         const struct bpf_thread *thread = process->ran.items[i];
         row->split |= thread->tid != process->pid || (thread->exited && !process->exited);
+        row->state = (uint8_t)MAX(row->state, state_of(thread));
     }
     for (size_t i = 0; row->split && i < process->ran.length; i++) {
         struct bpf_thread *thread = process->ran.items[i];
         struct row *thread_row =
             add_row(builder, &snapshot->threads, thread_entity(builder, thread), thread->counts);
         thread_row->exited |= thread->exited;
+        thread_row->state = state_of(thread);
         packed_cpus_add(&thread_row->cpus, &thread->cpus);
     }
 }
@@ -99,10 +111,11 @@ static void add_idle(struct row_builder *builder)
     if (process->parts.length == 0) {
         struct row *row =
             add_row(builder, &builder->snapshot->idle->processes, process->entity, NULL);
-        int wait = run_find_event(table->run, "wait_time");
         row->split = stat.threads > 1;
-        /* The process is starved, and the kernel adds up a wait only when it ends. */
-        if (stat.running && wait >= 0)
+        int wait = run_find_event(table->run, "wait_time");
+        row->state = (uint8_t)stat.state;
+        /* The process may be starved, if no scan has looked for such threads since it woke. */
+        if (stat.state == STATE_RUNNABLE && wait >= 0)
             row->counts[wait] = count_partial(row->counts[wait]);
     }
     if (builder->detail->threads && stat.threads > 1)

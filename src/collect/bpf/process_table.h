@@ -18,8 +18,13 @@ struct bpf_thread {
     int64_t start; /* since boot, to a hundredth of a second */
     char name[KERNEL_NAME_SIZE];
     struct entity *entity;
-    uint64_t waited; /* the thread's total wait, as far as it has been counted */
-    uint32_t token;  /* the slice_key.token of the task that `waited` belongs to */
+    uint64_t waited;       /* the thread's total wait, as far as it has been counted */
+    uint32_t token;        /* the slice_key.token of the task that `waited` belongs to */
+    uint64_t wait_counted; /* the part of its present wait that earlier drains have counted */
+    int64_t since;         /* when its newest slice ended, on the monotonic clock */
+    enum slice_end end;    /* what it has been doing since then */
+    unsigned cpu;
+    bool listed_as_stuck;
     bool knows_wait;
     bool ran;
     bool exited;

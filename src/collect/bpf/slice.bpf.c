@@ -2,84 +2,19 @@
  * The BPF programs, which run in the kernel. Each CPU has its own counters. Whenever a time slice
  * ends, what they counted during the slice is added to the task that had the CPU.
  */
-#include <linux/bpf.h>
-
-#include <bpf/bpf_core_read.h>
-#include <bpf/bpf_helpers.h>
-
-#include "collect/bpf/slice.h"
+#include "collect/bpf/off_cpu.bpf.h"
 
 /* The kernel lends the helpers that read tasks and counters only to a GPL-compatible program. */
 char licence[] SEC("license") = "Dual MIT/GPL";
 
-/* Only the fields that are needed. libbpf finds their places in the running kernel. */
-#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
-struct kernfs_node {
-    __u64 id;
-};
-struct cgroup {
-    struct kernfs_node *kn;
-};
-struct css_set {
-    struct cgroup *dfl_cgrp;
-};
-typedef struct {
-    __u32 val;
-} kuid_t;
-struct cred {
-    kuid_t euid;
-};
-typedef struct {
-    int counter;
-} atomic_t;
-struct signal_struct {
-    atomic_t live; /* the threads that have not begun to exit */
-    int nr_threads;
-};
-struct sched_entity {
-    __u64 sum_exec_runtime;
-    __u64 prev_sum_exec_runtime;
-};
-struct sched_info {
-    unsigned long long run_delay;
-};
-struct task_struct {
-    unsigned int __state;
-    int exit_state;
-    int pid;
-    int tgid;
-    unsigned long nvcsw;
-    unsigned long nivcsw;
-    __u64 start_boottime;
-    char comm[SLICE_NAME_SIZE];
-    struct sched_entity se;
-    struct sched_info sched_info;
-    struct task_struct *group_leader;
-    struct task_struct *real_parent;
-    const struct cred *real_cred;
-    struct signal_struct *signal;
-    struct css_set *cgroups;
-};
-#pragma clang attribute pop
-
-enum { TASK_DEAD = 0x80, ANCESTORS_MAX = 16 };
-
-/*
- * A direct load is faster, but the verifier takes milliseconds to check each one. So only the
- * program that runs at every switch loads directly, and the others copy through a helper.
- */
-enum access { COPIED, DIRECT };
-#define READ(pointer, field) (access == DIRECT ? (pointer)->field : BPF_CORE_READ(pointer, field))
-#define READ_NAME(to, task)                                                       \
-    (access == DIRECT ? (void)__builtin_memcpy(to, (task)->comm, SLICE_NAME_SIZE) \
-                      : (void)bpf_probe_read_kernel(to, SLICE_NAME_SIZE, &(task)->comm))
+enum { ANCESTORS_MAX = 16 };
 
 /* Set before loading, so that the verifier drops the code of unused counters. */
 const volatile __u32 counter_count;
 const volatile __u32 own_pid;
 const volatile __u32 command_pid; /* or 0 */
 const volatile __u64 opened;      /* when the run began, since boot */
-const volatile __u8 has_wait;
+const volatile __u8 traces_interrupts;
 const volatile __u8 leaves_cpus_out;
 
 /* The map that is being filled, for the CPUs that no flush tells. */
@@ -106,9 +41,10 @@ struct {
     __uint(key_size, sizeof(struct slice_key));
 } sums0 SEC(".maps"), sums1 SEC(".maps");
 
-static __always_inline __u64 wait_of(const struct task_struct *task, enum access access)
+static __always_inline struct slice_ticks ticks_of(const struct task_struct *task,
+                                                   enum access access)
 {
-    return has_wait ? READ(task, sched_info.run_delay) : 0;
+    return (struct slice_ticks){READ(task, utime), READ(task, stime)};
 }
 
 static __always_inline struct slice_sum *find(const struct slice_state *state,
@@ -201,6 +137,9 @@ static __always_inline struct slice_sum *sum_of(const struct slice_state *state,
         }
         fill_identity(sum, task, leader, access);
         sum->wait_first = state->tid == key.tid ? state->wait_total : wait_of(task, access);
+        sum->earlier_ticks = ticks_of(task, COPIED);
+        if (traces_interrupts && bpf_core_field_exists(((struct rq *)0)->prev_irq_time))
+            sum->flags |= SLICE_TICKS_LACK_IRQ;
     }
     READ_NAME(sum->name, task);
     /* Only a slice that ends in a context switch can be a task's last. */
@@ -264,34 +203,84 @@ static __always_inline __u64 time_before(const struct task_struct *task, __u64 l
     return length > own ? length - own : 0;
 }
 
-/* Ends the slice of `task`, and begins one of `next`, which may be the same. */
+/*
+ * Counts the current interrupt up to `now`. The interrupts of an idle CPU have a sum of their own.
+ * Any other interrupt is a part of the current task's slice.
+ */
+static __always_inline void count_interrupt(struct slice_state *state, __u32 cpu, __u64 now)
+{
+    __u64 length = now - state->irq_since;
+    state->irq_since = now;
+    if (bpf_get_current_pid_tgid()) {
+        state->irq += length;
+        return;
+    }
+    struct slice_sum *sum =
+        find(state, &(struct slice_key){.cpu = cpu, .token = SLICE_TOKEN_INTERRUPTS});
+    if (!sum)
+        return;
+    sum->time += length;
+    sum->irq += length;
+    read_counters(state, cpu, length, sum);
+}
+
+/* Adds the ticks of a slice, and what its task did between its previous slice and this one. */
+static __always_inline void add_task_times(struct slice_state *state, struct slice_sum *sum,
+                                           const struct task_struct *task, enum access access)
+{
+    __u64 start = state->since;
+    sum->wait_total = wait_of(task, access);
+    /* Some kernels trace no switch away from certain tasks. */
+    if (state->tid != (__u32)READ(task, pid)) {
+        __u64 before = time_before(task, sum->last - start);
+        sum->other_task_time += before;
+        start += before;
+    } else {
+        struct slice_ticks ticks = ticks_of(task, access);
+        __u64 wait = sum->wait_total > state->wait_total ? sum->wait_total - state->wait_total : 0;
+        __u32 steps = step_of(start) - step_of(start - wait);
+        sum->ticks.user += ticks.user - state->ticks.user;
+        sum->ticks.system += ticks.system - state->ticks.system;
+        sum->wait += wait;
+        if (steps)
+            credit_runners(&sum->runners, &state->history, steps);
+    }
+    if (!leaves_cpus_out)
+        follow_blocking(sum, task, start, state->flushed_at, access);
+}
+
+/* Ends the slice of `task`, and begins one of `next`, which is the same with SLICE_RUNS_ON. */
 static __always_inline void end_slice(struct slice_state *state, __u32 cpu,
                                       const struct task_struct *task,
-                                      const struct task_struct *next, __u32 switches,
+                                      const struct task_struct *next, enum slice_end end,
                                       enum access access)
 {
     __u64 now = bpf_ktime_get_ns();
     __u64 length = now - state->since;
-    struct slice_sum *sum = NULL;
-    if (state->since && READ(task, pid) && (__u32)READ(task, tgid) != own_pid)
-        sum = sum_of(state, cpu, task, access);
-    if (!sum)
-        sum = &state->discarded;
-    read_counters(state, cpu, length, sum);
-    sum->time += length;
-    sum->switches += switches;
-    sum->wait_total = wait_of(task, access);
-    /* Some kernels trace no switch away from certain tasks. */
-    if (state->tid != (__u32)READ(task, pid))
-        sum->other_task_time += time_before(task, length);
-    else if (sum->wait_total > state->wait_total)
-        sum->wait += sum->wait_total - state->wait_total;
-    sum->last = now;
+    __u32 pid = state->since ? (__u32)READ(task, tgid) : 0;
+    if (traces_interrupts && state->irq_depth)
+        count_interrupt(state, cpu, now);
+    struct slice_sum *sum = pid && pid != own_pid ? sum_of(state, cpu, task, access) : NULL;
+    read_counters(state, cpu, length, sum ? sum : &state->discarded);
+    if (sum) {
+        sum->time += length;
+        /* A task's last switch is left out, since perf's own counters are gone by then too. */
+        sum->switches += access == DIRECT && task->__state != TASK_DEAD;
+        sum->irq += state->irq;
+        sum->last = now;
+        sum->end = end;
+        add_task_times(state, sum, task, access);
+    }
+    if (step_of(now) != step_of(state->since))
+        note_runner(&state->history, pid, step_of(now));
+    state->was_idle |= !pid;
+    state->irq = 0;
     state->since = now;
     state->tid = (__u32)READ(next, pid);
     state->cgroup = access == DIRECT ? next->cgroups->dfl_cgrp->kn->id
                                      : BPF_CORE_READ(next, cgroups, dfl_cgrp, kn, id);
     state->wait_total = wait_of(next, access);
+    state->ticks = ticks_of(next, access);
 }
 
 /*
@@ -327,9 +316,10 @@ int on_switch(const __u64 *arguments)
         report_birth_or_exit(state, cpu, task);
         return leave(state);
     }
-    /* A task's last switch is left out, since perf's own counters are gone by then too. */
-    end_slice(state, cpu, task, (const struct task_struct *)arguments[2],
-              task->__state != TASK_DEAD, DIRECT);
+    enum slice_end end = (__u8)arguments[0] ? SLICE_WAITS : end_in_state(task->__state);
+    end_slice(state, cpu, task, (const struct task_struct *)arguments[2], end, DIRECT);
+    /* A real-time kernel can preempt a soft interrupt. */
+    state->irq_depth = 0;
     return leave(state);
 }
 
@@ -354,7 +344,7 @@ static __always_inline int cut_slice(void)
     struct slice_state *state = enter(cpu);
     const struct task_struct *task = (const struct task_struct *)bpf_get_current_task();
     if (state && !state->left_out)
-        end_slice(state, cpu, task, task, 0, COPIED);
+        end_slice(state, cpu, task, task, SLICE_RUNS_ON, COPIED);
     if (state)
         leave(state);
     bpf_preempt_enable();
@@ -375,6 +365,55 @@ int on_move(void)
     return cut_slice();
 }
 
+/* A hard interrupt can come during a soft one, so only the outermost is timed. */
+static __always_inline int trace_interrupt(int begins)
+{
+    bpf_preempt_disable();
+    __u32 cpu = bpf_get_smp_processor_id();
+    struct slice_state *state = enter(cpu);
+    if (state && state->since) {
+        if (begins && state->irq_depth++ == 0) {
+            state->irq_since = bpf_ktime_get_ns();
+            if (!bpf_get_current_pid_tgid())
+                read_counters(state, cpu, 0, &state->discarded);
+        } else if (!begins && state->irq_depth && --state->irq_depth == 0) {
+            count_interrupt(state, cpu, bpf_ktime_get_ns());
+        }
+    }
+    if (state)
+        leave(state);
+    bpf_preempt_enable();
+    return 0;
+}
+
+/*
+ * These four are loaded only with `traces_interrupts`. The exits are attached first, so that no
+ * interrupt is seen to begin and never to end.
+ */
+SEC("raw_tp/softirq_exit")
+int on_softirq_exit(void)
+{
+    return trace_interrupt(0);
+}
+
+SEC("raw_tp/irq_handler_exit")
+int on_irq_exit(void)
+{
+    return trace_interrupt(0);
+}
+
+SEC("raw_tp/softirq_entry")
+int on_softirq_entry(void)
+{
+    return trace_interrupt(1);
+}
+
+SEC("raw_tp/irq_handler_entry")
+int on_irq_entry(void)
+{
+    return trace_interrupt(1);
+}
+
 /* pmctop runs this program on each CPU itself. The argument is the map to fill from now on. */
 SEC("raw_tp")
 int flush(const __u64 *arguments)
@@ -384,11 +423,15 @@ int flush(const __u64 *arguments)
     if (!state)
         return FLUSH_BUSY;
     const struct task_struct *task = (const struct task_struct *)bpf_get_current_task();
-    end_slice(state, cpu, task, task, 0, COPIED);
+    end_slice(state, cpu, task, task, SLICE_RUNS_ON, COPIED);
     state->side = (__u32)arguments[0];
     create(state, &(struct slice_key){.cpu = cpu});
-    __u32 has_dead_counter = state->has_dead_counter;
-    state->has_dead_counter = 0;
+    if (traces_interrupts)
+        create(state, &(struct slice_key){.cpu = cpu, .token = SLICE_TOKEN_INTERRUPTS});
+    int outcome = (state->has_dead_counter ? FLUSH_COUNTERS_DEAD : 0) |
+                  (state->was_idle ? 0 : FLUSH_NEVER_IDLE);
+    state->has_dead_counter = state->was_idle = 0;
+    state->flushed_at = state->since;
     leave(state);
-    return has_dead_counter ? FLUSH_COUNTERS_DEAD : FLUSH_DONE;
+    return outcome;
 }

@@ -5,6 +5,10 @@
 
 enum { FACTS_MAX = 32, FACT_KEY_SIZE = 32, FACT_SIZE = 192 };
 
+/* The fact "scope" begins with one of these, or with the options that choose what is counted. */
+#define SCOPE_OF_COMMAND "a command"
+#define SCOPE_OF_ALL "all processes"
+
 struct machine_info {
     size_t length;
     struct fact {

@@ -137,6 +137,19 @@ static void compute_unattributed(struct result *result, const struct count *whol
     }
 }
 
+static void sum_interrupts(struct result *result, const struct target *within)
+{
+    const struct rows *rows = &result->snapshot->interrupts;
+    memset(result->interrupts, 0, rows->events * sizeof *result->interrupts);
+    for (size_t i = 0; i < rows->length; i++) {
+        const struct row *row = rows_at(rows, i);
+        if (within->entity && (within->grouping != GROUP_CPU || within->entity->id != row->key))
+            continue;
+        counts_add(result->interrupts, row->counts, rows->events);
+        result->has_interrupts = true;
+    }
+}
+
 static void select_all(struct result *result, const struct model *model, const struct query *query)
 {
     /* A task without a row in the totals may have had all its work in an earlier gap. */
@@ -155,6 +168,7 @@ static void select_all(struct result *result, const struct model *model, const s
     struct target_counts whole;
     result_sum(result, &query->within, model->run, &whole);
     compute_unattributed(result, whole.counts, selection.sums);
+    sum_interrupts(result, &query->within);
     /* The rows of a CPU's processes include their work on other CPUs. */
     result->shows_unattributed &= query->within.grouping != GROUP_CPU;
 }
@@ -254,6 +268,7 @@ void query_run(const struct model *model, const struct query *query, struct resu
 {
     result_clear(result, model->run->event_count);
     result->grouping = query->grouping;
+    result->has_interrupts = result->shows_interrupts = false;
     result->totals = query->totals && model->ring.length ? model->totals : NULL;
     result->snapshot = result->totals ? result->totals->sum : ring_at(&model->ring, 0);
     if (!result->snapshot)
@@ -274,4 +289,5 @@ void query_run(const struct model *model, const struct query *query, struct resu
     if (full)
         result->length = query->limit;
     result->shows_unattributed &= !full && filter_is_empty(query->filter.text);
+    result->shows_interrupts = result->has_interrupts && filter_is_empty(query->filter.text);
 }

@@ -45,6 +45,11 @@ struct result {
     /* `unattributed` is not zero, and no filter or limit applies */
     bool shows_unattributed;
 
+    /* The sum of the snapshot's interrupts, or those of the open CPU. It is not in the total. */
+    struct count interrupts[EVENTS_MAX];
+    bool has_interrupts;
+    bool shows_interrupts; /* the result has them, and no filter applies */
+
     /* Only for functions, whose rows have the counts of model/function_rows.h. */
     struct profile *profile; /* the samples that the rows are made from; NULL if unknown */
     struct count counted;    /* what the run counted of the sampled event meanwhile */

@@ -75,6 +75,17 @@ static void add_line(struct buffer *out, const struct record *record, struct lin
     buffer_add(out, "\r\n");
 }
 
+/*
+ * Without irq_time among the counts, the lines add up to the total, whatever a recording has.
+ * The lines of CPUs have no field for a name.
+ */
+static bool shows_interrupts(const struct record *record)
+{
+    int event = run_find_event(record->model->run, "irq_time");
+    return record->result->shows_interrupts && !grouping_is_cpus(record->result->grouping) &&
+           event >= 0 && event_mask_has(record_fields_events(record), (size_t)event);
+}
+
 static void write_record(struct buffer *out, const struct record *record)
 {
     const struct result *result = record->result;
@@ -84,6 +95,8 @@ static void write_record(struct buffer *out, const struct record *record)
         add_line(out, record, line_of_row(result->entries[i].row, result->grouping));
     if (result->shows_unattributed)
         add_line(out, record, line_of_unattributed(result));
+    if (shows_interrupts(record))
+        add_line(out, record, line_of_interrupts(result));
 }
 
 const struct output_format output_format_csv = {"csv", MEDIUM_DATA, .write = write_record};

@@ -4,6 +4,7 @@
 #include "output/json_writer.h"
 #include "output/record_fields.h"
 #include "output/report/page_writer.h"
+#include "util/text.h"
 #include "view/profile_format.h"
 #include "view/value_format.h"
 
@@ -20,11 +21,10 @@ static void add_fields(struct buffer *out, const struct record_fields *fields, s
     }
 }
 
-static void add_line(struct buffer *out, const struct record *record, struct line line)
+static void add_members(struct buffer *out, const struct record *record, struct line line)
 {
     struct record_fields fields;
     record_fields_of_line(&fields, record, &line);
-    buffer_add(out, "{");
     if (line.row)
         add_fields(out, &fields, 0, fields.first_count);
     json_open(out, "counts");
@@ -36,7 +36,14 @@ static void add_line(struct buffer *out, const struct record *record, struct lin
     json_open(out, "quality");
     for (size_t i = fields.first_count; i < fields.length; i++)
         json_quality(out, fields.items[i].name, fields.items[i].quality);
-    buffer_add(out, "}}");
+    buffer_add(out, "}");
+}
+
+static void add_line(struct buffer *out, const struct record *record, struct line line)
+{
+    buffer_add(out, "{");
+    add_members(out, record, line);
+    buffer_add(out, "}");
 }
 
 static void add_events(struct buffer *out, const struct record *record)
@@ -121,6 +128,52 @@ static void add_profile(struct buffer *out, const char *key, const struct run *r
     buffer_add(out, "}");
 }
 
+static void open_cpu(struct buffer *out, unsigned cpu)
+{
+    json_separate(out);
+    buffer_format(out, "{\"cpu_id\":%u", cpu);
+}
+
+static void add_interrupts(struct buffer *out, const struct record *record)
+{
+    const struct rows *cpus = &record->result->snapshot->interrupts;
+    json_open(out, "interrupts");
+    add_members(out, record, line_of_interrupts(record->result));
+    buffer_add(out, ",\"cpus\":[");
+    for (size_t i = 0; i < cpus->length; i++) {
+        open_cpu(out, rows_at(cpus, i)->entity->cpu);
+        add_members(out, record, (struct line){.counts = rows_at(cpus, i)->counts});
+        buffer_add(out, "}");
+    }
+    buffer_add(out, "]}");
+}
+
+static void add_shares(struct buffer *out, const struct cpu_ticks *cpu)
+{
+    bool known = cpu_ticks_total(cpu) > 0;
+    for (enum cpu_state state = 0; state < CPU_STATES; state++) {
+        char key[NAME_SIZE];
+        text_format(key, sizeof key, "%s_percent", cpu_state_name(state));
+        add_number(out, key,
+                   (struct value){known ? cpu_ticks_percent(cpu, state) : 0,
+                                  known ? 0 : QUALITY_UNDEFINED});
+    }
+}
+
+static void add_machine(struct buffer *out, const struct machine_load *machine)
+{
+    struct cpu_ticks sum = machine_load_sum(machine);
+    json_open(out, "machine");
+    add_shares(out, &sum);
+    buffer_add(out, ",\"cpus\":[");
+    for (size_t i = 0; i < machine->length; i++) {
+        open_cpu(out, machine->cpus[i].cpu);
+        add_shares(out, &machine->cpus[i]);
+        buffer_add(out, "}");
+    }
+    buffer_add(out, "]}");
+}
+
 static void write_record(struct buffer *out, const struct record *record)
 {
     const struct result *result = record->result;
@@ -141,6 +194,10 @@ static void write_record(struct buffer *out, const struct record *record)
         json_key(out, "unattributed");
         add_line(out, record, line_of_unattributed(result));
     }
+    if (result->has_interrupts)
+        add_interrupts(out, record);
+    if (snapshot->machine.length > 0)
+        add_machine(out, &snapshot->machine);
     buffer_format(out, ",\"tasks\":{\"processes\":%zu,\"without_counters\":%zu}",
                   snapshot->process_counts.processes, snapshot->process_counts.without_counters);
     buffer_format(out,

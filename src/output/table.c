@@ -18,6 +18,23 @@ static enum amounts amounts_of(const struct record *record)
     return record->view->options.totals ? AMOUNTS_EXACT_TOTALS : AMOUNTS_RATES;
 }
 
+/* User and system time are in the rows. The other parts are named if they show in the figure. */
+static void add_machine(struct buffer *out, const struct machine_load *machine)
+{
+    struct cpu_ticks sum = machine_load_sum(machine);
+    if (cpu_ticks_total(&sum) == 0)
+        return;
+    buffer_format(out, ", machine %.0f%% busy", 100 - cpu_ticks_percent(&sum, CPU_IDLE));
+    bool any = false;
+    for (enum cpu_state state = CPU_IRQ; state < CPU_IDLE; state++) {
+        double percent = cpu_ticks_percent(&sum, state);
+        if (percent >= 1)
+            buffer_format(out, "%s%.0f%% %s", any ? ", " : " (", percent, cpu_state_name(state));
+        any |= percent >= 1;
+    }
+    buffer_add(out, any ? ")" : "");
+}
+
 static void add_title(struct buffer *out, const struct record *record)
 {
     const struct run *run = record->model->run;
@@ -38,6 +55,7 @@ static void add_title(struct buffer *out, const struct record *record)
     }
     if (run->polling[0])
         buffer_add(out, ", polling /proc");
+    add_machine(out, &snapshot->machine);
     format_losses(text, sizeof text, snapshot);
     buffer_format(out, "%s%s\n", text[0] ? "; " : "", text);
 }
@@ -147,6 +165,9 @@ static void add_lines(struct buffer *out, const struct table *table)
         add_line(out, table, line_of_unattributed(result));
     if (view->options.totals)
         add_line(out, table, line_of_total(result));
+    /* This comes after the total, which does not include it. */
+    if (result->shows_interrupts)
+        add_line(out, table, line_of_interrupts(result));
 }
 
 static void write_record(struct buffer *out, const struct record *record)

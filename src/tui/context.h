@@ -14,6 +14,7 @@ struct context {
     struct click_map *clicks;
     struct view *settings;             /* the columns, the order, the grouping and the filter */
     const struct run_header *recorded; /* NULL if this process does the counting */
+    const struct machine_info *facts;  /* about the run, or NULL */
     struct time_cursor time;
     struct result result; /* the table's rows at the time that is shown */
     struct target within; /* whose members or functions those rows are */

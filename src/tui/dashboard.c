@@ -32,6 +32,7 @@ struct dashboard *dashboard_open(struct view *view, const struct dashboard_data 
                                           &dashboard->clicks,
                                           view,
                                           data->recorded,
+                                          data->facts,
                                           .time = {data->model, .window = data->window},
                                           .profile_span = PROFILE_SPAN_DEFAULT,
                                           .interval = data->interval};

@@ -21,7 +21,8 @@ struct dashboard_data {
     int64_t interval;
     const struct run_header *recorded; /* NULL if this process does the counting */
     struct replay_window *window; /* for the replay of a file, which the dashboard moves itself */
-    uint64_t first;               /* the number of the window's snapshot to show first */
+    const struct machine_info *facts; /* about the run, or NULL */
+    uint64_t first;                   /* the number of the window's snapshot to show first */
 };
 
 /* Whether this terminal can show a dashboard at all. */

@@ -93,6 +93,11 @@ struct line line_of_unattributed(const struct result *result)
     return (struct line){.label = "[unattributed]", .counts = result->unattributed};
 }
 
+struct line line_of_interrupts(const struct result *result)
+{
+    return (struct line){.label = "[interrupts]", .counts = result->interrupts};
+}
+
 /* A bar's value is the share of the slots that were lost. */
 static struct cell topdown_cell(const struct column *column, const struct count *counts)
 {

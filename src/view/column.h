@@ -122,7 +122,7 @@ static inline bool column_is_shown(const struct column *column, enum grouping gr
 /* The first event that the column needs and the run cannot count, or NULL. */
 const struct run_event *column_missing_event(const struct column *column, const struct run *run);
 
-/* A line of a table: a row, or one of the two totals [total] and [unattributed]. */
+/* A line of a table: a row, or one of the sums [total], [unattributed] and [interrupts]. */
 struct line {
     const struct row *row; /* NULL for a total, which has no ids and no memory */
     enum grouping grouping;
@@ -133,6 +133,7 @@ struct line {
 struct line line_of_row(const struct row *row, enum grouping grouping);
 struct line line_of_total(const struct result *result);
 struct line line_of_unattributed(const struct result *result);
+struct line line_of_interrupts(const struct result *result);
 
 struct cell column_cell(const struct column *column, const struct line *line, int64_t duration);
 

@@ -10,7 +10,7 @@ load helpers
     three_rates
     dashboard -p "$all" --engine proc -e cache-misses=page-faults
     await screen_has '[▁▂▃▄▅▆]{8} light$'
-    screen_has '^ pmctop .* proc · user\+kernel · every 200ms .* cost [0-9.]+% [0-9.]+M'
+    screen_has "^ pmctop .* --pid $all · proc · every 200ms "
     screen_has '^CPU% +[0-9.]+ ·*[▁▂▃▄▅▆]+ '
     screen_has '^EVENTS +cache-misses=page-faults'
     screen_has '\? Help  / Filter .* q Quit'

@@ -178,7 +178,8 @@ bool dashboard_loop_run(struct session *session, struct error *error)
     const struct snapshot_source *source = session->source;
     struct dashboard_loop loop = {.session = session};
     struct dashboard_data shown = {&session->model, session->sampling.interval,
-                                   .recorded = source->reader ? &source->header : NULL};
+                                   .recorded = source->reader ? &source->header : NULL,
+                                   .facts = &source->header.machine};
     if (!workload_start(&session->workload, error) ||
         (session->windowed && !open_window(&loop, &shown, error)))
         return false;

@@ -75,7 +75,7 @@ static bool take_signals(struct session *session, struct error *error)
 
 static void describe_scope(char text[FACT_SIZE], const struct options *options)
 {
-    text_copy(text, FACT_SIZE, options->workload ? "a command" : "");
+    text_copy(text, FACT_SIZE, options->workload ? SCOPE_OF_COMMAND : "");
     for (size_t i = 0; i < options->remote_option_count; i++) {
         const struct option_spec *spec = &option_table[options->remote_options[i].id];
         if (spec->flags & SCOPE_OPTION)
@@ -83,7 +83,7 @@ static void describe_scope(char text[FACT_SIZE], const struct options *options)
                         options->remote_options[i].value);
     }
     if (!*text)
-        text_copy(text, FACT_SIZE, "all processes");
+        text_copy(text, FACT_SIZE, SCOPE_OF_ALL);
 }
 
 /* Adds the parts of the run header that a recording needs and that the sampler does not know. */
@@ -94,6 +94,8 @@ static void describe_run(struct session *session)
     shell_quote_words(header->command_line, sizeof header->command_line, options->argv);
     machine_info_read(&header->machine, &session->setup->machine, session->setup->proc);
     describe_scope(machine_info_add(&header->machine, "scope"), options);
+    if (options->workload)
+        text_copy(machine_info_add(&header->machine, "command"), FACT_SIZE, options->workload[0]);
     header->launched = options->workload;
     header->idle = options->view.idle && !session->dashboard;
 }

@@ -54,6 +54,8 @@ static void write_consumers(struct page *page, const struct report *report, cons
         write_consumer(page, &record, line_of_row(result->entries[i].row, result->grouping));
     if (result == report->largest)
         write_consumer(page, &record, line_of_total(result));
+    if (result == report->largest && result->shows_interrupts)
+        write_consumer(page, &record, line_of_interrupts(result));
     page_close_table(page, NULL);
 
     page_open_table(page, FOR_SCRIPTS(key));
@@ -63,7 +65,24 @@ static void write_consumers(struct page *page, const struct report *report, cons
     if (result == report->largest) {
         page_line(page, "total", &record, line_of_total(result));
         page_line(page, "unattributed", &record, line_of_unattributed(result));
+        if (result->has_interrupts)
+            page_line(page, "interrupts", &record, line_of_interrupts(result));
     }
+}
+
+static void write_machine(struct page *page, const struct machine_load *machine)
+{
+    struct cpu_ticks sum = machine_load_sum(machine);
+    if (cpu_ticks_total(&sum) == 0)
+        return;
+    page_open_section(page, NAME("machine", "The whole machine, in percent of all its CPUs"));
+    for (enum cpu_state state = 0; state < CPU_STATES; state++) {
+        char key[NAME_SIZE];
+        text_format(key, sizeof key, "%s_percent", cpu_state_name(state));
+        page_value(page, NAME(key, cpu_state_name(state)), UNIT_PERCENT,
+                   (struct value){.number = cpu_ticks_percent(&sum, state)});
+    }
+    page_close_section(page);
 }
 
 static void write_event_coverage(struct page *page, const struct summary *summary, size_t index)
@@ -140,8 +159,10 @@ void report_write(struct page *page, const struct report *report)
                            &summary->first, &summary->latest);
     page_text(page, FOR_SCRIPTS("group_by"), grouping_name(report->largest->grouping));
     bool has_consumers = !grouping_is_functions(report->largest->grouping);
-    if (has_consumers)
+    if (has_consumers) {
+        write_machine(page, &summary->model.totals->sum->machine);
         write_consumers(page, report, "consumers", report->largest);
+    }
     if (report->commands)
         write_consumers(page, report, "commands", report->commands);
     if (report->functions)

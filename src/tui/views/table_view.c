@@ -188,9 +188,10 @@ void table_view_draw_rows(struct table_view *table, struct box box)
         return;
     if (box.height >= 2)
         draw_headings(table, pen_take_line(context->terminal, &box));
-    /* The unattributed work keeps its place below the rows, however they scroll. */
+    /* The work that belongs to no row keeps its place below the rows, however they scroll. */
     bool unattributed = result->snapshot && result->shows_unattributed && box.height >= 2;
-    size_t page = (size_t)(box.height - unattributed);
+    bool interrupts = result->shows_interrupts && box.height >= 2 + unattributed;
+    size_t page = (size_t)(box.height - unattributed - interrupts);
     table->view.stack->page = (int)page;
     scroll_to_cursor(table, result->length, page);
 
@@ -200,9 +201,12 @@ void table_view_draw_rows(struct table_view *table, struct box box)
         table_draw_row(context, &table->layout, &result->entries[row], row == table->cursor,
                        pen_in(context->terminal, box, line));
     }
-    if (unattributed) {
-        table_draw_row(context, &table->layout, NULL, false, pen_in(context->terminal, box, rows));
-    } else if (result->length == 0) {
+    if (unattributed)
+        table_draw_unattributed(context, &table->layout, pen_in(context->terminal, box, rows));
+    if (interrupts)
+        table_draw_interrupts(context, &table->layout,
+                              pen_in(context->terminal, box, rows + unattributed));
+    if (result->length == 0 && !unattributed) {
         struct pen pen = pen_in(context->terminal, box, box.height > 1);
         pen.x = MAX((COLS - (int)strlen(why_empty(context))) / 2, 0);
         pen_write(&pen, STYLE_FAINT, why_empty(context));

@@ -27,19 +27,22 @@ void table_draw_heading(const struct context *context, const struct column *colu
     pen_write_right(&pen, style, text);
 }
 
-/* The row that is being drawn. A selected or faint row has one style throughout. */
+/* The row that is being drawn. A selected, faint or large row has one style throughout. */
 struct table_row {
     const struct context *context;
     struct line line;
     const struct branch *branch; /* NULL unless it is a row of a tree */
     bool selected;
     bool faint; /* for an idle or exited task, and for the unattributed work */
+    bool large; /* the row has no place in the order, and must not be overlooked */
 };
 
 static enum style style_in(const struct table_row *shown, enum style style)
 {
     if (shown->selected)
         return STYLE_SELECTED;
+    if (shown->large)
+        return STYLE_WARNING;
     return shown->faint ? STYLE_FAINT : style;
 }
 
@@ -175,22 +178,45 @@ static void draw_cell(const struct table_row *shown, const struct column *column
     }
 }
 
+static void draw_line(const struct table_row *shown, const struct layout *layout, struct pen pen)
+{
+    if (shown->selected)
+        pen_fill(&pen, STYLE_SELECTED);
+    for (size_t i = 0; i < layout->length; i++) {
+        draw_cell(shown, layout->items[i].column, pen_take(&pen, layout->items[i].width));
+        pen_take(&pen, 1);
+    }
+}
+
 void table_draw_row(const struct context *context, const struct layout *layout,
                     const struct entry *entry, bool selected, struct pen pen)
 {
     const struct view_options *options = &context->settings->options;
-    struct table_row shown = {context, line_of_unattributed(&context->result), NULL, selected,
-                              true};
-    if (entry) {
-        shown.line = line_of_row(entry->row, context->result.grouping);
-        shown.branch = options->tree ? &entry->branch : NULL;
-        shown.faint =
-            entry->idle || entry->branch.context || (entry->row->exited && !options->totals);
-    }
-    if (selected)
-        pen_fill(&pen, STYLE_SELECTED);
-    for (size_t i = 0; i < layout->length; i++) {
-        draw_cell(&shown, layout->items[i].column, pen_take(&pen, layout->items[i].width));
-        pen_take(&pen, 1);
-    }
+    struct table_row shown = {
+        context,
+        line_of_row(entry->row, context->result.grouping),
+        options->tree ? &entry->branch : NULL,
+        selected,
+        .faint = entry->idle || entry->branch.context || (entry->row->exited && !options->totals),
+    };
+    draw_line(&shown, layout, pen);
+}
+
+void table_draw_unattributed(const struct context *context, const struct layout *layout,
+                             struct pen pen)
+{
+    struct line line = line_of_unattributed(&context->result);
+    draw_line(&(struct table_row){context, line, .faint = true}, layout, pen);
+}
+
+void table_draw_interrupts(const struct context *context, const struct layout *layout,
+                           struct pen pen)
+{
+    enum { FAINT_BELOW_PERCENT = 1, LARGE_FROM_PERCENT = 10 };
+    struct line line = line_of_interrupts(&context->result);
+    double percent = column_cell(&context->settings->cpu, &line, context->result.snapshot->duration)
+                         .value.number;
+    draw_line(&(struct table_row){context, line, .faint = percent < FAINT_BELOW_PERCENT,
+                                  .large = percent >= LARGE_FROM_PERCENT},
+              layout, pen);
 }

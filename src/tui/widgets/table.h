@@ -6,6 +6,11 @@
 
 void table_draw_heading(const struct context *context, const struct column *column, struct pen pen);
 
-/* With NULL for `entry`, draws the row of the unattributed work. */
 void table_draw_row(const struct context *context, const struct layout *layout,
                     const struct entry *entry, bool selected, struct pen pen);
+
+/* These draw the work that belongs to no row. */
+void table_draw_unattributed(const struct context *context, const struct layout *layout,
+                             struct pen pen);
+void table_draw_interrupts(const struct context *context, const struct layout *layout,
+                           struct pen pen);

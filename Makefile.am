@@ -34,6 +34,7 @@ include src/collect/Makemodule.am
 include src/collect/task/Makemodule.am
 include src/collect/bpf/Makemodule.am
 include src/collect/profile/Makemodule.am
+include src/collect/quota/Makemodule.am
 include src/sampler/Makemodule.am
 include src/doctor/Makemodule.am
 include src/store/Makemodule.am

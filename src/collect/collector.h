@@ -14,6 +14,7 @@
     X(bpf_collector)      \
     X(task_collector)     \
     X(cpu_load_collector) \
+    X(quota_collector)    \
     X(profile_collector)
 
 /* The parts of a snapshot that several collectors can provide. Only the first of them is opened. */

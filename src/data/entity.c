@@ -77,6 +77,7 @@ static struct entity *allocate(enum entity_kind kind, const struct entity *from,
         .user = from->user,
         .cgroup = from->cgroup,
         .unit = from->unit,
+        .cpu_cgroup = from->cpu_cgroup ? from->cpu_cgroup : "",
         .program = from->program,
         .container = from->container,
         .object = "",
@@ -130,12 +131,18 @@ bool entity_has_own_names(const struct entity *process)
            (*process->container && strcmp(process->container, short_id_of(process, id)) != 0);
 }
 
+static const char *cpu_cgroup_of(const struct entity *from)
+{
+    return from->cpu_cgroup ? from->cpu_cgroup : "";
+}
+
 static struct entity *copy(enum entity_kind kind, const struct entity *from)
 {
     char id[SHORT_ID_LENGTH + 1];
     const char *container = container_of(from, id);
     size_t text_bytes = strlen(from->name) + strlen(from->cmdline) + strlen(from->user) +
-                        2 * strlen(from->cgroup) + strlen(program_of(from)) + strlen(container) + 7;
+                        2 * strlen(from->cgroup) + strlen(program_of(from)) + strlen(container) +
+                        strlen(cpu_cgroup_of(from)) + 8;
     struct entity *entity = allocate(kind, from, text_bytes);
     char *end = (char *)(entity + 1);
     entity->name = append_text(&end, from->name);
@@ -144,6 +151,7 @@ static struct entity *copy(enum entity_kind kind, const struct entity *from)
     entity->cgroup = append_text(&end, from->cgroup);
     entity->program = append_text(&end, program_of(from));
     entity->container = append_text(&end, container);
+    entity->cpu_cgroup = append_text(&end, cpu_cgroup_of(from));
     entity->unit = end;
     cgroup_short_name(end, from->cgroup);
     entity->parent = keeps_parent(from) ? entity_retain(from->parent) : NULL;
@@ -268,6 +276,7 @@ bool entity_equal(const struct entity *a, const struct entity *b)
            (keeps_parent(a) ? a->parent : NULL) == (keeps_parent(b) ? b->parent : NULL) &&
            a->uid == b->uid && a->start_time == b->start_time && strcmp(a->name, b->name) == 0 &&
            strcmp(a->cmdline, b->cmdline) == 0 && strcmp(a->user, b->user) == 0 &&
-           strcmp(a->cgroup, b->cgroup) == 0 && strcmp(program_of(a), program_of(b)) == 0 &&
+           strcmp(a->cgroup, b->cgroup) == 0 && strcmp(cpu_cgroup_of(a), cpu_cgroup_of(b)) == 0 &&
+           strcmp(program_of(a), program_of(b)) == 0 &&
            strcmp(container_of(a, ids[0]), container_of(b, ids[1])) == 0;
 }

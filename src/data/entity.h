@@ -49,8 +49,10 @@ struct entity {
     pid_t pid;
     pid_t tid;
     pid_t ppid;
-    bool outside;           /* the run does not count this task, so it can run and have no row */
-    int64_t start_time;     /* since the epoch */
+    bool outside;       /* the run does not count this task, so it can run and have no row */
+    int64_t start_time; /* since the epoch */
+    /* Its path in the cpu controller's hierarchy of version 1, or empty. It is not recorded. */
+    const char *cpu_cgroup;
     struct entity *process; /* a thread's process, whose labels it shares but for the name */
 
     /*

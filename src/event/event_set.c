@@ -33,6 +33,11 @@ int event_set_find(const struct event_set *set, const char *name)
 
 static bool append(struct event_set *set, const struct event *event, struct error *error)
 {
+    /* The throttled time is a share of the wait, and is found from it. */
+    if (event->usage == USAGE_THROTTLED_TIME && set->length + 1 < EVENTS_MAX &&
+        event_set_find(set, "wait_time") < 0 &&
+        resolve_event(set->resolver, "wait_time", &set->events[set->length], error))
+        set->length++;
     if (set->length == EVENTS_MAX)
         return error_usage(error, "too many events: the limit is %d, the columns' included",
                            EVENTS_MAX);

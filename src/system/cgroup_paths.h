@@ -1,7 +1,16 @@
-/* Finds the paths of cgroups from the ids by which the kernel knows them. */
+/* Finds where cgroups are mounted, and their paths from the ids by which the kernel knows them. */
 #pragma once
 
+#include <limits.h>
+
+#include "system/procfs.h"
 #include "util/hash_map.h"
+
+struct cgroup_mount {
+    int fd; /* its folder */
+    bool is_v1;
+    char root[PATH_MAX]; /* the path of the cgroup that is mounted; empty for "/" */
+};
 
 struct cgroup_paths {
     int root; /* the mount of the unified hierarchy, or -1 */
@@ -30,3 +39,16 @@ const char *cgroup_paths_strip_mount(const char *path);
 
 /* Whether any hierarchy has a cgroup with this path. True if none is mounted to look in. */
 bool cgroup_paths_may_exist(const char *path);
+
+/*
+ * Copies a path from the text of /proc/PID/cgroup: that in the hierarchy of version 1 that has the
+ * controller, or for "" that in the unified one. Returns false if the text has no such line.
+ */
+bool cgroup_paths_of_controller(const char *text, const char *controller, char *path, size_t size);
+
+/* Opens the mount that shows most of a hierarchy, which is named as above. */
+bool cgroup_paths_open_mount(struct procfs *proc, const char *controller,
+                             struct cgroup_mount *mount);
+
+/* Opens the folder of a cgroup in the hierarchy that has the controller, or returns -1. */
+int cgroup_paths_open(struct procfs *proc, const char *controller, const char *path);

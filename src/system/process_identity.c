@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "system/cgroup_paths.h"
 #include "util/clock.h"
 
 void identity_init(struct identity_reader *identity, struct procfs *proc, const struct scope *scope,
@@ -34,14 +35,18 @@ const char *identity_parse_cgroup(char *text, const struct scope *scope)
 
 /* Hierarchies of version 1 show every exiting task as in their root. */
 const char *identity_read_cgroup(const struct identity_reader *identity, pid_t pid,
-                                 char text[IDENTITY_TEXT_SIZE])
+                                 char text[IDENTITY_TEXT_SIZE], char *cpu_cgroup)
 {
     procfs_read(identity->proc, pid, 0, "cgroup", text, IDENTITY_TEXT_SIZE);
     bool has_v1 = *text && *text != '0';
+    if (cpu_cgroup)
+        cgroup_paths_of_controller(text, "cpu", cpu_cgroup, IDENTITY_TEXT_SIZE);
     const char *path = identity_parse_cgroup(text, identity->scope);
     struct procfs_stat after;
     bool hidden = has_v1 && strcmp(path, "/") == 0 &&
                   (!procfs_read_stat(identity->proc, pid, 0, &after) || after.exiting);
+    if (hidden && cpu_cgroup)
+        *cpu_cgroup = '\0';
     return hidden ? "" : path;
 }
 
@@ -49,6 +54,8 @@ struct entity *identity_make_entity(const struct identity_reader *identity, stru
                                     struct entity *previous, bool alive)
 {
     now.cmdline = now.user = "";
+    if (previous && (!now.cpu_cgroup || !*now.cpu_cgroup))
+        now.cpu_cgroup = previous->cpu_cgroup;
     now.outside |= !scope_admits(identity->scope, now.name, now.uid, now.cgroup);
     struct entity *entity = previous && entity_equal(&now, previous) ? entity_retain(previous)
                                                                      : entity_new_process(&now);
@@ -61,6 +68,7 @@ static struct entity *read_process(struct identity_reader *identity, uint64_t id
                                    struct entity *previous, struct entity *parent)
 {
     char cgroups[IDENTITY_TEXT_SIZE];
+    char cpu_cgroup[IDENTITY_TEXT_SIZE];
     struct entity now = {
         .id = id,
         .pid = pid,
@@ -69,7 +77,8 @@ static struct entity *read_process(struct identity_reader *identity, uint64_t id
         .uid = uid,
         .start_time = identity->boot_time + stat->start,
         .name = stat->name,
-        .cgroup = identity_read_cgroup(identity, pid, cgroups),
+        .cgroup = identity_read_cgroup(identity, pid, cgroups, cpu_cgroup),
+        .cpu_cgroup = stat->exiting ? "" : cpu_cgroup,
         .parent = parent,
     };
     if (previous && (!*now.cgroup || stat->zombie))

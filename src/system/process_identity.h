@@ -27,9 +27,12 @@ static inline uint64_t identity_new_id(struct identity_reader *identity)
     return ++identity->last_id;
 }
 
-/* Reads a process's cgroup into `text`, and returns its path, which is empty if unknown. */
+/*
+ * Reads a process's cgroup into `text`, and returns its path, which is empty if unknown. Unless
+ * `cpu_cgroup` is NULL, it gets the entity's field of that name, and needs as much room as `text`.
+ */
 const char *identity_read_cgroup(const struct identity_reader *identity, pid_t pid,
-                                 char text[IDENTITY_TEXT_SIZE]);
+                                 char text[IDENTITY_TEXT_SIZE], char *cpu_cgroup);
 
 /*
  * Returns an entity with the ids, name, cgroup and parent of `now`, which is `previous`, retained,

@@ -315,10 +315,11 @@ void bpf_table_identify_from_slice(struct bpf_table *table, struct bpf_process *
     /* /proc adds the command line, if the process is still there and still has this name. */
     struct procfs_stat stat;
     char cgroups[IDENTITY_TEXT_SIZE];
+    char cpu_cgroup[IDENTITY_TEXT_SIZE];
     bool alive = procfs_read_stat(table->proc, process->pid, 0, &stat) && !stat.zombie &&
                  stat.start == round_as_proc(process->start);
     const char *in_proc =
-        alive ? identity_read_cgroup(&table->identity, process->pid, cgroups) : "";
+        alive ? identity_read_cgroup(&table->identity, process->pid, cgroups, cpu_cgroup) : "";
     pid_t ppid = (pid_t)entry->sum->ppid;
     identify_ancestors(table, ppid);
     struct entity now = {
@@ -330,6 +331,7 @@ void bpf_table_identify_from_slice(struct bpf_table *table, struct bpf_process *
         .start_time = table->identity.boot_time + round_as_proc(process->start),
         .name = name,
         .cgroup = cgroup_of(table, process, entry, in_proc),
+        .cpu_cgroup = alive && !stat.exiting ? cpu_cgroup : "",
         .parent = identity_of_parent(&table->identity, ppid, round_as_proc(process->start),
                                      entity_of(table, ppid), process->entity),
     };

@@ -60,7 +60,7 @@ static struct entity *outsider(struct runners *runners, struct drained *drained,
         .start_time =
             identity->boot_time + (entry ? (int64_t)entry->sum->process_start : stat.start),
         .name = entry ? name : stat.name,
-        .cgroup = alive ? identity_read_cgroup(identity, pid, cgroups) : "",
+        .cgroup = alive ? identity_read_cgroup(identity, pid, cgroups, NULL) : "",
         .outside = true,
     };
     struct entity *entity = identity_make_entity(identity, now, NULL, alive && !stat.kernel_thread);

@@ -254,20 +254,11 @@ static void find_cgroup(struct attachment *attachment)
     free(pids.ids);
 }
 
-/* The controller perf_event has a hierarchy of its own under version 1, or is in the unified one.
- */
 static bool add_cgroup(struct attachment *attachment, const char *path)
 {
-    static const char *const mounts[] = {"/sys/fs/cgroup/perf_event", "/sys/fs/cgroup/unified",
-                                         "/sys/fs/cgroup"};
-    bool added = false;
-    for (size_t i = 0; *path && !added && i < COUNT_OF(mounts); i++) {
-        char name[IDENTITY_TEXT_SIZE + 32];
-        text_format(name, sizeof name, "%s%s", mounts[i], path);
-        int folder = open(name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-        added = folder >= 0 && sampling_events_add_cgroup(attachment->events, folder) == 0;
-        file_close(&folder);
-    }
+    int folder = cgroup_paths_open(attachment->processes->identity.proc, "perf_event", path);
+    bool added = folder >= 0 && sampling_events_add_cgroup(attachment->events, folder) == 0;
+    file_close(&folder);
     if (added)
         attachment->processes->usual_cgroup = path;
     return added;

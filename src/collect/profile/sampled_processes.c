@@ -86,7 +86,7 @@ static void identify(struct sampled_processes *table, struct sampled_process *pr
     if (process->identified_at && procfs_read_stat(table->identity.proc, now.pid, 0, &stat))
         now.name = stat.name;
     if (procfs_read_owner(table->identity.proc, now.pid, &owner)) {
-        const char *cgroup = identity_read_cgroup(&table->identity, now.pid, cgroups);
+        const char *cgroup = identity_read_cgroup(&table->identity, now.pid, cgroups, NULL);
         now.uid = owner.uid;
         now.cgroup = *cgroup ? cgroup : now.cgroup;
     }

@@ -18,6 +18,7 @@
 #include "store/snapshot_format.h"
 #include "store/snapshot_parser.h"
 #include "store/time_range.h"
+#include "system/cpu_load.h"
 #include "system/kallsyms.h"
 #include "system/proc_connector.h"
 #include "system/process_identity.h"
@@ -339,6 +340,10 @@ static void fuzz_proc(struct input input)
     const char *cgroup = identity_parse_cgroup(text, &scope);
     cgroup_short_name(unit, cgroup);
     REQUIRE(strlen(unit) <= strlen(cgroup));
+    struct machine_load load = cpu_load_parse(input.bytes);
+    for (size_t i = 1; i < load.length; i++)
+        REQUIRE(load.cpus[i - 1].cpu < load.cpus[i].cpu && load.cpus[i].cpu < SCOPE_CPUS_MAX);
+    free(load.cpus);
 }
 
 /* The input is /proc/kallsyms, and also /proc/PID/maps. */

@@ -247,7 +247,7 @@ age_is() {
     spawn load cpu 0 forever [ spin 100 ]
     for engine in auto proc; do
         dashboard --engine "$engine"
-        await screen_has '^cpu0 +■{8,}·* +(9[0-9]|100)%'
+        await screen_has '^cpu0 +(■|[sigx]){8,}·* +(9[0-9]|100)%'
         close_terminal
     done
     needs_namespaces

@@ -25,6 +25,7 @@ setup() {
 teardown() {
     cd "$BATS_TEST_TMPDIR" || return
     end_all
+    [[ -z ${cgroup:-} ]] || await rmdir "$cgroup"
 }
 
 needs_root() {
@@ -34,6 +35,16 @@ needs_root() {
 needs_namespaces() {
     needs_root
     unshare -m -n -p -f --mount-proc true || skip "namespaces cannot be made here"
+}
+
+# Sets `cgroup` to the folder of a new one, which is removed after the test.
+make_cgroup() {
+    local mount
+    needs_root
+    mount=$(awk '$3 == "cgroup2" {print $2; exit}' /proc/mounts)
+    [[ -w $mount/cgroup.procs ]] || skip "there is no unified hierarchy to make a cgroup in"
+    cgroup=$mount/pmctop-test-$$
+    mkdir "$cgroup"
 }
 
 free_port() {

@@ -154,7 +154,7 @@ limits() {
     # Padding gives the frame the size that so many real tasks would have.
     limits loses_snapshot body=$MIB,tasks=$((2 ** 20)) {name,user,cgroup,cmdline}=4095 cpu=8191 \
         {duration,cost}=$((2 ** 52)) {start,gap}=$((2 ** 62 - 1)) id=$((2 ** 39 - 1)) \
-        {tid,ppid,open_pid}=$((2 ** 31 - 1)) {uid,alive}=$((2 ** 32 - 1))
+        {tid,ppid,open_pid}=$((2 ** 31 - 1)) {uid,alive,ticks}=$((2 ** 32 - 1))
     # The shell cannot count to 2^64.
     local most=count=18446744073709551615 past=(count=18446744073709551616 "rows=$((2 ** 20 + 1))" quality=256)
     craft $most "${past[@]}"

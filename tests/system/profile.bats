@@ -12,12 +12,6 @@ setup() {
     STACKS=$(command -v stacks)
 }
 
-teardown() {
-    cd "$BATS_TEST_TMPDIR" || return
-    end_all
-    [[ -z ${cgroup:-} ]] || await rmdir "$cgroup"
-}
-
 # Each of these leaves the stacks in the file `folded`.
 profile() {
     pmctop --profile-event cpu-clock --frequency 999 --format folded -o folded "$@" 2>messages
@@ -63,15 +57,6 @@ last_record_holds() {
 
 has_marked_a_loss() {
     grep -q -E '"lost_samples":[1-9]|"flags":\[[^]]*"partial"' records
-}
-
-make_cgroup() {
-    local mount
-    needs_root
-    mount=$(awk '$3 == "cgroup2" {print $2; exit}' /proc/mounts)
-    [[ -w $mount/cgroup.procs ]] || skip "there is no unified hierarchy to make a cgroup in"
-    cgroup=$mount/pmctop-test-$$
-    mkdir "$cgroup"
 }
 
 in_cgroup() {

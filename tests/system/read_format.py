@@ -2,6 +2,7 @@
 
     read_format.py FILE           For each snapshot, prints its processes' instructions.
     read_format.py FILE stacks    Prints each sample as: program;functions WEIGHT COUNT SOURCE:LINE
+    read_format.py FILE machine   For each snapshot, prints the number and the ticks of each CPU.
 """
 
 import ctypes
@@ -93,12 +94,20 @@ def print_profile(content, tasks):
         print(";".join([tasks[task_numbers.number()][2], *stack]), weight, count, f"{source}:{line}")
 
 
+def print_machine(content):
+    cpus, number = [], -1
+    for _ in range(content.number()):
+        number += 1 + content.number()
+        cpus.append([number, *content.numbers(6)])
+    print(json.dumps(cpus))
+
+
 def print_snapshot(content, events):
     flags = content.numbers(13)[12]
     content.counts(events)
     tasks = read_tasks(content)
     lists = read_lists(content, events)
-    if sys.argv[2:] != ["stacks"]:
+    if not sys.argv[2:]:
         rows = [tasks[fields[0]][:2] + [counts["instructions"]] for fields, counts in lists[0]]
         print(json.dumps(sorted(rows), separators=(",", ":")))
         return
@@ -107,8 +116,10 @@ def print_snapshot(content, events):
         content.numbers(content.number() if fields[8] >> 63 else 0)
     while flags & 2 and (tag := content.number()):
         section = content.bytes()
-        if tag == 1:
+        if (tag, sys.argv[2]) == (1, "stacks"):
             print_profile(section, tasks)
+        if (tag, sys.argv[2]) == (3, "machine"):
+            print_machine(section)
 
 
 with open(sys.argv[1], "rb") as file:

@@ -26,6 +26,8 @@ USUAL = {
     "ppid": 0, "uid": 0, "name": 1, "user": 1, "cgroup": 1, "cmdline": 1,
     # The length of a text that stands in place of a profile.
     "profile": 0,
+    # In all three snapshots: a CPU's ticks in each state, and the time of its interrupts.
+    "ticks": 0, "interrupts": 0,
 }
 
 zstd = ctypes.CDLL("libzstd.so.1")
@@ -76,6 +78,8 @@ def torn(f):
 
 def run_header(f):
     names = [b"task_clock"] + [b"%d" % i * f.event_name for i in range(1, f.events)]
+    if f.interrupts:
+        names[-1] = b"irq_time"
     content = b"".join([
         texts(*[f.header_text] * 5), numbers(0, 2, f.cpus, f.interval, f.events, 0),
         *(name + b"\0" + texts(*[f.header_text] * 5) + numbers(1, 0) for name in names),
@@ -92,13 +96,18 @@ def snapshot(f, index, time):
 
     counts = numbers(f.quality, f.count) * f.events
     row = bytes(8) + counts
+    sections = b"".join(numbers(tag, len(section)) + section for tag, section, wanted in [
+        (1, texts(f.profile), f.profile),
+        (3, numbers(1, f.cpu, *[f.ticks] * 6), f.ticks),
+        (4, numbers(1, f.cpu) + numbers(0, f.interrupts) * f.events, f.interrupts),
+    ] if wanted)
     content = b"".join([
-        numbers(f.duration, 0, 0, 0, f.alive, 0, f.cost, 0, f.open_pid, 0, 0, 0, 2 * bool(f.profile)), counts,
+        numbers(f.duration, 0, 0, 0, f.alive, 0, f.cost, 0, f.open_pid, 0, 0, 0, 2 * bool(sections)), counts,
         *(task(1 + i, 2 + i, 2 + i) for i in range(f.ancestors)),
         task(1 + f.ancestors, f.id, f.tid) * f.tasks, number(0),
         numbers(f.gap, f.rows), (number(1 + f.ancestors) + row) * f.rows,
         numbers(0, 0, 0, 1, f.cpu), row, number(0),
-        numbers(1, f.profile + 1) + texts(f.profile) + number(0) if f.profile else b"",
+        sections + number(0) if sections else b"",
     ])
     return frame(2, index, time, pad(compress(content, f.content), f.body))
 
@@ -107,7 +116,9 @@ for path in sys.argv[1:]:
     given = {name: int(value) for name, value in (setting.split("=") for setting in path.split(","))}
     assert given.keys() <= USUAL.keys()
     fields = types.SimpleNamespace(**{**USUAL, **given})
-    usual = types.SimpleNamespace(**{**USUAL, "events": fields.events})
+    fields.events += bool(fields.interrupts)
+    usual = types.SimpleNamespace(**{**USUAL, "events": fields.events, "interrupts": fields.interrupts,
+                                     "ticks": min(fields.ticks, 100)})
     with open(path, "wb") as file:
         file.seek(fields.preamble)
         file.writelines([run_header(fields), snapshot(usual, 1, START + SECOND), torn(fields),

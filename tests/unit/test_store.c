@@ -62,7 +62,11 @@ static struct snapshot *varied_snapshot(uint64_t number)
     entity_release(parent);
     struct entity *cpu = entity_new_cpu(300);
     fill_row(rows_add(&snapshot->cpus, cpu), &seed);
+    counts_add(rows_add(&snapshot->interrupts, cpu)->counts, rows_at(&snapshot->cpus, 0)->counts,
+               FAKE_EVENTS);
     entity_release(cpu);
+    struct cpu_ticks ticks[] = {{1, {number, 2, 3, 4, 5, CPU_TICKS_MAX}}, {.cpu = 300}};
+    machine_load_add(&snapshot->machine, &(struct machine_load){COUNT_OF(ticks), ticks});
     memcpy(snapshot->total, rows_at(&snapshot->cpus, 0)->counts,
            FAKE_EVENTS * sizeof(struct count));
     snapshot->duration = SECOND;
@@ -118,6 +122,13 @@ static size_t check_and_release(struct snapshot *read)
     assert_same_rows(&read->parts, &made->parts);
     assert_same_rows(&read->departed, &made->departed);
     assert_same_rows(&read->cpus, &made->cpus);
+    assert_same_rows(&read->interrupts, &made->interrupts);
+    assert_int_equal(read->machine.length, made->machine.length);
+    for (size_t i = 0; i < made->machine.length; i++) {
+        const struct cpu_ticks *cpu = &made->machine.cpus[i];
+        assert_int_equal(read->machine.cpus[i].cpu, cpu->cpu);
+        assert_memory_equal(read->machine.cpus[i].ticks, cpu->ticks, sizeof cpu->ticks);
+    }
     assert_same_rows(&read->idle->processes, &made->idle->processes);
     for (size_t event = 0; event < FAKE_EVENTS; event++)
         assert_count(read->total[event], made->total[event].value, made->total[event].quality);

@@ -86,7 +86,8 @@ title_is() {
         screen_has ' 27\.0.* \[interrupts\]'
         term capture-pane -p -e >painted
         python3 "$TESTS/system/contrast.py" painted
-        keys '?' NPage
+        term resize-window -y 200
+        keys '?'
         await screen_has '^ x steal +Time in which'
         term_end
         rm -f tmux.socket

@@ -138,5 +138,6 @@ void title_bar_draw(const struct context *context, struct box *rest)
                  (model->run->kernel_level ? width_of(&pen, title.levels) : 0);
     draw_state(context, &pen, snapshot, title.narrowed ? needed : 0);
     pen_write(&pen, STYLE_PLAIN, " ");
+    pen.end--;
     draw_title(pen, &title, model->run->kernel_level);
 }

@@ -311,6 +311,16 @@ six_exact='([exact("instructions", "cycles", "r08", "r11", "r10008", "r10011")] 
     holds records 'rows | select(.unit == "[unknown]") | .counts.page_faults | near(3000; 2)'
 }
 
+@test "an ancestor's quota on cgroup v2 shows as throttled time, and is unknown if it is hidden" {
+    for engine in bpf perf; do
+        result $engine quota
+        holds records 'rows | select(.command == "subject") | .counts | .throttled_time <= .wait_time
+            and (.throttled_time / (.task_clock + .wait_time) | near(0.8; 10))'
+        holds removed 'rows | select(.command == "subject") | .counts.throttled_time == 0 and exact("throttled_time")'
+        holds hidden 'rows | select(.command == "subject") | .counts.wait_time > 0 and .counts.throttled_time == null'
+    done
+}
+
 @test "-G follows a move in any hierarchy of version 1" {
     for engine in bpf perf; do
         result $engine older_cgroups

@@ -467,6 +467,26 @@ scenario_removed_cgroup() { # bpf
     unwatch
 }
 
+# The quota is on the parent. The second run is in a cgroup namespace, which hides that parent.
+scenario_quota() { # bpf perf
+    shop=/sys/fs/cgroup/shop
+    mkdir -p $shop/web
+    echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
+    echo '20000 100000' >$shop/cpu.max
+    spawn load join $shop/web name subject ready target spin 600000
+    await test -e target
+    pmctop --engine "$ENGINE" -e throttled_time --format json -o records -d 2 -n 1
+    echo max >$shop/cpu.max
+    pmctop --engine "$ENGINE" -e throttled_time --format json -o removed -d 0.3 -n 1
+    # shellcheck disable=SC2016
+    load join $shop/web exec unshare -C -m sh -c 'umount /sys/fs/cgroup &&
+        mount -t cgroup2 none /sys/fs/cgroup && exec pmctop "$@"' - \
+        --engine "$ENGINE" -e throttled_time --format json -o hidden -d 0.3 -n 1
+    end_all
+    rmdir $shop/web $shop
+    echo -cpu >/sys/fs/cgroup/cgroup.subtree_control
+}
+
 scenario_older_cgroups() { # bpf perf
     mount -t tmpfs none /sys/fs/cgroup
     mkdir /sys/fs/cgroup/systemd /sys/fs/cgroup/cpu

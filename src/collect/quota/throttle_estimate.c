@@ -20,13 +20,19 @@ void throttle_estimate_update(struct throttle_estimate *estimate, const struct c
     /* A change of the quota ends a throttling, and counts no period. */
     periods = fmax(periods, 1);
 
-    /* In a period, each CPU runs the cgroup, is throttled, or does other work. */
-    double least_cpus = fmax((time / periods + (double)cgroup->limit) / (double)cgroup->period, 1);
+    /*
+     * In a period, each of the cgroup's CPUs runs it, is throttled, or does other work. That other
+     * work is taken to fill up whole CPUs, but to get no more time than the cgroup itself.
+     */
+    double quota = (double)cgroup->limit / (double)cgroup->period;
+    double cpus = time / periods / (double)cgroup->period + quota;
+    double least_cpus = fmax(cpus, 1);
     double whole_cpus = ceil(least_cpus - CPUS_TOLERANCE);
+    double likely_cpus = fmax(fmin(whole_cpus, cpus + quota), 1);
 
     /* A thread waits on each throttled CPU, so the longest wait has what the others cannot have. */
     double others = (double)(waits.sum - MIN(waits.longest, waits.sum));
-    estimate->time = fmax(time / whole_cpus, fmin(time - others, time / least_cpus));
+    estimate->time = fmax(time / likely_cpus, fmin(time - others, time / least_cpus));
     estimate->time_per_period = estimate->time / periods;
     estimate->exact = whole_cpus < 2 && share >= 1 && others <= NEGLIGIBLE * time;
 

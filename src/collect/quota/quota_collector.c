@@ -272,6 +272,7 @@ static bool collect(struct collector *collector, const struct sampling_detail *d
     fill_idle(self, &snapshot->idle->threads);
     fill_sums(self, snapshot);
     publish(self, snapshot, detail->focus, of_focus);
+    quota_tracker_end(&self->tracker);
     return true;
 }
 

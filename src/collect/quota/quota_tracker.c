@@ -29,8 +29,6 @@ void quota_tracker_begin(struct quota_tracker *tracker, int64_t interval)
     tracker->tick++;
     tracker->elapsed += interval;
     tracker->interval = interval;
-    tracker->in_use.length = 0;
-    cpu_cgroups_make_room(&tracker->cgroups);
 }
 
 /* The root of the hierarchy cannot have a quota. */
@@ -166,6 +164,12 @@ void quota_tracker_publish(const struct cpu_cgroup *cgroup, struct quota_member 
         tracked->published = 1 + quotas_add(quotas, cgroup->path, cgroup->limit, cgroup->period);
     member.quota = (uint32_t)tracked->published - 1;
     quotas_add_member(quotas, member);
+}
+
+void quota_tracker_end(struct quota_tracker *tracker)
+{
+    tracker->in_use.length = 0;
+    cpu_cgroups_make_room(&tracker->cgroups);
 }
 
 void quota_tracker_free(struct quota_tracker *tracker)

@@ -37,4 +37,7 @@ const struct cpu_cgroup *quota_tracker_strictest(const struct cpu_cgroup *cgroup
 void quota_tracker_publish(const struct cpu_cgroup *cgroup, struct quota_member member,
                            struct quotas *quotas);
 
+/* After this, no pointer to a cgroup is valid. */
+void quota_tracker_end(struct quota_tracker *tracker);
+
 void quota_tracker_free(struct quota_tracker *tracker);

@@ -18,6 +18,7 @@
 #include "store/snapshot_format.h"
 #include "store/snapshot_parser.h"
 #include "store/time_range.h"
+#include "system/cgroup_paths.h"
 #include "system/cpu_load.h"
 #include "system/kallsyms.h"
 #include "system/proc_connector.h"
@@ -337,6 +338,7 @@ static void fuzz_proc(struct input input)
     REQUIRE(!procfs_parse_stat(input.bytes, &stat) || memchr(stat.name, '\0', sizeof stat.name));
     text_copy(text, sizeof text, input.bytes);
     const struct scope scope = {.cgroups = {"/a"}, .cgroup_count = input.length % 2};
+    REQUIRE(!cgroup_paths_of_controller(text, "cpu", unit, sizeof unit) || strstr(text, unit));
     const char *cgroup = identity_parse_cgroup(text, &scope);
     cgroup_short_name(unit, cgroup);
     REQUIRE(strlen(unit) <= strlen(cgroup));

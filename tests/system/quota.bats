@@ -71,11 +71,12 @@ unwatch_all() {
 
 # Lets the load do its steps under the eyes of all engines. Sets `kernel` to the time of `outer`.
 measure() {
-    watch_all "$@"
+    watch_all --summary "$@"
     local before
     before=$(kernel_throttled "$outer")
     go
     await test -e finished
+    stop "$target"
     kernel=$(($(kernel_throttled "$outer") - before))
     unwatch_all
 }
@@ -92,10 +93,9 @@ each() {
     set_quota "$outer" 20
     prepare_inside spin 400
     measure -d 0.2
-    each 'sum(mine.counts.throttled_time) | near($kernel; 5)'
-    each 'sum(mine.counts.throttled_time) / sum(mine.counts | .task_clock + .wait_time) | near(0.8; 15)'
-    each 'any(mine; .counts.throttled_time > 0 and exact("throttled_time"))'
-    each 'sum(.[].total.counts.throttled_time) >= sum(mine.counts.throttled_time)'
+    each 'mine.counts.throttled_time | near($kernel; 5)'
+    each 'mine.counts | .throttled_time / (.task_clock + .wait_time) | near(0.8; 15)'
+    each '.[0].total.counts.throttled_time >= mine.counts.throttled_time'
 }
 
 @test "the first interval has nothing of what was throttled before it" {
@@ -106,7 +106,7 @@ each() {
     (($(kernel_throttled "$outer") > 0))
     set_quota "$outer" 300
     measure -d 1h
-    each 'length == 1 and (mine | .counts.wait_time > 0 and .counts.throttled_time <= $kernel)'
+    each 'mine | .counts.wait_time > 0 and .counts.throttled_time <= $kernel'
 }
 
 @test "a neighbour's share of the wait is not throttled time, and the neighbour has none" {
@@ -117,8 +117,8 @@ each() {
     await test -e busy
     prepare_inside cpu 0 spin 450
     outer=$inner measure -d 0.5
-    each 'sum(mine.counts.throttled_time) | near($kernel; 5)'
-    each 'sum(mine.counts | .wait_time - .throttled_time) > 2e8'
+    each 'mine.counts.throttled_time | near($kernel; 5)'
+    each 'mine.counts | .wait_time - .throttled_time > 2e8'
     each "all(rows | select(.pid == $neighbour); .counts.throttled_time == 0)"
 }
 
@@ -143,7 +143,8 @@ each() {
     go
     watch -d 0.3 -e throttled_time -p "$target"
     last_is() {
-        tail -n 1 records | jq -e ".rows[0].counts | .throttled_time / (.task_clock + .wait_time + 1) | $1" >/dev/null
+        [[ $(tail -n 1 records | jq ".rows[0] | .quality.throttled_time == null and
+            (.counts | .throttled_time / (.task_clock + .wait_time + 1) | $1)") == true ]]
     }
     await last_is '. == 0'
     set_quota "$inner" 10
@@ -161,7 +162,7 @@ each() {
     needs bpf
     set_quota "$outer" 20
     prepare_inside cpu 0 repeat 40 [ in-child [ spin 7 ] ]
-    spawn pmctop --engine bpf -g cpu -e throttled_time --format json -o cpus -d 0.5
+    spawn pmctop --engine bpf -g cpu -e throttled_time --format json -o cpus -d 0.5 --summary
     by_cpu=$pid
     await test -e cpus
     measure -d 0.5

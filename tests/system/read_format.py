@@ -2,6 +2,7 @@
 
     read_format.py FILE           For each snapshot, prints its processes' instructions.
     read_format.py FILE stacks    Prints each sample as: program;functions WEIGHT COUNT SOURCE:LINE
+    read_format.py FILE quotas    Prints each process that has a quota as: PID CGROUP LIMIT PERIOD
     read_format.py FILE machine   For each snapshot, prints the number and the ticks of each CPU.
 """
 
@@ -102,6 +103,13 @@ def print_machine(content):
     print(json.dumps(cpus))
 
 
+def print_quotas(content):
+    quotas = [(content.text(), *content.numbers(2)) for _ in range(content.number())]
+    for _ in range(content.number()):
+        pid, quota, _ = content.numbers(3)
+        print(pid, *quotas[quota])
+
+
 def print_snapshot(content, events):
     flags = content.numbers(13)[12]
     content.counts(events)
@@ -120,6 +128,8 @@ def print_snapshot(content, events):
             print_profile(section, tasks)
         if (tag, sys.argv[2]) == (3, "machine"):
             print_machine(section)
+        if (tag, sys.argv[2]) == (5, "quotas"):
+            print_quotas(section)
 
 
 with open(sys.argv[1], "rb") as file:

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # throttled_time, in cgroups of the test's own, against what the kernel counts in cpu.stat.
-# shellcheck disable=SC2016,SC2030,SC2031,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2034,SC2154
 
 load helpers
 
@@ -55,7 +55,6 @@ prepare_inside() {
 # Starts pmctop on each engine, and writes to a file that is named after the engine.
 watch_all() {
     engines=$(usable_engines)
-    watchers=()
     for engine in $engines; do
         spawn pmctop --engine "$engine" -e throttled_time --format json -o "$engine" "$@" 2>>messages
         watchers+=("$pid")
@@ -79,6 +78,7 @@ measure() {
     stop "$target"
     kernel=$(($(kernel_throttled "$outer") - before))
     unwatch_all
+    end_all
 }
 
 # each FILTER: it holds on every engine, where `mine` are the rows of the load.
@@ -163,10 +163,9 @@ each() {
     set_quota "$outer" 20
     prepare_inside cpu 0 repeat 40 [ in-child [ spin 7 ] ]
     spawn pmctop --engine bpf -g cpu -e throttled_time --format json -o cpus -d 0.5 --summary
-    by_cpu=$pid
+    watchers=("$pid")
     await test -e cpus
     measure -d 0.5
-    watcher=$by_cpu unwatch
     holds bpf "sum(rows | select(.ppid == $target or .pid == $target) | .counts.throttled_time) | near($kernel; 15)"
     holds cpus "sum(rows | select(.cpu_id == 0) | .counts.throttled_time) > 0.85 * $kernel"
     holds cpus 'all(rows; (.counts.throttled_time // 0) <= .counts.wait_time)'

@@ -32,6 +32,7 @@ struct command {
     size_t max_operands;
     bool takes_workload;    /* "--" begins a program to run; otherwise "--" only ends the options */
     enum grouping grouping; /* the default of --group-by */
+    const char *columns;    /* optional: replaces the default columns of JSON and CSV */
     bool prints_report;     /* it writes through output/report/page.h, so any report format suits */
     size_t spare_fds;       /* descriptors that the counters must leave free for the command */
 

@@ -21,6 +21,7 @@ void options_init(struct options *options, const struct command *command)
         .view = {.min_cpu = 1,
                  .frequency = FREQUENCY_DEFAULT,
                  .grouping = command->grouping,
+                 .default_columns = command->columns,
                  .ascii = !unicode_locale()},
         .format = output_format_at(0),
     };

@@ -137,6 +137,8 @@ const struct command cmd_serve = {
     .options = {COUNTING_OPTIONS, ROTATION_OPTIONS, OPTION_GROUP_BY, OPTION_LISTEN,
                 OPTION_MAX_GROUPS, OPTION_RECORD},
     .grouping = GROUP_COMMAND,
+    .columns = "cpu,ipc,cache_misses,mpki,miss_percent,wait,page_faults,context_switches,"
+               "cpu_migrations,user_percent,system_percent,throttled_percent,io_wait_percent",
     .spare_fds = HTTP_DESCRIPTORS,
     .check = check,
     .run = run,

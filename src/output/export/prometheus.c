@@ -1,6 +1,7 @@
 #include "output/export/prometheus.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "util/unicode.h"
 
@@ -16,9 +17,9 @@ static void add_unlabelled(struct buffer *out, const char *name, const char *typ
     buffer_format(out, "%s %.15g\n", name, value);
 }
 
-static void add_label(struct buffer *out, const char *name, const char *text)
+static void add_first_label(struct buffer *out, const char *name, const char *text)
 {
-    buffer_format(out, ",%s=\"", name);
+    buffer_format(out, "%s=\"", name);
     while (*text) {
         uint32_t character = unicode_next(&text);
         if (character == '\n' || character == '"' || character == '\\')
@@ -27,6 +28,12 @@ static void add_label(struct buffer *out, const char *name, const char *text)
             unicode_add(out, unicode_visible(character));
     }
     buffer_add(out, "\"");
+}
+
+static void add_label(struct buffer *out, const char *name, const char *text)
+{
+    buffer_add(out, ",");
+    add_first_label(out, name, text);
 }
 
 /* Starts a series of an event. The caller may add more labels, and then closes the brace. */
@@ -39,7 +46,7 @@ static void add_counts(struct buffer *out, const struct cumulative_counts *cumul
                        const struct run *run, struct event_mask events, enum grouping grouping)
 {
     add_family(out, "pmctop_events_total", "counter",
-               "Events since pmctop started. task_clock and wait_time are in nanoseconds.");
+               "Events since pmctop started. Times, such as task_clock, are in nanoseconds.");
     for (size_t i = 0; i < cumulative->groups.length; i++) {
         const struct cumulative_group *group = cumulative->groups.items[i];
         FOR_EACH_EVENT (event, event_mask_and(events, group->known)) {
@@ -72,6 +79,50 @@ static void add_uncounted(struct buffer *out, const struct cumulative_counts *cu
     FOR_EACH_EVENT (event, events) {
         open_series(out, "pmctop_incomplete_intervals_total", &run->events[event]);
         buffer_format(out, "} %" PRIu64 "\n", cumulative->incomplete[event]);
+    }
+}
+
+static void add_contention(struct buffer *out, const struct cumulative_counts *cumulative,
+                           enum grouping grouping)
+{
+    if (!cumulative->measures_contention)
+        return;
+    add_family(out, "pmctop_contention_seconds_total", "counter",
+               "Time for which a group waited for a CPU on which the group `runner` ran.");
+    for (size_t i = 0; i < cumulative->groups.length; i++) {
+        const struct cumulative_group *group = cumulative->groups.items[i];
+        for (size_t j = 0; j < group->runners.length; j++) {
+            const struct cumulative_runner *runner = group->runners.items[j];
+            buffer_add(out, "pmctop_contention_seconds_total{");
+            add_first_label(out, grouping_name(grouping), group->label);
+            add_label(out, "runner", runner->label);
+            buffer_format(out, "} %.9f\n", (double)runner->time / SECOND);
+        }
+    }
+}
+
+static void add_machine(struct buffer *out, const struct cpu_ticks *machine)
+{
+    if (cpu_ticks_total(machine) == 0)
+        return;
+    add_family(out, "pmctop_machine_cpu_seconds_total", "counter",
+               "The time of all CPUs in each state, whatever is counted.");
+    for (enum cpu_state state = 0; state < CPU_STATES; state++)
+        buffer_format(out, "pmctop_machine_cpu_seconds_total{state=\"%s\"} %.2f\n",
+                      cpu_state_name(state),
+                      (double)machine->ticks[state] / (double)sysconf(_SC_CLK_TCK));
+}
+
+static void add_interrupts(struct buffer *out, const struct cumulative_counts *cumulative,
+                           const struct run *run, struct event_mask events)
+{
+    if (!event_mask_has(cumulative->interrupts_known, EVENT_TASK_CLOCK))
+        return;
+    add_family(out, "pmctop_idle_interrupt_events_total", "counter",
+               "Events of interrupts on CPUs that had no task to run. No group has these.");
+    FOR_EACH_EVENT (event, event_mask_and(events, cumulative->interrupts_known)) {
+        open_series(out, "pmctop_idle_interrupt_events_total", &run->events[event]);
+        buffer_format(out, "} %" PRIu64 "\n", cumulative->interrupts[event]);
     }
 }
 
@@ -161,6 +212,9 @@ void prometheus_write(struct buffer *out, const struct cumulative_counts *cumula
             event_mask_add(&counted, event);
     add_counts(out, cumulative, run, counted, view->options.grouping);
     add_uncounted(out, cumulative, run, counted, view->options.grouping);
+    add_contention(out, cumulative, view->options.grouping);
+    add_interrupts(out, cumulative, run, counted);
+    add_machine(out, &cumulative->machine);
     add_events(out, run, wanted);
     add_coverage(out, cumulative, run, counted);
     add_self_metrics(out, cumulative, model);

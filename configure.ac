@@ -16,7 +16,7 @@ PKG_CHECK_MODULES([NCURSES], [ncursesw])
 PKG_CHECK_MODULES([LIBNL], [libnl-3.0 >= 3.2.25])
 PKG_CHECK_MODULES([LIBCAP], [libcap])
 PKG_CHECK_MODULES([INIH], [inih])
-PKG_CHECK_MODULES([JANSSON], [jansson >= 2.7])
+PKG_CHECK_MODULES([JANSSON], [jansson >= 2.8])
 PKG_CHECK_MODULES([ZSTD], [libzstd >= 1.4 zlib])
 AC_CHECK_HEADERS([papi.h], [], [AC_MSG_ERROR([PAPI's headers are missing (Debian: libpapi-dev)])])
 AC_CHECK_HEADERS([perfmon/pfmlib_perf_event.h], [],

@@ -15,6 +15,7 @@ static const struct entity unlabelled = {.name = "",
                                          .unit = "",
                                          .program = "",
                                          .container = "",
+                                         .cgroup_title = "",
                                          .uid = (uid_t)-1};
 
 static const struct {
@@ -80,6 +81,7 @@ static struct entity *allocate(enum entity_kind kind, const struct entity *from,
         .cpu_cgroup = from->cpu_cgroup ? from->cpu_cgroup : "",
         .program = from->program,
         .container = from->container,
+        .cgroup_title = from->cgroup_title,
         .object = "",
         .uid = from->uid,
         .cpu = from->cpu,
@@ -143,6 +145,8 @@ static struct entity *copy(enum entity_kind kind, const struct entity *from)
     size_t text_bytes = strlen(from->name) + strlen(from->cmdline) + strlen(from->user) +
                         2 * strlen(from->cgroup) + strlen(program_of(from)) + strlen(container) +
                         strlen(cpu_cgroup_of(from)) + 8;
+    const char *full_id = *container ? cgroup_container_id(from->cgroup) : NULL;
+    text_bytes += full_id ? strlen(container) + strlen(full_id + CONTAINER_ID_LENGTH) + 1 : 0;
     struct entity *entity = allocate(kind, from, text_bytes);
     char *end = (char *)(entity + 1);
     entity->name = append_text(&end, from->name);
@@ -152,8 +156,13 @@ static struct entity *copy(enum entity_kind kind, const struct entity *from)
     entity->program = append_text(&end, program_of(from));
     entity->container = append_text(&end, container);
     entity->cpu_cgroup = append_text(&end, cpu_cgroup_of(from));
-    entity->unit = end;
+    entity->cgroup_title = entity->unit = end;
     cgroup_short_name(end, from->cgroup);
+    if (full_id) {
+        end += strlen(end) + 1;
+        entity->cgroup_title = end;
+        stpcpy(stpcpy(end, container), entity->unit + SHORT_ID_LENGTH);
+    }
     entity->parent = keeps_parent(from) ? entity_retain(from->parent) : NULL;
     entity->ancestors = entity->parent ? entity->parent->ancestors + 1 : 0;
     entity->name_hash = text_hash(entity->name);
@@ -202,6 +211,8 @@ struct entity *entity_new_group(uint64_t id, const struct entity *member, enum l
     struct entity from = unlabelled;
     from.id = id;
     from.name = title == LABEL_CONTAINER ? container_title(member) : entity_label(member, title);
+    if (title == LABEL_UNIT)
+        from.name = member->cgroup_title;
     if (!*from.name && title != LABEL_COMMAND && title != LABEL_PROGRAM)
         from.name = "[unknown]";
     if (key == LABEL_UID)

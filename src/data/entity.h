@@ -41,6 +41,7 @@ struct entity {
      */
     const char *program;
     const char *container;
+    const char *cgroup_title; /* `unit` for people: with the container's name in place of its id */
 
     const char *object; /* only for ENTITY_FUNCTION: the file of its code, without the folder */
     unsigned cpu;       /* only for ENTITY_CPU */

@@ -245,7 +245,8 @@ void cumulative_counts_add(struct cumulative_counts *cumulative, const struct re
 
         bool known =
             map_get(&cumulative->by_key, text_hash(label.data)) || !is_named_group(label.data);
-        bool admitted = !known && admits(cumulative, cumulative->named_groups, row->counts[EVENT_TASK_CLOCK].value, snapshot->duration);
+        bool admitted = !known && admits(cumulative, cumulative->named_groups,
+                                         row->counts[EVENT_TASK_CLOCK].value, snapshot->duration);
         cumulative->named_groups += admitted;
         add_counts(cumulative, known || admitted ? label.data : other_label, row->counts);
     }
@@ -253,7 +254,8 @@ void cumulative_counts_add(struct cumulative_counts *cumulative, const struct re
     buffer_free(&label);
     add_contention(cumulative, result);
     add_machine(cumulative, snapshot);
-    for (size_t i = 0; i < cumulative->groups.length && 2 * cumulative->named_runners >= cumulative->limit; i++)
+    for (size_t i = 0;
+         i < cumulative->groups.length && 2 * cumulative->named_runners >= cumulative->limit; i++)
         remove_runners(cumulative, cumulative->groups.items[i], cumulative->elapsed - IDLE_MAX);
     if (2 * cumulative->named_groups >= cumulative->limit)
         remove_idle_groups(cumulative);

@@ -36,7 +36,7 @@ struct cumulative_counts {
     size_t named_groups;
     size_t named_runners; /* of all groups, and also within `limit` */
 
-    struct cpu_ticks machine;            /* of all CPUs */
+    struct cpu_ticks machine;        /* of all CPUs */
     uint64_t interrupts[EVENTS_MAX]; /* their work on idle CPUs */
     struct event_mask interrupts_known;
     bool measures_contention;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/totals_containers.h"
 #include "model/totals_prune.h"
 #include "util/alloc.h"
 #include "util/macros.h"
@@ -146,6 +147,7 @@ struct totals *totals_copy(const struct totals *totals)
     struct totals *copy = xmalloc(sizeof *copy);
     copy->sum = snapshot_copy(totals->sum);
     copy->pruned = totals->pruned;
+    copy->has_short_ids = totals->has_short_ids;
     for (size_t i = 0; i < GROUPINGS; i++)
         copy->dropped[i] = rows_copy(&totals->dropped[i]);
     copy->profiles = profile_sum_copy(&totals->profiles);
@@ -175,6 +177,7 @@ void totals_add(struct totals *totals, const struct snapshot *snapshot)
     add_rows(sum, snapshot);
     add_interrupts(sum, snapshot);
     mark_exits(sum, snapshot);
+    totals_name_containers(sum, snapshot, &totals->has_short_ids);
     size_t dropped = totals_prune(sum, totals->dropped, TOTALS_EXITED_MAX);
     totals->pruned |= dropped > 0;
     sum->lost.tasks += dropped;

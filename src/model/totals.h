@@ -9,6 +9,7 @@ enum { TOTALS_EXITED_MAX = 20000 };
 struct totals {
     struct snapshot *sum; /* the whole run, as if it were one long interval */
     bool pruned;          /* the rows of some processes have been dropped from the sum */
+    bool has_short_ids;   /* some task is in a container whose name is not known */
 
     /* For each grouping of sums, what the dropped processes add to each of its groups. */
     struct rows dropped[GROUPINGS];

@@ -257,7 +257,9 @@ static void add_target(struct buffer *out, const char *key, const struct target 
     const struct entity *entity = target->entity;
     json_open(out, key);
     json_text(out, "kind", entity ? grouping_name(target->grouping) : "total");
-    json_text(out, "name", entity ? entity->name : NULL);
+    /* People see a container's cgroup under the container's name, but scripts get its `unit`. */
+    bool is_cgroup = entity && target->grouping == GROUP_CGROUP && *entity->unit;
+    json_text(out, "name", is_cgroup ? entity->unit : entity ? entity->name : NULL);
     if (entity && grouping_is_tasks(target->grouping))
         buffer_format(out, ",\"pid\":%d,\"tid\":%d", entity->pid, entity->tid);
     buffer_add(out, "}");

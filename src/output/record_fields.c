@@ -97,6 +97,7 @@ static void add_group(struct record_fields *fields, const struct grouping_spec *
     else if (grouping->key != grouping->title)
         add_text(fields, label_name(grouping->key), known && *key ? key : NULL);
     const char *name = grouping->key == LABEL_CONTAINER && known && !*key ? NULL : group->name;
+    name = grouping->title == LABEL_UNIT && known && *key ? group->unit : name;
     add_text(fields, label_name(grouping->title), known ? name : line->label);
     add_number(fields, "processes", known, 0, known ? line->row->processes : 0);
 }

@@ -149,9 +149,10 @@ bool snapshot_builder_open(struct snapshot_builder *builder,
     if (!builder->proc)
         return false;
     builder->names = name_lookup_new(options->proc_root);
-    bool started =
-        start(builder, options, detail, interval, run, error) &&
-        capabilities_keep(required_caps_find(&builder->engine, builder->proc, run), error);
+    bool started = start(builder, options, detail, interval, run, error) &&
+                   capabilities_keep(required_caps_find(&builder->engine, builder->proc, run) |
+                                         name_lookup_capabilities(builder->names),
+                                     error);
     if (started)
         name_lookup_start(builder->names);
     return procfs_check(builder->proc, error) && started;

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "system/container_names.h"
 #include "util/alloc.h"
 #include "util/array.h"
 #include "util/capabilities.h"
@@ -28,9 +29,10 @@ struct text_lookup {
 /* The names that are known for one of the engine's entities. */
 struct entry {
     struct entity *entity;
-    struct entity *named; /* its copy with names, from the last snapshot that had it */
-    uint64_t generation;  /* the generation of that snapshot */
-    char *cmdline;        /* NULL while unknown */
+    struct entity *named;        /* its copy with names, from the last snapshot that had it */
+    uint64_t generation;         /* the generation of that snapshot */
+    char *cmdline;               /* NULL while unknown */
+    struct container *container; /* NULL outside a container */
     struct text_lookup *pending;
     bool outdated; /* the command line was requested again while `pending` ran */
 };
@@ -40,6 +42,7 @@ struct name_lookup {
     size_t workers_max;
     struct lookup_pool *user_pool;
     struct lookup_pool *cmdline_pool;
+    struct container_names *containers;
     struct map users;     /* lookups, by uid */
     struct map by_entity; /* entries, by the address of their entity */
     struct list entries;
@@ -86,6 +89,12 @@ static struct text_lookup *submit(const struct name_lookup *names, struct lookup
     return lookup_submit(pool, &lookup->head) ? lookup : NULL;
 }
 
+/* Each of these holds two descriptors, and only a user's stuck home folder needs another one. */
+static size_t container_workers(const struct name_lookup *names)
+{
+    return names->workers_max / 2;
+}
+
 struct name_lookup *name_lookup_new(const char *proc_root)
 {
     struct name_lookup *names = xcalloc(1, sizeof *names);
@@ -97,6 +106,7 @@ struct name_lookup *name_lookup_new(const char *proc_root)
     names->user_pool = lookup_pool_new(names->workers_max, 0);
     /* Under hidepid, reading other users' command lines needs CAP_SYS_PTRACE. */
     names->cmdline_pool = lookup_pool_new(names->workers_max, CAPABILITY_BIT(CAP_SYS_PTRACE));
+    names->containers = container_names_new(container_workers(names));
     return names;
 }
 
@@ -104,6 +114,7 @@ static void free_entry(struct name_lookup *names, struct entry *entry)
 {
     map_remove(&names->by_entity, (uintptr_t)entry->entity);
     lookup_release(names->cmdline_pool, (struct slow_lookup *)entry->pending);
+    container_names_release(names->containers, entry->container);
     entity_release(entry->entity);
     entity_release(entry->named);
     free(entry->cmdline);
@@ -123,12 +134,18 @@ void name_lookup_free(struct name_lookup *names)
     map_free(&names->users, NULL);
     lookup_pool_free(names->user_pool);
     lookup_pool_free(names->cmdline_pool);
+    container_names_free(names->containers);
     free(names);
 }
 
 size_t name_lookup_descriptors(const struct name_lookup *names)
 {
-    return 2 * names->workers_max;
+    return 2 * (names->workers_max + container_workers(names));
+}
+
+uint64_t name_lookup_capabilities(const struct name_lookup *names)
+{
+    return container_names_capabilities(names->containers);
 }
 
 static struct entry *entry_of(struct name_lookup *names, struct entity *entity)
@@ -140,6 +157,8 @@ static struct entry *entry_of(struct name_lookup *names, struct entity *entity)
     list_add(&names->entries, entry);
     entry->entity = entity_retain(entity);
     map_put(&names->by_entity, (uintptr_t)entity, entry);
+    if (*entity->container && !entity->process)
+        entry->container = container_names_retain(names->containers, entity->cgroup);
     return entry;
 }
 
@@ -197,6 +216,7 @@ void name_lookup_request(struct name_lookup *names, struct entity *entity,
     struct entry *entry = entry_of(names, entity);
     struct entry *old = map_get(&names->by_entity, (uintptr_t)previous);
     request_user(names, entity->uid);
+    container_names_get(names->containers, entry->container);
     if (old)
         collect_cmdline(names, old);
     /* After an exec, the old command line would be wrong. */
@@ -213,6 +233,7 @@ void name_lookup_start(struct name_lookup *names)
         sweep(names);
     lookup_pool_start(names->cmdline_pool);
     lookup_pool_start(names->user_pool);
+    container_names_start(names->containers);
 }
 
 /* `parent` is the named copy of the parent process, or for a thread of its own process. */
@@ -232,6 +253,7 @@ static void update_copy(struct name_lookup *names, struct entry *entry, struct e
     }
     collect_cmdline(names, entry);
     copy.cmdline = entry->cmdline ? entry->cmdline : "";
+    copy.container = container_names_get(names->containers, entry->container);
     copy.parent = parent;
     if (entry->named && entity_equal(&copy, entry->named))
         return;
@@ -281,6 +303,7 @@ void name_lookup_fill_in(struct name_lookup *names, struct snapshot *snapshot, i
     name_lookup_start(names);
     /* A directory server that hangs must leave time for the command lines. */
     lookup_pool_wait(names->user_pool, deadline - timeout / 2);
+    container_names_wait(names->containers, deadline - timeout / 4);
     lookup_pool_wait(names->cmdline_pool, deadline);
     names->generation++;
     for (; snapshot; snapshot = snapshot->idle) {

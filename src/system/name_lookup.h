@@ -1,6 +1,6 @@
 /*
- * Looks up user names and command lines. A lookup can wait for a directory server, or for a process
- * whose address space is locked, so it runs on a worker thread.
+ * Looks up the names of users and containers, and command lines. A lookup can wait for a directory
+ * server, a disk, or a process whose address space is locked, so it runs on a worker thread.
  *
  * The engines make their entities without these names. Before a snapshot is published, each entity
  * is replaced by a copy with the names that are known by then. An unknown user is shown as the uid.
@@ -20,6 +20,9 @@ void name_lookup_free(struct name_lookup *names);
 
 /* Returns how many descriptors the lookups can hold if all of them are stuck. */
 size_t name_lookup_descriptors(const struct name_lookup *names);
+
+/* The capabilities that the caller must keep for the lookups of the processes seen so far. */
+uint64_t name_lookup_capabilities(const struct name_lookup *names);
 
 /*
  * Asks for the name of a process's user and, if `alive`, for its current command line. `previous`

@@ -112,7 +112,8 @@ static struct cell topdown_cell(const struct column *column, const struct count 
 
 struct cell column_cell(const struct column *column, const struct line *line, int64_t duration)
 {
-    static const struct entity no_entity = {.user = "", .unit = "", .container = "", .object = ""};
+    static const struct entity no_entity = {
+        .user = "", .cgroup_title = "", .container = "", .object = ""};
     const struct row *row = line->row;
     const struct entity *entity = row ? row->entity : &no_entity;
     uint64_t bytes = row ? row->memory.bytes[column->memory] : MEMORY_UNKNOWN;
@@ -136,7 +137,7 @@ struct cell column_cell(const struct column *column, const struct line *line, in
     case COLUMN_USER:
         return (struct cell){.text = entity->user};
     case COLUMN_CGROUP:
-        return (struct cell){.text = entity->unit};
+        return (struct cell){.text = entity->cgroup_title};
     case COLUMN_CONTAINER:
         return (struct cell){.text = entity->container};
     case COLUMN_COMMAND:

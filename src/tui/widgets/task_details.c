@@ -147,6 +147,10 @@ static void draw_memory(const struct details *details)
 static void draw_cgroup(const struct details *details)
 {
     struct pen pen = next_line(details, "Cgroup");
+    if (*details->task->container) {
+        pen_format(&pen, STYLE_PLAIN, "container %s", details->task->container);
+        pen_separate(&pen);
+    }
     pen_write(&pen, STYLE_PLAIN, *details->task->cgroup ? details->task->cgroup : "-");
 }
 
@@ -166,7 +170,7 @@ void task_details_draw(const struct context *context, const struct target *targe
     }
     if (is_task && brief)
         return;
-    if (is_task || grouping_uses_cgroups(grouping))
+    if (is_task || grouping == GROUP_CGROUP)
         draw_cgroup(&details);
     if (!grouping_is_cpus(grouping))
         draw_cpus(&details);

@@ -28,6 +28,7 @@ answers() {
         -e 'backend-bound-slots=page-faults,retiring-slots=minor-faults')
     serve --name left "${bound[@]}"
     left=$address
+    ! has bpf || bound+=(--engine bpf -e irq_time)
     serve --name right "${bound[@]}"
     port=$(free_port)
     cat >prometheus.yml <<END
@@ -45,13 +46,16 @@ END
     ask 'sum(pmctop_events_total{event="page_faults"})' | jq -e '.data.result[0].value[1] | tonumber < 101000'
     answers 'count(pmctop_events_total{event="page_faults", command=~"left|right"} > 49500 < 50500) == 2'
 
-    spawn load name left forever [ faults 1000 spin 10 ]
+    spawn load name left pin 0 forever [ faults 1000 spin 10 ]
     await answers 'pmctop:ipc:rate5m{command="left"} > 0.99 < 1.01'
     answers 'sum(resets(pmctop_events_total[1h])) == 0'
     jq -r '.panels[].targets[].expr' "$DATA/grafana/dashboard.json" |
         sed 's/$by/command/g; s/$instance/.*/g; s/$__rate_interval/10s/g' >queries
     sed -n '/^```promql/,/^```/ {/```/!p}' "$TESTS/../doc/prometheus.md" | xargs -d '\n' >>queries
     (($(wc -l <queries) > 10))
+    has bpf || sed -i -E '/contention|interrupt|io_wait/d' queries
+    # On the same CPU, right has to wait for left.
+    spawn load name right pin 0 forever [ spin 10 sleep 10 ]
     while read -r query; do
         await answers "$query"
     done <queries
@@ -59,12 +63,12 @@ END
 }
 
 @test "promtool accepts the page under each label, and the rules pass their tests" {
-    for label in command user cgroup; do
+    for label in command program user cgroup container; do
         serve -g $label
         await_next_intervals
         scrape >page
         promtool check metrics <page
-        grep -q "^pmctop_events_total{event=\"task_clock\",$label=\"[^[]" page
+        grep -q "^pmctop_events_total{event=\"task_clock\",$label=\"\([^[]\|\[host\)" page
     done
     promtool test rules "$TESTS/system/rules.yml"
     while read -r _ _ name _; do
@@ -79,7 +83,32 @@ END
     grep -x 'pmctop_event_available{event="cycles"} 0' page
     grep -x 'pmctop_event_available{event="page_faults"} 1' page
     run ! grep -E '^pmctop_(events_total|counted|multiplexed).*"cycles"' page
+    run ! grep -E '^pmctop_(contention|idle_interrupt)|"irq_time"' page
     grep -E '^process_resident_memory_bytes [1-9]' page
+}
+
+@test "it exports the parts of time and the machine's time, and traces no interrupts unasked" {
+    serve -g program
+    spawn load name parted forever [ spin 10 sleep 10 ]
+    await has_reached 'pmctop_events_total{event="user_time",program="parted"}' 100000000
+    await has_reached pmctop_machine_cpu_seconds_total 2
+    scrape >page
+    for part in system_time throttled_time io_wait_time; do
+        grep "^pmctop_event_available{event=\"$part\"}" page
+    done
+    run ! grep -E 'irq_time|idle_interrupt' page
+    [[ $(sed -n 's/^pmctop_machine_cpu_seconds_total{state="\(.*\)".*/\1/p' page | xargs) == 'user system irq steal guest idle' ]]
+}
+
+@test "a wait is exported under the neighbour that caused it, which need not be counted" {
+    needs bpf
+    serve --engine bpf --name victim -g program
+    spawn load name victim pin 0 forever [ spin 10 ]
+    spawn load name neighbour pin 0 forever [ spin 10 ]
+    await has_reached 'pmctop_contention_seconds_total{program="victim",runner="neighbour"}' 1
+    scrape >page
+    promtool check metrics <page
+    run ! grep 'program="neighbour"' page
 }
 
 @test "10,000 names, awkward ones among them, stay within the bound, and the page parses" {
@@ -133,6 +162,20 @@ signal.pause()' "${address#*:}"
     reap "$exporter"
     pmctop replay file --summary --format json >records
     holds records ".[0].total.counts.page_faults | . == $exported and near(20000; 1)"
+}
+
+@test "whatever it exports, its recording has what a plain recording has" {
+    serve --columns cpu --record served
+    await_next_intervals
+    kill -TERM "$exporter"
+    reap "$exporter"
+    pmctop record plain -n 2 -d 0.1
+    for name in served plain; do
+        pmctop replay $name -S time --format json -n 1 |
+            jq -c '[(.total.counts | map_values(. != null)), (.machine.cpus | length)]' >$name.known
+    done
+    diff served.known plain.known
+    grep '"user_time":true' served.known
 }
 
 @test "it goes on serving when the recording fails, and tells of work that it could not see" {

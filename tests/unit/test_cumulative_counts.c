@@ -82,5 +82,60 @@ TEST(names_that_read_the_same_are_one_and_an_unknown_count_has_no_value)
     finish(&bench);
 }
 
-RUN_TESTS(cmocka_unit_test(a_flood_of_names_is_summed_and_leaves_room_for_the_busy),
+/* In milliseconds, or -1 if there is no such series. */
+static int64_t wait_of(const struct bench *bench, const char *waiter, const char *label)
+{
+    const struct cumulative_group *group = map_get(&bench->cumulative.by_key, text_hash(waiter));
+    for (size_t i = 0; group && i < group->runners.length; i++) {
+        const struct cumulative_runner *runner = group->runners.items[i];
+        if (strcmp(runner->label, label) == 0)
+            return (int64_t)runner->time / MILLISECOND;
+    }
+    return -1;
+}
+
+/* The first row waits for a new process, which has no row. */
+static void add_wait(struct snapshot *snapshot, const char *name, uint64_t milliseconds)
+{
+    struct entity *waiter = rows_at(&snapshot->processes, 0)->entity;
+    struct entity fields = entity_fields(waiter);
+    fields.name = name;
+    struct entity *runner = entity_new_process(&fields);
+    contention_add(&snapshot->contention, waiter, runner, milliseconds * MILLISECOND);
+    entity_release(runner);
+}
+
+TEST(waits_are_summed_by_group_and_their_series_are_bounded)
+{
+    struct bench bench = {new_model(), .cumulative = {FAKE_EVENTS, .limit = 8}};
+    struct snapshot *snapshot = fake_snapshot();
+    fake_row(snapshot, 1, "db", 50, 1, 1);
+    add_wait(snapshot, "db", 7);
+    add_wait(snapshot, "brief", 3);
+    add_wait(snapshot, "[self]", 20);
+    for (int i = 0; i < 100; i++) {
+        char name[16];
+        text_format(name, sizeof name, "n%d", i);
+        add_wait(snapshot, "cc1", 2);
+        add_wait(snapshot, name, 10);
+    }
+    publish(&bench, snapshot);
+    assert_int_equal(bench.cumulative.named_runners, 6);
+    assert_int_equal(wait_of(&bench, "db", "cc1"), 200);
+    assert_int_equal(wait_of(&bench, "db", "[self]"), 7);
+    assert_int_equal(wait_of(&bench, "db", "brief"), -1);
+    assert_int_equal(wait_of(&bench, "db", "[other]"), 3 + 20 + 95 * 10);
+
+    struct snapshot *later = fake_snapshot();
+    later->duration = HOUR;
+    fake_row(later, 1, "db", 50, 1, 1);
+    add_wait(later, "cc1", 1);
+    publish(&bench, later);
+    assert_int_equal(bench.cumulative.named_runners, 1);
+    assert_int_equal(wait_of(&bench, "db", "cc1"), 201);
+    finish(&bench);
+}
+
+RUN_TESTS(cmocka_unit_test(waits_are_summed_by_group_and_their_series_are_bounded),
+          cmocka_unit_test(a_flood_of_names_is_summed_and_leaves_room_for_the_busy),
           cmocka_unit_test(names_that_read_the_same_are_one_and_an_unknown_count_has_no_value))

@@ -119,7 +119,7 @@ static bool run(struct session *session, struct error *error)
 static bool check(const struct options *options, struct error *error)
 {
     if (!grouping_is_sums(options->view.grouping))
-        return error_usage(error, "--group-by: serve sums by command, user or cgroup");
+        return error_usage(error, "--group-by: serve sums by command, program, user, cgroup or container");
     return !options_record_to_stdout(options) ||
            error_usage(error, "--record needs a file: serve does not write to standard output");
 }
@@ -130,8 +130,8 @@ const struct command cmd_serve = {
     .summary = "Serve the counts to Prometheus over HTTP",
     .description =
         "Count until stopped, and serve the totals as Prometheus metrics. By default, there is one "
-        "total for each process name. Use -g user or -g cgroup to get one total for each user or "
-        "cgroup instead. The default address is http://127.0.0.1:9977/metrics.",
+        "total for each process name. Use -g to get one total for each program, container, cgroup "
+        "or user instead. The default address is http://127.0.0.1:9977/metrics.",
     .examples = "  pmctop serve -g cgroup         Export the totals of each cgroup\n"
                 "  pmctop serve --listen :9977    Let other machines read the metrics\n",
     .options = {COUNTING_OPTIONS, ROTATION_OPTIONS, OPTION_GROUP_BY, OPTION_LISTEN,

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Containers' names. The cgroups are real, and pmctop finds the test's files in a mount namespace.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2034,SC2154
 
 load helpers
 # shellcheck source=tests/system/dashboard.bash
@@ -165,6 +165,19 @@ has_named() {
     await_intervals 2
     await has_named system "$(short_id_of system)" nested "$(short_id_of system)" \
         neighbour "$(short_id_of neighbour)" copy "$(short_id_of copy)"
+}
+
+@test "a search that hangs holds up neither the intervals, another owner's names nor the exit" {
+    touch hang
+    start stuck "${USERS//54321/60001}/libpod-@ID.scope"
+    # shellcheck disable=SC2046
+    spawn env $(stalling) pmctop -d 0.1 -G "/$group" --format json -o records
+    watcher=$pid
+    await has_named stuck "$(short_id_of stuck)" >/dev/null 2>&1
+    docker_file docker billing
+    start docker docker/@ID
+    await has_named docker billing >/dev/null
+    unwatch
 }
 
 @test "a late name is recorded, and the totals keep a container whole through that and a restart" {

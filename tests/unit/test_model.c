@@ -287,7 +287,47 @@ TEST(a_cgroup_reads_as_its_unit_or_container)
     }
 }
 
+#define CONTAINER_ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
+
+static struct row *add_in_container(struct snapshot *snapshot, pid_t pid, const char *cgroup,
+                                    const char *container)
+{
+    struct row *row = fake_row(snapshot, pid, "app", 1, 1, 1);
+    struct entity fields = entity_fields(row->entity);
+    fields.cgroup = cgroup;
+    fields.container = container;
+    struct entity *process = entity_new_process(&fields);
+    entity_release(row->entity);
+    row->entity = process;
+    return row;
+}
+
+TEST(a_late_name_reaches_the_totals_of_that_container_alone)
+{
+    struct model model = new_model();
+    struct snapshot *snapshot = fake_snapshot();
+    struct row *early = add_in_container(snapshot, 1, "/docker/" CONTAINER_ID "/a", NULL);
+    struct entity *thread = NULL;
+    early->split = true;
+    rows_add(&snapshot->threads, entity_update_thread(&thread, early->entity, 9, 9, 0, "worker"));
+    entity_release(thread);
+    add_in_container(snapshot, 2, "/user@1000.service/docker-" CONTAINER_ID ".scope", NULL);
+    fake_publish(&model, snapshot);
+    snapshot = fake_snapshot();
+    add_in_container(snapshot, 3, "/docker/" CONTAINER_ID, "web");
+    fake_publish(&model, snapshot);
+
+    const struct snapshot *sum = model.totals->sum;
+    assert_string_equal(rows_find(&sum->processes, 1)->entity->cgroup_title, "web/a");
+    assert_string_equal(rows_find(&sum->processes, 1)->entity->unit, "0123456789ab/a");
+    assert_string_equal(rows_find(&sum->threads, 9)->entity->container, "web");
+    assert_string_equal(rows_find(&sum->threads, 9)->entity->name, "worker");
+    assert_string_equal(rows_find(&sum->processes, 2)->entity->container, "0123456789ab");
+    model_free(&model);
+}
+
 RUN_TESTS(
+    cmocka_unit_test(a_late_name_reaches_the_totals_of_that_container_alone),
     cmocka_unit_test(what_estimated_rows_leave_of_an_exact_total_is_an_estimate_without_a_line),
     cmocka_unit_test(a_dropped_process_with_two_names_is_one_process_of_its_user),
     cmocka_unit_test(a_sum_for_whose_dropped_rows_there_was_no_room_is_partial),

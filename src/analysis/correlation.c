@@ -1,4 +1,4 @@
-#include "analysis/suspects.h"
+#include "analysis/correlation.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,8 +9,8 @@
 
 enum { EDGE_POINTS = 3 };
 
-/* What is summed for each candidate: each cause, and its demand, which is CPU time plus wait. */
-enum { DEMAND = CAUSES, MEASURES };
+/* What is summed for each candidate: each activity, and its demand, which is CPU time plus wait. */
+enum { DEMAND = ACTIVITY_KINDS, MEASURES };
 
 static const double least_correlation = 0.7;
 static const double least_for_one_episode = 0.85;
@@ -27,13 +27,13 @@ struct sums {
     double after;    /* of the bad points just after the onset */
 };
 
-/* A possible suspect: a process, or all processes of one name. */
+/* A possible suspect: a process, or all processes of one program. */
 struct candidate {
     struct entity *task;
     struct candidate
         *name_candidate; /* the candidate for its name; NULL if this is such a candidate */
     size_t processes;    /* for a name: how many processes had it */
-    unsigned qualities[CAUSES];
+    unsigned qualities[ACTIVITY_KINDS];
     bool has_victim;       /* the victim has this name too */
     double largest_member; /* for a name: the largest rise of a process that is a suspect itself */
     struct sums sums[MEASURES];
@@ -55,7 +55,7 @@ struct scoring {
     struct map names;
     struct sums weights; /* the sums of the constant 1 */
     struct sums badness;
-    double largest[CAUSES]; /* the largest rise of any candidate */
+    double largest[ACTIVITY_KINDS]; /* the largest rise of any candidate */
 };
 
 static void add_value(struct sums *sums, const struct slowdown *slowdown, size_t index,
@@ -90,13 +90,13 @@ static void add_row(const struct scoring *scoring, struct candidate *candidate,
     candidate->task = row->entity;
     uint64_t time = row->counts[EVENT_TASK_CLOCK].value;
     uint64_t wait = scoring->wait < 0 ? 0 : row->counts[scoring->wait].value;
-    candidate->pending[CAUSE_CPU] += 100 * (double)time / duration;
+    candidate->pending[ACTIVITY_CPU] += 100 * (double)time / duration;
     candidate->pending[DEMAND] += 100 * (double)(time + wait) / duration;
-    candidate->qualities[CAUSE_CPU] |= row->counts[EVENT_TASK_CLOCK].quality;
+    candidate->qualities[ACTIVITY_CPU] |= row->counts[EVENT_TASK_CLOCK].quality;
     struct count misses = scoring->misses < 0 ? (struct count){.quality = QUALITY_UNSUPPORTED}
                                               : row->counts[scoring->misses];
-    candidate->pending[CAUSE_MISSES] += (double)misses.value * SECOND / duration;
-    candidate->qualities[CAUSE_MISSES] |= misses.quality;
+    candidate->pending[ACTIVITY_MISSES] += (double)misses.value * SECOND / duration;
+    candidate->qualities[ACTIVITY_MISSES] |= misses.quality;
 }
 
 static struct candidate *candidate_of(struct map *map, uint64_t key)
@@ -119,7 +119,7 @@ static void add_processes(struct scoring *scoring, const struct snapshot *snapsh
 {
     for (size_t i = 0; i < snapshot->processes.length; i++) {
         const struct row *row = rows_at(&snapshot->processes, i);
-        struct candidate *name = candidate_of(&scoring->names, row->entity->name_hash);
+        struct candidate *name = candidate_of(&scoring->names, row->entity->program_hash);
         if (is_victim(scoring->victim, row)) {
             name->has_victim = true;
             continue;
@@ -138,8 +138,8 @@ static void add_snapshot(struct scoring *scoring, const struct snapshot *snapsho
     add_value(&scoring->badness, scoring->slowdown, point,
               scoring->slowdown->points[point].badness);
     size_t cursor = 0;
-    for (const struct row *part; (part = snapshot_next_row(snapshot, GROUP_COMMAND, &cursor));) {
-        struct candidate *name = candidate_of(&scoring->names, part->entity->name_hash);
+    for (const struct row *part; (part = snapshot_next_row(snapshot, GROUP_PROGRAM, &cursor));) {
+        struct candidate *name = candidate_of(&scoring->names, part->entity->program_hash);
 
         add_row(scoring, name, part, point);
     }
@@ -158,12 +158,12 @@ static double mean_of(const struct scoring *scoring, const struct sums *sums, bo
  * the cause, unless its demand rose too.
  */
 static bool could_harm(const struct scoring *scoring, const struct candidate *candidate,
-                       enum cause cause)
+                       enum activity_kind kind)
 {
-    const struct sums *cpu = &candidate->sums[CAUSE_CPU];
+    const struct sums *cpu = &candidate->sums[ACTIVITY_CPU];
     const struct sums *demand = &candidate->sums[DEMAND];
     double rise = mean_of(scoring, cpu, true) - mean_of(scoring, cpu, false);
-    if (cause == CAUSE_MISSES)
+    if (kind == ACTIVITY_MISSES)
         return mean_of(scoring, cpu, true) >= least_cpu;
     return rise >= least_cpu &&
            mean_of(scoring, demand, true) - mean_of(scoring, demand, false) >= rise / 2;
@@ -173,8 +173,9 @@ static bool could_harm(const struct scoring *scoring, const struct candidate *ca
 static void score(const struct scoring *scoring, struct candidate *candidate)
 {
     finish_point(scoring, candidate, SIZE_MAX);
-    enum cause cause = quality_known(candidate->qualities[CAUSE_MISSES]) ? CAUSE_MISSES : CAUSE_CPU;
-    const struct sums *x = &candidate->sums[cause];
+    enum activity_kind kind =
+        quality_known(candidate->qualities[ACTIVITY_MISSES]) ? ACTIVITY_MISSES : ACTIVITY_CPU;
+    const struct sums *x = &candidate->sums[kind];
     const struct sums *y = &scoring->badness;
     const struct sums *w = &scoring->weights;
     double spread =
@@ -187,49 +188,48 @@ static void score(const struct scoring *scoring, struct candidate *candidate)
     /*
      * An episode can begin when the victim wakes up, with no good interval just before the onset.
      */
-    if (!(at_onset || w->before == 0) || !could_harm(scoring, candidate, cause))
+    if (!(at_onset || w->before == 0) || !could_harm(scoring, candidate, kind))
         correlation = 0;
-    unsigned quality = candidate->qualities[cause];
+    unsigned quality = candidate->qualities[kind];
     candidate->result = (struct suspect){
         .target = {.entity = candidate->task,
-                   .grouping = candidate->name_candidate ? GROUP_PROCESS : GROUP_COMMAND},
-        .cause = cause,
+                   .grouping = candidate->name_candidate ? GROUP_PROCESS : GROUP_PROGRAM},
+        .kind = kind,
         .correlation = fmin(correlation, 1),
-        .usual = {.number = usual, .quality = quality},
-        .during = {.number = during, .quality = quality},
+        .activity = {{.number = usual, .quality = quality}, {.number = during, .quality = quality}},
     };
-}
-
-static double rise_of(const struct suspect *suspect)
-{
-    return suspect->during.number - suspect->usual.number;
 }
 
 /* The rise must be large too: a tiny process that starts with the real cause correlates as well. */
 static bool is_strong(const struct scoring *scoring, const struct suspect *suspect)
 {
     return suspect->correlation >= scoring->least_correlation &&
-           rise_of(suspect) > least_of_largest * scoring->largest[suspect->cause];
+           rise_of(suspect->activity) > least_of_largest * scoring->largest[suspect->kind];
 }
 
 /* Many short processes, or a pool of workers, can be a suspect where none of them is by itself. */
 static bool is_better_as_name(const struct candidate *name)
 {
     return !name->has_victim && name->processes > 1 &&
-           rise_of(&name->result) > 1.5 * name->largest_member;
+           rise_of(name->result.activity) > 1.5 * name->largest_member;
 }
 
-static void rank(struct suspect_search *search, const struct suspect *suspect)
+struct ranking {
+    struct suspect *suspects; /* the likeliest first */
+    size_t length;
+};
+
+static void rank(struct ranking *ranking, const struct suspect *suspect)
 {
-    size_t at = search->length;
-    while (at > 0 && search->suspects[at - 1].correlation < suspect->correlation)
+    size_t at = ranking->length;
+    while (at > 0 && ranking->suspects[at - 1].correlation < suspect->correlation)
         at--;
     if (at == SUSPECTS_MAX)
         return;
-    search->length = MIN(search->length + 1, (size_t)SUSPECTS_MAX);
-    memmove(&search->suspects[at + 1], &search->suspects[at],
-            (search->length - 1 - at) * sizeof *suspect);
-    search->suspects[at] = *suspect;
+    ranking->length = MIN(ranking->length + 1, (size_t)SUSPECTS_MAX);
+    memmove(&ranking->suspects[at + 1], &ranking->suspects[at],
+            (ranking->length - 1 - at) * sizeof *suspect);
+    ranking->suspects[at] = *suspect;
 }
 
 static void score_all(struct scoring *scoring, const struct map *candidates)
@@ -241,13 +241,14 @@ static void score_all(struct scoring *scoring, const struct map *candidates)
         score(scoring, candidate);
         const struct suspect *result = &candidate->result;
         struct candidate *name = candidate->name_candidate;
-        scoring->largest[result->cause] = fmax(scoring->largest[result->cause], rise_of(result));
+        scoring->largest[result->kind] =
+            fmax(scoring->largest[result->kind], rise_of(result->activity));
         if (name && result->correlation >= scoring->least_correlation)
-            name->largest_member = fmax(name->largest_member, rise_of(result));
+            name->largest_member = fmax(name->largest_member, rise_of(result->activity));
     }
 }
 
-static void rank_all(struct suspect_search *search, const struct scoring *scoring,
+static void rank_all(struct ranking *ranking, const struct scoring *scoring,
                      const struct map *candidates)
 {
     for (size_t i = 0; i < candidates->capacity; i++) {
@@ -258,25 +259,25 @@ static void rank_all(struct suspect_search *search, const struct scoring *scorin
             candidate->name_candidate ? candidate->name_candidate : candidate;
         bool as_name = is_strong(scoring, &name->result) && is_better_as_name(name);
         if (as_name == (name == candidate))
-            rank(search, &candidate->result);
+            rank(ranking, &candidate->result);
     }
 }
 
-/* Gives the search its own references, since the snapshots may be dropped. */
-static void retain_entities(struct suspect_search *search)
+/* Gives the suspects their own references, since the snapshots may be dropped. */
+static void retain_entities(struct ranking *ranking)
 {
-    for (size_t i = 0; i < search->length; i++) {
-        struct target *target = &search->suspects[i].target;
-        target->entity = target->grouping == GROUP_COMMAND
-                             ? grouping_new_entity(GROUP_COMMAND, target->entity)
+    for (size_t i = 0; i < ranking->length; i++) {
+        struct target *target = &ranking->suspects[i].target;
+        target->entity = target->grouping == GROUP_PROGRAM
+                             ? grouping_new_entity(GROUP_PROGRAM, target->entity)
                              : entity_retain(target->entity);
     }
 }
 
-static void find_suspects(struct suspect_search *search, const struct target *victim,
-                          const struct model *model, double correlation)
+static void find_suspects(struct ranking *ranking, const struct slowdown *slowdown,
+                          const struct target *victim, const struct model *model,
+                          double correlation)
 {
-    const struct slowdown *slowdown = &search->slowdown;
     int misses = slowdown->kind == SLOWDOWN_IPC ? run_find_event(model->run, "cache_misses") : -1;
     struct scoring scoring = {slowdown, victim, correlation, .misses = misses,
                               .wait = run_find_event(model->run, "wait_time")};
@@ -286,36 +287,21 @@ static void find_suspects(struct suspect_search *search, const struct target *vi
 
     score_all(&scoring, &scoring.processes);
     score_all(&scoring, &scoring.names);
-    rank_all(search, &scoring, &scoring.processes);
-    rank_all(search, &scoring, &scoring.names);
+    rank_all(ranking, &scoring, &scoring.processes);
+    rank_all(ranking, &scoring, &scoring.names);
 
     map_free(&scoring.processes, free);
     map_free(&scoring.names, free);
-    retain_entities(search);
+    retain_entities(ranking);
 }
 
-void suspect_search_run(struct suspect_search *search, const struct target *victim,
-                        const struct model *model)
+size_t correlation_find_suspects(struct suspect suspects[SUSPECTS_MAX], struct slowdown *slowdown,
+                                 const struct target *victim, const struct model *model)
 {
-    struct slowdown *slowdown = &search->slowdown;
-    suspect_search_clear(search);
-    slowdown_find(slowdown, SLOWDOWN_IPC, victim, model);
-    if (!slowdown->found) {
-        search->ipc_steady = slowdown->enough_data;
-        slowdown_find(slowdown, SLOWDOWN_WAIT, victim, model);
-    }
-    if (!slowdown->found)
-        return;
-    find_suspects(search, victim, model, least_correlation);
+    struct ranking ranking = {suspects, 0};
+    find_suspects(&ranking, slowdown, victim, model, least_correlation);
     /* The other episodes may have had other causes. */
-    if (search->length == 0 && slowdown_isolate(slowdown))
-        find_suspects(search, victim, model, least_for_one_episode);
-}
-
-void suspect_search_clear(struct suspect_search *search)
-{
-    for (size_t i = 0; i < search->length; i++)
-        entity_release(search->suspects[i].target.entity);
-    search->length = 0;
-    search->ipc_steady = search->slowdown.enough_data = search->slowdown.found = false;
+    if (ranking.length == 0 && slowdown_isolate(slowdown))
+        find_suspects(&ranking, slowdown, victim, model, least_for_one_episode);
+    return ranking.length;
 }

@@ -1,46 +1,67 @@
 #include "analysis/slowdown.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "analysis/statistics.h"
+#include "util/alloc.h"
 
 enum { LEAST_OF_EACH = 3, LONG_EPISODE = 5, PAUSE_MAX = 10, WINDOW_BEFORE = 90, WINDOW_AFTER = 30 };
 
+/* Relative to the usual figure. */
 static const double least_ipc_fall = 0.15;
-static const double least_share_rise = 0.1;
+static const double least_running_fall = 0.1;
+static const double clear_running_fall = 0.4;
 
-/*
- * Makes a point from instructions and cycles, or from wait and CPU time. Returns false if the
- * counts are unknown, or the target barely ran.
- */
-static bool measure(enum slowdown_kind kind, const struct count *counts, int top, int bottom,
-                    struct point *point)
+/* A fall of the running share that is not clear must be this many standard deviations. */
+static const double least_deviations = 6;
+
+/* A quota that takes this share of the busy time is a slowdown, even if it always did. */
+static const double least_throttled = 0.1;
+
+/* These two return false if the counts are unknown, or the target was barely busy. */
+static bool measure_ipc(struct point *point, const struct count *counts, int instructions,
+                        int cycles)
 {
-    if (!quality_known(counts[top].quality | counts[bottom].quality))
+    if (instructions < 0 || cycles < 0)
         return false;
-    point->quality = counts[top].quality | counts[bottom].quality;
-    double above = (double)counts[top].value;
-    double below = (double)counts[bottom].value;
-    double active = (double)counts[EVENT_TASK_CLOCK].value + (kind == SLOWDOWN_WAIT ? above : 0);
-    if (active < ACTIVITY_MIN * point->weight || (kind == SLOWDOWN_IPC && below <= 0))
+    point->quality = counts[instructions].quality | counts[cycles].quality;
+    point->badness = -(double)counts[instructions].value / (double)MAX(counts[cycles].value, 1U);
+    return quality_known(point->quality) && counts[cycles].value > 0 &&
+           (double)counts[EVENT_TASK_CLOCK].value >= ACTIVITY_MIN * point->weight;
+}
+
+/* The loss is taken as a share, since a task that is given more work also waits for longer. */
+static bool measure_time(struct point *point, const struct target_counts *sum,
+                         const struct busy_time_events *events, const struct machine_load *machine)
+{
+    const struct busy_time *busy = &point->busy;
+    if (!busy_time_of(&point->busy, sum, events, machine) ||
+        busy->total < ACTIVITY_MIN * point->weight)
         return false;
-    /* The wait is taken as a share, since a task that is given more work also waits for longer. */
-    point->badness = kind == SLOWDOWN_IPC ? -above / below : above / active;
-    point->shown = kind == SLOWDOWN_IPC ? above / below : 100 * above / point->weight;
+    point->quality = busy->quality;
+    for (enum loss loss = 0; loss < LOSSES; loss++)
+        point->badness += busy->lost[loss] / busy->total;
     return true;
 }
 
+struct weighted {
+    double badness;
+    double weight;
+};
+
 static int by_badness(const void *a, const void *b)
 {
-    return COMPARE(((const struct point *)a)->badness, ((const struct point *)b)->badness);
+    return COMPARE(((const struct weighted *)a)->badness, ((const struct weighted *)b)->badness);
 }
 
 /* Labels the points good or bad, at the threshold that explains most variance (Otsu's method). */
 static void split(struct slowdown *slowdown)
 {
-    struct point sorted[SLOWDOWN_INTERVALS_MAX];
-    memcpy(sorted, slowdown->points, slowdown->length * sizeof sorted[0]);
+    struct weighted sorted[SLOWDOWN_INTERVALS_MAX];
+    for (size_t i = 0; i < slowdown->length; i++)
+        sorted[i] = (struct weighted){slowdown->points[i].badness, slowdown->points[i].weight};
     qsort(sorted, slowdown->length, sizeof sorted[0], by_badness);
     double weight = 0;
     double sum = 0;
@@ -108,51 +129,100 @@ static bool find_episode(struct slowdown *slowdown)
     return false;
 }
 
-struct means {
-    size_t points;
-    double weight;
-    double badness;
-    struct value shown;
-};
-
-static struct means means_of(const struct slowdown *slowdown, size_t first, size_t last, bool bad)
+static struct value mean_of(const struct point *first, const struct point *end, bool bad,
+                            point_figure *figure, const void *context)
 {
-    struct means means = {0};
-    for (const struct point *at = slowdown->points + first; at <= slowdown->points + last; at++) {
+    struct value mean = {0};
+    double weight = 0;
+    for (const struct point *at = first; at < end; at++) {
         if (at->bad != bad)
             continue;
-        means.points++;
-        means.weight += at->weight;
-        means.badness += (at->badness - means.badness) * at->weight / means.weight;
-        means.shown.number += (at->shown - means.shown.number) * at->weight / means.weight;
-        means.shown.quality |= at->quality;
+        weight += at->weight;
+        mean.number += (figure(at, context) - mean.number) * at->weight / weight;
+        mean.quality |= at->quality;
     }
-    return means;
+    return weight > 0 ? mean : (struct value){.quality = QUALITY_UNDEFINED};
+}
+
+struct change_of_level slowdown_means(const struct slowdown *slowdown, point_figure *figure,
+                                      const void *context)
+{
+    const struct point *points = slowdown->points;
+    return (struct change_of_level){
+        mean_of(points, points + slowdown->length, false, figure, context),
+        mean_of(points + slowdown->onset, points + slowdown->end + 1, true, figure, context)};
+}
+
+static double loss_percent(const struct point *point, const void *loss)
+{
+    return 100 * point->busy.lost[*(const enum loss *)loss] / point->busy.total;
+}
+
+struct change_of_level slowdown_loss(const struct slowdown *slowdown, enum loss loss)
+{
+    return slowdown_means(slowdown, loss_percent, &loss);
+}
+
+static double wait_percent(const struct point *point, const void *context)
+{
+    (void)context;
+    return 100 * point->busy.wait / point->weight;
+}
+
+struct change_of_level slowdown_wait(const struct slowdown *slowdown)
+{
+    return slowdown_means(slowdown, wait_percent, NULL);
+}
+
+static double judged_figure(const struct point *point, const void *slowdown)
+{
+    return ((const struct slowdown *)slowdown)->kind == SLOWDOWN_IPC
+               ? -point->badness
+               : 100 * fmax(1 - point->badness, 0);
+}
+
+static double squared_deviation(const struct point *point, const void *context)
+{
+    const struct slowdown *slowdown = context;
+    return pow(judged_figure(point, slowdown) - slowdown->judged.usual.number, 2);
+}
+
+static double busy_cpus(const struct point *point, const void *context)
+{
+    (void)context;
+    return point->busy.total / point->weight;
 }
 
 static bool is_significant(struct slowdown *slowdown)
 {
-    struct means good = means_of(slowdown, 0, slowdown->length - 1, false);
-    struct means bad = means_of(slowdown, slowdown->onset, slowdown->end, true);
-    slowdown->usual = good.shown;
-    slowdown->during = bad.shown;
-    if (good.points < LEAST_OF_EACH ||
-        means_of(slowdown, 0, slowdown->length - 1, true).points < LEAST_OF_EACH)
+    size_t bad = 0;
+    for (size_t i = 0; i < slowdown->length; i++)
+        bad += slowdown->points[i].bad;
+    if (bad < LEAST_OF_EACH || slowdown->length - bad < LEAST_OF_EACH)
+        return false;
+    slowdown->judged = slowdown_means(slowdown, judged_figure, slowdown);
+    double fall = -rise_of(slowdown->judged);
+    double usual = slowdown->judged.usual.number;
+    if (fall <= 0)
         return false;
     if (slowdown->kind == SLOWDOWN_IPC)
-        return bad.shown.number <= (1 - least_ipc_fall) * good.shown.number;
-    return bad.badness >= good.badness + least_share_rise &&
-           bad.shown.number >= good.shown.number + 100 * ACTIVITY_MIN;
+        return fall >= least_ipc_fall * usual;
+    double deviation = sqrt(slowdown_means(slowdown, squared_deviation, slowdown).usual.number);
+    double lost_cpus = fall / usual * slowdown_means(slowdown, busy_cpus, NULL).during.number;
+    return lost_cpus >= ACTIVITY_MIN &&
+           fall >= fmin(fmax(least_running_fall * usual, least_deviations * deviation),
+                        clear_running_fall * usual);
 }
 
 static void gather_points(struct slowdown *slowdown, const struct target *target,
                           const struct model *model)
 {
+    int instructions = run_find_event(model->run, "instructions");
+    int cycles = run_find_event(model->run, "cycles");
+    struct busy_time_events events = busy_time_events_of(model->run);
     bool ipc = slowdown->kind == SLOWDOWN_IPC;
-    int top = run_find_event(model->run, ipc ? "instructions" : "wait_time");
-    int bottom = ipc ? run_find_event(model->run, "cycles") : EVENT_TASK_CLOCK;
     slowdown->length = 0;
-    if (top < 0 || bottom < 0)
+    if (!run_can_count(model->run, ipc ? "cycles" : "wait_time"))
         return;
     for (size_t age = MIN(model->ring.length, (size_t)SLOWDOWN_INTERVALS_MAX); age-- > 0;) {
         const struct snapshot *snapshot = ring_at(&model->ring, age);
@@ -160,19 +230,87 @@ static void gather_points(struct slowdown *slowdown, const struct target *target
         struct point *point = &slowdown->points[slowdown->length];
         *point = (struct point){.age = age, .weight = (double)MAX(snapshot->duration, 1)};
         target_sum(target, model->run, snapshot, &sum);
-        slowdown->length += measure(slowdown->kind, sum.counts, top, bottom, point);
+        slowdown->length += ipc ? measure_ipc(point, sum.counts, instructions, cycles)
+                                : measure_time(point, &sum, &events, &snapshot->machine);
     }
 }
 
+/*
+ * Looks for an episode among the points of `rest`, and puts it in `episode`. If there is one,
+ * `rest` then has only its good points.
+ */
+static bool take_episode(struct slowdown *rest, struct slowdown *episode)
+{
+    if (rest->length < SLOWDOWN_INTERVALS_MIN)
+        return false;
+    split(rest);
+    *episode = *rest;
+    if (!find_episode(episode) || !is_significant(episode))
+        return false;
+    size_t kept = 0;
+    for (size_t i = 0; i < rest->length; i++)
+        if (!rest->points[i].bad)
+            rest->points[kept++] = rest->points[i];
+    rest->length = kept;
+    return true;
+}
+
+void slowdown_keep_last(struct slowdown *slowdown, size_t count)
+{
+    struct point *points = slowdown->points;
+    count = MIN(count, slowdown->length);
+    memmove(points, points + slowdown->length - count, count * sizeof *points);
+    for (size_t i = 0; i < count; i++)
+        points[i].bad = true;
+    slowdown->length = count;
+    slowdown->onset = 0;
+    slowdown->end = count - 1;
+    slowdown->judged = slowdown_means(slowdown, judged_figure, slowdown);
+}
+
+static bool is_throttled(const struct point *point)
+{
+    return point->busy.lost[LOSS_QUOTA] >= least_throttled * point->busy.total;
+}
+
+/* Keeps only the latest series of throttled points, if there is one. */
+static bool find_steady_throttling(struct slowdown *slowdown)
+{
+    const struct point *points = slowdown->points;
+    size_t end = slowdown->length;
+    while (end > 1 && !(is_throttled(&points[end - 1]) && is_throttled(&points[end - 2])))
+        end--;
+    if (end < 2)
+        return false;
+    size_t first = end - 1;
+    while (first > 0 && is_throttled(&points[first - 1]))
+        first--;
+    slowdown->length = end;
+    slowdown_keep_last(slowdown, end - first);
+    return true;
+}
+
+/* A deep slowdown would hide a later and milder one, so the good points are searched again. */
 void slowdown_find(struct slowdown *slowdown, enum slowdown_kind kind, const struct target *target,
                    const struct model *model)
 {
     slowdown->kind = kind;
     gather_points(slowdown, target, model);
     slowdown->enough_data = slowdown->length >= SLOWDOWN_INTERVALS_MIN;
-    if (slowdown->enough_data)
-        split(slowdown);
-    slowdown->found = slowdown->enough_data && find_episode(slowdown) && is_significant(slowdown);
+    slowdown->found = slowdown->without_onset = false;
+    struct slowdown *rest = xreallocarray(NULL, 2, sizeof *rest);
+    struct slowdown *episode = rest + 1;
+    *rest = *slowdown;
+    while (take_episode(rest, episode) &&
+           (!slowdown->found || (episode->end + 1 - episode->onset >= LONG_EPISODE &&
+                                 episode->points[episode->onset].age + LEAST_OF_EACH <
+                                     slowdown->points[slowdown->end].age))) {
+        *slowdown = *episode;
+        slowdown->found = true;
+    }
+    free(rest);
+    if (!slowdown->found && kind == SLOWDOWN_TIME)
+        slowdown->found = slowdown->without_onset = find_steady_throttling(slowdown);
 }
 
 bool slowdown_isolate(struct slowdown *slowdown)

@@ -1,46 +1,72 @@
-/* Whether and when a target slowed down. doc/dashboard.md has the method and its reasons. */
+/* Whether and when a target slowed down. doc/slowdowns.md has the method and its reasons. */
 #pragma once
 
+#include "analysis/busy_time.h"
 #include "metric/metric.h"
-#include "model/target.h"
 
 enum { SLOWDOWN_INTERVALS_MAX = 600, SLOWDOWN_INTERVALS_MIN = 8 };
 
 enum slowdown_kind {
     SLOWDOWN_IPC,  /* the target's IPC fell */
-    SLOWDOWN_WAIT, /* the target spent a larger share of its runnable time waiting for a CPU */
+    SLOWDOWN_TIME, /* the target ran for a smaller share of its busy time */
 };
+
+/* A figure in the good points, and in the bad points of an episode. */
+struct change_of_level {
+    struct value usual;
+    struct value during;
+};
+
+static inline double rise_of(struct change_of_level change)
+{
+    return change.during.number - change.usual.number;
+}
 
 struct slowdown {
     enum slowdown_kind kind;
-    bool enough_data; /* the target ran in enough intervals to tell */
+    bool enough_data; /* the target was busy in enough intervals to tell */
     bool found;
+    bool without_onset; /* it is throttled, and no change shows: the usual figures are unknown */
 
     /*
-     * One point for each interval in which the target ran, oldest first. Once a slowdown is found,
-     * only the points around its latest episode are kept.
+     * One point for each interval in which the target was busy, oldest first. Once a slowdown is
+     * found, only the points around its latest episode are kept.
      */
     size_t length;
     struct point {
         size_t age;
-        double weight;  /* the interval's length */
-        double badness; /* higher is worse */
-        double shown;   /* the IPC, or the wait in percent of one CPU */
+        double weight; /* the interval's length */
+        double
+            badness; /* higher is worse: the negated IPC, or the share of busy time that was lost */
         unsigned quality;
         bool bad;
+        struct busy_time busy; /* only for SLOWDOWN_TIME */
     } points[SLOWDOWN_INTERVALS_MAX];
 
     /* The first and the last point of that episode. */
     size_t onset;
     size_t end;
 
-    /* The means of `shown`: in the good points, and in the bad points of that episode. */
-    struct value usual;
-    struct value during;
+    /* What was judged: the IPC, or the percentage of its busy time in which the target ran. */
+    struct change_of_level judged;
 };
 
 void slowdown_find(struct slowdown *slowdown, enum slowdown_kind kind, const struct target *target,
                    const struct model *model);
+
+/* A number for each point. */
+typedef double point_figure(const struct point *point, const void *context);
+
+/* The mean of a figure over the good points, and over the bad points of the episode. */
+struct change_of_level slowdown_means(const struct slowdown *slowdown, point_figure *figure,
+                                      const void *context);
+
+/* For SLOWDOWN_TIME: a loss in percent of the busy time, and the wait in percent of one CPU. */
+struct change_of_level slowdown_loss(const struct slowdown *slowdown, enum loss loss);
+struct change_of_level slowdown_wait(const struct slowdown *slowdown);
+
+/* Makes the last `count` points the episode, and removes the others. There must be a point. */
+void slowdown_keep_last(struct slowdown *slowdown, size_t count);
 
 /* Removes the bad points of all other episodes. Returns false if there are none. */
 bool slowdown_isolate(struct slowdown *slowdown);

@@ -3,10 +3,12 @@
 #include <stdlib.h>
 
 #include "model/history_cursor.h"
+#include "util/alloc.h"
 
 static void release(struct slowdown_entry *entry)
 {
     function_gains_free(&entry->gains);
+    free(entry->quota.cgroup);
     for (size_t i = 0; i < entry->suspect_count; i++)
         entity_release(entry->suspects[i].target.entity);
 }
@@ -40,14 +42,25 @@ static void keep(struct slowdown_list *list, const struct target *victim, const 
                                    slowdown->kind,
                                    onset->time - onset->duration,
                                    ring_at(ring, slowdown->points[slowdown->end].age)->time,
-                                   slowdown->usual,
-                                   slowdown->during,
+                                   slowdown->without_onset,
+                                   slowdown->judged,
+                                   slowdown_wait(slowdown),
+                                   search->cause,
                                    .suspect_count = search->length};
     struct slowdown_entry *place = place_for(list, &entry);
+    /* A long episode outlasts the history in which its onset could be seen. */
+    if (entry.without_onset && place->victim == victim && place->cause.kind == CAUSE_QUOTA &&
+        place->start <= entry.start && entry.start < place->end) {
+        place->end = MAX(place->end, entry.end);
+        return;
+    }
     if (place->victim && length_of(place) >= length_of(&entry))
         return;
     release(place);
     *place = entry;
+    const struct quota *quota = suspect_search_quota(search, victim, ring);
+    if (quota)
+        place->quota = (struct quota){xstrdup(quota->cgroup), quota->limit, quota->period};
     function_gains_of_slowdown(&place->gains, slowdown, victim, ring);
     for (size_t i = 0; i < search->length; i++) {
         place->suspects[i] = search->suspects[i];

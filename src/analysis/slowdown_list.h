@@ -11,8 +11,11 @@ struct slowdown_entry {
     enum slowdown_kind kind;
     int64_t start;
     int64_t end;
-    struct value usual;
-    struct value during;
+    bool without_onset;
+    struct change_of_level judged;
+    struct change_of_level wait; /* in percent of one CPU; only for SLOWDOWN_TIME */
+    struct cause cause;
+    struct quota quota; /* for CAUSE_QUOTA; its `cgroup` is NULL if it is not known */
     size_t suspect_count;
     struct suspect suspects[SUSPECTS_MAX];
     struct function_gains gains; /* of the victim, against the time before */

@@ -1,41 +1,51 @@
-/*
- * Finds the processes that got busier when a target slowed down. That is a correlation, not proof.
- */
+/* Finds a target's latest slowdown, its cause, and the processes that are behind it. */
 #pragma once
 
-#include "analysis/slowdown.h"
+#include "analysis/runner_shares.h"
+#include "analysis/suspect.h"
 
-enum { SUSPECTS_MAX = 3 };
-
-enum cause { CAUSE_CPU, CAUSE_MISSES, CAUSES };
-
-struct suspect {
-    struct target target; /* a process, or all processes of one name */
-    enum cause cause;
-    double correlation;
-
-    /*
-     * The suspect's CPU in percent, or its misses per second: in good intervals, and in bad ones.
-     */
-    struct value usual;
-    struct value during;
+enum cause_kind {
+    CAUSE_UNKNOWN,
+    CAUSE_NEIGHBOUR,
+    CAUSE_QUOTA,
+    CAUSE_IO,
+    CAUSE_INTERRUPTS,
+    CAUSE_STEAL,
+    CAUSE_CACHE,
 };
 
-/* The name of the column that `usual` and `during` are values of. */
-static inline const char *suspect_column(const struct suspect *suspect)
-{
-    return suspect->cause == CAUSE_MISSES ? "cache_misses_per_sec" : "cpu_percent";
-}
+/* For a neighbour and for the cache, the first suspect is the one to blame. */
+struct cause {
+    enum cause_kind kind;
+    bool measured; /* otherwise it only correlates with the slowdown */
+
+    /* What it took, in percent of the target's busy time. Unknown for the cache. */
+    struct change_of_level share;
+};
+
+/* The word that scripts know a cause by. */
+const char *cause_name(enum cause_kind kind);
 
 /* All zeros is an empty search. */
 struct suspect_search {
-    struct slowdown slowdown; /* of the victim's IPC if that fell, or else of its wait */
+    struct slowdown slowdown;
     bool ipc_steady;
+    struct cause cause;
     size_t length;                         /* 0 unless the evidence is strong */
     struct suspect suspects[SUSPECTS_MAX]; /* the likeliest first */
+
+    /*
+     * Who ran in the target's place during a SLOWDOWN_TIME. Without a slowdown, these and
+     * `slowdown` have the last intervals in which the target was busy as their episode.
+     */
+    struct runner_shares runners;
 };
 
 /* Looks back from the model's newest snapshot. */
 void suspect_search_run(struct suspect_search *search, const struct target *victim,
                         const struct model *model);
 void suspect_search_clear(struct suspect_search *search);
+
+/* The quota to blame, which belongs to a snapshot of the ring that was searched; or NULL. */
+const struct quota *suspect_search_quota(const struct suspect_search *search,
+                                         const struct target *victim, const struct ring *ring);

@@ -210,6 +210,7 @@ struct entity *entity_new_group(uint64_t id, const struct entity *member, enum l
 {
     struct entity from = unlabelled;
     from.id = id;
+    from.outside = member->outside;
     from.name = title == LABEL_CONTAINER ? container_title(member) : entity_label(member, title);
     if (title == LABEL_UNIT)
         from.name = member->cgroup_title;

@@ -209,7 +209,7 @@ static void write_record(struct buffer *out, const struct record *record)
 /* A report's row ends with the qualities of its values, so the qualities are held until then. */
 struct pending_qualities {
     size_t depth;
-    struct buffer of_row[3]; /* by depth: outside any row, in a row, and in a row's own table */
+    struct buffer of_row[4]; /* by depth, where 0 is outside any row */
 };
 
 static void begin_report(struct page *page, const char *type)
@@ -232,10 +232,16 @@ static void add_key(struct page *page, const char *key)
         json_separate(page->out);
 }
 
+/* A row, and each section inside one, lists the qualities of its own values. */
+static bool has_qualities(const struct pending_qualities *qualities, enum page_block block)
+{
+    return block == BLOCK_ROW || (block == BLOCK_SECTION && qualities->depth > 0);
+}
+
 static void open_block(struct page *page, enum page_block block, const char *key)
 {
     struct pending_qualities *qualities = page->state;
-    qualities->depth += block == BLOCK_ROW;
+    qualities->depth += has_qualities(qualities, block);
     add_key(page, key);
     buffer_add(page->out, block == BLOCK_TABLE ? "[" : "{");
 }
@@ -243,7 +249,7 @@ static void open_block(struct page *page, enum page_block block, const char *key
 static void close_block(struct page *page, enum page_block block)
 {
     struct pending_qualities *qualities = page->state;
-    if (block == BLOCK_ROW) {
+    if (has_qualities(qualities, block)) {
         struct buffer *of_row = &qualities->of_row[qualities->depth--];
         if (of_row->length > 0)
             buffer_format(page->out, ",\"quality\":{%s}", of_row->data);

@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import causes
 import profiles
 import recording
 import scaling
@@ -146,7 +147,7 @@ PARTS = {"watching": bench_watching, "response": bench_response, "switches": ben
          "recording": recording.bench_recording, "diff": recording.bench_diff, "serving": bench_serving,
          "scaling": scaling.bench_scaling, "agreement": profiles.bench_agreement,
          "profiling": profiles.bench_profiling, "always-on": profiles.bench_always_on,
-         "unasked": profiles.bench_unasked}
+         "unasked": profiles.bench_unasked, "causes": causes.bench_causes}
 
 if __name__ == "__main__":
     for part in sys.argv[2:] or PARTS:

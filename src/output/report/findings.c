@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "output/report/functions.h"
-#include "util/text.h"
+#include "output/report/slowdowns.h"
 
 enum { CHANGES_MAX = 20, OVERLAPS_MAX = 10 };
 
@@ -159,61 +159,11 @@ static void write_overlaps(struct page *page, const struct analysis *analysis,
                   "This engine knows only the CPU that a task was last seen on in each interval.");
 }
 
-/* People get the names in one cell, and scripts get a table inside the row. */
-static void write_suspects(struct page *page, const struct slowdown_entry *slowdown)
-{
-    char names[NOTICE_SIZE] = "";
-    page_open_table(page, FOR_SCRIPTS("suspects"));
-    for (size_t i = 0; i < slowdown->suspect_count; i++) {
-        const struct suspect *suspect = &slowdown->suspects[i];
-        char name[NOTICE_SIZE];
-        format_target(name, sizeof name, &suspect->target);
-        text_append(names, sizeof names, "%s%s r=%.2f", i ? ", " : "", name, suspect->correlation);
-        page_open_row(page);
-        page_target(page, FOR_SCRIPTS("who"), &suspect->target);
-        page_value(page, FOR_SCRIPTS("correlation"), UNIT_RATIO,
-                   (struct value){.number = suspect->correlation});
-        page_text(page, FOR_SCRIPTS("metric"), suspect_column(suspect));
-        page_value(page, FOR_SCRIPTS("usual"), UNIT_NUMBER, suspect->usual);
-        page_value(page, FOR_SCRIPTS("during"), UNIT_NUMBER, suspect->during);
-        page_close_row(page);
-    }
-    page_close_table(page, NULL);
-    page_text(page, FOR_PEOPLE("WHAT ROSE WITH IT"), names);
-}
-
-static void write_slowdowns(struct page *page, const struct slowdown_list *slowdowns)
-{
-    page_open_table(page, NAME("falls", "Slowdowns, and their suspects"));
-    for (size_t i = 0; i < slowdowns->length; i++) {
-        const struct slowdown_entry *slowdown = &slowdowns->items[i];
-        bool ipc = slowdown->kind == SLOWDOWN_IPC;
-        page_open_row(page);
-        page_time(page, NAME("start", "TIME"), slowdown->start);
-        page_duration(page, NAME("duration", "FOR"), slowdown->end - slowdown->start);
-        page_target(page, NAME("who", "WHO"), slowdown->victim);
-        page_text_as(page, NAME("metric", "METRIC"), ipc ? "ipc" : "wait_percent",
-                     ipc ? "IPC" : "WAIT%");
-        page_value(page, NAME("usual", "FROM"), ipc ? UNIT_RATIO : UNIT_PERCENT, slowdown->usual);
-        page_value(page, NAME("during", "TO"), ipc ? UNIT_RATIO : UNIT_PERCENT, slowdown->during);
-        write_suspects(page, slowdown);
-        functions_write_slowdown(page, slowdown);
-        page_close_row(page);
-    }
-    page_close_table(page,
-                     "None of the largest consumers had a clear fall in IPC or rise in WAIT%.");
-    if (slowdowns->length > 0)
-        page_note(page, NOTE_REMARK, "r is a correlation, and no proof of cause.%s",
-                  slowdowns->more
-                      ? " These are the longest slowdowns. Use --from and --to to see others."
-                      : "");
-}
-
 void findings_write(struct page *page, const struct side *side, const struct column *const *columns)
 {
     write_percentiles(page, &side->analysis, columns);
     write_changes(page, &side->analysis, columns);
     write_overlaps(page, &side->analysis, &side->summary.header.run);
-    write_slowdowns(page, &side->analysis.slowdowns);
+    slowdowns_write(page, &side->analysis.slowdowns);
     functions_write_slowdowns(page, &side->analysis.slowdowns);
 }

@@ -2,56 +2,127 @@
 
 #include "tui/widgets/chart.h"
 #include "tui/widgets/gains.h"
+#include "tui/widgets/stacked_chart.h"
+#include "util/text.h"
+#include "view/cause_text.h"
+#include "view/quota_format.h"
 
-static const struct column *slowdown_column(const struct open_row *row)
+enum { SENTENCE_SIZE = 512 };
+
+static const struct ring *ring_of(const struct open_row *row)
 {
-    const struct suspect_search *search = &row->search;
-    bool ipc = search->slowdown.found ? search->slowdown.kind == SLOWDOWN_IPC : search->ipc_steady;
-    return view_gauge(row->view.context->settings, ipc ? "ipc" : "wait_percent");
+    return &context_model(row->view.context)->ring;
 }
 
-/* How long before the time that is shown a point's interval began. */
-static int64_t began_ago(const struct open_row *row, size_t point)
+/* How long before the time that is shown the episode began, and ended. */
+static int64_t began_ago(const struct open_row *row)
 {
-    const struct ring *ring = &context_model(row->view.context)->ring;
-    size_t age = row->search.slowdown.points[point].age;
-    return ring_offset(ring, age) + ring_at(ring, age)->duration;
+    size_t age = row->search.slowdown.points[row->search.slowdown.onset].age;
+    return ring_offset(ring_of(row), age) + ring_at(ring_of(row), age)->duration;
 }
 
-static void write_change(struct pen *pen, const struct column *column, struct value from,
-                         struct value to)
+static int64_t ended_ago(const struct open_row *row)
+{
+    return ring_offset(ring_of(row), row->search.slowdown.points[row->search.slowdown.end].age);
+}
+
+static void format_onset(char text[SENTENCE_SIZE], const struct open_row *row)
+{
+    const struct slowdown *slowdown = &row->search.slowdown;
+    const struct snapshot *onset = ring_at(ring_of(row), slowdown->points[slowdown->onset].age);
+    char time[CLOCK_TEXT_SIZE];
+    clock_format_local(time, onset->time - onset->duration);
+    text_format(text, SENTENCE_SIZE, "%s %s",
+                slowdown->kind == SLOWDOWN_IPC ? "IPC fell at"
+                : slowdown->without_onset      ? "Slow since"
+                                               : "Slowed at",
+                time);
+}
+
+static void append_change(char text[SENTENCE_SIZE], enum unit unit, struct change_of_level change)
 {
     char before[FORMAT_SIZE];
     char after[FORMAT_SIZE];
-    const char *unit = column->unit == UNIT_PERCENT ? "%" : "";
-    format_value(before, column->unit, from);
-    format_value(after, column->unit, to);
-    pen_format(pen, STYLE_PLAIN, "from %s%s to %s%s", before, unit, after, unit);
+    const char *sign = unit == UNIT_PERCENT ? "%" : "";
+    format_value(before, unit, change.usual);
+    format_value(after, unit, change.during);
+    text_append(text, SENTENCE_SIZE, "from %s%s to %s%s", before, sign, after, sign);
 }
 
-static void write_onset(const struct open_row *row, struct pen *pen, const char *wait)
+/* Appends "12% of its busy time, down from 26%". */
+static void append_share(char text[SENTENCE_SIZE], const char *whole, struct change_of_level share)
 {
-    const struct slowdown *slowdown = &row->search.slowdown;
-    const struct snapshot *onset =
-        ring_at(&context_model(row->view.context)->ring, slowdown->points[slowdown->onset].age);
-    char time[CLOCK_TEXT_SIZE];
-    clock_format_local(time, onset->time - onset->duration);
-    pen_format(pen, STYLE_STRONG, "%s at %s", slowdown->kind == SLOWDOWN_IPC ? "IPC fell" : wait,
-               time);
+    char figure[FORMAT_SIZE];
+    format_share(figure, sizeof figure, share.during);
+    text_append(text, SENTENCE_SIZE, "%s%s", figure, whole);
+    format_share(figure, sizeof figure, share.usual);
+    if (quality_known(share.usual.quality))
+        text_append(text, SENTENCE_SIZE, ", %s from %s", rise_of(share) < 0 ? "down" : "up",
+                    figure);
 }
 
-static void draw_slowdown(const struct open_row *row, struct pen pen)
+static void draw_slowdown(const struct open_row *row, struct box *rest)
 {
     const struct slowdown *slowdown = &row->search.slowdown;
-    write_onset(row, &pen, "Wait for a CPU rose");
-    pen_write(&pen, STYLE_PLAIN, ", ");
-    write_change(&pen, slowdown_column(row), slowdown->usual, slowdown->during);
-    size_t last = slowdown->points[slowdown->end].age;
-    int64_t length = began_ago(row, slowdown->onset) -
-                     ring_offset(&context_model(row->view.context)->ring, last);
-    char text[FORMAT_SIZE];
-    format_duration(text, length);
-    pen_format(&pen, STYLE_PLAIN, ", for %s%s.", text, last == 0 ? " so far" : "");
+    struct pen pen = pen_take_line(row->view.context->terminal, rest);
+    char text[SENTENCE_SIZE];
+    char length[FORMAT_SIZE];
+    format_onset(text, row);
+    pen_write(&pen, STYLE_STRONG, text);
+    format_duration(length, began_ago(row) - ended_ago(row));
+    text_format(text, sizeof text, ", for %s%s: ", length, ended_ago(row) == 0 ? " so far" : "");
+    if (slowdown->kind == SLOWDOWN_IPC) {
+        append_change(text, UNIT_RATIO, slowdown->judged);
+    } else {
+        text_append(text, sizeof text, "ran ");
+        append_share(text, " of its busy time", slowdown->judged);
+    }
+    text_append(text, sizeof text, ".");
+    pen_write_wrapped(&pen, rest, 1, STYLE_PLAIN, text);
+}
+
+static const char *why_unknown(const struct open_row *row)
+{
+    const struct suspect_search *search = &row->search;
+    if (search->runners.measured &&
+        rise_of(search->runners.own) >= -rise_of(search->slowdown.judged) / 2)
+        return "Its own tasks waited for each other more.";
+    if (search->runners.measured)
+        return "No loss clearly rose with it.";
+    return context_run(row->view.context)->partial_scope
+               ? "No other process of those counted clearly rose with it. Not all are counted."
+               : "No other process clearly rose with it.";
+}
+
+static void draw_cause(const struct open_row *row, struct box *rest)
+{
+    const struct cause *cause = &row->search.cause;
+    struct terminal *terminal = row->view.context->terminal;
+    struct pen pen = pen_take_line(terminal, rest);
+    char text[SENTENCE_SIZE] = "";
+    pen_write(&pen, STYLE_PLAIN, "Cause: ");
+    pen_write(&pen, cause->kind == CAUSE_UNKNOWN ? STYLE_PLAIN : STYLE_WARNING,
+              cause_words(cause->kind));
+    if (cause->kind == CAUSE_UNKNOWN)
+        text_format(text, sizeof text, ". %s", why_unknown(row));
+    else
+        text_format(text, sizeof text, " (%s).", cause_evidence(cause));
+    if (cause_effect(cause->kind) && quality_known(cause->share.during.quality)) {
+        bool plain_wait = cause->kind == CAUSE_NEIGHBOUR && !cause->measured;
+        text_append(text, sizeof text, " %s for ",
+                    plain_wait ? "It waited" : cause_effect(cause->kind));
+        append_share(text, "", cause->share);
+        text_append(text, sizeof text, ".");
+    }
+    pen_write_wrapped(&pen, rest, 1, STYLE_PLAIN, text);
+    const struct quota *quota =
+        suspect_search_quota(&row->search, open_row_target(row), ring_of(row));
+    if (!quota)
+        return;
+    pen = pen_take_line(terminal, rest);
+    format_quota(text, sizeof text, quota);
+    pen_write(&pen, STYLE_PLAIN, "The quota is ");
+    pen_write_wrapped(&pen, rest, 1, STYLE_PLAIN, text);
 }
 
 static const char *why_no_slowdown(const struct open_row *row)
@@ -60,11 +131,11 @@ static const char *why_no_slowdown(const struct open_row *row)
     if (grouping_is_cpus(open_row_target(row)->grouping))
         return "A CPU has no suspects. Open one of its processes.";
     if (search->ipc_steady)
-        return search->slowdown.enough_data ? "No fall of its IPC or rise of its wait stands out."
-                                            : "No fall of its IPC stands out.";
+        return search->slowdown.enough_data ? "No slowdown stands out, in its IPC or in its time."
+                                            : "No slowdown stands out in its IPC.";
     return search->slowdown.enough_data
-               ? "No rise of its wait for a CPU stands out."
-               : "Too early to tell: that takes 8 intervals in which it was busy.";
+               ? "No slowdown stands out."
+               : "Too early to tell a slowdown: that takes 8 intervals in which it was busy.";
 }
 
 static void on_suspect(void *self, struct click click)
@@ -83,43 +154,110 @@ static void write_suspect(struct open_row *row, struct pen *pen, size_t index)
     pen_write(pen, STYLE_WARNING, name);
     click_map_add(row->view.context->clicks,
                   (struct click_area){pen_span(pen, from), on_suspect, row, (int)index});
-    pen_format(pen, STYLE_PLAIN, ", correlation %.2f", suspect->correlation);
+    if (!suspect->measured)
+        pen_format(pen, STYLE_PLAIN, ", correlation %.2f", suspect->correlation);
 }
 
 void suspects_tab_draw_brief(struct open_row *row, struct pen pen)
 {
     const struct suspect_search *search = &row->search;
+    char onset[SENTENCE_SIZE];
     if (!search->slowdown.found)
         return;
-    pen_label(&pen, search->length ? "Suspect" : "Slowed");
-    if (search->length > 0) {
+    pen_label(&pen, search->length ? "Suspect" : "Cause");
+    if (search->length > 0)
         write_suspect(row, &pen, 0);
-        pen_separate(&pen);
-    }
-    write_onset(row, &pen, "Wait rose");
+    else
+        pen_write(&pen, search->cause.kind == CAUSE_UNKNOWN ? STYLE_PLAIN : STYLE_WARNING,
+                  cause_words(search->cause.kind));
+    if (search->length > 0 ? search->cause.measured : search->cause.kind != CAUSE_UNKNOWN)
+        pen_format(&pen, STYLE_PLAIN, ", %s", cause_evidence(&search->cause));
+    pen_separate(&pen);
+    format_onset(onset, row);
+    pen_write(&pen, STYLE_STRONG, onset);
 }
 
 static void draw_suspects(struct open_row *row, struct box *rest)
 {
     const struct context *context = row->view.context;
     const struct suspect_search *search = &row->search;
+    if (search->length == 0)
+        return;
     struct pen pen = pen_take_line(context->terminal, rest);
-    const char *nobody =
-        context_run(context)->partial_scope
-            ? "No other process of those counted clearly rose with it. Not all are counted."
-            : "No other process clearly rose with it.";
     pen_write(&pen, STYLE_FAINT,
-              search->length ? "What rose with it. This is a correlation, and no proof of cause:"
-                             : nobody);
+              search->cause.measured
+                  ? "Who ran in its place, as a share of its busy time:"
+                  : "What rose with it. This is a correlation, and no proof of cause:");
     for (size_t i = 0; i < search->length; i++) {
         const struct suspect *suspect = &search->suspects[i];
+        char text[SENTENCE_SIZE] = ": ";
         pen = pen_take_line(context->terminal, rest);
         pen_format(&pen, STYLE_PLAIN, "%2zu. ", i + 1);
         write_suspect(row, &pen, i);
-        pen_write(&pen, STYLE_PLAIN, suspect->cause == CAUSE_MISSES ? ": misses/s " : ": CPU ");
-        write_change(&pen, view_gauge(row->view.context->settings, suspect_column(suspect)),
-                     suspect->usual, suspect->during);
+        if (suspect->measured) {
+            append_share(text, "", suspect->took);
+        } else {
+            text_append(text, sizeof text, suspect->kind == ACTIVITY_MISSES ? "misses/s " : "CPU ");
+            append_change(text, view_gauge(context->settings, suspect_column(suspect))->unit,
+                          suspect->activity);
+        }
+        pen_write(&pen, STYLE_PLAIN, text);
     }
+}
+
+static void append_runner(char text[SENTENCE_SIZE], const char *name, struct value share)
+{
+    char figure[FORMAT_SIZE];
+    format_share(figure, sizeof figure, share);
+    if (share.number >= RUNNER_SHARE_MIN)
+        text_append(text, SENTENCE_SIZE, "%s%s %s", *text ? ", " : "", name, figure);
+}
+
+/* Lists the runners that are not suspects. To share a CPU is normal, so this blames nobody. */
+static void draw_other_runners(const struct open_row *row, struct box *rest)
+{
+    const struct suspect_search *search = &row->search;
+    const struct runner_shares *runners = &search->runners;
+    char text[SENTENCE_SIZE] = "";
+    for (size_t i = search->cause.measured ? search->length : 0; i < runners->length; i++) {
+        char name[TARGET_NAME_SIZE];
+        format_target(name, sizeof name, &runners->runners[i].target);
+        append_runner(text, name, runners->runners[i].share.during);
+    }
+    append_runner(text, "its own tasks", runners->own.during);
+    if (!*text)
+        return;
+    struct pen pen = pen_take_line(row->view.context->terminal, rest);
+    pen_write(&pen, STYLE_FAINT, search->length ? "    Also: " : "Who ran in its place: ");
+    pen_write_wrapped(&pen, rest, 1, STYLE_PLAIN, text);
+}
+
+static void draw_present(const struct open_row *row, struct box *rest)
+{
+    const struct slowdown *slowdown = &row->search.slowdown;
+    struct terminal *terminal = row->view.context->terminal;
+    struct pen pen = pen_take_line(terminal, rest);
+    pen_write(&pen, STYLE_FAINT, why_no_slowdown(row));
+    if (slowdown->length == 0)
+        return;
+    char length[FORMAT_SIZE];
+    char text[SENTENCE_SIZE];
+    format_duration(length, began_ago(row));
+    text_format(text, sizeof text, "In the last %s, it ran ", length);
+    append_share(text, " of its busy time.", slowdown->judged);
+    pen = pen_take_line(terminal, rest);
+    pen_write(&pen, STYLE_PLAIN, text);
+}
+
+static void draw_limit(const struct open_row *row, struct box *rest)
+{
+    const struct suspect_search *search = &row->search;
+    if (search->slowdown.kind != SLOWDOWN_TIME || search->slowdown.length == 0 ||
+        context_run(row->view.context)->per_cpu ||
+        slowdown_loss(&search->slowdown, LOSS_WAIT).during.number < 5 * RUNNER_SHARE_MIN)
+        return;
+    struct pen pen = pen_take_line(row->view.context->terminal, rest);
+    pen_write(&pen, STYLE_FAINT, "Only --engine bpf measures who ran in its place.");
 }
 
 static void draw_gains(const struct open_row *row, struct box *rest)
@@ -143,39 +281,45 @@ static void draw_gains(const struct open_row *row, struct box *rest)
 /* Draws the open row's chart above the first suspect's, on one time axis. */
 static void draw_charts(struct open_row *row, struct box box)
 {
+    const struct context *context = row->view.context;
     const struct suspect_search *search = &row->search;
+    const struct suspect *first = &search->suspects[0];
+    bool both = search->length > 0 && !first->target.entity->outside;
     char name[TARGET_NAME_SIZE];
-    struct chart chart = {*open_row_target(row), slowdown_column(row), name,
-                          .shares_axis = search->length > 0, .zoomed_out = row->zoomed_out};
+    struct chart chart = {*open_row_target(row), view_gauge(context->settings, "ipc"), name,
+                          .shares_axis = both, .zoomed_out = row->zoomed_out};
     if (search->slowdown.found) {
-        chart.slowdown_began = began_ago(row, search->slowdown.onset);
-        chart.slowdown_ended = ring_offset(&context_model(row->view.context)->ring,
-                                           search->slowdown.points[search->slowdown.end].age);
+        chart.slowdown_began = began_ago(row);
+        chart.slowdown_ended = ended_ago(row);
     }
     open_row_format_name(name, &chart.target);
     box_take_lines(&box, box.height > 10);
-    chart_draw(row->view.context, &chart,
-               box_take_lines(&box, search->length ? (box.height - 1) / 2 : MIN(box.height, 11)));
-    if (search->length == 0)
+    struct box upper = box_take_lines(&box, both ? box.height / 2 : MIN(box.height, 11));
+    if (search->slowdown.kind == SLOWDOWN_IPC)
+        chart_draw(context, &chart, upper);
+    else
+        stacked_chart_draw(context, &chart, upper);
+    if (!both)
         return;
-    const struct suspect *first = &search->suspects[0];
     chart.target = first->target;
-    chart.column = view_gauge(row->view.context->settings, suspect_column(first));
+    chart.column = view_gauge(context->settings, suspect_column(first));
     chart.shares_axis = false;
     open_row_format_name(name, &chart.target);
-    chart_draw(row->view.context, &chart, box);
+    chart_draw(context, &chart, box);
 }
 
 static void draw(struct open_row *row, struct box box)
 {
-    struct pen pen = pen_take_line(row->view.context->terminal, &box);
     if (row->search.slowdown.found) {
-        draw_slowdown(row, pen);
+        draw_slowdown(row, &box);
+        draw_cause(row, &box);
         draw_suspects(row, &box);
-        draw_gains(row, &box);
     } else {
-        pen_write(&pen, STYLE_FAINT, why_no_slowdown(row));
+        draw_present(row, &box);
     }
+    draw_other_runners(row, &box);
+    draw_limit(row, &box);
+    draw_gains(row, &box);
     draw_charts(row, box);
 }
 
@@ -183,8 +327,8 @@ static int height(const struct open_row *row, int available)
 {
     (void)row;
     (void)available;
-    return 22;
+    return 24;
 }
 
-const struct tab suspects_tab = {"Suspects", "Show when the open row slowed down, and the suspects",
+const struct tab suspects_tab = {"Suspects", "Show when the open row slowed down, and the cause",
                                  draw, height};

@@ -1,0 +1,56 @@
+#include "analysis/busy_time.h"
+
+#include <math.h>
+
+struct busy_time_events busy_time_events_of(const struct run *run)
+{
+    return (struct busy_time_events){
+        run_find_event(run, "wait_time"), run_find_event(run, "throttled_time"),
+        run_find_event(run, "io_wait_time"), run_find_event(run, "irq_time")};
+}
+
+/* The share of a state in all the time of some CPUs. It is 0 if the load is not known. */
+static double share_of_cpus(const struct machine_load *machine, const struct cpu_mask *cpus,
+                            enum cpu_state state)
+{
+    uint64_t ticks = 0;
+    uint64_t total = 0;
+    for (const struct cpu_ticks *at = machine->cpus; at < machine->cpus + machine->length; at++) {
+        if (at->cpu < CPU_MASK_WORDS * 64 && cpus->words[at->cpu / 64] >> at->cpu % 64 & 1) {
+            ticks += at->ticks[state];
+            total += cpu_ticks_total(at);
+        }
+    }
+    return total ? (double)ticks / (double)total : 0;
+}
+
+static double value_of(const struct target_counts *sum, int event)
+{
+    return event < 0 ? 0 : (double)sum->counts[event].value;
+}
+
+bool busy_time_of(struct busy_time *busy, const struct target_counts *sum,
+                  const struct busy_time_events *events, const struct machine_load *machine)
+{
+    if (events->wait < 0)
+        return false;
+    double cpu = value_of(sum, EVENT_TASK_CLOCK);
+    double wait = value_of(sum, events->wait);
+    double throttled = fmin(value_of(sum, events->throttled), wait);
+    bool traced = events->irq >= 0 && quality_known(sum->counts[events->irq].quality) && cpu > 0;
+    double steal = cpu * share_of_cpus(machine, &sum->cpus, CPU_STEAL);
+    double irq =
+        traced ? value_of(sum, events->irq) : cpu * share_of_cpus(machine, &sum->cpus, CPU_IRQ);
+    *busy = (struct busy_time){
+        .total = cpu + wait + value_of(sum, events->io_wait),
+        .wait = wait,
+        .lost = {[LOSS_WAIT] = wait - throttled,
+                 [LOSS_QUOTA] = throttled,
+                 [LOSS_IO] = value_of(sum, events->io_wait),
+                 [LOSS_INTERRUPTS] = fmin(irq, cpu - steal),
+                 [LOSS_STEAL] = steal},
+        .quality = sum->counts[EVENT_TASK_CLOCK].quality | sum->counts[events->wait].quality,
+        .interrupts_traced = traced,
+    };
+    return quality_known(busy->quality);
+}

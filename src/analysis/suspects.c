@@ -1,0 +1,193 @@
+#include "analysis/suspects.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "analysis/correlation.h"
+#include "model/target_quota.h"
+#include "util/alloc.h"
+
+enum { RECENT_POINTS = 10 };
+
+/* A cause must have risen by this share of the points by which the running share fell. */
+static const double least_of_fall = 0.5;
+
+/* A measured suspect must have risen by this share of the first one's rise. */
+static const double least_of_first = 0.2;
+
+static const struct change_of_level unknown_change = {{.quality = QUALITY_UNDEFINED},
+                                                      {.quality = QUALITY_UNDEFINED}};
+
+const char *cause_name(enum cause_kind kind)
+{
+    static const char *const names[] = {
+        [CAUSE_UNKNOWN] = "unknown", [CAUSE_NEIGHBOUR] = "neighbour",   [CAUSE_QUOTA] = "quota",
+        [CAUSE_IO] = "io",           [CAUSE_INTERRUPTS] = "interrupts", [CAUSE_STEAL] = "steal",
+        [CAUSE_CACHE] = "cache"};
+    return names[kind];
+}
+
+/* The CPU use of a suspect in each point, and what its correlation is computed from. */
+struct cpu_use {
+    const struct slowdown *slowdown;
+    double percent[SLOWDOWN_INTERVALS_MAX];
+};
+
+static double cpu_percent(const struct point *point, const void *context)
+{
+    const struct cpu_use *use = context;
+    return use->percent[point - use->slowdown->points];
+}
+
+static double correlation_of(const struct cpu_use *use)
+{
+    const struct slowdown *slowdown = use->slowdown;
+    double w = 0, x = 0, y = 0, xx = 0, yy = 0, xy = 0;
+    for (size_t i = 0; i < slowdown->length; i++) {
+        const struct point *point = &slowdown->points[i];
+        w += point->weight;
+        x += point->weight * use->percent[i];
+        y += point->weight * point->badness;
+        xx += point->weight * use->percent[i] * use->percent[i];
+        yy += point->weight * point->badness * point->badness;
+        xy += point->weight * use->percent[i] * point->badness;
+    }
+    double spread = (xx - x * x / w) * (yy - y * y / w);
+    return spread > 0 ? fmin((xy - x * y / w) / sqrt(spread), 1) : 0;
+}
+
+static void add_measured_suspect(struct suspect_search *search, const struct runner_share *runner,
+                                 const struct model *model)
+{
+    const struct slowdown *slowdown = &search->slowdown;
+    struct cpu_use use = {.slowdown = slowdown};
+    bool counted = false;
+    for (size_t i = 0; i < slowdown->length; i++) {
+        const struct point *point = &slowdown->points[i];
+        struct target_counts sum;
+        target_sum(&runner->target, model->run, ring_at(&model->ring, point->age), &sum);
+        use.percent[i] = 100 * (double)sum.counts[EVENT_TASK_CLOCK].value / point->weight;
+        counted |= sum.found;
+    }
+    entity_retain(runner->target.entity);
+    search->suspects[search->length++] = (struct suspect){
+        .target = runner->target,
+        .activity = counted ? slowdown_means(slowdown, cpu_percent, &use) : unknown_change,
+        .correlation = counted ? correlation_of(&use) : NAN,
+        .measured = true,
+        .took = runner->share,
+    };
+}
+
+static bool traced_interrupts(const struct slowdown *slowdown)
+{
+    return slowdown->points[slowdown->onset].busy.interrupts_traced;
+}
+
+/*
+ * The loss that rose most. Where the runners are measured, the wait counts only as far as others
+ * took the CPU. The cause is unknown if the target's own tasks explain more.
+ */
+static struct cause largest_rise(const struct slowdown *slowdown,
+                                 const struct runner_shares *runners)
+{
+    const struct cause causes[LOSSES] = {
+        [LOSS_WAIT] = {CAUSE_NEIGHBOUR, runners->measured,
+                       runners->measured ? runners->others : slowdown_loss(slowdown, LOSS_WAIT)},
+        [LOSS_QUOTA] = {CAUSE_QUOTA, true, slowdown_loss(slowdown, LOSS_QUOTA)},
+        [LOSS_IO] = {CAUSE_IO, true, slowdown_loss(slowdown, LOSS_IO)},
+        [LOSS_INTERRUPTS] = {CAUSE_INTERRUPTS, traced_interrupts(slowdown),
+                             slowdown_loss(slowdown, LOSS_INTERRUPTS)},
+        [LOSS_STEAL] = {CAUSE_STEAL, false, slowdown_loss(slowdown, LOSS_STEAL)},
+    };
+    if (slowdown->without_onset)
+        return causes[LOSS_QUOTA];
+    struct cause largest = causes[0];
+    for (enum loss loss = 0; loss < LOSSES; loss++)
+        largest = rise_of(causes[loss].share) > rise_of(largest.share) ? causes[loss] : largest;
+    bool explains = rise_of(largest.share) >= least_of_fall * -rise_of(slowdown->judged) &&
+                    rise_of(largest.share) > rise_of(runners->own);
+    return explains ? largest : (struct cause){.share = unknown_change};
+}
+
+static void explain_lost_time(struct suspect_search *search, const struct target *victim,
+                              const struct model *model)
+{
+    const struct runner_shares *runners = &search->runners;
+    runner_shares_find(&search->runners, &search->slowdown, victim, &model->ring);
+    search->cause = largest_rise(&search->slowdown, runners);
+    if (search->cause.kind != CAUSE_NEIGHBOUR)
+        return;
+    if (!runners->measured)
+        search->length =
+            correlation_find_suspects(search->suspects, &search->slowdown, victim, model);
+    for (size_t i = 0; i < MIN(runners->length, (size_t)SUSPECTS_MAX); i++)
+        if (rise_of(runners->runners[i].share) >
+            least_of_first * rise_of(runners->runners[0].share))
+            add_measured_suspect(search, &runners->runners[i], model);
+    if (search->length == 0)
+        search->cause = (struct cause){.share = unknown_change};
+}
+
+static void explain_ipc(struct suspect_search *search, const struct target *victim,
+                        const struct model *model)
+{
+    search->length = correlation_find_suspects(search->suspects, &search->slowdown, victim, model);
+    if (search->length > 0)
+        search->cause.kind =
+            search->suspects[0].kind == ACTIVITY_MISSES ? CAUSE_CACHE : CAUSE_NEIGHBOUR;
+}
+
+static void describe_present(struct suspect_search *search, const struct target *victim,
+                             const struct ring *ring)
+{
+    struct slowdown *slowdown = &search->slowdown;
+    if (slowdown->length == 0)
+        return;
+    slowdown_keep_last(slowdown, RECENT_POINTS);
+    runner_shares_find(&search->runners, slowdown, victim, ring);
+}
+
+/* Lost time is measured, so it goes before a fall of IPC, unless it was over when that began. */
+void suspect_search_run(struct suspect_search *search, const struct target *victim,
+                        const struct model *model)
+{
+    struct slowdown *slowdown = &search->slowdown;
+    struct slowdown *of_ipc = xmalloc(sizeof *of_ipc);
+    suspect_search_clear(search);
+    slowdown_find(slowdown, SLOWDOWN_TIME, victim, model);
+    slowdown_find(of_ipc, SLOWDOWN_IPC, victim, model);
+    if (slowdown->found)
+        explain_lost_time(search, victim, model);
+    if (of_ipc->found &&
+        (search->cause.kind == CAUSE_UNKNOWN ||
+         of_ipc->points[of_ipc->onset].age < slowdown->points[slowdown->end].age)) {
+        suspect_search_clear(search);
+        *slowdown = *of_ipc;
+        explain_ipc(search, victim, model);
+    }
+    search->ipc_steady = of_ipc->enough_data && !of_ipc->found;
+    if (!slowdown->found)
+        describe_present(search, victim, &model->ring);
+    free(of_ipc);
+}
+
+void suspect_search_clear(struct suspect_search *search)
+{
+    for (size_t i = 0; i < search->length; i++)
+        entity_release(search->suspects[i].target.entity);
+    runner_shares_free(&search->runners);
+    search->cause = (struct cause){.share = unknown_change};
+    search->length = search->slowdown.length = 0;
+    search->ipc_steady = search->slowdown.enough_data = search->slowdown.found = false;
+}
+
+const struct quota *suspect_search_quota(const struct suspect_search *search,
+                                         const struct target *victim, const struct ring *ring)
+{
+    const struct slowdown *slowdown = &search->slowdown;
+    if (search->cause.kind != CAUSE_QUOTA)
+        return NULL;
+    size_t middle = slowdown->points[(slowdown->onset + slowdown->end) / 2].age;
+    return target_quota(victim, ring_at(ring, middle));
+}

@@ -218,7 +218,7 @@ age_is() {
     prepare name antagonist cpu 0 spin 600 sleep 1500 spin 600 ready twice forever [ sleep 1500 spin 600 ]
     dashboard --name victim,one,two,three,subject,antagonist -F victim
     keys s
-    await screen_has '^(No rise of its wait|No fall of its IPC|No other process)'
+    await screen_has '^(No slowdown stands out|Cause: unknown)'
     go
     await screen_has "^ 1\. antagonist \($target\), correlation (0\.[7-9]|1\.0)"
     # A hypervisor's pause counts as CPU time for the task that was running. Within the first
@@ -227,9 +227,10 @@ age_is() {
     keys Space
     await screen_has PAUSED
     screen_has "^ 1\. antagonist \($target\), correlation (0\.[7-9]|1\.0)"
-    screen_has '^(Wait for a CPU rose|IPC fell) at [0-9:]+, from '
+    screen_has '^(Slowed|IPC fell) at [0-9:]+, for '
+    screen_has '^Cause: (neighbour|cache) \(correlated\)'
     screen_has 'a correlation, and no proof'
-    screen_has '^(WAIT%|IPC) .* victim '
+    screen_has '^(TIME|IPC) .* victim '
     screen_has '^(CPU%|MISSES/s) .* antagonist '
     screen_lacks '^ 2\.'
     keys s

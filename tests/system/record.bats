@@ -257,7 +257,7 @@ open("file", "wb").write(data)'
     jq -e 'any(.falls[]; .who.name == "victim" and .suspects[0].who.name == "hog")' page
     jq -e '(.environment | has("cpu", "topology", "kernel", "governor")) and (.command_line | test("record file"))' page
     jq -e 'any(.percentiles[]; .who.name == "victim" and .metric == "cpu_percent" and .p5 < .p95)' page
-    pmctop report - <file | grep -E 'victim \([0-9]+\) +WAIT%.* hog \([0-9]+\) r='
+    pmctop report - <file | grep -E 'victim \([0-9]+\) +RAN%.* neighbour .*: hog \([0-9]+\) (took|r=)'
 }
 
 @test "report --diff finds more page faults, not the same number, and warns of another engine" {

@@ -71,10 +71,12 @@ static struct suspect only_suspect(struct story story, const char *name)
         run_story(&search, story, &seed);
         assert_int_equal(search.slowdown.kind, SLOWDOWN_IPC);
         assert_int_equal(search.slowdown.points[search.slowdown.onset].age, SECONDS - 1 - 100);
-        assert_float_equal(search.slowdown.usual.number, 1.5, 0.05);
-        assert_float_equal(search.slowdown.during.number, 0.7, 0.05);
+        assert_float_equal(search.slowdown.judged.usual.number, 1.5, 0.05);
+        assert_float_equal(search.slowdown.judged.during.number, 0.7, 0.05);
         assert_int_equal(search.length, 1);
         suspect = search.suspects[0];
+        assert_int_equal(search.cause.kind, story.uncounted ? CAUSE_NEIGHBOUR : CAUSE_CACHE);
+        assert_false(search.cause.measured);
         assert_string_equal(suspect.target.entity->name, name);
     }
     suspect_search_clear(&search);
@@ -84,22 +86,22 @@ static struct suspect only_suspect(struct story story, const char *name)
 TEST(the_process_whose_misses_rose_is_named_and_its_tiny_shadow_is_not)
 {
     struct suspect suspect = only_suspect((struct story){true, .visible = true}, "antagonist");
-    assert_int_equal(suspect.cause, CAUSE_MISSES);
+    assert_int_equal(suspect.kind, ACTIVITY_MISSES);
     assert_int_equal(suspect.target.grouping, GROUP_PROCESS);
-    assert_float_equal(suspect.during.number, 9e6, 3e5);
+    assert_float_equal(suspect.activity.during.number, 9e6, 3e5);
 }
 
 TEST(where_its_misses_are_unknown_its_cpu_stands_in)
 {
     struct story story = {true, true, .uncounted = true};
-    assert_int_equal(only_suspect(story, "antagonist").cause, CAUSE_CPU);
+    assert_int_equal(only_suspect(story, "antagonist").kind, ACTIVITY_CPU);
 }
 
-TEST(many_short_processes_are_named_as_their_command)
+TEST(many_short_processes_are_named_as_their_program)
 {
     struct suspect suspect =
         only_suspect((struct story){true, true, .respawns = true}, "antagonist");
-    assert_int_equal(suspect.target.grouping, GROUP_COMMAND);
+    assert_int_equal(suspect.target.grouping, GROUP_PROGRAM);
 }
 
 TEST(the_latest_episode_gets_its_own_suspect)
@@ -136,7 +138,7 @@ TEST(a_steady_task_that_got_the_victims_share_is_no_suspect)
         struct target victim = {.entity =
                                     snapshot_find(ring_at(&model.ring, 0), VICTIM, false)->entity};
         suspect_search_run(&search, &victim, &model);
-        assert_true(search.slowdown.found && search.slowdown.kind == SLOWDOWN_WAIT);
+        assert_true(search.slowdown.found && search.slowdown.kind == SLOWDOWN_TIME);
         assert_int_equal(search.length, wanted_before < 100);
         suspect_search_clear(&search);
         model_free(&model);
@@ -146,6 +148,6 @@ TEST(a_steady_task_that_got_the_victims_share_is_no_suspect)
 RUN_TESTS(cmocka_unit_test(a_steady_task_that_got_the_victims_share_is_no_suspect),
           cmocka_unit_test(the_process_whose_misses_rose_is_named_and_its_tiny_shadow_is_not),
           cmocka_unit_test(where_its_misses_are_unknown_its_cpu_stands_in),
-          cmocka_unit_test(many_short_processes_are_named_as_their_command),
+          cmocka_unit_test(many_short_processes_are_named_as_their_program),
           cmocka_unit_test(the_latest_episode_gets_its_own_suspect),
           cmocka_unit_test(nobody_is_named_without_a_fall_or_without_a_match))

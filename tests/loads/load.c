@@ -413,6 +413,8 @@ static void step_ping_pong(const struct call *call)
     check(pipe(there) | pipe(back), "pipe");
     pid_t child = fork();
     check(child, "fork");
+    if (!child)
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
     int64_t start = 0;
     /* The first tenth gives a watcher the time to attach. */
     for (long i = -call->number / 10; i < call->number; i++) {

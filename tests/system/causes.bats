@@ -40,6 +40,7 @@ open_suspects() {
         and (.suspects | map(.who.name) | sort == ["hog", "players"])
         and (.suspects[] | select(.who.name == "hog") | .took_percent.during > 20 and .during == null)
         and (.ran_percent.during + (.suspects | map(.took_percent.during) | add) | near(100; 10))'
+    python3 "$TESTS/system/read_format.py" file waits | grep -E '^victim hog [1-9][0-9]{4}$'
     open_suspects
     await screen_has '^Slowed at [0-9:]+, for [0-9.]+m?s so far: ran ~?[1-4][0-9]% of its busy time, down from'
     screen_has '^Cause: neighbour \(measured\)'
@@ -49,13 +50,10 @@ open_suspects() {
 # bats test_tags=quiet
 @test "a server of many processes blames a job of short ones, and not the client that was always there" {
     spawn load name server cpu 0 children 3 [ forever [ spin 100 ] ] idle
-    server=$pid
     spawn load name client cpu 0 forever [ spin 100 ]
     prepare cpu 0 children 4 [ forever [ in-child [ name compiler spin 20 ] ] ] idle
-    pgrep -P "$server" >>started
     REPORT=(-g program)
     record_episode
-    pgrep -P "$target" >>started
     holds page '[.[0].falls[] | select(.who.name == "server")] | length == 1 and (.[0]
         | .cause.kind == "neighbour" and (.suspects | map(.who.name) == ["compiler"])
         and (.ran_percent.usual | near(25; 15)) and (.ran_percent.during | near(12.5; 20)))'

@@ -89,6 +89,28 @@ each() {
     done
 }
 
+@test "the cause reads quota, whether it came during the run or was always there" {
+    prepare_inside forever [ spin 100 ]
+    go
+    spawn pmctop record file -d 0.2 -p "$target" --format json -o records
+    watcher=$pid
+    await test -e records
+    await_intervals 8
+    set_quota "$outer" 20
+    await_intervals 5
+    unwatch
+    pmctop record always -d 0.2 -n 3 -p "$target"
+    for file in file always; do pmctop report $file --format json; done >pages
+    holds pages 'all(.falls[-1] | .cause.kind == "quota" and .cause.evidence == "measured" and .suspects == []
+            and .cause.cgroup == $cgroup and .cause.quota_cpus == 0.2 and (.ran_percent.during | near(20; 50)))
+        and .[0].falls[-1].ran_percent.usual > 60 and .[1].falls[0].ran_percent.usual == null' --arg cgroup "/$name"
+    term_start 80 24 'pmctop replay always'
+    await screen_has ' Quit'
+    term send-keys L s
+    await screen_has '^Cause: quota \(measured\)\. It was throttled for ~?[6-8][0-9]%'
+    screen_has "^The quota is 20% of a CPU .* /$name"
+}
+
 @test "a busy loop under an ancestor's quota agrees with cpu.stat, in short intervals" {
     set_quota "$outer" 20
     prepare_inside spin 400

@@ -3,6 +3,7 @@
     read_format.py FILE           For each snapshot, prints its processes' instructions.
     read_format.py FILE stacks    Prints each sample as: program;functions WEIGHT COUNT SOURCE:LINE
     read_format.py FILE quotas    Prints each process that has a quota as: PID CGROUP LIMIT PERIOD
+    read_format.py FILE waits     Prints who ran in whose place as: WAITER RUNNER MICROSECONDS
     read_format.py FILE machine   For each snapshot, prints the number and the ticks of each CPU.
 """
 
@@ -130,6 +131,8 @@ def print_snapshot(content, events):
             print_machine(section)
         if (tag, sys.argv[2]) == (5, "quotas"):
             print_quotas(section)
+        for _ in range(section.number() if (tag, sys.argv[2]) == (6, "waits") else 0):
+            print(tasks[section.number()][2], tasks[section.number()][2], section.number())
 
 
 with open(sys.argv[1], "rb") as file:

@@ -25,7 +25,7 @@ struct time_stack time_stack_of(const struct run *run, const struct count *count
     for (enum time_part part = 0; part < TIME_PARTS; part++)
         parts[part] = count_named(run, counts, time_part_event(part));
     uint64_t split = parts[PART_USER].value + parts[PART_SYSTEM].value + parts[PART_IRQ].value;
-    bool is_split = quality_known(parts[PART_USER].quality | parts[PART_SYSTEM].quality);
+    bool is_split = (parts[PART_USER].quality | parts[PART_SYSTEM].quality) == 0;
     const struct count layers[TIME_LAYERS] = {
         [LAYER_CPU] = is_split ? (struct count){0} : without(counts[EVENT_TASK_CLOCK], split),
         [LAYER_USER] = parts[PART_USER],

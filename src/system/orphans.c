@@ -15,6 +15,8 @@ static uint64_t nanoseconds_of(struct timeval time)
 static void add_usage(struct usage *sum, const struct rusage *more)
 {
     sum->values[USAGE_CPU_TIME] += nanoseconds_of(more->ru_utime) + nanoseconds_of(more->ru_stime);
+    sum->values[USAGE_USER_TIME] += nanoseconds_of(more->ru_utime);
+    sum->values[USAGE_SYSTEM_TIME] += nanoseconds_of(more->ru_stime);
     sum->values[USAGE_MINOR_FAULTS] += (uint64_t)more->ru_minflt;
     sum->values[USAGE_MAJOR_FAULTS] += (uint64_t)more->ru_majflt;
     sum->values[USAGE_FAULTS] += (uint64_t)(more->ru_minflt + more->ru_majflt);

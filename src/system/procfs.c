@@ -92,6 +92,8 @@ static struct usage usage_from(const uint64_t *faults, const uint64_t *ticks, ui
 {
     struct usage usage = {0};
     usage_set(&usage, USAGE_CPU_TIME, (ticks[0] + ticks[1]) * tick);
+    usage_set(&usage, USAGE_USER_TIME, ticks[0] * tick);
+    usage_set(&usage, USAGE_SYSTEM_TIME, ticks[1] * tick);
     usage_set(&usage, USAGE_MINOR_FAULTS, faults[0]);
     usage_set(&usage, USAGE_MAJOR_FAULTS, faults[2]);
     usage_set(&usage, USAGE_FAULTS, faults[0] + faults[2]);
@@ -102,7 +104,8 @@ bool procfs_parse_stat(const char *text, struct procfs_stat *stat)
 {
     /* Numbered as in proc(5). */
     enum { PPID = 4, FLAGS = 9, MINFLT, CMINFLT, UTIME = 14, STIME, CUTIME };
-    enum { THREADS = 20, STARTTIME = 22, VSIZE, SIGIGNORE = 33, PROCESSOR = 39, GUEST_TIME = 43 };
+    enum { THREADS = 20, STARTTIME = 22, VSIZE, SIGIGNORE = 33, PROCESSOR = 39 };
+    enum { BLKIO_TICKS = 42, GUEST_TIME };
     enum { PF_EXITING = 0x4, PF_KTHREAD = 0x00200000 };
 
     /* The name may hold anything, parentheses too, but nothing after it does. */
@@ -138,6 +141,7 @@ bool procfs_parse_stat(const char *text, struct procfs_stat *stat)
         .threads = (long)field[THREADS],
         .cpu = (unsigned)field[PROCESSOR],
         .start = (int64_t)(field[STARTTIME] * tick),
+        .block_io_wait = field[BLKIO_TICKS] * tick,
         .vsz = field[VSIZE],
         .usage = usage_from(&field[MINFLT], &field[UTIME], tick),
         .children = usage_from(&field[CMINFLT], &field[CUTIME], tick),
@@ -323,18 +327,29 @@ unsigned procfs_usage_fields(struct procfs *proc)
     if (procfs_read(proc, self, self, "schedstat", text, sizeof text) > 0 &&
         strcmp(text, "0 0 0\n") != 0)
         usage_set(&stat.usage, USAGE_WAIT_TIME, 0);
-    unsigned fields = stat.usage.known | 1U << USAGE_USER_TIME | 1U << USAGE_SYSTEM_TIME;
+    unsigned fields = stat.usage.known;
     if (usage_has(&stat.usage, USAGE_WAIT_TIME))
         fields |= 1U << USAGE_THROTTLED_TIME;
+    if (procfs_read_setting(proc, "task_delayacct") == 1)
+        fields |= 1U << USAGE_IO_WAIT_TIME;
     return fields;
 }
 
-long procfs_newest_pid(struct procfs *proc)
+/* The file reads "0.52 0.58 0.59 3/171 25796", with a point in every locale. */
+struct procfs_load procfs_read_load(struct procfs *proc)
 {
     char text[128];
+    char *at = text;
     procfs_read_file(proc, "loadavg", text, sizeof text);
-    const char *last = strrchr(text, ' ');
-    return last ? strtol(last, NULL, 10) : 0;
+    const char *slash = strchr(text, '/');
+    const char *before_runnable = slash ? memrchr(text, ' ', (size_t)(slash - text)) : NULL;
+    if (!before_runnable)
+        return (struct procfs_load){0};
+    long whole = strtol(at, &at, 10);
+    long hundredths = *at == '.' ? strtol(at + 1, NULL, 10) : 0;
+    return (struct procfs_load){(double)whole + (double)hundredths / 100,
+                                strtol(before_runnable, NULL, 10),
+                                strtol(strrchr(text, ' '), NULL, 10)};
 }
 
 bool procfs_hides_processes(struct procfs *proc)

@@ -37,10 +37,11 @@ struct procfs_stat {
     bool runs_guest;           /* the task has run the CPU of a virtual machine */
     pid_t ppid;
     long threads;
-    unsigned cpu;  /* where the task ran last */
-    int64_t start; /* since boot */
+    unsigned cpu;           /* where the task ran last */
+    int64_t start;          /* since boot */
+    uint64_t block_io_wait; /* of one thread; it stands still unless delay accounting is on */
     uint64_t vsz;
-    struct usage usage;    /* CPU time to a clock tick, and faults */
+    struct usage usage;    /* times to a clock tick, and faults */
     struct usage children; /* the same, of the children that it has waited for */
 };
 
@@ -117,8 +118,14 @@ bool procfs_list_folder(struct procfs *proc, const char *path, procfs_visitor *v
 /* The fields of `struct usage` that this kernel gives, as a bit for each. */
 unsigned procfs_usage_fields(struct procfs *proc);
 
-/* The PID that the kernel gave out last. */
-long procfs_newest_pid(struct procfs *proc);
+/* All zeros if it cannot be read. */
+struct procfs_load {
+    double last_minute; /* the mean number of threads that were runnable or uninterruptible */
+    long runnable;      /* now, with the caller */
+    long newest_pid;    /* the one that the kernel gave out last */
+};
+
+struct procfs_load procfs_read_load(struct procfs *proc);
 
 /* Whether the hidepid mount option hides other users' processes from pmctop. */
 bool procfs_hides_processes(struct procfs *proc);

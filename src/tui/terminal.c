@@ -63,12 +63,13 @@ static const struct style_spec {
     [STYLE_UNNAMED_2] = {A_NORMAL, A_NORMAL, {COLOR_BLACK, COLOR_WHITE}, {16, 253}},
     [STYLE_OUTER_FRAME] = {A_DIM, A_NORMAL, {COLOR_WHITE, COLOR_BLACK}, {253, 239}},
     [STYLE_MATCH] = {A_BOLD | A_UNDERLINE, A_NORMAL, {COLOR_WHITE, COLOR_MAGENTA}, {231, 127}},
+    [STYLE_LAYER_CPU] = {A_NORMAL, A_NORMAL, {DEFAULT, DEFAULT}, {244, DEFAULT}},
     [STYLE_LAYER_USER] = {A_NORMAL, A_NORMAL, {DEFAULT, DEFAULT}, {36, DEFAULT}},
-    [STYLE_LAYER_SYSTEM] = {A_NORMAL, A_NORMAL, {DEFAULT, DEFAULT}, {25, DEFAULT}},
+    [STYLE_LAYER_SYSTEM] = {A_NORMAL, A_NORMAL, {DEFAULT, DEFAULT}, {68, DEFAULT}},
     [STYLE_LAYER_IRQ] = {A_NORMAL, A_NORMAL, {COLOR_MAGENTA, DEFAULT}, {134, DEFAULT}},
     [STYLE_LAYER_WAIT] = {A_NORMAL, A_NORMAL, {DEFAULT, DEFAULT}, {178, DEFAULT}},
-    [STYLE_LAYER_THROTTLED] = {A_NORMAL, A_NORMAL, {COLOR_RED, DEFAULT}, {167, DEFAULT}},
-    [STYLE_LAYER_IO] = {A_NORMAL, A_NORMAL, {COLOR_MAGENTA, DEFAULT}, {110, DEFAULT}},
+    [STYLE_LAYER_THROTTLED] = {A_NORMAL, A_NORMAL, {COLOR_RED, DEFAULT}, {161, DEFAULT}},
+    [STYLE_LAYER_IO] = {A_NORMAL, A_NORMAL, {COLOR_MAGENTA, DEFAULT}, {94, DEFAULT}},
 };
 
 bool terminal_check(struct error *error)
@@ -101,8 +102,8 @@ static void set_styles(struct terminal *terminal, bool color)
         terminal->styles[style] = colored ? spec->with_color | COLOR_PAIR(style) : spec->plain;
     }
     for (int i = 0; terminal->palette && i < LAYER_STYLES * LAYER_STYLES; i++) {
-        enum style front = STYLE_LAYER_USER + i / LAYER_STYLES;
-        enum style back = STYLE_LAYER_USER + i % LAYER_STYLES;
+        enum style front = STYLE_LAYER_CPU + i / LAYER_STYLES;
+        enum style back = STYLE_LAYER_CPU + i % LAYER_STYLES;
         enum style both = style_of_layers(front, back);
         init_pair((short)both, style_specs[front].palette[0], style_specs[back].palette[0]);
         terminal->styles[both] = COLOR_PAIR(both);

@@ -48,21 +48,22 @@ enum style {
     STYLE_UNNAMED_2,
     STYLE_OUTER_FRAME,
     STYLE_MATCH,
-    STYLE_LAYER_USER, /* the layers of a stacked chart */
+    STYLE_LAYER_CPU, /* the layers of a stacked chart */
+    STYLE_LAYER_USER,
     STYLE_LAYER_SYSTEM,
     STYLE_LAYER_IRQ,
     STYLE_LAYER_WAIT,
     STYLE_LAYER_THROTTLED,
     STYLE_LAYER_IO,
     STYLE_TWO_LAYERS, /* the first of those of style_of_layers */
-    LAYER_STYLES = STYLE_TWO_LAYERS - STYLE_LAYER_USER,
+    LAYER_STYLES = STYLE_TWO_LAYERS - STYLE_LAYER_CPU,
     STYLES = STYLE_TWO_LAYERS + LAYER_STYLES * LAYER_STYLES,
 };
 
 /* The colour of one layer on that of another. Only a terminal with a `palette` has these. */
 static inline enum style style_of_layers(enum style front, enum style back)
 {
-    return STYLE_TWO_LAYERS + (front - STYLE_LAYER_USER) * LAYER_STYLES + (back - STYLE_LAYER_USER);
+    return STYLE_TWO_LAYERS + (front - STYLE_LAYER_CPU) * LAYER_STYLES + (back - STYLE_LAYER_CPU);
 }
 
 struct terminal {

@@ -119,6 +119,50 @@ static void step_usage(const struct call *call)
     close(fd);
 }
 
+/* Adds a line to a file: the user and system time of this process and its children so far. */
+static void step_times(const struct call *call)
+{
+    long long user = 0;
+    long long system = 0;
+    int fd = open(call->text, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    check(fd, call->text);
+    for (int children = 0; children <= 1; children++) {
+        struct rusage usage;
+        check(getrusage(children ? RUSAGE_CHILDREN : RUSAGE_SELF, &usage), "getrusage");
+        user += usage.ru_utime.tv_sec * 1000000LL + usage.ru_utime.tv_usec;
+        system += usage.ru_stime.tv_sec * 1000000LL + usage.ru_stime.tv_usec;
+    }
+    check(dprintf(fd, "{\"user\": %lld, \"system\": %lld}\n", user * 1000, system * 1000),
+          call->text);
+    close(fd);
+}
+
+static void step_read_zeros(const struct call *call)
+{
+    char zeros[1 << 16];
+    int fd = open("/dev/zero", O_RDONLY | O_CLOEXEC);
+    int64_t end = now(CLOCK_THREAD_CPUTIME_ID) + call->number * 1000000;
+    for (int reads = 0; reads % 64 != 0 || now(CLOCK_THREAD_CPUTIME_ID) < end; reads++)
+        check(read(fd, zeros, sizeof zeros), "/dev/zero");
+    close(fd);
+}
+
+static void step_write_and_sync(const struct call *call)
+{
+    int fd = open(call->text, O_WRONLY | O_CLOEXEC);
+    check(write(fd, "x", 1), call->text);
+    check(fsync(fd), call->text);
+    close(fd);
+}
+
+static void step_read_direct(const struct call *call)
+{
+    _Alignas(4096) char block[1 << 16];
+    int fd = open(call->text, O_RDONLY | O_DIRECT | O_CLOEXEC);
+    check(read(fd, block, sizeof block), call->text);
+    close(fd);
+}
+
 static void step_sleep(const struct call *call)
 {
     usleep((useconds_t)call->number * 1000);
@@ -263,6 +307,19 @@ static void step_children(const struct call *call)
 static void step_in_child(const struct call *call)
 {
     waitpid(start_child(call->block), NULL, 0);
+}
+
+/* The caller is in uninterruptible sleep until the child ends. They share no memory. */
+static void step_in_vfork(const struct call *call)
+{
+    long child = syscall(SYS_clone, CLONE_VFORK | SIGCHLD, 0, 0, 0, 0);
+    check(child, "clone");
+    if (child == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        run_steps(call->block);
+        _exit(0);
+    }
+    waitpid((pid_t)child, NULL, 0);
 }
 
 /* A grandchild whose parent exits at once. */
@@ -442,6 +499,10 @@ static const struct step {
     {"await", 0, step_await}, /* for SIGUSR1 */
     {"await-file", VALUE, step_await_file},
     {"usage", VALUE, step_usage},
+    {"times", VALUE, step_times},
+    {"read-zeros", VALUE, step_read_zeros}, /* for milliseconds of CPU time */
+    {"write-and-sync", VALUE, step_write_and_sync},
+    {"read-direct", VALUE, step_read_direct},
     {"sleep", VALUE, step_sleep}, /* milliseconds */
     {"idle", 0, step_idle},
     {"faults", VALUE, step_faults},
@@ -456,6 +517,7 @@ static const struct step {
     {"leave", 0, step_leave},             /* end this thread only */
     {"children", VALUE | BLOCK, step_children},
     {"in-child", BLOCK, step_in_child},
+    {"in-vfork", BLOCK, step_in_vfork},
     {"orphan", BLOCK, step_orphan},
     {"same-pid", BLOCK, step_same_pid},
     {"reap", 0, step_reap},

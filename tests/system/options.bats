@@ -303,16 +303,6 @@ offered() {
     done
 }
 
-@test "a starved task's wait is not an exact 0" {
-    spawn taskset -c 0 load forever [ spin 100 ]
-    spawn taskset -c 0 chrt -i 0 load ready target forever [ spin 100 ]
-    await test -e target
-    for engine in auto $(usable_engines bpf); do
-        json --engine "$engine" -p "$pid" -d 0.05 -n 30
-        holds records '[.[1:] | rows | select(.counts.task_clock == 0)] | length > 0 and all(marked("wait_percent"; "partial"))'
-    done
-}
-
 @test "faults that only a counter sees are not taken off later ones" {
     needs perf
     prepare failed-faults 20000 ready failed await repeat 40 [ in-thread [ faults 100 ] ] ready finished idle

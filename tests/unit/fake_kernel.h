@@ -18,7 +18,7 @@
 #include "util/alloc.h"
 
 /* Counters give the first three events. /proc gives all but the instructions. */
-enum { TIME, INSTRUCTIONS, FAULTS, WAIT, EVENTS, COUNTED_EVENTS = WAIT };
+enum { TIME, INSTRUCTIONS, FAULTS, WAIT, USER, SYSTEM, IO_WAIT, EVENTS, COUNTED_EVENTS = WAIT };
 
 /* Each millisecond of work has one fault and this many instructions. */
 enum { INSTRUCTIONS_PER_MS = 1000 };
@@ -39,6 +39,7 @@ struct task {
     int64_t start;
     uint64_t work_ms;
     uint64_t wait_ms;
+    uint64_t block_io_ms;
     int attach_errno;
     struct counter *counter; /* its own, or an inherited one */
 
@@ -46,6 +47,7 @@ struct task {
     const char *name;
     pid_t ppid;
     uint64_t process_work_ms;
+    uint64_t process_system_ms; /* a part of process_work_ms */
     uint64_t children_work_ms;
 };
 
@@ -102,7 +104,8 @@ static void remove_folder(const char *path)
     assert_int_equal(nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
 }
 
-static void write_stat(const char *path, const struct task *task, uint64_t work_ms)
+static void write_stat(const char *path, const struct task *task, uint64_t work_ms,
+                       uint64_t system_ms)
 {
     const struct task *leader = task->leader;
     long tick_ms = 1000 / sysconf(_SC_CLK_TCK);
@@ -111,11 +114,12 @@ static void write_stat(const char *path, const struct task *task, uint64_t work_
     for (size_t i = 0; i < kernel.task_count; i++)
         threads += kernel.tasks[i].leader == leader && kernel.tasks[i].state;
     write_file(path,
-               "%d (%s) %c %d 0 0 0 0 0 %ld %ld 0 0 %ld 0 %ld 0 0 0 %d 0 %ld 4096"
-               " 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0\n",
+               "%d (%s) %c %d 0 0 0 0 0 %ld %ld 0 0 %ld %ld %ld 0 0 0 %d 0 %ld 4096"
+               " 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 %ld\n",
                task->tid, leader->name, task->state, leader->ppid, (long)work_ms, children_ms,
-               (long)work_ms / tick_ms, children_ms / tick_ms, threads,
-               (long)(task->start / MILLISECOND) / tick_ms);
+               (long)(work_ms - system_ms) / tick_ms, (long)system_ms / tick_ms,
+               children_ms / tick_ms, threads, (long)(task->start / MILLISECOND) / tick_ms,
+               (long)task->block_io_ms / tick_ms);
 }
 
 static void write_process(const struct task *leader)
@@ -123,16 +127,23 @@ static void write_process(const struct task *leader)
     pid_t pid = leader->tid;
     mkdir(path_of("%d", pid), 0700);
     mkdir(path_of("%d/task", pid), 0700);
-    write_stat(path_of("%d/stat", pid), leader, leader->process_work_ms);
+    write_stat(path_of("%d/stat", pid), leader, leader->process_work_ms, leader->process_system_ms);
     for (const struct task *task = kernel.tasks; task < kernel.tasks + kernel.task_count; task++) {
         if (task->leader != leader || !task->state)
             continue;
         mkdir(path_of("%d/task/%d", pid, task->tid), 0700);
-        write_stat(path_of("%d/task/%d/stat", pid, task->tid), task, task->work_ms);
+        write_stat(path_of("%d/task/%d/stat", pid, task->tid), task, task->work_ms, 0);
         write_file(path_of("%d/task/%d/schedstat", pid, task->tid), "%ld000000 %ld000000 1\n",
                    (long)task->work_ms, (long)task->wait_ms);
     }
-    write_file(path_of("loadavg"), "0 0 0 1/1 %d\n", kernel.newest_pid);
+    int runnable = 0;
+    int blocked = 0;
+    for (size_t i = 0; i < kernel.task_count; i++) {
+        runnable += kernel.tasks[i].state == 'R';
+        blocked += kernel.tasks[i].state == 'D';
+    }
+    write_file(path_of("loadavg"), "%d.00 0.00 0.00 %d/1 %d\n", runnable + blocked, runnable + 1,
+               kernel.newest_pid);
 }
 
 static struct task *find_task(pid_t tid)
@@ -277,6 +288,12 @@ static void work(struct task *task, uint64_t ms)
     task->leader->process_work_ms += ms;
     if (task->counter && !task->counter->stopped)
         task->counter->unread_ms += ms;
+    write_process(task->leader);
+}
+
+static void set_state(struct task *task, char state)
+{
+    task->state = state;
     write_process(task->leader);
 }
 

@@ -25,6 +25,10 @@ static int set_up(void **state)
     pmctop.events.events[TIME].usage = USAGE_CPU_TIME;
     pmctop.events.events[FAULTS].usage = USAGE_FAULTS;
     pmctop.events.events[WAIT].usage = USAGE_WAIT_TIME;
+    pmctop.events.events[USER].usage = USAGE_USER_TIME;
+    pmctop.events.events[SYSTEM].usage = USAGE_SYSTEM_TIME;
+    pmctop.events.events[IO_WAIT].usage = USAGE_IO_WAIT_TIME;
+    pmctop.run.events[IO_WAIT].quality = QUALITY_UNSUPPORTED;
     pmctop.engine.ops = &fake_engine;
     pmctop.engine.capacity = 64;
     pmctop.engine.machine.usage_fields = 1U << USAGE_WAIT_TIME;
@@ -155,15 +159,129 @@ TEST(an_idle_process_is_listed_on_request_with_exact_zeros)
     assert_exact(row_in(&pmctop.snapshot->idle->processes, idle)->counts, 0);
 }
 
-TEST(the_wait_of_a_process_that_cannot_get_a_cpu_is_a_lower_bound)
+TEST(a_process_that_cannot_get_a_cpu_has_its_wait_at_once_and_not_again)
 {
-    struct task *starved = start_process("starved");
-    starved->state = 'R';
-    work(starved, 10);
+    struct task *starved = old_process("starved");
+    set_state(starved, 'R');
     start();
+    for (int i = 0; i < 2; i++) {
+        tick();
+        assert_exact(process_row(starved)->counts, 0);
+        assert_count(process_row(starved)->counts[WAIT], SECOND, EXACT);
+        assert_int_equal(process_row(starved)->state, STATE_RUNNABLE);
+        /* A move to another CPU adds up the wait so far. */
+        starved->wait_ms = 1500;
+        write_process(starved);
+    }
+    starved->wait_ms = 2300;
+    starved->state = 'S';
+    work(starved, 10);
     tick();
-    assert_exact(process_row(starved)->counts, 0);
-    assert_count(process_row(starved)->counts[WAIT], 0, PARTIAL);
+    assert_count(process_row(starved)->counts[WAIT], 300 * MILLISECOND, EXACT);
+    assert_int_equal(process_row(starved)->state, STATE_SLEEPING);
+    tick();
+    assert_int_equal(pmctop.snapshot->processes.length, 0);
+}
+
+TEST(a_wait_from_before_the_start_is_cut_to_its_interval_as_an_estimate)
+{
+    struct task *starved = old_process("starved");
+    set_state(starved, 'R');
+    start();
+    starved->wait_ms = 60000;
+    starved->state = 'S';
+    work(starved, 100);
+    tick();
+    assert_count(process_row(starved)->counts[WAIT], 900 * MILLISECOND, QUALITY_SCALED);
+    work(starved, 10);
+    tick();
+    assert_count(process_row(starved)->counts[WAIT], 0, EXACT);
+}
+
+TEST(a_thread_that_is_woken_and_never_runs_is_found_by_the_number_of_runnable_tasks)
+{
+    struct task *hog = old_process("hog");
+    struct task *woken = start_thread(old_process("starved"));
+    set_state(hog, 'R');
+    start();
+    set_state(woken, 'R');
+    tick();
+    assert_null(find_row(&pmctop.snapshot->processes, woken->leader));
+    tick();
+    assert_count(thread_row(woken)->counts[WAIT], SECOND, EXACT);
+    assert_count(process_row(woken->leader)->counts[WAIT], SECOND, EXACT);
+    assert_null(find_row(&pmctop.snapshot->threads, woken->leader));
+}
+
+TEST(a_blocked_thread_of_a_process_that_was_never_listed_is_found_by_the_load)
+{
+    struct task *blocked = start_thread(old_process("blocked"));
+    struct task *busy = old_process("busy");
+    set_state(blocked, 'D');
+    pmctop.engine.capacity = 2;
+    start();
+    work(busy, 10);
+    tick();
+    assert_exact(thread_row(blocked)->counts, 0);
+    assert_count(thread_row(blocked)->counts[IO_WAIT], SECOND, EXACT);
+    assert_int_equal(process_row(blocked->leader)->state, STATE_BLOCKED);
+    assert_count(process_row(busy)->counts[IO_WAIT], 0, QUALITY_UNSUPPORTED);
+    assert_count(pmctop.snapshot->total[IO_WAIT], SECOND, PARTIAL);
+}
+
+TEST(delay_accounting_gives_a_lower_bound_without_the_intervals_that_were_stuck)
+{
+    struct task *reader = old_process("reader");
+    pmctop.engine.machine.usage_fields |= 1U << USAGE_IO_WAIT_TIME;
+    pmctop.run.events[IO_WAIT].quality = 0;
+    start();
+    reader->block_io_ms = 200;
+    reader->state = 'D';
+    work(reader, 10);
+    tick();
+    assert_count(process_row(reader)->counts[IO_WAIT], 200 * MILLISECOND, PARTIAL);
+    tick();
+    assert_count(process_row(reader)->counts[IO_WAIT], SECOND, EXACT);
+    reader->block_io_ms += 1400;
+    reader->state = 'S';
+    work(reader, 10);
+    tick();
+    assert_count(process_row(reader)->counts[IO_WAIT], 400 * MILLISECOND, PARTIAL);
+}
+
+TEST(user_and_system_time_add_up_even_if_each_interval_has_less_than_a_tick)
+{
+    struct task *light = start_process("light");
+    uint64_t system = 0;
+    work(light, 5000);
+    start();
+    for (int i = 0; i < 100; i++) {
+        light->process_system_ms += 3;
+        work(light, 4);
+        tick();
+        const struct count *counts = process_row(light)->counts;
+        assert_count(counts[USER], 4 * MILLISECOND - counts[SYSTEM].value, EXACT);
+        system += counts[SYSTEM].value;
+    }
+    assert_in_range(system, 280 * MILLISECOND, 320 * MILLISECOND);
+}
+
+TEST(the_split_of_work_that_proc_never_showed_is_an_estimate_or_unknown)
+{
+    struct task *old = start_process("old");
+    struct task *young = old_process("young");
+    old->process_system_ms = 1000;
+    work(old, 4000);
+    start();
+    struct task *both[] = {old, young};
+    for (size_t i = 0; i < COUNT_OF(both); i++) {
+        work(both[i], 400);
+        end_task(both[i]);
+        reap(both[i]);
+    }
+    tick();
+    assert_count(process_row(old)->counts[SYSTEM], 100 * MILLISECOND, QUALITY_SCALED);
+    assert_count(process_row(young)->counts[SYSTEM], 0, NO_COUNTER);
 }
 
 TEST(a_new_process_has_its_time_from_birth_and_its_instructions_from_the_attach)
@@ -595,7 +713,13 @@ TEST(a_command_has_the_work_by_which_its_threads_are_ahead_in_the_same_interval_
 RUN_TESTS(
     CASE(a_busy_process_has_the_work_of_each_interval_and_an_idle_one_has_no_row),
     CASE(an_idle_process_is_listed_on_request_with_exact_zeros),
-    CASE(the_wait_of_a_process_that_cannot_get_a_cpu_is_a_lower_bound),
+    CASE(a_process_that_cannot_get_a_cpu_has_its_wait_at_once_and_not_again),
+    CASE(a_wait_from_before_the_start_is_cut_to_its_interval_as_an_estimate),
+    CASE(a_thread_that_is_woken_and_never_runs_is_found_by_the_number_of_runnable_tasks),
+    CASE(a_blocked_thread_of_a_process_that_was_never_listed_is_found_by_the_load),
+    CASE(delay_accounting_gives_a_lower_bound_without_the_intervals_that_were_stuck),
+    CASE(user_and_system_time_add_up_even_if_each_interval_has_less_than_a_tick),
+    CASE(the_split_of_work_that_proc_never_showed_is_an_estimate_or_unknown),
     CASE(a_new_process_has_its_time_from_birth_and_its_instructions_from_the_attach),
     CASE(a_process_that_is_gone_before_it_is_read_makes_the_total_a_lower_bound),
     CASE(without_netlink_a_scan_finds_new_processes_and_the_newest_pid_shows_missed_ones),

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "collect/task/perf_engine.h"
+#include "collect/task/time_split.h"
 #include "util/alloc.h"
 
 struct command_total {
@@ -16,6 +17,7 @@ struct command_total {
     uint64_t counted[EVENTS_MAX];  /* by the counter */
     uint64_t missed[EVENTS_MAX];   /* what /proc shows that the counter lacks */
     uint64_t reported[EVENTS_MAX]; /* in snapshots */
+    uint64_t reported_user;        /* the user time in `reported` CPU time */
     bool gap;                      /* the kernel has stopped counting a descendant */
 
     uint64_t children_faults;        /* as in struct proc_total, at the previous tick */
@@ -227,6 +229,45 @@ static void fit_rows(struct snapshot *snapshot, size_t event, uint64_t exact)
         total->quality = 0;
 }
 
+static bool is_split_by_proc(struct count user)
+{
+    return quality_known(user.quality) && !(user.quality & QUALITY_SCALED);
+}
+
+/*
+ * The parents in /proc have the times of the processes that were too short to be read. So the CPU
+ * time since the launch is split as /proc has it, as far as the rows that /proc has split allow.
+ * The other rows are then estimated from the rest of the total.
+ */
+static void split_total(const struct task_context *context, struct command_total *self,
+                        struct proc_total in_proc, struct snapshot *snapshot)
+{
+    const struct rows *rows = &snapshot->processes;
+    uint64_t rest = snapshot->total[EVENT_TASK_CLOCK].value;
+    uint64_t user = 0;
+    for (size_t i = 0; i < rows->length; i++) {
+        const struct count *counts = rows_at(rows, i)->counts;
+        struct count of_row = time_split_user(context, counts);
+        if (is_split_by_proc(of_row)) {
+            user += of_row.value;
+            rest -= MIN(rest, counts[EVENT_TASK_CLOCK].value);
+        }
+    }
+    double share = time_split_user_share(&in_proc.usage, 0.5);
+    uint64_t wanted = (uint64_t)(share * (double)self->reported[EVENT_TASK_CLOCK]);
+    uint64_t more = MIN(wanted - MIN(wanted, self->reported_user + user), rest);
+    self->reported_user += user + more;
+    time_split_set(context, user + more, in_proc.lacks_children ? QUALITY_SCALED : 0,
+                   snapshot->total);
+    for (size_t i = 0; rest > 0 && i < rows->length; i++) {
+        struct count *counts = rows_at(rows, i)->counts;
+        double cpu = (double)counts[EVENT_TASK_CLOCK].value;
+        if (!is_split_by_proc(time_split_user(context, counts)))
+            time_split_set(context, (uint64_t)(cpu * (double)more / (double)rest), QUALITY_SCALED,
+                           counts);
+    }
+}
+
 void command_total_apply(const struct task_context *context, struct command_total *self,
                          const struct list *processes, struct snapshot *snapshot)
 {
@@ -260,4 +301,5 @@ void command_total_apply(const struct task_context *context, struct command_tota
                                 whole.quality | (total->quality & QUALITY_SCALED)};
         self->reported[i] += total->value;
     }
+    split_total(context, self, in_proc, snapshot);
 }

@@ -183,7 +183,7 @@ static void attach_at_start(struct task_context *context, struct process *proces
     bool within_allowance = threads <= *allowance;
     /* Reading every thread of a large machine would delay the first frame by seconds. */
     if (within_allowance || narrow || threads == 1 || context->detail.threads ||
-        process->stat.running)
+        state_is_waiting(process->stat.state))
         process_baseline(context, process);
     if (within_allowance) {
         process_entity(context, process);

@@ -36,6 +36,7 @@ void process_forget_threads(struct task_context *context, struct process *proces
     list_free(&process->threads);
     map_free(&process->threads_by_tid, NULL);
     process->thread_list = THREADS_UNLISTED;
+    process->runnable = process->blocked = 0;
     process->counter_mode = COUNTERS_PER_THREAD;
     process->gaps &= ~(unsigned)(GAP_THREADS_REPLACED | GAP_COUNTERS_STOPPED);
 }
@@ -139,6 +140,38 @@ void process_measure_thread_lead(const struct task_context *context, struct proc
     process->thread_lead_now = MAX(lead, 0);
 }
 
+static void count_waiting(struct process *process)
+{
+    process->runnable = process->blocked = 0;
+    for (size_t i = 0; i < process->threads.length; i++) {
+        const struct thread *thread = process->threads.items[i];
+        process->runnable += !thread->exited && thread->state == STATE_RUNNABLE;
+        process->blocked += !thread->exited && thread->state == STATE_BLOCKED;
+    }
+}
+
+static bool has_waiting_thread(const struct process *process)
+{
+    return process->runnable > 0 || process->blocked > 0;
+}
+
+static bool has_stuck_thread(const struct task_context *context, const struct process *process)
+{
+    for (size_t i = 0; i < process->threads.length; i++)
+        if (thread_activity(context, process->threads.items[i]) == ACTIVITY_STUCK)
+            return true;
+    return false;
+}
+
+enum task_state process_state(const struct process *process)
+{
+    if (process_has_exited(process))
+        return STATE_UNKNOWN;
+    if (has_waiting_thread(process))
+        return process->blocked > 0 ? STATE_BLOCKED : STATE_RUNNABLE;
+    return MAX(process->stat.state, STATE_SLEEPING);
+}
+
 static void observe_threads(struct task_context *context, struct process *process)
 {
     /* A command's total is read from the whole process, so the threads must not lag behind. */
@@ -149,6 +182,7 @@ static void observe_threads(struct task_context *context, struct process *proces
     else if (living_threads(process) + process->stat.zombie != (size_t)process->stat.threads)
         list_threads(context, process);
     process_measure_thread_lead(context, process);
+    count_waiting(process);
 }
 
 void process_baseline(struct task_context *context, struct process *process)
@@ -160,6 +194,20 @@ void process_baseline(struct task_context *context, struct process *process)
     /* The clock of a running process moves by the kernel's ticks, which can be this long. */
     bool late = process->thread_lead_now > 10 * MILLISECOND;
     process->thread_list = late ? THREADS_LISTED_LATE : THREADS_LISTED;
+}
+
+void process_note_waiting(struct task_context *context, struct process *process, pid_t tid,
+                          enum task_state state)
+{
+    if (!state_is_waiting(state))
+        return;
+    if (process->thread_list == THREADS_UNLISTED && !process_is_active(process))
+        process_baseline(context, process);
+    struct thread *thread = map_get(&process->threads_by_tid, (uint64_t)tid);
+    if (thread && thread->state != state) {
+        thread_set_state(context, thread, state);
+        count_waiting(process);
+    }
 }
 
 void process_start_counting(struct task_context *context, struct process *process)
@@ -248,6 +296,16 @@ static void follow_changes(struct task_context *context, struct process *process
         process->identified_at = INT64_MIN / 2;
 }
 
+static void follow_threads(struct task_context *context, struct process *process)
+{
+    process_note_waiting(context, process, process->pid, process->stat.state);
+    if (!process_is_active(process) && !has_waiting_thread(process))
+        return;
+    observe_threads(context, process);
+    if (!process_is_active(process) && has_stuck_thread(context, process))
+        process->activity = PROCESS_STUCK;
+}
+
 void process_observe(struct task_context *context, struct process *process, enum read_reason reason)
 {
     if (process_has_exited(process) || process->scope == SCOPE_LEAVING)
@@ -256,7 +314,7 @@ void process_observe(struct task_context *context, struct process *process, enum
     int64_t cpu_time = procfs_cpu_time(context->proc, process->pid);
     /* The clock lags for a process that has just woken, and a command's total has that work. */
     if (cpu_time == seen && reason == READ_AT_TICK && !process->stat.running &&
-        !process->descendant)
+        !has_waiting_thread(process) && !process->descendant)
         return;
 
     struct procfs_stat stat;
@@ -273,15 +331,12 @@ void process_observe(struct task_context *context, struct process *process, enum
     struct usage old_usage = process->now;
     process->stat = stat;
     set_usage(process, cpu_time);
-    if (cpu_time == seen && stat.running && old_stat.running && reason != READ_AFTER_EXEC)
-        process->activity = PROCESS_STARVED;
-    else if (process_is_active(process) || usage_grew(&old_usage, &process->now) ||
-             process_has_exited(process))
+    if (process_is_active(process) || usage_grew(&old_usage, &process->now) ||
+        process_has_exited(process))
         process->activity = PROCESS_RAN;
     follow_changes(context, process, &old_stat, reason);
-    if (process_is_counted(process) && process_is_active(process) &&
-        !(process->gaps & GAP_THREADS_REPLACED))
-        observe_threads(context, process);
+    if (process_is_counted(process) && !(process->gaps & GAP_THREADS_REPLACED))
+        follow_threads(context, process);
     for (size_t i = 0; process_has_exited(process) && i < process->threads.length; i++)
         ((struct thread *)process->threads.items[i])->exited = true;
 }

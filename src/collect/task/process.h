@@ -23,7 +23,7 @@ enum process_scope {
 enum process_activity {
     PROCESS_IDLE,
     PROCESS_RAN,
-    PROCESS_STARVED, /* runnable without a CPU; the kernel adds up a wait only when it ends */
+    PROCESS_STUCK, /* none of its threads ran, but one was stuck */
 };
 
 /* Whether the list of threads covers the whole interval. */
@@ -75,6 +75,14 @@ struct process {
     int64_t thread_lead_now;
     int64_t reported_ahead[USAGE_FIELDS]; /* how far the rows so far are ahead of `then` */
 
+    int32_t split_carry; /* for time_split_interval */
+
+    /* How many of `threads` were last seen in these states. They are read even if they do not run.
+     */
+    unsigned runnable;
+    unsigned blocked;
+    bool states_read; /* the search for stuck threads has read each thread at least once */
+
     struct list threads;
     struct map threads_by_tid;
 };
@@ -90,7 +98,7 @@ static inline bool process_is_counted(const struct process *process)
     return process->scope != SCOPE_OUTSIDE;
 }
 
-/* Whether the process gets a busy row, which a starved process does too. */
+/* Whether the process gets a busy row, which a stuck process does too. */
 static inline bool process_is_active(const struct process *process)
 {
     return process->activity != PROCESS_IDLE;
@@ -129,6 +137,13 @@ enum read_reason {
 /* Brings the process up to date, and its threads too if it is counted. */
 void process_observe(struct task_context *context, struct process *process,
                      enum read_reason reason);
+
+/* If `state` is a waiting one, makes sure that the thread is read at the next tick. */
+void process_note_waiting(struct task_context *context, struct process *process, pid_t tid,
+                          enum task_state state);
+
+/* The highest state of its threads. */
+enum task_state process_state(const struct process *process);
 
 /* Returns NULL if the thread is already known, or already gone. */
 struct thread *process_add_thread(struct task_context *context, struct process *process, pid_t tid);

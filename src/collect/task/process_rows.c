@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "collect/task/time_split.h"
+
 static const struct count not_attached = {.quality = QUALITY_NOT_ATTACHED};
 
 /* How completely the known threads cover the work of their process. */
@@ -39,7 +41,7 @@ static void read_counters(const struct task_context *context, struct process *pr
     struct count all = {0};
     for (size_t i = 0; i < process->threads.length; i++) {
         struct thread *thread = process->threads.items[i];
-        if (!thread->had_counter || (!each && thread_activity(thread) == ACTIVITY_IDLE))
+        if (!thread->had_counter || (!each && thread_activity(context, thread) == ACTIVITY_IDLE))
             continue;
         thread_read(context, thread);
         if (thread_follow_counter(context, thread))
@@ -85,7 +87,7 @@ static struct coverage check_coverage(const struct task_context *context,
     for (size_t i = 0; i < process->threads.length; i++) {
         const struct thread *thread = process->threads.items[i];
         vanished |= thread->vanished && !thread->exit_reported;
-        uncounted |= !thread->had_counter && thread_activity(thread) != ACTIVITY_IDLE;
+        uncounted |= !thread->had_counter && activity_may_be_work(thread_activity(context, thread));
     }
     uint64_t seen = usage_of_threads(process, USAGE_CPU_TIME) + (uint64_t)process->thread_lead_then;
     bool missed = context->exact_times && !vanished
@@ -104,15 +106,17 @@ static void apply_qualities(const struct task_context *context, const struct pro
                             struct count *counts)
 {
     for (size_t i = 0; i < context->events->length; i++) {
+        const struct event *event = &context->events->events[i];
         unsigned always = context->run->events[i].quality;
-        if (always)
+        /* The sleep of a stuck thread is known even where no other sleep is. */
+        bool is_stuck =
+            event->usage == USAGE_IO_WAIT_TIME && counts[i].value > 0 && !event->why_unsupported[0];
+        if (always && !is_stuck)
             counts[i] = (struct count){.quality = always};
-        else if (process->gaps & GAP_LATE_START ||
-                 (process->activity == PROCESS_STARVED &&
-                  context->events->events[i].usage == USAGE_WAIT_TIME))
+        else if (process->gaps & GAP_LATE_START)
             counts[i] = count_partial(counts[i]);
         if (counts[i].quality == QUALITY_NOT_ATTACHED && process->refusal &&
-            context->events->events[i].usage == USAGE_NONE)
+            event->usage == USAGE_NONE)
             counts[i].quality = process->refusal;
     }
 }
@@ -147,7 +151,14 @@ static void add_idle_thread(struct task_context *context, const struct process *
         return;
     struct row row = *template_row;
     row.entity = thread_entity(context, process, thread);
+    row.state = (uint8_t)thread->state;
     add_row(context, process, &snapshot->idle->threads, &row, NULL);
+}
+
+/* /proc shows neither time of a process that has run for less than 10 ms. */
+static double user_share(const struct process *process)
+{
+    return time_split_user_share(&process->now, process->stat.kernel_thread ? 0 : 0.5);
 }
 
 /* Adds a row for each thread if the process is split, and sums the threads in `sums`. */
@@ -158,7 +169,7 @@ static void add_thread_rows(struct task_context *context, const struct process *
     struct packed_cpus cpus = {0};
     for (size_t i = 0; i < process->threads.length; i++) {
         struct thread *thread = process->threads.items[i];
-        enum activity activity = thread_activity(thread);
+        enum activity activity = thread_activity(context, thread);
         if (activity == ACTIVITY_IDLE) {
             if (template_row->split)
                 add_idle_thread(context, process, thread, template_row, snapshot);
@@ -167,7 +178,8 @@ static void add_thread_rows(struct task_context *context, const struct process *
         struct count counts[EVENTS_MAX];
         thread_counts(context, thread, use_counters, counts);
         counts_add(sums, counts, context->events->length);
-        thread_add_load(context, thread, counts[EVENT_TASK_CLOCK].value);
+        if (activity != ACTIVITY_STUCK)
+            thread_add_load(context, thread, counts[EVENT_TASK_CLOCK].value);
         if (activity == ACTIVITY_RAN)
             packed_cpus_set(&cpus, thread->cpu);
         if (!template_row->split || activity == ACTIVITY_UNKNOWN)
@@ -178,6 +190,10 @@ static void add_thread_rows(struct task_context *context, const struct process *
         row.exited = thread->exited &&
                      !(process->gaps & GAP_THREADS_REPLACED && thread->tid == process->pid);
         row.exited |= process_has_exited(process);
+        row.state = (uint8_t)(thread->exited ? STATE_UNKNOWN : thread->state);
+        time_split_interval(context, &thread->then, &thread->now,
+                            time_split_user_share(&thread->now, user_share(process)),
+                            &thread->split_carry, counts);
         apply_qualities(context, process, counts);
         add_row(context, process, &snapshot->threads, &row, counts);
     }
@@ -266,6 +282,8 @@ static void add_busy_rows(struct task_context *context, struct process *process,
             counts[i] = count_best(inherited_sum(process, i), counts[i]);
     }
     update_reported_ahead(context, process, counts);
+    time_split_interval(context, &process->then, &process->now, user_share(process),
+                        &process->split_carry, counts);
     apply_qualities(context, process, counts);
     add_row(context, process, &snapshot->processes, template_row, counts);
     counts_add(snapshot->total, counts, context->events->length);
@@ -316,6 +334,7 @@ void process_rows_add(struct task_context *context, struct process *process,
                                                               &process->stat, context->detail.swap),
         .processes = 1,
         .exited = process_has_exited(process),
+        .state = (uint8_t)process_state(process),
         .named = context->scope->pid_count > 0,
         .split = process->threads.length > 1 || process->stat.threads > 1,
     };

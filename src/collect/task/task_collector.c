@@ -11,6 +11,7 @@
 #include "collect/task/counter_allocator.h"
 #include "collect/task/process_rows.h"
 #include "collect/task/process_table.h"
+#include "collect/task/stuck_search.h"
 #include "util/alloc.h"
 #include "util/debug_log.h"
 #include "util/text.h"
@@ -28,8 +29,8 @@ struct task_collector {
     struct process_table table;
     struct proc_connector *connector;    /* NULL if netlink is refused or silent */
     struct command_total *command_total; /* NULL without a launched command */
+    struct stuck_search stuck_search;
     int64_t scanned_at;
-    long newest_pid;
 };
 
 /* -u does not make a scope narrow: one user can have as many processes as the whole machine. */
@@ -86,14 +87,6 @@ static bool adopt_command(struct task_collector *self, struct error *error)
     return true;
 }
 
-/* Without netlink, the newest PID tells whether tasks were born that the scan did not find. */
-static bool has_unseen_pids(struct task_collector *self)
-{
-    long before = self->newest_pid;
-    self->newest_pid = procfs_newest_pid(self->context.proc);
-    return self->newest_pid - before != (long)self->table.found;
-}
-
 /* Acts on netlink's messages. Returns whether /proc must be scanned, because some were missed. */
 static bool receive_changes(struct task_collector *self, struct losses *lost)
 {
@@ -120,7 +113,9 @@ static void update_table(struct task_collector *self, int64_t now, struct losses
                 now - self->scanned_at > SCAN_PERIOD;
 
     /* The counts are read from here on, so this is where the interval ends. */
-    self->base.interval_start = self->context.proc->clock(CLOCK_MONOTONIC);
+    int64_t end = self->context.proc->clock(CLOCK_MONOTONIC);
+    self->context.duration = end - self->base.interval_start;
+    self->base.interval_start = end;
     process_table_observe(table, scan || self->context.scope->cgroup_count > 0);
     /* What was just read can have the work of threads that came and went in the meantime. */
     scan |= self->connector && receive_changes(self, lost);
@@ -128,8 +123,12 @@ static void update_table(struct task_collector *self, int64_t now, struct losses
         process_table_scan(table);
         self->scanned_at = now;
     }
+    long previous_pid = self->context.load.newest_pid;
+    self->context.load = procfs_read_load(self->context.proc);
+    /* Without netlink, the newest PID tells whether tasks were born that the scan did not find. */
     if (!self->connector && self->context.scope->pid_count == 0)
-        table->may_have_missed |= has_unseen_pids(self);
+        table->may_have_missed |=
+            self->context.load.newest_pid - previous_pid != (long)table->found;
     table->found = 0;
     lost->tasks = table->missed;
     table->missed = 0;
@@ -233,6 +232,7 @@ static bool collect(struct collector *collector, const struct sampling_detail *d
         else
             process->activity = PROCESS_IDLE;
     }
+    stuck_search_run(&self->stuck_search, context, processes);
     context->tick++;
     return true;
 }
@@ -259,7 +259,7 @@ static bool find_processes(struct task_collector *self, int64_t interval, struct
         process_table_scan(&self->table);
     self->table.started = true;
     self->table.found = 0;
-    self->newest_pid = procfs_newest_pid(self->context.proc);
+    self->context.load = procfs_read_load(self->context.proc);
     self->scanned_at = self->context.interval_start;
     self->base.interval_start = self->context.proc->clock(CLOCK_MONOTONIC);
     if (self->command_total)

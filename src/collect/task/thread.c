@@ -36,6 +36,14 @@ void thread_vanish(struct thread *thread)
     thread->exited = true;
 }
 
+void thread_set_state(const struct task_context *context, struct thread *thread,
+                      enum task_state state)
+{
+    if (state != thread->state)
+        thread->state_tick = context->tick;
+    thread->state = state;
+}
+
 void thread_observe(const struct task_context *context, struct thread *thread, bool even_if_idle)
 {
     if (thread->exited)
@@ -48,7 +56,7 @@ void thread_observe(const struct task_context *context, struct thread *thread, b
             thread_vanish(thread);
             return;
         }
-        if (seen && !even_if_idle &&
+        if (seen && !even_if_idle && !state_is_waiting(thread->state) &&
             times.values[USAGE_CPU_TIME] == thread->now.values[USAGE_CPU_TIME])
             return;
     }
@@ -64,6 +72,9 @@ void thread_observe(const struct task_context *context, struct thread *thread, b
         usage_set(&thread->now, USAGE_CPU_TIME, times.values[USAGE_CPU_TIME]);
         usage_set(&thread->now, USAGE_WAIT_TIME, times.values[USAGE_WAIT_TIME]);
     }
+    if (pmu_support_has_usage(&context->engine->machine, USAGE_IO_WAIT_TIME))
+        usage_set(&thread->now, USAGE_IO_WAIT_TIME, stat.block_io_wait);
+    thread_set_state(context, thread, stat.state);
     thread->start = stat.start;
     thread->cpu = stat.cpu;
     thread->exited = stat.zombie;
@@ -75,9 +86,6 @@ static struct count from_proc(const struct task_context *context, const struct t
 {
     struct count count =
         usage_between(&thread->then, &thread->now, context->events->events[event].usage);
-    if (context->events->events[event].usage == USAGE_WAIT_TIME && count.value > 0)
-        count = count_of_wait(count.value,
-                              context->proc->clock(CLOCK_BOOTTIME) - context->interval_start);
     return thread->vanished ? count_partial(count) : count;
 }
 
@@ -137,7 +145,7 @@ static void count_before_attach(const struct task_context *context, struct threa
     bool newborn = thread->then.values[USAGE_CPU_TIME] == 0;
     bool late =
         context->proc->clock(CLOCK_BOOTTIME) - context->interval_start > context->attach_grace;
-    bool missed = newborn || (late && thread_activity(thread) != ACTIVITY_IDLE);
+    bool missed = newborn || (late && activity_may_be_work(thread_activity(context, thread)));
     for (size_t i = 0; i < context->events->length; i++) {
         if (!plan_counts(&context->engine->plan, i))
             continue;
@@ -173,26 +181,88 @@ void thread_detach(struct task_context *context, struct thread *thread)
     thread->had_counter = false;
 }
 
-enum activity thread_activity(const struct thread *thread)
+/*
+ * A thread cannot enter a waiting state a second time without running. The CPU time of one that
+ * runs moves only at the kernel's ticks, and on a CPU without ticks only its user and system time
+ * do.
+ */
+static bool is_stuck(const struct task_context *context, const struct thread *thread)
+{
+    for (enum usage_field field = USAGE_CPU_TIME; field <= USAGE_SYSTEM_TIME; field++) {
+        struct count time = usage_between(&thread->then, &thread->now, field);
+        if (time.value > 0 || time.quality)
+            return false;
+    }
+    bool may_be_running = thread->state == STATE_RUNNABLE && context->duration <= 10 * MILLISECOND;
+    return context->exact_times && state_is_waiting(thread->state) &&
+           thread->state_tick < context->tick && !may_be_running;
+}
+
+enum activity thread_activity(const struct task_context *context, const struct thread *thread)
 {
     if (thread->exit_reported)
         return ACTIVITY_IDLE;
     bool counted = thread->had_counter && !thread->counter_is_inherited &&
                    thread->counted[EVENT_TASK_CLOCK].value > 0;
-    if (thread->exited || counted || usage_grew(&thread->then, &thread->now))
+    if (thread->exited || counted)
+        return ACTIVITY_RAN;
+    if (is_stuck(context, thread))
+        return ACTIVITY_STUCK;
+    if (usage_grew(&thread->then, &thread->now))
         return ACTIVITY_RAN;
     struct count time = usage_between(&thread->then, &thread->now, USAGE_CPU_TIME);
     return quality_known(time.quality) ? ACTIVITY_IDLE : ACTIVITY_UNKNOWN;
 }
 
-void thread_counts(const struct task_context *context, const struct thread *thread,
-                   bool use_counter, struct count *counts)
+/*
+ * The interval's part of the waits in `state`, which /proc has in `field` once they end. It leaves
+ * out what earlier rows have. A wait that began in an earlier interval may not fit this one. The
+ * rest is then kept only if the thread waits again, since /proc lacks the start of that wait in
+ * turn.
+ */
+static struct count settle_wait(const struct task_context *context, const struct thread *thread,
+                                enum usage_field field, enum task_state state, int64_t *ahead)
 {
+    struct count wait = usage_between(&thread->then, &thread->now, field);
+    int64_t owed = (int64_t)wait.value - *ahead;
+    bool waits = thread->state == state;
+    if (waits && thread_activity(context, thread) == ACTIVITY_STUCK) {
+        *ahead = context->duration - owed;
+        return (struct count){.value = (uint64_t)context->duration};
+    }
+    bool is_old = *ahead != 0 || count_of_wait(wait.value, context->duration).quality;
+    *ahead = 0;
+    if (!quality_known(wait.quality))
+        return wait;
+    int64_t ran = (int64_t)usage_between(&thread->then, &thread->now, USAGE_CPU_TIME).value;
+    int64_t room = MAX(context->duration - ran, 0);
+    if (is_old && owed > room) {
+        *ahead = waits ? -MIN(owed - room, context->duration) : 0;
+        owed = room;
+        wait.quality |= QUALITY_SCALED;
+    }
+    wait.value = (uint64_t)MAX(owed, 0);
+    /* Delay accounting has only the sleep for block devices. */
+    return thread->vanished || field == USAGE_IO_WAIT_TIME ? count_partial(wait) : wait;
+}
+
+void thread_counts(const struct task_context *context, struct thread *thread, bool use_counter,
+                   struct count *counts)
+{
+    bool stuck = thread_activity(context, thread) == ACTIVITY_STUCK;
     for (size_t i = 0; i < context->events->length; i++) {
         counts[i] = from_proc(context, thread, i);
         if (use_counter && thread->had_counter)
             counts[i] = count_best(thread->counted[i], counts[i]);
+        if (stuck && !quality_known(counts[i].quality))
+            counts[i] = (struct count){0};
     }
+    task_context_set_count(
+        context, counts, USAGE_WAIT_TIME,
+        settle_wait(context, thread, USAGE_WAIT_TIME, STATE_RUNNABLE, &thread->wait_ahead));
+    task_context_set_count(
+        context, counts, USAGE_IO_WAIT_TIME,
+        settle_wait(context, thread, USAGE_IO_WAIT_TIME, STATE_BLOCKED, &thread->io_wait_ahead));
 }
 
 void thread_restart(const struct task_context *context, struct thread *thread)

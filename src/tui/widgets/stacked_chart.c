@@ -12,10 +12,10 @@ static const struct {
     const char *letter; /* fills the layer where there is no palette of colours */
     enum style style;
 } layers[TIME_LAYERS] = {
-    [LAYER_CPU] = {"CPU", "#", STYLE_LAYER_USER},
+    [LAYER_CPU] = {"unsplit CPU", "+", STYLE_LAYER_CPU},
     [LAYER_USER] = {"user", "#", STYLE_LAYER_USER},
     [LAYER_SYSTEM] = {"system", "s", STYLE_LAYER_SYSTEM},
-    [LAYER_IRQ] = {"irq", "!", STYLE_LAYER_IRQ},
+    [LAYER_IRQ] = {"irq", "i", STYLE_LAYER_IRQ},
     [LAYER_WAIT] = {"wait", ":", STYLE_LAYER_WAIT},
     [LAYER_THROTTLED] = {"throttled", "x", STYLE_LAYER_THROTTLED},
     [LAYER_IO] = {"I/O", "o", STYLE_LAYER_IO},

@@ -51,7 +51,7 @@ static void mark(struct count *counts, size_t event, unsigned quality)
 static void mark_all(struct snapshot *snapshot, size_t event, unsigned quality)
 {
     const struct rows *lists[] = {&snapshot->processes, &snapshot->threads, &snapshot->parts,
-                                  &snapshot->cpus};
+                                  &snapshot->cpus, &snapshot->interrupts};
     for (size_t list = 0; list < COUNT_OF(lists); list++)
         for (size_t i = 0; i < lists[list]->length; i++)
             mark(rows_at(lists[list], i)->counts, event, quality);

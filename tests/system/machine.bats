@@ -82,7 +82,7 @@ title_is() {
     for type in xterm xterm-256color; do
         term_start 80 30 "TERM=$type pmctop replay ticks=*"
         await screen_has '^cpu0 +(■){4,5}s{4,5}i{4,5}g{4,5}x{4,5}(·){4,5} +83%'
-        screen_has '^MACHINE +■ user 17% s system 17% i interrupts 17% g guest 17% x steal 17%'
+        screen_has '^MACHINE +■ user 17%  s system 17%  i interrupts 17%  g guest 17%  x steal 17%'
         screen_has ' 27\.0.* \[interrupts\]'
         term capture-pane -p -e >painted
         python3 "$TESTS/system/contrast.py" painted
@@ -112,4 +112,17 @@ title_is() {
     holds lines 'length == 2 and (.[1] | .command == "[interrupts]" and .pid == "" and .irq_percent == "27")'
     pmctop replay $file --format csv --summary --columns cpu >table.csv
     [[ $(csv_to_json table.csv | wc -l) == 1 ]]
+}
+
+@test "on bpf, interrupts are there only while a column asks for them, and a recording keeps them" {
+    needs bpf
+    pmctop record file --engine bpf -S time -n 2 -d 0.2 --format json >live
+    holds live 'all(reconciles and (.interrupts | cells_are_sound
+        and .counts.irq_time == sum(.cpus[].counts.irq_time)))'
+    pmctop replay file -S time --format json | jq -c .interrupts | diff - <(jq -c .interrupts live)
+    for grouping in program cpu; do
+        pmctop replay file -S time -b -g $grouping | grep -F '[interrupts]'
+    done
+    pmctop --engine bpf -n 1 -d 0.1 --format json >records
+    holds records 'all(has("interrupts") | not)'
 }

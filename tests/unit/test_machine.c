@@ -170,7 +170,7 @@ TEST(a_bar_has_all_parts_and_the_ipc_of_the_counted_work)
     assert_shown("cpu0  ||||ssssiiigxx...  82% IPC 1.50    cpu5  .................    - IPC    - ");
     assert_hidden("MACHINE");
     resize(80, 30);
-    assert_shown("MACHINE  | user 24% s system 24% i interrupts 18% g guest 6%  x steal 12%");
+    assert_shown("MACHINE  | user 24%  s system 24%  i interrupts 18%  g guest 6%   x steal 12%");
 }
 
 TEST(the_small_forms_name_a_large_part_that_is_not_user_time)

@@ -54,11 +54,12 @@ void cpu_parts_draw_legend(struct pen pen, const struct machine_load *machine)
         char text[32];
         if (cpu_ticks_total(&sum) > 0)
             text_format(share, sizeof share, "%.0f%%", cpu_ticks_percent(&sum, parts[i].state));
-        text_format(text, sizeof text, " %s %-3s ", parts[i].name, share);
+        text_format(text, sizeof text, " %s %-3s", parts[i].name, share);
         /* A number that is cut off would read as a different number. */
-        if ((int)strlen(text) > pen_width(&pen))
+        if ((int)strlen(text) >= pen_width(&pen))
             return;
         cpu_part_draw(&pen, &parts[i], 1);
         pen_write(&pen, sum.ticks[parts[i].state] > 0 ? STYLE_PLAIN : STYLE_FAINT, text);
+        pen_take(&pen, 2);
     }
 }

@@ -54,7 +54,7 @@ load helpers
     await test -e up
     for locale in C.UTF-8 de_DE.UTF-8 C; do
         LOCPATH=$PWD LC_ALL=$locale pmctop --format json -n 2 -d 0,05 -p "$pid" | tail -n 1 |
-            jq -c 'select(.interval < 5) | del(.time, .timestamp, .interval, .rows[].start_time)' >"json.$locale"
+            jq -c 'select(.interval < 5) | del(.time, .timestamp, .interval, .machine, .rows[].start_time)' >"json.$locale"
         LOCPATH=$PWD LC_ALL=$locale pmctop --format csv -n 2 -d 0,05 -p "$pid" | tail -n 1 |
             sed -E 's/^[-0-9T:]+\.[0-9]+Z,[0-9]\.[0-9]+,([0-9]+),[0-9]+\.[0-9]+,/\1,/' >"csv.$locale"
         grep -q 日本語 "json.$locale"

@@ -20,6 +20,7 @@ static struct {
     char root[PATH_MAX];
     bool v1;
     struct procfs *proc;
+    struct scope scope;
     struct run run;
     struct collector *collector;
     struct snapshot *snapshot; /* of the last tick */
@@ -107,14 +108,13 @@ static void begin_interval(void)
 
 static void start(void)
 {
-    static const struct scope scope;
     static struct event_set events = {.length = EVENTS};
     events.events[WAIT].usage = USAGE_WAIT_TIME;
     events.events[THROTTLED].usage = USAGE_THROTTLED_TIME;
     struct error error;
     fake.run.event_count = EVENTS;
     fake.proc = xnonnull(procfs_open(fake.root, &error));
-    struct collector_setup setup = {.proc = fake.proc, .events = &events, .scope = &scope};
+    struct collector_setup setup = {.proc = fake.proc, .events = &events, .scope = &fake.scope};
     fake.collector = xnonnull(quota_collector.open(&setup, &fake.run, &error));
     begin_interval();
 }
@@ -324,7 +324,7 @@ TEST(a_cgroup_that_hardly_waits_is_not_read_but_that_of_the_open_process_is)
 TEST(a_partial_scope_spreads_what_was_throttled_while_its_processes_were_idle)
 {
     boot(false, "/");
-    fake.run.partial_scope = true;
+    fake.scope.pid_count = 1;
     start();
     for (int i = 0; i < 9; i++)
         tick();

@@ -299,7 +299,7 @@ static struct collector *open_collector(const struct collector_setup *setup, str
         .base.fd = -1,
         .proc = setup->proc,
         .run = run,
-        .tracker.partial_scope = run->partial_scope || setup->scope->by_cpu,
+        .tracker.scope = setup->scope,
         .events = events_with(setup->events, USAGE_THROTTLED_TIME),
         .wait = event_mask_next(events_with(setup->events, USAGE_WAIT_TIME), 0),
     };

@@ -8,12 +8,13 @@
 #define NOTICEABLE_WAIT 0.01
 
 /* Any other cgroup in which something runs is read this often. */
-#define READ_PERIOD (5 * SECOND)
+#define READ_PERIOD (10 * SECOND)
 
 /* The tracker's part of a cgroup. */
 struct tracked {
     uint64_t read_tick; /* 0 stands for the baseline at the start */
     int64_t read_at;
+    bool was_throttled; /* at that read */
     struct throttle_estimate estimate;
 
     /* The rest is about the interval `tick`. */
@@ -49,6 +50,7 @@ void quota_tracker_note(struct quota_tracker *tracker, struct cpu_cgroup *cgroup
             *tracked = (struct tracked){
                 .read_tick = tracked->read_tick,
                 .read_at = tracked->read_at,
+                .was_throttled = tracked->was_throttled,
                 .estimate.pending_time = recent ? tracked->estimate.pending_time : 0,
                 .estimate.pending_periods = recent ? tracked->estimate.pending_periods : 0,
                 .tick = tracker->tick,
@@ -61,10 +63,19 @@ void quota_tracker_note(struct quota_tracker *tracker, struct cpu_cgroup *cgroup
     }
 }
 
+/* Whether the rows have the waits of all that runs in and below the cgroup. */
+static bool is_whole(const struct scope *scope, const struct cpu_cgroup *cgroup)
+{
+    return !scope->by_cpu && !scope->command && scope->pid_count == 0 && scope->name_count == 0 &&
+           scope->uid_count == 0 &&
+           (scope_is_all_processes(scope) || scope_has_cgroup(scope, cgroup->path));
+}
+
 static bool is_due(const struct quota_tracker *tracker, const struct cpu_cgroup *cgroup)
 {
     const struct tracked *tracked = cgroup->user;
-    return !cgroup->known || tracked->watched || (cgroup->limited && tracker->partial_scope) ||
+    return !cgroup->known || tracked->watched || tracked->was_throttled ||
+           (cgroup->limited && !is_whole(tracker->scope, cgroup)) ||
            (double)tracked->waits.sum >= NOTICEABLE_WAIT * (double)tracker->interval ||
            tracker->elapsed - tracked->read_at >= READ_PERIOD;
 }
@@ -78,7 +89,8 @@ static double share_of_interval(const struct quota_tracker *tracker,
                                 const struct cpu_cgroup *cgroup, const struct throttling *increase)
 {
     const struct tracked *tracked = cgroup->user;
-    uint64_t periods = tracker->partial_scope ? increase->periods : increase->throttled_periods;
+    uint64_t periods =
+        is_whole(tracker->scope, cgroup) ? increase->throttled_periods : increase->periods;
     if (tracked->read_tick + 1 == tracker->tick || periods == 0)
         return 1;
     double fitting = (double)tracker->interval / (double)cgroup->period;
@@ -100,6 +112,7 @@ void quota_tracker_read(struct quota_tracker *tracker)
                                      share_of_interval(tracker, cgroup, &increase), tracked->waits);
         else
             tracked->quality = QUALITY_NOT_ATTACHED;
+        tracked->was_throttled = increase.time > 0;
         tracked->read_tick = tracker->tick;
         tracked->read_at = tracker->elapsed;
     }

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "collect/quota/throttle_estimate.h"
+#include "system/process_scope.h"
 
 struct quota_tracker {
     struct cpu_cgroups cgroups;
-    bool partial_scope; /* so the rows may lack some waits of a cgroup */
+    const struct scope *scope;
     uint64_t tick;
     int64_t elapsed; /* the sum of all intervals */
     int64_t interval;

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Where a task's time goes: in user mode, in the kernel, waiting for a CPU, and blocked.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2034,SC2154
 
 load helpers
 # shellcheck source=tests/system/dashboard.bash

@@ -33,8 +33,7 @@ static void write_quota(struct pen *pen, const struct target *target, const stru
     if (!quota)
         return;
     format_quota(text, sizeof text, quota);
-    pen_separate(pen);
-    pen_write(pen, STYLE_FAINT, "Quota ");
+    pen_label(pen, "Quota");
     pen_write_ends(pen, STYLE_PLAIN, text);
 }
 
@@ -50,6 +49,8 @@ bool time_chart_draw(const struct open_row *row, struct box box)
         struct pen pen = pen_take_line(context->terminal, &box);
         pen_label(&pen, "State");
         write_state(&pen, target, model);
+        /* The line is taken without a quota too, so that the chart does not move. */
+        pen = pen_take_line(context->terminal, &box);
         write_quota(&pen, target, model);
     }
     stacked_chart_draw(context, &(struct chart){*target, .zoomed_out = row->zoomed_out}, box);

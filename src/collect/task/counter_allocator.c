@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "collect/task/process_counters.h"
 #include "util/debug_log.h"
 
 enum {

@@ -151,16 +151,8 @@ struct thread *process_add_thread(struct task_context *context, struct process *
 /* The entity for the process's rows, which is read again if it is not recent. */
 struct entity *process_entity(struct task_context *context, struct process *process);
 
-/* Put counters on all threads, or on one. They return false if no thread got a counter. */
-bool process_attach(struct task_context *context, struct process *process, unsigned flags);
-bool process_attach_thread(struct task_context *context, struct process *process,
-                           struct thread *thread, unsigned flags);
-
-/* Closes the counters, and discards what they counted in this interval. */
-void process_detach(struct task_context *context, struct process *process);
-
-/* Closes the counters before the interval ends, but keeps their last values for its rows. */
-void process_finish_counters(struct task_context *context, struct process *process);
+/* Adds the threads that are not yet known. */
+void process_list_threads(struct task_context *context, struct process *process);
 
 bool process_has_counters(const struct process *process);
 void process_forget_threads(struct task_context *context, struct process *process);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "collect/task/counter_allocator.h"
+#include "collect/task/process_counters.h"
 
 enum {
     /*

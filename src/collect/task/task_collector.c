@@ -9,6 +9,7 @@
 #include "collect/collector.h"
 #include "collect/task/command_total.h"
 #include "collect/task/counter_allocator.h"
+#include "collect/task/process_counters.h"
 #include "collect/task/process_rows.h"
 #include "collect/task/process_table.h"
 #include "collect/task/stuck_search.h"

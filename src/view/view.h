@@ -19,7 +19,8 @@ struct view_options {
     bool ascii;
     bool color;
     bool no_mouse;
-    bool is_recorded; /* the run is being recorded, and a replay may show another view */
+    bool is_recorded;  /* the run is being recorded, and a replay may show another view */
+    bool finds_causes; /* a report needs the events that explain a slowdown, whatever its columns */
     size_t limit;
     char filter[FILTER_SIZE];
     size_t user_events; /* after task_clock, this many of the run's events come from -e */

@@ -117,6 +117,13 @@ static bool add_always_counted(struct view *view, const struct screen_builder *b
     return true;
 }
 
+static void add_events_of_causes(const struct screen_builder *builder)
+{
+    static const char *const losses[] = {"throttled_percent", "io_wait_percent", "irq_percent"};
+    for (size_t i = 0; i < COUNT_OF(losses); i++)
+        screen_builder_add_countable(builder, losses[i]);
+}
+
 static bool add_dashboard_screens(struct view *view, const struct screen_builder *builder,
                                   const struct section *first)
 {
@@ -174,6 +181,8 @@ static bool init_counts(struct view *view, const struct view_options *options, e
         !add_requested(view, &builder) || !add_screens(view, &builder) ||
         (options->is_recorded && !add_always_counted(view, &builder)))
         return false;
+    if (options->finds_causes)
+        add_events_of_causes(&builder);
     view->profile_event = PROFILE_EVENT_DEFAULT;
     /* Between slashes, commas separate the terms of one event. */
     if (options->profile_event && strchr(options->profile_event, ',') &&

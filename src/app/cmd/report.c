@@ -145,6 +145,7 @@ static bool read_and_write(struct report_state *state, struct setup *setup, stru
 {
     struct snapshot_source **sources = state->sources;
     options->view.default_columns = options->diff ? diff_columns : report_columns;
+    options->view.finds_causes = !options->diff;
     page_init(&state->page, state->page.out, options->format, options->view.ascii);
     sources[BEFORE] = recording_source_open(options->operands[0], options, true, error);
     if (!sources[BEFORE] ||

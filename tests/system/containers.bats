@@ -211,10 +211,13 @@ has_named() {
     holds records '[rows.unit] | unique == [$unit]' --arg unit "$(short_id_of docker)/worker"
     pmctop -b -n 3 -d 0.1 -G "/$group" -g cgroup | grep ' billing/worker$'
     pmctop -b -n 3 -d 0.1 -G "/$group" --columns pid,cgroup | grep ' billing/worker'
+    start pod kubepods/@ID
+    link pod checkout-7d9f6c5b8-x2x4q_production_envoy
     dashboard -G "/$group" -g cgroup
     await screen_has ' billing/worker'
+    await screen_has ' prod.*….*/envoy'
     close_terminal
-    HEIGHT=40 dashboard -G "/$group"
+    HEIGHT=40 dashboard -G "/$group/system.slice"
     await screen_has docker
     keys Down Enter
     await screen_has 'Details'

@@ -76,11 +76,12 @@ static void draw_command(const struct table_row *shown, const struct column *col
         return;
     }
     const struct entity *entity = row->entity;
-    if (entity->kind == ENTITY_FUNCTION) {
-        pen_write_ends(&pen, style_in(shown, STYLE_PLAIN), entity->name);
+    const char *command = view_command(shown->context->settings, entity, column->is_program);
+    /* The containers of a pod, like the methods of a class, differ only at the end of the name. */
+    if (entity->kind == ENTITY_FUNCTION || (entity->kind == ENTITY_GROUP && *entity->container)) {
+        pen_write_ends(&pen, style_in(shown, STYLE_PLAIN), command);
         return;
     }
-    const char *command = view_command(shown->context->settings, entity, column->is_program);
     if (row->exited)
         pen_write_right(&pen, style_in(shown, STYLE_FAINT),
                         pen_width(&pen) >= 24 ? " exited" : pen_glyph(&pen, "†", "x"));
@@ -157,6 +158,8 @@ static void draw_cell(const struct table_row *shown, const struct column *column
         char text[FORMAT_SIZE];
         format_cell(text, column, &shown->line, snapshot, context_amounts(context));
         pen_write(&pen, style_in(shown, is_noise(shown, column) ? STYLE_FAINT : STYLE_PLAIN), text);
+    } else if (column->kind == COLUMN_CONTAINER) {
+        pen_write_ends(&pen, style_in(shown, STYLE_PLAIN), cell.text);
     } else if (cell.text) {
         pen_write(&pen, style_in(shown, STYLE_PLAIN), cell.text);
     } else {

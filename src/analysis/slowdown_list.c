@@ -75,7 +75,7 @@ void slowdown_list_search(struct slowdown_list *list, const struct target *victi
     enum { STEP_BACK = 100 };
     const struct slowdown *slowdown = &list->search.slowdown;
     struct history_cursor cursor = {0};
-    for (size_t age = 0; age + SLOWDOWN_INTERVALS_MIN <= model->ring.length;) {
+    for (size_t age = 0; age < model->ring.length;) {
         history_cursor_hold(&cursor, model, model->ring.newest - age);
         suspect_search_run(&list->search, victim, &cursor.model);
         if (slowdown->found)

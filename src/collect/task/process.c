@@ -154,14 +154,6 @@ static bool has_waiting_thread(const struct process *process)
     return process->runnable > 0 || process->blocked > 0;
 }
 
-static bool has_stuck_thread(const struct task_context *context, const struct process *process)
-{
-    for (size_t i = 0; i < process->threads.length; i++)
-        if (thread_activity(context, process->threads.items[i]) == ACTIVITY_STUCK)
-            return true;
-    return false;
-}
-
 enum task_state process_state(const struct process *process)
 {
     if (process_has_exited(process))
@@ -295,14 +287,28 @@ static void follow_changes(struct task_context *context, struct process *process
         process->identified_at = INT64_MIN / 2;
 }
 
+/* The clock of the process has not moved, so its sleeping threads have not run. */
+static void observe_waiting_threads(struct task_context *context, struct process *process)
+{
+    for (size_t i = 0; i < process->threads.length; i++) {
+        struct thread *thread = process->threads.items[i];
+        if (!state_is_waiting(thread->state))
+            continue;
+        thread_observe(context, thread, true);
+        if (thread_activity(context, thread) == ACTIVITY_STUCK)
+            process->activity = PROCESS_STUCK;
+    }
+    process_measure_thread_lead(context, process);
+    count_waiting(process);
+}
+
 static void follow_threads(struct task_context *context, struct process *process)
 {
     process_note_waiting(context, process, process->pid, process->stat.state);
-    if (!process_is_active(process) && !has_waiting_thread(process))
-        return;
-    observe_threads(context, process);
-    if (!process_is_active(process) && has_stuck_thread(context, process))
-        process->activity = PROCESS_STUCK;
+    if (process_is_active(process))
+        observe_threads(context, process);
+    else if (has_waiting_thread(process))
+        observe_waiting_threads(context, process);
 }
 
 void process_observe(struct task_context *context, struct process *process, enum read_reason reason)

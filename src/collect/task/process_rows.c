@@ -323,7 +323,7 @@ static void restart_threads(struct task_context *context, struct process *proces
 void process_rows_add(struct task_context *context, struct process *process,
                       struct snapshot *snapshot)
 {
-    if (process_is_active(process) || process->descendant)
+    if (process->activity == PROCESS_RAN || process->descendant)
         read_counters(context, process);
     if (!process_is_active(process) && !task_context_shows_idle(context))
         return;

@@ -47,7 +47,7 @@ include src/app/Makemodule.am
 
 desktopdir = $(datadir)/applications
 dist_desktop_DATA = data/pmctop.desktop
-dist_pkgdata_DATA = data/builtin.ini data/cpus.ini data/grafana/dashboard.json \
+dist_pkgdata_DATA = data/builtin.ini data/cpus.ini data/programs.ini data/grafana/dashboard.json \
 	data/prometheus/rules.yml data/systemd/paranoid.conf
 bashcompletiondir = $(datadir)/bash-completion/completions
 dist_bashcompletion_DATA = data/completion/bash/pmctop

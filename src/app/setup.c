@@ -10,6 +10,7 @@
 #include "collect/event_probe.h"
 #include "collect/virtual_pmu.h"
 #include "config/cpu_table.h"
+#include "config/program_config.h"
 #include "event/papi_presets.h"
 #include "util/alloc.h"
 #include "util/capabilities.h"
@@ -139,6 +140,7 @@ static bool prepare(struct setup *setup, struct options *options, struct error *
 {
     setup->proc = procfs_open("/proc", error);
     if (!setup->proc || !config_load(&setup->config, options->config, error) ||
+        !(setup->program_rules = program_config_compile(&setup->config, error)) ||
         !pmu_support_probe(&setup->machine, setup->proc, error))
         return false;
     setup->has_counters = strcmp(options->engine, "proc") != 0;
@@ -184,6 +186,7 @@ void setup_close(struct setup *setup)
 {
     papi_library_stop();
     perfmon_free(&setup->resolver.file);
+    program_rules_release(setup->program_rules);
     config_free(&setup->config);
     procfs_close(setup->proc);
     free(setup);

@@ -3,6 +3,7 @@
 
 #include "app/cli/options.h"
 #include "collect/pmu_support.h"
+#include "data/program_rules.h"
 #include "store/run_header.h"
 
 struct setup {
@@ -11,6 +12,7 @@ struct setup {
     bool has_counters;     /* false for a recording, and for an engine without counters */
     unsigned usage_fields; /* those of `machine`, and those that an engine may add */
     struct config config;
+    struct program_rules *program_rules;
     struct resolver resolver;
     struct event_set events;
     struct column_registry registry;

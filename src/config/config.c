@@ -19,6 +19,10 @@ static const unsigned char cpus[] = {
 #include <cpus.inc>
     0};
 
+static const unsigned char programs[] = {
+#include <programs.inc>
+    0};
+
 struct loader {
     struct config *config;
     const char *file;
@@ -39,7 +43,8 @@ static struct section *find(const struct config *config, enum section_kind kind,
 {
     for (size_t i = 0; i < config->sections.length; i++) {
         struct section *section = config->sections.items[i];
-        if (section->kind == kind && name_equal(section->name, name))
+        if (section->kind == kind && (kind == SECTION_PROGRAM ? strcmp(section->name, name) == 0
+                                                              : name_equal(section->name, name)))
             return section;
     }
     return NULL;
@@ -70,7 +75,10 @@ static bool add_section(struct loader *loader, enum section_kind kind, const cha
     list_add(&config->sections, section);
     section->kind = kind;
     section->builtin = config->files == CONFIG_BUILTIN_FILE;
-    name_normalize(section->name, name);
+    if (kind == SECTION_PROGRAM)
+        text_copy(section->name, sizeof section->name, name);
+    else
+        name_normalize(section->name, name);
     loader->section = section;
     section->place = new_place(loader, line);
     return true;
@@ -87,7 +95,11 @@ static bool on_section(struct loader *loader, const struct ini_entry *entry, str
     if (!schema_find_kind(word, &kind, error))
         return false;
     const char *plain = name + (name[0] == '.');
-    if (kind == SECTION_SETTINGS ? *plain != '\0' : !name_is_plain(plain))
+    /* --name separates its names by commas. */
+    if (kind == SECTION_PROGRAM && (!*plain || strchr(plain, ',') || rest[strspn(rest, "\" \t")]))
+        return error_usage(error, "[program NAME] needs a NAME without commas, colons or quotes");
+    if (kind == SECTION_SETTINGS ? *plain != '\0'
+                                 : kind != SECTION_PROGRAM && !name_is_plain(plain))
         return error_usage(error,
                            kind == SECTION_SETTINGS
                                ? "[%s] has no name"
@@ -223,7 +235,8 @@ bool config_load(struct config *config, const char *path, struct error *error)
 {
     config->files = CONFIG_BUILTIN_FILE;
     bool added = add_text(config, (const char *)builtin, "builtin.ini", error) &&
-                 add_text(config, (const char *)cpus, "cpus.ini", error);
+                 add_text(config, (const char *)cpus, "cpus.ini", error) &&
+                 add_text(config, (const char *)programs, "programs.ini", error);
     if (path)
         return added && add_file(config, path, error);
     struct list paths = search_path_find_files();

@@ -1,4 +1,4 @@
-/* Loads the formulas, screens, events and CPUs that the built-in and the user's files define. */
+/* Loads the formulas, screens, events, CPUs and rules of the built-in and the user's files. */
 #pragma once
 
 #include "config/schema.h"
@@ -9,7 +9,7 @@ enum { CONFIG_BYTES_MAX = 1 << 20, CONFIG_SECTIONS_MAX = 512, SCREENS_MAX = 40 }
 
 struct section {
     enum section_kind kind;
-    char name[NAME_SIZE]; /* normalized */
+    char name[NAME_SIZE]; /* normalized, except that of a [program] */
     char *place;          /* "FILE:LINE" */
     bool builtin;         /* a built-in file has this section */
     bool custom;          /* another file has it */

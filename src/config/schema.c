@@ -6,7 +6,8 @@
 #include "util/name_match.h"
 #include "util/text.h"
 
-static const char *const kinds[SECTION_KINDS] = {"formula", "screen", "event", "settings", "cpu"};
+static const char *const kinds[SECTION_KINDS] = {"formula", "screen",      "event", "settings",
+                                                 "program", "interpreter", "cpu"};
 
 enum { KNOWN_SIZE = 256 };
 enum type { TYPE_TEXT, TYPE_HEADING, TYPE_NUMBER, TYPE_CHOICE };
@@ -14,6 +15,7 @@ enum {
     FORMULA = 1 << SECTION_FORMULA,
     SCREEN = 1 << SECTION_SCREEN,
     EVENT = 1 << SECTION_EVENT,
+    INTERPRETER = 1 << SECTION_INTERPRETER,
     CPU = 1 << SECTION_CPU
 };
 
@@ -43,6 +45,17 @@ static const struct key {
     [CONFIG_FALLBACK_HELP] = {"fallback_help", SCREEN, .help = "A sentence to show if the first of those can be counted"},
     [CONFIG_USE] = {"use", EVENT, true, .help = "Events with | between them; the first that this CPU has is counted"},
     [CONFIG_SCREEN] = {"screen", 1 << SECTION_SETTINGS, .help = "The screen to start with"},
+    [CONFIG_REGEX] = {"match", 1 << SECTION_PROGRAM, true, .help = "A process is called NAME if this extended regular expression is found in its command line"},
+    [CONFIG_NAMES] = {"names", INTERPRETER, true, .help = "Shell patterns for the names of its executables. The other lists have such patterns too"},
+    [CONFIG_FLAGS] = {"flags", INTERPRETER, .help = "Options that stand alone. After an option that is in no list, no script is sought"},
+    [CONFIG_VALUES] = {"values", INTERPRETER, .help = "Options that take a value"},
+    [CONFIG_MODULES] = {"modules", INTERPRETER, .help = "Options whose value names the program"},
+    [CONFIG_INLINE] = {"inline", INTERPRETER, .help = "Arguments that mean that there is no script, even if another list has them"},
+    [CONFIG_CLUSTERS] = {"clusters", INTERPRETER, false, TYPE_CHOICE, "yes, no", "Whether -ab means -a -b, or -a with the value b"},
+    [CONFIG_SUBCOMMAND] = {"subcommand", INTERPRETER, .help = "Words of which one must be the first argument"},
+    [CONFIG_SCRIPTS] = {"scripts", INTERPRETER, .help = "The usual names of its scripts"},
+    [CONFIG_ONLY_SCRIPTS] = {"only_scripts", INTERPRETER, false, TYPE_CHOICE, "yes, no", "Whether a script must have such a name"},
+    [CONFIG_WRAPPER] = {"wrapper", INTERPRETER, false, TYPE_CHOICE, "yes, no", "Whether it can be the script of another interpreter, or have one as its script"},
     [CONFIG_TITLE] = {"title", CPU, .help = "What people call the CPU"},
     [CONFIG_MATCH] = {"match", CPU, .help = "Shell patterns for the ids of its models, such as GenuineIntel-6-8F"},
     [CONFIG_PMU] = {"pmu", CPU, .help = "On a hybrid CPU, the PMU of this kind of core, such as cpu_atom"},

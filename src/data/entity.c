@@ -249,8 +249,9 @@ struct entity *entity_update_thread(struct entity **thread, struct entity *proce
 uint64_t entity_part_key(const struct entity *process)
 {
     enum { PART_HASH_BITS = 24 };
-    uint64_t mixed = (process->name_hash + 3 * process->cgroup_hash + process->uid) *
-                     UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t mixed =
+        (process->name_hash + 3 * process->cgroup_hash + 5 * process->program_hash + process->uid) *
+        UINT64_C(0x9e3779b97f4a7c15);
     return process->id << PART_HASH_BITS | mixed >> (64 - PART_HASH_BITS);
 }
 

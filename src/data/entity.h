@@ -130,7 +130,13 @@ static inline const struct entity *entity_process(const struct entity *entity)
     return entity->process ? entity->process : entity;
 }
 
-/* Orders the parts of processes: by id, then by a hash of the name, user and cgroup. */
+/* The name for people: the program of a process, and the `name` of anything else. */
+static inline const char *entity_title(const struct entity *entity)
+{
+    return entity->kind == ENTITY_PROCESS ? entity->program : entity->name;
+}
+
+/* Orders the parts of processes: by id, then by a hash of the name, program, user and cgroup. */
 uint64_t entity_part_key(const struct entity *process);
 
 struct entity *entity_retain(struct entity *entity);

@@ -1,5 +1,7 @@
 #include "data/grouping.h"
 
+#include "util/text.h"
+
 /* clang-format off */
 static const struct grouping_spec groupings[GROUPINGS] = {
     [GROUP_PROCESS] = {"process", "processes", .kind = ENTITY_PROCESS},
@@ -22,6 +24,22 @@ const struct grouping_spec *grouping_spec(enum grouping grouping)
 const char *grouping_name(size_t grouping)
 {
     return grouping < GROUPINGS ? groupings[grouping].name : NULL;
+}
+
+void grouping_list_sums(char text[GROUPING_LIST_SIZE], const char *more)
+{
+    const char *names[GROUPINGS + 1];
+    size_t length = 0;
+    for (size_t i = 0; i < GROUPINGS; i++)
+        if (groupings[i].kind == ENTITY_GROUP)
+            names[length++] = groupings[i].name;
+    if (more)
+        names[length++] = more;
+    text[0] = '\0';
+    for (size_t i = 0; i < length; i++) {
+        const char *separator = i + 1 < length ? ", " : " or ";
+        text_append(text, GROUPING_LIST_SIZE, "%s%s", i > 0 ? separator : "", names[i]);
+    }
 }
 
 bool grouping_is_tasks(enum grouping grouping)

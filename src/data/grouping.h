@@ -34,6 +34,10 @@ const struct grouping_spec *grouping_spec(enum grouping grouping);
 /* The name of each grouping. Returns NULL past the last. */
 const char *grouping_name(size_t grouping);
 
+/* Writes the names of the groupings of sums and then `more`, which may be NULL, as "a, b or c". */
+enum { GROUPING_LIST_SIZE = 128 };
+void grouping_list_sums(char text[GROUPING_LIST_SIZE], const char *more);
+
 /* Whether its rows are processes or threads. */
 bool grouping_is_tasks(enum grouping grouping);
 

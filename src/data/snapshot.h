@@ -29,6 +29,12 @@ struct own_cost {
     uint64_t rss;
 };
 
+/*
+ * Of the processes that ran, whose command line is read again in each interval. That of a young
+ * process always is. A process is titled once it has been seen to write over its arguments.
+ */
+enum title_detail { TITLES_OF_YOUNG, TITLES_OF_TITLED, TITLES_OF_ALL };
+
 /* What the sampler should gather besides the tasks that ran. Each part costs time. */
 struct sampling_detail {
     struct event_mask events; /* the events to put counters on; the others may be unknown */
@@ -37,7 +43,8 @@ struct sampling_detail {
     bool memory;  /* read the memory of the tasks that ran */
     bool cgroups; /* notice a move between cgroups in the interval in which it happens */
     bool swap;    /* read swapped memory */
-    pid_t focus;  /* the process whose struct focused_memory is wanted, or 0 */
+    enum title_detail titles;
+    pid_t focus; /* the process whose struct focused_memory is wanted, or 0 */
     struct profile_request profile;
     bool may_profile; /* a request may come later, so the privileges for it must be kept */
 };

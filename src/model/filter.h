@@ -1,6 +1,6 @@
 /*
  * The language of -F and the / key. Every word must match. A word is one or more alternatives
- * joined by `|`, and a leading `!` negates all of it. `pid:`, `user:`, `cgroup:` or `bottleneck:`
+ * joined by `|`, and a leading `!` negates all of it. A prefix such as `pid:` or `program:`
  * before an alternative names the field for it and for those that follow. Functions have only
  * the field `object:`.
  */

@@ -37,7 +37,8 @@ static void add_sample(struct flame_graph *graph, struct map *children,
     if (programs) {
         struct entity *task = profile_task(profile, sample);
         struct entity *process = task->process ? task->process : task;
-        frame = find_child(graph, children, frame, process, text_hash(process->name));
+        frame =
+            find_child(graph, children, frame, process, entity_label_hash(process, LABEL_PROGRAM));
     }
     while (depth > 0) {
         struct entity *function = profile_function(profile, stack[--depth]);
@@ -53,7 +54,7 @@ static int compare_names(const void *left, const void *right, void *all)
     const struct flame_frame *b = (struct flame_frame *)all + *(const uint32_t *)right;
     if (a->parent != b->parent)
         return a->parent < b->parent ? -1 : 1;
-    int order = strcmp(a->entity->name, b->entity->name);
+    int order = strcmp(entity_title(a->entity), entity_title(b->entity));
     return order ? order : (a->key > b->key) - (a->key < b->key);
 }
 

@@ -266,6 +266,8 @@ static void add_target(struct buffer *out, const char *key, const struct target 
     /* People see a container's cgroup under the container's name, but scripts get its `unit`. */
     bool is_cgroup = entity && target->grouping == GROUP_CGROUP && *entity->unit;
     json_text(out, "name", is_cgroup ? entity->unit : entity ? entity->name : NULL);
+    if (entity && entity_is_task(entity))
+        json_text(out, "program", entity->program);
     if (entity && grouping_is_tasks(target->grouping))
         buffer_format(out, ",\"pid\":%d,\"tid\":%d", entity->pid, entity->tid);
     buffer_add(out, "}");

@@ -140,7 +140,7 @@ static void add_line(struct buffer *out, const struct table *table, struct line 
         } else if (column_is_text(column)) {
             const char *text = column_cell(column, &line, snapshot->duration).text;
             if (column->kind == COLUMN_COMMAND && line.row)
-                text = view_command(record->view, line.row->entity, column->is_program);
+                text = view_name(record->view, column, line.row->entity);
             add_left_aligned(out, *text ? text : "-", width, i + 1 == layout->length,
                              options->ascii);
         } else {

@@ -148,7 +148,7 @@ bool snapshot_builder_open(struct snapshot_builder *builder,
         .proc = procfs_open(options->proc_root, error), .events = options->events, .run = run};
     if (!builder->proc)
         return false;
-    builder->names = name_lookup_new(options->proc_root);
+    builder->names = name_lookup_new(options->proc_root, options->program_rules);
     bool started = start(builder, options, detail, interval, run, error) &&
                    capabilities_keep(required_caps_find(&builder->engine, builder->proc, run) |
                                          name_lookup_capabilities(builder->names),
@@ -248,6 +248,7 @@ static bool fill(struct snapshot_builder *builder, const struct sampling_detail 
     /* The first snapshot has the most to look up, and may be the only one. */
     int64_t timeout = builder->has_built ? MIN(next_duration / 2, NAMES_TIMEOUT) : NAMES_TIMEOUT;
     builder->has_built = true;
+    name_lookup_follow_titles(builder->names, snapshot, detail->titles);
     name_lookup_fill_in(builder->names, snapshot, timeout);
     note_warnings(builder, next_duration, snapshot);
     snapshot_seal(snapshot);

@@ -21,6 +21,7 @@ struct snapshot_builder_options {
     bool per_cpu; /* rows for CPUs are needed */
     bool strict;  /* every PID of the scope must exist */
     size_t spare; /* descriptors that counters must leave to the main thread */
+    struct program_rules *program_rules; /* may be NULL */
 };
 
 struct snapshot_builder {

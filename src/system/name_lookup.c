@@ -1,7 +1,5 @@
 #include "system/name_lookup.h"
 
-#include <fcntl.h>
-#include <limits.h>
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,33 +10,40 @@
 #include "util/array.h"
 #include "util/capabilities.h"
 #include "util/clock.h"
-#include "util/file.h"
 #include "util/hash_map.h"
 #include "util/slow_lookup.h"
 #include "util/text.h"
 
 enum { WORKERS_MIN = 2, WORKERS_MAX = 32, DESCRIPTORS_PER_WORKER = 32 };
 
-/* The key of the lookup is a uid or a PID. */
-struct text_lookup {
+/* The longest wait for one command line, and for all of them before the first snapshot. */
+#define AWAIT_TIMEOUT (50 * MILLISECOND)
+#define AWAIT_AT_START SECOND
+
+/* A process this young may still be about to exec, or to set its first title. */
+#define YOUNG_AGE (5 * SECOND)
+
+/* The key of the lookup is a uid. */
+struct user_lookup {
     struct slow_lookup head;
-    const char *proc_root;
     char *text; /* the result, or NULL if nothing was found */
 };
 
 /* The names that are known for one of the engine's entities. */
 struct entry {
     struct entity *entity;
-    struct entity *named;        /* its copy with names, from the last snapshot that had it */
-    uint64_t generation;         /* the generation of that snapshot */
-    char *cmdline;               /* NULL while unknown */
+    struct entity *named; /* its copy with names, from the last snapshot that had it */
+    uint64_t generation;  /* the generation of that snapshot */
+    struct cmdline cmdline;
+    bool has_cmdline; /* when last asked for, the process was alive and no kernel thread */
+    struct cmdline_lookup *pending;
     struct container *container; /* NULL outside a container */
-    struct text_lookup *pending;
-    bool outdated; /* the command line was requested again while `pending` ran */
+    bool outdated;               /* the command line was requested again while `pending` ran */
 };
 
 struct name_lookup {
     const char *proc_root;
+    struct program_rules *rules;
     size_t workers_max;
     struct lookup_pool *user_pool;
     struct lookup_pool *cmdline_pool;
@@ -48,6 +53,8 @@ struct name_lookup {
     struct list entries;
     size_t swept_length; /* the number of entries after the last sweep */
     uint64_t generation; /* counts the snapshots */
+    int64_t wait_left;   /* of the time that name_lookup_await may take in this interval */
+    int64_t wait_kept;
 };
 
 static void look_up_user(struct slow_lookup *head)
@@ -56,37 +63,13 @@ static void look_up_user(struct slow_lookup *head)
     struct passwd entry;
     struct passwd *found = NULL;
     getpwuid_r((uid_t)head->key, &entry, storage, sizeof storage, &found);
-    ((struct text_lookup *)head)->text = found ? xstrdup(found->pw_name) : NULL;
-}
-
-static void look_up_cmdline(struct slow_lookup *head)
-{
-    struct text_lookup *lookup = (struct text_lookup *)head;
-    char path[PATH_MAX];
-    char text[CMDLINE_SIZE];
-    text_format(path, sizeof path, "%s/%d/cmdline", lookup->proc_root, (pid_t)head->key);
-    ssize_t length = file_read(AT_FDCWD, path, text, sizeof text);
-    while (length > 0 && !text[length - 1])
-        length--;
-    for (ssize_t i = 0; i < length; i++)
-        if (!text[i])
-            text[i] = ' ';
-    lookup->text = length > 0 ? xstrdup(text) : NULL;
+    ((struct user_lookup *)head)->text = found ? xstrdup(found->pw_name) : NULL;
 }
 
 static void destroy_lookup(struct slow_lookup *head)
 {
-    free(((struct text_lookup *)head)->text);
+    free(((struct user_lookup *)head)->text);
     free(head);
-}
-
-/* Returns NULL if the queue is full. The next request for that process tries again. */
-static struct text_lookup *submit(const struct name_lookup *names, struct lookup_pool *pool,
-                                  void (*run)(struct slow_lookup *), uint64_t key)
-{
-    struct text_lookup *lookup = xmalloc(sizeof *lookup);
-    *lookup = (struct text_lookup){{run, destroy_lookup, .key = key}, names->proc_root, NULL};
-    return lookup_submit(pool, &lookup->head) ? lookup : NULL;
 }
 
 /* Each of these holds two descriptors, and only a user's stuck home folder needs another one. */
@@ -95,12 +78,14 @@ static size_t container_workers(const struct name_lookup *names)
     return names->workers_max / 2;
 }
 
-struct name_lookup *name_lookup_new(const char *proc_root)
+struct name_lookup *name_lookup_new(const char *proc_root, struct program_rules *rules)
 {
     struct name_lookup *names = xcalloc(1, sizeof *names);
     struct rlimit descriptors = {0};
     getrlimit(RLIMIT_NOFILE, &descriptors);
     names->proc_root = proc_root;
+    names->rules = rules ? program_rules_retain(rules) : program_rules_new();
+    names->wait_left = AWAIT_AT_START;
     names->workers_max = (size_t)MIN(
         MAX(descriptors.rlim_cur / DESCRIPTORS_PER_WORKER, (rlim_t)WORKERS_MIN), WORKERS_MAX);
     names->user_pool = lookup_pool_new(names->workers_max, 0);
@@ -117,7 +102,7 @@ static void free_entry(struct name_lookup *names, struct entry *entry)
     container_names_release(names->containers, entry->container);
     entity_release(entry->entity);
     entity_release(entry->named);
-    free(entry->cmdline);
+    cmdline_free(&entry->cmdline);
     free(entry);
 }
 
@@ -135,7 +120,13 @@ void name_lookup_free(struct name_lookup *names)
     lookup_pool_free(names->user_pool);
     lookup_pool_free(names->cmdline_pool);
     container_names_free(names->containers);
+    program_rules_release(names->rules);
     free(names);
+}
+
+struct program_rules *name_lookup_rules(const struct name_lookup *names)
+{
+    return names->rules;
 }
 
 size_t name_lookup_descriptors(const struct name_lookup *names)
@@ -176,24 +167,26 @@ static void sweep(struct name_lookup *names)
     names->swept_length = names->entries.length = kept;
 }
 
+/* If the queue is full, the next request for that process tries again. */
 static void request_cmdline(struct name_lookup *names, struct entry *entry)
 {
     entry->outdated = entry->pending && entry->pending->head.state != LOOKUP_QUEUED;
     if (!entry->pending)
-        entry->pending =
-            submit(names, names->cmdline_pool, look_up_cmdline, (uint64_t)entry->entity->pid);
+        entry->pending = cmdline_lookup_submit(names->cmdline_pool, names->proc_root, names->rules,
+                                               entry->entity, entry->cmdline.hash);
 }
 
 /* An exiting process has no command line, so an empty answer leaves the old one. */
 static void collect_cmdline(struct name_lookup *names, struct entry *entry)
 {
-    struct text_lookup *lookup = entry->pending;
+    struct cmdline_lookup *lookup = entry->pending;
     if (!lookup || !lookup_is_done(&lookup->head))
         return;
-    if (lookup->text) {
-        free(entry->cmdline);
-        entry->cmdline = lookup->text;
-        lookup->text = NULL;
+    if (lookup->found.text) {
+        lookup->found.is_title |= entry->cmdline.hash != 0;
+        cmdline_free(&entry->cmdline);
+        entry->cmdline = lookup->found;
+        lookup->found = (struct cmdline){0};
     }
     lookup_release(names->cmdline_pool, &lookup->head);
     entry->pending = NULL;
@@ -205,8 +198,9 @@ static void request_user(struct name_lookup *names, uid_t uid)
 {
     if (map_get(&names->users, uid))
         return;
-    struct text_lookup *lookup = submit(names, names->user_pool, look_up_user, uid);
-    if (lookup)
+    struct user_lookup *lookup = xmalloc(sizeof *lookup);
+    *lookup = (struct user_lookup){{look_up_user, destroy_lookup, .key = uid}, NULL};
+    if (lookup_submit(names->user_pool, &lookup->head))
         map_put(&names->users, uid, lookup);
 }
 
@@ -220,10 +214,51 @@ void name_lookup_request(struct name_lookup *names, struct entity *entity,
     if (old)
         collect_cmdline(names, old);
     /* After an exec, the old command line would be wrong. */
-    if (old && old->cmdline && !entry->cmdline && strcmp(entity->name, previous->name) == 0)
-        entry->cmdline = xstrdup(old->cmdline);
+    if (old && !entry->cmdline.text && strcmp(entity->name, previous->name) == 0)
+        entry->cmdline = cmdline_copy(&old->cmdline);
+    entry->has_cmdline = alive;
     if (alive)
         request_cmdline(names, entry);
+}
+
+void name_lookup_note_exec(struct name_lookup *names, const struct entity *process)
+{
+    struct entry *entry = map_get(&names->by_entity, (uintptr_t)process);
+    if (!entry)
+        return;
+    collect_cmdline(names, entry);
+    lookup_release(names->cmdline_pool, (struct slow_lookup *)entry->pending);
+    free(entry->cmdline.program);
+    entry->pending = NULL;
+    entry->cmdline = (struct cmdline){.text = entry->cmdline.text};
+}
+
+const char *name_lookup_program(struct name_lookup *names, const struct entity *process)
+{
+    struct entry *entry = map_get(&names->by_entity, (uintptr_t)process);
+    if (entry)
+        collect_cmdline(names, entry);
+    return entry ? entry->cmdline.program : NULL;
+}
+
+void name_lookup_await(struct name_lookup *names, const struct entity *process)
+{
+    bool known = name_lookup_program(names, process);
+    const struct entry *entry = map_get(&names->by_entity, (uintptr_t)process);
+    /* The last of the time is for the processes that have no name at all. */
+    int64_t timeout = MIN(names->wait_left - (known ? names->wait_kept : 0), AWAIT_TIMEOUT);
+    if (!entry || !entry->pending || timeout <= 0)
+        return;
+    int64_t start = clock_read(CLOCK_MONOTONIC);
+    lookup_pool_wait(names->cmdline_pool, start + timeout);
+    names->wait_left -= clock_read(CLOCK_MONOTONIC) - start;
+}
+
+const struct entity *name_lookup_latest(const struct name_lookup *names,
+                                        const struct entity *process)
+{
+    const struct entry *entry = map_get(&names->by_entity, (uintptr_t)process);
+    return entry && entry->named ? entry->named : process;
 }
 
 void name_lookup_start(struct name_lookup *names)
@@ -239,12 +274,12 @@ void name_lookup_start(struct name_lookup *names)
 /* `parent` is the named copy of the parent process, or for a thread of its own process. */
 static void update_copy(struct name_lookup *names, struct entry *entry, struct entity *parent)
 {
-    struct entity copy = *entry->entity;
+    struct entity copy = entity_fields(entry->entity);
     if (copy.process) {
         entity_update_thread(&entry->named, parent, copy.id, copy.tid, copy.start_time, copy.name);
         return;
     }
-    const struct text_lookup *user = map_get(&names->users, copy.uid);
+    const struct user_lookup *user = map_get(&names->users, copy.uid);
     char uid[16];
     copy.user = user && lookup_is_done(&user->head) ? user->text : NULL;
     if (!copy.user) {
@@ -252,7 +287,8 @@ static void update_copy(struct name_lookup *names, struct entry *entry, struct e
         copy.user = uid;
     }
     collect_cmdline(names, entry);
-    copy.cmdline = entry->cmdline ? entry->cmdline : "";
+    copy.cmdline = entry->cmdline.text ? entry->cmdline.text : "";
+    copy.program = entry->cmdline.program ? entry->cmdline.program : copy.program;
     copy.container = container_names_get(names->containers, entry->container);
     copy.parent = parent;
     if (entry->named && entity_equal(&copy, entry->named))
@@ -296,16 +332,46 @@ static void fill_in_rows(struct name_lookup *names, const struct rows *rows)
         fill_in_entity(names, &rows_at(rows, i)->entity);
 }
 
-void name_lookup_fill_in(struct name_lookup *names, struct snapshot *snapshot, int64_t timeout)
+void name_lookup_follow_titles(struct name_lookup *names, const struct snapshot *snapshot,
+                               enum title_detail titles)
+{
+    for (size_t i = 0; i < snapshot->processes.length; i++) {
+        const struct row *row = rows_at(&snapshot->processes, i);
+        struct entry *entry = map_get(&names->by_entity, (uintptr_t)row->entity);
+        if (!entry || !entry->has_cmdline || row->exited)
+            continue;
+        collect_cmdline(names, entry);
+        if (!entry->pending &&
+            (titles == TITLES_OF_ALL || snapshot->time - row->entity->start_time < YOUNG_AGE ||
+             (titles == TITLES_OF_TITLED && entry->cmdline.is_title)))
+            request_cmdline(names, entry);
+    }
+}
+
+static void wait_for_lookups(struct name_lookup *names, int64_t timeout)
 {
     int64_t deadline = clock_read(CLOCK_MONOTONIC) + timeout;
-    sweep(names);
     name_lookup_start(names);
     /* A directory server that hangs must leave time for the command lines. */
     lookup_pool_wait(names->user_pool, deadline - timeout / 2);
     container_names_wait(names->containers, deadline - timeout / 4);
     lookup_pool_wait(names->cmdline_pool, deadline);
     names->generation++;
+}
+
+const struct entity *name_lookup_now(struct name_lookup *names, struct entity *process)
+{
+    name_lookup_request(names, process, NULL, true);
+    wait_for_lookups(names, AWAIT_TIMEOUT);
+    return named_copy(names, process);
+}
+
+void name_lookup_fill_in(struct name_lookup *names, struct snapshot *snapshot, int64_t timeout)
+{
+    sweep(names);
+    wait_for_lookups(names, timeout);
+    names->wait_left = timeout;
+    names->wait_kept = timeout / 2;
     for (; snapshot; snapshot = snapshot->idle) {
         fill_in_rows(names, &snapshot->processes);
         fill_in_rows(names, &snapshot->threads);

@@ -8,15 +8,16 @@
 #pragma once
 
 #include "data/snapshot.h"
-
-/* Longer command lines are cut. */
-enum { CMDLINE_SIZE = 4096 };
+#include "system/cmdline_lookup.h"
 
 struct name_lookup;
 
-/* `proc_root` must stay valid until pmctop exits, since a stuck lookup may still read it. */
-struct name_lookup *name_lookup_new(const char *proc_root);
+/* `proc_root` must stay valid until pmctop exits, since a stuck lookup may still read it. `rules`
+ * may be NULL. */
+struct name_lookup *name_lookup_new(const char *proc_root, struct program_rules *rules);
 void name_lookup_free(struct name_lookup *names);
+
+struct program_rules *name_lookup_rules(const struct name_lookup *names);
 
 /* Returns how many descriptors the lookups can hold if all of them are stuck. */
 size_t name_lookup_descriptors(const struct name_lookup *names);
@@ -30,6 +31,30 @@ uint64_t name_lookup_capabilities(const struct name_lookup *names);
  */
 void name_lookup_request(struct name_lookup *names, struct entity *entity,
                          const struct entity *previous, bool alive);
+
+/* Forgets the program of a process, which may be NULL. An exec need not change the command. */
+void name_lookup_note_exec(struct name_lookup *names, const struct entity *process);
+
+/* The program that has been found for a process, or NULL. */
+const char *name_lookup_program(struct name_lookup *names, const struct entity *process);
+
+/*
+ * Waits briefly for the command line that was requested. In one interval, these waits together take
+ * no longer than the `timeout` of the last name_lookup_fill_in.
+ */
+void name_lookup_await(struct name_lookup *names, const struct entity *process);
+
+/* The copy of a process in the last snapshot that had it, or else the process itself. */
+const struct entity *name_lookup_latest(const struct name_lookup *names,
+                                        const struct entity *process);
+
+/* For a thread that may wait: looks up a process, and returns a copy that lasts until the next
+ * call. */
+const struct entity *name_lookup_now(struct name_lookup *names, struct entity *process);
+
+/* Asks again for the command lines of those processes that ran and whose titles matter. */
+void name_lookup_follow_titles(struct name_lookup *names, const struct snapshot *snapshot,
+                               enum title_detail titles);
 
 /* Starts the lookups that were asked for. */
 void name_lookup_start(struct name_lookup *names);

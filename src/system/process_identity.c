@@ -10,7 +10,8 @@ void identity_init(struct identity_reader *identity, struct procfs *proc, const 
 {
     /* Start times come in hundredths of a second. Rounding the boot time alike makes runs agree. */
     int64_t boot = proc->clock(CLOCK_REALTIME) - proc->clock(CLOCK_BOOTTIME);
-    *identity = (struct identity_reader){proc, boot - boot % (10 * MILLISECOND), scope, names, 0};
+    *identity = (struct identity_reader){proc, boot - boot % (10 * MILLISECOND), scope, names,
+                                         .last_id = 0};
 }
 
 const char *identity_parse_cgroup(char *text, const struct scope *scope)
@@ -50,17 +51,79 @@ const char *identity_read_cgroup(const struct identity_reader *identity, pid_t p
     return hidden ? "" : path;
 }
 
-struct entity *identity_make_entity(const struct identity_reader *identity, struct entity now,
+static bool admits_as(const struct scope *scope, const struct entity *process, const char *name)
+{
+    return name && scope_admits(scope, name, process->uid, process->cgroup);
+}
+
+static bool is_outside(const struct identity_reader *identity, const struct entity *process)
+{
+    const struct scope *scope = identity->scope;
+    return !admits_as(scope, process, process->name) &&
+           !admits_as(scope, process, process->program) &&
+           !admits_as(scope, process, name_lookup_program(identity->names, process));
+}
+
+bool identity_is_outdated(const struct identity_reader *identity, const struct entity *process)
+{
+    return identity->scope->name_count > 0 && process->outside != is_outside(identity, process);
+}
+
+static bool has_matched(const struct identity_reader *identity, const struct entity *process)
+{
+    bool matched = false;
+    for (size_t i = 0; i < MATCHED_COMMANDS_MAX; i++)
+        matched |= identity->matched_commands[i] == entity_label_hash(process, LABEL_COMMAND);
+    return matched;
+}
+
+/* Any short process could be a script with any name, but doubting them all would say nothing. */
+static bool may_match(const struct identity_reader *identity, const struct entity *process)
+{
+    const struct scope *scope = identity->scope;
+    bool may = has_matched(identity, process);
+    for (size_t i = 0; !may && i < scope->name_count; i++)
+        may = program_rules_suggest(name_lookup_rules(identity->names), process->name,
+                                    scope->names[i]);
+    return may;
+}
+
+/* A parent outside the run has no id, and is never counted. */
+static void await_program(struct identity_reader *identity, const struct entity *process)
+{
+    const struct scope *scope = identity->scope;
+    if (!process->id || admits_as(scope, process, process->name) ||
+        !admits_as(scope, process, scope->names[0]))
+        return;
+    name_lookup_await(identity->names, process);
+    const char *program = name_lookup_program(identity->names, process);
+    if (admits_as(scope, process, program) && !has_matched(identity, process))
+        identity->matched_commands[identity->matched_count++ % MATCHED_COMMANDS_MAX] =
+            entity_label_hash(process, LABEL_COMMAND);
+    /* Only a kernel thread has a longer name of its own, and has no command line. */
+    identity->in_doubt |=
+        !program && strlen(process->program) <= COMMAND_LENGTH_MAX && may_match(identity, process);
+}
+
+struct entity *identity_make_entity(struct identity_reader *identity, struct entity now,
                                     struct entity *previous, bool alive)
 {
     now.cmdline = now.user = "";
-    if (previous && (!now.cpu_cgroup || !*now.cpu_cgroup))
-        now.cpu_cgroup = previous->cpu_cgroup;
-    now.outside |= !scope_admits(identity->scope, now.name, now.uid, now.cgroup);
+    if (!now.program && previous && strcmp(previous->name, now.name) == 0)
+        now.program = previous->program;
+    now.outside = !admits_as(identity->scope, &now, now.name);
     struct entity *entity = previous && entity_equal(&now, previous) ? entity_retain(previous)
                                                                      : entity_new_process(&now);
     name_lookup_request(identity->names, entity, previous, alive);
-    return entity;
+    if (identity->scope->name_count > 0)
+        await_program(identity, entity);
+    if (!identity_is_outdated(identity, entity))
+        return entity;
+    now.outside = !entity->outside;
+    struct entity *corrected = entity_new_process(&now);
+    name_lookup_request(identity->names, corrected, entity, alive);
+    entity_release(entity);
+    return corrected;
 }
 
 static struct entity *read_process(struct identity_reader *identity, uint64_t id, pid_t pid,

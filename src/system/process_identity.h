@@ -7,6 +7,8 @@
 /* Longer cgroup paths are cut. */
 enum { IDENTITY_TEXT_SIZE = 4096 };
 
+enum { MATCHED_COMMANDS_MAX = 16 };
+
 /* A command line or a cgroup can change without notice, so they are read again after this time. */
 #define IDENTITY_LIFETIME (5 * SECOND)
 
@@ -16,6 +18,14 @@ struct identity_reader {
     const struct scope *scope;
     struct name_lookup *names;
     uint64_t last_id;
+
+    /* Hashes of the last commands whose programs matched --name. */
+    uint64_t matched_commands[MATCHED_COMMANDS_MAX];
+    size_t matched_count;
+
+    /* A process that may match --name was left out, for lack of its program. The caller clears
+     * this. */
+    bool in_doubt;
 };
 
 void identity_init(struct identity_reader *identity, struct procfs *proc, const struct scope *scope,
@@ -37,9 +47,9 @@ const char *identity_read_cgroup(const struct identity_reader *identity, pid_t p
 /*
  * Returns an entity with the ids, name, cgroup and parent of `now`, which is `previous`, retained,
  * if none of them has changed. The user's name and the command line are left to
- * name_lookup_request.
+ * name_lookup_request. With --name, this waits briefly for the program, to decide on `outside`.
  */
-struct entity *identity_make_entity(const struct identity_reader *identity, struct entity now,
+struct entity *identity_make_entity(struct identity_reader *identity, struct entity now,
                                     struct entity *previous, bool alive);
 
 /*
@@ -50,6 +60,9 @@ struct entity *identity_make_entity(const struct identity_reader *identity, stru
 struct entity *identity_of_process(struct identity_reader *identity, uint64_t id, pid_t pid,
                                    uid_t uid, const struct procfs_stat *stat,
                                    struct entity *previous, struct entity *known_parent);
+
+/* Whether a program that was found since would change the `outside` of a process. */
+bool identity_is_outdated(const struct identity_reader *identity, const struct entity *process);
 
 /* Updates and returns `*thread`. `start` is since boot. A main thread has its process's name. */
 struct entity *identity_update_thread(const struct identity_reader *identity,

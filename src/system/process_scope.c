@@ -34,13 +34,15 @@ bool scope_add_pids(struct scope *scope, const char *list, struct error *error)
 
 bool scope_add_names(struct scope *scope, const char *list, struct error *error)
 {
-    /* The kernel cuts a name to 15 bytes, and so does this. */
     size_t before = scope->name_count;
-    char name[KERNEL_NAME_SIZE];
-    while (text_next_item(&list, ",\n", name, sizeof name)) {
+    char name[PROGRAM_SIZE];
+    for (size_t length; (length = text_next_item(&list, ",\n", name, sizeof name));) {
+        if (length >= sizeof name)
+            return error_usage(error, "a name is too long: the limit is %d bytes",
+                               PROGRAM_SIZE - 1);
         if (scope->name_count == SCOPE_LIST_MAX)
             return error_usage(error, "too many names: the limit is %d", SCOPE_LIST_MAX);
-        text_copy(scope->names[scope->name_count++], KERNEL_NAME_SIZE, name);
+        text_copy(scope->names[scope->name_count++], PROGRAM_SIZE, name);
     }
     return scope->name_count > before || error_usage(error, "the list of names is empty");
 }
@@ -170,7 +172,7 @@ bool scope_admits(const struct scope *scope, const char *name, uid_t uid, const 
         has_user |= scope->uids[i] == uid;
     bool has_name = scope->name_count == 0;
     for (size_t i = 0; i < scope->name_count; i++)
-        has_name |= strncmp(scope->names[i], name, KERNEL_NAME_SIZE - 1) == 0;
+        has_name |= strcmp(scope->names[i], name) == 0;
     return has_user && has_name;
 }
 

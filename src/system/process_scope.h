@@ -1,6 +1,7 @@
 /* Which processes a run counts. A process must match one value of each option that is given. */
 #pragma once
 
+#include "data/program_rules.h"
 #include "system/orphans.h"
 #include "system/procfs.h"
 
@@ -17,7 +18,7 @@ struct scope {
     pid_t *pids; /* -p */
     size_t pid_count;
     size_t pid_capacity;
-    char names[SCOPE_LIST_MAX][KERNEL_NAME_SIZE]; /* --name */
+    char names[SCOPE_LIST_MAX][PROGRAM_SIZE]; /* --name */
     size_t name_count;
     uid_t uids[SCOPE_LIST_MAX]; /* -u */
     size_t uid_count;
@@ -45,7 +46,10 @@ bool scope_has_cgroup(const struct scope *scope, const char *path);
 /* Whether a PID can be counted; if not, the error says why. */
 bool scope_check_pid(struct procfs *proc, pid_t pid, struct error *error);
 
-/* Tests the name, the user and the cgroup, all of which can change during a process's life. */
+/*
+ * Tests the name, the user and the cgroup, all of which can change during a process's life. A
+ * process is in scope if this admits it under its command or under its program.
+ */
 bool scope_admits(const struct scope *scope, const char *name, uid_t uid, const char *cgroup);
 
 /* Whether a child of pmctop with this name is the unwinder, before or after its exec. */

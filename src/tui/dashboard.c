@@ -208,6 +208,7 @@ struct dashboard_request dashboard_take_request(struct dashboard *dashboard)
                                         time_cursor_in_past(&context->time), dashboard->save,
                                         dashboard->quit};
     request.detail.cgroups |= open && grouping_uses_cgroups(row->path[0].before.options.grouping);
+    request.detail.titles = open ? TITLES_OF_ALL : request.detail.titles;
     request.detail.focus = open && grouping_is_tasks(open->grouping) ? open->entity->pid : 0;
     /* A look at the functions must not make the engine attach its counters anew. */
     if (row->lists_functions) {

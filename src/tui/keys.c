@@ -242,7 +242,7 @@ static const struct action actions[] = {
     {{'h', '?', KEY_F(1)}, open_popup, "h ? F1", "Show this help", {"?", "Help", 1, ALWAYS}},
     {{KEY_UP, KEY_DOWN, 'k', 'j'}, move_cursor, "Up Down k j", .help = "Select a row; it stays selected when the order changes"},
     {{KEY_PPAGE, KEY_NPAGE, KEY_HOME, KEY_END}, move_cursor, "PgUp PgDn Home End", .help = "Move by a page, or to the first or last row"},
-    {{'/', '\\', KEY_F(4)}, open_prompt, "/ \\ F4", "Filter the rows as you type. \"a b\" needs both words, \"a|b\" either, and \"!a\" excludes a. A word can start with pid:, user:, cgroup: or bottleneck:, and for functions with object:", {"/", "Filter", 5, IF_TABLE}},
+    {{'/', '\\', KEY_F(4)}, open_prompt, "/ \\ F4", "Filter the rows as you type. \"a b\" needs both words, \"a|b\" either, and \"!a\" excludes a. A word can start with pid:, user:, program:, container:, cgroup: or bottleneck:, and for functions with object:", {"/", "Filter", 5, IF_TABLE}},
     {{'/'}, open_prompt, .bar = {"/", "Search", 3, IF_FLAME}},
     {{KEY_ESCAPE}, NULL, "Esc", "Clear the filter, close the open row, or unselect the row", {"Esc", "Back", 2, IF_CAN_GO_BACK}},
     {.help = "Opening a row"},

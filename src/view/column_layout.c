@@ -22,10 +22,18 @@ static int width_of(const struct view *view, const struct column *column, enum a
     char heading[NAME_SIZE];
     format_heading(heading, column, amounts, view->options.grouping);
     bool exact = amounts == AMOUNTS_EXACT_TOTALS && column->unit == UNIT_EVENTS;
+    if (column->kind == COLUMN_COMMAND && !view_is_main_name(view, column))
+        return COMMAND_PREFERRED;
     if (column->kind == COLUMN_COMMAND && view->options.tree && !column->of_functions)
         return COMMAND_IN_TREE;
     bool sortable = sort_mark && column->kind != COLUMN_HISTORY;
     return MAX(exact ? EXACT_WIDTH : column->width, (int)strlen(heading) + sortable);
+}
+
+/* A group has one name, which both columns would show. */
+static bool is_repeated(const struct view *view, const struct column *column)
+{
+    return !grouping_is_tasks(view->options.grouping) && !view_is_main_name(view, column);
 }
 
 void layout_unbounded(struct layout *layout, const struct view *view, enum amounts amounts)
@@ -36,7 +44,7 @@ void layout_unbounded(struct layout *layout, const struct view *view, enum amoun
         int width = width_of(view, column, amounts, false);
         width = column->kind == COLUMN_COMMAND ? MAX(width, (int)COMMAND_SHORT) : width;
         width = column->kind == COLUMN_TOPDOWN ? BAR_PREFERRED : width;
-        if (column_is_shown(column, view->options.grouping))
+        if (column_is_shown(column, view->options.grouping) && !is_repeated(view, column))
             layout->items[layout->length++] = (struct layout_column){column, width};
     }
 }
@@ -89,9 +97,9 @@ static bool drop_one(struct layout *layout, const struct view *view, bool only_e
 
 struct layout_column *layout_find(struct layout *layout, enum column_kind kind)
 {
-    for (size_t i = 0; i < layout->length; i++)
-        if (layout->items[i].column->kind == kind)
-            return &layout->items[i];
+    for (size_t i = layout->length; i > 0; i--)
+        if (layout->items[i - 1].column->kind == kind)
+            return &layout->items[i - 1];
     return NULL;
 }
 
@@ -121,7 +129,8 @@ void layout_fit(struct layout *layout, const struct view *view, enum amounts amo
     layout->length = 0;
     for (size_t i = 0; i < view_columns(view)->length; i++) {
         const struct column *column = &view_columns(view)->items[i];
-        if (column_is_shown(column, view->options.grouping) || view_is_sorted_by(view, column))
+        if ((column_is_shown(column, view->options.grouping) || view_is_sorted_by(view, column)) &&
+            !is_repeated(view, column))
             layout->items[layout->length++] =
                 (struct layout_column){column, width_of(view, column, amounts, true)};
     }

@@ -90,7 +90,7 @@ static void append_sampled_row(char text[PROFILE_TEXT_SIZE], const struct profil
     text_append(text, PROFILE_TEXT_SIZE, ": %s %" PRIu64, kind, target->key);
     task = target->grouping == GROUP_THREAD ? task : entity_process(task);
     if ((uint64_t)task->tid == target->key)
-        text_append(text, PROFILE_TEXT_SIZE, " (%s)", task->name);
+        text_append(text, PROFILE_TEXT_SIZE, " (%s)", entity_title(task));
 }
 
 void format_result_profile(char text[PROFILE_TEXT_SIZE], const struct result *result)

@@ -163,8 +163,27 @@ static bool add_listed(struct screen *screen, const struct screen_builder *build
     return true;
 }
 
+/*
+ * People see the program of a process, and the name of any other row. A table has the room to show
+ * a thread's program too. CSV would get another header from a column for the program.
+ */
+static bool add_names(struct screen *screen, const struct screen_builder *builder,
+                      enum medium medium)
+{
+    unsigned processes = medium == MEDIUM_DATA ? 0 : 1U << GROUP_PROCESS;
+    unsigned threads = medium == MEDIUM_TABLE ? 1U << GROUP_THREAD : 0;
+    int program = screen_builder_add(builder, "program");
+    int command = screen_builder_add(builder, "command");
+    if (program < 0 || command < 0)
+        return false;
+    if (processes)
+        add_column(screen, program, false, ~(processes | threads));
+    add_column(screen, command, false, processes | unsuited(builder, command));
+    return true;
+}
+
 bool screen_add_identity(struct screen *screen, const struct screen_builder *builder,
-                         const char *before, const char *after)
+                         enum medium medium, const char *before, const char *after)
 {
     struct screen numbers = *screen;
     for (size_t i = 0; i < screen->length; i++)
@@ -176,7 +195,7 @@ bool screen_add_identity(struct screen *screen, const struct screen_builder *bui
     for (const struct screen_column *item = numbers.columns;
          item < numbers.columns + numbers.length; item++)
         add_column(screen, item->index, item->extra, item->hidden);
-    return add_listed(screen, builder, after);
+    return add_listed(screen, builder, after) && add_names(screen, builder, medium);
 }
 
 bool screen_make(struct screen *screen, const struct screen_builder *builder,
@@ -200,8 +219,8 @@ bool screen_make(struct screen *screen, const struct screen_builder *builder,
         screen->sort =
             name_equal(name, "history") ? -1 : screen_builder_add_countable(builder, name);
     return medium == MEDIUM_DATA ||
-           screen_add_identity(screen, builder,
+           screen_add_identity(screen, builder, medium,
                                medium == MEDIUM_TABLE ? "pid,tid,user,processes"
                                                       : "pid,tid,ppid?,user,start_time?,processes",
-                               "history,command");
+                               "history");
 }

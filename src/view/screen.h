@@ -49,6 +49,7 @@ enum medium {
 bool screen_make(struct screen *screen, const struct screen_builder *builder,
                  const struct section *section, enum medium medium);
 
-/* Puts the listed columns before and after the screen's own, unless it has an identity column. */
+/* Unless a screen has an identity column, puts the listed columns around its own, and the name
+ * last. */
 bool screen_add_identity(struct screen *screen, const struct screen_builder *builder,
-                         const char *before, const char *after);
+                         enum medium medium, const char *before, const char *after);

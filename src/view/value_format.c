@@ -205,7 +205,7 @@ void format_heading(char text[NAME_SIZE], const struct column *column, enum amou
 void format_target(char *text, size_t size, const struct target *target)
 {
     const struct entity *entity = target->entity;
-    text_copy(text, size, entity ? entity->name : "[total]");
+    text_copy(text, size, entity ? entity_title(entity) : "[total]");
     if (entity && grouping_is_tasks(target->grouping))
         text_append(text, size, " (%d)", entity->tid);
 }

@@ -67,6 +67,19 @@ static struct event_mask events_shown(const struct view *view)
     return event_mask_or(events, view->sort.metric.events);
 }
 
+/* Few processes ever change their titles, so the default dashboard asks only those that have. */
+static enum title_detail titles_needed(const struct view *view)
+{
+    const struct view_options *options = &view->options;
+    bool prints_tasks = view->medium != MEDIUM_DASHBOARD && !options->is_recorded &&
+                        grouping_is_tasks(options->grouping);
+    if (prints_tasks || options->cmdline || options->grouping == GROUP_PROGRAM ||
+        !filter_is_empty(options->filter))
+        return TITLES_OF_ALL;
+    return options->is_recorded || view->medium == MEDIUM_DASHBOARD ? TITLES_OF_TITLED
+                                                                    : TITLES_OF_YOUNG;
+}
+
 struct sampling_detail view_detail(const struct view *view)
 {
     /* In the dashboard or in a replay, the user may ask for memory at any time. */
@@ -79,6 +92,7 @@ struct sampling_detail view_detail(const struct view *view)
         .threads = grouping_spec(view->options.grouping)->kind == ENTITY_THREAD,
         .idle = view->options.idle,
         .memory = memory,
+        .titles = titles_needed(view),
         .cgroups = grouping_uses_cgroups(view->options.grouping) || view->options.is_recorded,
         .swap = columns_find(&view->columns, "swap") >= 0 || strcmp(view->sort.name, "swap") == 0,
         .may_profile = view->medium == MEDIUM_DASHBOARD,
@@ -144,11 +158,20 @@ bool view_reset_invalid_sort(struct view *view)
     return true;
 }
 
-const char *view_command(const struct view *view, const struct entity *entity, bool program)
+bool view_is_main_name(const struct view *view, const struct column *column)
 {
-    if (view->options.cmdline && *entity->cmdline)
+    int command = column->is_program ? columns_find(&view->columns, "command") : -1;
+    return command < 0 || !column_is_shown(&view->columns.items[command], view->options.grouping);
+}
+
+const char *view_name(const struct view *view, const struct column *column,
+                      const struct entity *entity)
+{
+    if (view->options.cmdline && *entity->cmdline && (!column || view_is_main_name(view, column)))
         return entity->cmdline;
-    return program && entity_is_task(entity) ? entity->program : entity->name;
+    if (!column)
+        return entity_title(entity);
+    return column->is_program && entity_is_task(entity) ? entity->program : entity->name;
 }
 
 const struct column *view_history_column(const struct view *view)

@@ -88,8 +88,12 @@ void view_sort_by(struct view *view, const struct column *column);
 /* Sorts by CPU% or SELF%, and returns true, if the grouping has no values for the sort column. */
 bool view_reset_invalid_sort(struct view *view);
 
-/* The text of the command column: the entity's name, or with -c its command line. */
-const char *view_command(const struct view *view, const struct entity *entity, bool program);
+/* Whether a COLUMN_COMMAND has the tree and the command line. If both are shown, `command` has. */
+bool view_is_main_name(const struct view *view, const struct column *column);
+
+/* What a COLUMN_COMMAND shows for a row, or with NULL what a sentence does. */
+const char *view_name(const struct view *view, const struct column *column,
+                      const struct entity *entity);
 
 /* The column whose values the HISTORY column draws. */
 const struct column *view_history_column(const struct view *view);

@@ -53,7 +53,7 @@ static bool add_requested(struct view *view, const struct screen_builder *builde
         !screen_add(requested, builder, view->available.items[requested->sort].name))
         return false;
     view->named_events = event_mask_or(events_of(view, custom), events_of(view, requested));
-    return !replaces || screen_add_identity(custom, builder, "pid,tid,processes", "command");
+    return !replaces || screen_add_identity(custom, builder, view->medium, "pid,tid,processes", "");
 }
 
 /* The default screen shows hardware counters if the machine has them, else scheduler counts. */

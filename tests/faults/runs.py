@@ -171,5 +171,5 @@ RUNS: dict[str, Run] = {
     "serve": serves,
     "doctor": diagnoses,
     "dashboard": tour(f"--engine perf -d 10ms -- {LOAD}", "ended"),
-    "dashboard, replay": tour("replay set", "COMMAND", ("}", "")),
+    "dashboard, replay": tour("replay set", "PROGRAM", ("}", "")),
 }

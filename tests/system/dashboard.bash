@@ -32,7 +32,7 @@ three_rates() {
 
 # The selected row is the only one in reverse video, without colours.
 selected_is() {
-    term capture-pane -p -e | sed '1,/COMMAND/d' | grep -E $'\e\\[(0;)?7m' | grep -q -E "$1"
+    term capture-pane -p -e | sed '1,/PROGRAM\|COMMAND/d' | grep -E $'\e\\[(0;)?7m' | grep -q -E "$1"
 }
 
 is_gone() {
@@ -66,7 +66,7 @@ press_button() {
 
 # The rows of the table, without its headings and what is below it.
 table() {
-    screen | sed '1,/PID.*COMMAND\|PROCS/d' | head -n -3
+    screen | sed '1,/PID.*PROGRAM\|PID.*COMMAND\|PROCS/d' | head -n -3
 }
 
 table_has() {

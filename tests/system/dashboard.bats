@@ -128,7 +128,7 @@ load helpers
     await screen_has '^ page-faults '
     screen | grep -A 1 '^ IPC ' | grep -q 'Below 0.5, the CPU mostly waits'
     keys q
-    await screen_has COMMAND
+    await screen_has PROGRAM
 }
 
 @test "a command runs behind the dashboard, which then stays with the totals" {
@@ -181,7 +181,7 @@ load helpers
     for type in vt100 linux xterm-direct "xterm-256color NO_COLOR=1"; do
         infocmp "${type% *}" >/dev/null || skip "the ncurses-term package is not installed"
         ENVIRONMENT="TERM=$type" dashboard -p $$
-        screen_has "PID +USER.*CPU%.*COMMAND"
+        screen_has "PID +USER.*CPU%.*PROGRAM"
         screen_has "^ *$$ "
         term capture-pane -p -e >painted
         close_terminal
@@ -219,9 +219,9 @@ load helpers
         keys '?' End Escape
         keys / Enter Down
         case $size in
-        40x10) await screen_has '^ +PID +[^S]*COMMAND$' ;;
-        400x120) await screen_has 'PPID.*RSS.*HISTORY {40,}COMMAND' ;;
-        80x24) await screen_has '^ +PID USER.*HISTORY +COMMAND$' ;;
+        40x10) await screen_has '^ +PID +[^S]*PROGRAM$' ;;
+        400x120) await screen_has 'PPID.*RSS.*HISTORY {40,}PROGRAM' ;;
+        80x24) await screen_has '^ +PID USER.*HISTORY +PROGRAM$' ;;
         esac
     done
     await screen_has ' heavy'
@@ -279,7 +279,7 @@ fills_lines() {
 @test "Ctrl-Z gives the terminal back, and fg takes it again, at its new size" {
     term_start 80 24 "bash --norc --noprofile +o history"
     keys "pmctop -d 0.2 -p $$" Enter
-    await screen_has COMMAND
+    await screen_has PROGRAM
     keys C-z
     await screen_has Stopped
     terminal_is_restored

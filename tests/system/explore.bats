@@ -315,7 +315,7 @@ menu_to() {
 @test "the mouse selects, opens, sorts, scrolls, presses keys, and moves in time" {
     three_rates
     ENVIRONMENT=TERM=xterm-256color dashboard -p "$all" --color never -s page-faults
-    click_on COMMAND
+    click_on PROGRAM
     await screen_order_is "$RATES" "heavy light medium"
     click_on medium
     await selected_is medium
@@ -365,7 +365,7 @@ menu_to() {
     keys Down
     await selected_is light
     await grep -q light sent
-    run ! grep -q -E 'pmctop|EVENTS|COMMAND|medium|Help' sent
+    run ! grep -q -E 'pmctop|EVENTS|PROGRAM|medium|Help' sent
     keys C-l
     await grep -q Help sent
 }

@@ -70,7 +70,7 @@ record_time() {
     run -2 pmctop -s self_percent -- true
     [[ $output == *"the column 'self_percent' needs -g function"* ]]
     run -2 pmctop serve -g function --listen 127.0.0.1:0
-    [[ $output == *'serve sums by command, user or cgroup'* ]]
+    [[ $output == *'serve sums by command, program, user, cgroup or container'* ]]
     pmctop record plain -- true
     for command in 'replay plain -b' 'report plain' 'report --diff plain plain' 'replay - -b'; do
         run -1 sh -c "cat plain | pmctop $command -g function"
@@ -153,9 +153,9 @@ shows_samples() {
     term_start 100 30 "pmctop replay plain -g container; cat"
     await screen_has 'PROCS.* CONTAINER'
     keys g
-    await screen_has 'HISTORY +(CPU|COMMAND) *$'
+    await screen_has 'HISTORY +(CPU|PROGRAM) *$'
     ! screen_has 'HISTORY +CPU *$' || keys g
-    await screen_has 'PID.*COMMAND'
+    await screen_has 'PID.*PROGRAM'
     term_end
     rm -f tmux.socket
 
@@ -173,7 +173,7 @@ shows_samples() {
     keys '>'
     await screen_has '▼TOTAL%'
     keys g
-    await screen_has 'PID.*COMMAND'
+    await screen_has 'PID.*PROGRAM'
     keys g g g g g g g
     await screen_has 'HISTORY +(CPU|FUNCTION) *$'
     screen_has FUNCTION || keys g

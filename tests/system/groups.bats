@@ -218,9 +218,9 @@ is_unloaded() {
 @test "the g key goes through the groupings" {
     spawn load name triplet children 2 [ forever [ sleep 10 ] ] forever [ sleep 10 ]
     term_start 80 24 "pmctop -d 0.2 --name triplet"
-    await screen_has 'PID USER.*COMMAND$'
+    await screen_has 'PID USER.*PROGRAM$'
     for heading in ' TID ' 'PROCS.*COMMAND$' 'PROCS.*PROGRAM$' 'PROCS.*USER$' 'PROCS.*CGROUP$' \
-        'PROCS.*CONTAINER$' 'PID USER.*COMMAND$'; do
+        'PROCS.*CONTAINER$' 'PID USER.*PROGRAM$'; do
         term send-keys g
         await screen_has "$heading"
         [[ $heading != PROCS* ]] || await screen_has '^ +3 '

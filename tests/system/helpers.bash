@@ -96,7 +96,7 @@ holds() {
 
 # The names in the dashboard's last column, from the top, of those that match a pattern.
 screen_order() {
-    screen | sed '1,/COMMAND/d' | head -n -2 | grep -o -E "$1" | uniq | xargs
+    screen | sed '1,/PROGRAM\|COMMAND/d' | head -n -2 | grep -o -E "$1" | uniq | xargs
 }
 
 screen_order_is() {

@@ -59,7 +59,7 @@ offered() {
     for word in events doctor report --plan; do
         [[ $(offered "$word" --format '') == 'words table json' ]]
     done
-    [[ $(offered serve -g '') == 'words command user cgroup' ]]
+    [[ $(offered serve -g '') == 'words command program user cgroup container' ]]
     [[ $(offered report -g t) == 'words thread' && $(offered report --diff -g t) == words ]]
     [[ $(offered --columns hist) == 'words history' && $(offered -s hist) == words ]]
     [[ $(offered -g function -s self) == 'words self_percent self_weight' && $(offered -s self) == words ]]
@@ -69,7 +69,7 @@ offered() {
 
 @test "a subcommand's help lists only the values that it takes" {
     pmctop report --help | grep -q -e '--format FORMAT *Print as table (default) or json$'
-    pmctop serve --help | grep -q -e '--group-by WHAT *Group counts by command (default), user or cgroup$'
+    pmctop serve --help | grep -q -e '--group-by WHAT *Group counts by command (default), program, user,'
     pmctop replay --help | grep -q -e '--format FORMAT .*csv'
 }
 
@@ -239,7 +239,7 @@ offered() {
 @test "the default keys are those of both screens, and --columns replaces or extends them" {
     json -n 1 -d 10ms -p $$
     holds records '.[0] | keys | contains(["schema", "type", "time", "timestamp", "interval", "host", "engine", "levels", "group_by", "events", "rows", "total", "unattributed", "lost"])'
-    holds records 'rows | keys == ["cgroup", "command", "counts", "exited", "metrics", "pid", "ppid", "quality", "start_time", "uid", "user"]'
+    holds records 'rows | keys == ["cgroup", "command", "container", "counts", "exited", "metrics", "pid", "ppid", "program", "quality", "start_time", "uid", "user"]'
     holds records 'rows.metrics | keys == ["cache_misses_per_sec", "context_switches_per_sec", "cpu_migrations_per_sec", "cpu_percent", "ipc", "miss_percent", "mpki", "page_faults_per_sec", "wait_percent"]'
     holds records "rows | .ppid == $PPID and .uid == $EUID and (.start_time - $(date -d "$(ps -o lstart= -p $$)" +%s) | fabs) < 2"
     json -n 1 -d 10ms -p $$ --columns CPU,rss,swap -e minor-faults

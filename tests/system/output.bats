@@ -12,7 +12,7 @@ load helpers
         "\u001b[31mred\u001b]0;x\u0007", "bad\ufffd\ufffd", "日本語", "=1+1", "c1\u009b2J"] | sort)'
 }
 
-@test "awkward names stay text in CSV, which has the same fields as JSON" {
+@test "awkward names stay text in CSV, which has the fields of JSON but for program and container" {
     spawn_awkward
     pmctop --format csv -n 2 -d 0.1 -c -p "$pids" >table.csv
     has_no_control_codes table.csv
@@ -20,7 +20,7 @@ load helpers
     holds rows 'length == 18 and ([.[].command] | contains(["co,m\"ma", "new␊line", "日本語", "\u0027=1+1"]))'
     holds rows 'all(.[]; (.cpu_percent | tonumber) >= 0 and (.ipc == "") == (.quality | test("ipc=(un|denied|not)")))'
     fields=$(pmctop --format json -n 1 -d 10ms -c -p $$ |
-        jq -r '.rows[0] | keys_unsorted[:-3] + (.counts + .metrics | keys_unsorted) | join(",")')
+        jq -r '.rows[0] | keys_unsorted[:-3] - ["program", "container"] + (.counts + .metrics | keys_unsorted) | join(",")')
     [[ $(head -n 1 table.csv) == "time,interval,$fields,quality"$'\r' ]]
 }
 
@@ -65,7 +65,7 @@ load helpers
 
 @test "without a terminal the output is a table, coloured only on request" {
     pmctop -n 1 -d 10ms -p $$ >plain
-    grep -q -E '^ +PID USER .* COMMAND$' plain
+    grep -q -E '^ +PID USER .* PROGRAM$' plain
     has_no_control_codes plain
     pmctop -n 1 -d 10ms -p $$ --color always | grep -q $'\e\\[1m'
 }

@@ -80,7 +80,7 @@ export TSAN_OPTIONS=${TSAN_OPTIONS:-}:atexit_sleep_ms=0:report_thread_leaks=0
 stop_and_kill() {
     term_start 80 24 "env --default-signal bash --norc --noprofile +o history"
     keys "pmctop -d 0.2 -p $$ ${1:-}" Enter
-    await screen_has COMMAND
+    await screen_has PROGRAM
     keys C-z
     await screen_has Stopped
     keys 'kill %1' Enter

@@ -82,7 +82,8 @@ static inline void assert_order(const char *first, const char *second, const cha
 /* Checks the table's cell in the row of a process, below a right-aligned heading. */
 static inline void assert_cell(const char *name, const char *heading, const char *expected)
 {
-    const char *headings = fixture.lines[assert_shown("COMMAND")];
+    const char *headings =
+        fixture.lines[find_line("PROGRAM") >= 0 ? find_line("PROGRAM") : assert_shown("COMMAND")];
     const char *line = fixture.lines[assert_shown(name)];
     assert_contains(headings, heading);
     size_t end = (size_t)(strstr(headings, heading) - headings) + strlen(heading);

@@ -97,11 +97,11 @@ static const char *headings(const struct view *view, int width)
 TEST(a_narrow_window_drops_the_least_useful_columns_and_keeps_the_command)
 {
     const struct view *view = dashboard_view();
-    assert_string_equal(headings(view, 80), "PID USER CPU% IPC MISSES MPKI MISS% HISTORY COMMAND");
-    assert_string_equal(headings(view, 40), "PID CPU% MISSES COMMAND");
+    assert_string_equal(headings(view, 80), "PID USER CPU% IPC MISSES MPKI MISS% HISTORY PROGRAM");
+    assert_string_equal(headings(view, 40), "PID CPU% MISSES PROGRAM");
     assert_contains(headings(view, 200), "PID PPID USER STARTED");
     for (int width = 1; width <= 400; width++)
-        assert_contains(headings(view, width), "COMMAND");
+        assert_contains(headings(view, width), "PROGRAM");
 }
 
 RUN_TESTS(cmocka_unit_test(values_are_formatted_with_their_units_and_marks),

@@ -74,7 +74,8 @@ TEST(a_scope_needs_all_its_conditions)
     assert_true(scope_add_names(&scope, "Web Content, a-name-longer-than-the-kernel's", &error));
     assert_true(scope_add_users(&scope, "4242", &error));
     assert_true(scope_admits(&scope, "Web Content", 4242, "/"));
-    assert_true(scope_admits(&scope, "a-name-longer-t", 4242, "/"));
+    assert_true(scope_admits(&scope, "a-name-longer-than-the-kernel's", 4242, "/"));
+    assert_false(scope_admits(&scope, "a-name-longer-t", 4242, "/"));
     assert_false(scope_admits(&scope, "Web", 4242, "/"));
     assert_false(scope_admits(&scope, "Web Content", 0, "/"));
     assert_true(scope_add_pids(&scope, "1,2 3\n4\n", &error));

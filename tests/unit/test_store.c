@@ -46,6 +46,8 @@ static struct snapshot *varied_snapshot(uint64_t number)
                                                 .cmdline = "b --secret",
                                                 .user = "user",
                                                 .cgroup = "/a.slice/b.service",
+                                                .program = pid == 2 ? NULL : "a.py",
+                                                .container = number % 3 ? NULL : "shop/web",
                                                 .parent = parent,
                                                 .outside = pid == 1});
         entity_release(parent);

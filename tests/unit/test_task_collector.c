@@ -37,7 +37,7 @@ static int set_up(void **state)
     for (size_t i = 0; i < COUNTED_EVENTS; i++)
         pmctop.engine.plan.events[i] = (struct plan_event){1, {{i, 1}}};
     pmctop.setup = (struct collector_setup){.proc = xnonnull(procfs_open(kernel.root, &error)),
-                                            .names = name_lookup_new(kernel.root),
+                                            .names = name_lookup_new(kernel.root, NULL),
                                             .engine = &pmctop.engine,
                                             .events = &pmctop.events,
                                             .scope = &pmctop.scope,

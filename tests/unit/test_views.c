@@ -40,7 +40,7 @@ TEST(the_column_menu_hides_and_shows_a_column)
     press(" ");
     assert_shown("[ ] IPC");
     press(ESC);
-    assert_null(strstr(fixture.lines[assert_shown("COMMAND")], "IPC"));
+    assert_null(strstr(fixture.lines[assert_shown("PROGRAM")], "IPC"));
     press("f" DOWN " q");
     assert_cell("nginx", "IPC", "2.00");
 }

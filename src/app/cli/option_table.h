@@ -5,7 +5,7 @@
 /* clang-format off */
 #define OPTION_ROWS(X) \
     X(PID, 'p', "pid", "LIST", "Count only the processes with these PIDs", SCOPE_OPTION | REMOTE_OPTION, "What to count") \
-    X(NAME, 0, "name", "LIST", "Count only processes with these names, including processes that start later", SCOPE_OPTION | REMOTE_OPTION) \
+    X(NAME, 0, "name", "LIST", "Count only processes whose command or program has one of these names, including processes that start later", SCOPE_OPTION | REMOTE_OPTION) \
     X(USER, 'u', "user", "LIST", "Count only the processes of these users", SCOPE_OPTION | REMOTE_OPTION) \
     X(CGROUP, 'G', "cgroup", "PATH", "Count only processes in this cgroup or below it. Repeat the option for several cgroups", SCOPE_OPTION | REMOTE_OPTION) \
     X(CPUS, 'C', "cpus", "LIST", "Count only the work done on these CPUs, as in 0-3,8", SCOPE_OPTION | REMOTE_OPTION) \
@@ -24,7 +24,7 @@
     X(SORT, 's', "sort", "COLUMN", "Sort by this column, with the worst value first. For most columns that is the highest value, but for IPC it is the lowest", SINGLE_OPTION, "What to show") \
     X(REVERSE, 'r', "reverse", NULL, "Reverse the sort order") \
     X(MIN_CPU, 0, "min-cpu", "PERCENT", "Ratios such as IPC are unreliable for nearly idle processes. So when you sort by a ratio, rows that use less than PERCENT of a CPU go to the bottom (default 1)") \
-    X(FILTER, 'F', "filter", "TEXT", "Show only rows that contain TEXT. 'foo bar' shows rows with both words. 'foo|bar' shows rows with either word. '!foo' hides rows that contain foo. 'pid:42' shows the row with that PID. 'user:root' shows the rows of that user. 'object:libc' shows the functions of that library") \
+    X(FILTER, 'F', "filter", "TEXT", "Show only rows that contain TEXT. 'foo bar' shows rows with both words. 'foo|bar' shows rows with either word. '!foo' hides rows that contain foo. 'pid:42' shows the row with that PID. 'user:root' shows the rows of that user. 'program:a.py' and 'container:web' work likewise. 'object:libc' shows the functions of that library") \
     X(GROUP_BY, 'g', "group-by", "WHAT", "Group counts by", SINGLE_OPTION) \
     X(THREADS, 'H', "threads", NULL, "Show one row for each thread, like -g thread") \
     X(SCREEN, 'S', "screen", "NAME", "Use a ready-made set of columns: overview, topdown, cache, cycles, branches, tlb, scheduler, time or memory", SINGLE_OPTION) \
@@ -47,7 +47,7 @@
     X(TO, 0, "to", "TIME", "Skip the part of the recording after this time, written as for --from") \
     X(DIFF, 0, "diff", NULL, "Compare two recordings, given in the order BEFORE AFTER") \
     X(LISTEN, 0, "listen", "ADDRESS:PORT", "Serve on this address (default 127.0.0.1:9977)", SINGLE_OPTION, "Serving metrics to Prometheus") \
-    X(MAX_GROUPS, 0, "max-groups", "N", "Export separate counts for at most N process names, users or cgroups (default 1000). The counts of all others are added together under the name [other]") \
+    X(MAX_GROUPS, 0, "max-groups", "N", "Export separate counts for at most N groups of -g (default 1000). The counts of all others are added together under the name [other]") \
     X(RECORD, 0, "record", "FILE", "Also save a recording in FILE while serving", SINGLE_OPTION) \
     X(LIST_COLUMNS, 0, "list-columns", NULL, "List the available columns, screens and events", 0, "Information") \
     X(PLAN, 0, "plan", NULL, "List the events that the chosen columns need, and say whether the CPU can count those events at the same time. A CPU can count only a few events at once") \

@@ -17,6 +17,7 @@ static const char report_columns[] = "cpu,ipc,cache_misses,mpki,wait,page_faults
 
 struct report_state {
     bool diff;
+    bool for_people;
     struct view view;
     struct snapshot_source *sources[SIDES];
     struct side sides[SIDES];
@@ -70,7 +71,7 @@ static bool write_report(struct report_state *state, struct error *error)
                             .commands = tasks ? &results[1] : NULL,
                             .functions = find_functions(state)};
     find_largest(state, BEFORE, view->options.grouping, &results[0]);
-    find_largest(state, BEFORE, GROUP_COMMAND, &results[1]);
+    find_largest(state, BEFORE, state->for_people ? GROUP_PROGRAM : GROUP_COMMAND, &results[1]);
     analysis_add(analysis, (struct target){0}); /* the total */
     analysis->min_cpu = view->options.min_cpu;
     for (size_t i = 0; i < results[0].length; i++)
@@ -170,6 +171,7 @@ static bool print_report(struct buffer *out, struct setup *setup, struct options
 {
     struct report_state *state = xcalloc(1, sizeof *state);
     state->diff = options->diff;
+    state->for_people = options->format->medium == MEDIUM_TABLE;
     state->page.out = out;
     bool ok = read_and_write(state, setup, options, error);
     for (int side = 0; side < SIDES; side++) {
@@ -186,9 +188,10 @@ static bool print_report(struct buffer *out, struct setup *setup, struct options
 static bool check(const struct options *options, struct error *error)
 {
     enum grouping grouping = options->view.grouping;
+    char sums[GROUPING_LIST_SIZE];
+    grouping_list_sums(sums, "function");
     return !options->diff || grouping_is_sums(grouping) || grouping == GROUP_PROCESS ||
-           grouping_is_functions(grouping) ||
-           error_usage(error, "--diff compares by command, user, cgroup or function");
+           grouping_is_functions(grouping) || error_usage(error, "--diff compares by %s", sums);
 }
 
 const struct command cmd_report = {

@@ -118,9 +118,10 @@ static bool run(struct session *session, struct error *error)
 
 static bool check(const struct options *options, struct error *error)
 {
+    char sums[GROUPING_LIST_SIZE];
+    grouping_list_sums(sums, NULL);
     if (!grouping_is_sums(options->view.grouping))
-        return error_usage(error,
-                           "--group-by: serve sums by command, program, user, cgroup or container");
+        return error_usage(error, "--group-by: serve sums by %s", sums);
     return !options_record_to_stdout(options) ||
            error_usage(error, "--record needs a file: serve does not write to standard output");
 }

@@ -106,7 +106,8 @@ static bool open_live_source(struct session *session, struct error *error)
     struct sampler_options sampler = {
         {"/proc", options->engine, options->argv[0] ? options->argv[0] : "pmctop",
          &session->setup->machine, &session->setup->events, &options->scope,
-         options->view.grouping == GROUP_CPU, options->strict, options->command->spare_fds},
+         options->view.grouping == GROUP_CPU, options->strict, options->command->spare_fds,
+         session->setup->program_rules},
         session->sampling,
         .iterations = options->iterations,
         .interactive = session->dashboard && !options->iterations,

@@ -105,8 +105,7 @@ static bool is_in_scope(struct bpf_collector *self, const struct bpf_process *pr
     const struct scope *scope = self->table.scope;
     const struct entity *entity = process->entity;
     self->incomplete |= scope->cgroup_count > 0 && (!*entity->cgroup || process->cgroup_is_guessed);
-    return scope_has_cpu(scope, entry->key->cpu) &&
-           scope_admits(scope, entity->name, entity->uid, entity->cgroup) &&
+    return scope_has_cpu(scope, entry->key->cpu) && !entity->outside &&
            !(process->pid == scope->command && strcmp(entity->name, SCOPE_WAITING_NAME) == 0);
 }
 
@@ -274,7 +273,7 @@ static void start_interval(struct bpf_collector *self)
     contention_free(&self->runners.contention);
     self->interval_start = self->table.now;
     self->lost = 0;
-    self->incomplete = false;
+    self->incomplete = self->table.identity.in_doubt = false;
 }
 
 /*
@@ -356,7 +355,7 @@ static bool collect(struct collector *collector, const struct sampling_detail *d
         debug_log("bpf: %" PRIu64 " slices found the map or the process table full", self->lost);
         snapshot_mark_gap(snapshot);
     }
-    if (self->incomplete) {
+    if (self->incomplete || table->identity.in_doubt) {
         counts_mark_partial(snapshot->total, snapshot->events);
         rows_mark_partial(&snapshot->cpus);
     }

@@ -59,8 +59,7 @@ static void add_busy(struct row_builder *builder)
 
     /* A process that has left the scope keeps the name under which it last worked in scope. */
     struct entity *entity = process->entity;
-    if (parts->length > 0 &&
-        !scope_admits(builder->table->scope, entity->name, entity->uid, entity->cgroup))
+    if (parts->length > 0 && entity->outside)
         entity = rows_at(parts, parts->length - 1)->entity;
     struct row *row = add_row(builder, &snapshot->processes, entity, NULL);
     for (size_t i = 0; i < parts->length; i++) {

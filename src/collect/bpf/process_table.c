@@ -104,9 +104,7 @@ static void set_entity(struct bpf_table *table, struct bpf_process *process, str
     entity_release(process->entity);
     process->entity = entity;
     process->identified_at = table->now;
-    set_counted(table, process,
-                !process->exited &&
-                    scope_admits(table->scope, entity->name, entity->uid, entity->cgroup));
+    set_counted(table, process, !process->exited && !entity->outside);
 }
 
 static bool is_recent(const struct bpf_table *table, const struct bpf_process *process)
@@ -306,8 +304,11 @@ void bpf_table_identify_from_slice(struct bpf_table *table, struct bpf_process *
     char name[KERNEL_NAME_SIZE];
     text_copy(name, sizeof name, key->command);
     bool renamed = !old || strcmp(old->name, name) != 0;
-    /* The key does not show a move in a hierarchy of version 1. */
-    int64_t lifetime = table->watches_cgroups && table->cgroups.has_v1 ? 0 : IDENTITY_LIFETIME;
+    /* The key does not show a move in a hierarchy of version 1, nor a new program. */
+    bool may_change = (table->watches_cgroups && table->cgroups.has_v1) ||
+                      (table->scope->name_count > 0 &&
+                       !scope_admits(table->scope, name, key->uid, old ? old->cgroup : ""));
+    int64_t lifetime = may_change ? 0 : IDENTITY_LIFETIME;
     if (!renamed && old->uid == key->uid && old->ppid == (pid_t)entry->sum->ppid &&
         process->cgroup == key->cgroup && table->now - process->identified_at <= lifetime)
         return;
@@ -330,6 +331,8 @@ void bpf_table_identify_from_slice(struct bpf_table *table, struct bpf_process *
         .uid = key->uid,
         .start_time = table->identity.boot_time + round_as_proc(process->start),
         .name = name,
+        .program =
+            alive && stat.kernel_thread && strlen(name) == COMMAND_LENGTH_MAX ? stat.name : NULL,
         .cgroup = cgroup_of(table, process, entry, in_proc),
         .cpu_cgroup = alive && !stat.exiting ? cpu_cgroup : "",
         .parent = identity_of_parent(&table->identity, ppid, round_as_proc(process->start),

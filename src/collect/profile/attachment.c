@@ -50,7 +50,8 @@ bool attachment_wants(const void *attachment, const struct entity *process)
     const struct attachment *self = attachment;
     const struct scope *scope = self->events->scope;
     return is_listed(scope, process->pid) &&
-           scope_admits(scope, process->name, process->uid, process->cgroup) &&
+           (scope_admits(scope, process->name, process->uid, process->cgroup) ||
+            scope_admits(scope, process->program, process->uid, process->cgroup)) &&
            (self->target.grouping == GROUP_THREAD || profile_target_has(&self->target, process));
 }
 
@@ -279,7 +280,7 @@ static bool is_covered(const struct scope *scope, size_t index)
 static bool add_on_cpus(struct attachment *attachment)
 {
     const struct scope *scope = attachment->events->scope;
-    if (attachment->target.key && grouping_uses_cgroups(attachment->target.grouping)) {
+    if (attachment->target.key && attachment->target.grouping == GROUP_CGROUP) {
         find_cgroup(attachment);
         return attachment->cgroup && add_cgroup(attachment, attachment->cgroup);
     }

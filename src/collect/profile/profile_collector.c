@@ -15,6 +15,7 @@
 struct profile_collector {
     struct collector base;
     struct procfs *proc;
+    const struct name_lookup *names;
     struct profiler *profiler;
     struct profile_request request; /* of the interval that is under way */
     bool awaits_profile;
@@ -36,14 +37,22 @@ static bool is_wanted(const struct collector_setup *setup)
 static struct collector *open_collector(const struct collector_setup *setup, struct run *run,
                                         struct error *error)
 {
-    struct sampling_setup sampling = {setup->engine->machine, setup->events,  run,
-                                      setup->scope,           setup->program, setup->descriptors};
+    struct sampling_setup sampling = {setup->engine->machine,
+                                      setup->events,
+                                      run,
+                                      setup->scope,
+                                      setup->program,
+                                      setup->descriptors,
+                                      name_lookup_rules(setup->names)};
     struct profiler *profiler = profiler_start(&sampling, &setup->detail.profile, error);
     if (!profiler)
         return NULL;
     struct profile_collector *self = xmalloc(sizeof *self);
-    *self = (struct profile_collector){
-        .base.fd = -1, .proc = setup->proc, .profiler = profiler, .request = setup->detail.profile};
+    *self = (struct profile_collector){.base.fd = -1,
+                                       .proc = setup->proc,
+                                       .names = setup->names,
+                                       .profiler = profiler,
+                                       .request = setup->detail.profile};
     return &self->base;
 }
 
@@ -71,7 +80,7 @@ static bool collect(struct collector *collector, const struct sampling_detail *d
                                    .deadline = clock_read(CLOCK_MONOTONIC) + timeout};
     for (size_t i = 0; i < processes->length; i++) {
         const struct row *row = rows_at(processes, i);
-        if (profile_target_has(&self->request.target, row->entity))
+        if (profile_target_has(&self->request.target, name_lookup_latest(self->names, row->entity)))
             order.pids[order.pid_count++] = row->entity->pid;
     }
     profiler_send(self->profiler, order);
@@ -116,7 +125,8 @@ static struct entity *task_of_row(const struct profile_collector *self, struct e
     if (!process || process->process)
         return entity_retain(task);
     struct entity renamed = entity_fields(process);
-    renamed.name = renamed.program = sampled->name;
+    renamed.name = sampled->name;
+    renamed.program = sampled->program;
     process = strcmp(process->name, sampled->name) == 0 ? entity_retain(process)
                                                         : entity_new_process(&renamed);
     if (!task->process)

@@ -15,6 +15,7 @@
 
 #define EXITED_LIFETIME SECOND
 #define UNUSED_LIFETIME MINUTE
+#define NAMES_LIFETIME SECOND
 #define UNWANTED_LIFETIME (50 * MILLISECOND)
 
 /* Reading /proc/PID/maps takes a lock that the process needs too, so it must stay rare. */
@@ -39,6 +40,7 @@ static void free_process(void *argument)
 void sampled_processes_free(struct sampled_processes *table)
 {
     map_free(&table->by_pid, free_process);
+    name_lookup_free(table->identity.names);
 }
 
 static struct sampled_process *find(const struct sampled_processes *table, pid_t pid)
@@ -52,7 +54,12 @@ static void set_entity(struct sampled_process *process, const struct entity *cha
     if (old && entity_equal(changed, old))
         return;
     struct entity fields = entity_fields(changed);
-    fields.program = fields.container = NULL;
+    if (old && strcmp(old->name, changed->name) != 0) {
+        fields.program = NULL;
+        process->named_at = 0;
+    }
+    if (old && strcmp(old->cgroup, changed->cgroup) != 0)
+        fields.container = NULL;
     process->entity = entity_new_process(&fields);
     entity_release(old);
 }
@@ -76,6 +83,16 @@ static struct sampled_process *renew(struct sampled_processes *table, struct ent
     return process;
 }
 
+static void look_up_names(struct sampled_processes *table, struct sampled_process *process)
+{
+    const struct entity *named = name_lookup_now(table->identity.names, process->entity);
+    struct entity now = entity_fields(process->entity);
+    now.program = named->program;
+    now.container = named->container;
+    set_entity(process, &now);
+    process->named_at = table->now;
+}
+
 /* /proc is ahead of the records, so the name of a young process comes only from the records. */
 static void identify(struct sampled_processes *table, struct sampled_process *process)
 {
@@ -92,6 +109,8 @@ static void identify(struct sampled_processes *table, struct sampled_process *pr
     }
     set_entity(process, &now);
     process->identified_at = table->now;
+    if (table->identity.names && table->now - process->named_at > NAMES_LIFETIME)
+        look_up_names(table, process);
 }
 
 /* `parent` may be NULL. */
@@ -217,7 +236,8 @@ static void follow_comm(struct sampled_processes *table, const struct comm_recor
         return;
     struct sampled_process *process = find_or_add(table, (pid_t)record->pid);
     struct entity renamed = entity_fields(process->entity);
-    renamed.name = record->name;
+    renamed.name = renamed.program = record->name;
+    process->named_at = 0;
     set_entity(process, &renamed);
     if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC) {
         address_space_free(&process->space);

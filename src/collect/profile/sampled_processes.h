@@ -13,6 +13,7 @@
 struct sampled_process {
     struct entity *entity; /* its id is the profiler's own, and none that a row has */
     int64_t identified_at; /* when its user and cgroup were read from /proc, or 0 */
+    int64_t named_at;      /* likewise for its program and container */
     int64_t last_used;
     bool exited; /* its main thread has, at least */
 
@@ -26,7 +27,7 @@ struct sampled_process {
 };
 
 struct sampled_processes {
-    struct identity_reader identity;
+    struct identity_reader identity; /* the caller adds `names` if programs or containers matter */
     struct code_files *files;
     const char *usual_cgroup; /* of a process that is gone before its own can be read */
     struct map by_pid;

@@ -282,6 +282,9 @@ struct sampling *sampling_open(const struct sampling_setup *setup,
     sampled_processes_init(&sampling->processes, proc, setup->scope, &sampling->files);
     sampling->processes.identity_matters =
         scope_is_selective(setup->scope) || grouping_is_sums(request->target.grouping);
+    enum grouping grouping = request->target.grouping;
+    if (setup->scope->name_count > 0 || grouping == GROUP_PROGRAM || grouping == GROUP_CONTAINER)
+        sampling->processes.identity.names = name_lookup_new("/proc", setup->program_rules);
     sampling->processes.is_wanted = attachment_wants;
     sampling->processes.context = &sampling->attachment;
     sample_queue_init(&sampling->queue, &sampling->processes, &sampling->unwinder,

@@ -17,6 +17,7 @@ struct sampling_setup {
     const struct scope *scope;
     const char *program; /* how the user started pmctop, for advice */
     size_t descriptors;  /* how many the events and the files may take together */
+    struct program_rules *program_rules;
 };
 
 struct sampling;

@@ -56,7 +56,8 @@ static bool needs_identity(const struct task_context *context, const struct proc
 {
     bool old = context->interval_start - process->identified_at > IDENTITY_LIFETIME;
     return !process->entity ||
-           (old && process->life != LIFE_VANISHED && process->scope != SCOPE_LEAVING);
+           ((old || identity_is_outdated(&context->identity, process->entity)) &&
+            process->life != LIFE_VANISHED && process->scope != SCOPE_LEAVING);
 }
 
 static void identify_one(struct task_context *context, struct process *process)
@@ -87,6 +88,31 @@ struct entity *process_entity(struct task_context *context, struct process *proc
     if (needs_identity(context, process))
         identify(context, process);
     return process->entity;
+}
+
+/* Whether it depends on the program of a process whether it matches --name. */
+static bool is_named_by_program(const struct task_context *context, const struct process *process)
+{
+    return context->scope->name_count > 0 &&
+           !scope_admits(context->scope, process->stat.name, process->owner.uid, "");
+}
+
+bool process_is_admitted(struct task_context *context, struct process *process)
+{
+    if (context->scope->cgroup_count > 0)
+        return !process_entity(context, process)->outside;
+    if (!is_named_by_program(context, process))
+        return scope_admits(context->scope, process->stat.name, process->owner.uid, "");
+    struct entity *before =
+        process_is_counted(process) && process->entity ? entity_retain(process->entity) : NULL;
+    bool outside = process_entity(context, process)->outside;
+    entity_release(outside && before ? process->entity : before);
+    /* The last row of a process has the name under which it was counted. */
+    if (outside && before) {
+        process->entity = before;
+        process->identified_at = INT64_MIN / 2;
+    }
+    return !outside;
 }
 
 struct thread *process_add_thread(struct task_context *context, struct process *process, pid_t tid)
@@ -281,10 +307,14 @@ static void follow_changes(struct task_context *context, struct process *process
         process->gaps |= GAP_THREADS_REPLACED;
         lose_threads(process);
     }
-    /* Netlink does not announce a move between cgroups, so any process that ran may have moved. */
+    /* Netlink announces no move between cgroups and no title, so any process that ran may have one.
+     */
     if (exec || renamed || user_changed || old_stat->ppid != process->stat.ppid ||
-        context->scope->cgroup_count > 0 || context->detail.cgroups)
+        context->scope->cgroup_count > 0 || context->detail.cgroups ||
+        is_named_by_program(context, process))
         process->identified_at = INT64_MIN / 2;
+    if (exec)
+        name_lookup_note_exec(context->identity.names, process->entity);
 }
 
 /* The clock of the process has not moved, so its sleeping threads have not run. */

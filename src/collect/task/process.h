@@ -154,5 +154,8 @@ struct entity *process_entity(struct task_context *context, struct process *proc
 /* Adds the threads that are not yet known. */
 void process_list_threads(struct task_context *context, struct process *process);
 
+/* Whether the scope admits its name, user and cgroup as they are now. */
+bool process_is_admitted(struct task_context *context, struct process *process);
+
 bool process_has_counters(const struct process *process);
 void process_forget_threads(struct task_context *context, struct process *process);

@@ -58,11 +58,8 @@ static bool is_descendant(const struct process_table *table, const struct proces
 
 static bool in_scope(const struct process_table *table, struct process *process)
 {
-    const struct scope *scope = table->context->scope;
-    const char *cgroup =
-        scope->cgroup_count > 0 ? process_entity(table->context, process)->cgroup : "";
-    return (!scope->command || process->descendant) &&
-           scope_admits(scope, process->stat.name, process->owner.uid, cgroup);
+    return (!table->context->scope->command || process->descendant) &&
+           process_is_admitted(table->context, process);
 }
 
 static void start_counting(struct process_table *table, struct process *process)

@@ -112,6 +112,8 @@ static void update_table(struct task_collector *self, int64_t now, struct losses
     self->context.may_miss_threads = !self->connector;
     bool scan = !self->connector || receive_changes(self, lost) || table->exits >= EXITS_MAX ||
                 now - self->scanned_at > SCAN_PERIOD;
+    /* Netlink does not tell of a new title, which can bring any process into scope. */
+    scan |= self->context.scope->name_count > 0;
 
     /* The counts are read from here on, so this is where the interval ends. */
     int64_t end = self->context.proc->clock(CLOCK_MONOTONIC);
@@ -159,10 +161,11 @@ static void fill_snapshot(struct task_collector *self, struct snapshot *snapshot
 
     /* Processes that were never seen did work too. With -p, lost messages cannot hide a process. */
     bool unseen = snapshot->lost.tasks > 0 || self->table.may_have_missed ||
+                  context->identity.in_doubt ||
                   (snapshot->lost.process_events > 0 && !scope->pid_count);
     if (unseen)
         counts_mark_partial(snapshot->total, snapshot->events);
-    self->table.may_have_missed = false;
+    self->table.may_have_missed = context->identity.in_doubt = false;
     /* The command may have done much, and ended, since the counter was read. */
     if (self->command_total && self->base.run_ended)
         command_total_read(self->command_total);

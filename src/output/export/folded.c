@@ -52,7 +52,7 @@ static size_t gather_lines(struct folded_line *lines, const struct profile *prof
     for (size_t i = 0; i < profile->sample_count; i++) {
         const struct profile_sample *sample = &profile->samples[i];
         const struct entity *process = entity_process(profile_task(profile, sample));
-        uint64_t key = hash_mix(entity_label_hash(process, LABEL_COMMAND), sample->stack);
+        uint64_t key = hash_mix(entity_label_hash(process, LABEL_PROGRAM), sample->stack);
         struct folded_line *line = &lines[map_index(&indexes, key, indexes.length)];
         *line =
             (struct folded_line){process, sample->stack, .weight = line->weight + sample->weight};
@@ -73,7 +73,7 @@ static bool is_too_long(const struct folded_line *lines, size_t length,
     }
     uint64_t bytes = 0;
     for (size_t i = 0; i < length; i++)
-        bytes += strlen(lines[i].process->name) + stack_bytes[lines[i].stack];
+        bytes += strlen(lines[i].process->program) + stack_bytes[lines[i].stack];
     free(stack_bytes);
     return bytes > (uint64_t)FOLDED_GIB_MAX << 30;
 }
@@ -86,7 +86,7 @@ static char *line_text(const struct folded_line *line, const struct profile *pro
     for (uint32_t at = line->stack; at != NO_FRAME; at = profile->frames[at].caller)
         stack[depth++] = names[profile->frames[at].function];
     buffer_truncate(scratch, 0);
-    add_name(scratch, line->process->name);
+    add_name(scratch, line->process->program);
     while (depth > 0)
         buffer_add(scratch, stack[--depth]);
     return xstrdup(scratch->data);

@@ -148,7 +148,7 @@ static void add_sample(struct pprof *pprof, const struct entity *task, struct bu
     add_number(&sample, SAMPLE_VALUE, count);
     add_number(&sample, SAMPLE_VALUE, weight);
     if (task) {
-        const char *program = entity_process(task)->name;
+        const char *program = entity_process(task)->program;
         add_label(pprof, &sample, "program", TAG_TEXT, string_index(pprof, program));
         add_label(pprof, &sample, "thread", TAG_TEXT, string_index(pprof, task->name));
     }

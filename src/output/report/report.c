@@ -32,7 +32,7 @@ static void write_consumer(struct page *page, const struct record *record, struc
     }
     char name[COMMAND_LINE_SIZE];
     const struct entity *entity = line.row ? line.row->entity : NULL;
-    text_copy(name, sizeof name, entity ? view_command(record->view, entity, false) : line.label);
+    text_copy(name, sizeof name, entity ? view_name(record->view, NULL, entity) : line.label);
     if (entity && grouping_is_tasks(line.grouping))
         text_append(name, sizeof name, " (%d, %s)", entity->tid, entity->user);
     else if (entity && line.row->processes > 1)

@@ -208,7 +208,7 @@ void open_row_format_name(char text[TARGET_NAME_SIZE], const struct target *targ
         text_format(text, TARGET_NAME_SIZE, "thread %s (%d)", entity->name, entity->tid);
     else if (spec->kind == ENTITY_PROCESS)
         text_format(text, TARGET_NAME_SIZE, "%s%s (%d)", target->subtree ? "tree of " : "",
-                    entity->name, entity->pid);
+                    entity->program, entity->pid);
     else if (spec->kind == ENTITY_CPU)
         text_copy(text, TARGET_NAME_SIZE, entity->name);
     else

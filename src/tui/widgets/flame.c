@@ -39,7 +39,7 @@ static bool is_function(const struct flame_frame *frame)
 
 const char *flame_frame_name(const struct flame_frame *frame)
 {
-    return frame->entity ? frame->entity->name : "all";
+    return frame->entity ? entity_title(frame->entity) : "all";
 }
 
 static enum style style_of(const struct flame_frame *frame, enum code_kind kind,

@@ -66,7 +66,17 @@ static void draw_branch(const struct table_row *shown, struct pen *pen)
         pen_write(pen, style_in(shown, STYLE_ACCENT), "+");
 }
 
-/* Draws the name, followed by as much as fits of the arguments or of a thread's process name. */
+/* What follows `name` in a command line, or else what follows its first word. */
+static const char *arguments_after(const char *cmdline, const char *name)
+{
+    size_t length = strlen(name);
+    for (const char *at = cmdline; length > 0 && (at = strstr(at, name)); at++)
+        if ((at == cmdline || at[-1] == ' ' || at[-1] == '/') && strchr(" :", at[length]))
+            return strchrnul(at + length, ' ');
+    return strchrnul(cmdline, ' ');
+}
+
+/* Draws the name, followed by as much as fits of the arguments or of a thread's program. */
 static void draw_command(const struct table_row *shown, const struct column *column, struct pen pen)
 {
     enum { SUFFIX_WIDTH_MIN = 12 };
@@ -76,10 +86,14 @@ static void draw_command(const struct table_row *shown, const struct column *col
         return;
     }
     const struct entity *entity = row->entity;
-    const char *command = view_command(shown->context->settings, entity, column->is_program);
+    const char *command = view_name(shown->context->settings, column, entity);
     /* The containers of a pod, like the methods of a class, differ only at the end of the name. */
     if (entity->kind == ENTITY_FUNCTION || (entity->kind == ENTITY_GROUP && *entity->container)) {
         pen_write_ends(&pen, style_in(shown, STYLE_PLAIN), command);
+        return;
+    }
+    if (!view_is_main_name(shown->context->settings, column)) {
+        pen_write(&pen, style_in(shown, STYLE_PLAIN), command);
         return;
     }
     if (row->exited)
@@ -88,13 +102,16 @@ static void draw_command(const struct table_row *shown, const struct column *col
     if (shown->branch)
         draw_branch(shown, &pen);
     pen_write(&pen, style_in(shown, STYLE_PLAIN), command);
-    const char *arguments = strchr(entity->cmdline, ' ');
-    if (command != entity->name || pen_width(&pen) < SUFFIX_WIDTH_MIN)
+    if (command == entity->cmdline)
         return;
-    if (entity->tid != entity->pid)
-        pen_format(&pen, style_in(shown, STYLE_FAINT), " in %s", entity->process->name);
-    else if (arguments)
-        pen_write(&pen, style_in(shown, STYLE_FAINT), arguments);
+    bool has_room = pen_width(&pen) >= SUFFIX_WIDTH_MIN;
+    bool lacks_program = grouping_spec(shown->line.grouping)->kind == ENTITY_THREAD &&
+                         strcmp(command, entity->program) != 0 &&
+                         strcmp(entity_process(entity)->name, entity->program) != 0;
+    if (lacks_program || (has_room && entity->tid != entity->pid))
+        pen_format(&pen, style_in(shown, STYLE_FAINT), " in %s", entity->program);
+    else if (has_room)
+        pen_write(&pen, style_in(shown, STYLE_FAINT), arguments_after(entity->cmdline, command));
 }
 
 static void draw_history(const struct table_row *shown, struct pen pen)

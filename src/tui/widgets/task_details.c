@@ -48,7 +48,7 @@ static void draw_parents(const struct details *details)
     for (const struct entity *task = process->parent; task; task = task->parent) {
         bool first = task == process->parent;
         pen_format(&pen, first ? STYLE_PLAIN : STYLE_FAINT, "%s%s (%d)",
-                   first ? "" : pen_glyph(&pen, " ‹ ", " < "), task->name, task->pid);
+                   first ? "" : pen_glyph(&pen, " ‹ ", " < "), task->program, task->pid);
     }
 }
 

@@ -167,7 +167,7 @@ load helpers
         dashboard -p "$pids" "$option"
         await screen_has '___'
         screen >shown
-        for view in 't:subtree' 'Enter:Charts' '2:Counted' '3:WAIT% ' 'f:Columns'; do
+        for view in 't:subtree' 'Enter:Charts' '2:Counted' '3:(Too early|No slowdown)' 'f:Columns'; do
             keys "${view%%:*}"
             await screen_has "${view#*:}"
             screen >>shown

@@ -61,7 +61,7 @@ run_page() {
 @test "the worked cases come out as the manual says" {
     needs bpf
     run_page "$TOP/doc/cases.md"
-    grep -E 'xz \([0-9]+\) +WAIT% .* sha256sum \([0-9]+\) r=' output
+    grep -E 'xz \([0-9]+\) +RAN% .* neighbour \(measured\): sha256sum \([0-9]+\) took' output
     # Where huge pages are always on, a buffer has few faults to save.
     grep -q -F '[always]' /sys/kernel/mm/transparent_hugepage/enabled || grep -E 'python3 +page-faults, in all .* LOWER' output
     grep -E '^ *[0-9]{3,} .* basename$' output

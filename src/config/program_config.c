@@ -8,10 +8,12 @@
 
 enum { REGEX_LENGTH_MAX = 1024, REPEATS_MAX = 1000 };
 
-/* regcomp copies what a count such as {9} repeats, so nested counts could take all memory. */
+/* regcomp copies what {9} or + repeats, so nested repeats could take all memory. */
 static bool repeats_too_much(const char *regex)
 {
     double product = 1;
+    for (const char *at = regex; *at; at++)
+        product *= at[1] == '+' && strchr(")}*+?", *at) ? 2 : 1;
     for (; (regex = strchr(regex, '{')); regex++) {
         char *end;
         double least = (double)strtoul(regex + 1, &end, 10);
@@ -29,7 +31,7 @@ static bool add_match(struct program_rules *rules, const struct section *section
         return error_usage(error, "%s: match is too long: the limit is %d bytes", setting->place,
                            REGEX_LENGTH_MAX);
     if (repeats_too_much(setting->text))
-        return error_usage(error, "%s: the counts in {} of a match may multiply to at most %d",
+        return error_usage(error, "%s: the repeats in a match may multiply to at most %d",
                            setting->place, REPEATS_MAX);
     struct program_match *match = xcalloc(1, sizeof *match);
     int failure = regcomp(&match->regex, setting->text, REG_EXTENDED | REG_NOSUB);

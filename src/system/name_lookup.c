@@ -208,7 +208,7 @@ void name_lookup_request(struct name_lookup *names, struct entity *entity,
                          const struct entity *previous, bool alive)
 {
     struct entry *entry = entry_of(names, entity);
-    struct entry *old = map_get(&names->by_entity, (uintptr_t)previous);
+    struct entry *old = previous ? map_get(&names->by_entity, (uintptr_t)previous) : NULL;
     request_user(names, entity->uid);
     container_names_get(names->containers, entry->container);
     if (old)

@@ -124,7 +124,8 @@ static void favour_function(struct layout *layout, int width)
         object->width = MIN(object->width, MAX(width / 6, (int)OBJECT_SHORT));
 }
 
-void layout_fit(struct layout *layout, const struct view *view, enum amounts amounts, int width)
+void layout_fit(struct layout *layout, const struct view *view, enum amounts amounts, int width,
+                int program_width)
 {
     layout->length = 0;
     for (size_t i = 0; i < view_columns(view)->length; i++) {
@@ -135,6 +136,9 @@ void layout_fit(struct layout *layout, const struct view *view, enum amounts amo
                 (struct layout_column){column, width_of(view, column, amounts, true)};
     }
     favour_function(layout, width);
+    struct layout_column *name = layout_find(layout, COLUMN_COMMAND);
+    if (name && (name->column->is_program || view->options.grouping == GROUP_PROGRAM))
+        name->width = MAX(name->width, MIN(program_width, width * 3 / 10));
     while (total_width(layout, true) > width && drop_one(layout, view, true))
         continue;
     while (total_width(layout, false) > width && drop_one(layout, view, false))

@@ -18,8 +18,12 @@ void layout_unbounded(struct layout *layout, const struct view *view, enum amoun
 
 bool layout_has(const struct layout *layout, const char *name);
 
-/* The first column of this kind, or NULL. */
+/* The last column of this kind, or NULL. */
 struct layout_column *layout_find(struct layout *layout, enum column_kind kind);
 
-/* Drops the least important columns until the rest fit, and shares out the spare width. */
-void layout_fit(struct layout *layout, const struct view *view, enum amounts amounts, int width);
+/*
+ * Drops the least important columns until the rest fit, and shares out the spare width. Programs
+ * of `program_width` cells are shown whole, if they take no more than 30% of the width.
+ */
+void layout_fit(struct layout *layout, const struct view *view, enum amounts amounts, int width,
+                int program_width);

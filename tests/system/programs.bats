@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The names of programs, with real interpreters.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2034,SC2154
 
 load helpers
 
@@ -68,6 +68,7 @@ retitle() {
     pmctop replay file --format json >records
     holds records "[last.rows[].program] | sort == $expected"
     holds records '[last.rows[] | select(.command == "java")] | length == 2'
+    python3 "$TESTS/system/read_format.py" file names | grep -x "$pid nightly-database-backup "
     pmctop replay file -b -F shop.jar | grep -E ' PROGRAM$'
     pmctop replay file -b -F program:shop.jar | grep -E ' shop.jar$'
     pmctop report file | grep -E 'shop.jar \([0-9]+, '
@@ -177,6 +178,16 @@ os.execv(sys.executable, ["python3", "second.py"])\n' >first.py
     screen_has 'program restarted.py'
 }
 
+@test "a long program is shown whole at 80 columns, and a longer one by its ends" {
+    for script in payment-service-eu-1.py payment-service-for-all-of-europe-2.py; do
+        python_script $script
+        started $script python3 $script
+    done
+    term_start 80 24 "pmctop -d 0.2 -p $pids"
+    await screen_has ' payment-service-eu-1.py$'
+    await screen_has ' payment.*….*europe-2.py$'
+}
+
 @test "a profile of a script has its name, and no other script's samples" {
     needs perf
     for script in sampled.py unsampled.py; do
@@ -217,6 +228,7 @@ END
     refused 'needs a NAME without commas' '[program a,b]' 'match = x'
     refused 'needs a NAME without commas' '[program a:b]' 'match = x'
     refused 'may multiply to at most 1000' '[program a]' 'match = ((x{999}){999}){999}'
+    refused 'may multiply to at most 1000' '[program a]' "match = x$(printf '+%.0s' {1..40})"
     refused 'needs a line `names = ...`' '[interpreter lua]' 'flags = -W'
     run -2 pmctop --name "$(printf 'x%.0s' {1..256})"
     [[ $output == *'the limit is 255 bytes'* ]]

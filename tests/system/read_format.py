@@ -131,6 +131,8 @@ def print_snapshot(content, events):
             print_machine(section)
         if (tag, sys.argv[2]) == (5, "quotas"):
             print_quotas(section)
+        while (tag, sys.argv[2]) == (2, "names") and (task := section.number()):
+            print(tasks[task][0], *section.texts(2))
         for _ in range(section.number() if (tag, sys.argv[2]) == (6, "waits") else 0):
             print(tasks[section.number()][2], tasks[section.number()][2], section.number())
 

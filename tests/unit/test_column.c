@@ -84,7 +84,7 @@ static const char *headings(const struct view *view, int width)
     static char names[256];
     struct layout layout;
     int used = -1;
-    layout_fit(&layout, view, AMOUNTS_RATES, width);
+    layout_fit(&layout, view, AMOUNTS_RATES, width, 0);
     names[0] = '\0';
     for (size_t i = 0; i < layout.length; i++) {
         text_append(names, sizeof names, "%s%s", i ? " " : "", layout.items[i].column->heading);

@@ -1,8 +1,11 @@
 /* The rules that name programs, as data/programs.ini has them. */
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "config/program_config.h"
+#include "system/name_lookup.h"
 #include "unit.h"
+#include "util/clock.h"
 
 enum { LINE_SIZE = 1024 };
 
@@ -246,11 +249,30 @@ static void an_argument_that_was_cut_is_no_script(void **state)
     assert_string_equal(program, "java");
 }
 
+/* On bpf, a name can come from a slice that ended before the process's next exec. */
+static void a_process_that_has_another_command_by_now_gives_no_name(void **state)
+{
+    struct name_lookup *names = name_lookup_new("/proc", *state);
+    static const char *const commands[] = {"test_program", "test_programs"};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        struct entity *process = entity_new_process(&(struct entity){
+            .pid = getpid(), .name = commands[i], .cmdline = "", .user = "", .cgroup = ""});
+        name_lookup_request(names, process, NULL, true);
+        name_lookup_fill_in(names, NULL, MINUTE);
+        const char *program = name_lookup_program(names, process);
+        assert_string_equal(program ? program : "unknown", i ? "test_programs" : "unknown");
+        entity_release(process);
+    }
+    name_lookup_free(names);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(each_command_line_has_its_name),
-                                       cmocka_unit_test(no_other_argument_becomes_a_name),
-                                       cmocka_unit_test(any_bytes_give_a_name_without_a_folder),
-                                       cmocka_unit_test(an_argument_that_was_cut_is_no_script)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_command_line_has_its_name),
+        cmocka_unit_test(no_other_argument_becomes_a_name),
+        cmocka_unit_test(any_bytes_give_a_name_without_a_folder),
+        cmocka_unit_test(a_process_that_has_another_command_by_now_gives_no_name),
+        cmocka_unit_test(an_argument_that_was_cut_is_no_script)};
     return cmocka_run_group_tests(tests, load_rules, free_rules);
 }

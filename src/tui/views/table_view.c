@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "data/program_rules.h"
 #include "tui/widgets/header.h"
 #include "tui/widgets/profile_heading.h"
 #include "tui/widgets/table.h"
+#include "util/unicode.h"
 
 void table_view_select(struct table_view *table, struct entity *entity)
 {
@@ -40,6 +42,20 @@ static size_t intervals_in(const struct ring *ring, int64_t span)
     return count;
 }
 
+/* The column only grows, since the table would otherwise shift whenever a row comes or goes. */
+static void note_long_programs(struct table_view *table, const struct result *result)
+{
+    enum { ROWS_MAX = 20 };
+    for (size_t i = 0; i < MIN(result->length, (size_t)ROWS_MAX); i++) {
+        const struct entity *entity = result->entries[i].row->entity;
+        /* A kernel thread has no command line, and its long name is not worth a column. */
+        if (strlen(entity->program) > COMMAND_LENGTH_MAX &&
+            (result->grouping == GROUP_PROGRAM ||
+             (result->grouping == GROUP_PROCESS && *entity->cmdline)))
+            table->program_width = MAX(table->program_width, unicode_width(entity->program, false));
+    }
+}
+
 void table_view_refresh(struct table_view *table, struct target within)
 {
     struct context *context = table->view.context;
@@ -56,7 +72,9 @@ void table_view_refresh(struct table_view *table, struct target within)
     if (target_life(&(struct target){wanted, query.grouping, false}, model).state == TARGET_ALIVE)
         query.keep = wanted;
     query_run(model, &query, &context->result);
-    layout_fit(&table->layout, context->settings, context_amounts(context), COLS);
+    note_long_programs(table, &context->result);
+    layout_fit(&table->layout, context->settings, context_amounts(context), COLS,
+               table->program_width);
 
     for (size_t i = 0; wanted && i < context->result.length; i++) {
         if (context->result.entries[i].row->entity->id == wanted->id) {
@@ -178,7 +196,8 @@ void table_view_draw_rows(struct table_view *table, struct box box)
     const struct context *context = table->view.context;
     const struct result *result = &context->result;
     table->box = box;
-    layout_fit(&table->layout, context->settings, context_amounts(context), COLS);
+    layout_fit(&table->layout, context->settings, context_amounts(context), COLS,
+               table->program_width);
     bool functions = result->snapshot && grouping_is_functions(result->grouping);
     if (functions) {
         profile_heading_draw(context, &box);

@@ -12,7 +12,8 @@ struct table_view {
     struct map folded; /* a set: the ids of the processes whose subtrees are hidden */
     bool wants_open;   /* a click on the selected row asks the dashboard to open it */
     struct layout layout;
-    struct box box; /* of the headings and the rows, in the last frame */
+    int program_width; /* of the longest program that the first rows have had */
+    struct box box;    /* of the headings and the rows, in the last frame */
 };
 
 extern const struct view_ops table_view_ops;

@@ -101,7 +101,9 @@ static void draw_command(const struct table_row *shown, const struct column *col
                         pen_width(&pen) >= 24 ? " exited" : pen_glyph(&pen, "†", "x"));
     if (shown->branch)
         draw_branch(shown, &pen);
-    pen_write(&pen, style_in(shown, STYLE_PLAIN), command);
+    /* Services often differ only at the end of their names. */
+    bool is_program = command == entity->program || shown->line.grouping == GROUP_PROGRAM;
+    (is_program ? pen_write_ends : pen_write)(&pen, style_in(shown, STYLE_PLAIN), command);
     if (command == entity->cmdline)
         return;
     bool has_room = pen_width(&pen) >= SUFFIX_WIDTH_MIN;

@@ -196,6 +196,11 @@ os.execv(sys.executable, ["python3", "second.py"])\n' >first.py
     done
     pmctop --format folded --name sampled.py -n 2 -d 0.5 >stacks
     [[ $(cut -d ';' -f 1 stacks | sort -u) == sampled.py ]]
+    term_start 100 30 "pmctop -d 0.2 -g program -F unsampled.py -p $pids"
+    await screen_has ' unsampled.py$'
+    term send-keys Down Enter 4
+    await screen_has 'SELF%.*FUNCTION'
+    await screen_has '[0-9] .*python'
 }
 
 @test "users add their own names and interpreters" {

@@ -18,7 +18,6 @@ struct gathering {
     const struct target *victim;
     struct map programs;
     double own[PERIODS];
-    double others[PERIODS];
     double weights[PERIODS];
 };
 
@@ -46,7 +45,6 @@ static void add_runner(struct gathering *gathering, struct entity *runner, int p
         program->process = runner;
     }
     program->shares[period] += share;
-    gathering->others[period] += share;
 }
 
 /* A thread gets the runners of its process, in proportion to its own wait. */
@@ -99,8 +97,7 @@ void runner_shares_find(struct runner_shares *shares, const struct slowdown *slo
             add_point(&gathering, point, contention);
     }
     *shares = (struct runner_shares){.measured = gathering.weights[DURING] > 0,
-                                     .own = means(&gathering, gathering.own),
-                                     .others = means(&gathering, gathering.others)};
+                                     .own = means(&gathering, gathering.own)};
     for (size_t i = 0; i < gathering.programs.capacity; i++) {
         const struct program *program = gathering.programs.slots[i].value;
         if (!program || means(&gathering, program->shares).during.number < RUNNER_SHARE_MIN)

@@ -11,8 +11,7 @@ enum { RUNNERS_MAX = 5 };
 /* All figures are in percent of the target's busy time. All zeros is "not measured". */
 struct runner_shares {
     bool measured;
-    struct change_of_level own;    /* the target's own tasks */
-    struct change_of_level others; /* all others together, also those that are not listed */
+    struct change_of_level own; /* the target's own tasks */
     size_t length;
     struct runner_share {
         struct target target; /* a process, or several of one program */

@@ -84,16 +84,39 @@ static bool traced_interrupts(const struct slowdown *slowdown)
     return slowdown->points[slowdown->onset].busy.interrupts_traced;
 }
 
+/* How many of the runners, from the first on, rose enough to be suspects. */
+static size_t count_risen(const struct runner_shares *runners)
+{
+    size_t count = 0;
+    while (count < MIN(runners->length, (size_t)SUSPECTS_MAX) &&
+           rise_of(runners->runners[count].share) >
+               least_of_first * fmax(rise_of(runners->runners[0].share), 0))
+        count++;
+    return count;
+}
+
+/* The other runners are left out, because a newcomer displaces them too, and their shares fall. */
+static struct change_of_level share_of_risen(const struct runner_shares *runners)
+{
+    struct change_of_level sum = {0};
+    for (size_t i = 0; i < count_risen(runners); i++) {
+        sum.usual.number += runners->runners[i].share.usual.number;
+        sum.during.number += runners->runners[i].share.during.number;
+    }
+    return sum;
+}
+
 /*
- * The loss that rose most. Where the runners are measured, the wait counts only as far as others
- * took the CPU. The cause is unknown if the target's own tasks explain more.
+ * The loss that rose most. A neighbour crowds a target's tasks onto fewer CPUs, so these then wait
+ * for each other too. But if that wait explains far more, the target has simply got more work.
  */
 static struct cause largest_rise(const struct slowdown *slowdown,
                                  const struct runner_shares *runners)
 {
     const struct cause causes[LOSSES] = {
         [LOSS_WAIT] = {CAUSE_NEIGHBOUR, runners->measured,
-                       runners->measured ? runners->others : slowdown_loss(slowdown, LOSS_WAIT)},
+                       runners->measured ? share_of_risen(runners)
+                                         : slowdown_loss(slowdown, LOSS_WAIT)},
         [LOSS_QUOTA] = {CAUSE_QUOTA, true, slowdown_loss(slowdown, LOSS_QUOTA)},
         [LOSS_IO] = {CAUSE_IO, true, slowdown_loss(slowdown, LOSS_IO)},
         [LOSS_INTERRUPTS] = {CAUSE_INTERRUPTS, traced_interrupts(slowdown),
@@ -106,7 +129,7 @@ static struct cause largest_rise(const struct slowdown *slowdown,
     for (enum loss loss = 0; loss < LOSSES; loss++)
         largest = rise_of(causes[loss].share) > rise_of(largest.share) ? causes[loss] : largest;
     bool explains = rise_of(largest.share) >= least_of_fall * -rise_of(slowdown->judged) &&
-                    rise_of(largest.share) > rise_of(runners->own);
+                    rise_of(largest.share) > rise_of(runners->own) / 2;
     return explains ? largest : (struct cause){.share = unknown_change};
 }
 
@@ -121,10 +144,8 @@ static void explain_lost_time(struct suspect_search *search, const struct target
     if (!runners->measured)
         search->length =
             correlation_find_suspects(search->suspects, &search->slowdown, victim, model);
-    for (size_t i = 0; i < MIN(runners->length, (size_t)SUSPECTS_MAX); i++)
-        if (rise_of(runners->runners[i].share) >
-            least_of_first * rise_of(runners->runners[0].share))
-            add_measured_suspect(search, &runners->runners[i], model);
+    for (size_t i = 0; i < count_risen(runners); i++)
+        add_measured_suspect(search, &runners->runners[i], model);
     if (search->length == 0)
         search->cause = (struct cause){.share = unknown_change};
 }

@@ -7,7 +7,7 @@ static const struct {
     const char *effect;
 } causes[] = {
     [CAUSE_UNKNOWN] = {"unknown", NULL},
-    [CAUSE_NEIGHBOUR] = {"neighbour", "It waited for other processes"},
+    [CAUSE_NEIGHBOUR] = {"neighbour", "It waited for a CPU"},
     [CAUSE_QUOTA] = {"quota", "It was throttled"},
     [CAUSE_IO] = {"I/O", "It was blocked"},
     [CAUSE_INTERRUPTS] = {"interrupts", "Interrupts had its CPUs"},

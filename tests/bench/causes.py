@@ -107,7 +107,8 @@ def quota(cgroup: Path) -> Iterator[None]:
 def record(file: Path, disturbance: contextlib.AbstractContextManager[None]) -> float:
     """Records the machine, and disturbs it from a random moment on. Returns that moment."""
     calm = random.uniform(12, 20) * INTERVAL
-    with subprocess.Popen([PMCTOP, "record", file, "--engine", "bpf", "-d", str(INTERVAL)]) as recorder:
+    with subprocess.Popen([PMCTOP, "record", file, "--engine", "bpf", "-d", str(INTERVAL)],
+                          stderr=subprocess.DEVNULL) as recorder:
         until(file.exists, "the recording")
         time.sleep(calm)
         start = time.time()
@@ -119,7 +120,7 @@ def record(file: Path, disturbance: contextlib.AbstractContextManager[None]) -> 
 
 
 def suspects_tab(file: Path, grouping: str, name: str) -> str:
-    """What a user reads who opens the server at the end of a recording, and presses s."""
+    """What a user reads who opens the server in the last whole interval of a recording, and presses s."""
     with tempfile.TemporaryDirectory() as folder:
         tmux = ["tmux", "-f", "/dev/null", "-u", "-S", f"{folder}/socket"]
 
@@ -130,8 +131,8 @@ def suspects_tab(file: Path, grouping: str, name: str) -> str:
                         "-g", grouping, "-F", name], check=True)
         try:
             until(lambda: " Quit" in screen(), "the replay")
-            subprocess.run([*tmux, "send-keys", "L", "s"], check=True)
-            until(lambda: re.search(r"3 Suspects.*\n\S.* busy time[\s\S]* Quit", screen()), "the suspects")
+            subprocess.run([*tmux, "send-keys", "L", "[", "s"], check=True)
+            until(lambda: re.search(r"3 Suspects[\s\S]* busy time[\s\S]* Quit", screen()), "the suspects")
             return screen()
         finally:
             subprocess.run([*tmux, "kill-server"], check=True)

@@ -183,6 +183,14 @@ TEST(each_loss_is_told_from_the_others)
     }
 }
 
+TEST(a_neighbour_is_named_although_it_displaces_the_client_and_crowds_the_server)
+{
+    add_seconds(20, (struct second){400, 20, .behind_client = 80});
+    add_seconds(10, (struct second){285, 100, .behind_client = 35, .behind_compiler = 80});
+    assert_cause(CAUSE_NEIGHBOUR, true, 9);
+    assert_string_equal(fixture.search.suspects[0].target.entity->name, "cc1");
+}
+
 TEST(noise_is_no_slowdown_and_the_runners_are_still_listed)
 {
     fixture.noise = 40;
@@ -223,6 +231,7 @@ TEST(a_quota_that_always_throttled_is_a_cause_without_a_usual_figure)
 #define CAUSE_TEST(name) cmocka_unit_test_setup_teardown(name, start, stop)
 RUN_TESTS(CAUSE_TEST(a_compile_is_named_and_the_client_that_was_always_there_is_not),
           CAUSE_TEST(each_loss_is_told_from_the_others),
+          CAUSE_TEST(a_neighbour_is_named_although_it_displaces_the_client_and_crowds_the_server),
           CAUSE_TEST(noise_is_no_slowdown_and_the_runners_are_still_listed),
           CAUSE_TEST(a_deep_slowdown_does_not_hide_a_later_and_milder_one),
           CAUSE_TEST(a_quota_that_always_throttled_is_a_cause_without_a_usual_figure))

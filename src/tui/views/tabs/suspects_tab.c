@@ -107,10 +107,10 @@ static void draw_cause(const struct open_row *row, struct box *rest)
         text_format(text, sizeof text, ". %s", why_unknown(row));
     else
         text_format(text, sizeof text, " (%s).", cause_evidence(cause));
-    if (cause_effect(cause->kind) && quality_known(cause->share.during.quality)) {
-        bool plain_wait = cause->kind == CAUSE_NEIGHBOUR && !cause->measured;
-        text_append(text, sizeof text, " %s for ",
-                    plain_wait ? "It waited" : cause_effect(cause->kind));
+    /* The figures of a measured neighbour are in the list of suspects. */
+    if (cause_effect(cause->kind) && quality_known(cause->share.during.quality) &&
+        !(cause->kind == CAUSE_NEIGHBOUR && cause->measured)) {
+        text_append(text, sizeof text, " %s for ", cause_effect(cause->kind));
         append_share(text, "", cause->share);
         text_append(text, sizeof text, ".");
     }
@@ -225,6 +225,13 @@ static void draw_other_runners(const struct open_row *row, struct box *rest)
         append_runner(text, name, runners->runners[i].share.during);
     }
     append_runner(text, "its own tasks", runners->own.during);
+    if (runners->measured) {
+        struct value rest_of_wait = slowdown_loss(&search->slowdown, LOSS_WAIT).during;
+        rest_of_wait.number -= runners->own.during.number;
+        for (size_t i = 0; i < runners->length; i++)
+            rest_of_wait.number -= runners->runners[i].share.during.number;
+        append_runner(text, "not named", rest_of_wait);
+    }
     if (!*text)
         return;
     struct pen pen = pen_take_line(row->view.context->terminal, rest);

@@ -9,7 +9,10 @@ struct busy_time_events busy_time_events_of(const struct run *run)
         run_find_event(run, "io_wait_time"), run_find_event(run, "irq_time")};
 }
 
-/* The share of a state in all the time of some CPUs. It is 0 if the load is not known. */
+/*
+ * The share of a state in the time of some CPUs, or 0 if the load is not known. Interrupts also
+ * come while a CPU is idle, but a CPU can be stolen only while it has work.
+ */
 static double share_of_cpus(const struct machine_load *machine, const struct cpu_mask *cpus,
                             enum cpu_state state)
 {
@@ -18,7 +21,7 @@ static double share_of_cpus(const struct machine_load *machine, const struct cpu
     for (const struct cpu_ticks *at = machine->cpus; at < machine->cpus + machine->length; at++) {
         if (at->cpu < CPU_MASK_WORDS * 64 && cpus->words[at->cpu / 64] >> at->cpu % 64 & 1) {
             ticks += at->ticks[state];
-            total += cpu_ticks_total(at);
+            total += cpu_ticks_total(at) - (state == CPU_STEAL ? at->ticks[CPU_IDLE] : 0);
         }
     }
     return total ? (double)ticks / (double)total : 0;
@@ -51,6 +54,8 @@ bool busy_time_of(struct busy_time *busy, const struct target_counts *sum,
                  [LOSS_STEAL] = steal},
         .quality = sum->counts[EVENT_TASK_CLOCK].quality | sum->counts[events->wait].quality,
         .interrupts_traced = traced,
+        .knows_throttling =
+            events->throttled >= 0 && quality_known(sum->counts[events->throttled].quality),
     };
     return quality_known(busy->quality);
 }

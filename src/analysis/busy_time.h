@@ -16,6 +16,7 @@ struct busy_time {
     double lost[LOSSES];
     unsigned quality;
     bool interrupts_traced; /* otherwise they are estimated from the machine's load, like steal */
+    bool knows_throttling;
 };
 
 /* The indexes of the events, or -1. */

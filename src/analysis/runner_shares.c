@@ -115,6 +115,14 @@ void runner_shares_find(struct runner_shares *shares, const struct slowdown *slo
     map_free(&gathering.programs, free);
 }
 
+double runner_shares_named(const struct runner_shares *shares)
+{
+    double sum = shares->own.during.number;
+    for (size_t i = 0; i < shares->length; i++)
+        sum += shares->runners[i].share.during.number;
+    return sum;
+}
+
 void runner_shares_free(struct runner_shares *shares)
 {
     for (size_t i = 0; i < shares->length; i++)

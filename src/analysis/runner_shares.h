@@ -22,4 +22,7 @@ struct runner_shares {
 /* Compares the good points of a SLOWDOWN_TIME with the bad points from its onset to its end. */
 void runner_shares_find(struct runner_shares *shares, const struct slowdown *slowdown,
                         const struct target *victim, const struct ring *ring);
+
+/* The sum of the shares that are listed, with the target's own, during the episode. */
+double runner_shares_named(const struct runner_shares *shares);
 void runner_shares_free(struct runner_shares *shares);

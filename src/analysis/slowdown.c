@@ -16,6 +16,7 @@ static const double clear_running_fall = 0.4;
 
 /* A fall of the running share that is not clear must be this many standard deviations. */
 static const double least_deviations = 6;
+static const double least_deviations_if_long = 4;
 
 /* A quota that takes this share of the busy time is a slowdown, even if it always did. */
 static const double least_throttled = 0.1;
@@ -193,6 +194,11 @@ static double busy_cpus(const struct point *point, const void *context)
     return point->busy.total / point->weight;
 }
 
+static bool is_long(const struct slowdown *episode)
+{
+    return episode->end + 1 - episode->onset >= LONG_EPISODE;
+}
+
 static bool is_significant(struct slowdown *slowdown)
 {
     size_t bad = 0;
@@ -208,9 +214,12 @@ static bool is_significant(struct slowdown *slowdown)
     if (slowdown->kind == SLOWDOWN_IPC)
         return fall >= least_ipc_fall * usual;
     double deviation = sqrt(slowdown_means(slowdown, squared_deviation, slowdown).usual.number);
+    /* A few good points can lie close together by chance. */
+    deviation *= 1 + pow(least_deviations / (double)(slowdown->length - bad), 2);
+    double deviations = is_long(slowdown) ? least_deviations_if_long : least_deviations;
     double lost_cpus = fall / usual * slowdown_means(slowdown, busy_cpus, NULL).during.number;
     return lost_cpus >= ACTIVITY_MIN &&
-           fall >= fmin(fmax(least_running_fall * usual, least_deviations * deviation),
+           fall >= fmin(fmax(least_running_fall * usual, deviations * deviation),
                         clear_running_fall * usual);
 }
 
@@ -224,7 +233,12 @@ static void gather_points(struct slowdown *slowdown, const struct target *target
     slowdown->length = 0;
     if (!run_can_count(model->run, ipc ? "cycles" : "wait_time"))
         return;
-    for (size_t age = MIN(model->ring.length, (size_t)SLOWDOWN_INTERVALS_MAX); age-- > 0;) {
+    size_t intervals = MIN(model->ring.length, (size_t)SLOWDOWN_INTERVALS_MAX);
+    /* The start of tracing must not look like a rise, so traced and estimated times are not mixed.
+     */
+    for (size_t age = 0; age < intervals; age++)
+        events.irq = ring_at(&model->ring, age)->interrupts.length > 0 ? events.irq : -1;
+    for (size_t age = intervals; age-- > 0;) {
         const struct snapshot *snapshot = ring_at(&model->ring, age);
         struct target_counts sum;
         struct point *point = &slowdown->points[slowdown->length];
@@ -302,8 +316,8 @@ void slowdown_find(struct slowdown *slowdown, enum slowdown_kind kind, const str
     struct slowdown *episode = rest + 1;
     *rest = *slowdown;
     while (take_episode(rest, episode) &&
-           (!slowdown->found || (episode->end + 1 - episode->onset >= LONG_EPISODE &&
-                                 episode->points[episode->onset].age + LEAST_OF_EACH <
+           (!slowdown->found ||
+            (is_long(episode) && episode->points[episode->onset].age + LEAST_OF_EACH <
                                      slowdown->points[slowdown->end].age))) {
         *slowdown = *episode;
         slowdown->found = true;

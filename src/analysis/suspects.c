@@ -15,6 +15,9 @@ static const double least_of_fall = 0.5;
 /* A measured suspect must have risen by this share of the first one's rise. */
 static const double least_of_first = 0.2;
 
+/* Runners are new if their share rose by this factor. */
+static const double least_factor_of_new = 3;
+
 static const struct change_of_level unknown_change = {{.quality = QUALITY_UNDEFINED},
                                                       {.quality = QUALITY_UNDEFINED}};
 
@@ -79,11 +82,6 @@ static void add_measured_suspect(struct suspect_search *search, const struct run
     };
 }
 
-static bool traced_interrupts(const struct slowdown *slowdown)
-{
-    return slowdown->points[slowdown->onset].busy.interrupts_traced;
-}
-
 /* How many of the runners, from the first on, rose enough to be suspects. */
 static size_t count_risen(const struct runner_shares *runners)
 {
@@ -107,29 +105,49 @@ static struct change_of_level share_of_risen(const struct runner_shares *runners
 }
 
 /*
+ * Among many processes, only a part of the wait has a name. Runners that are new are then taken to
+ * have the same share of the rest.
+ */
+static double rise_of_neighbours(const struct slowdown *slowdown,
+                                 const struct runner_shares *runners, struct change_of_level share)
+{
+    double named = runner_shares_named(runners);
+    bool are_new = named > 0 && share.during.number >= least_factor_of_new * share.usual.number;
+    return rise_of(share) *
+           (are_new ? slowdown_loss(slowdown, LOSS_WAIT).during.number / named : 1);
+}
+
+/*
  * The loss that rose most. A neighbour crowds a target's tasks onto fewer CPUs, so these then wait
  * for each other too. But if that wait explains far more, the target has simply got more work.
  */
 static struct cause largest_rise(const struct slowdown *slowdown,
                                  const struct runner_shares *runners)
 {
+    const struct busy_time *busy = &slowdown->points[slowdown->end].busy;
+    /* Others may run in a target's place only because its quota has stopped it. */
     const struct cause causes[LOSSES] = {
-        [LOSS_WAIT] = {CAUSE_NEIGHBOUR, runners->measured,
+        [LOSS_WAIT] = {CAUSE_NEIGHBOUR, runners->measured && busy->knows_throttling,
                        runners->measured ? share_of_risen(runners)
                                          : slowdown_loss(slowdown, LOSS_WAIT)},
         [LOSS_QUOTA] = {CAUSE_QUOTA, true, slowdown_loss(slowdown, LOSS_QUOTA)},
         [LOSS_IO] = {CAUSE_IO, true, slowdown_loss(slowdown, LOSS_IO)},
-        [LOSS_INTERRUPTS] = {CAUSE_INTERRUPTS, traced_interrupts(slowdown),
+        [LOSS_INTERRUPTS] = {CAUSE_INTERRUPTS, busy->interrupts_traced,
                              slowdown_loss(slowdown, LOSS_INTERRUPTS)},
         [LOSS_STEAL] = {CAUSE_STEAL, false, slowdown_loss(slowdown, LOSS_STEAL)},
     };
     if (slowdown->without_onset)
         return causes[LOSS_QUOTA];
-    struct cause largest = causes[0];
-    for (enum loss loss = 0; loss < LOSSES; loss++)
-        largest = rise_of(causes[loss].share) > rise_of(largest.share) ? causes[loss] : largest;
-    bool explains = rise_of(largest.share) >= least_of_fall * -rise_of(slowdown->judged) &&
-                    rise_of(largest.share) > rise_of(runners->own) / 2;
+    struct cause largest = causes[LOSS_WAIT];
+    double rise = rise_of_neighbours(slowdown, runners, largest.share);
+    for (enum loss loss = 0; loss < LOSSES; loss++) {
+        if (rise_of(causes[loss].share) > rise) {
+            largest = causes[loss];
+            rise = rise_of(largest.share);
+        }
+    }
+    bool explains =
+        rise >= least_of_fall * -rise_of(slowdown->judged) && rise > rise_of(runners->own) / 2;
     return explains ? largest : (struct cause){.share = unknown_change};
 }
 

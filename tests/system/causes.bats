@@ -45,6 +45,7 @@ open_suspects() {
     await screen_has '^Slowed at [0-9:]+, for [0-9.]+m?s so far: ran ~?[1-4][0-9]% of its busy time, down from'
     screen_has '^Cause: neighbour \(measured\)'
     screen_has '^ [12]\. hog \([0-9]+\): [2-5][0-9]%, up from 0%'
+    screen_lacks '^CPU% .*(hog|players)' # their CPU time is unknown
 }
 
 # bats test_tags=quiet

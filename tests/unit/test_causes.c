@@ -26,6 +26,9 @@ struct second {
     /* Of its CPU, in percent. */
     unsigned irq;
     unsigned steal;
+
+    bool hides_throttling;
+    unsigned behind_unnamed;
 };
 
 /* Its wait is as high as in a slowdown, so only the share in which it runs tells the two apart. */
@@ -103,6 +106,8 @@ static void add_second(const struct second *second)
     for (pid_t pid = SERVER; pid < SERVER + WORKERS; pid++) {
         struct row *row = add_process(snapshot, pid, "server", about(second->cpu));
         row->counts[WAIT].value = row->counts[THROTTLED].value = about(second->throttled);
+        row->counts[WAIT].value += about(second->behind_unnamed);
+        row->counts[THROTTLED].quality = second->hides_throttling ? QUALITY_NOT_ATTACHED : 0;
         row->counts[IO_WAIT].value = about(second->blocked);
         row->counts[IRQ] = (struct count){about(second->traced_irq),
                                           second->traced_irq ? 0 : QUALITY_NOT_ATTACHED};
@@ -112,6 +117,11 @@ static void add_second(const struct second *second)
         if (!fixture.server.entity)
             fixture.server = (struct target){grouping_new_entity(GROUP_PROGRAM, row->entity),
                                              GROUP_PROGRAM, false};
+    }
+    if (second->traced_irq) {
+        struct entity *cpu = entity_new_cpu(0);
+        rows_add(&snapshot->interrupts, cpu);
+        entity_release(cpu);
     }
     /* The second CPU is always troubled, but the server does not run there. */
     snapshot->machine = (struct machine_load){2, xcalloc(2, sizeof(struct cpu_ticks))};
@@ -169,7 +179,8 @@ TEST(each_loss_is_told_from_the_others)
     } cases[] = {
         {under_quota, CAUSE_QUOTA, true},
         {{100, 170, 50, .blocked = 650}, CAUSE_IO, true},
-        {{300, 500, 150, .blocked = 20, .traced_irq = 180}, CAUSE_INTERRUPTS, true},
+        {{150, 250, 75, 475, .hides_throttling = true}, CAUSE_NEIGHBOUR, false},
+        {{150, 20, 10, 50, .behind_unnamed = 720}, CAUSE_NEIGHBOUR, true},
         {{300, 500, 150, .blocked = 20, .irq = 60}, CAUSE_INTERRUPTS, false},
         {{300, 500, 150, .blocked = 20, .steal = 60}, CAUSE_STEAL, false},
         {{150, 700, 100, .blocked = 20}, CAUSE_UNKNOWN, false}, /* it has more work than CPUs */
@@ -189,6 +200,20 @@ TEST(a_neighbour_is_named_although_it_displaces_the_client_and_crowds_the_server
     add_seconds(10, (struct second){285, 100, .behind_client = 35, .behind_compiler = 80});
     assert_cause(CAUSE_NEIGHBOUR, true, 9);
     assert_string_equal(fixture.search.suspects[0].target.entity->name, "cc1");
+}
+
+TEST(traced_interrupts_are_a_measured_cause_but_the_start_of_tracing_is_none)
+{
+    struct second traced = calm;
+    traced.traced_irq = 180;
+    add_seconds(20, calm);
+    add_seconds(10, traced);
+    assert_false(search()->slowdown.found);
+    stop(NULL);
+    start(NULL);
+    add_seconds(20, (struct second){300, 500, 150, .blocked = 20, .traced_irq = 1});
+    add_seconds(10, traced);
+    assert_cause(CAUSE_INTERRUPTS, true, 9);
 }
 
 TEST(noise_is_no_slowdown_and_the_runners_are_still_listed)
@@ -232,6 +257,7 @@ TEST(a_quota_that_always_throttled_is_a_cause_without_a_usual_figure)
 RUN_TESTS(CAUSE_TEST(a_compile_is_named_and_the_client_that_was_always_there_is_not),
           CAUSE_TEST(each_loss_is_told_from_the_others),
           CAUSE_TEST(a_neighbour_is_named_although_it_displaces_the_client_and_crowds_the_server),
+          CAUSE_TEST(traced_interrupts_are_a_measured_cause_but_the_start_of_tracing_is_none),
           CAUSE_TEST(noise_is_no_slowdown_and_the_runners_are_still_listed),
           CAUSE_TEST(a_deep_slowdown_does_not_hide_a_later_and_milder_one),
           CAUSE_TEST(a_quota_that_always_throttled_is_a_cause_without_a_usual_figure))

@@ -164,7 +164,9 @@ static bool flush_all(struct loader *loader, struct error *error)
             open_counters(loader, cpu))
             flush_cpu(loader, cpu);
         if (outcome == -ENXIO) {
-            set_state(loader, cpu, &(struct slice_state){.side = loader->side});
+            set_state(loader, cpu,
+                      &(struct slice_state){.side = loader->side,
+                                            .flushed_at = (__u64)clock_read(CLOCK_MONOTONIC)});
         } else if (outcome < 0) {
             errno = -outcome;
             return error_system(error, "cannot run the BPF program on CPU %u", cpu);

@@ -40,7 +40,8 @@ static struct entity *outsider(struct runners *runners, struct drained *drained,
     char name[KERNEL_NAME_SIZE] = "";
     if (entry)
         text_copy(name, sizeof name, entry->key->command);
-    if (known && (!entry || strcmp(known->name, name) == 0))
+    int64_t start = entry ? identity->boot_time + (int64_t)entry->sum->process_start : 0;
+    if (known && (!entry || (known->start_time == start && strcmp(known->name, name) == 0)))
         return known;
 
     struct procfs_stat stat = {0};
@@ -57,8 +58,7 @@ static struct entity *outsider(struct runners *runners, struct drained *drained,
         .tid = pid,
         .ppid = entry ? (pid_t)entry->sum->ppid : stat.ppid,
         .uid = entry ? entry->key->uid : owner.uid,
-        .start_time =
-            identity->boot_time + (entry ? (int64_t)entry->sum->process_start : stat.start),
+        .start_time = entry ? start : identity->boot_time + stat.start,
         .name = entry ? name : stat.name,
         .cgroup = alive ? identity_read_cgroup(identity, pid, cgroups, NULL) : "",
         .outside = true,

@@ -7,6 +7,8 @@
 /* After a scan, the next one waits for this many times its CPU time. */
 enum { SCAN_PAUSE_FACTOR = 2000 };
 
+#define LONG_BLOCK (20 * MILLISECOND)
+
 /*
  * A wait that ended in a move to another CPU is in the thread's total, and in none of its sums.
  * With -C, the total also has the waits for the CPUs that are left out, and so is of no use.
@@ -115,15 +117,32 @@ bool stuck_threads_need_scan(const struct stuck_threads *stuck, const struct loa
     return loader_saw_full_cpu(loader) && stuck->counted_until > stuck->next_scan;
 }
 
-/* A slice can be lost, so /proc must confirm that a thread stays stuck. */
-static bool is_still_stuck(const struct bpf_table *table, const struct bpf_process *process,
-                           struct bpf_thread *thread)
+/* What /proc says that the thread does now. */
+static enum slice_end read_state(const struct bpf_table *table, const struct bpf_process *process,
+                                 struct bpf_thread *thread)
 {
     struct procfs_stat stat;
     if (!procfs_read_stat(table->proc, process->pid, thread->tid, &stat))
-        return false;
+        return SLICE_SLEEPS;
     thread->cpu = stat.cpu;
-    return stat.state == STATE_RUNNABLE || stat.state == STATE_BLOCKED;
+    return stat.state == STATE_BLOCKED    ? SLICE_BLOCKS
+           : stat.state == STATE_RUNNABLE ? SLICE_WAITS
+                                          : SLICE_SLEEPS;
+}
+
+/*
+ * A slice can be lost, a blocked thread can wake and then get no CPU, and an exec can give a thread
+ * another tid. So /proc must confirm a state that lasts.
+ */
+static enum slice_end present_state(const struct stuck_threads *stuck,
+                                    const struct bpf_process *process, struct bpf_thread *thread,
+                                    int64_t now, bool lost)
+{
+    if (!is_stuck(thread) || process->exited || !process->counted)
+        return SLICE_SLEEPS;
+    bool lasts = thread->since <= stuck->counted_until ||
+                 (thread->end == SLICE_BLOCKS && now - thread->since > LONG_BLOCK);
+    return lasts || lost ? read_state(stuck->table, process, thread) : thread->end;
 }
 
 void stuck_threads_count(struct stuck_threads *stuck, int64_t now, bool lost,
@@ -136,20 +155,19 @@ void stuck_threads_count(struct stuck_threads *stuck, int64_t now, bool lost,
         struct bpf_thread *thread = process ? map_get(&process->threads, (uint64_t)id.tid) : NULL;
         if (!thread || !thread->listed_as_stuck)
             continue;
-        bool throughout = thread->since <= stuck->counted_until;
-        if (is_stuck(thread) &&
-            (process->exited || !process->counted ||
-             ((throughout || lost) && !is_still_stuck(stuck->table, process, thread))))
-            thread->end = SLICE_SLEEPS;
-        thread->listed_as_stuck = is_stuck(thread);
-        if (!thread->listed_as_stuck)
-            continue;
-        stuck->ids[kept++] = id;
+        enum slice_end present = present_state(stuck, process, thread, now, lost);
+        thread->listed_as_stuck = present != SLICE_SLEEPS;
         int64_t time = now - MAX(thread->since, stuck->counted_until);
-        if (time <= 0 || !scope_has_cpu(stuck->table->scope, thread->cpu))
-            continue;
-        thread->wait_counted += thread->end == SLICE_WAITS ? (uint64_t)time : 0;
-        visit(&(struct stuck_time){process, thread, (uint64_t)time, throughout}, context);
+        if (thread->listed_as_stuck && time > 0 &&
+            scope_has_cpu(stuck->table->scope, thread->cpu)) {
+            bool throughout = thread->since <= stuck->counted_until;
+            thread->wait_counted += thread->end == SLICE_WAITS ? (uint64_t)time : 0;
+            visit(&(struct stuck_time){process, thread, (uint64_t)time, throughout}, context);
+        }
+        if (is_stuck(thread))
+            thread->end = present;
+        if (thread->listed_as_stuck)
+            stuck->ids[kept++] = id;
     }
     stuck->length = kept;
     stuck->counted_until = now;

@@ -107,9 +107,11 @@ static void draw_cause(const struct open_row *row, struct box *rest)
         text_format(text, sizeof text, ". %s", why_unknown(row));
     else
         text_format(text, sizeof text, " (%s).", cause_evidence(cause));
-    /* The figures of a measured neighbour are in the list of suspects. */
-    if (cause_effect(cause->kind) && quality_known(cause->share.during.quality) &&
-        !(cause->kind == CAUSE_NEIGHBOUR && cause->measured)) {
+    /* The figures of measured runners are in the list of suspects. */
+    if (cause->kind == CAUSE_NEIGHBOUR && row->search.runners.measured) {
+        if (!cause->measured)
+            text_append(text, sizeof text, " Whether a quota throttled it is unknown.");
+    } else if (cause_effect(cause->kind) && quality_known(cause->share.during.quality)) {
         text_append(text, sizeof text, " %s for ", cause_effect(cause->kind));
         append_share(text, "", cause->share);
         text_append(text, sizeof text, ".");
@@ -185,7 +187,7 @@ static void draw_suspects(struct open_row *row, struct box *rest)
         return;
     struct pen pen = pen_take_line(context->terminal, rest);
     pen_write(&pen, STYLE_FAINT,
-              search->cause.measured
+              search->runners.measured
                   ? "Who ran in its place, as a share of its busy time:"
                   : "What rose with it. This is a correlation, and no proof of cause:");
     for (size_t i = 0; i < search->length; i++) {
@@ -219,7 +221,7 @@ static void draw_other_runners(const struct open_row *row, struct box *rest)
     const struct suspect_search *search = &row->search;
     const struct runner_shares *runners = &search->runners;
     char text[SENTENCE_SIZE] = "";
-    for (size_t i = search->cause.measured ? search->length : 0; i < runners->length; i++) {
+    for (size_t i = search->length; i < runners->length; i++) {
         char name[TARGET_NAME_SIZE];
         format_target(name, sizeof name, &runners->runners[i].target);
         append_runner(text, name, runners->runners[i].share.during);
@@ -227,9 +229,7 @@ static void draw_other_runners(const struct open_row *row, struct box *rest)
     append_runner(text, "its own tasks", runners->own.during);
     if (runners->measured) {
         struct value rest_of_wait = slowdown_loss(&search->slowdown, LOSS_WAIT).during;
-        rest_of_wait.number -= runners->own.during.number;
-        for (size_t i = 0; i < runners->length; i++)
-            rest_of_wait.number -= runners->runners[i].share.during.number;
+        rest_of_wait.number -= runner_shares_named(runners);
         append_runner(text, "not named", rest_of_wait);
     }
     if (!*text)

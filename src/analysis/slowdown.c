@@ -12,11 +12,12 @@ enum { LEAST_OF_EACH = 3, LONG_EPISODE = 5, PAUSE_MAX = 10, WINDOW_BEFORE = 90, 
 /* Relative to the usual figure. */
 static const double least_ipc_fall = 0.15;
 static const double least_running_fall = 0.1;
+static const double large_running_fall = 0.25;
 static const double clear_running_fall = 0.4;
 
 /* A fall of the running share that is not clear must be this many standard deviations. */
 static const double least_deviations = 6;
-static const double least_deviations_if_long = 4;
+static const double least_deviations_if_large = 4; /* and long */
 
 /* A quota that takes this share of the busy time is a slowdown, even if it always did. */
 static const double least_throttled = 0.1;
@@ -216,7 +217,8 @@ static bool is_significant(struct slowdown *slowdown)
     double deviation = sqrt(slowdown_means(slowdown, squared_deviation, slowdown).usual.number);
     /* A few good points can lie close together by chance. */
     deviation *= 1 + pow(least_deviations / (double)(slowdown->length - bad), 2);
-    double deviations = is_long(slowdown) ? least_deviations_if_long : least_deviations;
+    bool large = is_long(slowdown) && fall >= large_running_fall * usual;
+    double deviations = large ? least_deviations_if_large : least_deviations;
     double lost_cpus = fall / usual * slowdown_means(slowdown, busy_cpus, NULL).during.number;
     return lost_cpus >= ACTIVITY_MIN &&
            fall >= fmin(fmax(least_running_fall * usual, deviations * deviation),

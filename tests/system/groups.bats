@@ -156,7 +156,7 @@ is_unloaded() {
     command -v bpftool >/dev/null || skip "bpftool is not on PATH"
     watch --engine bpf
     mapfile -t programs < <(awk '/^prog_id/ {print $2}' "/proc/$watcher"/fdinfo/* 2>/dev/null | sort -u)
-    ((${#programs[@]} == 5))
+    ((${#programs[@]} == 4))
     run ! is_unloaded "${programs[0]}"
     kill -KILL "$watcher"
     for id in "${programs[@]}"; do

@@ -42,6 +42,7 @@ struct loader {
     const struct scope *scope;
     struct plan plan;
     struct slice_bpf *skeleton;
+    struct bpf_link *on_move;
     int sources[SLOTS_MAX];
     unsigned counters;
     unsigned cpus;
@@ -290,7 +291,9 @@ static bool start(struct loader *loader, const struct engine *engine, struct pro
     for (unsigned cpu = 0; cpu < loader->cpus; cpu++)
         if (!prepare_cpu(loader, cpu))
             return error_system(error, "cannot open counters on CPU %u", cpu);
-    return slice_bpf__attach(loader->skeleton) == 0 ||
+    loader->on_move =
+        bpf_program__attach_raw_tracepoint(loader->skeleton->progs.cut_slice, "cgroup_attach_task");
+    return (!libbpf_get_error(loader->on_move) && slice_bpf__attach(loader->skeleton) == 0) ||
            error_system(error, "cannot attach the BPF program");
 }
 
@@ -312,6 +315,7 @@ struct loader *loader_open(const struct engine *engine, struct procfs *proc, str
 
 void loader_close(struct loader *loader)
 {
+    bpf_link__destroy(loader->on_move);
     slice_bpf__destroy(loader->skeleton);
     free(loader->online);
     free(loader->pools);

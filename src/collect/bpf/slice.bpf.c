@@ -337,7 +337,13 @@ extern void bpf_preempt_enable(void) __ksym;
 #define bpf_preempt_enable()
 #endif
 
-static __always_inline int cut_slice(void)
+/*
+ * This tracepoint fires before the name changes, at an exec too. pmctop also attaches the program
+ * to cgroup_attach_task. That one fires after the move, which is why a slice's cgroup is noted at
+ * its start.
+ */
+SEC("raw_tp/task_rename")
+int cut_slice(void)
 {
     bpf_preempt_disable();
     __u32 cpu = bpf_get_smp_processor_id();
@@ -349,20 +355,6 @@ static __always_inline int cut_slice(void)
         leave(state);
     bpf_preempt_enable();
     return 0;
-}
-
-/* This tracepoint fires before the name changes, at an exec too. */
-SEC("raw_tp/task_rename")
-int on_rename(void)
-{
-    return cut_slice();
-}
-
-/* This tracepoint fires after the move, which is why a slice's cgroup is noted at its start. */
-SEC("raw_tp/cgroup_attach_task")
-int on_move(void)
-{
-    return cut_slice();
 }
 
 /* A hard interrupt can come during a soft one, so only the outermost is timed. */

@@ -46,6 +46,7 @@ struct task {
     /* Only in a main thread. */
     const char *name;
     pid_t ppid;
+    int other_threads; /* these only add to the number in its stat file */
     uint64_t process_work_ms;
     uint64_t process_system_ms; /* a part of process_work_ms */
     uint64_t children_work_ms;
@@ -110,7 +111,7 @@ static void write_stat(const char *path, const struct task *task, uint64_t work_
     const struct task *leader = task->leader;
     long tick_ms = 1000 / sysconf(_SC_CLK_TCK);
     long children_ms = (long)leader->children_work_ms;
-    int threads = 0;
+    int threads = leader->other_threads;
     for (size_t i = 0; i < kernel.task_count; i++)
         threads += kernel.tasks[i].leader == leader && kernel.tasks[i].state;
     write_file(path,

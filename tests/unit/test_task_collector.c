@@ -229,6 +229,27 @@ TEST(a_blocked_thread_of_a_process_that_was_never_listed_is_found_by_the_load)
     assert_count(pmctop.snapshot->total[IO_WAIT], SECOND, PARTIAL);
 }
 
+TEST(many_threads_are_searched_only_if_the_load_stops_falling)
+{
+    struct task *blocked = start_thread(old_process("large"));
+    blocked->leader->other_threads = 2000;
+    set_state(blocked, 'D');
+    pmctop.engine.capacity = 0;
+    start();
+    double load = 8;
+    for (int second = 1; second <= 45; second++) {
+        if (second % 5 == 0)
+            load = 0.92 * load + 0.08 * (second > 30);
+        write_file(path_of("loadavg"), "%.2f 0.00 0.00 1/1 %d\n", load, kernel.newest_pid);
+        tick();
+        if (second <= 30)
+            assert_null(find_row(&pmctop.snapshot->processes, blocked->leader));
+    }
+    for (int second = 0; second < 12; second++)
+        tick();
+    assert_count(thread_row(blocked)->counts[IO_WAIT], SECOND, EXACT);
+}
+
 TEST(delay_accounting_gives_a_lower_bound_without_the_intervals_that_were_stuck)
 {
     struct task *reader = old_process("reader");
@@ -717,6 +738,7 @@ RUN_TESTS(
     CASE(a_wait_from_before_the_start_is_cut_to_its_interval_as_an_estimate),
     CASE(a_thread_that_is_woken_and_never_runs_is_found_by_the_number_of_runnable_tasks),
     CASE(a_blocked_thread_of_a_process_that_was_never_listed_is_found_by_the_load),
+    CASE(many_threads_are_searched_only_if_the_load_stops_falling),
     CASE(delay_accounting_gives_a_lower_bound_without_the_intervals_that_were_stuck),
     CASE(user_and_system_time_add_up_even_if_each_interval_has_less_than_a_tick),
     CASE(the_split_of_work_that_proc_never_showed_is_an_estimate_or_unknown),

@@ -280,6 +280,7 @@ static void close_collector(struct collector *collector)
     proc_connector_close(self->connector);
     self->context.engine->machine.beside = NULL;
     command_total_free(self->command_total);
+    stuck_search_free(&self->stuck_search);
     process_table_free(&self->table);
     free(self);
 }

@@ -214,6 +214,33 @@ static bool check_required(const struct config *config, struct error *error)
     return true;
 }
 
+static void free_setting(struct setting *setting)
+{
+    free(setting->text);
+    free(setting->place);
+}
+
+/*
+ * Version 0.1 lacked these sections. So a file that gives one its value or its columns may be
+ * older, and means a section of its own, without the built-in keys.
+ */
+static void drop_newer_defaults(const struct config *config)
+{
+    static const char *const names[] = {"time",        "user_percent",      "system_percent",
+                                        "irq_percent", "throttled_percent", "io_wait_percent"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        struct section *section = find(config, i ? SECTION_FORMULA : SECTION_SCREEN, names[i]);
+        if (section->settings[i ? CONFIG_VALUE : CONFIG_COLUMNS].file == CONFIG_BUILTIN_FILE)
+            continue;
+        for (enum config_key key = 0; key < CONFIG_KEYS; key++) {
+            if (section->settings[key].file == CONFIG_BUILTIN_FILE) {
+                free_setting(&section->settings[key]);
+                section->settings[key] = (struct setting){0};
+            }
+        }
+    }
+}
+
 static bool add_text(struct config *config, const char *text, const char *file, struct error *error)
 {
     return ini_read(text, file, on_entry, &(struct loader){config, file, NULL}, error) &&
@@ -228,6 +255,8 @@ static bool add_file(struct config *config, const char *path, struct error *erro
     bool added = user_text_file_read(path, CONFIG_BYTES_MAX, &text, error) &&
                  add_text(config, text.data, path, error);
     buffer_free(&text);
+    if (added)
+        drop_newer_defaults(config);
     return added;
 }
 
@@ -246,12 +275,6 @@ bool config_load(struct config *config, const char *path, struct error *error)
     }
     list_free(&paths);
     return added;
-}
-
-static void free_setting(struct setting *setting)
-{
-    free(setting->text);
-    free(setting->place);
 }
 
 void config_set_default(struct config *config, const struct cpu_definition *definition)

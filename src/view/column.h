@@ -98,6 +98,12 @@ static inline bool column_is_topdown(const struct column *column)
     return column->kind == COLUMN_BOTTLENECK || column->kind == COLUMN_TOPDOWN;
 }
 
+/* A script or a configuration that is older than these columns may use their names for its own. */
+static inline bool column_may_be_redefined(const struct column *column)
+{
+    return column_is_topdown(column) || column->is_program || column->kind == COLUMN_CONTAINER;
+}
+
 static inline bool column_is_left_aligned(const struct column *column)
 {
     return column_is_text(column) || column_is_topdown(column) || column->kind == COLUMN_HISTORY;

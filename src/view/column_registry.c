@@ -219,15 +219,22 @@ static bool fail_unknown_column(const struct column_registry *registry, const ch
                        nearest_suggestion(&nearest));
 }
 
+const struct column *registry_builtin(const struct column_registry *registry, const char *name)
+{
+    const struct column *builtin = column_find_builtin(name);
+    bool is_users =
+        builtin && column_may_be_redefined(builtin) &&
+        (find_formula(registry, name) || config_find(registry->config, SECTION_EVENT, name) ||
+         event_set_find(registry->events, name) >= 0);
+    return is_users ? NULL : builtin;
+}
+
 bool registry_find(const struct column_registry *registry, const char *name, struct column *column,
                    struct error *error)
 {
-    const struct column *builtin = column_find_builtin(name);
+    const struct column *builtin = registry_builtin(registry, name);
     const struct section *formula = find_formula(registry, name);
-    /* A script that is older than the top-down columns may use their names for its own. */
-    bool is_users = formula || config_find(registry->config, SECTION_EVENT, name) ||
-                    event_set_find(registry->events, name) >= 0;
-    if (builtin && !(column_is_topdown(builtin) && is_users)) {
+    if (builtin) {
         *column = *builtin;
         return !column_is_topdown(column) || add_topdown_inputs(registry, column, error);
     }

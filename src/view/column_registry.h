@@ -31,3 +31,7 @@ bool config_check(const struct column_registry *registry, struct error *error);
 /* Returns a screen's section of the configuration, or NULL with an error if there is none. */
 const struct section *registry_screen(const struct column_registry *registry, const char *name,
                                       struct error *error);
+
+/* The built-in column of this name. Returns NULL if there is none, or if the user's own hides it.
+ */
+const struct column *registry_builtin(const struct column_registry *registry, const char *name);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "config/cpu_table.h"
+#include "data/time_parts.h"
 #include "event/generic_events.h"
 #include "util/alloc.h"
 #include "util/text.h"
@@ -36,6 +37,9 @@ static bool check_list(const struct column_registry *registry, const struct sett
 static bool is_reserved(const char *name)
 {
     static const char *const keys[] = {"time", "interval", "quality", "cmdline", "exited"};
+    const struct column *builtin = column_find_builtin(name);
+    if (builtin)
+        return !column_may_be_redefined(builtin);
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (strcmp(name, keys[i]) == 0)
             return true;
@@ -45,8 +49,7 @@ static bool is_reserved(const char *name)
                                            strcmp(name, label_name(spec->title)) == 0))
             return true;
     }
-    const struct column *builtin = column_find_builtin(name);
-    return builtin && !column_is_topdown(builtin);
+    return false;
 }
 
 static bool check_formula(const struct column_registry *registry, const struct section *section,
@@ -56,7 +59,8 @@ static bool check_formula(const struct column_registry *registry, const struct s
     char stem[NAME_SIZE];
     text_copy(stem, sizeof stem, section->name);
     name_remove_suffix(stem, RATE_SUFFIX);
-    if (is_reserved(section->name) || generic_resolve(stem, &event) ||
+    if (is_reserved(section->name) ||
+        (generic_resolve(stem, &event) && !time_part_has_name(stem)) ||
         section_text(config_find(registry->config, SECTION_EVENT, stem), CONFIG_USE))
         return error_usage(error, "%s: the name %s is taken, by a column or an event",
                            section->place, section->name);

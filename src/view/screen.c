@@ -170,9 +170,10 @@ static bool add_listed(struct screen *screen, const struct screen_builder *build
 static bool add_names(struct screen *screen, const struct screen_builder *builder,
                       enum medium medium)
 {
-    unsigned processes = medium == MEDIUM_DATA ? 0 : 1U << GROUP_PROCESS;
+    bool has_program = registry_builtin(builder->registry, "program");
+    unsigned processes = has_program && medium != MEDIUM_DATA ? 1U << GROUP_PROCESS : 0;
     unsigned threads = medium == MEDIUM_TABLE ? 1U << GROUP_THREAD : 0;
-    int program = screen_builder_add(builder, "program");
+    int program = has_program ? screen_builder_add(builder, "program") : 0;
     int command = screen_builder_add(builder, "command");
     if (program < 0 || command < 0)
         return false;

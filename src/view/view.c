@@ -73,8 +73,8 @@ static enum title_detail titles_needed(const struct view *view)
     const struct view_options *options = &view->options;
     bool prints_tasks = view->medium != MEDIUM_DASHBOARD && !options->is_recorded &&
                         grouping_is_tasks(options->grouping);
-    if (prints_tasks || options->cmdline || options->grouping == GROUP_PROGRAM ||
-        !filter_is_empty(options->filter))
+    if (prints_tasks || options->cmdline || view->names_program ||
+        options->grouping == GROUP_PROGRAM || !filter_is_empty(options->filter))
         return TITLES_OF_ALL;
     return options->is_recorded || view->medium == MEDIUM_DASHBOARD ? TITLES_OF_TITLED
                                                                     : TITLES_OF_YOUNG;

@@ -44,6 +44,7 @@ struct view {
     size_t screen;
     struct screen requested;          /* the columns that the user named, which every screen has */
     struct event_mask named_events;   /* the events of -e, --sort and --columns */
+    bool names_program;               /* --sort or --columns has that column */
     struct event_mask always_counted; /* the events that are counted whatever is shown */
     size_t profile_event;             /* the index of --profile-event, or PROFILE_EVENT_DEFAULT */
 };

@@ -1,6 +1,7 @@
 /* Builds a view's screens from the command line's options, and adds the events that they need. */
 #include <string.h>
 
+#include "data/time_parts.h"
 #include "util/text.h"
 #include "view/function_columns.h"
 #include "view/view.h"
@@ -53,6 +54,7 @@ static bool add_requested(struct view *view, const struct screen_builder *builde
         !screen_add(requested, builder, view->available.items[requested->sort].name))
         return false;
     view->named_events = event_mask_or(events_of(view, custom), events_of(view, requested));
+    view->names_program = columns_find(&view->available, "program") >= 0;
     return !replaces || screen_add_identity(custom, builder, view->medium, "pid,tid,processes", "");
 }
 
@@ -98,30 +100,27 @@ static void add_menu_columns(struct view *view, const struct screen_builder *bui
         view->available.items[i].hidden = column_unsuited(&view->available.items[i]);
 }
 
+/* These make way for the user's own events, if there are too many. */
+static struct event_mask add_time_parts(const struct screen_builder *builder, bool with_interrupts)
+{
+    struct event_mask added = {0};
+    size_t index;
+    for (enum time_part part = 0; part < TIME_PARTS; part++)
+        if ((part != PART_IRQ || with_interrupts) &&
+            event_set_require(builder->registry->events, time_part_event(part), &index,
+                              builder->error) == LOOKUP_FOUND)
+            event_mask_add(&added, index);
+    return added;
+}
+
 static bool add_always_counted(struct view *view, const struct screen_builder *builder)
 {
-    static const char *const parts[] = {"user_percent", "system_percent", "throttled_percent",
-                                        "io_wait_percent"};
     struct screen screen = {0};
     if (!screen_add(&screen, builder,
                     "ipc,instructions,wait,page_faults,context_switches,cpu_migrations"))
         return false;
-    view->always_counted = events_of(view, &screen);
-    /* These make way for the user's own events, if there are too many. */
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        int index = screen_builder_add_countable(builder, parts[i]);
-        if (index >= 0)
-            view->always_counted =
-                event_mask_or(view->always_counted, view->available.items[index].metric.events);
-    }
+    view->always_counted = event_mask_or(events_of(view, &screen), add_time_parts(builder, false));
     return true;
-}
-
-static void add_events_of_causes(const struct screen_builder *builder)
-{
-    static const char *const losses[] = {"throttled_percent", "io_wait_percent", "irq_percent"};
-    for (size_t i = 0; i < COUNT_OF(losses); i++)
-        screen_builder_add_countable(builder, losses[i]);
 }
 
 static bool add_dashboard_screens(struct view *view, const struct screen_builder *builder,
@@ -182,7 +181,7 @@ static bool init_counts(struct view *view, const struct view_options *options, e
         (options->is_recorded && !add_always_counted(view, &builder)))
         return false;
     if (options->finds_causes)
-        add_events_of_causes(&builder);
+        add_time_parts(&builder, true);
     view->profile_event = PROFILE_EVENT_DEFAULT;
     /* Between slashes, commas separate the terms of one event. */
     if (options->profile_event && strchr(options->profile_event, ',') &&

@@ -46,6 +46,21 @@ result_with() {
     screen_has ' (19|20)\.[0-9]M\* +-2\.50\*.* load'
 }
 
+@test "a user's sections keep their meaning where a later version has the same names" {
+    printf '[formula %s]\nvalue = 7\n' program container user_percent irq_time >old.ini
+    printf '[screen time]\ncolumns = program, container, user_percent\n' >>old.ini
+    pmctop --config old.ini -S time --summary -- load faults 1 >table
+    grep -E ' PROGRAM +CONTAINER +USER_PERCENT .*COMMAND$' table
+    grep -E '( +7(\.0+)?){3} .*load' table
+    pmctop --config old.ini -S time --summary --format csv -- load faults 1 >table
+    grep ',command,cgroup,exited,task_clock,program,container,user_percent,quality' table
+    pmctop record file --config old.ini -- load spin 20
+    pmctop replay file --summary --format json --columns user_time >records
+    holds records '.[0].total.counts.user_time != null'
+    printf '[formula user_percent]\nbad_above = 50\n' >amended.ini
+    pmctop --config amended.ini -S time --summary -- load faults 1 | grep USER%
+}
+
 @test "a file gives the same result as people save it" {
     write_clean
     result_with clean.ini >expected

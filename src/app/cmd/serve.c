@@ -140,7 +140,7 @@ const struct command cmd_serve = {
                 OPTION_MAX_GROUPS, OPTION_RECORD},
     .grouping = GROUP_COMMAND,
     .columns = "cpu,ipc,cache_misses,mpki,miss_percent,wait,page_faults,context_switches,"
-               "cpu_migrations,user_percent,system_percent,throttled_percent,io_wait_percent",
+               "cpu_migrations,user_time,system_time,throttled_time,io_wait_time",
     .spare_fds = HTTP_DESCRIPTORS,
     .check = check,
     .run = run,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "data/cgroup_name.h"
+#include "data/program_rules.h"
 #include "util/alloc.h"
 #include "util/hash_map.h"
 #include "util/text.h"
@@ -46,7 +47,7 @@ const char *entity_label(const struct entity *entity, enum label label)
 /* Without its cgroup, it is unknown whether a process is in a container. */
 static const char *container_title(const struct entity *process)
 {
-    return *process->container || !*process->cgroup ? process->container : "[host]";
+    return *process->container || !*process->cgroup ? process->container : HOST_GROUP_NAME;
 }
 
 uint64_t entity_label_hash(const struct entity *entity, enum label label)
@@ -109,9 +110,21 @@ static bool keeps_parent(const struct entity *process)
     return process->parent && process->parent->ancestors < ANCESTORS_MAX;
 }
 
-static const char *program_of(const struct entity *from)
+/* In a PID namespace, any process can have the PID 2. */
+static bool is_kernel_thread(const struct entity *process)
 {
-    return from->program && *from->program ? from->program : from->name;
+    return process->ppid == 2 &&
+           (!process->parent || strcmp(process->parent->name, "kthreadd") == 0);
+}
+
+static const char *default_program(const struct entity *process, char program[PROGRAM_SIZE])
+{
+    return is_kernel_thread(process) ? process->name : program_of_command(process->name, program);
+}
+
+static const char *program_of(const struct entity *from, char program[PROGRAM_SIZE])
+{
+    return from->program && *from->program ? from->program : default_program(from, program);
 }
 
 static const char *short_id_of(const struct entity *from, char id[SHORT_ID_LENGTH + 1])
@@ -129,7 +142,8 @@ static const char *container_of(const struct entity *from, char id[SHORT_ID_LENG
 bool entity_has_own_names(const struct entity *process)
 {
     char id[SHORT_ID_LENGTH + 1];
-    return strcmp(process->program, process->name) != 0 ||
+    char program[PROGRAM_SIZE];
+    return strcmp(process->program, default_program(process, program)) != 0 ||
            (*process->container && strcmp(process->container, short_id_of(process, id)) != 0);
 }
 
@@ -141,9 +155,11 @@ static const char *cpu_cgroup_of(const struct entity *from)
 static struct entity *copy(enum entity_kind kind, const struct entity *from)
 {
     char id[SHORT_ID_LENGTH + 1];
+    char cut[PROGRAM_SIZE];
+    const char *program = kind == ENTITY_PROCESS ? program_of(from, cut) : from->name;
     const char *container = container_of(from, id);
     size_t text_bytes = strlen(from->name) + strlen(from->cmdline) + strlen(from->user) +
-                        2 * strlen(from->cgroup) + strlen(program_of(from)) + strlen(container) +
+                        2 * strlen(from->cgroup) + strlen(program) + strlen(container) +
                         strlen(cpu_cgroup_of(from)) + 8;
     const char *full_id = *container ? cgroup_container_id(from->cgroup) : NULL;
     text_bytes += full_id ? strlen(container) + strlen(full_id + CONTAINER_ID_LENGTH) + 1 : 0;
@@ -153,7 +169,7 @@ static struct entity *copy(enum entity_kind kind, const struct entity *from)
     entity->cmdline = append_text(&end, from->cmdline);
     entity->user = append_text(&end, from->user);
     entity->cgroup = append_text(&end, from->cgroup);
-    entity->program = append_text(&end, program_of(from));
+    entity->program = append_text(&end, program);
     entity->container = append_text(&end, container);
     entity->cpu_cgroup = append_text(&end, cpu_cgroup_of(from));
     entity->cgroup_title = entity->unit = end;
@@ -285,11 +301,12 @@ void entities_release(struct list *entities)
 bool entity_equal(const struct entity *a, const struct entity *b)
 {
     char ids[2][SHORT_ID_LENGTH + 1];
+    char programs[2][PROGRAM_SIZE];
     return a->id == b->id && a->pid == b->pid && a->tid == b->tid && a->ppid == b->ppid &&
            (keeps_parent(a) ? a->parent : NULL) == (keeps_parent(b) ? b->parent : NULL) &&
            a->uid == b->uid && a->start_time == b->start_time && strcmp(a->name, b->name) == 0 &&
            strcmp(a->cmdline, b->cmdline) == 0 && strcmp(a->user, b->user) == 0 &&
            strcmp(a->cgroup, b->cgroup) == 0 && strcmp(cpu_cgroup_of(a), cpu_cgroup_of(b)) == 0 &&
-           strcmp(program_of(a), program_of(b)) == 0 &&
+           strcmp(program_of(a, programs[0]), program_of(b, programs[1])) == 0 &&
            strcmp(container_of(a, ids[0]), container_of(b, ids[1])) == 0;
 }

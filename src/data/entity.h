@@ -14,6 +14,9 @@
 /* The most ancestors that a process keeps. */
 enum { ANCESTORS_MAX = 64 };
 
+/* The group of the processes that are known to be outside any container. */
+#define HOST_GROUP_NAME "[host]"
+
 /* Processes and threads are both called tasks, as in the kernel. */
 enum entity_kind { ENTITY_PROCESS, ENTITY_THREAD, ENTITY_CPU, ENTITY_GROUP, ENTITY_FUNCTION };
 
@@ -37,7 +40,7 @@ struct entity {
 
     /*
      * What people call the process, and its container. A new process that is given NULL or an empty
-     * text gets its `name` as its program, and the short id in its cgroup as its container.
+     * text gets its program from its `name`, and the short id in its cgroup as its container.
      */
     const char *program;
     const char *container;

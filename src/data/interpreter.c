@@ -122,6 +122,9 @@ const char *interpreter_find_script(const struct interpreter *interpreter,
     if (!script || *script == '-' || *script == '+' || strcmp(script, "/dev/stdin") == 0 ||
         fnmatch("/*/fd/[0-9]*", script, 0) == 0)
         return NULL;
+    /* `bundle exec` also takes a whole command line as one argument. */
+    if (interpreter->wrapper && strpbrk(script, " \t\n"))
+        return NULL;
     bool fits =
         !interpreter->only_scripts || interpreter_matches(interpreter, INTERPRETER_SCRIPTS, script);
     return fits ? script : NULL;

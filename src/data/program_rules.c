@@ -1,5 +1,6 @@
 #include "data/program_rules.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -108,9 +109,7 @@ static bool name_by_title(const struct program_clues *clues, const char *title,
     if (is_command_of(command, program))
         return !title[length] || !*executable || !strstr(title, executable);
     bool is_labelled = title[length] == ':' && title[length + 1] == ' ' && *title != '/';
-    bool is_also_command =
-        length < COMMAND_LENGTH_MAX && is_command_of(command, title) && !*executable;
-    return is_labelled || is_also_command;
+    return is_labelled || (is_command_of(command, title) && !*executable);
 }
 
 static bool name_by_arguments(const struct program_rules *rules, const struct program_clues *clues,
@@ -126,8 +125,10 @@ static bool name_by_arguments(const struct program_rules *rules, const struct pr
     first += *first == '-'; /* the mark of a login shell */
     copy_file_name(file, first, strlen(first));
     /* The last slash of a title can be in any of its arguments. */
-    bool is_path = !strchr(first, ' ') || is_command_of(command, file);
-    const struct interpreter *interpreter = is_path ? find_interpreter(rules, file) : NULL;
+    const struct interpreter *of_command = find_interpreter(rules, command);
+    const struct interpreter *interpreter = find_interpreter(rules, file);
+    if (strchr(first, ' ') && !is_command_of(command, file) && interpreter != of_command)
+        interpreter = NULL;
     if (interpreter && name_by_script(rules, interpreter, arguments, program))
         return true;
 
@@ -137,11 +138,28 @@ static bool name_by_arguments(const struct program_rules *rules, const struct pr
     if (name_by_title(clues, first, executable, program))
         return true;
     /* An interpreter that gives itself a title need not change its command. */
-    if (find_interpreter(rules, command))
-        return copy_file_name(program, first, strcspn(first, " :"));
+    if (of_command)
+        return copy_file_name(program, first, strcspn(first, interpreter ? "" : " :"));
     if (*executable)
         return copy_file_name(program, executable, strlen(executable));
     return name_by_shebang(command, arguments, program);
+}
+
+/* Words with capitals, such as "Web Content", are a name and not a title with arguments. */
+static bool is_proper_name(const char *command)
+{
+    for (const char *at = command; *at; at++)
+        if (at == command || at[-1] == ' ' ? !isupper((unsigned char)*at)
+                                           : !isalpha((unsigned char)*at) && *at != ' ')
+            return false;
+    return true;
+}
+
+const char *program_of_command(const char *command, char program[PROGRAM_SIZE])
+{
+    size_t length = strcspn(command, " :");
+    bool is_title = (command[length] || strspn(command, "./") > 0) && !is_proper_name(command);
+    return is_title && copy_file_name(program, command, length) ? program : command;
 }
 
 void program_rules_apply(const struct program_rules *rules, const struct program_clues *clues,
@@ -154,13 +172,9 @@ void program_rules_apply(const struct program_rules *rules, const struct program
             return;
         }
     }
-    if (name_by_arguments(rules, clues, program))
-        return;
-    /* A command such as "tmux: server" is a title too. */
-    const char *label_end = strstr(clues->command, ": ");
-    bool is_labelled = label_end && label_end > clues->command;
-    text_copy(program, is_labelled ? (size_t)(label_end - clues->command) + 1 : PROGRAM_SIZE,
-              clues->command);
+    if (!name_by_arguments(rules, clues, program) &&
+        program_of_command(clues->command, program) != program)
+        text_copy(program, PROGRAM_SIZE, clues->command);
 }
 
 bool program_rules_suggest(const struct program_rules *rules, const char *command,

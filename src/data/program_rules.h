@@ -36,6 +36,9 @@ struct program_clues {
     const char *executable; /* its path, or empty. Only a command that was cut needs it. */
 };
 
+/* A command can be the start of a title. Returns its name: `command` itself, or else `program`. */
+const char *program_of_command(const char *command, char program[PROGRAM_SIZE]);
+
 void program_rules_apply(const struct program_rules *rules, const struct program_clues *clues,
                          char program[PROGRAM_SIZE]);
 

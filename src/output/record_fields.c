@@ -61,8 +61,10 @@ static void add_label(struct record_fields *fields, const struct record *record,
 {
     const char *text = entity_label(task, label);
     add_text(fields, label_name(label), text && *text ? text : NULL);
+    const struct columns *columns = &record->view->columns;
+    int index = columns_find(columns, label_name(label));
     fields->items[fields->length - 1].json_only =
-        columns_find(&record->view->columns, label_name(label)) < 0;
+        index < 0 || column_is_number(&columns->items[index]);
 }
 
 static void add_task(struct record_fields *fields, const struct record *record,
@@ -96,7 +98,9 @@ static void add_group(struct record_fields *fields, const struct grouping_spec *
         add_number(fields, label_name(grouping->key), known, 0, group->uid);
     else if (grouping->key != grouping->title)
         add_text(fields, label_name(grouping->key), known && *key ? key : NULL);
-    const char *name = grouping->key == LABEL_CONTAINER && known && !*key ? NULL : group->name;
+    bool is_host =
+        grouping->key == LABEL_CONTAINER && known && strcmp(group->name, HOST_GROUP_NAME) == 0;
+    const char *name = is_host ? NULL : group->name;
     name = grouping->title == LABEL_UNIT && known && *key ? group->unit : name;
     add_text(fields, label_name(grouping->title), known ? name : line->label);
     add_number(fields, "processes", known, 0, known ? line->row->processes : 0);

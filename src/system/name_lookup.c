@@ -359,11 +359,15 @@ static void wait_for_lookups(struct name_lookup *names, int64_t timeout)
     names->generation++;
 }
 
-const struct entity *name_lookup_now(struct name_lookup *names, struct entity *process)
+const struct entity *name_lookup_now(struct name_lookup *names, struct entity *process,
+                                     bool *timed_out)
 {
     name_lookup_request(names, process, NULL, true);
     wait_for_lookups(names, AWAIT_TIMEOUT);
-    return named_copy(names, process);
+    const struct entity *named = named_copy(names, process);
+    const struct entry *entry = entry_of(names, process);
+    *timed_out = entry->pending && !entry->cmdline.program;
+    return named;
 }
 
 void name_lookup_fill_in(struct name_lookup *names, struct snapshot *snapshot, int64_t timeout)

@@ -49,8 +49,9 @@ const struct entity *name_lookup_latest(const struct name_lookup *names,
                                         const struct entity *process);
 
 /* For a thread that may wait: looks up a process, and returns a copy that lasts until the next
- * call. */
-const struct entity *name_lookup_now(struct name_lookup *names, struct entity *process);
+ * call. If it timed out, a later call may still find the program. */
+const struct entity *name_lookup_now(struct name_lookup *names, struct entity *process,
+                                     bool *timed_out);
 
 /* Asks again for the command lines of those processes that ran and whose titles matter. */
 void name_lookup_follow_titles(struct name_lookup *names, const struct snapshot *snapshot,

@@ -59,9 +59,10 @@ static bool admits_as(const struct scope *scope, const struct entity *process, c
 static bool is_outside(const struct identity_reader *identity, const struct entity *process)
 {
     const struct scope *scope = identity->scope;
-    return !admits_as(scope, process, process->name) &&
-           !admits_as(scope, process, process->program) &&
-           !admits_as(scope, process, name_lookup_program(identity->names, process));
+    if (admits_as(scope, process, process->name))
+        return false;
+    const char *found = name_lookup_program(identity->names, process);
+    return !admits_as(scope, process, found ? found : process->program);
 }
 
 bool identity_is_outdated(const struct identity_reader *identity, const struct entity *process)
@@ -101,8 +102,8 @@ static void await_program(struct identity_reader *identity, const struct entity 
         identity->matched_commands[identity->matched_count++ % MATCHED_COMMANDS_MAX] =
             entity_label_hash(process, LABEL_COMMAND);
     /* Only a kernel thread has a longer name of its own, and has no command line. */
-    identity->in_doubt |=
-        !program && strlen(process->program) <= COMMAND_LENGTH_MAX && may_match(identity, process);
+    identity->in_doubt |= !program && strlen(process->program) <= COMMAND_LENGTH_MAX &&
+                          is_outside(identity, process) && may_match(identity, process);
 }
 
 struct entity *identity_make_entity(struct identity_reader *identity, struct entity now,

@@ -249,7 +249,7 @@ static const struct action actions[] = {
     {{'\r', '\n', KEY_ENTER}, use_row, "Enter", "Open the row to see its charts, processes or threads", {"Enter", "Open", 3, IF_CAN_OPEN}},
     {{'\r'}, use_row, .bar = {"Enter", "Zoom", 3, IF_CAN_ZOOM}},
     {{FIRST_TAB_KEY}, .run = use_row},
-    {{'s'}, use_row, "s", "List the suspects: processes that got busier when the row slowed down. Press s again to open the first suspect", {"s", "Suspects", 9, IF_COUNTS}},
+    {{'s'}, use_row, "s", "Show why the row slowed down, and who took its CPU. Press s again to open the first suspect", {"s", "Suspects", 9, IF_COUNTS}},
     {{'z'}, use_row, "z", "Zoom the charts out to the whole history, or back in", {"z", "Zoom", 8, IF_CHARTS}},
     {.help = "Profiles"},
     {{FIRST_TAB_KEY + TAB_FUNCTIONS}, use_row, .bar = {"4", "Functions", 10, IF_MAIN_TABLE}},

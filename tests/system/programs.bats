@@ -121,6 +121,40 @@ retitle() {
     holds records '.[0].total | exact("task_clock")'
 }
 
+@test "an old zombie leaves no doubt about the total" {
+    spawn python3 -c 'import os, time
+child = os.fork() or os._exit(0)
+os.waitid(os.P_PID, child, os.WEXITED | os.WNOWAIT)
+print(child, file=open("zombie", "w"), flush=True)
+time.sleep(999)'
+    await test -s zombie
+    for engine in $(usable_engines); do
+        pmctop --engine "$engine" --format json -n 1 -d 0.1 -p "$pid,$(<zombie)" --name a.py >records
+        holds records '.[0].total | exact("task_clock")'
+    done
+}
+
+@test "the title of a process that was gone too soon has no arguments" {
+    needs bpf
+    pmctop --engine bpf --format json -o records -d 1h -g program -- \
+        sh -c 'perl -e "\$0 = q(npm view secret-pkg)"; :'
+    holds records '[rows.program] | index("npm") and all(contains(" ") | not)'
+}
+
+@test "a profile is partial while a program is awaited, and has its samples after that" {
+    needs perf
+    printf 'open("awaited.py.up", "w")\nwhile True: pass\n' >awaited.py
+    started awaited.py python3 awaited.py
+    stuck=$pid
+    touch hang
+    # shellcheck disable=SC2046
+    spawn env $(stalling) pmctop --format json -o records --profile -d 0.2 --name awaited.py
+    await grep -q '"flags":[^]]*"partial"' records
+    run ! grep '"samples":[1-9]' records
+    rm hang
+    await grep -q '"samples":[1-9]' records
+}
+
 @test "an exec with the same command gives the new script's name" {
     python_script second.py
     printf 'import os, sys, time\nopen("first.py.up", "w")\nwhile not os.path.exists("go"): time.sleep(0.01)
@@ -151,6 +185,8 @@ os.execv(sys.executable, ["python3", "second.py"])\n' >first.py
         spawn pmctop --engine "$engine" --format json -o "$engine.asked" -d 0.2 --name retitled
         await test -s "$engine.shown" -a -s "$engine.asked"
     done
+    term_start 80 24 "pmctop -d 0.2 -p $service --columns program"
+    await screen_has '^.? *perl -e'
     retitle
     now=$(date +%s.%N)
     later='[.[] | select(.timestamp - .interval > $now)]'
@@ -158,6 +194,7 @@ os.execv(sys.executable, ["python3", "second.py"])\n' >first.py
         await eval "head -n -1 $file >records; holds records '$later | length > 2' --argjson now $now >/dev/null"
         holds records "$later | .[1:] | all(rows; .program == \"retitled\" and .command == \"perl\")" --argjson now "$now"
     done
+    await screen_has '^.? *retitled'
 }
 
 @test "the dashboard shows the program at 80 columns, and its open view goes on through a restart" {

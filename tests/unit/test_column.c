@@ -104,7 +104,28 @@ TEST(a_narrow_window_drops_the_least_useful_columns_and_keeps_the_command)
         assert_contains(headings(view, width), "PROGRAM");
 }
 
-RUN_TESTS(cmocka_unit_test(values_are_formatted_with_their_units_and_marks),
+TEST(only_the_group_that_is_outside_any_container_has_a_null_name)
+{
+    static const struct view view;
+    static struct run run;
+    static struct record_fields fields;
+    struct record record = {.model = &(struct model){.run = &run},
+                            &view,
+                            &(struct result){.grouping = GROUP_CONTAINER}};
+    for (int known = 0; known < 2; known++) {
+        struct entity *process = entity_new_process(
+            &(struct entity){.name = "a", .cmdline = "", .user = "", .cgroup = known ? "/" : ""});
+        struct row row = {.entity = entity_new_group(1, process, LABEL_CONTAINER, LABEL_CONTAINER)};
+        record_fields_of_line(&fields, &record, &(struct line){.row = &row, GROUP_CONTAINER});
+        assert_string_equal(fields.items[0].type == FIELD_NULL ? "null" : fields.items[0].text,
+                            known ? "null" : "[unknown]");
+        entity_release(row.entity);
+        entity_release(process);
+    }
+}
+
+RUN_TESTS(cmocka_unit_test(only_the_group_that_is_outside_any_container_has_a_null_name),
+          cmocka_unit_test(values_are_formatted_with_their_units_and_marks),
           cmocka_unit_test(every_value_fits_its_column),
           cmocka_unit_test(json_and_csv_numbers_have_no_exponent),
           cmocka_unit_test(a_narrow_window_drops_the_least_useful_columns_and_keeps_the_command))

@@ -131,6 +131,12 @@ static const struct {
     CASE("npm exec secret", "npm exec secret", "npm"),
     CASE("tmux: server", "tmux|new|-s|secret", "tmux"),
     CASE("Web Content", "/usr/lib/firefox/firefox|-contentproc", "Web Content"),
+    CASE("job secret", "worker|x", "job"),
+    CASE("bundle", "ruby|/usr/bin/bundle|exec|rake db:migrate TOKEN=abc", "bundle"),
+    CASE("node", "node|inspect|10.0.0.5:9229", "node"),
+    CASE("/usr/sbin/munin", "/usr/sbin/munin-node", "munin-node"),
+    CASE("python3", "/opt/my app/bin/python3|-c|code", "python3"),
+    CASE("MainThread", "/opt/my app/bin/node|api.js", "api.js"),
 };
 /* clang-format on */
 
@@ -146,6 +152,35 @@ static void each_command_line_has_its_name(void **state)
         wrong++;
     }
     assert_int_equal(wrong, 0);
+}
+
+static void a_command_is_cut_like_a_title_if_the_command_line_is_unknown(void **state)
+{
+    static const struct {
+        const char *parent;
+        const char *command;
+        const char *program;
+    } commands[] = {{"sh", "npm view secret", "npm"},
+                    {"sh", "gunicorn: worke", "gunicorn"},
+                    {"sh", "tmux: server", "tmux"},
+                    {"sh", "Web Content", "Web Content"},
+                    {"sh", "Job TOKEN=abc", "Job"},
+                    {"sh", "/bin/job secret", "job"},
+                    {"kthreadd", "kworker/0:1", "kworker/0:1"}};
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        struct entity fields = {
+            .name = commands[i].parent, .cmdline = "", .user = "", .cgroup = ""};
+        fields.parent = entity_new_process(&fields);
+        fields.ppid = 2;
+        fields.name = commands[i].command;
+        struct entity *process = entity_new_process(&fields);
+        assert_string_equal(process->program, commands[i].program);
+        assert_true(entity_equal(process, &fields));
+        assert_false(entity_has_own_names(process));
+        entity_release(process);
+        entity_release(fields.parent);
+    }
 }
 
 /* From the interpreters' own manuals: options that a script may follow, and ones that replace it.
@@ -270,6 +305,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_command_line_has_its_name),
+        cmocka_unit_test(a_command_is_cut_like_a_title_if_the_command_line_is_unknown),
         cmocka_unit_test(no_other_argument_becomes_a_name),
         cmocka_unit_test(any_bytes_give_a_name_without_a_folder),
         cmocka_unit_test(a_process_that_has_another_command_by_now_gives_no_name),

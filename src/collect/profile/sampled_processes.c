@@ -85,12 +85,16 @@ static struct sampled_process *renew(struct sampled_processes *table, struct ent
 
 static void look_up_names(struct sampled_processes *table, struct sampled_process *process)
 {
-    const struct entity *named = name_lookup_now(table->identity.names, process->entity);
+    const struct entity *named =
+        name_lookup_now(table->identity.names, process->entity, &process->awaits_name);
     struct entity now = entity_fields(process->entity);
     now.program = named->program;
     now.container = named->container;
     set_entity(process, &now);
-    process->named_at = table->now;
+    if (!process->awaits_name)
+        process->named_at = table->now;
+    else if (!process->named_at && !table->is_wanted(table->context, process->entity))
+        table->identity.in_doubt = true;
 }
 
 /* /proc is ahead of the records, so the name of a young process comes only from the records. */
@@ -166,10 +170,13 @@ struct sampled_process *sampled_processes_get_wanted(struct sampled_processes *t
     struct sampled_process *process = sampled_processes_get(table, pid);
     if (table->is_wanted(table->context, process->entity))
         return process;
-    if (table->now - process->identified_at < UNWANTED_LIFETIME)
-        return NULL;
-    identify(table, process);
-    return table->is_wanted(table->context, process->entity) ? process : NULL;
+    if (table->now - process->identified_at >= UNWANTED_LIFETIME) {
+        identify(table, process);
+        if (table->is_wanted(table->context, process->entity))
+            return process;
+    }
+    table->identity.in_doubt |= process->awaits_name && !process->named_at;
+    return NULL;
 }
 
 static void add_range(struct sampled_processes *table, struct sampled_process *process,
@@ -236,7 +243,8 @@ static void follow_comm(struct sampled_processes *table, const struct comm_recor
         return;
     struct sampled_process *process = find_or_add(table, (pid_t)record->pid);
     struct entity renamed = entity_fields(process->entity);
-    renamed.name = renamed.program = record->name;
+    renamed.name = record->name;
+    renamed.program = NULL;
     process->named_at = 0;
     set_entity(process, &renamed);
     if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC) {

@@ -15,7 +15,8 @@ struct sampled_process {
     int64_t identified_at; /* when its user and cgroup were read from /proc, or 0 */
     int64_t named_at;      /* likewise for its program and container */
     int64_t last_used;
-    bool exited; /* its main thread has, at least */
+    bool awaits_name; /* the last lookup of its program timed out */
+    bool exited;      /* its main thread has, at least */
 
     struct address_space space;
     int64_t mapped_at; /* when its mappings were last known to be complete, or 0 */
@@ -49,7 +50,8 @@ void sampled_processes_free(struct sampled_processes *table);
 /* Finds or adds a process, and reads its user and cgroup again if that is due. */
 struct sampled_process *sampled_processes_get(struct sampled_processes *table, pid_t pid);
 
-/* Likewise, but returns NULL if the process is not wanted. */
+/* Likewise, but returns NULL if the process is not wanted. If it may be, under a program that is
+ * not known yet, this sets `identity.in_doubt`. */
 struct sampled_process *sampled_processes_get_wanted(struct sampled_processes *table, pid_t pid);
 
 /* Takes note of a fork, an exec, a new name, a mapping or an exit. */

@@ -186,6 +186,8 @@ struct profile *sampling_end_interval(struct sampling *sampling, const pid_t *pi
     if (was_displaced)
         sampled_processes_distrust_mappings(&sampling->processes);
     bool missed_process = attachment_end_interval(attachment, pids, pid_count);
+    missed_process |= sampling->processes.identity.in_doubt;
+    sampling->processes.identity.in_doubt = false;
 
     uint64_t last_sample = queue->added;
     sample_queue_remove(queue, last_sample, &sampling->profile);

@@ -112,7 +112,7 @@ static struct process *add(struct process_table *table, pid_t pid)
     /* A zombie from before this interval has nothing to show, but must not be found again. */
     bool old =
         !table->started || !procfs_started_since(process->stat.start, context->interval_start);
-    if (in_scope(table, process) && !(process_has_exited(process) && old))
+    if (!(process_has_exited(process) && old) && in_scope(table, process))
         start_counting(table, process);
     table->exits += process_is_counted(process) && process_has_exited(process);
     return process;

@@ -139,6 +139,14 @@ static bool start(struct snapshot_builder *builder, const struct snapshot_builde
     return open_collectors(builder, &setup, run, error);
 }
 
+static bool drop_capabilities(struct snapshot_builder *builder, struct error *error)
+{
+    uint64_t kept = required_caps_find(&builder->engine, builder->proc, builder->run) |
+                    name_lookup_capabilities(builder->names);
+    name_lookup_restrict(builder->names, kept);
+    return capabilities_keep(kept, error);
+}
+
 bool snapshot_builder_open(struct snapshot_builder *builder,
                            const struct snapshot_builder_options *options,
                            const struct sampling_detail *detail, int64_t interval, struct run *run,
@@ -149,10 +157,8 @@ bool snapshot_builder_open(struct snapshot_builder *builder,
     if (!builder->proc)
         return false;
     builder->names = name_lookup_new(options->proc_root, options->program_rules);
-    bool started = start(builder, options, detail, interval, run, error) &&
-                   capabilities_keep(required_caps_find(&builder->engine, builder->proc, run) |
-                                         name_lookup_capabilities(builder->names),
-                                     error);
+    bool started =
+        start(builder, options, detail, interval, run, error) && drop_capabilities(builder, error);
     if (started)
         name_lookup_start(builder->names);
     return procfs_check(builder->proc, error) && started;

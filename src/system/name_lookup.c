@@ -261,6 +261,11 @@ const struct entity *name_lookup_latest(const struct name_lookup *names,
     return entry && entry->named ? entry->named : process;
 }
 
+void name_lookup_restrict(struct name_lookup *names, uint64_t capabilities)
+{
+    lookup_pool_restrict(names->cmdline_pool, capabilities);
+}
+
 void name_lookup_start(struct name_lookup *names)
 {
     enum { SWEEP_MIN = 256 };

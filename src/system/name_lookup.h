@@ -57,6 +57,9 @@ const struct entity *name_lookup_now(struct name_lookup *names, struct entity *p
 void name_lookup_follow_titles(struct name_lookup *names, const struct snapshot *snapshot,
                                enum title_detail titles);
 
+/* Workers that have already started keep only those of their capabilities that are in this set. */
+void name_lookup_restrict(struct name_lookup *names, uint64_t capabilities);
+
 /* Starts the lookups that were asked for. */
 void name_lookup_start(struct name_lookup *names);
 

@@ -100,10 +100,14 @@ static void run_lookup(struct lookup_pool *pool, struct slow_lookup *lookup)
 static void *run_worker(void *argument)
 {
     struct lookup_pool *pool = argument;
-    /* A worker that cannot drop its capabilities exits, and leaves the lookups to a later one. */
-    bool dropped = capabilities_keep(pool->capabilities, &(struct error){0});
     pthread_mutex_lock(&pool->lock);
-    while (dropped && !pool->closing) {
+    for (uint64_t kept = UINT64_MAX; !pool->closing;) {
+        /* A worker that cannot drop its capabilities exits, and leaves the lookups to a later one.
+         */
+        if (kept != pool->capabilities &&
+            !capabilities_keep(pool->capabilities, &(struct error){0}))
+            break;
+        kept = pool->capabilities;
         struct slow_lookup *lookup = next_lookup(pool);
         if (lookup)
             run_lookup(pool, lookup);
@@ -169,6 +173,14 @@ void lookup_pool_free(struct lookup_pool *pool)
     pthread_mutex_unlock(&pool->lock);
     if (unused)
         free(pool);
+}
+
+void lookup_pool_restrict(struct lookup_pool *pool, uint64_t capabilities)
+{
+    pthread_mutex_lock(&pool->lock);
+    pool->capabilities &= capabilities;
+    pthread_cond_broadcast(&pool->has_work);
+    pthread_mutex_unlock(&pool->lock);
 }
 
 bool lookup_submit(struct lookup_pool *pool, struct slow_lookup *lookup)

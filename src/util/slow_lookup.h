@@ -36,6 +36,9 @@ struct lookup_pool;
 /* The pool's workers keep only `capabilities`, which is a set as for capabilities_keep. */
 struct lookup_pool *lookup_pool_new(size_t workers_max, uint64_t capabilities);
 
+/* Has the workers drop all but these capabilities too. A busy one does so after its lookup. */
+void lookup_pool_restrict(struct lookup_pool *pool, uint64_t capabilities);
+
 /* Release all lookups first. A worker that is stuck is left behind, and ends with the process. */
 void lookup_pool_free(struct lookup_pool *pool);
 

@@ -16,8 +16,8 @@ struct slice_times slice_times_of_sum(const struct slice_sum *sum, struct count 
     uint64_t ticked = sum->flags & SLICE_TICKS_LACK_IRQ ? own : sum->time;
     uint64_t user = MIN((uint64_t)((double)ticked * user_share(sum)), own);
     return (struct slice_times){{
-        [USAGE_USER_TIME] = {user},
-        [USAGE_SYSTEM_TIME] = {own - user},
+        [USAGE_USER_TIME] = {user, 0},
+        [USAGE_SYSTEM_TIME] = {own - user, 0},
         [USAGE_IRQ_TIME] = {irq, traces_interrupts ? 0 : QUALITY_NOT_ATTACHED},
         [USAGE_WAIT_TIME] = wait,
         [USAGE_IO_WAIT_TIME] = {sum->blocked, sum->flags & SLICE_BLOCK_LOST ? QUALITY_PARTIAL : 0},

@@ -102,8 +102,8 @@ static void set_styles(struct terminal *terminal, bool color)
         terminal->styles[style] = colored ? spec->with_color | COLOR_PAIR(style) : spec->plain;
     }
     for (int i = 0; terminal->palette && i < LAYER_STYLES * LAYER_STYLES; i++) {
-        enum style front = STYLE_LAYER_CPU + i / LAYER_STYLES;
-        enum style back = STYLE_LAYER_CPU + i % LAYER_STYLES;
+        enum style front = (enum style)(STYLE_LAYER_CPU + i / LAYER_STYLES);
+        enum style back = (enum style)(STYLE_LAYER_CPU + i % LAYER_STYLES);
         enum style both = style_of_layers(front, back);
         init_pair((short)both, style_specs[front].palette[0], style_specs[back].palette[0]);
         terminal->styles[both] = COLOR_PAIR(both);

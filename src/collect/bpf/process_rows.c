@@ -45,17 +45,27 @@ static struct entity *thread_entity(const struct row_builder *builder, struct bp
                                   thread->name);
 }
 
+/* The stat file is needed only for a process that shows no memory, and once for a kernel thread. */
+static struct memory read_memory(const struct row_builder *builder)
+{
+    struct bpf_process *process = builder->process;
+    struct procfs *proc = builder->table->proc;
+    struct procfs_stat stat = {.kernel_thread = process->is_kernel_thread};
+    struct memory memory = procfs_memory(proc, process->pid, &stat, builder->detail->swap);
+    if (memory.bytes[MEMORY_VSZ] != MEMORY_UNKNOWN ||
+        !procfs_read_stat(proc, process->pid, 0, &stat))
+        return memory;
+    process->is_kernel_thread = stat.kernel_thread;
+    return procfs_memory(proc, process->pid, &stat, builder->detail->swap);
+}
+
 static void add_busy(struct row_builder *builder)
 {
     const struct bpf_process *process = builder->process;
     struct snapshot *snapshot = builder->snapshot;
     const struct rows *parts = &process->parts;
-    struct procfs_stat stat;
-    builder->memory = MEMORY_ALL_UNKNOWN;
-    if (builder->detail->memory && !process->exited &&
-        procfs_read_stat(builder->table->proc, process->pid, 0, &stat))
-        builder->memory =
-            procfs_memory(builder->table->proc, process->pid, &stat, builder->detail->swap);
+    builder->memory =
+        builder->detail->memory && !process->exited ? read_memory(builder) : MEMORY_ALL_UNKNOWN;
 
     /* A process that has left the scope keeps the name under which it last worked in scope. */
     struct entity *entity = process->entity;

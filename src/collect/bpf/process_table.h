@@ -49,7 +49,8 @@ struct bpf_process {
     bool counted; /* the process is alive and in scope, so the census has it */
     bool exited;
     bool had_row;
-    uint64_t scan; /* the number of the last scan that found the process */
+    bool is_kernel_thread; /* false until its memory has been read */
+    uint64_t scan;         /* the number of the last scan that found the process */
 };
 
 struct bpf_table {

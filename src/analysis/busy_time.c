@@ -32,22 +32,45 @@ static double value_of(const struct target_counts *sum, int event)
     return event < 0 ? 0 : (double)sum->counts[event].value;
 }
 
-bool busy_time_of(struct busy_time *busy, const struct target_counts *sum,
-                  const struct busy_time_events *events, const struct machine_load *machine)
+bool busy_time_is_of_target(const struct target *target, struct entity *process)
 {
+    return target->grouping == GROUP_THREAD ? process->id == entity_process(target->entity)->id
+                                            : target_has(target, &(struct row){.entity = process});
+}
+
+/* To a single thread, the other threads of its process are neighbours. */
+static double own_wait_of(const struct target *target, const struct contention *contention)
+{
+    double wait = 0;
+    for (size_t i = 0; target->grouping != GROUP_THREAD && i < contention->length; i++) {
+        const struct contention_pair *pair = &contention->pairs[i];
+        if (busy_time_is_of_target(target, pair->waiter) &&
+            busy_time_is_of_target(target, pair->runner))
+            wait += (double)pair->time;
+    }
+    return wait;
+}
+
+bool busy_time_of(struct busy_time *busy, const struct target *target,
+                  const struct target_counts *sum, const struct busy_time_events *events,
+                  const struct snapshot *snapshot)
+{
+    const struct machine_load *machine = &snapshot->machine;
     if (events->wait < 0)
         return false;
     double cpu = value_of(sum, EVENT_TASK_CLOCK);
     double wait = value_of(sum, events->wait);
     double throttled = fmin(value_of(sum, events->throttled), wait);
+    double own = fmin(own_wait_of(target, &snapshot->contention), wait - throttled);
     bool traced = events->irq >= 0 && quality_known(sum->counts[events->irq].quality) && cpu > 0;
     double steal = cpu * share_of_cpus(machine, &sum->cpus, CPU_STEAL);
     double irq =
         traced ? value_of(sum, events->irq) : cpu * share_of_cpus(machine, &sum->cpus, CPU_IRQ);
     *busy = (struct busy_time){
-        .total = cpu + wait + value_of(sum, events->io_wait),
+        .total = cpu + wait - own + value_of(sum, events->io_wait),
         .wait = wait,
-        .lost = {[LOSS_WAIT] = wait - throttled,
+        .own_wait = own,
+        .lost = {[LOSS_WAIT] = wait - throttled - own,
                  [LOSS_QUOTA] = throttled,
                  [LOSS_IO] = value_of(sum, events->io_wait),
                  [LOSS_INTERRUPTS] = fmin(irq, cpu - steal),

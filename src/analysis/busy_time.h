@@ -1,6 +1,8 @@
 /*
  * A target's busy time is the time in which it ran, waited for a CPU, or was blocked. This splits
- * it into the time in which the target made progress, and what it lost.
+ * it into the time in which the target made progress, and what it lost. While one of its threads
+ * waits for another, the target as a whole loses nothing, so that wait is left out where it was
+ * measured.
  */
 #pragma once
 
@@ -12,7 +14,8 @@ enum loss { LOSS_WAIT, LOSS_QUOTA, LOSS_IO, LOSS_INTERRUPTS, LOSS_STEAL, LOSSES 
 /* Nanoseconds. A loss that is not known is left out. */
 struct busy_time {
     double total;
-    double wait; /* with throttled time */
+    double wait;     /* all of it, with throttled time and `own_wait` */
+    double own_wait; /* for its own tasks */
     double lost[LOSSES];
     unsigned quality;
     bool interrupts_traced; /* otherwise they are estimated from the machine's load, like steal */
@@ -29,6 +32,10 @@ struct busy_time_events {
 
 struct busy_time_events busy_time_events_of(const struct run *run);
 
-/* Returns false if the target's CPU time or wait is unknown. */
-bool busy_time_of(struct busy_time *busy, const struct target_counts *sum,
-                  const struct busy_time_events *events, const struct machine_load *machine);
+/* Whether a process of a pair is the target's. A thread stands for its whole process. */
+bool busy_time_is_of_target(const struct target *target, struct entity *process);
+
+/* `sum` is the target's in this snapshot. Returns false if its CPU time or wait is unknown. */
+bool busy_time_of(struct busy_time *busy, const struct target *target,
+                  const struct target_counts *sum, const struct busy_time_events *events,
+                  const struct snapshot *snapshot);

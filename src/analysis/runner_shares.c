@@ -11,29 +11,19 @@ enum { USUAL, DURING, PERIODS };
 struct program {
     struct entity *process; /* one of those that ran during the episode, if any did */
     bool several;
+    size_t first_point;
     double shares[PERIODS]; /* each interval's percentage times its length */
 };
 
 struct gathering {
     const struct target *victim;
     struct map programs;
-    double own[PERIODS];
+    size_t point; /* the one that is being added */
     double weights[PERIODS];
 };
 
-/* The engine tells the waits of a process's threads apart no further. */
-static bool belongs_to(const struct target *target, struct entity *process)
-{
-    return target->grouping == GROUP_THREAD ? process->id == entity_process(target->entity)->id
-                                            : target_has(target, &(struct row){.entity = process});
-}
-
 static void add_runner(struct gathering *gathering, struct entity *runner, int period, double share)
 {
-    if (belongs_to(gathering->victim, runner)) {
-        gathering->own[period] += share;
-        return;
-    }
     uint64_t key = grouping_key(GROUP_PROGRAM, runner);
     struct program *program = map_get(&gathering->programs, key);
     if (!program) {
@@ -42,9 +32,17 @@ static void add_runner(struct gathering *gathering, struct entity *runner, int p
     }
     if (period == DURING) {
         program->several |= program->process && program->process->id != runner->id;
+        program->first_point = program->process ? program->first_point : gathering->point;
         program->process = runner;
     }
     program->shares[period] += share;
+}
+
+/* A thread's process is one of its runners. Any other target's own tasks are not. */
+static bool took_from(const struct target *victim, const struct contention_pair *pair)
+{
+    return busy_time_is_of_target(victim, pair->waiter) &&
+           (victim->grouping == GROUP_THREAD || !busy_time_is_of_target(victim, pair->runner));
 }
 
 /* A thread gets the runners of its process, in proportion to its own wait. */
@@ -54,13 +52,13 @@ static void add_point(struct gathering *gathering, const struct point *point,
     const struct contention_pair *end = contention->pairs + contention->length;
     double sum = 0;
     for (const struct contention_pair *pair = contention->pairs; pair < end; pair++)
-        sum += belongs_to(gathering->victim, pair->waiter) ? (double)pair->time : 0;
+        sum += took_from(gathering->victim, pair) ? (double)pair->time : 0;
     double wait = point->busy.lost[LOSS_WAIT];
     double scale = (sum > wait ? wait / sum : 1) * 100 / point->busy.total * point->weight;
     int period = point->bad ? DURING : USUAL;
     gathering->weights[period] += point->weight;
     for (const struct contention_pair *pair = contention->pairs; pair < end; pair++)
-        if (belongs_to(gathering->victim, pair->waiter))
+        if (took_from(gathering->victim, pair))
             add_runner(gathering, pair->runner, period, scale * (double)pair->time);
 }
 
@@ -93,18 +91,19 @@ void runner_shares_find(struct runner_shares *shares, const struct slowdown *slo
     for (size_t i = 0; i < slowdown->length; i++) {
         const struct point *point = &slowdown->points[i];
         const struct contention *contention = &ring_at(ring, point->age)->contention;
+        gathering.point = i;
         if (contention->measured && (!point->bad || (i >= slowdown->onset && i <= slowdown->end)))
             add_point(&gathering, point, contention);
     }
-    *shares = (struct runner_shares){.measured = gathering.weights[DURING] > 0,
-                                     .own = means(&gathering, gathering.own)};
+    *shares = (struct runner_shares){.measured = gathering.weights[DURING] > 0};
     for (size_t i = 0; i < gathering.programs.capacity; i++) {
         const struct program *program = gathering.programs.slots[i].value;
         if (!program || means(&gathering, program->shares).during.number < RUNNER_SHARE_MIN)
             continue;
         struct target target = {program->process, program->several ? GROUP_PROGRAM : GROUP_PROCESS,
                                 false};
-        rank(shares, (struct runner_share){target, means(&gathering, program->shares)});
+        rank(shares, (struct runner_share){target, means(&gathering, program->shares),
+                                           program->first_point});
     }
     for (size_t i = 0; i < shares->length; i++) {
         struct target *target = &shares->runners[i].target;
@@ -117,7 +116,7 @@ void runner_shares_find(struct runner_shares *shares, const struct slowdown *slo
 
 double runner_shares_named(const struct runner_shares *shares)
 {
-    double sum = shares->own.during.number;
+    double sum = 0;
     for (size_t i = 0; i < shares->length; i++)
         sum += shares->runners[i].share.during.number;
     return sum;

@@ -11,11 +11,11 @@ enum { RUNNERS_MAX = 5 };
 /* All figures are in percent of the target's busy time. All zeros is "not measured". */
 struct runner_shares {
     bool measured;
-    struct change_of_level own; /* the target's own tasks */
     size_t length;
     struct runner_share {
         struct target target; /* a process, or several of one program */
         struct change_of_level share;
+        size_t first_point; /* of the episode, in which it ran in the target's place */
     } runners[RUNNERS_MAX]; /* the largest rise first; without usual figures, the largest share */
 };
 
@@ -23,6 +23,6 @@ struct runner_shares {
 void runner_shares_find(struct runner_shares *shares, const struct slowdown *slowdown,
                         const struct target *victim, const struct ring *ring);
 
-/* The sum of the shares that are listed, with the target's own, during the episode. */
+/* The sum of the shares that are listed, during the episode. */
 double runner_shares_named(const struct runner_shares *shares);
 void runner_shares_free(struct runner_shares *shares);

@@ -19,8 +19,10 @@ static const double clear_running_fall = 0.4;
 static const double least_deviations = 6;
 static const double least_deviations_if_large = 4; /* and long */
 
-/* A quota that takes this share of the busy time is a slowdown, even if it always did. */
+/* To be throttled or blocked for this share of the busy time is a slowdown, even if it was always
+ * so. */
 static const double least_throttled = 0.1;
+static const double least_blocked = 0.99;
 
 /* These two return false if the counts are unknown, or the target was barely busy. */
 static bool measure_ipc(struct point *point, const struct count *counts, int instructions,
@@ -35,11 +37,12 @@ static bool measure_ipc(struct point *point, const struct count *counts, int ins
 }
 
 /* The loss is taken as a share, since a task that is given more work also waits for longer. */
-static bool measure_time(struct point *point, const struct target_counts *sum,
-                         const struct busy_time_events *events, const struct machine_load *machine)
+static bool measure_time(struct point *point, const struct target *target,
+                         const struct target_counts *sum, const struct busy_time_events *events,
+                         const struct snapshot *snapshot)
 {
     const struct busy_time *busy = &point->busy;
-    if (!busy_time_of(&point->busy, sum, events, machine) ||
+    if (!busy_time_of(&point->busy, target, sum, events, snapshot) ||
         busy->total < ACTIVITY_MIN * point->weight)
         return false;
     point->quality = busy->quality;
@@ -247,7 +250,7 @@ static void gather_points(struct slowdown *slowdown, const struct target *target
         *point = (struct point){.age = age, .weight = (double)MAX(snapshot->duration, 1)};
         target_sum(target, model->run, snapshot, &sum);
         slowdown->length += ipc ? measure_ipc(point, sum.counts, instructions, cycles)
-                                : measure_time(point, &sum, &events, &snapshot->machine);
+                                : measure_time(point, target, &sum, &events, snapshot);
     }
 }
 
@@ -284,22 +287,23 @@ void slowdown_keep_last(struct slowdown *slowdown, size_t count)
     slowdown->judged = slowdown_means(slowdown, judged_figure, slowdown);
 }
 
-static bool is_throttled(const struct point *point)
+static bool is_held_up(const struct point *point)
 {
-    return point->busy.lost[LOSS_QUOTA] >= least_throttled * point->busy.total;
+    return point->busy.lost[LOSS_QUOTA] >= least_throttled * point->busy.total ||
+           point->busy.lost[LOSS_IO] >= least_blocked * point->busy.total;
 }
 
-/* Keeps only the latest series of throttled points, if there is one. */
-static bool find_steady_throttling(struct slowdown *slowdown)
+/* Keeps only the latest series of throttled or blocked points, if there is one. */
+static bool find_steady_loss(struct slowdown *slowdown)
 {
     const struct point *points = slowdown->points;
     size_t end = slowdown->length;
-    while (end > 1 && !(is_throttled(&points[end - 1]) && is_throttled(&points[end - 2])))
+    while (end > 1 && !(is_held_up(&points[end - 1]) && is_held_up(&points[end - 2])))
         end--;
     if (end < 2)
         return false;
     size_t first = end - 1;
-    while (first > 0 && is_throttled(&points[first - 1]))
+    while (first > 0 && is_held_up(&points[first - 1]))
         first--;
     slowdown->length = end;
     slowdown_keep_last(slowdown, end - first);
@@ -326,7 +330,7 @@ void slowdown_find(struct slowdown *slowdown, enum slowdown_kind kind, const str
     }
     free(rest);
     if (!slowdown->found && kind == SLOWDOWN_TIME)
-        slowdown->found = slowdown->without_onset = find_steady_throttling(slowdown);
+        slowdown->found = slowdown->without_onset = find_steady_loss(slowdown);
 }
 
 bool slowdown_isolate(struct slowdown *slowdown)

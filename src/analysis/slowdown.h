@@ -26,7 +26,8 @@ struct slowdown {
     enum slowdown_kind kind;
     bool enough_data; /* the target was busy in enough intervals to tell */
     bool found;
-    bool without_onset; /* it is throttled, and no change shows: the usual figures are unknown */
+    bool without_onset; /* throttled or stuck, with no change in sight: the usual figures are
+                           unknown */
 
     /*
      * One point for each interval in which the target was busy, oldest first. Once a slowdown is

@@ -49,7 +49,7 @@ static void keep(struct slowdown_list *list, const struct target *victim, const 
                                    .suspect_count = search->length};
     struct slowdown_entry *place = place_for(list, &entry);
     /* A long episode outlasts the history in which its onset could be seen. */
-    if (entry.without_onset && place->victim == victim && place->cause.kind == CAUSE_QUOTA &&
+    if (entry.without_onset && place->victim == victim && place->cause.kind == entry.cause.kind &&
         place->start <= entry.start && entry.start < place->end) {
         place->end = MAX(place->end, entry.end);
         return;

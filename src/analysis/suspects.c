@@ -105,29 +105,35 @@ static struct change_of_level share_of_risen(const struct runner_shares *runners
 }
 
 /*
- * Among many processes, only a part of the wait has a name. Runners that are new are then taken to
- * have the same share of the rest.
+ * Among many processes, only a part of the wait has a name. New runners that have most of that
+ * part are taken to have the same share of the rest.
  */
 static double rise_of_neighbours(const struct slowdown *slowdown,
                                  const struct runner_shares *runners, struct change_of_level share)
 {
     double named = runner_shares_named(runners);
-    bool are_new = named > 0 && share.during.number >= least_factor_of_new * share.usual.number;
+    bool are_new = named > 0 && share.during.number >= named / 2 &&
+                   share.during.number >= least_factor_of_new * share.usual.number;
     return rise_of(share) *
            (are_new ? slowdown_loss(slowdown, LOSS_WAIT).during.number / named : 1);
 }
 
-/*
- * The loss that rose most. A neighbour crowds a target's tasks onto fewer CPUs, so these then wait
- * for each other too. But if that wait explains far more, the target has simply got more work.
- */
+static bool knows_throttling(const struct slowdown *slowdown)
+{
+    bool knows = false;
+    for (size_t i = slowdown->onset; i <= slowdown->end; i++)
+        knows |= slowdown->points[i].busy.knows_throttling;
+    return knows;
+}
+
+/* The loss that rose most, if it explains the slowdown. */
 static struct cause largest_rise(const struct slowdown *slowdown,
                                  const struct runner_shares *runners)
 {
     const struct busy_time *busy = &slowdown->points[slowdown->end].busy;
     /* Others may run in a target's place only because its quota has stopped it. */
     const struct cause causes[LOSSES] = {
-        [LOSS_WAIT] = {CAUSE_NEIGHBOUR, runners->measured && busy->knows_throttling,
+        [LOSS_WAIT] = {CAUSE_NEIGHBOUR, runners->measured && knows_throttling(slowdown),
                        runners->measured ? share_of_risen(runners)
                                          : slowdown_loss(slowdown, LOSS_WAIT)},
         [LOSS_QUOTA] = {CAUSE_QUOTA, true, slowdown_loss(slowdown, LOSS_QUOTA)},
@@ -137,7 +143,7 @@ static struct cause largest_rise(const struct slowdown *slowdown,
         [LOSS_STEAL] = {CAUSE_STEAL, false, slowdown_loss(slowdown, LOSS_STEAL)},
     };
     if (slowdown->without_onset)
-        return causes[LOSS_QUOTA];
+        return causes[rise_of(causes[LOSS_IO].share) > 90 ? LOSS_IO : LOSS_QUOTA];
     struct cause largest = causes[LOSS_WAIT];
     double rise = rise_of_neighbours(slowdown, runners, largest.share);
     for (enum loss loss = 0; loss < LOSSES; loss++) {
@@ -146,8 +152,7 @@ static struct cause largest_rise(const struct slowdown *slowdown,
             rise = rise_of(largest.share);
         }
     }
-    bool explains =
-        rise >= least_of_fall * -rise_of(slowdown->judged) && rise > rise_of(runners->own) / 2;
+    bool explains = rise >= least_of_fall * -rise_of(slowdown->judged);
     return explains ? largest : (struct cause){.share = unknown_change};
 }
 

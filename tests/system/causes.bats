@@ -44,7 +44,7 @@ open_suspects() {
     open_suspects
     await screen_has '^Slowed at [0-9:]+, for [0-9.]+m?s so far: ran ~?[1-4][0-9]% of its busy time, down from'
     screen_has '^Cause: neighbour \(measured\)'
-    screen_has '^ [12]\. hog \([0-9]+\): [2-5][0-9]%, up from 0%'
+    screen_has '^ [12]\. hog \([0-9]+\): [2-5][0-9]%, up from 0%, since [0-9:]+$'
     screen_lacks '^CPU% .*(hog|players)' # their CPU time is unknown
 }
 
@@ -57,14 +57,15 @@ open_suspects() {
     record_episode
     holds page '[.[0].falls[] | select(.who.name == "server")] | length == 1 and (.[0]
         | .cause.kind == "neighbour" and (.suspects | map(.who.name) == ["compiler"])
-        and (.ran_percent.usual | near(25; 15)) and (.ran_percent.during | near(12.5; 20)))'
+        and (.ran_percent.usual | near(50; 15)) and (.ran_percent.during | near(16.7; 20)))'
     start=$(jq -r 'select(any(.rows[]; .command == "compiler")) | .time' records | head -n 1)
     holds page 'def seconds: (.[:19] + "Z" | fromdate) + (.[19:-1] | "0" + . | tonumber);
         .[0].falls[] | select(.who.name == "server") | (.start | seconds) - ($start | seconds) | fabs < 0.15' \
         --arg start "$start"
     open_suspects -g program -F server
     await screen_has '^ 1\. program compiler: '
-    screen_has '^ +Also: .*client \([0-9]+\) 1[0-9]%.*its own tasks'
+    screen_has '^ +Also: .*client \([0-9]+\) 1[0-9]%'
+    screen_has '^Not counted as busy: its tasks waited for each other'
 }
 
 @test "without a slowdown, the tab says who runs in a task's place, also if that task never runs" {

@@ -163,11 +163,11 @@ TEST(a_compile_is_named_and_the_client_that_was_always_there_is_not)
     assert_string_equal(suspect->target.entity->name, "cc1");
     assert_int_equal(suspect->target.grouping, GROUP_PROGRAM);
     assert_float_equal(suspect->took.usual.number, 0, 0);
-    assert_float_equal(suspect->took.during.number, 100.0 * 475 / 970, 1.5);
+    assert_float_equal(suspect->took.during.number, 100.0 * 475 / 720, 1.5);
     assert_float_equal(suspect->activity.during.number, 95, 5);
     assert_true(suspect->correlation > 0.9);
-    assert_float_equal(fixture.search.slowdown.judged.usual.number, 100.0 * 300 / 970, 1);
-    assert_float_equal(fixture.search.slowdown.judged.during.number, 100.0 * 150 / 970, 1);
+    assert_float_equal(fixture.search.slowdown.judged.usual.number, 100.0 * 300 / 470, 1);
+    assert_float_equal(fixture.search.slowdown.judged.during.number, 100.0 * 150 / 720, 1);
 }
 
 TEST(each_loss_is_told_from_the_others)
@@ -183,7 +183,7 @@ TEST(each_loss_is_told_from_the_others)
         {{150, 20, 10, 50, .behind_unnamed = 720}, CAUSE_NEIGHBOUR, true},
         {{300, 500, 150, .blocked = 20, .irq = 60}, CAUSE_INTERRUPTS, false},
         {{300, 500, 150, .blocked = 20, .steal = 60}, CAUSE_STEAL, false},
-        {{150, 700, 100, .blocked = 20}, CAUSE_UNKNOWN, false}, /* it has more work than CPUs */
+        {{150, 100, 75, .behind_unnamed = 600}, CAUSE_UNKNOWN, false},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         add_seconds(20, calm);
@@ -216,6 +216,28 @@ TEST(traced_interrupts_are_a_measured_cause_but_the_start_of_tracing_is_none)
     assert_cause(CAUSE_INTERRUPTS, true, 9);
 }
 
+/* When its clients are slowed too, a server has fewer requests at once, and waits no longer for
+ * each. */
+TEST(a_neighbour_is_named_although_it_only_replaces_the_wait_for_the_servers_own_tasks)
+{
+    add_seconds(20, (struct second){330, 280, .behind_client = 140});
+    add_seconds(10, (struct second){200, 60, .behind_client = 50, .behind_compiler = 150});
+    assert_cause(CAUSE_NEIGHBOUR, true, 9);
+}
+
+TEST(more_work_than_cpus_is_no_slowdown)
+{
+    add_seconds(20, (struct second){300, 100, .behind_client = 100});
+    add_seconds(10, (struct second){300, 600, .behind_client = 100});
+    assert_false(search()->slowdown.found);
+}
+
+TEST(a_target_that_has_always_been_stuck_in_io_has_that_cause)
+{
+    add_seconds(3, (struct second){.blocked = 900});
+    assert_cause(CAUSE_IO, true, 2);
+}
+
 TEST(noise_is_no_slowdown_and_the_runners_are_still_listed)
 {
     fixture.noise = 40;
@@ -224,7 +246,7 @@ TEST(noise_is_no_slowdown_and_the_runners_are_still_listed)
         assert_false(search()->slowdown.found);
     }
     assert_string_equal(fixture.search.runners.runners[0].target.entity->name, "client");
-    assert_float_equal(fixture.search.runners.own.during.number, 100.0 * 500 / 970, 5);
+    assert_float_equal(fixture.search.runners.runners[0].share.during.number, 100.0 * 150 / 470, 5);
 }
 
 TEST(a_deep_slowdown_does_not_hide_a_later_and_milder_one)
@@ -250,14 +272,18 @@ TEST(a_quota_that_always_throttled_is_a_cause_without_a_usual_figure)
     add_seconds(3, under_quota);
     assert_cause(CAUSE_QUOTA, true, 2);
     assert_false(quality_known(fixture.search.slowdown.judged.usual.quality));
-    assert_float_equal(fixture.search.cause.share.during.number, 100.0 * 800 / 970, 2);
+    assert_float_equal(fixture.search.cause.share.during.number, 100.0 * 800 / 890, 2);
 }
 
 #define CAUSE_TEST(name) cmocka_unit_test_setup_teardown(name, start, stop)
-RUN_TESTS(CAUSE_TEST(a_compile_is_named_and_the_client_that_was_always_there_is_not),
-          CAUSE_TEST(each_loss_is_told_from_the_others),
-          CAUSE_TEST(a_neighbour_is_named_although_it_displaces_the_client_and_crowds_the_server),
-          CAUSE_TEST(traced_interrupts_are_a_measured_cause_but_the_start_of_tracing_is_none),
-          CAUSE_TEST(noise_is_no_slowdown_and_the_runners_are_still_listed),
-          CAUSE_TEST(a_deep_slowdown_does_not_hide_a_later_and_milder_one),
-          CAUSE_TEST(a_quota_that_always_throttled_is_a_cause_without_a_usual_figure))
+RUN_TESTS(
+    CAUSE_TEST(a_compile_is_named_and_the_client_that_was_always_there_is_not),
+    CAUSE_TEST(each_loss_is_told_from_the_others),
+    CAUSE_TEST(a_neighbour_is_named_although_it_displaces_the_client_and_crowds_the_server),
+    CAUSE_TEST(traced_interrupts_are_a_measured_cause_but_the_start_of_tracing_is_none),
+    CAUSE_TEST(a_neighbour_is_named_although_it_only_replaces_the_wait_for_the_servers_own_tasks),
+    CAUSE_TEST(more_work_than_cpus_is_no_slowdown),
+    CAUSE_TEST(a_target_that_has_always_been_stuck_in_io_has_that_cause),
+    CAUSE_TEST(noise_is_no_slowdown_and_the_runners_are_still_listed),
+    CAUSE_TEST(a_deep_slowdown_does_not_hide_a_later_and_milder_one),
+    CAUSE_TEST(a_quota_that_always_throttled_is_a_cause_without_a_usual_figure))

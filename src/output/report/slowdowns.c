@@ -66,9 +66,12 @@ static void write_cause_for_people(struct page *page, const struct slowdown_entr
         const struct suspect *suspect = &slowdown->suspects[i];
         format_target(part, sizeof part, &suspect->target);
         text_append(text, sizeof text, "%s %s ", i ? "," : ":", part);
-        format_share(part, sizeof part, suspect->took.during);
+        bool was_there = suspect->took.usual.number >= RUNNER_SHARE_MIN;
+        format_share(part, sizeof part,
+                     was_there ? (struct value){.number = rise_of(suspect->took)}
+                               : suspect->took.during);
         if (suspect->measured)
-            text_append(text, sizeof text, "took %s", part);
+            text_append(text, sizeof text, "took %s%s", part, was_there ? " more" : "");
         else
             text_append(text, sizeof text, "r=%.2f", suspect->correlation);
     }

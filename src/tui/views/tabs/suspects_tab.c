@@ -1,5 +1,8 @@
 #include "tui/views/tabs/suspects_tab.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "tui/widgets/chart.h"
 #include "tui/widgets/gains.h"
 #include "tui/widgets/stacked_chart.h"
@@ -26,12 +29,17 @@ static int64_t ended_ago(const struct open_row *row)
     return ring_offset(ring_of(row), row->search.slowdown.points[row->search.slowdown.end].age);
 }
 
+static void format_start(char time[CLOCK_TEXT_SIZE], const struct open_row *row, size_t point)
+{
+    const struct snapshot *snapshot = ring_at(ring_of(row), row->search.slowdown.points[point].age);
+    clock_format_local(time, snapshot->time - snapshot->duration);
+}
+
 static void format_onset(char text[SENTENCE_SIZE], const struct open_row *row)
 {
     const struct slowdown *slowdown = &row->search.slowdown;
-    const struct snapshot *onset = ring_at(ring_of(row), slowdown->points[slowdown->onset].age);
     char time[CLOCK_TEXT_SIZE];
-    clock_format_local(time, onset->time - onset->duration);
+    format_start(time, row, slowdown->onset);
     text_format(text, SENTENCE_SIZE, "%s %s",
                 slowdown->kind == SLOWDOWN_IPC ? "IPC fell at"
                 : slowdown->without_onset      ? "Slow since"
@@ -84,9 +92,6 @@ static void draw_slowdown(const struct open_row *row, struct box *rest)
 static const char *why_unknown(const struct open_row *row)
 {
     const struct suspect_search *search = &row->search;
-    if (search->runners.measured &&
-        rise_of(search->runners.own) >= -rise_of(search->slowdown.judged) / 2)
-        return "Its own tasks waited for each other more.";
     if (search->runners.measured)
         return "No loss clearly rose with it.";
     return context_run(row->view.context)->partial_scope
@@ -197,7 +202,10 @@ static void draw_suspects(struct open_row *row, struct box *rest)
         pen_format(&pen, STYLE_PLAIN, "%2zu. ", i + 1);
         write_suspect(row, &pen, i);
         if (suspect->measured) {
+            char time[CLOCK_TEXT_SIZE];
+            format_start(time, row, search->runners.runners[i].first_point);
             append_share(text, "", suspect->took);
+            text_append(text, sizeof text, ", since %s", time);
         } else {
             text_append(text, sizeof text, suspect->kind == ACTIVITY_MISSES ? "misses/s " : "CPU ");
             append_change(text, view_gauge(context->settings, suspect_column(suspect))->unit,
@@ -215,18 +223,27 @@ static void append_runner(char text[SENTENCE_SIZE], const char *name, struct val
         text_append(text, SENTENCE_SIZE, "%s%s %s", *text ? ", " : "", name, figure);
 }
 
+static int largest_share_first(const void *a, const void *b)
+{
+    return COMPARE(((const struct runner_share *)b)->share.during.number,
+                   ((const struct runner_share *)a)->share.during.number);
+}
+
 /* Lists the runners that are not suspects. To share a CPU is normal, so this blames nobody. */
 static void draw_other_runners(const struct open_row *row, struct box *rest)
 {
     const struct suspect_search *search = &row->search;
     const struct runner_shares *runners = &search->runners;
     char text[SENTENCE_SIZE] = "";
-    for (size_t i = search->length; i < runners->length; i++) {
+    struct runner_share others[RUNNERS_MAX];
+    size_t count = runners->measured ? runners->length - search->length : 0;
+    memcpy(others, runners->runners + runners->length - count, count * sizeof *others);
+    qsort(others, count, sizeof *others, largest_share_first);
+    for (size_t i = 0; i < count; i++) {
         char name[TARGET_NAME_SIZE];
-        format_target(name, sizeof name, &runners->runners[i].target);
-        append_runner(text, name, runners->runners[i].share.during);
+        format_target(name, sizeof name, &others[i].target);
+        append_runner(text, name, others[i].share.during);
     }
-    append_runner(text, "its own tasks", runners->own.during);
     if (runners->measured) {
         struct value rest_of_wait = slowdown_loss(&search->slowdown, LOSS_WAIT).during;
         rest_of_wait.number -= runner_shares_named(runners);
@@ -254,6 +271,26 @@ static void draw_present(const struct open_row *row, struct box *rest)
     append_share(text, " of its busy time.", slowdown->judged);
     pen = pen_take_line(terminal, rest);
     pen_write(&pen, STYLE_PLAIN, text);
+}
+
+static double own_wait_percent(const struct point *point, const void *context)
+{
+    (void)context;
+    return 100 * point->busy.own_wait / point->weight;
+}
+
+static void draw_own_wait(const struct open_row *row, struct box *rest)
+{
+    enum { LEAST_PERCENT = 10 };
+    const struct suspect_search *search = &row->search;
+    if (!search->runners.measured)
+        return;
+    double wait = slowdown_means(&search->slowdown, own_wait_percent, NULL).during.number;
+    if (wait < LEAST_PERCENT)
+        return;
+    struct pen pen = pen_take_line(row->view.context->terminal, rest);
+    pen_format(&pen, STYLE_FAINT,
+               "Not counted as busy: its tasks waited for each other, WAIT%% %.0f.", wait);
 }
 
 static void draw_limit(const struct open_row *row, struct box *rest)
@@ -325,6 +362,7 @@ static void draw(struct open_row *row, struct box box)
         draw_present(row, &box);
     }
     draw_other_runners(row, &box);
+    draw_own_wait(row, &box);
     draw_limit(row, &box);
     draw_gains(row, &box);
     draw_charts(row, box);

@@ -47,12 +47,9 @@ static uint64_t hash_arguments(const char *text, size_t length)
     return hash;
 }
 
-static void run(struct slow_lookup *head)
+/* `size` is what reading the arguments returned. */
+static void take_arguments(struct cmdline_lookup *lookup, const char *arguments, ssize_t size)
 {
-    struct cmdline_lookup *lookup = (struct cmdline_lookup *)head;
-    char path[PATH_MAX];
-    char arguments[ARGUMENTS_SIZE];
-    ssize_t size = file_read(AT_FDCWD, path_of(path, lookup, "cmdline"), arguments, ARGUMENTS_SIZE);
     size_t length = (size_t)MAX(size, 0);
     while (length > 0 && !arguments[length - 1])
         length--;
@@ -81,6 +78,20 @@ static void run(struct slow_lookup *head)
     lookup->found.hash = hash;
     lookup->found.is_title = is_title;
     free(text);
+}
+
+/* Few command lines are long, and only those get a large buffer. */
+static void run(struct slow_lookup *head)
+{
+    struct cmdline_lookup *lookup = (struct cmdline_lookup *)head;
+    char path[PATH_MAX];
+    char usual[CMDLINE_SIZE];
+    ssize_t size = file_read(AT_FDCWD, path_of(path, lookup, "cmdline"), usual, sizeof usual);
+    char *large = size < CMDLINE_SIZE - 1 ? NULL : xmalloc(ARGUMENTS_SIZE);
+    if (large)
+        size = file_read(AT_FDCWD, path, large, ARGUMENTS_SIZE);
+    take_arguments(lookup, large ? large : usual, size);
+    free(large);
 }
 
 struct cmdline cmdline_copy(const struct cmdline *cmdline)

@@ -180,7 +180,7 @@ void format_exact(char text[FORMAT_SIZE], uint64_t number)
 void format_quality(char *text, size_t size, unsigned quality)
 {
     static const char *const words[QUALITY_FLAGS] = {
-        "no such event here", "no permission", "too little time on the PMU",
+        "not available here", "no permission", "too little time on the PMU",
         "it had no counter",  "undefined",     "estimated",
         "a lower bound",      "implausible",
     };

@@ -75,7 +75,7 @@ def watched_by(engine: str) -> Iterator[None]:
 
 def bench_switches() -> None:
     times: Figures = {"nothing": [], "bpf": [], "perf": []}
-    for _ in range(7):
+    for _ in range(31):
         for engine, values in times.items():
             with watched_by(engine):
                 values.append(float(subprocess.check_output([LOAD, "cpu", "0", "ping-pong", "60000"])))

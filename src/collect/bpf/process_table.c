@@ -308,7 +308,8 @@ void bpf_table_identify_from_slice(struct bpf_table *table, struct bpf_process *
     bool may_change = (table->watches_cgroups && table->cgroups.has_v1) ||
                       (table->scope->name_count > 0 &&
                        !scope_admits(table->scope, name, key->uid, old ? old->cgroup : ""));
-    int64_t lifetime = may_change ? 0 : IDENTITY_LIFETIME;
+    /* A kernel thread has no command line that could change. */
+    int64_t lifetime = may_change ? 0 : process->is_kernel_thread ? MINUTE : IDENTITY_LIFETIME;
     if (!renamed && old->uid == key->uid && old->ppid == (pid_t)entry->sum->ppid &&
         process->cgroup == key->cgroup && table->now - process->identified_at <= lifetime)
         return;

@@ -1,4 +1,4 @@
-"""How often the dashboard names the right suspect, on real processes. doc/dashboard.md has the method."""
+"""How often correlation names the right suspect, on real processes. doc/slowdowns.md has the method."""
 
 import contextlib
 import os
@@ -38,7 +38,7 @@ def first_suspect(pmctop: str, load: str, loads: dict[str, list[str]], counted: 
         for name, steps in loads.items():
             stack.callback(stack.enter_context(subprocess.Popen([load, "name", name, *steps])).kill)
         scope = ["--name", ",".join(counted)] if counted else []
-        subprocess.run([*tmux, "new-session", "-d", "-x", "100", "-y", "30", pmctop, "--engine", "bpf",
+        subprocess.run([*tmux, "new-session", "-d", "-x", "100", "-y", "30", pmctop, "--engine", "perf",
                         "-d", f"{INTERVAL_MS}ms", "-F", "victim !tmux !pmctop", *scope], check=True)
         stack.callback(subprocess.run, [*tmux, "kill-server"], check=True)
         time.sleep(INTERVALS * INTERVAL_MS / 1000)

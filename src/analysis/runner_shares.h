@@ -19,7 +19,8 @@ struct runner_shares {
     } runners[RUNNERS_MAX]; /* the largest rise first; without usual figures, the largest share */
 };
 
-/* Compares the good points of a SLOWDOWN_TIME with the bad points from its onset to its end. */
+/* Compares the good points of a slowdown, not of IPC, with the bad points from its onset to its
+ * end. */
 void runner_shares_find(struct runner_shares *shares, const struct slowdown *slowdown,
                         const struct target *victim, const struct ring *ring);
 

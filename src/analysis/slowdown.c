@@ -19,6 +19,9 @@ static const double clear_running_fall = 0.4;
 static const double least_deviations = 6;
 static const double least_deviations_if_large = 4; /* and long */
 
+/* A fall of CPU use must be long and large. It needs fewer, since a new runner must confirm it. */
+static const double least_deviations_of_cpu = 2;
+
 /* To be throttled or blocked for this share of the busy time is a slowdown, even if it was always
  * so. */
 static const double least_throttled = 0.1;
@@ -36,6 +39,14 @@ static bool measure_ipc(struct point *point, const struct count *counts, int ins
            (double)counts[EVENT_TASK_CLOCK].value >= ACTIVITY_MIN * point->weight;
 }
 
+static double lost_share(const struct busy_time *busy)
+{
+    double share = 0;
+    for (enum loss loss = 0; loss < LOSSES; loss++)
+        share += busy->lost[loss] / busy->total;
+    return share;
+}
+
 /* The loss is taken as a share, since a task that is given more work also waits for longer. */
 static bool measure_time(struct point *point, const struct target *target,
                          const struct target_counts *sum, const struct busy_time_events *events,
@@ -46,8 +57,7 @@ static bool measure_time(struct point *point, const struct target *target,
         busy->total < ACTIVITY_MIN * point->weight)
         return false;
     point->quality = busy->quality;
-    for (enum loss loss = 0; loss < LOSSES; loss++)
-        point->badness += busy->lost[loss] / busy->total;
+    point->badness = lost_share(busy);
     return true;
 }
 
@@ -179,11 +189,21 @@ struct change_of_level slowdown_wait(const struct slowdown *slowdown)
     return slowdown_means(slowdown, wait_percent, NULL);
 }
 
+static double running_percent(const struct point *point, const void *context)
+{
+    (void)context;
+    return 100 * fmax(1 - lost_share(&point->busy), 0);
+}
+
+struct change_of_level slowdown_running(const struct slowdown *slowdown)
+{
+    return slowdown_means(slowdown, running_percent, NULL);
+}
+
 static double judged_figure(const struct point *point, const void *slowdown)
 {
-    return ((const struct slowdown *)slowdown)->kind == SLOWDOWN_IPC
-               ? -point->badness
-               : 100 * fmax(1 - point->badness, 0);
+    return ((const struct slowdown *)slowdown)->kind == SLOWDOWN_TIME ? running_percent(point, NULL)
+                                                                      : -point->badness;
 }
 
 static double squared_deviation(const struct point *point, const void *context)
@@ -221,6 +241,8 @@ static bool is_significant(struct slowdown *slowdown)
     /* A few good points can lie close together by chance. */
     deviation *= 1 + pow(least_deviations / (double)(slowdown->length - bad), 2);
     bool large = is_long(slowdown) && fall >= large_running_fall * usual;
+    if (slowdown->kind == SLOWDOWN_CPU)
+        return large && fall >= least_deviations_of_cpu * deviation;
     double deviations = large ? least_deviations_if_large : least_deviations;
     double lost_cpus = fall / usual * slowdown_means(slowdown, busy_cpus, NULL).during.number;
     return lost_cpus >= ACTIVITY_MIN &&
@@ -251,6 +273,8 @@ static void gather_points(struct slowdown *slowdown, const struct target *target
         target_sum(target, model->run, snapshot, &sum);
         slowdown->length += ipc ? measure_ipc(point, sum.counts, instructions, cycles)
                                 : measure_time(point, target, &sum, &events, snapshot);
+        if (slowdown->kind == SLOWDOWN_CPU)
+            point->badness = -100 * (double)sum.counts[EVENT_TASK_CLOCK].value / point->weight;
     }
 }
 

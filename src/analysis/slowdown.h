@@ -9,6 +9,7 @@ enum { SLOWDOWN_INTERVALS_MAX = 600, SLOWDOWN_INTERVALS_MIN = 8 };
 enum slowdown_kind {
     SLOWDOWN_IPC,  /* the target's IPC fell */
     SLOWDOWN_TIME, /* the target ran for a smaller share of its busy time */
+    SLOWDOWN_CPU,  /* the target used less CPU time, which by itself may just mean less work */
 };
 
 /* A figure in the good points, and in the bad points of an episode. */
@@ -36,19 +37,19 @@ struct slowdown {
     size_t length;
     struct point {
         size_t age;
-        double weight; /* the interval's length */
-        double
-            badness; /* higher is worse: the negated IPC, or the share of busy time that was lost */
+        double weight;  /* the interval's length */
+        double badness; /* higher is worse: the lost share, or the negated IPC or CPU% */
         unsigned quality;
         bool bad;
-        struct busy_time busy; /* only for SLOWDOWN_TIME */
+        struct busy_time busy; /* not for SLOWDOWN_IPC */
     } points[SLOWDOWN_INTERVALS_MAX];
 
     /* The first and the last point of that episode. */
     size_t onset;
     size_t end;
 
-    /* What was judged: the IPC, or the percentage of its busy time in which the target ran. */
+    /* What was judged: the IPC, or the time in which it ran, in percent of its busy time or of a
+     * CPU. */
     struct change_of_level judged;
 };
 
@@ -62,8 +63,9 @@ typedef double point_figure(const struct point *point, const void *context);
 struct change_of_level slowdown_means(const struct slowdown *slowdown, point_figure *figure,
                                       const void *context);
 
-/* For SLOWDOWN_TIME: a loss in percent of the busy time, and the wait in percent of one CPU. */
+/* Not for SLOWDOWN_IPC: a loss and its running in percent of the busy time, and its WAIT%. */
 struct change_of_level slowdown_loss(const struct slowdown *slowdown, enum loss loss);
+struct change_of_level slowdown_running(const struct slowdown *slowdown);
 struct change_of_level slowdown_wait(const struct slowdown *slowdown);
 
 /* Makes the last `count` points the episode, and removes the others. There must be a point. */

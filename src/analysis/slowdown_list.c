@@ -45,6 +45,8 @@ static void keep(struct slowdown_list *list, const struct target *victim, const 
                                    slowdown->without_onset,
                                    slowdown->judged,
                                    slowdown_wait(slowdown),
+                                   slowdown->kind == SLOWDOWN_IPC ? slowdown->judged
+                                                                  : slowdown_running(slowdown),
                                    search->cause,
                                    .suspect_count = search->length};
     struct slowdown_entry *place = place_for(list, &entry);

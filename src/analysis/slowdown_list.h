@@ -13,7 +13,8 @@ struct slowdown_entry {
     int64_t end;
     bool without_onset;
     struct change_of_level judged;
-    struct change_of_level wait; /* in percent of one CPU; only for SLOWDOWN_TIME */
+    struct change_of_level wait;    /* in percent of one CPU; not for SLOWDOWN_IPC */
+    struct change_of_level running; /* in percent of the busy time; likewise */
     struct cause cause;
     struct quota quota; /* for CAUSE_QUOTA; its `cgroup` is NULL if it is not known */
     size_t suspect_count;

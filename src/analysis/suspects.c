@@ -18,6 +18,9 @@ static const double least_of_first = 0.2;
 /* Runners are new if their share rose by this factor. */
 static const double least_factor_of_new = 3;
 
+/* To confirm a fall of CPU use, they must have taken this many more points of the busy time. */
+static const double least_share_of_new = 10;
+
 static const struct change_of_level unknown_change = {{.quality = QUALITY_UNDEFINED},
                                                       {.quality = QUALITY_UNDEFINED}};
 
@@ -104,6 +107,11 @@ static struct change_of_level share_of_risen(const struct runner_shares *runners
     return sum;
 }
 
+static bool are_new(struct change_of_level share)
+{
+    return share.during.number >= least_factor_of_new * share.usual.number;
+}
+
 /*
  * Among many processes, only a part of the wait has a name. New runners that have most of that
  * part are taken to have the same share of the rest.
@@ -112,10 +120,8 @@ static double rise_of_neighbours(const struct slowdown *slowdown,
                                  const struct runner_shares *runners, struct change_of_level share)
 {
     double named = runner_shares_named(runners);
-    bool are_new = named > 0 && share.during.number >= named / 2 &&
-                   share.during.number >= least_factor_of_new * share.usual.number;
-    return rise_of(share) *
-           (are_new ? slowdown_loss(slowdown, LOSS_WAIT).during.number / named : 1);
+    bool lead = named > 0 && share.during.number >= named / 2 && are_new(share);
+    return rise_of(share) * (lead ? slowdown_loss(slowdown, LOSS_WAIT).during.number / named : 1);
 }
 
 static bool knows_throttling(const struct slowdown *slowdown)
@@ -192,28 +198,63 @@ static void describe_present(struct suspect_search *search, const struct target 
     runner_shares_find(&search->runners, slowdown, victim, ring);
 }
 
-/* Lost time is measured, so it goes before a fall of IPC, unless it was over when that began. */
+/*
+ * A neighbour that slows a server's clients too leaves the server with fewer requests, each of
+ * which waits no longer than before. So less CPU use is a slowdown, if new runners took the
+ * target's place.
+ */
+static void explain_cpu(struct suspect_search *search, const struct target *victim,
+                        const struct model *model)
+{
+    const struct runner_shares *runners = &search->runners;
+    runner_shares_find(&search->runners, &search->slowdown, victim, &model->ring);
+    struct change_of_level share = share_of_risen(runners);
+    search->slowdown.found =
+        are_new(share) && rise_of(share) >= least_share_of_new &&
+        slowdown_loss(&search->slowdown, LOSS_QUOTA).during.number < rise_of(share);
+    if (!search->slowdown.found)
+        return;
+    search->cause = (struct cause){CAUSE_NEIGHBOUR, knows_throttling(&search->slowdown), share};
+    for (size_t i = 0; i < count_risen(runners); i++)
+        add_measured_suspect(search, &runners->runners[i], model);
+}
+
+/* The other search replaces the first, if that has no cause or was over when the other began. */
+static void try_other_kind(struct suspect_search *search, enum slowdown_kind kind,
+                           const struct target *victim, const struct model *model)
+{
+    struct suspect_search *other = xcalloc(1, sizeof *other);
+    const struct slowdown *first = &search->slowdown;
+    struct slowdown *second = &other->slowdown;
+    suspect_search_clear(other);
+    slowdown_find(second, kind, victim, model);
+    search->ipc_steady = kind == SLOWDOWN_IPC && second->enough_data && !second->found;
+    bool goes_first =
+        second->found && (search->cause.kind == CAUSE_UNKNOWN ||
+                          second->points[second->onset].age < first->points[first->end].age);
+    if (goes_first)
+        (kind == SLOWDOWN_IPC ? explain_ipc : explain_cpu)(other, victim, model);
+    if (goes_first && second->found) {
+        suspect_search_clear(search);
+        *search = *other;
+    } else {
+        suspect_search_clear(other);
+    }
+    free(other);
+}
+
 void suspect_search_run(struct suspect_search *search, const struct target *victim,
                         const struct model *model)
 {
-    struct slowdown *slowdown = &search->slowdown;
-    struct slowdown *of_ipc = xmalloc(sizeof *of_ipc);
     suspect_search_clear(search);
-    slowdown_find(slowdown, SLOWDOWN_TIME, victim, model);
-    slowdown_find(of_ipc, SLOWDOWN_IPC, victim, model);
-    if (slowdown->found)
+    slowdown_find(&search->slowdown, SLOWDOWN_TIME, victim, model);
+    if (search->slowdown.found)
         explain_lost_time(search, victim, model);
-    if (of_ipc->found &&
-        (search->cause.kind == CAUSE_UNKNOWN ||
-         of_ipc->points[of_ipc->onset].age < slowdown->points[slowdown->end].age)) {
-        suspect_search_clear(search);
-        *slowdown = *of_ipc;
-        explain_ipc(search, victim, model);
-    }
-    search->ipc_steady = of_ipc->enough_data && !of_ipc->found;
-    if (!slowdown->found)
+    if (model->run->per_cpu)
+        try_other_kind(search, SLOWDOWN_CPU, victim, model);
+    try_other_kind(search, SLOWDOWN_IPC, victim, model);
+    if (!search->slowdown.found)
         describe_present(search, victim, &model->ring);
-    free(of_ipc);
 }
 
 void suspect_search_clear(struct suspect_search *search)

@@ -35,8 +35,8 @@ struct suspect_search {
     struct suspect suspects[SUSPECTS_MAX]; /* the likeliest first */
 
     /*
-     * Who ran in the target's place during a SLOWDOWN_TIME. Without a slowdown, these and
-     * `slowdown` have the last intervals in which the target was busy as their episode.
+     * Who ran in the target's place during a slowdown that is not of IPC. Without a slowdown, these
+     * and `slowdown` have the last intervals in which the target was busy as their episode.
      */
     struct runner_shares runners;
 };

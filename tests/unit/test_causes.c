@@ -6,7 +6,8 @@
 enum { CLOCK, WAIT, THROTTLED, IO_WAIT, IRQ, EVENTS };
 enum { SERVER = 10, WORKERS = 4, CLIENT = 20, COMPILER = 100 };
 
-static const struct run run = {.event_count = EVENTS,
+static const struct run run = {.per_cpu = true,
+                               .event_count = EVENTS,
                                .events = {{.name = "task_clock"},
                                           {.name = "wait_time"},
                                           {.name = "throttled_time"},
@@ -225,6 +226,21 @@ TEST(a_neighbour_is_named_although_it_only_replaces_the_wait_for_the_servers_own
     assert_cause(CAUSE_NEIGHBOUR, true, 9);
 }
 
+TEST(less_cpu_use_is_a_slowdown_only_if_a_new_runner_took_its_place)
+{
+    add_seconds(20, (struct second){320, 200, .behind_client = 320});
+    add_seconds(10, (struct second){200, 120, .behind_client = 200});
+    assert_false(search()->slowdown.found);
+    stop(NULL);
+    start(NULL);
+    add_seconds(20, (struct second){320, 200, .behind_client = 320});
+    add_seconds(10, (struct second){200, 120, .behind_client = 110, .behind_compiler = 90});
+    assert_cause(CAUSE_NEIGHBOUR, true, 9);
+    assert_int_equal(fixture.search.slowdown.kind, SLOWDOWN_CPU);
+    assert_float_equal(fixture.search.slowdown.judged.usual.number, 128, 3);
+    assert_float_equal(fixture.search.slowdown.judged.during.number, 80, 3);
+}
+
 TEST(more_work_than_cpus_is_no_slowdown)
 {
     add_seconds(20, (struct second){300, 100, .behind_client = 100});
@@ -282,6 +298,7 @@ RUN_TESTS(
     CAUSE_TEST(a_neighbour_is_named_although_it_displaces_the_client_and_crowds_the_server),
     CAUSE_TEST(traced_interrupts_are_a_measured_cause_but_the_start_of_tracing_is_none),
     CAUSE_TEST(a_neighbour_is_named_although_it_only_replaces_the_wait_for_the_servers_own_tasks),
+    CAUSE_TEST(less_cpu_use_is_a_slowdown_only_if_a_new_runner_took_its_place),
     CAUSE_TEST(more_work_than_cpus_is_no_slowdown),
     CAUSE_TEST(a_target_that_has_always_been_stuck_in_io_has_that_cause),
     CAUSE_TEST(noise_is_no_slowdown_and_the_runners_are_still_listed),

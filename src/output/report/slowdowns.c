@@ -90,13 +90,17 @@ static void write_figures(struct page *page, const struct slowdown_entry *slowdo
     enum unit unit = ipc ? UNIT_RATIO : UNIT_PERCENT;
     struct change_of_level of_metric = ipc ? slowdown->judged : slowdown->wait;
     page_text_as(page, NAME("metric", "METRIC"), ipc ? "ipc" : "wait_percent",
-                 ipc ? "IPC" : "RAN%");
+                 ipc                              ? "IPC"
+                 : slowdown->kind == SLOWDOWN_CPU ? "CPU%"
+                                                  : "RAN%");
     page_value(page, FOR_PEOPLE("FROM"), unit, slowdown->judged.usual);
     page_value(page, FOR_PEOPLE("TO"), unit, slowdown->judged.during);
     page_value(page, FOR_SCRIPTS("usual"), unit, of_metric.usual);
     page_value(page, FOR_SCRIPTS("during"), unit, of_metric.during);
     if (!ipc)
-        write_change(page, "ran_percent", slowdown->judged);
+        write_change(page, "ran_percent", slowdown->running);
+    if (slowdown->kind == SLOWDOWN_CPU)
+        write_change(page, "cpu_percent", slowdown->judged);
 }
 
 void slowdowns_write(struct page *page, const struct slowdown_list *slowdowns)

@@ -81,6 +81,9 @@ static void draw_slowdown(const struct open_row *row, struct box *rest)
     text_format(text, sizeof text, ", for %s%s: ", length, ended_ago(row) == 0 ? " so far" : "");
     if (slowdown->kind == SLOWDOWN_IPC) {
         append_change(text, UNIT_RATIO, slowdown->judged);
+    } else if (slowdown->kind == SLOWDOWN_CPU) {
+        text_append(text, sizeof text, "used ");
+        append_share(text, " of a CPU", slowdown->judged);
     } else {
         text_append(text, sizeof text, "ran ");
         append_share(text, " of its busy time", slowdown->judged);

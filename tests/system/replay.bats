@@ -24,6 +24,14 @@ title_has() {
 }
 
 # bats test_tags=quiet
+@test "the sample with programs, the machine, interrupts, quotas and runners opens whole" {
+    local sample=$TESTS/recordings/causes/causes.pmc
+    pmctop report "$sample" -g program --format json >page
+    holds page '.[0] | .lost.damaged_bytes == 0 and .machine.user_percent > 0 and .interrupts.counts.task_clock > 0
+        and ([.falls[] | select(.who.name == "shop.py").cause | [.kind, .evidence, .who.name // .cgroup]]
+            == [["neighbour", "measured", "sha256sum"], ["quota", "measured", "/shop"]])'
+}
+
 @test "w saves the history, and a spike in it is found and opened down to its thread" {
     prepare in-thread [ name sprinter spin 700 ] idle
     dashboard -p "$target"

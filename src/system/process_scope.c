@@ -176,6 +176,11 @@ bool scope_admits(const struct scope *scope, const char *name, uid_t uid, const 
     return has_user && has_name;
 }
 
+bool scope_awaits_exec(const struct scope *scope, pid_t pid, const char *name)
+{
+    return pid == scope->command && strcmp(name, SCOPE_WAITING_NAME) == 0;
+}
+
 bool scope_is_own_helper(const char *name)
 {
     return strncmp(name, SCOPE_HELPER_PREFIX, strlen(SCOPE_HELPER_PREFIX)) == 0;

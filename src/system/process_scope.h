@@ -52,6 +52,9 @@ bool scope_check_pid(struct procfs *proc, pid_t pid, struct error *error);
  */
 bool scope_admits(const struct scope *scope, const char *name, uid_t uid, const char *cgroup);
 
+/* Whether this is the process of a launched command before its exec, whose work is not counted. */
+bool scope_awaits_exec(const struct scope *scope, pid_t pid, const char *name);
+
 /* Whether a child of pmctop with this name is the unwinder, before or after its exec. */
 bool scope_is_own_helper(const char *name);
 

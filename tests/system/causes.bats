@@ -133,6 +133,8 @@ exit(tools.returncode)'
     echo "perf: $traced%; pmctop: $(jq -c '[.interrupts.cpus[1].metrics.irq_percent, (.rows[] | select(.cpu_id == 1).metrics)]' records)"
     holds records 'map(.interrupts.cpus[1].metrics.irq_percent + (.rows[] | select(.cpu_id == 1).metrics.irq_percent))
         | $traced > 7 and (add / length - $traced | fabs < 5)' --argjson traced "$traced"
-    holds records 'all(.interrupts.cpus[1].metrics | .irq_percent > 3 and .cpu_percent == .irq_percent)
+    # Their own row can have only the time that other work has left free.
+    holds records 'all((100 - (.rows[] | select(.cpu_id == 1).metrics.cpu_percent)) as $free | .interrupts.cpus[1].metrics
+            | .cpu_percent == .irq_percent and .irq_percent <= $free + 1 and ($free < 50 or .irq_percent > 3))
         and all(.total.counts.task_clock == (.rows | map(.counts.task_clock) | add))'
 }

@@ -107,7 +107,7 @@ history_reaches() {
     done
     dashboard -p "$pid" --engine proc
     keys Enter 2
-    await screen_has '^cycles +- +no (such event here|permission)$'
+    await screen_has '^cycles +- +(not available here|no permission)$'
 }
 
 # The lowest line of the first chart, which has a dot wherever there is a value.

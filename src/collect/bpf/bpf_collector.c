@@ -106,7 +106,7 @@ static bool is_in_scope(struct bpf_collector *self, const struct bpf_process *pr
     const struct entity *entity = process->entity;
     self->incomplete |= scope->cgroup_count > 0 && (!*entity->cgroup || process->cgroup_is_guessed);
     return scope_has_cpu(scope, entry->key->cpu) && !entity->outside &&
-           !(process->pid == scope->command && strcmp(entity->name, SCOPE_WAITING_NAME) == 0);
+           !scope_awaits_exec(scope, process->pid, entity->name);
 }
 
 /* Returns the part of the process that has the counts. */

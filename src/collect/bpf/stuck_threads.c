@@ -79,7 +79,9 @@ static struct bpf_process *process_in_scope(struct bpf_table *table, pid_t pid)
     struct bpf_process *process = map_get(&table->processes, (uint64_t)pid);
     if (process && !process->entity)
         bpf_table_identify_from_proc(table, process, &stat);
-    return process && process->entity && process->counted ? process : NULL;
+    bool counted = process && process->entity && process->counted &&
+                   !scope_awaits_exec(table->scope, pid, process->entity->name);
+    return counted ? process : NULL;
 }
 
 static void add_scanned(const struct slice_stuck *found, void *context)

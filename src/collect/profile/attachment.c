@@ -57,7 +57,7 @@ bool attachment_wants(const void *attachment, const struct entity *process)
 
 static bool awaits_exec(const struct scope *scope, const struct entity *process)
 {
-    return process->pid == scope->command && strcmp(process->name, SCOPE_WAITING_NAME) == 0;
+    return scope_awaits_exec(scope, process->pid, process->name);
 }
 
 /* The exec of a launched command turns the events on just before it changes the name. */

@@ -216,7 +216,8 @@ void process_baseline(struct task_context *context, struct process *process)
 void process_note_waiting(struct task_context *context, struct process *process, pid_t tid,
                           enum task_state state)
 {
-    if (!state_is_waiting(state))
+    if (!state_is_waiting(state) ||
+        scope_awaits_exec(context->scope, process->pid, process->stat.name))
         return;
     if (process->thread_list == THREADS_UNLISTED && !process_is_active(process))
         process_baseline(context, process);

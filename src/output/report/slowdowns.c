@@ -20,8 +20,9 @@ static void write_suspects(struct page *page, const struct slowdown_entry *slowd
     page_open_table(page, FOR_SCRIPTS("suspects"));
     for (size_t i = 0; i < slowdown->suspect_count; i++) {
         const struct suspect *suspect = &slowdown->suspects[i];
-        struct value correlation = {.number = suspect->correlation,
-                                    .quality = isnan(suspect->correlation) ? QUALITY_UNDEFINED : 0};
+        struct value correlation = isnan(suspect->correlation)
+                                       ? (struct value){.quality = QUALITY_UNDEFINED}
+                                       : (struct value){.number = suspect->correlation};
         page_open_row(page);
         page_target(page, FOR_SCRIPTS("who"), &suspect->target);
         page_value(page, FOR_SCRIPTS("correlation"), UNIT_RATIO, correlation);

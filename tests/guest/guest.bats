@@ -83,7 +83,7 @@ result() {
     grep -q ' · papi · ' by_misses
     grep -q 'cache-misses=instructions' by_misses
     grep -q -E ' 0\.50 .* heavy' by_misses
-    [[ $(grep -o -E 'heavy|medium|light' by_misses | uniq | xargs) == "heavy medium light" ]]
+    [[ $(sed '1,/PROGRAM/d' by_misses | grep -o -E 'heavy|medium|light' | uniq | xargs) == "heavy medium light" ]]
 }
 
 @test "-s cache-misses orders three loads by a bound hardware event" {

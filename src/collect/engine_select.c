@@ -86,9 +86,6 @@ static bool try_engine(struct engine *engine, const struct engine_ops *ops,
     if (engine->machine.only_pinned_compete && engine->plan.hardware_groups > 1 &&
         !engine_make_plan(engine, request->wanted, error))
         return false;
-    /* Such an engine does not read /proc for a task's sleep, and says itself what it measures. */
-    if (ops->counts_on_cpus)
-        engine->machine.usage_fields &= ~(1U << USAGE_IO_WAIT_TIME);
     engine->budget = ops->attach ? descriptor_budget(proc, request->spare) : 0;
     return engine_start(engine, proc, error);
 }

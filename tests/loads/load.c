@@ -100,21 +100,34 @@ static void step_await_file(const struct call *call)
         usleep(2000);
 }
 
-/* Adds a line to a file: the faults and the CPU time of this process and its children so far. */
-static void step_usage(const struct call *call)
+struct usage_so_far {
+    long long faults;
+    long long user_ns;
+    long long system_ns;
+};
+
+/* What this process and its children have used so far. */
+static struct usage_so_far usage_so_far(void)
 {
-    long long faults = 0;
-    long long microseconds = 0;
-    int fd = open(call->text, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-    check(fd, call->text);
+    struct usage_so_far sum = {0};
     for (int children = 0; children <= 1; children++) {
         struct rusage usage;
         check(getrusage(children ? RUSAGE_CHILDREN : RUSAGE_SELF, &usage), "getrusage");
-        faults += usage.ru_minflt + usage.ru_majflt;
-        microseconds += (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1000000LL +
-                        usage.ru_utime.tv_usec + usage.ru_stime.tv_usec;
+        sum.faults += usage.ru_minflt + usage.ru_majflt;
+        sum.user_ns += usage.ru_utime.tv_sec * 1000000000LL + usage.ru_utime.tv_usec * 1000LL;
+        sum.system_ns += usage.ru_stime.tv_sec * 1000000000LL + usage.ru_stime.tv_usec * 1000LL;
     }
-    check(dprintf(fd, "{\"page_faults\": %lld, \"task_clock\": %lld000}\n", faults, microseconds),
+    return sum;
+}
+
+/* Adds a line to a file: the faults and the CPU time of this process and its children so far. */
+static void step_usage(const struct call *call)
+{
+    int fd = open(call->text, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    check(fd, call->text);
+    struct usage_so_far sum = usage_so_far();
+    check(dprintf(fd, "{\"page_faults\": %lld, \"task_clock\": %lld}\n", sum.faults,
+                  sum.user_ns + sum.system_ns),
           call->text);
     close(fd);
 }
@@ -122,17 +135,10 @@ static void step_usage(const struct call *call)
 /* Adds a line to a file: the user and system time of this process and its children so far. */
 static void step_times(const struct call *call)
 {
-    long long user = 0;
-    long long system = 0;
     int fd = open(call->text, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     check(fd, call->text);
-    for (int children = 0; children <= 1; children++) {
-        struct rusage usage;
-        check(getrusage(children ? RUSAGE_CHILDREN : RUSAGE_SELF, &usage), "getrusage");
-        user += usage.ru_utime.tv_sec * 1000000LL + usage.ru_utime.tv_usec;
-        system += usage.ru_stime.tv_sec * 1000000LL + usage.ru_stime.tv_usec;
-    }
-    check(dprintf(fd, "{\"user\": %lld, \"system\": %lld}\n", user * 1000, system * 1000),
+    struct usage_so_far sum = usage_so_far();
+    check(dprintf(fd, "{\"user\": %lld, \"system\": %lld}\n", sum.user_ns, sum.system_ns),
           call->text);
     close(fd);
 }

@@ -10,7 +10,7 @@
 /* A lookup that has run for this long is taken to be stuck. */
 #define STUCK_AFTER (5 * MILLISECOND)
 
-/* How long lookup_pool_free waits for the workers to exit. */
+/* How long lookup_pool_free waits for the lookups that are running. */
 #define EXIT_TIMEOUT (100 * MILLISECOND)
 
 enum { WORKER_STACK_SIZE = 1 << 20 };
@@ -31,6 +31,8 @@ struct lookup_pool {
     size_t idle_workers;
     uint64_t batch; /* each lookup_pool_wait ends a batch of lookups */
     size_t awaited; /* unfinished lookups of the current batch */
+    bool has_exited;
+    pthread_t exited; /* the last worker that left its loop, which has yet to be joined */
     bool closing;
     bool detached; /* lookup_pool_free has returned, so the last worker frees the pool */
 };
@@ -97,13 +99,20 @@ static void run_lookup(struct lookup_pool *pool, struct slow_lookup *lookup)
         lookup->state = LOOKUP_DONE;
 }
 
+/* That worker has released the lock for good, so this cannot wait for long. */
+static void join_exited(struct lookup_pool *pool)
+{
+    if (pool->has_exited)
+        pthread_join(pool->exited, NULL);
+    pool->has_exited = false;
+}
+
 static void *run_worker(void *argument)
 {
     struct lookup_pool *pool = argument;
     pthread_mutex_lock(&pool->lock);
     for (uint64_t kept = UINT64_MAX; !pool->closing;) {
-        /* A worker that cannot drop its capabilities exits, and leaves the lookups to a later one.
-         */
+        /* A worker that cannot drop its capabilities leaves the lookups to a later one. */
         if (kept != pool->capabilities &&
             !capabilities_keep(pool->capabilities, &(struct error){0}))
             break;
@@ -117,6 +126,11 @@ static void *run_worker(void *argument)
             pthread_cond_wait(&pool->has_work, &pool->lock);
     }
     pool->idle_workers--;
+    join_exited(pool);
+    pool->exited = pthread_self();
+    pool->has_exited = !pool->detached;
+    if (pool->detached)
+        pthread_detach(pthread_self());
     bool last = --pool->workers == 0 && pool->detached;
     pthread_cond_signal(&pool->has_progress);
     pthread_mutex_unlock(&pool->lock);
@@ -131,7 +145,6 @@ static void add_worker(struct lookup_pool *pool)
     pthread_t thread;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
     pthread_attr_setstacksize(&attributes, WORKER_STACK_SIZE);
     if (pthread_create(&thread, &attributes, run_worker, pool) == 0) {
         pool->workers++;
@@ -168,6 +181,10 @@ void lookup_pool_free(struct lookup_pool *pool)
     pthread_cond_broadcast(&pool->has_work);
     while (pool->workers > 0 && clock_read(CLOCK_MONOTONIC) < deadline)
         await_progress(pool, deadline);
+    while (pool->idle_workers > 0)
+        pthread_cond_wait(&pool->has_progress, &pool->lock);
+    /* LeakSanitizer cannot stop a thread that has more capabilities than the one that exits. */
+    join_exited(pool);
     bool unused = pool->workers == 0;
     pool->detached = true;
     pthread_mutex_unlock(&pool->lock);

@@ -170,6 +170,9 @@ has_named() {
 @test "a search that hangs holds up neither the intervals, another owner's names nor the exit" {
     touch hang
     start stuck "${USERS//54321/60001}/libpod-@ID.scope"
+    # LeakSanitizer says that it cannot stop the stuck worker, which has a capability of its own.
+    # Anything that a sanitizer finds still fails this test, through the exit status.
+    export {ASAN,UBSAN}_OPTIONS=log_path=stderr
     # shellcheck disable=SC2046
     spawn env $(stalling) pmctop -d 0.1 -G "/$group" --format json -o records
     watcher=$pid

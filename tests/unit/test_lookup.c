@@ -1,4 +1,5 @@
 /* Tests the worker pool of util/slow_lookup with lookups that hang. */
+#include <pthread.h>
 #include <semaphore.h>
 #include <stdlib.h>
 
@@ -88,5 +89,34 @@ TEST(the_queue_is_bounded_and_a_released_lookup_never_runs)
     lookup_pool_free(pool);
 }
 
-RUN_TESTS(cmocka_unit_test(a_stuck_lookup_blocks_only_lookups_with_the_same_key),
+static pthread_key_t exit_key;
+static atomic_int exits;
+
+static void exit_slowly(void *value)
+{
+    (void)value;
+    nanosleep(&(struct timespec){0, 20 * MILLISECOND}, NULL);
+    exits++;
+}
+
+static void arrange_slow_exit(struct slow_lookup *head)
+{
+    pthread_setspecific(exit_key, head);
+}
+
+TEST(an_idle_worker_is_gone_when_the_pool_is_freed)
+{
+    struct lookup_pool *pool = lookup_pool_new(1, 0);
+    assert_int_equal(pthread_key_create(&exit_key, exit_slowly), 0);
+    struct slow_lookup *lookup = submit(pool, 1, NULL);
+    assert_non_null(lookup);
+    lookup->run = arrange_slow_exit;
+    lookup_pool_wait(pool, clock_read(CLOCK_MONOTONIC) + MINUTE);
+    lookup_release(pool, lookup);
+    lookup_pool_free(pool);
+    assert_int_equal(exits, 1);
+}
+
+RUN_TESTS(cmocka_unit_test(an_idle_worker_is_gone_when_the_pool_is_freed),
+          cmocka_unit_test(a_stuck_lookup_blocks_only_lookups_with_the_same_key),
           cmocka_unit_test(the_queue_is_bounded_and_a_released_lookup_never_runs))

@@ -16,3 +16,10 @@ bool time_part_has_name(const char *event_name)
             return true;
     return false;
 }
+
+bool run_event_is_sampled(const struct run_event *event)
+{
+    const char *name = event->bound_to[0] ? event->bound_to : event->name;
+    return strcmp(name, time_part_event(PART_USER)) == 0 ||
+           strcmp(name, time_part_event(PART_SYSTEM)) == 0;
+}

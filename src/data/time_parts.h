@@ -13,6 +13,9 @@ const char *time_part_event(enum time_part part);
 
 bool time_part_has_name(const char *event_name);
 
+/* The kernel only samples the mode that a task is in, so user and system time are never exact. */
+bool run_event_is_sampled(const struct run_event *event);
+
 static inline bool run_event_is_time_part(const struct run_event *event)
 {
     return !event->bound_to[0] && time_part_has_name(event->name);

@@ -117,6 +117,9 @@ spawn_blocked() {
     await screen_has 'State +a thread is in uninterruptible sleep \(D\)'
     await screen_has 'o I/O >?100.*unknown: irq'
     await screen_has '100┤ +oooo'
+    keys 2
+    await screen_has '^user-time +0 ns +sampled by the kernel$'
+    screen_has '^task-clock +0 ns +exact$'
     close_terminal
 
     pmctop record file -d 0.1 -n 4 -p "$pid"

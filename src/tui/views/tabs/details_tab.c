@@ -1,4 +1,5 @@
 /* The tab that says who the open row is, and lists its exact counts with their quality. */
+#include "data/time_parts.h"
 #include "tui/views/tabs/tab_list.h"
 #include "tui/widgets/task_details.h"
 
@@ -16,7 +17,10 @@ static void draw_count(const struct run_event *event, struct count count, struct
     format_exact(text, count.value);
     pen_write_right(&number, known ? STYLE_STRONG : STYLE_FAINT, known ? text : "-");
     pen_write(&pen, STYLE_FAINT, known && event->in_nanoseconds ? " ns  " : "     ");
-    format_quality(text, sizeof text, count.quality);
+    if (count.quality == 0 && run_event_is_sampled(event))
+        text_copy(text, sizeof text, "sampled by the kernel");
+    else
+        format_quality(text, sizeof text, count.quality);
     pen_write(&pen, known && count.quality ? STYLE_WARNING : STYLE_FAINT, text);
 }
 

@@ -230,7 +230,7 @@ age_is() {
     screen_has '^(Slowed|IPC fell) at [0-9:]+, for '
     screen_has '^Cause: (neighbour|cache) \(correlated\)'
     screen_has 'a correlation, and no proof'
-    screen_has '^(■ user .* wait |IPC .* victim )'
+    screen_has '^(■ user .* wait|IPC) .* victim '
     screen_has '^(CPU%|MISSES/s) .* antagonist '
     screen_lacks '^ 2\.'
     keys s

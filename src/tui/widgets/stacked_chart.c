@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "model/time_stack.h"
+#include "util/unicode.h"
 
 enum { EIGHTHS = 8, NO_LAYER = TIME_LAYERS };
 
@@ -141,7 +142,8 @@ static int draw_legend(const struct plot *plot, struct pen *pen, bool only_seen)
 static void draw_title(const struct plot *plot, const struct chart *chart, struct pen pen)
 {
     struct pen measuring = {pen.terminal, pen.y, pen.x, pen.x};
-    draw_legend(plot, &pen, draw_legend(plot, &measuring, false) > pen_width(&pen));
+    int for_name = chart->name ? unicode_width(chart->name, pen.terminal->ascii) + 3 : 0;
+    draw_legend(plot, &pen, draw_legend(plot, &measuring, false) + for_name > pen_width(&pen));
     pen_take(&pen, 1);
     if (chart->name)
         pen_write_right(&pen, STYLE_PLAIN, chart->name);

@@ -32,20 +32,13 @@ static double value_of(const struct target_counts *sum, int event)
     return event < 0 ? 0 : (double)sum->counts[event].value;
 }
 
-bool busy_time_is_of_target(const struct target *target, struct entity *process)
-{
-    return target->grouping == GROUP_THREAD ? process->id == entity_process(target->entity)->id
-                                            : target_has(target, &(struct row){.entity = process});
-}
-
 /* To a single thread, the other threads of its process are neighbours. */
 static double own_wait_of(const struct target *target, const struct contention *contention)
 {
     double wait = 0;
     for (size_t i = 0; target->grouping != GROUP_THREAD && i < contention->length; i++) {
         const struct contention_pair *pair = &contention->pairs[i];
-        if (busy_time_is_of_target(target, pair->waiter) &&
-            busy_time_is_of_target(target, pair->runner))
+        if (target_has_process(target, pair->waiter) && target_has_process(target, pair->runner))
             wait += (double)pair->time;
     }
     return wait;

@@ -32,9 +32,6 @@ struct busy_time_events {
 
 struct busy_time_events busy_time_events_of(const struct run *run);
 
-/* Whether a process of a pair is the target's. A thread stands for its whole process. */
-bool busy_time_is_of_target(const struct target *target, struct entity *process);
-
 /* `sum` is the target's in this snapshot. Returns false if its CPU time or wait is unknown. */
 bool busy_time_of(struct busy_time *busy, const struct target *target,
                   const struct target_counts *sum, const struct busy_time_events *events,

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/statistics.h"
 #include "util/alloc.h"
 #include "util/hash_map.h"
 
@@ -109,18 +110,12 @@ static struct candidate *candidate_of(struct map *map, uint64_t key)
     return candidate;
 }
 
-static bool is_victim(const struct target *victim, const struct row *row)
-{
-    return target_has(victim, row) || (victim->grouping == GROUP_THREAD &&
-                                       row->entity->id == entity_process(victim->entity)->id);
-}
-
 static void add_processes(struct scoring *scoring, const struct snapshot *snapshot, size_t point)
 {
     for (size_t i = 0; i < snapshot->processes.length; i++) {
         const struct row *row = rows_at(&snapshot->processes, i);
         struct candidate *name = candidate_of(&scoring->names, row->entity->program_hash);
-        if (is_victim(scoring->victim, row)) {
+        if (target_has_process(scoring->victim, row->entity)) {
             name->has_victim = true;
             continue;
         }
@@ -178,9 +173,8 @@ static void score(const struct scoring *scoring, struct candidate *candidate)
     const struct sums *x = &candidate->sums[kind];
     const struct sums *y = &scoring->badness;
     const struct sums *w = &scoring->weights;
-    double spread =
-        (x->squares - x->all * x->all / w->all) * (y->squares - y->all * y->all / w->all);
-    double correlation = spread > 0 ? (x->products - x->all * y->all / w->all) / sqrt(spread) : 0;
+    double correlation = statistics_correlation(
+        (struct paired_sums){w->all, x->all, y->all, x->squares, y->squares, x->products});
     double usual = mean_of(scoring, x, false);
     double during = mean_of(scoring, x, true);
     bool at_onset =
@@ -195,7 +189,7 @@ static void score(const struct scoring *scoring, struct candidate *candidate)
         .target = {.entity = candidate->task,
                    .grouping = candidate->name_candidate ? GROUP_PROCESS : GROUP_PROGRAM},
         .kind = kind,
-        .correlation = fmin(correlation, 1),
+        .correlation = correlation,
         .activity = {{.number = usual, .quality = quality}, {.number = during, .quality = quality}},
     };
 }
@@ -268,9 +262,7 @@ static void retain_entities(struct ranking *ranking)
 {
     for (size_t i = 0; i < ranking->length; i++) {
         struct target *target = &ranking->suspects[i].target;
-        target->entity = target->grouping == GROUP_PROGRAM
-                             ? grouping_new_entity(GROUP_PROGRAM, target->entity)
-                             : entity_retain(target->entity);
+        *target = target_new(target->grouping, target->entity);
     }
 }
 

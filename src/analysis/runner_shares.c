@@ -41,8 +41,8 @@ static void add_runner(struct gathering *gathering, struct entity *runner, int p
 /* A thread's process is one of its runners. Any other target's own tasks are not. */
 static bool took_from(const struct target *victim, const struct contention_pair *pair)
 {
-    return busy_time_is_of_target(victim, pair->waiter) &&
-           (victim->grouping == GROUP_THREAD || !busy_time_is_of_target(victim, pair->runner));
+    return target_has_process(victim, pair->waiter) &&
+           (victim->grouping == GROUP_THREAD || !target_has_process(victim, pair->runner));
 }
 
 /* A thread gets the runners of its process, in proportion to its own wait. */
@@ -107,9 +107,7 @@ void runner_shares_find(struct runner_shares *shares, const struct slowdown *slo
     }
     for (size_t i = 0; i < shares->length; i++) {
         struct target *target = &shares->runners[i].target;
-        target->entity = target->grouping == GROUP_PROGRAM
-                             ? grouping_new_entity(GROUP_PROGRAM, target->entity)
-                             : entity_retain(target->entity);
+        *target = target_new(target->grouping, target->entity);
     }
     map_free(&gathering.programs, free);
 }

@@ -1,5 +1,6 @@
 #include "analysis/statistics.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "util/macros.h"
@@ -13,4 +14,11 @@ double statistics_median(double *numbers, size_t length)
 {
     qsort(numbers, length, sizeof *numbers, ascending);
     return numbers[length / 2];
+}
+
+double statistics_correlation(struct paired_sums sums)
+{
+    double spread =
+        (sums.xx - sums.x * sums.x / sums.weight) * (sums.yy - sums.y * sums.y / sums.weight);
+    return spread > 0 ? fmin((sums.xy - sums.x * sums.y / sums.weight) / sqrt(spread), 1) : 0;
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "analysis/correlation.h"
+#include "analysis/statistics.h"
 #include "model/target_quota.h"
 #include "util/alloc.h"
 
@@ -48,18 +49,17 @@ static double cpu_percent(const struct point *point, const void *context)
 static double correlation_of(const struct cpu_use *use)
 {
     const struct slowdown *slowdown = use->slowdown;
-    double w = 0, x = 0, y = 0, xx = 0, yy = 0, xy = 0;
+    struct paired_sums sums = {0};
     for (size_t i = 0; i < slowdown->length; i++) {
         const struct point *point = &slowdown->points[i];
-        w += point->weight;
-        x += point->weight * use->percent[i];
-        y += point->weight * point->badness;
-        xx += point->weight * use->percent[i] * use->percent[i];
-        yy += point->weight * point->badness * point->badness;
-        xy += point->weight * use->percent[i] * point->badness;
+        sums.weight += point->weight;
+        sums.x += point->weight * use->percent[i];
+        sums.y += point->weight * point->badness;
+        sums.xx += point->weight * use->percent[i] * use->percent[i];
+        sums.yy += point->weight * point->badness * point->badness;
+        sums.xy += point->weight * use->percent[i] * point->badness;
     }
-    double spread = (xx - x * x / w) * (yy - y * y / w);
-    return spread > 0 ? fmin((xy - x * y / w) / sqrt(spread), 1) : 0;
+    return statistics_correlation(sums);
 }
 
 static void add_measured_suspect(struct suspect_search *search, const struct runner_share *runner,

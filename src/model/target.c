@@ -27,6 +27,20 @@ bool target_has(const struct target *target, const struct row *row)
     }
 }
 
+bool target_has_process(const struct target *target, struct entity *process)
+{
+    if (target->grouping == GROUP_THREAD)
+        return process->id == entity_process(target->entity)->id;
+    return target->grouping != GROUP_CPU && target_has(target, &(struct row){.entity = process});
+}
+
+struct target target_new(enum grouping grouping, struct entity *process)
+{
+    return (struct target){grouping == GROUP_PROCESS ? entity_retain(process)
+                                                     : grouping_new_entity(grouping, process),
+                           grouping, false};
+}
+
 static const struct row *own_row(const struct target *target, const struct snapshot *snapshot)
 {
     if (target->grouping == GROUP_CPU)

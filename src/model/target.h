@@ -14,6 +14,12 @@ struct target {
 /* Whether the row of a process, a part or a thread belongs to the target. */
 bool target_has(const struct target *target, const struct row *row);
 
+/* The same for a process, where a thread stands for its whole process. A CPU has no processes. */
+bool target_has_process(const struct target *target, struct entity *process);
+
+/* A process, or its group. The caller releases the entity of the result. */
+struct target target_new(enum grouping grouping, struct entity *process);
+
 /* What a target did in one snapshot. */
 struct target_counts {
     bool found; /* some row of the snapshot belongs to the target */

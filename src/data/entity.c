@@ -68,6 +68,11 @@ uint64_t entity_label_hash(const struct entity *entity, enum label label)
     }
 }
 
+static const char *cpu_cgroup_of(const struct entity *from)
+{
+    return from->cpu_cgroup ? from->cpu_cgroup : "";
+}
+
 /* One allocation holds an entity and, behind it, its texts. */
 static struct entity *allocate(enum entity_kind kind, const struct entity *from, size_t text_bytes)
 {
@@ -79,7 +84,7 @@ static struct entity *allocate(enum entity_kind kind, const struct entity *from,
         .user = from->user,
         .cgroup = from->cgroup,
         .unit = from->unit,
-        .cpu_cgroup = from->cpu_cgroup ? from->cpu_cgroup : "",
+        .cpu_cgroup = cpu_cgroup_of(from),
         .program = from->program,
         .container = from->container,
         .cgroup_title = from->cgroup_title,
@@ -145,11 +150,6 @@ bool entity_has_own_names(const struct entity *process)
     char program[PROGRAM_SIZE];
     return strcmp(process->program, default_program(process, program)) != 0 ||
            (*process->container && strcmp(process->container, short_id_of(process, id)) != 0);
-}
-
-static const char *cpu_cgroup_of(const struct entity *from)
-{
-    return from->cpu_cgroup ? from->cpu_cgroup : "";
 }
 
 static struct entity *copy(enum entity_kind kind, const struct entity *from)

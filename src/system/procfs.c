@@ -128,7 +128,6 @@ bool procfs_parse_stat(const char *text, struct procfs_stat *stat)
     *stat = (struct procfs_stat){
         .zombie = state == 'Z' || state == 'X',
         .exiting = field[FLAGS] & PF_EXITING,
-        .running = state == 'R',
         .state = state == 'R'                   ? STATE_RUNNABLE
                  : state == 'D'                 ? STATE_BLOCKED
                  : state == 'T' || state == 't' ? STATE_STOPPED

@@ -29,7 +29,6 @@ struct procfs_stat {
     char name[TASK_NAME_SIZE];
     bool zombie;
     bool exiting; /* from the start of its exit on */
-    bool running;
     enum task_state state;
     bool kernel_thread;
     bool ignores_children; /* so the kernel reaps them, and their usage never reaches `children` */

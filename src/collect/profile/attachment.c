@@ -55,18 +55,13 @@ bool attachment_wants(const void *attachment, const struct entity *process)
            (self->target.grouping == GROUP_THREAD || profile_target_has(&self->target, process));
 }
 
-static bool awaits_exec(const struct scope *scope, const struct entity *process)
-{
-    return scope_awaits_exec(scope, process->pid, process->name);
-}
-
 /* The exec of a launched command turns the events on just before it changes the name. */
 bool attachment_wants_sample(const struct attachment *attachment, const struct entity *process,
                              const struct sample_record *sample)
 {
     const struct attached_thread *thread = map_get(&attachment->threads, sample->tid);
     return (!thread || sample->id >= thread->first_event) &&
-           !awaits_exec(attachment->events->scope, process);
+           !scope_awaits_exec(attachment->events->scope, process->pid, process->name);
 }
 
 /* pmctop adopts the command's orphans. */
@@ -163,7 +158,9 @@ static bool add_process(struct attachment *attachment, struct sampled_process *p
     enum { LISTINGS_MAX = 4 };
     const struct entity *entity = process->entity;
     unsigned flags =
-        heirs(attachment) | (awaits_exec(attachment->events->scope, entity) ? PERF_ON_EXEC : 0U);
+        heirs(attachment) |
+        (scope_awaits_exec(attachment->events->scope, entity->pid, entity->name) ? PERF_ON_EXEC
+                                                                                 : 0U);
     size_t before = attachment->events->length;
     bool found_new = true;
     for (int i = 0; found_new && !process->is_refused && i < LISTINGS_MAX; i++) {

@@ -192,7 +192,7 @@ static void attach_at_start(struct task_context *context, struct process *proces
             (counter_allocator_can_cover(context, process) && process_attach(context, process, 0)))
             *allowance -= threads;
     }
-    if ((narrow || process->stat.running) && !process_has_counters(process)) {
+    if ((narrow || process->stat.state == STATE_RUNNABLE) && !process_has_counters(process)) {
         process_mark_active(process);
         for (size_t i = 0; i < process->threads.length; i++) {
             struct thread *thread = process->threads.items[i];
@@ -210,8 +210,10 @@ void counter_allocator_start(struct task_context *context, const struct list *pr
         uint64_t load = lifetime_load(context, &process->now, process->stat.start);
         if (process_is_counted(process) && !process_has_exited(process) &&
             !process_has_counters(process))
-            candidates_add(&order, (struct candidate){process, NULL,
-                                                      load + (process->stat.running ? SECOND : 0)});
+            candidates_add(
+                &order,
+                (struct candidate){process, NULL,
+                                   load + (process->stat.state == STATE_RUNNABLE ? SECOND : 0)});
     }
     candidates_sort(&order);
 

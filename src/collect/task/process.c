@@ -349,7 +349,7 @@ void process_observe(struct task_context *context, struct process *process, enum
     int64_t seen = (int64_t)process->now.values[USAGE_CPU_TIME];
     int64_t cpu_time = procfs_cpu_time(context->proc, process->pid);
     /* The clock lags for a process that has just woken, and a command's total has that work. */
-    if (cpu_time == seen && reason == READ_AT_TICK && !process->stat.running &&
+    if (cpu_time == seen && reason == READ_AT_TICK && process->stat.state != STATE_RUNNABLE &&
         !has_waiting_thread(process) && !process->descendant)
         return;
 

@@ -80,7 +80,7 @@ result() {
 @test "the dashboard on papi shows new processes with their IPC, and M sorts them by misses" {
     result papi dashboard
     cat by_misses
-    grep -q ' · papi · ' by_misses
+    grep -q ' papi · user+kernel' by_misses
     grep -q 'cache-misses=instructions' by_misses
     grep -q -E ' 0\.50 .* heavy' by_misses
     [[ $(sed '1,/PROGRAM/d' by_misses | grep -o -E 'heavy|medium|light' | uniq | xargs) == "heavy medium light" ]]

@@ -74,7 +74,7 @@ three_rates() {
 }
 
 scenario_dashboard() { # papi
-    term_start 80 24 "pmctop --engine $ENGINE -d 0.5 --name heavy,medium,light -s pid -e cache-misses=instructions"
+    term_start 120 24 "pmctop --engine $ENGINE -d 0.5 --name heavy,medium,light -s pid -e cache-misses=instructions"
     await screen_has PROGRAM
     three_rates
     await screen_has ' 0\.[0-9]+.* heavy'

@@ -85,16 +85,20 @@ open_suspects() {
 # bats test_tags=quiet
 @test "a job that begins to wait for its disk has I/O as its cause, and no suspect" {
     [[ $(stat -f -c %T "$BUILD") != tmpfs ]] || skip "the build folder is not on a disk"
-    spawn python3 -c 'import mmap, os, signal, sys
-block = mmap.mmap(-1, 1 << 20)
+    # On a busy machine, an ordinary job would wait longer for a CPU after each write than for its disk.
+    chrt --fifo 1 true || skip "no job may have a real-time policy here"
+    spawn chrt --fifo 1 python3 -c 'import os, signal, sys, time
 file = os.open(sys.argv[1], os.O_TMPFILE | os.O_WRONLY)
 writes = []
 signal.signal(signal.SIGUSR1, lambda *_: writes.append(1))
 open("target", "w").close()
 while True:
     if writes:
-        os.pwrite(file, block[:4096], 0)
-        os.fsync(file)' "$BUILD"
+        os.pwrite(file, bytes(4096), 0)
+        os.fsync(file)
+    else:
+        sum(range(50000))
+        time.sleep(0.001)' "$BUILD"
     target=$pid
     await test -e target
     record_episode -p "$target"

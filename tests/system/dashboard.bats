@@ -8,9 +8,9 @@ load helpers
 
 @test "the header names the engine, the events, the interval and the cost; the table has history" {
     three_rates
-    dashboard -p "$all" --engine proc -e cache-misses=page-faults
+    WIDTH=130 dashboard -p "$all" --engine proc -e cache-misses=page-faults
     await screen_has '[▁▂▃▄▅▆]{8} light$'
-    screen_has "^ pmctop .* --pid $all · proc · every 200ms "
+    screen_has "^ pmctop .* --pid $all · proc · user\+kernel · every 200ms .* cost [0-9.]+% [0-9.]+M"
     screen_has '^CPU% +[0-9.]+ ·*[▁▂▃▄▅▆]+ '
     screen_has '^EVENTS +cache-misses=page-faults'
     screen_has '\? Help  / Filter .* q Quit'

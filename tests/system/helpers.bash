@@ -89,7 +89,7 @@ holds() {
     verdict=$(jq -s -L "$TESTS/system" "${@:3}" "include \"records\"; $2" "$1")
     [[ $verdict == true ]] && return
     echo "in $PWD/$1, this does not hold: $2"
-    tail -n 8 "$1" | jq -c '{interval, lost, total: .total.counts,
+    tail -n 8 "$1" | jq -c '.falls[]?, {interval, lost, total: .total.counts,
         rows: [.rows[:4][]? | {pid, tid, command, exited, counts, quality}]}' | cut -c 1-1500
     return 1
 }

@@ -165,11 +165,14 @@ signal.pause()' "${address#*:}"
 }
 
 @test "whatever it exports, its recording has what a plain recording has" {
-    serve --columns cpu --record served
+    # On a whole machine, any cgroup that is removed can make an interval's throttled time unknown.
+    spawn load forever [ spin 5 sleep 5 ]
+    scope=(-p "$pid" --engine "$(usable_engines bpf perf | head -n 1)")
+    serve --columns cpu --record served "${scope[@]}"
     await_next_intervals
     kill -TERM "$exporter"
     reap "$exporter"
-    pmctop record plain -n 2 -d 0.1
+    pmctop record plain -n 2 -d 0.1 "${scope[@]}"
     for name in served plain; do
         pmctop replay $name -S time --format json -n 1 |
             jq -c '[(.total.counts | map_values(. != null)), (.machine.cpus | length)]' >$name.known

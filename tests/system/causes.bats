@@ -52,7 +52,7 @@ open_suspects() {
 @test "a server of many processes blames a job of short ones, and not the client that was always there" {
     spawn load name server cpu 0 children 3 [ forever [ spin 100 ] ] idle
     spawn load name client cpu 0 forever [ spin 100 ]
-    prepare cpu 0 children 4 [ forever [ in-child [ name compiler spin 20 ] ] ] idle
+    prepare children 4 [ cpu 0 forever [ in-child [ name compiler spin 20 ] ] ] idle
     REPORT=(-g program)
     record_episode
     holds page '[.[0].falls[] | select(.who.name == "server")] | length == 1 and (.[0]

@@ -11,6 +11,7 @@ import re
 import shutil
 import signal
 import socket
+import statistics
 import subprocess
 import tempfile
 import time
@@ -25,35 +26,54 @@ CGROUP, QUOTA_US, PERIOD_US = "pmctop-bench", 30000, 100000
 EPISODE_INTERVALS = 10
 
 
-def postgres(folder: Path) -> tuple[str, str, str]:
+def postgres(folder: Path, port: int) -> tuple[str, str, str]:
     """Each server gives three commands: the server's, one that prepares it, and its client's."""
     shutil.chown(folder, "postgres")
     run(f"{as_postgres('initdb')} {folder}/data")
-    pgbench = f"{as_postgres('pgbench')} -h {folder}"
+    pgbench = f"{as_postgres('pgbench')} -h 127.0.0.1 -p {port}"
     options = os.environ.get("PGBENCH", "-c 8 -j 2")
-    return (f"{as_postgres('postgres')} -D {folder}/data -h '' -k {folder}", f"{pgbench} -i -s 10 postgres",
-            f"{pgbench} {options} -T 86400 postgres")
+    return (f"{as_postgres('postgres')} -D {folder}/data -h 127.0.0.1 -p {port} -k {folder}",
+            f"{pgbench} -i -s 10 postgres", f"{pgbench} {options} -T 86400 postgres")
 
 
-def nginx(folder: Path) -> tuple[str, str, str]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+def mariadb(folder: Path, port: int) -> tuple[str, str, str]:
+    shutil.chown(folder, "mysql")
+    options = f"--no-defaults --user=mysql --datadir={folder}/data"
+    run(f"mariadb-install-db {options} --auth-root-authentication-method=normal")
+    sysbench = (f"sysbench oltp_read_write --mysql-host=127.0.0.1 --mysql-port={port} --mysql-user=root"
+                " --mysql-db=test --table-size=100000")
+    return (f"mariadbd {options} --bind-address=127.0.0.1 --port={port} --socket={folder}/socket",
+            f"{sysbench} prepare", f"{sysbench} --threads=8 --time=86400 run")
+
+
+def web_server(command: str, folder: Path, port: int) -> tuple[str, str, str]:
     folder.chmod(0o755)
     (folder / "index.html").write_text("pmctop " * 500)
+    client = f"wrk -t 2 -c 16 http://127.0.0.1:{port}/index.html -d"
+    return command, f"{client} 1s", f"{client} 24h"
+
+
+def nginx(folder: Path, port: int) -> tuple[str, str, str]:
     (folder / "nginx.conf").write_text(
         f"daemon off; worker_processes 4; pid {folder}/pid; events {{}}\n"
         f"http {{ access_log off; server {{ listen 127.0.0.1:{port} reuseport; root {folder}; }} }}\n")
-    client = f"wrk -t 2 -c 16 http://127.0.0.1:{port}/ -d"
-    return f"nginx -e stderr -c {folder}/nginx.conf", f"{client} 1s", f"{client} 24h"
+    return web_server(f"nginx -e stderr -c {folder}/nginx.conf", folder, port)
 
 
-def redis(folder: Path) -> tuple[str, str, str]:
-    client = f"redis-benchmark -s {folder}/socket -c 16 -t set,get -q"
-    return (f"redis-server --port 0 --unixsocket {folder}/socket --save '' --dir {folder}",
-            f"redis-cli -e -s {folder}/socket ping", f"{client} -l")
+def apache(folder: Path, port: int) -> tuple[str, str, str]:
+    (folder / "apache.conf").write_text("\n".join([
+        *(f"LoadModule {name}_module /usr/lib/apache2/modules/mod_{name}.so" for name in ("mpm_prefork", "authz_core")),
+        f"Listen 127.0.0.1:{port}", "ServerName localhost", "User www-data", "Group www-data",
+        f"DocumentRoot {folder}", "PidFile pid", "ErrorLog errors", ""]))
+    return web_server(f"apache2 -d {folder} -f apache.conf -D FOREGROUND", folder, port)
 
 
-SERVERS = {"postgres": postgres, "nginx": nginx, "redis-server": redis}
+def redis(folder: Path, port: int) -> tuple[str, str, str]:
+    return (f"redis-server --bind 127.0.0.1 --port {port} --save '' --dir {folder}",
+            f"redis-cli -e -p {port} ping", f"redis-benchmark -p {port} -c 16 -t set,get -q -l")
+
+
+SERVERS = {"postgres": postgres, "nginx": nginx, "apache2": apache, "mariadbd": mariadb, "redis-server": redis}
 
 
 @contextlib.contextmanager
@@ -104,19 +124,29 @@ def quota(cgroup: Path) -> Iterator[None]:
         file.write_text("max" if unified else "-1")
 
 
-def record(file: Path, disturbance: contextlib.AbstractContextManager[None]) -> float:
-    """Records the machine, and disturbs it from a random moment on. Returns that moment."""
-    calm = random.uniform(12, 20) * INTERVAL
+def throughput(seconds: float) -> float:
+    """Waits, and returns the bytes per second that the server and its client exchanged meanwhile."""
+    counter = Path("/sys/class/net/lo/statistics/rx_bytes")
+    before = int(counter.read_text())
+    time.sleep(seconds)
+    return (int(counter.read_text()) - before) / seconds
+
+
+def record(file: Path, disturbance: contextlib.AbstractContextManager[None]) -> tuple[float, float]:
+    """Records the machine, and disturbs it from a random moment on.
+
+    Returns that moment, and the share of its throughput that the server kept.
+    """
     with subprocess.Popen([PMCTOP, "record", file, "--engine", "bpf", "-d", str(INTERVAL)],
                           stderr=subprocess.DEVNULL) as recorder:
         until(file.exists, "the recording")
-        time.sleep(calm)
+        usual = throughput(random.uniform(12, 20) * INTERVAL)
         start = time.time()
         with disturbance:
-            time.sleep(EPISODE_INTERVALS * INTERVAL)
+            during = throughput(EPISODE_INTERVALS * INTERVAL)
             recorder.terminate()
             recorder.wait()
-    return start
+    return start, during / usual
 
 
 def suspects_tab(file: Path, grouping: str, name: str) -> str:
@@ -153,7 +183,10 @@ def is_right(screen: str, disturbance: str, start: float) -> bool:
 
 
 def try_server(name: str, folder: Path, kept: Path, compile_command: str) -> None:
-    server, prepare, client = SERVERS[name](folder)
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    server, prepare, client = SERVERS[name](folder, port)
+    shares = collections.defaultdict(list)
     right: collections.Counter[tuple[str, str]] = collections.Counter()
     with cgroups() as groups, running("".join(f"echo $$ >{group}/cgroup.procs; " for group in groups) + f"exec {server}"):
         until(lambda: subprocess.run(prepare, shell=True, capture_output=True).returncode == 0, name)
@@ -165,14 +198,16 @@ def try_server(name: str, folder: Path, kept: Path, compile_command: str) -> Non
             for number in range(RUNS):
                 for kind, disturb in disturbances.items():
                     file = kept / f"{name}-{kind}-{number}.pmc"
-                    start = record(file, disturb())
-                    file.with_suffix(".start").write_text(str(start))
+                    start, share = record(file, disturb())
+                    shares[kind].append(share)
+                    file.with_suffix(".start").write_text(f"{start} {share}")
                     for grouping, row in ("program", name), ("cgroup", CGROUP):
                         screen = suspects_tab(file, grouping, row)
                         right[kind, grouping] += is_right(screen, kind, start)
                         file.with_suffix(f".{grouping}").write_text(screen)
     for grouping in "program", "cgroup":
-        print(f"  {f'{name}, as a {grouping}':<30}", *(f"{right[kind, grouping]:8}" for kind in disturbances), flush=True)
+        print(f"  {f'{name}, as a {grouping}':<30}", *(f"{right[kind, grouping]:8}" for kind in disturbances))
+    print(f"    {'median throughput kept':<28}", *(f"{statistics.median(shares[kind]):8.0%}" for kind in disturbances), flush=True)
 
 
 def bench_causes() -> None:

@@ -118,7 +118,7 @@ spawn_blocked() {
     await screen_has 'o I/O >?100.*unknown: irq'
     await screen_has '100┤ +oooo'
     keys 2
-    await screen_has '^user-time +0 ns +sampled by the kernel$'
+    await screen_has '^user-time +0 ns +sampled$'
     screen_has '^task-clock +0 ns +exact$'
     close_terminal
 

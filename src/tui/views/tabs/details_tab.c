@@ -18,7 +18,7 @@ static void draw_count(const struct run_event *event, struct count count, struct
     pen_write_right(&number, known ? STYLE_STRONG : STYLE_FAINT, known ? text : "-");
     pen_write(&pen, STYLE_FAINT, known && event->in_nanoseconds ? " ns  " : "     ");
     if (count.quality == 0 && run_event_is_sampled(event))
-        text_copy(text, sizeof text, "sampled by the kernel");
+        text_copy(text, sizeof text, "sampled");
     else
         format_quality(text, sizeof text, count.quality);
     pen_write(&pen, known && count.quality ? STYLE_WARNING : STYLE_FAINT, text);

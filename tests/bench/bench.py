@@ -13,6 +13,7 @@ from pathlib import Path
 import causes
 import profiles
 import recording
+import released
 import scaling
 import suspects
 from harness import LOAD, PMCTOP, TOP, Figures, Terminal, cpu_each_second, crowd, pmctop, report
@@ -147,7 +148,7 @@ PARTS = {"watching": bench_watching, "response": bench_response, "switches": ben
          "recording": recording.bench_recording, "diff": recording.bench_diff, "serving": bench_serving,
          "scaling": scaling.bench_scaling, "agreement": profiles.bench_agreement,
          "profiling": profiles.bench_profiling, "always-on": profiles.bench_always_on,
-         "unasked": profiles.bench_unasked, "causes": causes.bench_causes}
+         "released": released.bench_released, "causes": causes.bench_causes}
 
 if __name__ == "__main__":
     for part in sys.argv[2:] or PARTS:

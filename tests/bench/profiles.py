@@ -13,7 +13,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import BUILD, PMCTOP, TOP, Figures, Terminal, cpu_each_second, crowd, report
+from harness import BUILD, PMCTOP, TOP, Figures, Terminal, report
 
 STACKS = str(BUILD / "tests/loads/stacks")
 PERF_RECORD = ["perf", "record", "-q", "-e", "cpu-clock", "-F", "999", "--call-graph", "dwarf"]
@@ -253,26 +253,3 @@ def cost_in_the_kernel() -> None:
 def bench_always_on() -> None:
     always_on()
     cost_in_the_kernel()
-
-
-def bench_unasked() -> None:
-    """What the profiler costs while no profile is asked for. It needs a git checkout."""
-    last_without_profiler = "7451de7"
-    with tempfile.TemporaryDirectory() as folder:
-        run(f"git -C {TOP} archive {last_without_profiler} | tar -x -C {folder} && cd {folder} && "
-            f"autoreconf -i && ./configure && make -j{os.cpu_count()} pmctop")
-        programs = {"now": PMCTOP, "without the profiler": f"{folder}/pmctop"}
-        start: Figures = collections.defaultdict(list)
-        cpu: Figures = collections.defaultdict(list)
-        memory: Figures = collections.defaultdict(list)
-        with crowd(10):
-            for _ in range(7):
-                for name, program in programs.items():
-                    with Terminal([program]) as terminal:
-                        terminal.read(10, until=b"busy")
-                        start[name].append(1000 * (time.monotonic() - terminal.started))
-                        cpu[name] += cpu_each_second(terminal, 3)
-                        memory[name].append(terminal.rss_mb())
-    report("No profile: time to the first rows, ms", start, ("now", "without the profiler", "1"))
-    report("No profile: CPU time, ms each second", cpu, ("now", "without the profiler", "1"))
-    report("No profile: resident MB (target: under 1 more)", memory)

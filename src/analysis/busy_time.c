@@ -61,6 +61,7 @@ bool busy_time_of(struct busy_time *busy, const struct target *target,
         traced ? value_of(sum, events->irq) : cpu * share_of_cpus(machine, &sum->cpus, CPU_IRQ);
     *busy = (struct busy_time){
         .total = cpu + wait - own + value_of(sum, events->io_wait),
+        .cpu = cpu,
         .wait = wait,
         .own_wait = own,
         .lost = {[LOSS_WAIT] = wait - throttled - own,
@@ -74,4 +75,12 @@ bool busy_time_of(struct busy_time *busy, const struct target *target,
             events->throttled >= 0 && quality_known(sum->counts[events->throttled].quality),
     };
     return quality_known(busy->quality);
+}
+
+double busy_time_lost_share(const struct busy_time *busy)
+{
+    double share = 0;
+    for (enum loss loss = 0; loss < LOSSES; loss++)
+        share += busy->lost[loss] / busy->total;
+    return share;
 }

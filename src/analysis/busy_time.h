@@ -14,6 +14,7 @@ enum loss { LOSS_WAIT, LOSS_QUOTA, LOSS_IO, LOSS_INTERRUPTS, LOSS_STEAL, LOSSES 
 /* Nanoseconds. A loss that is not known is left out. */
 struct busy_time {
     double total;
+    double cpu;
     double wait;     /* all of it, with throttled time and `own_wait` */
     double own_wait; /* for its own tasks */
     double lost[LOSSES];
@@ -36,3 +37,6 @@ struct busy_time_events busy_time_events_of(const struct run *run);
 bool busy_time_of(struct busy_time *busy, const struct target *target,
                   const struct target_counts *sum, const struct busy_time_events *events,
                   const struct snapshot *snapshot);
+
+/* All losses together, as a share of the total. */
+double busy_time_lost_share(const struct busy_time *busy);

@@ -27,40 +27,6 @@ static const double least_deviations_of_cpu = 2;
 static const double least_throttled = 0.1;
 static const double least_blocked = 0.99;
 
-/* These two return false if the counts are unknown, or the target was barely busy. */
-static bool measure_ipc(struct point *point, const struct count *counts, int instructions,
-                        int cycles)
-{
-    if (instructions < 0 || cycles < 0)
-        return false;
-    point->quality = counts[instructions].quality | counts[cycles].quality;
-    point->badness = -(double)counts[instructions].value / (double)MAX(counts[cycles].value, 1U);
-    return quality_known(point->quality) && counts[cycles].value > 0 &&
-           (double)counts[EVENT_TASK_CLOCK].value >= ACTIVITY_MIN * point->weight;
-}
-
-static double lost_share(const struct busy_time *busy)
-{
-    double share = 0;
-    for (enum loss loss = 0; loss < LOSSES; loss++)
-        share += busy->lost[loss] / busy->total;
-    return share;
-}
-
-/* The loss is taken as a share, since a task that is given more work also waits for longer. */
-static bool measure_time(struct point *point, const struct target *target,
-                         const struct target_counts *sum, const struct busy_time_events *events,
-                         const struct snapshot *snapshot)
-{
-    const struct busy_time *busy = &point->busy;
-    if (!busy_time_of(&point->busy, target, sum, events, snapshot) ||
-        busy->total < ACTIVITY_MIN * point->weight)
-        return false;
-    point->quality = busy->quality;
-    point->badness = lost_share(busy);
-    return true;
-}
-
 struct weighted {
     double badness;
     double weight;
@@ -192,7 +158,7 @@ struct change_of_level slowdown_wait(const struct slowdown *slowdown)
 static double running_percent(const struct point *point, const void *context)
 {
     (void)context;
-    return 100 * fmax(1 - lost_share(&point->busy), 0);
+    return 100 * fmax(1 - busy_time_lost_share(&point->busy), 0);
 }
 
 struct change_of_level slowdown_running(const struct slowdown *slowdown)
@@ -250,31 +216,19 @@ static bool is_significant(struct slowdown *slowdown)
                         clear_running_fall * usual);
 }
 
-static void gather_points(struct slowdown *slowdown, const struct target *target,
-                          const struct model *model)
+/* Leaves out the points that are newer than the ring's newest snapshot. */
+static void copy_points(struct slowdown *slowdown, const struct target_points *all,
+                        const struct ring *ring)
 {
-    int instructions = run_find_event(model->run, "instructions");
-    int cycles = run_find_event(model->run, "cycles");
-    struct busy_time_events events = busy_time_events_of(model->run);
-    bool ipc = slowdown->kind == SLOWDOWN_IPC;
+    const struct point_list *list = slowdown->kind == SLOWDOWN_IPC ? &all->ipc : &all->lost_time;
+    size_t newer = (size_t)(all->newest - ring->newest);
     slowdown->length = 0;
-    if (!run_can_count(model->run, ipc ? "cycles" : "wait_time"))
-        return;
-    size_t intervals = MIN(model->ring.length, (size_t)SLOWDOWN_INTERVALS_MAX);
-    /* The start of tracing must not look like a rise, so traced and estimated times are not mixed.
-     */
-    for (size_t age = 0; age < intervals; age++)
-        events.irq = ring_at(&model->ring, age)->interrupts.length > 0 ? events.irq : -1;
-    for (size_t age = intervals; age-- > 0;) {
-        const struct snapshot *snapshot = ring_at(&model->ring, age);
-        struct target_counts sum;
-        struct point *point = &slowdown->points[slowdown->length];
-        *point = (struct point){.age = age, .weight = (double)MAX(snapshot->duration, 1)};
-        target_sum(target, model->run, snapshot, &sum);
-        slowdown->length += ipc ? measure_ipc(point, sum.counts, instructions, cycles)
-                                : measure_time(point, target, &sum, &events, snapshot);
+    for (size_t i = 0; i < list->length && list->points[i].age >= newer; i++) {
+        struct point *point = &slowdown->points[slowdown->length++];
+        *point = list->points[i];
+        point->age -= newer;
         if (slowdown->kind == SLOWDOWN_CPU)
-            point->badness = -100 * (double)sum.counts[EVENT_TASK_CLOCK].value / point->weight;
+            point->badness = -100 * point->busy.cpu / point->weight;
     }
 }
 
@@ -335,11 +289,11 @@ static bool find_steady_loss(struct slowdown *slowdown)
 }
 
 /* A deep slowdown would hide a later and milder one, so the good points are searched again. */
-void slowdown_find(struct slowdown *slowdown, enum slowdown_kind kind, const struct target *target,
-                   const struct model *model)
+void slowdown_find(struct slowdown *slowdown, enum slowdown_kind kind,
+                   const struct target_points *points, const struct ring *ring)
 {
     slowdown->kind = kind;
-    gather_points(slowdown, target, model);
+    copy_points(slowdown, points, ring);
     slowdown->enough_data = slowdown->length >= SLOWDOWN_INTERVALS_MIN;
     slowdown->found = slowdown->without_onset = false;
     struct slowdown *rest = xreallocarray(NULL, 2, sizeof *rest);

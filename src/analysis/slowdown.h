@@ -1,10 +1,10 @@
 /* Whether and when a target slowed down. doc/slowdowns.md has the method and its reasons. */
 #pragma once
 
-#include "analysis/busy_time.h"
+#include "analysis/target_points.h"
 #include "metric/metric.h"
 
-enum { SLOWDOWN_INTERVALS_MAX = 600, SLOWDOWN_INTERVALS_MIN = 8 };
+enum { SLOWDOWN_INTERVALS_MIN = 8 };
 
 enum slowdown_kind {
     SLOWDOWN_IPC,  /* the target's IPC fell */
@@ -35,14 +35,7 @@ struct slowdown {
      * found, only the points around its latest episode are kept.
      */
     size_t length;
-    struct point {
-        size_t age;
-        double weight;  /* the interval's length */
-        double badness; /* higher is worse: the lost share, or the negated IPC or CPU% */
-        unsigned quality;
-        bool bad;
-        struct busy_time busy; /* not for SLOWDOWN_IPC */
-    } points[SLOWDOWN_INTERVALS_MAX];
+    struct point points[SLOWDOWN_INTERVALS_MAX];
 
     /* The first and the last point of that episode. */
     size_t onset;
@@ -53,8 +46,9 @@ struct slowdown {
     struct change_of_level judged;
 };
 
-void slowdown_find(struct slowdown *slowdown, enum slowdown_kind kind, const struct target *target,
-                   const struct model *model);
+/* `ring` is the one that the points were taken from, or that ring cut short. */
+void slowdown_find(struct slowdown *slowdown, enum slowdown_kind kind,
+                   const struct target_points *points, const struct ring *ring);
 
 /* A number for each point. */
 typedef double point_figure(const struct point *point, const void *context);

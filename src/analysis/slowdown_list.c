@@ -76,15 +76,17 @@ void slowdown_list_search(struct slowdown_list *list, const struct target *victi
 {
     enum { STEP_BACK = 100 };
     const struct slowdown *slowdown = &list->search.slowdown;
+    struct target_points *points = target_points_new(victim, model);
     struct history_cursor cursor = {0};
     for (size_t age = 0; age < model->ring.length;) {
         history_cursor_hold(&cursor, model, model->ring.newest - age);
-        suspect_search_run(&list->search, victim, &cursor.model);
+        suspect_search_run_on(&list->search, points, victim, &cursor.model);
         if (slowdown->found)
             keep(list, victim, &cursor.model.ring);
         age += slowdown->found ? slowdown->points[slowdown->onset].age + 1 : STEP_BACK;
     }
     history_cursor_free(&cursor);
+    free(points);
     suspect_search_clear(&list->search);
 }
 

@@ -30,7 +30,8 @@ struct slowdown_list {
     struct suspect_search search;
 };
 
-/* Adds the victim's slowdowns in the model's history, unless the list has them already. */
+/* Adds the victim's slowdowns in the last SLOWDOWN_INTERVALS_MAX intervals, unless the list has
+ * them already. */
 void slowdown_list_search(struct slowdown_list *list, const struct target *victim,
                           const struct model *model);
 void slowdown_list_sort(struct slowdown_list *list);

@@ -221,13 +221,14 @@ static void explain_cpu(struct suspect_search *search, const struct target *vict
 
 /* The other search replaces the first, if that has no cause or was over when the other began. */
 static void try_other_kind(struct suspect_search *search, enum slowdown_kind kind,
-                           const struct target *victim, const struct model *model)
+                           const struct target_points *points, const struct target *victim,
+                           const struct model *model)
 {
     struct suspect_search *other = xcalloc(1, sizeof *other);
     const struct slowdown *first = &search->slowdown;
     struct slowdown *second = &other->slowdown;
     suspect_search_clear(other);
-    slowdown_find(second, kind, victim, model);
+    slowdown_find(second, kind, points, &model->ring);
     search->ipc_steady = kind == SLOWDOWN_IPC && second->enough_data && !second->found;
     bool goes_first =
         second->found && (search->cause.kind == CAUSE_UNKNOWN ||
@@ -243,18 +244,26 @@ static void try_other_kind(struct suspect_search *search, enum slowdown_kind kin
     free(other);
 }
 
-void suspect_search_run(struct suspect_search *search, const struct target *victim,
-                        const struct model *model)
+void suspect_search_run_on(struct suspect_search *search, const struct target_points *points,
+                           const struct target *victim, const struct model *model)
 {
     suspect_search_clear(search);
-    slowdown_find(&search->slowdown, SLOWDOWN_TIME, victim, model);
+    slowdown_find(&search->slowdown, SLOWDOWN_TIME, points, &model->ring);
     if (search->slowdown.found)
         explain_lost_time(search, victim, model);
     if (model->run->per_cpu)
-        try_other_kind(search, SLOWDOWN_CPU, victim, model);
-    try_other_kind(search, SLOWDOWN_IPC, victim, model);
+        try_other_kind(search, SLOWDOWN_CPU, points, victim, model);
+    try_other_kind(search, SLOWDOWN_IPC, points, victim, model);
     if (!search->slowdown.found)
         describe_present(search, victim, &model->ring);
+}
+
+void suspect_search_run(struct suspect_search *search, const struct target *victim,
+                        const struct model *model)
+{
+    struct target_points *points = target_points_new(victim, model);
+    suspect_search_run_on(search, points, victim, model);
+    free(points);
 }
 
 void suspect_search_clear(struct suspect_search *search)

@@ -44,6 +44,10 @@ struct suspect_search {
 /* Looks back from the model's newest snapshot. */
 void suspect_search_run(struct suspect_search *search, const struct target *victim,
                         const struct model *model);
+
+/* The same with the victim's points, which may be of a later state of the model. */
+void suspect_search_run_on(struct suspect_search *search, const struct target_points *points,
+                           const struct target *victim, const struct model *model);
 void suspect_search_clear(struct suspect_search *search);
 
 /* The quota to blame, which belongs to a snapshot of the ring that was searched; or NULL. */

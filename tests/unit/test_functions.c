@@ -1,4 +1,6 @@
 /* The rows of -g function, their heading, and the functions that gained between two profiles. */
+#include <stdlib.h>
+
 #include "analysis/function_gains.h"
 #include "data/profile_builder.h"
 #include "unit.h"
@@ -316,7 +318,9 @@ TEST(a_slowdown_is_compared_with_the_good_time_before_it)
     static struct slowdown slowdown;
     struct target target = process_of(&model, 1);
     struct function_gains gains = {0};
-    slowdown_find(&slowdown, SLOWDOWN_IPC, &target, &model);
+    struct target_points *points = target_points_new(&target, &model);
+    slowdown_find(&slowdown, SLOWDOWN_IPC, points, &model.ring);
+    free(points);
     assert_true(slowdown.found);
     function_gains_of_slowdown(&gains, &slowdown, &target, &model.ring);
     model_free(&model);

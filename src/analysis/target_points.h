@@ -1,0 +1,27 @@
+/* Measures a target in each interval, once for all the searches for its slowdowns. */
+#pragma once
+
+#include "analysis/busy_time.h"
+
+enum { SLOWDOWN_INTERVALS_MAX = 600 };
+
+struct point {
+    size_t age;
+    double weight;  /* the interval's length */
+    double badness; /* higher is worse: the lost share, or the negated IPC or CPU% */
+    unsigned quality;
+    bool bad;
+    struct busy_time busy; /* not for a point of IPC */
+};
+
+/* One point for each interval in which the target was busy, oldest first. */
+struct target_points {
+    uint64_t newest; /* the number of the snapshot that the ages count from */
+    struct point_list {
+        size_t length;
+        struct point points[SLOWDOWN_INTERVALS_MAX];
+    } ipc, lost_time;
+};
+
+/* Looks back from the model's newest snapshot. The caller frees the result. */
+struct target_points *target_points_new(const struct target *target, const struct model *model);

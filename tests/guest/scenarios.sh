@@ -189,7 +189,9 @@ scenario_services_and_user() { # auto
 scenario_full_beside_bpf() { # auto
     busy_subject
     count_into holder $SIX,r20008
-    pmctop --format json -p "$target" -d 0.3 -n 1 >records 2>messages
+    # Its probe displaces the holder until the kernel's next turn, in which the subject may be counted.
+    pmctop --format json -p "$target" -d 0.3 -n 2 >both 2>messages
+    tail -n 1 both >records
     pmctop doctor >findings
     $(fix_in findings busy) --format json -p "$target" -d 0.3 -n 1 >fixed
 }

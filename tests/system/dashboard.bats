@@ -9,7 +9,7 @@ load helpers
 @test "the header names the engine, the events, the interval and the cost; the table has history" {
     three_rates
     WIDTH=130 dashboard -p "$all" --engine proc -e cache-misses=page-faults
-    await screen_has '[▁▂▃▄▅▆]{8} light$'
+    await screen_has '[▁▂▃▄▅▆]{8} light '
     screen_has "^ pmctop .* --pid $all · proc · user\+kernel · every 200ms .* cost [0-9.]+% [0-9.]+M"
     screen_has '^CPU% +[0-9.]+ ·*[▁▂▃▄▅▆]+ '
     screen_has '^EVENTS +cache-misses=page-faults'

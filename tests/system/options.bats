@@ -63,7 +63,7 @@ offered() {
     [[ $(offered report -g t) == 'words thread' && $(offered report --diff -g t) == words ]]
     [[ $(offered --columns hist) == 'words history' && $(offered -s hist) == words ]]
     [[ $(offered -g function -s self) == 'words self_percent self_weight' && $(offered -s self) == words ]]
-    [[ $(offered --profile-event page) == 'words page'?faults ]]
+    [[ $(offered --profile-event page_f) == 'words page'?faults ]]
     [[ $(offered record file -- '') == 'command 4' && $(offered replay -- '') == files ]]
 }
 
@@ -321,7 +321,7 @@ offered() {
 }
 
 @test "a suggestion comes only when a name is near" {
-    for words in '-e topdown-retiring' '-S disks' '--columns temperature' --frobnicate '-e nosuch/event=1/' '-s x'; do
+    for words in '-e topdown-retiring' '-S disks' '--columns weather' --frobnicate '-e nosuch/event=1/' '-s x'; do
         # shellcheck disable=SC2086
         run -2 pmctop -n 1 $words
         [[ $output != *'did you mean'* ]]

@@ -148,3 +148,11 @@ load helpers
         done
     done
 }
+
+@test "a command has no row while it is still looked for on the PATH" {
+    long=$(printf '/n:%.0s' {1..40000})$PATH
+    for engine in $(usable_engines); do
+        PATH=$long "$BUILD/pmctop" --engine "$engine" -d 0.01 --format json -o records -- load faults 5000 spin 50
+        holds records '([rows.command] | unique == ["load"]) and all(.[]; reconciles) and sum(rows.counts.page_faults) >= 5000'
+    done
+}

@@ -162,7 +162,15 @@ in_cgroup() {
 }
 
 @test "a program that is overwritten between two runs has the names of each" {
-    profile -- sh -c 'cp "$0" program; ./program time 300; cat "$1" >program; ./program spin 300' "$STACKS" "$(command -v load)"
+    start_recording -- sh -c 'cp "$0" program; ./program time 300; touch ran; load await-file go
+        cat "$1" >program; ./program spin 300' "$STACKS" "$(command -v load)"
+    # A sample that is still on its way to the unwinder gets no name once its file is overwritten.
+    await test -e ran
+    await holds records 'sum(.[].profile.samples) >= 130' >/dev/null
+    await_intervals 3
+    touch go
+    reap "$watcher"
+    fold
     share_is ';main;m[a-z]*_caller' 35 65 '^program;'
     share_is ';step_spin' 35 65 '^program;'
 }

@@ -323,10 +323,6 @@ static void restart_threads(struct task_context *context, struct process *proces
 void process_rows_add(struct task_context *context, struct process *process,
                       struct snapshot *snapshot)
 {
-    /* Whatever the command has done since its name was read goes into its first row. */
-    if (scope_awaits_exec(context->scope, process->pid, process->stat.name) &&
-        !process_has_exited(process))
-        return;
     if (process->activity == PROCESS_RAN || process->descendant)
         read_counters(context, process);
     if (!process_is_active(process) && !task_context_shows_idle(context))
@@ -346,7 +342,8 @@ void process_rows_add(struct task_context *context, struct process *process,
         add_idle_rows(context, process, &template_row, snapshot);
         return;
     }
-    add_busy_rows(context, process, &template_row, snapshot);
+    if (!scope_awaits_exec(context->scope, process->pid, process->stat.name))
+        add_busy_rows(context, process, &template_row, snapshot);
     restart_threads(context, process);
     process->then = process->now;
     process->thread_lead_then = process->thread_lead_now;

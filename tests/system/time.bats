@@ -16,6 +16,8 @@ agrees_with_getrusage() {
         ($system - $times[-1].system | fabs) < $cpu / 20' --slurpfile times times
 }
 
+# The kernel only samples the mode, so the split can be rougher for a task that shares its CPU.
+# bats test_tags=quiet
 @test "user and system time agree with getrusage, and add up to the CPU time" {
     for ENGINE in $(usable_engines); do
         rm -f times

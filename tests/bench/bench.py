@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import causes
+import incidents
 import profiles
 import recording
 import released
@@ -148,7 +149,8 @@ PARTS = {"watching": bench_watching, "response": bench_response, "switches": ben
          "recording": recording.bench_recording, "diff": recording.bench_diff, "serving": bench_serving,
          "scaling": scaling.bench_scaling, "agreement": profiles.bench_agreement,
          "profiling": profiles.bench_profiling, "always-on": profiles.bench_always_on,
-         "released": released.bench_released, "causes": causes.bench_causes}
+         "released": released.bench_released, "causes": causes.bench_causes,
+         "incidents": incidents.bench_incidents}
 
 if __name__ == "__main__":
     for part in sys.argv[2:] or PARTS:

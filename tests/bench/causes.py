@@ -18,8 +18,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from harness import PMCTOP, TOP
-from profiles import as_postgres, run
+from harness import PMCTOP, TOP, as_postgres, run
 
 RUNS, INTERVAL = int(os.environ.get("RUNS", 20)), float(os.environ.get("INTERVAL", 0.25))
 CGROUP, QUOTA_US, PERIOD_US = "pmctop-bench", 30000, 100000
@@ -182,29 +181,37 @@ def is_right(screen: str, disturbance: str, start: float) -> bool:
     return cause[1] == "neighbour" and bool(re.search(r"^ 1\. (program )?cc1\b", screen, re.MULTILINE))
 
 
-def try_server(name: str, folder: Path, kept: Path, compile_command: str) -> None:
+@contextlib.contextmanager
+def under_load(name: str, folder: Path) -> Iterator[Path]:
+    """Runs a server and its client, and gives the server's cgroup that has the cpu controller."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
+    folder.mkdir()
     server, prepare, client = SERVERS[name](folder, port)
-    shares = collections.defaultdict(list)
-    right: collections.Counter[tuple[str, str]] = collections.Counter()
     with cgroups() as groups, running("".join(f"echo $$ >{group}/cgroup.procs; " for group in groups) + f"exec {server}"):
         until(lambda: subprocess.run(prepare, shell=True, capture_output=True).returncode == 0, name)
-        disturbances: dict[str, Callable[[], contextlib.AbstractContextManager[None]]] = {
-            "compile": lambda: running(compile_command), "quota": lambda: quota(groups[0]),
-            "neither": contextlib.nullcontext}
         with running(f"exec {client}"):
             time.sleep(3)
-            for number in range(RUNS):
-                for kind, disturb in disturbances.items():
-                    file = kept / f"{name}-{kind}-{number}.pmc"
-                    start, share = record(file, disturb())
-                    shares[kind].append(share)
-                    file.with_suffix(".start").write_text(f"{start} {share}")
-                    for grouping, row in ("program", name), ("cgroup", CGROUP):
-                        screen = suspects_tab(file, grouping, row)
-                        right[kind, grouping] += is_right(screen, kind, start)
-                        file.with_suffix(f".{grouping}").write_text(screen)
+            yield groups[0]
+
+
+def try_server(name: str, folder: Path, kept: Path, compile_command: str) -> None:
+    shares = collections.defaultdict(list)
+    right: collections.Counter[tuple[str, str]] = collections.Counter()
+    with under_load(name, folder) as cgroup:
+        disturbances: dict[str, Callable[[], contextlib.AbstractContextManager[None]]] = {
+            "compile": lambda: running(compile_command), "quota": lambda: quota(cgroup),
+            "neither": contextlib.nullcontext}
+        for number in range(RUNS):
+            for kind, disturb in disturbances.items():
+                file = kept / f"{name}-{kind}-{number}.pmc"
+                start, share = record(file, disturb())
+                shares[kind].append(share)
+                file.with_suffix(".start").write_text(f"{start} {share}")
+                for grouping, row in ("program", name), ("cgroup", CGROUP):
+                    screen = suspects_tab(file, grouping, row)
+                    right[kind, grouping] += is_right(screen, kind, start)
+                    file.with_suffix(f".{grouping}").write_text(screen)
     for grouping in "program", "cgroup":
         print(f"  {f'{name}, as a {grouping}':<30}", *(f"{right[kind, grouping]:8}" for kind in disturbances))
     print(f"    {'median throughput kept':<28}", *(f"{statistics.median(shares[kind]):8.0%}" for kind in disturbances), flush=True)
@@ -217,5 +224,4 @@ def bench_causes() -> None:
         run(f"mkdir {top}/build && cd {top}/build && {TOP}/configure -q CFLAGS=-O2 && make -s -j{os.cpu_count()}")
         compile_command = f"cd {top}/build && rm -f src/*/*.o && exec make -s -j{os.cpu_count()}"
         for name in os.environ.get("SERVERS", " ".join(SERVERS)).split():
-            (folder := Path(top, name)).mkdir()
-            try_server(name, folder, Path(os.environ.get("KEEP", top)), compile_command)
+            try_server(name, Path(top, name), Path(os.environ.get("KEEP", top)), compile_command)

@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import os
 import pty
+import resource
 import select
 import signal
 import statistics
@@ -23,6 +24,20 @@ Figures = dict[str, list[float]]
 
 def pmctop(engine: str, *options: str) -> list[str]:
     return [PMCTOP, "--engine", engine, *options]
+
+
+def run(*command: str) -> float:
+    """Returns the CPU time in seconds of a command and all that it started."""
+    words = ["sh", "-c", command[0]] if len(command) == 1 else list(command)
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run(words, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def as_postgres(program: str) -> str:
+    folder = max(Path("/usr/lib/postgresql").glob("*/bin"))
+    return f"setpriv --reuid postgres --regid postgres --clear-groups {folder / program}"
 
 
 class Terminal:

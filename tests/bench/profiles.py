@@ -4,7 +4,6 @@ import collections
 import contextlib
 import os
 import re
-import resource
 import shlex
 import shutil
 import subprocess
@@ -13,7 +12,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import BUILD, PMCTOP, TOP, Figures, Terminal, report
+from harness import BUILD, PMCTOP, TOP, Figures, Terminal, as_postgres, report, run
 
 STACKS = str(BUILD / "tests/loads/stacks")
 PERF_RECORD = ["perf", "record", "-q", "-e", "cpu-clock", "-F", "999", "--call-graph", "dwarf"]
@@ -44,11 +43,6 @@ for (const step of [() => words(5e4), () => sieve(4e6), () => fib(32)]) for (let
 """
 
 
-def as_postgres(program: str) -> str:
-    folder = max(Path("/usr/lib/postgresql").glob("*/bin"))
-    return f"setpriv --reuid postgres --regid postgres --clear-groups {folder / program}"
-
-
 @contextlib.contextmanager
 def workplace() -> Iterator[dict[str, str]]:
     """Enters a folder with the inputs of the jobs, and gives the shell command of each job."""
@@ -70,15 +64,6 @@ def workplace() -> Iterator[dict[str, str]]:
             "forever": f"{server} start && {pgbench} -c 4 -T 600 postgres",
             "stop": f"{server} -m immediate stop",
         }
-
-
-def run(*command: str) -> float:
-    """Returns the CPU time in seconds of a command and all that it started."""
-    words = ["sh", "-c", command[0]] if len(command) == 1 else list(command)
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(words, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def beyond_job(tool: list[str], job: str) -> float:

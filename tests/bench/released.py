@@ -5,8 +5,7 @@ import os
 import tempfile
 import time
 
-from harness import PMCTOP, TOP, Figures, Terminal, cpu_each_second, crowd, report
-from profiles import run
+from harness import PMCTOP, TOP, Figures, Terminal, cpu_each_second, crowd, report, run
 
 BASE = os.environ.get("BASE", "158f607")
 

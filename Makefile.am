@@ -8,11 +8,15 @@ AM_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS) $(HARDENING_CFLAGS)
 AM_LDFLAGS = $(HARDENING_LDFLAGS)
 ARFLAGS = cr
 
-EXTRA_DIST = CONTRIBUTING.md LICENSE README.md data/systemd debian doc scripts .clang-format .clang-tidy \
+EXTRA_DIST = CONTRIBUTING.md LICENSE README.md data/report data/systemd debian doc scripts .clang-format .clang-tidy \
 	tests/bench tests/compat tests/faults tests/fuzz tests/guest tests/mutants tests/package tests/recordings \
 	tests/sim tests/soak tests/system
 BUILT_SOURCES =
 CLEANFILES = generated/*
+
+# Writes the file whose name follows as a list of bytes, so that it can be compiled in.
+embed = $(MKDIR_P) generated && sh -c 'od -A n -v -t u1 "$(top_srcdir)/$$0" | \
+	sed "s/[0-9][0-9]*/&,/g" >$@.new && mv $@.new $@'
 
 # The library has everything but src/app, so that the unit tests can link it too.
 noinst_LIBRARIES = libpmctop.a

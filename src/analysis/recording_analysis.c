@@ -46,35 +46,66 @@ static void add_snapshot(struct analysis *analysis, const struct run *run,
     }
 }
 
+static const struct target *program_of(const struct analysis *analysis, const struct target *task)
+{
+    for (size_t i = 0; grouping_is_tasks(task->grouping) && i < analysis->program_count; i++)
+        if (target_has_process(&analysis->programs[i], task->entity))
+            return &analysis->programs[i];
+    return NULL;
+}
+
 static void search_slowdowns(struct analysis *analysis, const struct model *model)
 {
-    for (size_t i = 0; analysis->metric_count > 0 && i < analysis->length; i++)
-        if (analysis->targets[i].entity && !grouping_is_cpus(analysis->targets[i].grouping))
-            slowdown_list_search(&analysis->slowdowns, &analysis->targets[i], model);
+    for (const struct target *target = analysis->targets;
+         target < analysis->targets + analysis->length; target++)
+        if (target->entity && !grouping_is_cpus(target->grouping))
+            slowdown_list_search(&analysis->slowdowns, target, program_of(analysis, target), model);
+    for (size_t i = 0; i < analysis->program_count; i++)
+        slowdown_list_search(&analysis->slowdowns, &analysis->programs[i], NULL, model);
 }
+
+struct pass {
+    struct analysis *analysis;
+    uint64_t snapshots; /* in all */
+    uint64_t searched;  /* the number of the newest snapshot at the last search */
+};
 
 /*
  * The ring moves on by half its length between two searches. So each slowdown is searched for at
  * least once with enough history before it.
  */
-static bool follow(struct analysis *analysis, struct model *model, uint64_t snapshots,
-                   struct reader *reader, struct error *error)
+static void visit(void *context, const struct run *run, struct model *model)
 {
+    struct pass *pass = context;
     struct ring *ring = &model->ring;
-    uint64_t searched = 0;
-    for (struct snapshot *snapshot;
-         ring->newest < snapshots && (snapshot = summary_read(reader, error));) {
-        add_snapshot(analysis, &reader_header(reader)->run, snapshot);
-        model_add(model, snapshot);
-        if (ring->length > SLOWDOWN_INTERVALS_MAX)
-            ring_drop_oldest(ring);
-        if (ring_oldest(ring) > 1 && ring->newest - searched >= ring->length / 2) {
-            searched = ring->newest;
-            search_slowdowns(analysis, model);
-        }
+    add_snapshot(pass->analysis, run, ring_at(ring, 0));
+    if (ring->length > SLOWDOWN_INTERVALS_MAX)
+        ring_drop_oldest(ring);
+    bool due = ring_oldest(ring) > 1 && ring->newest - pass->searched >= ring->length / 2;
+    if (pass->analysis->finds_slowdowns && (due || ring->newest == pass->snapshots)) {
+        pass->searched = ring->newest;
+        search_slowdowns(pass->analysis, model);
     }
-    search_slowdowns(analysis, model);
-    return error->kind == ERROR_NONE;
+}
+
+void analysis_add_program(struct analysis *analysis, const struct row *row)
+{
+    struct target program = {row->entity, GROUP_PROGRAM, false};
+    for (const struct target *target = analysis->targets;
+         target < analysis->targets + analysis->length; target++)
+        if (row->processes == 1 && target->entity && target->grouping == GROUP_PROCESS &&
+            target_has_process(&program, target->entity))
+            return;
+    if (analysis->program_count < ANALYSIS_TARGETS_MAX)
+        analysis->programs[analysis->program_count++] = program;
+}
+
+bool analysis_has_row(const struct analysis *analysis, const struct target *target)
+{
+    for (size_t i = 0; i < analysis->length; i++)
+        if (target == &analysis->targets[i])
+            return true;
+    return false;
 }
 
 void analysis_add(struct analysis *analysis, struct target target)
@@ -93,21 +124,12 @@ bool analysis_run(struct analysis *analysis, const struct summary *summary, stru
                   struct error *error)
 {
     const struct run *run = &summary->header.run;
-    struct model model;
-    /*
-     * The totals are kept only so that a task that outlives a run gets the same id as in the
-     * summary.
-     */
-    model_init(&model, run, analysis->metric_count ? INT64_MAX : 0, summary->runs > 1);
     for (size_t i = 0; i < analysis->length; i++) {
         time_series_init(&analysis->series[i], summary->snapshots, run->event_count);
         time_series_init(&analysis->runs[i], 0, run->event_count);
     }
-    reader_carry_over(reader, model_totals(&model));
-    bool done = reader_seek_time(reader, 0, error) &&
-                follow(analysis, &model, summary->snapshots, reader, error);
-    reader_carry_over(reader, NULL);
-    model_free(&model);
+    bool done = summary_reread(summary, reader, analysis->finds_slowdowns ? INT64_MAX : 0, visit,
+                               &(struct pass){analysis, summary->snapshots, 0}, error);
     slowdown_list_sort(&analysis->slowdowns);
     return done;
 }

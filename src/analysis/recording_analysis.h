@@ -22,7 +22,10 @@ struct analysis {
     size_t length;
     struct target targets[ANALYSIS_TARGETS_MAX];
     bool overflowed;     /* more targets were added than fit */
-    size_t metric_count; /* if 0, only the time series are made */
+    bool finds_slowdowns;
+    size_t program_count;
+    struct target programs[ANALYSIS_TARGETS_MAX]; /* these are only searched for slowdowns */
+    size_t metric_count; /* of the histograms */
     const struct metric *metrics[ANALYSIS_METRICS_MAX];
     double min_cpu; /* in percent; a task's histograms leave out intervals with less CPU */
 
@@ -37,6 +40,12 @@ struct analysis {
 
 /* Adds a target, unless the analysis has it already or is full. */
 void analysis_add(struct analysis *analysis, struct target target);
+
+/* Adds the row of a program to `programs`, unless its only process is a target already. */
+void analysis_add_program(struct analysis *analysis, const struct row *row);
+
+/* Whether this points to one of `targets`, and not to one of `programs`. */
+bool analysis_has_row(const struct analysis *analysis, const struct target *target);
 
 /*
  * Reads the snapshots that the summary has read once more. Free the analysis after a failure too.

@@ -64,6 +64,24 @@ bool summary_run(struct summary *summary, struct reader *reader, struct error *e
             error_fail(error, "%s has no intervals", reader_name(reader)));
 }
 
+bool summary_reread(const struct summary *summary, struct reader *reader, int64_t history,
+                    snapshot_visitor *visit, void *context, struct error *error)
+{
+    struct model model;
+    /* With the totals, a task that outlives a run gets the same id as in the summary. */
+    model_init(&model, &summary->header.run, history, summary->runs > 1);
+    reader_carry_over(reader, model_totals(&model));
+    bool moved = reader_seek_time(reader, 0, error);
+    for (struct snapshot *snapshot; moved && model.ring.newest < summary->snapshots &&
+                                    (snapshot = summary_read(reader, error));) {
+        model_add(&model, snapshot);
+        visit(context, &reader_header(reader)->run, &model);
+    }
+    reader_carry_over(reader, NULL);
+    model_free(&model);
+    return error->kind == ERROR_NONE;
+}
+
 void summary_free(struct summary *summary)
 {
     model_free(&summary->model);

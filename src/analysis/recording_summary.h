@@ -27,6 +27,13 @@ struct summary {
 /* Fails if the recording has no snapshot. Free the summary after a failure too. */
 bool summary_run(struct summary *summary, struct reader *reader, struct error *error);
 
+/* Gets the model after each snapshot was added to it, and the run that the snapshot is of. */
+typedef void snapshot_visitor(void *context, const struct run *run, struct model *model);
+
+/* Reads the summary's snapshots once more, into a model that keeps `history` nanoseconds. */
+bool summary_reread(const struct summary *summary, struct reader *reader, int64_t history,
+                    snapshot_visitor *visit, void *context, struct error *error);
+
 /* The next snapshot. Returns NULL at the present end of the recording, or after an error. */
 struct snapshot *summary_read(struct reader *reader, struct error *error);
 void summary_free(struct summary *summary);

@@ -166,10 +166,41 @@ struct change_of_level slowdown_running(const struct slowdown *slowdown)
     return slowdown_means(slowdown, running_percent, NULL);
 }
 
+static double cpu_percent(const struct point *point, const void *context)
+{
+    (void)context;
+    return 100 * point->busy.cpu / point->weight;
+}
+
+struct change_of_level slowdown_cpu(const struct slowdown *slowdown)
+{
+    return slowdown_means(slowdown, cpu_percent, NULL);
+}
+
+double slowdown_figure(enum slowdown_kind kind, const struct point *point)
+{
+    if (kind == SLOWDOWN_IPC)
+        return -point->badness;
+    return (kind == SLOWDOWN_TIME ? running_percent : cpu_percent)(point, NULL);
+}
+
 static double judged_figure(const struct point *point, const void *slowdown)
 {
-    return ((const struct slowdown *)slowdown)->kind == SLOWDOWN_TIME ? running_percent(point, NULL)
-                                                                      : -point->badness;
+    return slowdown_figure(((const struct slowdown *)slowdown)->kind, point);
+}
+
+double slowdown_lost_time(const struct slowdown *slowdown)
+{
+    double usual = slowdown->without_onset ? 100 : slowdown->judged.usual.number;
+    double lost = 0;
+    for (size_t i = slowdown->onset; i <= slowdown->end; i++) {
+        const struct point *point = &slowdown->points[i];
+        double fall = fmax(usual - judged_figure(point, slowdown), 0);
+        lost += slowdown->kind == SLOWDOWN_IPC    ? fall / usual * point->busy.cpu
+                : slowdown->kind == SLOWDOWN_TIME ? fall / 100 * point->busy.total
+                                                  : fall / 100 * point->weight;
+    }
+    return lost;
 }
 
 static double squared_deviation(const struct point *point, const void *context)
@@ -228,7 +259,7 @@ static void copy_points(struct slowdown *slowdown, const struct target_points *a
         *point = list->points[i];
         point->age -= newer;
         if (slowdown->kind == SLOWDOWN_CPU)
-            point->badness = -100 * point->busy.cpu / point->weight;
+            point->badness = -cpu_percent(point, NULL);
     }
 }
 

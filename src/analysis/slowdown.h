@@ -62,6 +62,15 @@ struct change_of_level slowdown_loss(const struct slowdown *slowdown, enum loss 
 struct change_of_level slowdown_running(const struct slowdown *slowdown);
 struct change_of_level slowdown_wait(const struct slowdown *slowdown);
 
+/* The target's CPU%. */
+struct change_of_level slowdown_cpu(const struct slowdown *slowdown);
+
+/* The figure that a slowdown of this kind is a fall of. */
+double slowdown_figure(enum slowdown_kind kind, const struct point *point);
+
+/* For how many nanoseconds more the target would have run in the episode, at its usual figure. */
+double slowdown_lost_time(const struct slowdown *slowdown);
+
 /* Makes the last `count` points the episode, and removes the others. There must be a point. */
 void slowdown_keep_last(struct slowdown *slowdown, size_t count);
 

@@ -8,6 +8,7 @@ static void add_ipc(struct point_list *list, struct point point, const struct co
                     int instructions, int cycles)
 {
     point.quality = counts[instructions].quality | counts[cycles].quality;
+    point.busy.cpu = (double)counts[EVENT_TASK_CLOCK].value;
     point.badness = -(double)counts[instructions].value / (double)MAX(counts[cycles].value, 1U);
     if (quality_known(point.quality) && counts[cycles].value > 0 &&
         (double)counts[EVENT_TASK_CLOCK].value >= ACTIVITY_MIN * point.weight)

@@ -11,7 +11,7 @@ struct point {
     double badness; /* higher is worse: the lost share, or the negated IPC or CPU% */
     unsigned quality;
     bool bad;
-    struct busy_time busy; /* not for a point of IPC */
+    struct busy_time busy; /* a point of IPC has only its `cpu` */
 };
 
 /* One point for each interval in which the target was busy, oldest first. */

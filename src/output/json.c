@@ -209,7 +209,7 @@ static void write_record(struct buffer *out, const struct record *record)
 /* A report's row ends with the qualities of its values, so the qualities are held until then. */
 struct pending_qualities {
     size_t depth;
-    struct buffer of_row[4]; /* by depth, where 0 is outside any row */
+    struct buffer of_row[6]; /* by depth, where 0 is outside any row */
 };
 
 static void begin_report(struct page *page, const char *type)
@@ -258,10 +258,10 @@ static void close_block(struct page *page, enum page_block block)
     buffer_add(page->out, block == BLOCK_TABLE ? "]" : "}");
 }
 
-static void add_target(struct buffer *out, const char *key, const struct target *target)
+static void add_target(struct buffer *out, const struct target *target)
 {
     const struct entity *entity = target->entity;
-    json_open(out, key);
+    buffer_add(out, "{");
     json_text(out, "kind", entity ? grouping_name(target->grouping) : "total");
     /* People see a container's cgroup under the container's name, but scripts get its `unit`. */
     bool is_cgroup = entity && target->grouping == GROUP_CGROUP && *entity->unit;
@@ -286,7 +286,8 @@ static void add_member(struct page *page, const char *key, const struct page_cel
         json_text(page->out, key, text);
         break;
     case CELL_TARGET:
-        add_target(page->out, key, cell->target);
+        add_key(page, *key ? key : NULL);
+        add_target(page->out, cell->target);
         break;
     case CELL_VALUE:
         add_number(page->out, key, cell->value);

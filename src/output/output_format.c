@@ -6,6 +6,7 @@
     FORMAT(table) \
     FORMAT(csv) \
     FORMAT(json) \
+    FORMAT(html) \
     FORMAT(folded) \
     FORMAT(pprof) \
     /* end */

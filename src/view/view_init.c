@@ -180,8 +180,11 @@ static bool init_counts(struct view *view, const struct view_options *options, e
         !add_requested(view, &builder) || !add_screens(view, &builder) ||
         (options->is_recorded && !add_always_counted(view, &builder)))
         return false;
-    if (options->finds_causes)
+    if (options->finds_causes) {
+        screen_builder_add_countable(&builder, "wait");
+        screen_builder_add_countable(&builder, "ipc");
         add_time_parts(&builder, true);
+    }
     view->profile_event = PROFILE_EVENT_DEFAULT;
     /* Between slashes, commas separate the terms of one event. */
     if (options->profile_event && strchr(options->profile_event, ',') &&

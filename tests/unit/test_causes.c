@@ -274,7 +274,7 @@ TEST(a_deep_slowdown_does_not_hide_a_later_and_milder_one)
     assert_cause(CAUSE_NEIGHBOUR, true, 9);
 
     static struct slowdown_list list;
-    slowdown_list_search(&list, &fixture.server, &fixture.model);
+    slowdown_list_search(&list, &fixture.server, NULL, &fixture.model);
     slowdown_list_sort(&list);
     assert_int_equal(list.length, 2);
     assert_int_equal(list.items[0].cause.kind, CAUSE_QUOTA);

@@ -45,7 +45,8 @@
     X(KEEP, 0, "keep", "N", "With --max-size, keep the current file and the N files before it, and delete older files") \
     X(FROM, 0, "from", "TIME", "Skip the part of the recording before this time, such as 04:00 or '2026-12-25 04:00'. +30s means 30 seconds after the recording starts, and -5m means 5 minutes before it ends") \
     X(TO, 0, "to", "TIME", "Skip the part of the recording after this time, written as for --from") \
-    X(DIFF, 0, "diff", NULL, "Compare two recordings, given in the order BEFORE AFTER") \
+    X(FULL, 0, "full", NULL, "Print every section of a report, as JSON and HTML always do") \
+    X(DIFF, 0, "diff", NULL, "Compare two recordings, given in the order BEFORE AFTER", 0, "Comparisons") \
     X(LISTEN, 0, "listen", "ADDRESS:PORT", "Serve on this address (default 127.0.0.1:9977)", SINGLE_OPTION, "Serving metrics to Prometheus") \
     X(MAX_GROUPS, 0, "max-groups", "N", "Export separate counts for at most N groups of -g (default 1000). The counts of all others are added together under the name [other]") \
     X(RECORD, 0, "record", "FILE", "Also save a recording in FILE while serving", SINGLE_OPTION) \

@@ -183,6 +183,7 @@ static void set_flag(struct options *options, enum option_id id)
     struct view_options *view = &options->view;
     options->strict |= id == OPTION_STRICT;
     options->verify |= id == OPTION_VERIFY;
+    options->full |= id == OPTION_FULL;
     options->diff |= id == OPTION_DIFF;
     view->reverse |= id == OPTION_REVERSE;
     view->idle |= id == OPTION_IDLE;

@@ -46,6 +46,7 @@ struct options {
     struct file_writer_options writer;
     struct time_spec from;
     struct time_spec to;
+    bool full;
     bool diff;
 
     struct view_options view;

@@ -9,7 +9,7 @@
 #include "util/alloc.h"
 #include "view/function_columns.h"
 
-enum { ROWS_DEFAULT = 10 };
+enum { ROWS_DEFAULT = 10, FUNCTIONS_IN_BRIEF = 5 };
 
 /* A comparison omits waiting and switches, which depend on what else ran on the machine. */
 static const char diff_columns[] = "cpu,instructions,ipc,cache_misses,mpki,page_faults";
@@ -18,11 +18,15 @@ static const char report_columns[] = "cpu,ipc,cache_misses,mpki,wait,page_faults
 struct report_state {
     bool diff;
     bool for_people;
+    bool full;
     struct view view;
     struct snapshot_source *sources[SIDES];
     struct side sides[SIDES];
     struct result results[SIDES];
+    struct result programs;
     struct result functions;
+    struct incidents incidents;
+    struct report_charts charts;
     struct page page;
 };
 
@@ -41,7 +45,7 @@ static const struct result *find_functions(struct report_state *state)
 {
     const struct summary *summary = &state->sides[BEFORE].summary;
     struct query query = {GROUP_FUNCTION, .totals = true, .any_profile = true,
-                          .limit = ROWS_DEFAULT,
+                          .limit = state->full ? ROWS_DEFAULT : FUNCTIONS_IN_BRIEF,
                           .order = column_order(function_column_default_sort(), false, 0)};
     query_run(&summary->model, &query, &state->functions);
     return state->functions.profile ? &state->functions : NULL;
@@ -53,8 +57,16 @@ static bool write_functions(struct report_state *state)
     find_largest(state, BEFORE, GROUP_FUNCTION, functions);
     report_write(&state->page,
                  &(struct report){state->sources[BEFORE]->name, &state->view, &state->sides[BEFORE],
-                                  functions, .functions = functions});
+                                  functions, .functions = functions, .full = state->full});
     return true;
+}
+
+/* A server of many processes suffers as a whole, so the largest programs are searched too. */
+static void add_programs(struct report_state *state)
+{
+    find_largest(state, BEFORE, GROUP_PROGRAM, &state->programs);
+    for (size_t i = 0; i < state->programs.length; i++)
+        analysis_add_program(&state->sides[BEFORE].analysis, state->programs.entries[i].row);
 }
 
 static bool write_report(struct report_state *state, struct error *error)
@@ -69,7 +81,10 @@ static bool write_report(struct report_state *state, struct error *error)
                             side,
                             &results[0],
                             .commands = tasks ? &results[1] : NULL,
-                            .functions = find_functions(state)};
+                            .functions = find_functions(state),
+.incidents = &state->incidents,
+.charts = state->page.writer->chart ? &state->charts : NULL,
+.full = state->full};
     find_largest(state, BEFORE, view->options.grouping, &results[0]);
     find_largest(state, BEFORE, state->for_people ? GROUP_PROGRAM : GROUP_COMMAND, &results[1]);
     analysis_add(analysis, (struct target){0}); /* the total */
@@ -86,7 +101,15 @@ static bool write_report(struct report_state *state, struct error *error)
         report.analysed[analysis->metric_count] = column;
         analysis->metrics[analysis->metric_count++] = &column->metric;
     }
-    if (!analysis_run(analysis, &side->summary, state->sources[BEFORE]->reader, error))
+    if (!grouping_is_sums(view->options.grouping))
+        add_programs(state);
+    analysis->finds_slowdowns = true;
+    struct reader *reader = state->sources[BEFORE]->reader;
+    if (!analysis_run(analysis, &side->summary, reader, error))
+        return false;
+    state->incidents = incidents_find(&analysis->slowdowns);
+    if (report.charts &&
+        !report_charts_fill(&state->charts, &state->incidents, &side->summary, reader, error))
         return false;
     report_write(&state->page, &report);
     return true;
@@ -172,6 +195,7 @@ static bool print_report(struct buffer *out, struct setup *setup, struct options
     struct report_state *state = xcalloc(1, sizeof *state);
     state->diff = options->diff;
     state->for_people = options->format->medium == MEDIUM_TABLE;
+    state->full = options->full || options->format != output_format_at(0);
     state->page.out = out;
     bool ok = read_and_write(state, setup, options, error);
     for (int side = 0; side < SIDES; side++) {
@@ -180,6 +204,8 @@ static bool print_report(struct buffer *out, struct setup *setup, struct options
         summary_free(&state->sides[side].summary);
         snapshot_source_close(state->sources[side]);
     }
+    incidents_free(&state->incidents);
+    result_free(&state->programs);
     result_free(&state->functions);
     free(state);
     return ok;
@@ -199,12 +225,14 @@ const struct command cmd_report = {
     .usage = "FILE [FILE]",
     .summary = "Summarise a recording, or compare two with --diff",
     .description =
-        "Summarise the recording in FILE: which processes used the most CPU, and when they "
-        "slowed down. With --diff and two files, show what changed from the first "
+        "Summarise the recording in FILE: who slowed down, when and why, and which processes "
+        "used the most CPU. With --diff and two files, show what changed from the first "
         "recording to the second.",
     .examples = "  pmctop report night.pmc --from -1h           Summarise the last hour\n"
+                "  pmctop report night.pmc --format html -o night.html\n"
+                "                                               Make a page to hand over\n"
                 "  pmctop report --diff before.pmc after.pmc    Compare two recordings\n",
-    .options = {TABLE_OPTIONS, OPTION_FROM, OPTION_TO, OPTION_DIFF},
+    .options = {TABLE_OPTIONS, OPTION_FROM, OPTION_TO, OPTION_FULL, OPTION_DIFF},
     .operand = OPERAND_INPUT_RECORDING,
     .max_operands = 2,
     .check = check,

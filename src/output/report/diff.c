@@ -162,10 +162,11 @@ void diff_write(struct page *page, const struct view *view, const struct side *s
 {
     static const struct page_name titles[SIDES] = {{"before", "Before"}, {"after", "After"}};
     struct diff_summary overall = {0};
-    page_begin(page, FOR_SCRIPTS("diff"));
+    page_begin(page, NAME("diff", "Comparison of two recordings"));
     for (int i = 0; i < SIDES; i++) {
         page_open_section(page, titles[i]);
-        recording_info_write(page, names[i], &sides[i].summary, true);
+        recording_info_write(page, names[i], &sides[i].summary,
+ view->options.cmdline ? INFO_COMMAND_LINE : 0);
         if (functions_profile(&sides[i].summary))
             page_profile(page, "profile", &sides[i].summary.header.run,
                          sides[i].summary.model.totals->sum);

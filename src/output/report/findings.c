@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "output/report/functions.h"
 #include "output/report/slowdowns.h"
 
 enum { CHANGES_MAX = 20, OVERLAPS_MAX = 10 };
@@ -164,6 +163,5 @@ void findings_write(struct page *page, const struct side *side, const struct col
     write_percentiles(page, &side->analysis, columns);
     write_changes(page, &side->analysis, columns);
     write_overlaps(page, &side->analysis, &side->summary.header.run);
-    slowdowns_write(page, &side->analysis.slowdowns);
-    functions_write_slowdowns(page, &side->analysis.slowdowns);
+    slowdowns_write(page, &side->analysis);
 }

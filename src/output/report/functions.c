@@ -74,17 +74,17 @@ void functions_write_slowdown(struct page *page, const struct slowdown_entry *sl
     page_close_table(page, NULL);
 }
 
-void functions_write_slowdowns(struct page *page, const struct slowdown_list *slowdowns)
+void functions_write_slowdowns(struct page *page, const struct list *slowdowns)
 {
-    const struct slowdown_entry *end = slowdowns->items + slowdowns->length;
     bool compared = false;
-    for (const struct slowdown_entry *slowdown = slowdowns->items; slowdown < end; slowdown++)
-        compared |= slowdown->gains.compared;
+    for (size_t i = 0; i < slowdowns->length; i++)
+        compared |= ((const struct slowdown_entry *)slowdowns->items[i])->gains.compared;
     if (!compared)
         return;
     page_open_table(page,
                     FOR_PEOPLE("Functions that gained in a slowdown, against the time before"));
-    for (const struct slowdown_entry *slowdown = slowdowns->items; slowdown < end; slowdown++) {
+    for (size_t at = 0; at < slowdowns->length; at++) {
+        const struct slowdown_entry *slowdown = slowdowns->items[at];
         const struct function_gains *gains = &slowdown->gains;
         char event[NAME_SIZE];
         format_profile_event(event, gains->event);

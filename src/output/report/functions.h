@@ -11,8 +11,8 @@ void functions_write_largest(struct page *page, const struct record *record);
 /* For scripts: the functions that gained in a slowdown, inside that slowdown's row. */
 void functions_write_slowdown(struct page *page, const struct slowdown_entry *slowdown);
 
-/* For people: the functions that gained, in one table for all slowdowns. */
-void functions_write_slowdowns(struct page *page, const struct slowdown_list *slowdowns);
+/* For people: the functions that gained, in one table for a list of struct slowdown_entry. */
+void functions_write_slowdowns(struct page *page, const struct list *slowdowns);
 
 /* The profile of all that a recording counted, or NULL. */
 const struct profile *functions_profile(const struct summary *summary);

@@ -69,6 +69,28 @@ void page_close_section(struct page *page)
     close_block(page, BLOCK_SECTION);
 }
 
+void page_open_heading(struct page *page, const char *heading)
+{
+    if (page->writer->audience == AUDIENCE_PEOPLE)
+        page_open_section(page, FOR_PEOPLE(heading));
+}
+
+void page_close_heading(struct page *page)
+{
+    if (page->writer->audience == AUDIENCE_PEOPLE)
+        page_close_section(page);
+}
+
+void page_open_finding(struct page *page, const char *sentence)
+{
+    open_block(page, BLOCK_FINDING, FOR_PEOPLE(sentence));
+}
+
+void page_close_finding(struct page *page)
+{
+    close_block(page, BLOCK_FINDING);
+}
+
 void page_open_table(struct page *page, struct page_name name)
 {
     open_block(page, BLOCK_TABLE, name);
@@ -87,8 +109,15 @@ void page_open_row(struct page *page)
         page->writer->open(page, BLOCK_ROW, NULL);
 }
 
+void page_open_sum_row(struct page *page)
+{
+    page->is_sum = true;
+    page_open_row(page);
+}
+
 void page_close_row(struct page *page)
 {
+    page->is_sum = false;
     page->open_rows--;
     page->table_is_empty = false;
     if (page->skipped_blocks == 0)
@@ -136,11 +165,16 @@ void page_flag(struct page *page, struct page_name name, bool flag)
     add(page, name, (struct page_cell){CELL_FLAG, flag ? "yes" : "no", .flag = flag});
 }
 
+void page_format_time(const struct page *page, char text[CLOCK_TEXT_SIZE], int64_t time)
+{
+    (page->shows_dates ? clock_format_date : clock_format_local)(text, MAX(time, 0));
+}
+
 void page_time(struct page *page, struct page_name name, int64_t time)
 {
     char words[CLOCK_TEXT_SIZE];
     time = MAX(time, 0);
-    (page->shows_dates ? clock_format_date : clock_format_local)(words, time);
+    page_format_time(page, words, time);
     add(page, name, (struct page_cell){CELL_TIME, words, .time = time});
 }
 

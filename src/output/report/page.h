@@ -25,13 +25,25 @@ void page_end(struct page *page);
 void page_open_section(struct page *page, struct page_name name);
 void page_close_section(struct page *page);
 
+/* A section for people, whose content scripts get without a section around it. */
+void page_open_heading(struct page *page, const char *heading);
+void page_close_heading(struct page *page);
+
+/* A sentence for people, which the remarks up to the close explain. */
+void page_open_finding(struct page *page, const char *sentence);
+void page_close_finding(struct page *page);
+
 /* All rows must have the same cells. People read `if_empty`, if given, when there are no rows. */
 void page_open_table(struct page *page, struct page_name name);
 void page_open_row(struct page *page);
+void page_open_sum_row(struct page *page);
 void page_close_row(struct page *page);
 void page_close_table(struct page *page, const char *if_empty);
 
-/* Inside a row each of these adds a cell, and elsewhere a fact. An empty text means unknown. */
+/*
+ * Inside a row each of these adds a cell, and elsewhere a fact. An empty text means unknown. A
+ * target with an empty key is by itself an item of the open table.
+ */
 void page_text(struct page *page, struct page_name name, const char *text);
 void page_value(struct page *page, struct page_name name, enum unit unit, struct value value);
 void page_count(struct page *page, struct page_name name, uint64_t count);
@@ -43,6 +55,9 @@ void page_target(struct page *page, struct page_name name, const struct target *
 /* Like page_text and page_value, but people read `words` instead. */
 void page_text_as(struct page *page, struct page_name name, const char *text, const char *words);
 void page_value_as(struct page *page, struct page_name name, struct value value, const char *words);
+
+/* A time as page_time shows it to people. */
+void page_format_time(const struct page *page, char text[CLOCK_TEXT_SIZE], int64_t time);
 
 /* A sentence that only people get. */
 void page_note(struct page *page, enum page_note kind, const char *format, ...) PRINTF_LIKE(3);

@@ -5,10 +5,14 @@
  */
 #pragma once
 
+#include "analysis/chart_data.h"
 #include "output/output_format.h"
 
-/* A section holds facts, and a table holds rows. Only for scripts can a row hold another table. */
-enum page_block { BLOCK_SECTION, BLOCK_TABLE, BLOCK_ROW };
+/*
+ * A section holds facts, and a table holds rows. Only for scripts can a row hold another table.
+ * Only people get findings, which hold remarks and a chart.
+ */
+enum page_block { BLOCK_SECTION, BLOCK_TABLE, BLOCK_ROW, BLOCK_FINDING };
 
 /* A remark is about the table above it. A conclusion and advice are about the whole page. */
 enum page_note { NOTE_REMARK, NOTE_CONCLUSION, NOTE_ADVICE };
@@ -40,6 +44,7 @@ struct page {
     const struct page_writer *writer;
     void *state; /* the writer's own: `state_size` bytes, which start as zeros */
     bool ascii;
+    bool is_sum;      /* the open row sums others, and stays below them if the table is sorted */
     bool shows_dates; /* the times on this page span more than one day */
 
     /* Private to page.c. */
@@ -51,7 +56,7 @@ struct page {
 struct page_writer {
     enum page_audience { AUDIENCE_PEOPLE, AUDIENCE_SCRIPTS } audience;
     size_t state_size;
-    void (*begin)(struct page *page, const char *name); /* for people, the name may be NULL */
+    void (*begin)(struct page *page, const char *name);
     void (*end)(struct page *page);                     /* may be NULL */
     void (*open)(struct page *page, enum page_block block, const char *name); /* NULL for a row */
     void (*close)(struct page *page, enum page_block block);
@@ -63,4 +68,9 @@ struct page_writer {
     void (*line)(struct page *page, const char *key, const struct record *record, struct line line);
     void (*profile)(struct buffer *out, const char *key, const struct run *run,
                     const struct snapshot *snapshot);
+
+    /* Only a writer that can draw has these. A chart marks the incidents within its period. */
+    void (*chart)(struct page *page, const struct chart_data *chart,
+                  const struct incidents *incidents);
+    void (*flame_graph)(struct page *page, struct profile *profile);
 };

@@ -42,8 +42,7 @@ static const char *print_row(const struct page *page, const char *text)
 
 static void begin(struct page *page, const char *title)
 {
-    if (title)
-        print_line(page, "", title);
+    print_line(page, "", title);
 }
 
 static void open_block(struct page *page, enum page_block block, const char *heading)

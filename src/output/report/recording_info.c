@@ -18,20 +18,27 @@ static bool is_relevant(const char *key)
     return false;
 }
 
-static void write_period(struct page *page, const struct summary *summary)
+void recording_info_format_period(struct page *page, char text[PERIOD_TEXT_SIZE],
+                                  struct period period)
 {
     char start[CLOCK_TEXT_SIZE];
     char end[CLOCK_TEXT_SIZE];
+    time_t seconds = (time_t)(period.end / SECOND);
+    struct tm parts = {.tm_zone = ""};
+    localtime_r(&seconds, &parts);
+    clock_format_date(start, period.start);
+    clock_format_date(end, period.end);
+    page->shows_dates |= strncmp(start, end, strlen("2026-12-25")) != 0;
+    page_format_time(page, end, period.end);
+    text_format(text, PERIOD_TEXT_SIZE, "%s to %s %s", start, end, parts.tm_zone);
+}
+
+static void write_period(struct page *page, const struct summary *summary)
+{
     char span[FORMAT_SIZE];
     char intervals[FORMAT_SIZE];
     char text[NOTICE_SIZE];
-    time_t seconds = (time_t)(summary->period.end / SECOND);
-    struct tm parts = {.tm_zone = ""};
-    localtime_r(&seconds, &parts);
-    clock_format_date(start, summary->period.start);
-    clock_format_date(end, summary->period.end);
-    page->shows_dates |= strncmp(start, end, strlen("2026-12-25")) != 0;
-    text_format(text, sizeof text, "%s to %s %s", start, end, parts.tm_zone);
+    recording_info_format_period(page, text, summary->period);
     page_text(page, FOR_PEOPLE("time"), text);
     format_duration(span, summary->model.totals->sum->duration);
     format_exact(intervals, summary->snapshots);
@@ -48,13 +55,14 @@ static void write_period(struct page *page, const struct summary *summary)
 }
 
 void recording_info_write(struct page *page, const char *name, const struct summary *summary,
-                          bool brief)
+                          unsigned parts)
 {
     const struct run_header *header = &summary->header;
+    bool brief = !(parts & INFO_MACHINE);
     char engine[NAME_SIZE];
     page_text(page, NAME("file", "file"), name);
     write_period(page, summary);
-    page_text(page, NAME("command_line", "command line"), header->command_line);
+    page_text(page, NAME("command_line", parts & INFO_COMMAND_LINE ? "command line" : NULL), header->command_line);
     page_text(page, NAME("host", "host"), header->run.host);
     page_text(page, FOR_SCRIPTS("engine"), header->run.engine);
     page_text(page, FOR_SCRIPTS("levels"), run_levels(&header->run));

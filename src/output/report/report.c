@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "output/report/functions.h"
+#include "output/report/incident_text.h"
 #include "output/report/recording_info.h"
 #include "util/text.h"
 
@@ -12,7 +13,7 @@ static void write_consumer(struct page *page, const struct record *record, struc
 {
     const struct columns *columns = &record->view->columns;
     struct count time = line.counts[EVENT_TASK_CLOCK];
-    page_open_row(page);
+    (line.row ? page_open_row : page_open_sum_row)(page);
     page_value(page, FOR_PEOPLE("TIME"), UNIT_TIME,
                (struct value){(double)time.value, time.quality});
     for (size_t i = 0; i < columns->length; i++) {
@@ -150,28 +151,81 @@ static void write_losses(struct page *page, const struct report *report)
     page_close_section(page);
 }
 
+static void begin(struct page *page, const struct report *report)
+{
+    const struct summary *summary = &report->side->summary;
+    const struct slowdown_list *slowdowns = &report->side->analysis.slowdowns;
+    size_t count = report->incidents ? report->incidents->length : 0;
+    char period[PERIOD_TEXT_SIZE];
+    char title[NOTICE_SIZE] = "Functions";
+    recording_info_format_period(page, period, summary->period);
+    if (count > 0)
+        text_format(title, sizeof title, "%s%zu incident%s", slowdowns->more ? "At least " : "",
+                    count, count == 1 ? "" : "s");
+    else if (report->incidents)
+        text_copy(title, sizeof title,
+                  slowdowns->enough_data ? "No incident" : "Too little data to find incidents");
+    text_append(title, sizeof title, " on %s, from %s", summary->header.run.host, period);
+    page_begin(page, NAME("report", title));
+    page_flag(page, FOR_SCRIPTS(report->incidents ? "incidents_searched" : NULL),
+              slowdowns->enough_data || count > 0);
+    page_flag(page, FOR_SCRIPTS(report->incidents ? "more_incidents" : NULL), slowdowns->more);
+}
+
+static void write_functions(struct page *page, const struct report *report)
+{
+    const struct result *functions = report->functions;
+    functions_write_largest(
+        page, &(struct record){&report->side->summary.model, report->view, functions, false});
+    if (page->writer->flame_graph && functions->profile && functions->profile->weight > 0)
+        page->writer->flame_graph(page, functions->profile);
+}
+
+static void write_recording(struct page *page, const struct report *report)
+{
+    const struct summary *summary = &report->side->summary;
+    page_open_heading(page, "The recording");
+    recording_info_write(page, report->name, summary,
+                         INFO_MACHINE | (report->view->options.cmdline ? INFO_COMMAND_LINE : 0));
+    page_close_heading(page);
+}
+
+static bool has_losses(const struct summary *summary)
+{
+    char losses[NOTICE_SIZE];
+    format_losses(losses, sizeof losses, summary->model.totals->sum);
+    return *losses || summary->damage.bytes;
+}
+
 void report_write(struct page *page, const struct report *report)
 {
     const struct summary *summary = &report->side->summary;
-    page_begin(page, NAME("report", "pmctop report"));
-    recording_info_write(page, report->name, summary, false);
+    bool has_consumers = !grouping_is_functions(report->largest->grouping);
+    begin(page, report);
+    if (report->charts)
+        page->writer->chart(page, &report->charts->whole, report->incidents);
+    if (report->incidents)
+        incidents_write(page, report->view, report->incidents, report->charts, report->full);
     recording_info_compare(page, "Warning: the recording's first and last runs differ",
                            &summary->first, &summary->latest);
     page_text(page, FOR_SCRIPTS("group_by"), grouping_name(report->largest->grouping));
-    bool has_consumers = !grouping_is_functions(report->largest->grouping);
-    if (has_consumers) {
-        write_machine(page, &summary->model.totals->sum->machine);
+    if (has_consumers)
         write_consumers(page, report, "consumers", report->largest);
-    }
-    if (report->commands)
+    if (report->full && report->commands)
         write_consumers(page, report, "commands", report->commands);
     if (report->functions)
-        functions_write_largest(
-            page, &(struct record){&summary->model, report->view, report->functions, false});
-    if (has_consumers) {
+        write_functions(page, report);
+    if (report->full && has_consumers) {
         findings_write(page, report->side, report->analysed);
+        write_machine(page, &summary->model.totals->sum->machine);
         write_coverage(page, report);
     }
-    write_losses(page, report);
+    if (report->full || has_losses(summary))
+        write_losses(page, report);
+    if (report->full)
+        write_recording(page, report);
+    else
+        page_note(page, NOTE_CONCLUSION,
+                  "For the rest, add --full. For a page with charts, add --format html -o FILE.");
     page_end(page);
 }

@@ -7,6 +7,8 @@
 #include "view/cause_text.h"
 #include "view/quota_format.h"
 
+enum { LISTED_MAX = 20 };
+
 static void write_change(struct page *page, const char *key, struct change_of_level change)
 {
     page_open_section(page, FOR_SCRIPTS(key));
@@ -36,7 +38,7 @@ static void write_suspects(struct page *page, const struct slowdown_entry *slowd
     page_close_table(page, NULL);
 }
 
-static void write_cause_for_scripts(struct page *page, const struct slowdown_entry *slowdown)
+void slowdown_write_cause(struct page *page, const struct slowdown_entry *slowdown)
 {
     const struct cause *cause = &slowdown->cause;
     page_open_section(page, FOR_SCRIPTS("cause"));
@@ -55,32 +57,30 @@ static void write_cause_for_scripts(struct page *page, const struct slowdown_ent
     page_close_section(page);
 }
 
-static void write_cause_for_people(struct page *page, const struct slowdown_entry *slowdown)
+void slowdown_format_cause(char text[CAUSE_TEXT_SIZE], const struct slowdown_entry *slowdown)
 {
     const struct cause *cause = &slowdown->cause;
-    char text[NOTICE_SIZE];
     char part[NOTICE_SIZE];
-    text_copy(text, sizeof text, cause_words(cause->kind));
+    text_copy(text, CAUSE_TEXT_SIZE, cause_words(cause->kind));
     if (cause->kind != CAUSE_UNKNOWN)
-        text_append(text, sizeof text, " (%s)", cause_evidence(cause));
+        text_append(text, CAUSE_TEXT_SIZE, " (%s)", cause_evidence(cause));
     for (size_t i = 0; i < slowdown->suspect_count; i++) {
         const struct suspect *suspect = &slowdown->suspects[i];
         format_target(part, sizeof part, &suspect->target);
-        text_append(text, sizeof text, "%s %s ", i ? "," : ":", part);
+        text_append(text, CAUSE_TEXT_SIZE, "%s %s ", i ? "," : ":", part);
         bool was_there = suspect->took.usual.number >= RUNNER_SHARE_MIN;
         format_share(part, sizeof part,
                      was_there ? (struct value){.number = rise_of(suspect->took)}
                                : suspect->took.during);
         if (suspect->measured)
-            text_append(text, sizeof text, "took %s%s", part, was_there ? " more" : "");
+            text_append(text, CAUSE_TEXT_SIZE, "took %s%s", part, was_there ? " more" : "");
         else
-            text_append(text, sizeof text, "r=%.2f", suspect->correlation);
+            text_append(text, CAUSE_TEXT_SIZE, "r=%.2f", suspect->correlation);
     }
     if (slowdown->quota.cgroup) {
         format_quota_size(part, sizeof part, &slowdown->quota);
-        text_append(text, sizeof text, ": %s on %s", part, slowdown->quota.cgroup);
+        text_append(text, CAUSE_TEXT_SIZE, ": %s on %s", part, slowdown->quota.cgroup);
     }
-    page_text(page, FOR_PEOPLE("CAUSE"), text);
 }
 
 /* People get the figures that were judged. For scripts, `usual` and `during` are those of `metric`.
@@ -104,25 +104,54 @@ static void write_figures(struct page *page, const struct slowdown_entry *slowdo
         write_change(page, "cpu_percent", slowdown->judged);
 }
 
-void slowdowns_write(struct page *page, const struct slowdown_list *slowdowns)
+void slowdown_write_row(struct page *page, const struct slowdown_entry *slowdown)
+{
+    char cause[CAUSE_TEXT_SIZE];
+    slowdown_format_cause(cause, slowdown);
+    page_open_row(page);
+    page_time(page, NAME("start", "TIME"), slowdown->start);
+    page_duration(page, NAME("duration", "FOR"), slowdown->end - slowdown->start);
+    page_target(page, NAME("who", "WHO"), slowdown->victim);
+    write_figures(page, slowdown);
+    slowdown_write_cause(page, slowdown);
+    page_text(page, FOR_PEOPLE("CAUSE"), cause);
+    write_suspects(page, slowdown);
+    functions_write_slowdown(page, slowdown);
+    page_close_row(page);
+}
+
+/* How many slowdowns of the report's rows are longer than this one, or as long and earlier. */
+static size_t rank_of(const struct analysis *analysis, const struct slowdown_entry *slowdown)
+{
+    size_t rank = 0;
+    for (size_t i = 0; i < analysis->slowdowns.length; i++) {
+        const struct slowdown_entry *other = &analysis->slowdowns.items[i];
+        int order = COMPARE(other->end - other->start, slowdown->end - slowdown->start);
+        rank += analysis_has_row(analysis, other->victim) &&
+                (order > 0 || (order == 0 && other < slowdown));
+    }
+    return rank;
+}
+
+void slowdowns_write(struct page *page, const struct analysis *analysis)
 {
     bool lost_time = false;
     bool correlated = false;
-    page_open_table(page, NAME("falls", "Slowdowns, and their causes"));
-    for (size_t i = 0; i < slowdowns->length; i++) {
-        const struct slowdown_entry *slowdown = &slowdowns->items[i];
+    bool more = analysis->slowdowns.more;
+    struct list listed = {0};
+    page_open_table(page, NAME("falls", "Slowdowns of the largest consumers"));
+    for (size_t i = 0; i < analysis->slowdowns.length; i++) {
+        struct slowdown_entry *slowdown = &analysis->slowdowns.items[i];
+        if (!analysis_has_row(analysis, slowdown->victim))
+            continue;
+        if (rank_of(analysis, slowdown) >= LISTED_MAX) {
+            more = true;
+            continue;
+        }
         lost_time |= slowdown->kind == SLOWDOWN_TIME;
         correlated |= slowdown->cause.kind != CAUSE_UNKNOWN && !slowdown->cause.measured;
-        page_open_row(page);
-        page_time(page, NAME("start", "TIME"), slowdown->start);
-        page_duration(page, NAME("duration", "FOR"), slowdown->end - slowdown->start);
-        page_target(page, NAME("who", "WHO"), slowdown->victim);
-        write_figures(page, slowdown);
-        write_cause_for_scripts(page, slowdown);
-        write_cause_for_people(page, slowdown);
-        write_suspects(page, slowdown);
-        functions_write_slowdown(page, slowdown);
-        page_close_row(page);
+        slowdown_write_row(page, slowdown);
+        list_add(&listed, slowdown);
     }
     page_close_table(page, "None of the largest consumers clearly slowed down.");
     if (lost_time)
@@ -131,7 +160,9 @@ void slowdowns_write(struct page *page, const struct slowdown_list *slowdowns)
                   "or was blocked.");
     if (correlated)
         page_note(page, NOTE_REMARK, "A correlation, such as r, is no proof of cause.");
-    if (slowdowns->more)
+    if (more)
         page_note(page, NOTE_REMARK,
                   "These are the longest slowdowns. Use --from and --to to see others.");
+    functions_write_slowdowns(page, &listed);
+    list_free(&listed);
 }

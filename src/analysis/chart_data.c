@@ -81,8 +81,8 @@ static struct chart_step measure(const struct chart_data *chart, const struct ch
                                  const struct run *run, const struct snapshot *snapshot)
 {
     static const char *const events[] = {
-        [FIGURE_CPU] = "task_clock",      [FIGURE_WAIT] = "wait_time",
-        [FIGURE_IPC] = "instructions",    [FIGURE_MISSES] = "cache_misses",
+        [FIGURE_CPU] = "task_clock",       [FIGURE_WAIT] = "wait_time",
+        [FIGURE_IPC] = "instructions",     [FIGURE_MISSES] = "cache_misses",
         [FIGURE_QUOTA] = "throttled_time", [FIGURE_IO] = "io_wait_time"};
     enum figure figure = series->figure;
     struct target_counts sum;
@@ -98,10 +98,10 @@ static struct chart_step measure(const struct chart_data *chart, const struct ch
         return (struct chart_step){(double)count.value, (double)cycles.value,
                                    quality | (quality & QUALITY_PARTIAL ? QUALITY_NO_BOUND : 0)};
     }
-    return (struct chart_step){
-        (double)count.value,
-        (double)snapshot->duration / (figure == FIGURE_MISSES ? (double)SECOND : 100),
-        count.quality};
+    return (struct chart_step){(double)count.value,
+                               (double)snapshot->duration /
+                                   (figure == FIGURE_MISSES ? (double)SECOND : 100),
+                               count.quality};
 }
 
 /* An interval is shared out among the steps that it overlaps. */

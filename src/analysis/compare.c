@@ -74,34 +74,11 @@ struct estimate {
     size_t runs; /* of a job: the runs that were counted in full */
 };
 
-/* The running weighted mean and variance of values that are added one by one. */
-struct moments {
-    size_t length;
-    double weight;
-    double mean;
-    double squares;
-};
-
-static void moments_add(struct moments *moments, struct value value, double weight)
-{
-    if (!quality_known(value.quality) || weight <= 0)
-        return;
-    double away = value.number - moments->mean;
-    moments->length++;
-    moments->weight += weight;
-    moments->mean += away * weight / moments->weight;
-    moments->squares += weight * away * (value.number - moments->mean);
-}
-
-static double variance_of_mean(const struct moments *moments)
-{
-    return moments->length > 1 ? moments->squares / moments->weight / (double)(moments->length - 1)
-                               : 0;
-}
-
 static struct value value_of(const struct metric *metric, int summed, const struct count *counts,
                              int64_t duration)
 {
+    if (summed == SUMMED_DURATION)
+        return (struct value){.number = (double)duration};
     return summed < 0 ? metric_evaluate(metric, counts, duration)
                       : (struct value){(double)counts[summed].value, counts[summed].quality};
 }
@@ -211,16 +188,6 @@ static double drift_of(const struct time_series *series, const struct run *run)
                       most_drift);
 }
 
-/* Welch's test at 99.5%. The polynomial is within 2% of Student's quantile. */
-static double margin_of(const struct estimate estimates[SIDES])
-{
-    double variance = estimates[BEFORE].variance + estimates[AFTER].variance;
-    double spread = 0;
-    for (int i = 0; i < SIDES && variance > 0; i++)
-        spread += pow(estimates[i].variance / variance, 2) / (double)(estimates[i].batches - 1);
-    return (2.81 + 6.3 * spread + 17 * pow(spread, 2) + 62 * pow(spread, 4)) * sqrt(variance);
-}
-
 /* The least noise to assume, as a share. A small count varies by about its square root. */
 static double floor_of(const struct estimate estimates[SIDES], const struct run *run,
                        struct event_mask events, double drift)
@@ -291,14 +258,13 @@ static enum unknown_reason find_obstacle(const struct compared_target *compared,
                : UNKNOWN_NOT_COUNTED;
 }
 
-struct comparison compare_metric(const struct compared_target *compared,
-                                 const struct metric *metric)
+static struct comparison compare(const struct compared_target *compared,
+                                 const struct metric *metric, int summed)
 {
     const struct side *sides = compared->sides;
     const struct run *run = &sides[BEFORE].summary.header.run;
-    bool single = event_mask_count(metric->events) == 1 && !metric->ratio;
-    struct comparison comparison = {
-        .summed = compared->job && single ? (int)event_mask_next(metric->events, 0) : -1};
+    struct comparison comparison = {.summed = summed};
+    struct difference *difference = &comparison.difference;
     struct estimate estimates[SIDES] = {0};
     for (int i = 0; i < SIDES; i++) {
         if (compared->job)
@@ -307,20 +273,37 @@ struct comparison compare_metric(const struct compared_target *compared,
             estimate_rate(&estimates[i], &sides[i].analysis.series[compared->target], metric);
         if (may_be_left_out(compared, i, &estimates[i]))
             estimates[i].value = (struct value){.quality = QUALITY_NOT_ATTACHED};
-        comparison.values[i] = estimates[i].value;
+        difference->values[i] = estimates[i].value;
         comparison.runs_left_out[i] = compared->job ? sides[i].summary.runs - estimates[i].runs : 0;
     }
     comparison.why_unknown = find_obstacle(compared, metric, estimates);
     if (comparison.why_unknown)
         return comparison;
-    double before = comparison.values[BEFORE].number;
-    double after = comparison.values[AFTER].number;
+    double before = difference->values[BEFORE].number;
+    double after = difference->values[AFTER].number;
     /* Enough runs of a job show by themselves how much runs differ. */
     bool repeated = MIN(estimates[BEFORE].runs, estimates[AFTER].runs) >= BATCHES_LEAST;
     double least = floor_of(estimates, run, metric->events, repeated ? 0 : compared->drift);
-    comparison.noise = fmax(margin_of(estimates), least * fabs(before != 0 ? before : after));
-    comparison.verdict = fabs(after - before) <= comparison.noise ? VERDICT_SAME
-                         : after > before                         ? VERDICT_HIGHER
-                                                                  : VERDICT_LOWER;
+    difference->margin =
+        margin_of((struct error_term[]){{estimates[BEFORE].variance, estimates[BEFORE].batches},
+                                        {estimates[AFTER].variance, estimates[AFTER].batches}},
+                  SIDES);
+    comparison.noise = fmax(difference->margin, least * fabs(before != 0 ? before : after));
+    difference_judge(difference, comparison.noise);
     return comparison;
+}
+
+struct comparison compare_metric(const struct compared_target *compared,
+                                 const struct metric *metric)
+{
+    bool single = event_mask_count(metric->events) == 1 && !metric->ratio;
+    return compare(compared, metric,
+                   compared->job && single ? (int)event_mask_next(metric->events, 0) : SUMMED_NONE);
+}
+
+/* Wall time has the same floor as CPU time. */
+struct comparison compare_wall_time(const struct compared_target *compared)
+{
+    struct metric cpu_time = metric_of_rate(EVENT_TASK_CLOCK);
+    return compare(compared, &cpu_time, SUMMED_DURATION);
 }

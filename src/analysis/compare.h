@@ -1,4 +1,4 @@
-/* Decides whether a metric differs between two recordings. doc/recording.md has the method. */
+/* Decides whether a metric differs between two recordings. doc/compare.md has the method. */
 #pragma once
 
 #include "analysis/recording_analysis.h"
@@ -19,8 +19,6 @@ struct compared_target {
 
 struct compared_target compare_prepare(const struct side *sides, size_t target);
 
-enum verdict { VERDICT_UNKNOWN, VERDICT_SAME, VERDICT_LOWER, VERDICT_HIGHER, VERDICTS };
-
 /* Why a verdict is unknown. */
 enum unknown_reason {
     UNKNOWN_NONE,
@@ -31,14 +29,20 @@ enum unknown_reason {
     UNKNOWN_REASONS,
 };
 
+enum { SUMMED_NONE = -1, SUMMED_DURATION = -2 };
+
 struct comparison {
-    int summed; /* the event whose totals are compared, in place of the metric; else -1 */
-    struct value values[SIDES];
-    double noise; /* the smallest significant difference; not set if the verdict is unknown */
-    enum verdict verdict;
+    int summed; /* the event whose totals are compared in place of the metric, or one of the above
+                 */
+    struct difference difference;
+    double
+        noise; /* the margin, or the floor if that is higher; not set if the verdict is unknown */
     enum unknown_reason why_unknown;
     size_t runs_left_out[SIDES]; /* of a job: the runs that were not counted in full */
 };
 
 struct comparison compare_metric(const struct compared_target *compared,
                                  const struct metric *metric);
+
+/* The lengths of the runs of a launched command. The target must be a job. */
+struct comparison compare_wall_time(const struct compared_target *compared);

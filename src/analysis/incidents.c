@@ -59,7 +59,8 @@ static bool is_left_to_program(const struct slowdown_list *list, const struct sl
             overlap_of(&list->items[i], (struct period){entry->start, entry->end}) > 0)
             return true;
     return entry->cause.kind == CAUSE_UNKNOWN ||
-           (culprit_of(entry) && (is_same_program(culprit_of(entry), program->entity) || !is_newcomer(&entry->suspects[0])));
+           (culprit_of(entry) && (is_same_program(culprit_of(entry), program->entity) ||
+                                  !is_newcomer(&entry->suspects[0])));
 }
 
 /* A quota that throttles all day must not absorb each short slowdown of that day. */

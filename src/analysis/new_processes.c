@@ -30,7 +30,8 @@ static void add_row(struct map *subtrees, const struct row *row, int64_t earlies
     uint64_t cpu_time = row->counts[EVENT_TASK_CLOCK].value;
     subtree->started.cpu_time += cpu_time;
     if (cpu_time >= subtree->most)
-        *subtree = (struct subtree){{row->entity, generations, subtree->started.cpu_time}, cpu_time};
+        *subtree =
+            (struct subtree){{row->entity, generations, subtree->started.cpu_time}, cpu_time};
 }
 
 static int by_cpu_time(const void *left, const void *right)

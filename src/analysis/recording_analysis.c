@@ -20,8 +20,8 @@ static void add_overlap(struct analysis *analysis, const struct snapshot *snapsh
 static void add_snapshot(struct analysis *analysis, const struct run *run,
                          const struct snapshot *snapshot)
 {
-    struct cpu_mask cpus[ANALYSIS_TARGETS_MAX];
-    bool busy[ANALYSIS_TARGETS_MAX];
+    struct cpu_mask cpus[ANALYSIS_SLOTS];
+    bool busy[ANALYSIS_SLOTS];
     struct time_step interval = {snapshot->time - snapshot->duration, snapshot->duration};
     bool new_run = analysis->run != snapshot->run_id;
     analysis->run = snapshot->run_id;

@@ -8,6 +8,9 @@
 
 enum { ANALYSIS_TARGETS_MAX = 33, ANALYSIS_METRICS_MAX = 3, ANALYSIS_BUSY_PERCENT = 10 };
 
+/* A comparison adds the total to its targets even if it has the most. */
+enum { ANALYSIS_SLOTS = ANALYSIS_TARGETS_MAX + 1 };
+
 /* The intervals in which two targets were both busy. */
 struct overlap {
     size_t targets[2];
@@ -20,21 +23,20 @@ struct overlap {
 /* Set the fields down to `min_cpu`, and zero the rest. */
 struct analysis {
     size_t length;
-    struct target targets[ANALYSIS_TARGETS_MAX];
-    bool overflowed;     /* more targets were added than fit */
+    struct target targets[ANALYSIS_SLOTS];
+    bool overflowed; /* more targets were added than fit */
     bool finds_slowdowns;
     size_t program_count;
-    struct target programs[ANALYSIS_TARGETS_MAX]; /* these are only searched for slowdowns */
-    size_t metric_count; /* of the histograms */
+    struct target programs[ANALYSIS_SLOTS]; /* these are only searched for slowdowns */
+    size_t metric_count;                    /* of the histograms */
     const struct metric *metrics[ANALYSIS_METRICS_MAX];
     double min_cpu; /* in percent; a task's histograms leave out intervals with less CPU */
 
-    struct time_series series[ANALYSIS_TARGETS_MAX];
-    struct time_series runs[ANALYSIS_TARGETS_MAX]; /* one step for each run, as far as they fit */
+    struct time_series series[ANALYSIS_SLOTS];
+    struct time_series runs[ANALYSIS_SLOTS]; /* one step for each run, as far as they fit */
     uint64_t run;
-    struct histogram histograms[ANALYSIS_TARGETS_MAX][ANALYSIS_METRICS_MAX];
-    struct overlap overlaps[ANALYSIS_TARGETS_MAX]
-                           [ANALYSIS_TARGETS_MAX]; /* the lower index comes first */
+    struct histogram histograms[ANALYSIS_SLOTS][ANALYSIS_METRICS_MAX];
+    struct overlap overlaps[ANALYSIS_SLOTS][ANALYSIS_SLOTS]; /* the lower index comes first */
     struct slowdown_list slowdowns;
 };
 

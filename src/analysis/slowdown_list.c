@@ -116,13 +116,13 @@ void slowdown_list_search(struct slowdown_list *list, const struct target *victi
     const struct slowdown *slowdown = &list->search.slowdown;
     struct target_points *points = target_points_new(victim, model);
     struct history_cursor cursor = {0};
-    list->enough_data |= MAX(points->ipc.length, points->lost_time.length) >= SLOWDOWN_INTERVALS_MIN;
+    list->enough_data |=
+        MAX(points->ipc.length, points->lost_time.length) >= SLOWDOWN_INTERVALS_MIN;
     for (size_t age = 0; age < model->ring.length;) {
         history_cursor_hold(&cursor, model, model->ring.newest - age);
         suspect_search_run_on(&list->search, points, victim, &cursor.model);
         if (slowdown->found)
-            keep(list, victim, program,
-                 &cursor.model.ring, model->ring.newest);
+            keep(list, victim, program, &cursor.model.ring, model->ring.newest);
         age += slowdown->found ? slowdown->points[slowdown->onset].age + 1 : STEP_BACK;
     }
     for (size_t i = 0; ring_oldest(&model->ring) > 1 && i < list->length; i++)

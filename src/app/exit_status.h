@@ -7,6 +7,7 @@
 
 enum {
     EXIT_USAGE = 2,
+    EXIT_GATE = 3,
     EXIT_PMCTOP_FAILED = 125, /* replaces EXIT_FAILURE if there is a workload, which may exit 1 */
     EXIT_CANNOT_RUN = 126,
     EXIT_NOT_FOUND = 127,

@@ -87,6 +87,11 @@ static int run_printing_command(struct options *options, struct setup *setup)
     struct buffer text = {0};
     struct error error;
     bool ok = true;
+    /* Minutes of runs must not be lost to a file that cannot be written. */
+    struct output_file claimed = {.fd = -1};
+    if (options->command->operand == OPERAND_COMMAND &&
+        !output_file_open(&claimed, options->output, -1, &error))
+        return exit_status_report(&error, false);
     if (options->info == OPTION_LIST_COLUMNS)
         list_columns(&text, &setup->config);
     else if (options->info == OPTION_PLAN)
@@ -97,6 +102,7 @@ static int run_printing_command(struct options *options, struct setup *setup)
                      ? print_text(&text, options->output, options)
                      : EXIT_SUCCESS;
     buffer_free(&text);
+    output_file_close(&claimed, &(struct error){0});
     return ok ? status : exit_status_report(&error, options->workload);
 }
 

@@ -84,7 +84,8 @@ static bool load_event_file(struct setup *setup, const struct options *options, 
     /* The half-parsed JSON cannot be freed, so end here, as main does, but name the option. */
     if (!catch_out_of_memory(read_event_file, &load))
         _exit(exit_status_log(exit_status_report(
-            &(struct error){ERROR_FAILED, "--events-db: out of memory"}, options->workload)));
+            &(struct error){ERROR_FAILED, .message = "--events-db: out of memory"},
+            options->workload)));
     return load.loaded || error_context(error, "--events-db");
 }
 

@@ -78,3 +78,9 @@ static inline bool usage_grew(const struct usage *then, const struct usage *now)
             return true;
     return false;
 }
+
+/* Usage also has the work of exiting, but a much larger lead means that a counter was stopped. */
+static inline bool counted_time_falls_short(uint64_t counted, uint64_t cpu_time)
+{
+    return cpu_time > counted + counted / 2 + 30 * MILLISECOND;
+}

@@ -12,14 +12,27 @@ static uint64_t nanoseconds_of(struct timeval time)
     return (uint64_t)(time.tv_sec * SECOND + time.tv_usec * 1000);
 }
 
+struct usage usage_of_rusage(const struct rusage *from)
+{
+    struct usage usage = {0};
+    uint64_t user = nanoseconds_of(from->ru_utime);
+    uint64_t system = nanoseconds_of(from->ru_stime);
+    usage_set(&usage, USAGE_CPU_TIME, user + system);
+    usage_set(&usage, USAGE_USER_TIME, user);
+    usage_set(&usage, USAGE_SYSTEM_TIME, system);
+    usage_set(&usage, USAGE_MINOR_FAULTS, (uint64_t)from->ru_minflt);
+    usage_set(&usage, USAGE_MAJOR_FAULTS, (uint64_t)from->ru_majflt);
+    usage_set(&usage, USAGE_FAULTS, (uint64_t)(from->ru_minflt + from->ru_majflt));
+    usage_set(&usage, USAGE_SWITCHES, (uint64_t)(from->ru_nvcsw + from->ru_nivcsw));
+    return usage;
+}
+
+/* The switches are left out, since /proc has none for the children that a process waited for. */
 static void add_usage(struct usage *sum, const struct rusage *more)
 {
-    sum->values[USAGE_CPU_TIME] += nanoseconds_of(more->ru_utime) + nanoseconds_of(more->ru_stime);
-    sum->values[USAGE_USER_TIME] += nanoseconds_of(more->ru_utime);
-    sum->values[USAGE_SYSTEM_TIME] += nanoseconds_of(more->ru_stime);
-    sum->values[USAGE_MINOR_FAULTS] += (uint64_t)more->ru_minflt;
-    sum->values[USAGE_MAJOR_FAULTS] += (uint64_t)more->ru_majflt;
-    sum->values[USAGE_FAULTS] += (uint64_t)(more->ru_minflt + more->ru_majflt);
+    struct usage usage = usage_of_rusage(more);
+    for (enum usage_field field = 0; field < USAGE_FIELDS; field++)
+        sum->values[field] += field == USAGE_SWITCHES ? 0 : usage.values[field];
 }
 
 static bool reap_one(struct orphans *orphans, pid_t except)

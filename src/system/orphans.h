@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #include "data/task_usage.h"
@@ -13,6 +14,9 @@ struct orphans {
     struct usage reaped; /* their CPU time and faults, with those of the children they waited for */
     struct map unrelated; /* by PID: children that pmctop had before the command, to leave out */
 };
+
+/* What the kernel reported of a child at its end. */
+struct usage usage_of_rusage(const struct rusage *from);
 
 /* Reaps the children that have exited, except `except`, whose zombie can hide later ones. */
 void orphans_reap(struct orphans *orphans, pid_t except);

@@ -7,13 +7,16 @@
 
 enum error_kind {
     ERROR_NONE,
-    ERROR_FAILED, /* the request was valid, but could not be carried out */
-    ERROR_USAGE,  /* the request itself is wrong */
+    ERROR_FAILED,     /* the request was valid, but could not be carried out */
+    ERROR_USAGE,      /* the request itself is wrong */
+    ERROR_GATE,       /* a measure rose above its limit of --fail-above */
+    ERROR_OF_COMMAND, /* a command that pmctop ran has failed, or a signal has stopped both */
 };
 
 struct error {
     enum error_kind kind;
     char message[512];
+    int status; /* the exit status for ERROR_OF_COMMAND */
 };
 
 /*

@@ -53,6 +53,10 @@ struct view {
 bool view_init(struct view *view, const struct view_options *options, enum medium medium,
                const struct column_registry *registry, struct error *error);
 
+/* The part of view_init that adds the event of --profile-event, and gives its index. */
+bool view_find_profile_event(const struct view_options *options, struct event_set *events,
+                             size_t *index, struct error *error);
+
 /* Switches to the columns and the sort order of one of the view's screens. */
 void view_show_screen(struct view *view, size_t index);
 

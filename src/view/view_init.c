@@ -168,6 +168,18 @@ static void adapt_to_summary(struct view *view, const struct column_registry *re
     columns_insert(&view->columns, &time, PLACE_WITH_NUMBERS);
 }
 
+bool view_find_profile_event(const struct view_options *options, struct event_set *events,
+                             size_t *index, struct error *error)
+{
+    const char *spec = options->profile_event;
+    *index = PROFILE_EVENT_DEFAULT;
+    /* Between slashes, commas separate the terms of one event. */
+    if (spec && strchr(spec, ',') && !strchr(spec, '/'))
+        return error_usage(error, "--profile-event takes one event, not a list");
+    return !spec || event_set_add(events, spec, index, error) ||
+           error_context(error, "--profile-event");
+}
+
 static bool init_counts(struct view *view, const struct view_options *options, enum medium medium,
                         const struct column_registry *registry, struct error *error)
 {
@@ -185,14 +197,8 @@ static bool init_counts(struct view *view, const struct view_options *options, e
         screen_builder_add_countable(&builder, "ipc");
         add_time_parts(&builder, true);
     }
-    view->profile_event = PROFILE_EVENT_DEFAULT;
-    /* Between slashes, commas separate the terms of one event. */
-    if (options->profile_event && strchr(options->profile_event, ',') &&
-        !strchr(options->profile_event, '/'))
-        return error_usage(error, "--profile-event takes one event, not a list");
-    if (options->profile_event &&
-        !event_set_add(registry->events, options->profile_event, &view->profile_event, error))
-        return error_context(error, "--profile-event");
+    if (!view_find_profile_event(options, registry->events, &view->profile_event, error))
+        return false;
 
     bool usual = replaces_screen(options) || (medium == MEDIUM_DATA && !options->screen);
     if (usual && !options->sort)

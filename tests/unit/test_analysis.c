@@ -130,21 +130,25 @@ TEST(a_service_is_compared_by_its_rates_and_a_job_by_its_totals)
     struct load service = {20, USUAL, false, 0};
     struct load job = {20, USUAL, true, 0};
     for (int round = 0; round < 20; round++) {
-        assert_int_equal(compare(&seed, service, (struct load){45, USUAL, false, 0}).verdict,
-                         VERDICT_SAME);
-        assert_int_equal(compare(&seed, service, (struct load){10, MORE, false, 0}).verdict,
-                         VERDICT_HIGHER);
+        assert_int_equal(
+            compare(&seed, service, (struct load){45, USUAL, false, 0}).difference.verdict,
+            VERDICT_SAME);
+        assert_int_equal(
+            compare(&seed, service, (struct load){10, MORE, false, 0}).difference.verdict,
+            VERDICT_HIGHER);
     }
-    assert_int_equal(compare(&seed, job, (struct load){18, USUAL, true, 0}).verdict, VERDICT_LOWER);
-    assert_int_equal(compare(&seed, job, (struct load){40, USUAL / 2, true, 0}).verdict,
+    assert_int_equal(compare(&seed, job, (struct load){18, USUAL, true, 0}).difference.verdict,
+                     VERDICT_LOWER);
+    assert_int_equal(compare(&seed, job, (struct load){40, USUAL / 2, true, 0}).difference.verdict,
                      VERDICT_SAME);
-    assert_int_equal(compare(&seed, service, (struct load){2, MORE, false, 0}).verdict,
-                     VERDICT_UNKNOWN);
-    assert_int_equal(compare(&seed, job, (struct load){9, USUAL, true, QUALITY_PARTIAL}).verdict,
+    assert_int_equal(compare(&seed, service, (struct load){2, MORE, false, 0}).difference.verdict,
                      VERDICT_UNKNOWN);
     assert_int_equal(
-        compare(&seed, (struct load){5, 100, true, 0}, (struct load){5, 110, true, 0}).verdict,
-        VERDICT_SAME);
+        compare(&seed, job, (struct load){9, USUAL, true, QUALITY_PARTIAL}).difference.verdict,
+        VERDICT_UNKNOWN);
+    assert_int_equal(compare(&seed, (struct load){5, 100, true, 0}, (struct load){5, 110, true, 0})
+                         .difference.verdict,
+                     VERDICT_SAME);
 }
 
 RUN_TESTS(cmocka_unit_test(each_fall_of_a_long_recording_is_found_once_with_its_suspect),

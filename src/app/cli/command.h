@@ -10,14 +10,15 @@ struct options;
 struct session;
 struct setup;
 
-enum { OPERANDS_MAX = 2 };
+enum { OPERANDS_MAX = 8 };
 
-/* An operand is a word that is not an option. A recording is required; an event is optional. */
+/* An operand is a word that is not an option. Only an event is optional. */
 enum operand_kind {
     OPERAND_NONE,
     OPERAND_INPUT_RECORDING,
     OPERAND_OUTPUT_RECORDING,
-    OPERAND_EVENT
+    OPERAND_EVENT,
+    OPERAND_COMMAND,
 };
 
 struct command {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* In the order of --help. X(name) stands for `cmd_name`, which app/cmd/name.c defines. */
-#define COMMANDS(X) X(top) X(record) X(replay) X(report) X(serve) X(doctor) X(events)
+#define COMMANDS(X) X(top) X(record) X(replay) X(report) X(compare) X(serve) X(doctor) X(events)
 
 #define DECLARE(name) extern const struct command cmd_##name;
 #define ADDRESS(name) &cmd_##name,

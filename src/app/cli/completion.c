@@ -186,7 +186,8 @@ void completion_write(struct buffer *out, char **words, size_t length)
         completion.prefix_length = strcspn(completion.word, "=") + 1;
     if (pending)
         offer_values(&completion, pending);
-    else if (completion.word[0] != '-' && command_needs_file(command))
+    else if (completion.word[0] != '-' &&
+             (command_needs_file(command) || command->operand == OPERAND_COMMAND))
         buffer_add(out, "files\n");
     else if (completion.word[0] != '-' && command->operand == OPERAND_EVENT)
         offer_values(&completion, OPTION_EVENTS);

@@ -20,7 +20,7 @@
     X(REMOTE_PMCTOP, 0, "remote-pmctop", "CMD", "With --host, start pmctop on the other machine with this command, such as 'sudo -n pmctop'") \
     X(PROFILE, 0, "profile", NULL, "Sample the call stacks of all that is counted, from the start", REMOTE_OPTION, "Profiles") \
     X(PROFILE_EVENT, 0, "profile-event", "EVENT", "Sample this event, such as cache-misses or page-faults (default cycles, or CPU time without hardware counters). Implies --profile", REMOTE_OPTION | SINGLE_OPTION) \
-    X(FREQUENCY, 0, "frequency", "HZ", "Take this many samples in a second on each busy CPU (default 99). Implies --profile", REMOTE_OPTION) \
+    X(FREQUENCY, 0, "frequency", "HZ", "Take this many samples in a second on each busy CPU (default 99, and 999 for compare). Implies --profile", REMOTE_OPTION) \
     X(SORT, 's', "sort", "COLUMN", "Sort by this column, with the worst value first. For most columns that is the highest value, but for IPC it is the lowest", SINGLE_OPTION, "What to show") \
     X(REVERSE, 'r', "reverse", NULL, "Reverse the sort order") \
     X(MIN_CPU, 0, "min-cpu", "PERCENT", "Ratios such as IPC are unreliable for nearly idle processes. So when you sort by a ratio, rows that use less than PERCENT of a CPU go to the bottom (default 1)") \
@@ -47,6 +47,11 @@
     X(TO, 0, "to", "TIME", "Skip the part of the recording after this time, written as for --from") \
     X(FULL, 0, "full", NULL, "Print every section of a report, as JSON and HTML always do") \
     X(DIFF, 0, "diff", NULL, "Compare two recordings, given in the order BEFORE AFTER", 0, "Comparisons") \
+    X(FAIL_ABOVE, 0, "fail-above", "LIMITS", "Exit with 3 if a measure rose by more than its limit, beyond the noise. A limit is MEASURE=PERCENT, as in cpu_time=5,page-faults=1. A measure is wall_time, cpu_time, peak_rss or an event") \
+    X(RUNS, 0, "runs", "N", "Run each command N times, however clear the answer is") \
+    X(MAX_TIME, 0, "max-time", "TIME", "Stop after this time even if the answer is not clear, but not before 3 runs (default 1m)") \
+    X(WARMUP, 0, "warmup", "N", "First run each command N times without measuring it (default 1)") \
+    X(PREPARE, 0, "prepare", "COMMAND", "Run this shell command before each run, without measuring it", SINGLE_OPTION) \
     X(LISTEN, 0, "listen", "ADDRESS:PORT", "Serve on this address (default 127.0.0.1:9977)", SINGLE_OPTION, "Serving metrics to Prometheus") \
     X(MAX_GROUPS, 0, "max-groups", "N", "Export separate counts for at most N groups of -g (default 1000). The counts of all others are added together under the name [other]") \
     X(RECORD, 0, "record", "FILE", "Also save a recording in FILE while serving", SINGLE_OPTION) \

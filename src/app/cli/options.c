@@ -18,6 +18,8 @@ void options_init(struct options *options, const struct command *command)
         .interval = INTERVAL_DEFAULT,
         .history = HISTORY_DEFAULT,
         .max_groups = CUMULATIVE_GROUPS_DEFAULT,
+        .max_time = MINUTE,
+        .warmup = 1,
         .view = {.min_cpu = 1,
                  .frequency = FREQUENCY_DEFAULT,
                  .grouping = command->grouping,
@@ -145,8 +147,17 @@ static bool parse_value(struct options *options, enum option_id id, const char *
         return interval_parse(text, &options->interval, error);
     case OPTION_ITERATIONS:
         return parse_count(text, INT32_MAX, &options->iterations, error);
+    case OPTION_RUNS:
+        return parse_count(text, INT32_MAX, &options->runs, error);
+    case OPTION_WARMUP:
+        return text_to_unsigned(text, INT32_MAX, &options->warmup) ||
+               error_usage(error, "'%s' is not a whole number from 0 to %d", text, INT32_MAX);
+    case OPTION_FAIL_ABOVE:
+        return gates_parse(&options->gates, text, error);
     case OPTION_HISTORY:
-        return clock_parse_duration(text, &options->history) ||
+    case OPTION_MAX_TIME:
+        return clock_parse_duration(text, id == OPTION_HISTORY ? &options->history
+                                                               : &options->max_time) ||
                error_usage(error, "'%s' is not a time such as 30s, 10m or 2h", text);
     case OPTION_HOST:
         options->host = text;
@@ -217,6 +228,8 @@ bool options_set(struct options *options, enum option_id id, char *value, struct
         options->events_db = value;
     else if (id == OPTION_CPU_MODEL)
         options->cpu_model = value;
+    else if (id == OPTION_PREPARE)
+        options->prepare = value;
     else if (id == OPTION_RECORD)
         options->record = value;
     else if (id == OPTION_REMOTE_PMCTOP)

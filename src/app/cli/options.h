@@ -1,6 +1,7 @@
 /* What the command line asks for, and how the value of each option is read. */
 #pragma once
 
+#include "analysis/gate.h"
 #include "app/cli/command.h"
 #include "app/http/listen_address.h"
 #include "config/time_spec.h"
@@ -19,6 +20,7 @@ struct options {
     const struct command *command;
     enum option_id info; /* an option such as --help that replaces the command's job, if any */
     char **argv;
+    bool given[OPTION_COUNT];           /* on the command line */
     const char *operands[OPERANDS_MAX]; /* NULL if not given */
     char **workload;                    /* the words after "--", or NULL */
     const char *config;
@@ -48,6 +50,12 @@ struct options {
     struct time_spec to;
     bool full;
     bool diff;
+
+    struct gates gates;
+    uint64_t runs; /* 0 to go on until the answer is clear */
+    int64_t max_time;
+    uint64_t warmup;
+    const char *prepare;
 
     struct view_options view;
     struct buffer columns; /* the values of all --columns, joined; the view points here */

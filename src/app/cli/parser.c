@@ -67,6 +67,9 @@ static bool add_operand(struct options *options, const char *word, struct error 
             return true;
         }
     }
+    if (command->operand == OPERAND_COMMAND)
+        return error_usage(error, "too many commands: the limit is %d. Put each command in quotes",
+                           OPERANDS_MAX);
     if (*command->name)
         return error_usage(error, "unexpected '%s' after %s%s", word, command->name,
                            command->takes_workload ? "; to count a command, put '--' before it"
@@ -110,6 +113,7 @@ static bool add_option(struct parser *parser, int code, struct error *error)
     if (spec->flags & SINGLE_OPTION && last && value && strcmp(last, value) != 0)
         message("--%s takes one value, so '%s' replaces '%s'", spec->name, value, last);
     parser->last_values[id] = value;
+    options->given[id] = true;
     if (!(spec->flags & REMOTE_OPTION))
         return options_set(options, id, value, error);
     options->remote_options[options->remote_option_count++] = (struct remote_option){id, value};
@@ -151,7 +155,11 @@ static bool check_files(const struct options *options, struct error *error)
     if (command_needs_file(options->command) && !options->operands[0])
         return error_usage(error, "a file is missing: pmctop %s %s", options->command->name,
                            options->diff ? "--diff BEFORE AFTER" : "FILE");
-    if (options->diff != (options->operands[1] != NULL))
+    if (options->command->operand == OPERAND_COMMAND && !options->operands[1])
+        return error_usage(error, "it takes two commands or more: pmctop %s %s",
+                           options->command->name, options->command->usage);
+    if (command_reads_recording(options->command) &&
+        options->diff != (options->operands[1] != NULL))
         return error_usage(error,
                            "two recordings are compared by: pmctop report --diff BEFORE AFTER");
     if (options->writer.keep && !options->writer.max_size)

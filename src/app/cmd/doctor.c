@@ -230,7 +230,7 @@ static bool print_verification(struct buffer *out, struct setup *setup, struct o
         add_environment(out, &machine);
         buffer_add(out, "}\n");
     }
-    enum verdict verdict = verify_verdict(results);
+    enum check_verdict verdict = verify_verdict(results);
     verify_free(results);
     if (verdict == VERDICT_WRONG)
         return error_fail(error, "a column is wrong on this machine");

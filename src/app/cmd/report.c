@@ -27,6 +27,7 @@ struct report_state {
     struct result functions;
     struct incidents incidents;
     struct report_charts charts;
+    struct diff compared;
     struct page page;
 };
 
@@ -82,9 +83,9 @@ static bool write_report(struct report_state *state, struct error *error)
                             &results[0],
                             .commands = tasks ? &results[1] : NULL,
                             .functions = find_functions(state),
-.incidents = &state->incidents,
-.charts = state->page.writer->chart ? &state->charts : NULL,
-.full = state->full};
+                            .incidents = &state->incidents,
+                            .charts = state->page.writer->chart ? &state->charts : NULL,
+                            .full = state->full};
     find_largest(state, BEFORE, view->options.grouping, &results[0]);
     find_largest(state, BEFORE, state->for_people ? GROUP_PROGRAM : GROUP_COMMAND, &results[1]);
     analysis_add(analysis, (struct target){0}); /* the total */
@@ -137,17 +138,42 @@ static bool write_diff(struct report_state *state, struct error *error)
     for (size_t i = 0; i < (size_t)SIDES * (ANALYSIS_TARGETS_MAX + 1); i++)
         add_busy(analysis, &state->results[i % SIDES], i / SIDES, options->min_cpu);
     /* Totals are compared only for narrow scopes: a machine's total includes unrelated work. */
+    struct diff *diff = &state->compared;
+    diff->listed = analysis->length;
+    diff->total = -1;
     if (sides[BEFORE].summary.header.run.partial_scope &&
-        sides[AFTER].summary.header.run.partial_scope && analysis->length != 1 &&
-        analysis->length < ANALYSIS_TARGETS_MAX && filter_is_empty(options->filter))
-        analysis->length++;
+        sides[AFTER].summary.header.run.partial_scope) {
+        diff->listed += analysis->length != 1 && analysis->length < ANALYSIS_TARGETS_MAX &&
+                        filter_is_empty(options->filter);
+        diff->total = (int)analysis->length++;
+    }
     sides[AFTER].analysis = *analysis;
     for (int side = 0; side < SIDES; side++)
         if (!analysis_run(&sides[side].analysis, &sides[side].summary, state->sources[side]->reader,
                           error))
             return false;
-    diff_write(&state->page, &state->view, sides,
-               (const char *[]){state->sources[BEFORE]->name, state->sources[AFTER]->name});
+    for (int side = 0; side < SIDES; side++)
+        diff->names[side] = state->sources[side]->name;
+    diff->view = &state->view;
+    diff->sides = sides;
+    return diff_write(&state->page, diff, error);
+}
+
+/* The events of the gates join those of the view, before any snapshot is read. */
+static bool find_gated(struct diff *diff, struct event_set *events, struct error *error)
+{
+    for (size_t i = 0; i < diff->gates->length; i++) {
+        const struct gate *gate = &diff->gates->items[i];
+        size_t event = EVENT_TASK_CLOCK;
+        bool is_wall_time = name_equal(gate->measure, MEASURE_WALL_TIME);
+        if (name_equal(gate->measure, MEASURE_PEAK_RSS))
+            return error_usage(error, "--fail-above: a recording has memory only at the ends of "
+                                      "intervals, and no peak. Fix: use pmctop compare");
+        if (!is_wall_time && !name_equal(gate->measure, MEASURE_CPU_TIME) &&
+            !gate_find_event(gate, events, &event, error))
+            return false;
+        diff->gated[i] = is_wall_time ? SUMMED_DURATION : (int)event;
+    }
     return true;
 }
 
@@ -174,7 +200,10 @@ static bool read_and_write(struct report_state *state, struct setup *setup, stru
     sources[BEFORE] = recording_source_open(options->operands[0], options, true, error);
     if (!sources[BEFORE] ||
         !recording_view_init(&state->view, MEDIUM_DATA, sources[BEFORE], options, setup, error) ||
-        !summarise(state, BEFORE, error))
+        !find_gated(&state->compared, &setup->events, error))
+        return false;
+    reader_select(sources[BEFORE]->reader, &setup->events);
+    if (!summarise(state, BEFORE, error))
         return false;
     bool functions = grouping_is_functions(options->view.grouping);
     if (!options->view.sort && !functions)
@@ -196,6 +225,7 @@ static bool print_report(struct buffer *out, struct setup *setup, struct options
     state->diff = options->diff;
     state->for_people = options->format->medium == MEDIUM_TABLE;
     state->full = options->full || options->format != output_format_at(0);
+    state->compared.gates = &options->gates;
     state->page.out = out;
     bool ok = read_and_write(state, setup, options, error);
     for (int side = 0; side < SIDES; side++) {
@@ -216,6 +246,8 @@ static bool check(const struct options *options, struct error *error)
     enum grouping grouping = options->view.grouping;
     char sums[GROUPING_LIST_SIZE];
     grouping_list_sums(sums, "function");
+    if (options->gates.length > 0 && !options->diff)
+        return error_usage(error, "--fail-above needs --diff, and two recordings");
     return !options->diff || grouping_is_sums(grouping) || grouping == GROUP_PROCESS ||
            grouping_is_functions(grouping) || error_usage(error, "--diff compares by %s", sums);
 }
@@ -232,7 +264,7 @@ const struct command cmd_report = {
                 "  pmctop report night.pmc --format html -o night.html\n"
                 "                                               Make a page to hand over\n"
                 "  pmctop report --diff before.pmc after.pmc    Compare two recordings\n",
-    .options = {TABLE_OPTIONS, OPTION_FROM, OPTION_TO, OPTION_FULL, OPTION_DIFF},
+    .options = {TABLE_OPTIONS, OPTION_FROM, OPTION_TO, OPTION_FULL, OPTION_DIFF, OPTION_FAIL_ABOVE},
     .operand = OPERAND_INPUT_RECORDING,
     .max_operands = 2,
     .check = check,

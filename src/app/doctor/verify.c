@@ -372,8 +372,9 @@ void verify_free(struct verify_results *results)
     free(results);
 }
 
-enum verdict verify_column_verdict(const struct verify_results *results,
-                                   const struct verify_run *run, size_t column, const char **reason)
+enum check_verdict verify_column_verdict(const struct verify_results *results,
+                                         const struct verify_run *run, size_t column,
+                                         const char **reason)
 {
     const struct verify_column *planned = &results->columns[column];
     *reason = planned->reason[0] ? planned->reason : NULL;
@@ -390,16 +391,16 @@ enum verdict verify_column_verdict(const struct verify_results *results,
 }
 
 void verify_tally(const struct verify_results *results, const struct verify_run *run,
-                  size_t columns[VERDICTS])
+                  size_t columns[CHECK_VERDICTS])
 {
     const char *reason;
     for (size_t i = 0; verify_is_usable(run) && i < results->column_count; i++)
         columns[verify_column_verdict(results, run, i, &reason)]++;
 }
 
-enum verdict verify_verdict(const struct verify_results *results)
+enum check_verdict verify_verdict(const struct verify_results *results)
 {
-    size_t columns[VERDICTS] = {0};
+    size_t columns[CHECK_VERDICTS] = {0};
     for (size_t i = 0; i < results->run_count; i++)
         verify_tally(results, &results->runs[i], columns);
     if (columns[VERDICT_WRONG] > 0)

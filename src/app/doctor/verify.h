@@ -6,7 +6,7 @@
 
 enum { VERIFY_RUNS_MAX = 4 * CORE_KINDS_MAX, VERIFY_COLUMNS_MAX = 64 };
 
-enum verdict { VERDICT_PASSED, VERDICT_UNCHECKED, VERDICT_WRONG, VERDICTS };
+enum check_verdict { VERDICT_PASSED, VERDICT_UNCHECKED, VERDICT_WRONG, CHECK_VERDICTS };
 
 /* A shipped column that needs the PMU. It is checked on the first screen that has it. */
 struct verify_column {
@@ -20,7 +20,7 @@ struct verify_column {
 
 /* What a column showed for the load of one of its bounds. */
 struct verify_check {
-    enum verdict verdict;
+    enum check_verdict verdict;
     struct value value;
     char *note; /* why it is unchecked; or if it is wrong, a line for each of its counters */
 };
@@ -66,13 +66,13 @@ static inline bool verify_is_usable(const struct verify_run *run)
 }
 
 /* The worst verdict of a column's checks. `reason` is NULL unless that is VERDICT_UNCHECKED. */
-enum verdict verify_column_verdict(const struct verify_results *results,
-                                   const struct verify_run *run, size_t column,
-                                   const char **reason);
+enum check_verdict verify_column_verdict(const struct verify_results *results,
+                                         const struct verify_run *run, size_t column,
+                                         const char **reason);
 
 /* Adds each of a run's columns to the number for its verdict, unless its engine cannot work. */
 void verify_tally(const struct verify_results *results, const struct verify_run *run,
-                  size_t columns[VERDICTS]);
+                  size_t columns[CHECK_VERDICTS]);
 
 /* Wrong if any column is wrong, else passed if any has passed. */
-enum verdict verify_verdict(const struct verify_results *results);
+enum check_verdict verify_verdict(const struct verify_results *results);

@@ -4,7 +4,7 @@
 
 #include "output/json_writer.h"
 
-static const char *const verdicts[VERDICTS] = {
+static const char *const verdicts[CHECK_VERDICTS] = {
     [VERDICT_PASSED] = "passed", [VERDICT_UNCHECKED] = "unchecked", [VERDICT_WRONG] = "wrong"};
 
 static void add_value(struct buffer *out, const char *key, const struct verify_column *column,

@@ -191,7 +191,7 @@ static void add_wrong_check(struct buffer *out, const struct verify_column *colu
 static void add_run_summary(struct buffer *out, const struct verify_results *results,
                             const struct verify_run *run, int indent)
 {
-    size_t columns[VERDICTS] = {0};
+    size_t columns[CHECK_VERDICTS] = {0};
     char label[LABEL_SIZE];
     format_run(label, run);
     verify_tally(results, run, columns);
@@ -213,7 +213,7 @@ static void add_run_summary(struct buffer *out, const struct verify_results *res
 
 void verify_text_add_summary(struct buffer *out, const struct verify_results *results, int indent)
 {
-    enum verdict verdict = verify_verdict(results);
+    enum check_verdict verdict = verify_verdict(results);
     for (size_t i = 0; i < results->run_count; i++)
         add_run_summary(out, results, &results->runs[i], indent);
     if (results->changed.data) {

@@ -42,6 +42,21 @@ int signals_open(unsigned sets, struct error *error)
     return fd;
 }
 
+struct signal_state signals_save(void)
+{
+    struct signal_state state = {.ignores_pipe = signals_is_ignored(SIGPIPE),
+                                 .ignores_file_size = signals_is_ignored(SIGXFSZ)};
+    pthread_sigmask(SIG_SETMASK, NULL, &state.blocked);
+    return state;
+}
+
+void signals_restore(const struct signal_state *state)
+{
+    signal(SIGPIPE, state->ignores_pipe ? SIG_IGN : SIG_DFL);
+    signal(SIGXFSZ, state->ignores_file_size ? SIG_IGN : SIG_DFL);
+    pthread_sigmask(SIG_SETMASK, &state->blocked, NULL);
+}
+
 struct received_signal signals_take(int fd)
 {
     struct signalfd_siginfo info;

@@ -25,6 +25,16 @@ enum signal_set {
 int signals_open(unsigned sets, struct error *error);
 struct received_signal signals_take(int fd);
 
+/* What signals_open changes. A child that is forked later must not inherit those changes. */
+struct signal_state {
+    sigset_t blocked;
+    bool ignores_pipe;
+    bool ignores_file_size;
+};
+
+struct signal_state signals_save(void);
+void signals_restore(const struct signal_state *state);
+
 static inline bool signals_ends_run(int signal)
 {
     return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;

@@ -23,8 +23,8 @@ static bool redirect(const struct workload *workload)
         return true;
     /* In a session of its own, the workload cannot draw on the terminal or be stopped by keys. */
     int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    return setsid() >= 0 && null >= 0 && dup2(null, STDIN_FILENO) >= 0 &&
-           dup2(workload->output.input, STDOUT_FILENO) >= 0 &&
+    return (workload->stdio == WORKLOAD_PIPED || setsid() >= 0) && null >= 0 &&
+           dup2(null, STDIN_FILENO) >= 0 && dup2(workload->output.input, STDOUT_FILENO) >= 0 &&
            dup2(workload->output.input, STDERR_FILENO) >= 0;
 }
 
@@ -53,17 +53,20 @@ static _Noreturn void run_child(const struct workload *workload, int exec_socket
     _exit(status);
 }
 
-bool workload_fork(struct workload *workload, char **argv, enum workload_stdio stdio,
-                   struct error *error)
+static void init(struct workload *workload, char **argv, enum workload_stdio stdio, int output)
 {
     *workload = (struct workload){argv,
                                   .stdio = stdio,
                                   .exec_socket = -1,
-                                  .output = {-1, -1},
+                                  .output = {output, -1},
                                   .orphans.lock = PTHREAD_MUTEX_INITIALIZER,
                                   .lock = PTHREAD_MUTEX_INITIALIZER};
-    if (stdio == WORKLOAD_CAPTURED && !workload_output_open(&workload->output, error))
-        return false;
+}
+
+static bool fork_child(struct workload *workload, const struct signal_state *signals,
+                       struct error *error)
+{
+    char **argv = workload->argv;
     int exec_socket[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, exec_socket) != 0)
         return error_system(error, "cannot launch %s", argv[0]);
@@ -75,6 +78,8 @@ bool workload_fork(struct workload *workload, char **argv, enum workload_stdio s
     if (pid == 0) {
         close(exec_socket[0]);
         signal(SIGCHLD, inherited);
+        if (signals)
+            signals_restore(signals);
         run_child(workload, exec_socket[1]);
     }
     bool forked = pid > 0 || error_system(error, "cannot launch %s", argv[0]);
@@ -88,13 +93,29 @@ bool workload_fork(struct workload *workload, char **argv, enum workload_stdio s
                       error_system(error, "cannot launch %s", argv[0]));
 }
 
+bool workload_fork(struct workload *workload, char **argv, enum workload_stdio stdio,
+                   struct error *error)
+{
+    init(workload, argv, stdio, -1);
+    return (stdio != WORKLOAD_CAPTURED || workload_output_open(&workload->output, error)) &&
+           fork_child(workload, NULL, error);
+}
+
+bool workload_fork_piped(struct workload *workload, char **argv, int output,
+                         const struct signal_state *signals, struct error *error)
+{
+    init(workload, argv, WORKLOAD_PIPED, output);
+    return fork_child(workload, signals, error);
+}
+
 bool workload_poll(struct workload *workload)
 {
     int status;
     if (!workload->pid)
         return false;
     pthread_mutex_lock(&workload->lock);
-    if (!workload->reaped && waitpid(workload->pid, &status, WNOHANG) == workload->pid) {
+    if (!workload->reaped &&
+        wait4(workload->pid, &status, WNOHANG, &workload->usage) == workload->pid) {
         workload->reaped = true;
         workload->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
     }

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <sys/resource.h>
+
 #include "app/session/signals.h"
 #include "app/session/workload_output.h"
 #include "system/orphans.h"
@@ -12,6 +14,7 @@ enum workload_stdio {
     WORKLOAD_INHERITS,
     WORKLOAD_TO_STDERR, /* pmctop's own data is on standard output */
     WORKLOAD_CAPTURED,  /* the dashboard has the terminal, so the workload is detached */
+    WORKLOAD_PIPED,     /* it has no input, and the caller reads its output */
 };
 
 /* All zeros means no workload, for which these functions do nothing. */
@@ -23,7 +26,8 @@ struct workload {
     struct workload_output output;
     struct orphans orphans;
     bool exec_failed;
-    int status; /* as a shell reports it; valid once `reaped` is set */
+    int status;          /* as a shell reports it; valid once `reaped` is set */
+    struct rusage usage; /* likewise, with that of the descendants that it waited for */
 
     /* The signal thread sends signals, so the lock guards the remaining fields. */
     pthread_mutex_t lock;
@@ -34,6 +38,10 @@ struct workload {
 /* Call this before there is any thread, counter or signal handling for the child to inherit. */
 bool workload_fork(struct workload *workload, char **argv, enum workload_stdio stdio,
                    struct error *error);
+
+/* For WORKLOAD_PIPED. Takes over `output`. Signals may have been taken over since `signals`. */
+bool workload_fork_piped(struct workload *workload, char **argv, int output,
+                         const struct signal_state *signals, struct error *error);
 
 /* Lets the child exec. After a failure the child has ended, with status 125, 126 or 127. */
 bool workload_start(struct workload *workload, struct error *error);

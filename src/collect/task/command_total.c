@@ -131,11 +131,10 @@ static struct proc_total total_in_proc(const struct task_context *context,
     return total;
 }
 
-/* /proc also has the work of exiting, but a much larger lead means that the counter was stopped. */
 static bool counter_falls_short(const struct command_total *self, const struct usage *usage)
 {
     uint64_t counted = self->counted[EVENT_TASK_CLOCK] + self->latest[EVENT_TASK_CLOCK].value;
-    return usage->values[USAGE_CPU_TIME] > counted + counted / 2 + 30 * MILLISECOND;
+    return counted_time_falls_short(counted, usage->values[USAGE_CPU_TIME]);
 }
 
 /* /proc was read after the counter, so it shows a gap only if it leads a later reading too. */

@@ -1,7 +1,6 @@
 #include "output/report/diff.h"
 
-#include <math.h>
-
+#include "output/report/changes.h"
 #include "output/report/functions.h"
 #include "output/report/recording_info.h"
 #include "util/text.h"
@@ -13,25 +12,33 @@ struct diff_summary {
     bool left_out_runs;
 };
 
-static void write_percentage(struct page *page, struct page_name name, const char *sign,
-                             double part, double whole, bool known)
+static void write_values(struct page *page, enum unit unit, const struct comparison *comparison)
 {
-    char text[FORMAT_SIZE] = "-";
-    known &= whole != 0;
-    double percent = known ? 100 * part / fabs(whole) : 0;
-    if (known)
-        text_format(text, sizeof text, "%s%.1f%%", sign, fabs(percent));
-    page_value_as(page, name, (struct value){percent, known ? 0 : QUALITY_UNDEFINED}, text);
+    const struct difference *difference = &comparison->difference;
+    const size_t *left_out = comparison->runs_left_out;
+    bool known = difference->verdict != VERDICT_UNKNOWN;
+    struct value noise = known ? change_percent(difference, comparison->noise)
+                               : (struct value){.quality = QUALITY_UNDEFINED};
+    char text[NAME_SIZE] = "-";
+    page_value(page, NAME("before", "BEFORE"), unit, difference->values[BEFORE]);
+    page_value(page, NAME("after", "AFTER"), unit, difference->values[AFTER]);
+    change_write(page, difference);
+    if (quality_known(noise.quality))
+        text_format(text, sizeof text, "%s%.1f%%", page->ascii ? "+-" : "±", noise.number);
+    page_value_as(page, NAME("noise_percent", "NOISE"), noise, text);
+    text_format(text, sizeof text, " (runs left out: %zu before, %zu after)", left_out[BEFORE],
+                left_out[AFTER]);
+    change_write_verdict(page, difference->verdict,
+                         known && left_out[BEFORE] + left_out[AFTER] > 0 ? text : "");
+    page_count(page, FOR_SCRIPTS("runs_left_out_before"), left_out[BEFORE]);
+    page_count(page, FOR_SCRIPTS("runs_left_out_after"), left_out[AFTER]);
 }
 
 static void write_comparison(struct page *page, const struct column *column, const struct run *run,
                              const struct comparison *comparison)
 {
-    static const char *const keys[] = {"unknown", "same", "lower", "higher"};
-    static const char *const words[] = {"cannot tell", "within the noise", "LOWER", "HIGHER"};
     const struct run_event *summed =
         comparison->summed < 0 ? NULL : &run->events[comparison->summed];
-    const struct value *values = comparison->values;
     enum unit unit = column->unit;
     char heading[2 * NAME_SIZE];
     format_heading(heading, column, AMOUNTS_RATES, GROUP_PROCESS);
@@ -42,25 +49,41 @@ static void write_comparison(struct page *page, const struct column *column, con
         text_append(heading, sizeof heading, ", in all");
     }
     page_text_as(page, NAME("metric", "METRIC"), summed ? summed->name : column->name, heading);
-    page_value(page, NAME("before", "BEFORE"), unit, values[BEFORE]);
-    page_value(page, NAME("after", "AFTER"), unit, values[AFTER]);
-    double change = values[AFTER].number - values[BEFORE].number;
-    write_percentage(page, NAME("change_percent", "CHANGE"),
-                     change < -fabs(values[BEFORE].number) / 2000 ? "-" : "+", change,
-                     values[BEFORE].number,
-                     quality_known(values[BEFORE].quality | values[AFTER].quality));
-    write_percentage(page, NAME("noise_percent", "NOISE"), page->ascii ? "+-" : "±",
-                     comparison->noise, values[BEFORE].number,
-                     comparison->verdict != VERDICT_UNKNOWN);
-    char verdict[NAME_SIZE];
-    const size_t *left_out = comparison->runs_left_out;
-    text_copy(verdict, sizeof verdict, words[comparison->verdict]);
-    if (comparison->verdict != VERDICT_UNKNOWN && left_out[BEFORE] + left_out[AFTER] > 0)
-        text_append(verdict, sizeof verdict, " (runs left out: %zu before, %zu after)",
-                    left_out[BEFORE], left_out[AFTER]);
-    page_text_as(page, NAME("verdict", "VERDICT"), keys[comparison->verdict], verdict);
-    page_count(page, FOR_SCRIPTS("runs_left_out_before"), left_out[BEFORE]);
-    page_count(page, FOR_SCRIPTS("runs_left_out_after"), left_out[AFTER]);
+    write_values(page, unit, comparison);
+}
+
+/* Returns false unless both recordings have whole runs of a launched command. */
+static bool compare_runs(const struct diff *diff, struct comparison *wall_time)
+{
+    const struct side *sides = diff->sides;
+    if (diff->total < 0 || !sides[BEFORE].summary.finished_runs ||
+        !sides[AFTER].summary.finished_runs)
+        return false;
+    struct compared_target total = compare_prepare(sides, (size_t)diff->total);
+    if (total.job)
+        *wall_time = compare_wall_time(&total);
+    return total.job;
+}
+
+/* People get the wall time as the table's first row. For scripts, the rows are those of targets. */
+static void write_wall_time(struct page *page, const struct diff *diff, enum page_audience audience,
+                            struct diff_summary *overall)
+{
+    struct comparison comparison;
+    if (page->writer->audience != audience || !compare_runs(diff, &comparison))
+        return;
+    if (audience == AUDIENCE_SCRIPTS) {
+        page_open_section(page, FOR_SCRIPTS(MEASURE_WALL_TIME));
+        write_values(page, UNIT_TIME, &comparison);
+        page_close_section(page);
+        return;
+    }
+    overall->verdicts[comparison.difference.verdict]++;
+    page_open_row(page);
+    page_text(page, FOR_PEOPLE("WHO"), "[total]");
+    page_text(page, FOR_PEOPLE("METRIC"), "wall time");
+    write_values(page, UNIT_TIME, &comparison);
+    page_close_row(page);
 }
 
 static bool is_comparable(const struct column *column, const struct side *sides)
@@ -79,10 +102,10 @@ static void write_target(struct page *page, const struct columns *columns, const
         if (!is_comparable(column, sides))
             continue;
         struct comparison comparison = compare_metric(&compared, &column->metric);
-        overall->verdicts[comparison.verdict]++;
+        overall->verdicts[comparison.difference.verdict]++;
         overall->unknown_reasons[comparison.why_unknown] = true;
         overall->left_out_runs |=
-            comparison.verdict != VERDICT_UNKNOWN &&
+            comparison.difference.verdict != VERDICT_UNKNOWN &&
             comparison.runs_left_out[BEFORE] + comparison.runs_left_out[AFTER] > 0;
         page_open_row(page);
         page_target(page, NAME("who", "WHO"), &sides[BEFORE].analysis.targets[target]);
@@ -104,18 +127,22 @@ static void note_uncounted_columns(struct page *page, const struct columns *colu
                   names);
 }
 
-static void write_comparisons(struct page *page, const struct columns *columns,
-                              const struct side *sides, struct diff_summary *overall)
+static void write_comparisons(struct page *page, const struct diff *diff,
+                              struct diff_summary *overall)
 {
+    const struct columns *columns = &diff->view->columns;
+    const struct side *sides = diff->sides;
     const struct analysis *analysis = &sides[BEFORE].analysis;
+    write_wall_time(page, diff, AUDIENCE_SCRIPTS, overall);
     page_open_table(page, NAME("rows", "What changed"));
-    for (size_t target = 0; target < analysis->length; target++)
+    write_wall_time(page, diff, AUDIENCE_PEOPLE, overall);
+    for (size_t target = 0; target < diff->listed; target++)
         write_target(page, columns, sides, target, overall);
     page_close_table(page, "Nothing was busy enough to compare.");
     if (analysis->overflowed)
         page_note(page, NOTE_REMARK, "Only the %d busiest are compared. Use -F to choose others.",
                   ANALYSIS_TARGETS_MAX);
-    if (analysis->length > 0)
+    if (diff->listed > 0)
         note_uncounted_columns(page, columns, sides);
     if (sides[BEFORE].summary.header.launched &&
         (!sides[BEFORE].summary.finished_runs || !sides[AFTER].summary.finished_runs))
@@ -157,16 +184,56 @@ static void write_conclusion(struct page *page, const struct summary *before,
             page_note(page, NOTE_ADVICE, "%s", advice[reason]);
 }
 
-void diff_write(struct page *page, const struct view *view, const struct side *sides,
-                const char *const names[SIDES])
+static void add_gate(struct page *page, struct gate_table *table, const struct diff *diff,
+                     size_t index, size_t target)
 {
+    const struct target *who = &diff->sides[BEFORE].analysis.targets[target];
+    struct compared_target compared = compare_prepare(diff->sides, target);
+    struct metric metric = metric_of_rate((size_t)diff->gated[index]);
+    struct comparison comparison = compare_metric(&compared, &metric);
+    char name[2 * NAME_SIZE];
+    format_target(name, sizeof name, who);
+    gate_table_add(page, table, &diff->gates->items[index], &comparison.difference, name);
+}
+
+/* A gate judges the total where that means something, and otherwise each row. */
+static bool write_gates(struct page *page, const struct diff *diff, struct error *error)
+{
+    bool of_total = diff->total >= 0 && filter_is_empty(diff->view->options.filter);
+    struct gate_table table = {0};
+    gate_table_open(page, diff->gates);
+    for (size_t i = 0; i < diff->gates->length; i++) {
+        const struct gate *gate = &diff->gates->items[i];
+        struct comparison unknown = {
+            .difference.values = {{.quality = QUALITY_UNDEFINED}, {.quality = QUALITY_UNDEFINED}}};
+        if (diff->gated[i] == SUMMED_DURATION) {
+            struct comparison wall_time = unknown;
+            bool has_runs = compare_runs(diff, &wall_time);
+            gate_table_add(page, &table, gate, &wall_time.difference,
+                           has_runs ? "[total]" : "a recording without a whole command");
+        } else if (of_total) {
+            add_gate(page, &table, diff, i, (size_t)diff->total);
+        } else if (diff->listed == 0) {
+            gate_table_add(page, &table, gate, &unknown.difference, "no busy row");
+        } else {
+            for (size_t target = 0; target < diff->listed; target++)
+                add_gate(page, &table, diff, i, target);
+        }
+    }
+    return gate_table_close(page, &table, error);
+}
+
+bool diff_write(struct page *page, const struct diff *diff, struct error *error)
+{
+    const struct view *view = diff->view;
+    const struct side *sides = diff->sides;
     static const struct page_name titles[SIDES] = {{"before", "Before"}, {"after", "After"}};
     struct diff_summary overall = {0};
     page_begin(page, NAME("diff", "Comparison of two recordings"));
     for (int i = 0; i < SIDES; i++) {
         page_open_section(page, titles[i]);
-        recording_info_write(page, names[i], &sides[i].summary,
- view->options.cmdline ? INFO_COMMAND_LINE : 0);
+        recording_info_write(page, diff->names[i], &sides[i].summary,
+                             view->options.cmdline ? INFO_COMMAND_LINE : 0);
         if (functions_profile(&sides[i].summary))
             page_profile(page, "profile", &sides[i].summary.header.run,
                          sides[i].summary.model.totals->sum);
@@ -175,9 +242,11 @@ void diff_write(struct page *page, const struct view *view, const struct side *s
     recording_info_compare(page, "Warning: the two environments differ, which may explain a change",
                            &sides[BEFORE].summary.header, &sides[AFTER].summary.header);
     if (!grouping_is_functions(view->options.grouping)) {
-        write_comparisons(page, &view->columns, sides, &overall);
+        write_comparisons(page, diff, &overall);
         write_conclusion(page, &sides[BEFORE].summary, &overall);
     }
     functions_write_diff(page, view, sides);
+    bool passed = write_gates(page, diff, error);
     page_end(page);
+    return passed;
 }

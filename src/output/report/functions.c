@@ -136,11 +136,10 @@ static void write_obstacle(struct page *page, const struct profile *const profil
     page_note(page, NOTE_CONCLUSION, "Functions are not compared, because %s.", reason);
 }
 
-/* Lists the largest gains and the largest losses. Only -g function makes -F apply to them. */
-static void write_changes(struct page *page, const struct view *view,
-                          const struct function_gains *gains, bool per_run)
+void functions_write_changes(struct page *page, const struct view *view,
+                             const struct function_gains *gains, bool per_run)
 {
-    struct query query = view_query(view);
+    struct query query = view ? view_query(view) : (struct query){0};
     bool filters = grouping_is_functions(query.grouping);
     size_t limit = filters && query.limit ? query.limit : DIFF_CHANGES_DEFAULT;
     size_t found[2] = {0};
@@ -160,9 +159,9 @@ static void write_changes(struct page *page, const struct view *view,
                                          : "No function changed by more than the sampling noise.");
     bool more = MAX(found[false], found[true]) > limit;
     if (more)
-        page_note(page, NOTE_REMARK,
-                  "These are the largest of %zu changes. Use -g function --limit N to see more.",
-                  found[false] + found[true]);
+        page_note(page, NOTE_REMARK, "These are the largest of %zu changes.%s",
+                  found[false] + found[true],
+                  view ? " Use -g function --limit N to see more." : "");
     page_flag(page, FOR_SCRIPTS("more_functions"), more);
     page_text(page, FOR_SCRIPTS("functions_per"), per_run ? "run" : "second");
 }
@@ -183,7 +182,7 @@ void functions_write_diff(struct page *page, const struct view *view, const stru
     else
         function_gains_find(&gains, profiles[BEFORE], profiles[AFTER]);
     if (gains.compared)
-        write_changes(page, view, &gains, jobs);
+        functions_write_changes(page, view, &gains, jobs);
     else
         write_obstacle(page, profiles);
     for (int side = 0; gains.compared && side < SIDES; side++) {

@@ -17,5 +17,9 @@ void functions_write_slowdowns(struct page *page, const struct list *slowdowns);
 /* The profile of all that a recording counted, or NULL. */
 const struct profile *functions_profile(const struct summary *summary);
 
+/* The largest gains and losses. A view of functions filters them; `view` may also be NULL. */
+void functions_write_changes(struct page *page, const struct view *view,
+                             const struct function_gains *gains, bool per_run);
+
 /* The functions that gained and lost. Writes nothing if neither recording has a profile. */
 void functions_write_diff(struct page *page, const struct view *view, const struct side *sides);

@@ -61,7 +61,8 @@ static void open_finding(struct page *page, const struct incident *incident,
     text_format(text, sizeof text, "%zu. At %s, for %s%s, ", number, start, duration,
                 incident->ongoing ? " up to the end" : "");
     append_victims(text, victims);
-    text_append(text, sizeof text, incident->explained->without_onset ? " ran slowly" : " slowed down");
+    text_append(text, sizeof text,
+                incident->explained->without_onset ? " ran slowly" : " slowed down");
     append_reason(text, incident->explained);
     page_open_finding(page, text);
 }

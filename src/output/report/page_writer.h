@@ -57,7 +57,7 @@ struct page_writer {
     enum page_audience { AUDIENCE_PEOPLE, AUDIENCE_SCRIPTS } audience;
     size_t state_size;
     void (*begin)(struct page *page, const char *name);
-    void (*end)(struct page *page);                     /* may be NULL */
+    void (*end)(struct page *page);                                           /* may be NULL */
     void (*open)(struct page *page, enum page_block block, const char *name); /* NULL for a row */
     void (*close)(struct page *page, enum page_block block);
     void (*fact)(struct page *page, const char *name, const struct page_cell *cell);

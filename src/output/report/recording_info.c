@@ -62,7 +62,8 @@ void recording_info_write(struct page *page, const char *name, const struct summ
     char engine[NAME_SIZE];
     page_text(page, NAME("file", "file"), name);
     write_period(page, summary);
-    page_text(page, NAME("command_line", parts & INFO_COMMAND_LINE ? "command line" : NULL), header->command_line);
+    page_text(page, NAME("command_line", parts & INFO_COMMAND_LINE ? "command line" : NULL),
+              header->command_line);
     page_text(page, NAME("host", "host"), header->run.host);
     page_text(page, FOR_SCRIPTS("engine"), header->run.engine);
     page_text(page, FOR_SCRIPTS("levels"), run_levels(&header->run));

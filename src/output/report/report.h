@@ -1,4 +1,5 @@
-/* The report on one recording: its incidents, who used the most, and how reliable the counts are. */
+/* The report on one recording: its incidents, who used the most, and how reliable the counts are.
+ */
 #pragma once
 
 #include "output/report/diff.h"

@@ -9,7 +9,7 @@ AM_LDFLAGS = $(HARDENING_LDFLAGS)
 ARFLAGS = cr
 
 EXTRA_DIST = CONTRIBUTING.md LICENSE README.md data/report data/systemd debian doc scripts .clang-format .clang-tidy \
-	tests/bench tests/compat tests/faults tests/fuzz tests/guest tests/mutants tests/package tests/recordings \
+	tests/bench tests/compat tests/faults tests/fuzz tests/guest tests/lint tests/mutants tests/package tests/recordings \
 	tests/sim tests/soak tests/system
 BUILT_SOURCES =
 CLEANFILES = generated/*

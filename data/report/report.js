@@ -87,7 +87,10 @@ function drawSeries(figure, chart, series) {
 }
 
 function drawChart(figure, chart) {
-    if (chart.incidents.length > 0 && !figure.closest("article")) {
+    const finding = figure.closest("article");
+    if (finding) {
+        chart.incidents = chart.incidents.filter(({number}) => finding.id === `finding-${number}`);
+    } else if (chart.incidents.length > 0) {
         const marks = add(figure, "div", "marks");
         // The worst is added last, so that no other mark covers it.
         for (const {number, from, to} of [...chart.incidents].reverse()) {

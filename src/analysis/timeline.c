@@ -4,10 +4,7 @@
 
 #include "analysis/statistics.h"
 
-/*
- * A spike is at least a quarter above the median, and a third of the way up to the highest value.
- */
-static void mark_spikes(struct timeline *timeline, double least_rise)
+void timeline_mark_spikes(struct timeline *timeline, double least_rise)
 {
     double sorted[TIMELINE_MAX];
     size_t known = 0;
@@ -44,12 +41,14 @@ void timeline_fill(struct timeline *timeline, const struct ring *ring, const str
         value.number *= ring_share(ring, age);
         if (!span || number % snapshots == 0) {
             span = &timeline->spans[timeline->length++];
-            *span = (struct span){number, number, value, false};
+            *span = (struct span){number, number, .value = value};
         } else if (value.number > span->value.number || !quality_known(span->value.quality)) {
-            *span = (struct span){span->first, number, value, false};
+            span->peak = number;
+            span->value = value;
         }
+        span->gap |= snapshot->lost.snapshots > 0;
     }
-    mark_spikes(timeline, least_rise);
+    timeline_mark_spikes(timeline, least_rise);
 }
 
 size_t timeline_find(const struct timeline *timeline, uint64_t number)

@@ -17,12 +17,19 @@ struct timeline {
         uint64_t peak;  /* the number of the snapshot with the highest value */
         struct value value;
         bool spike;
+        bool gap;          /* intervals are missing before one of its snapshots */
     } spans[TIMELINE_MAX]; /* oldest first */
 };
 
 /* Fills up to `width` cells with a metric of the total. A rise below `least_rise` is no spike. */
 void timeline_fill(struct timeline *timeline, const struct ring *ring, const struct metric *metric,
                    size_t width, double least_rise);
+
+/*
+ * The last step of timeline_fill, which also sets `top`. A spike is at least a quarter above the
+ * median, and a third of the way up to the highest value.
+ */
+void timeline_mark_spikes(struct timeline *timeline, double least_rise);
 
 /* The cell that has the snapshot with this number. The timeline must not be empty. */
 size_t timeline_find(const struct timeline *timeline, uint64_t number);

@@ -5,23 +5,7 @@
 
 #include "util/alloc.h"
 #include "util/text.h"
-
-enum { REGEX_LENGTH_MAX = 1024, REPEATS_MAX = 1000 };
-
-/* regcomp copies what {9} or + repeats, so nested repeats could take all memory. */
-static bool repeats_too_much(const char *regex)
-{
-    double product = 1;
-    for (const char *at = regex; *at; at++)
-        product *= at[1] == '+' && strchr(")}*+?", *at) ? 2 : 1;
-    for (; (regex = strchr(regex, '{')); regex++) {
-        char *end;
-        double least = (double)strtoul(regex + 1, &end, 10);
-        double most = *end == ',' ? (double)strtoul(end + 1, NULL, 10) : 0;
-        product *= MAX(MAX(least, most), 1);
-    }
-    return product > REPEATS_MAX;
-}
+#include "util/user_regex.h"
 
 static bool add_match(struct program_rules *rules, const struct section *section,
                       struct error *error)
@@ -30,19 +14,14 @@ static bool add_match(struct program_rules *rules, const struct section *section
     if (strlen(setting->text) > REGEX_LENGTH_MAX)
         return error_usage(error, "%s: match is too long: the limit is %d bytes", setting->place,
                            REGEX_LENGTH_MAX);
-    if (repeats_too_much(setting->text))
+    if (regex_repeats_too_much(setting->text))
         return error_usage(error, "%s: the repeats in a match may multiply to at most %d",
-                           setting->place, REPEATS_MAX);
+                           setting->place, REGEX_REPEATS_MAX);
     struct program_match *match = xcalloc(1, sizeof *match);
-    int failure = regcomp(&match->regex, setting->text, REG_EXTENDED | REG_NOSUB);
-    if (failure) {
-        char reason[128];
-        regerror(failure, &match->regex, reason, sizeof reason);
+    if (!regex_compile(&match->regex, setting->text, 0, error)) {
         free(match);
-        if (failure == REG_ESPACE)
-            out_of_memory();
-        return error_usage(error, "%s: match of [program %s] is no regular expression: %s",
-                           setting->place, section->name, reason);
+        return error_context(error, "%s: match of [program %s] is no regular expression",
+                             setting->place, section->name);
     }
     text_copy(match->name, sizeof match->name, section->name);
     list_add(&rules->matches, match);

@@ -33,3 +33,13 @@ struct list search_path_find_files(void)
     add_if_exists(&paths, is_set ? home : secure_getenv("HOME"), is_set ? "" : "/.config");
     return paths;
 }
+
+void search_path_of_saved_view(char path[PATH_MAX])
+{
+    const char *folder = secure_getenv("XDG_STATE_HOME");
+    bool is_set = folder && *folder == '/';
+    folder = is_set ? folder : secure_getenv("HOME");
+    path[0] = '\0';
+    if (folder && *folder == '/')
+        text_format(path, PATH_MAX, "%s%s/pmctop/view.json", folder, is_set ? "" : "/.local/state");
+}

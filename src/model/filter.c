@@ -1,11 +1,15 @@
 #include "model/filter.h"
 
+#include <ctype.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "util/alloc.h"
 #include "util/text.h"
 #include "util/unicode.h"
+#include "util/user_regex.h"
 
 enum field {
     FIELD_ANY,
@@ -18,100 +22,252 @@ enum field {
     FIELD_OBJECT
 };
 
-static const char blanks[] = " \t\n";
+#define BLANKS " \t\n"
 
-/* Moves past a prefix that names a field, if there is one. */
-static const char *take_field(const char *text, enum field *field)
+struct alternative {
+    size_t word; /* the alternatives of one word have the same number */
+    bool negated;
+    enum field field;
+    char text[FILTER_SIZE];
+    bool is_regex;
+    regex_t regex;
+    const void *column; /* set for a comparison */
+    bool above;
+    bool or_equal;
+    double limit;
+};
+
+struct matcher {
+    struct filter filter;
+    enum grouping grouping;
+    int64_t duration;
+    struct list alternatives;
+    struct error fault;
+};
+
+/* A second colon makes the prefix a part of a name, as in object::method. */
+static bool take_prefix(const char **at, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    bool found = strncasecmp(*at, prefix, length) == 0 && (*at)[length] != ':';
+    *at += found ? length : 0;
+    return found;
+}
+
+static bool take_field(const char **at, bool of_functions, enum field *field)
 {
     static const char *const prefixes[] = {[FIELD_PID] = "pid:",
                                            [FIELD_USER] = "user:",
                                            [FIELD_CGROUP] = "cgroup:",
                                            [FIELD_PROGRAM] = "program:",
                                            [FIELD_CONTAINER] = "container:",
-                                           [FIELD_BOTTLENECK] = "bottleneck:"};
-    for (enum field i = FIELD_PID; i <= FIELD_BOTTLENECK; i++) {
-        size_t length = strlen(prefixes[i]);
-        if (strncasecmp(text, prefixes[i], length) == 0) {
+                                           [FIELD_BOTTLENECK] = "bottleneck:",
+                                           [FIELD_OBJECT] = "object:"};
+    for (enum field i = FIELD_PID; i <= FIELD_OBJECT; i++) {
+        if ((i == FIELD_OBJECT) == of_functions && take_prefix(at, prefixes[i])) {
             *field = i;
-            return text + length;
+            return true;
         }
     }
-    return text;
+    return false;
 }
 
-/* A second colon makes the prefix a part of a name, as in object::method. */
-static const char *take_function_field(const char *text, enum field *field)
+static void take_text(const char **at, const char *ends, char text[FILTER_SIZE])
 {
-    static const char prefix[] = "object:";
-    size_t length = strlen(prefix);
-    if (strncasecmp(text, prefix, length) != 0 || text[length] == ':')
-        return text;
-    *field = FIELD_OBJECT;
-    return text + length;
+    size_t length = strcspn(*at, ends);
+    text_copy(text, length + 1, *at);
+    *at += length;
 }
 
-static bool field_matches(const struct filter *filter, enum field field, const char *text,
-                          const struct row *row)
+static void note_fault(struct matcher *matcher, const struct error *fault)
 {
+    if (!*matcher->fault.message || (fault->kind && !matcher->fault.kind))
+        matcher->fault = *fault;
+}
+
+/* Returns false, and takes nothing, unless a column's name and `<` or `>` come next. */
+static bool take_comparison(struct matcher *matcher, const char **at, struct alternative *into)
+{
+    const struct filter *filter = &matcher->filter;
+    const char *rest = *at;
+    char name[FILTER_SIZE];
+    char number[FILTER_SIZE];
+    struct error fault;
+    take_text(&rest, BLANKS "|<>", name);
+    rest += strspn(rest, BLANKS);
+    if (!filter->columns || !isalpha((unsigned char)*name) || (*rest != '<' && *rest != '>'))
+        return false;
+    into->above = *rest++ == '>';
+    into->or_equal = *rest == '=';
+    rest += into->or_equal;
+    rest += strspn(rest, BLANKS);
+    take_text(&rest, BLANKS "|", number);
+    const void *column = filter->columns->find(filter->context, name);
+    if (!column && isdigit((unsigned char)*number))
+        note_fault(matcher,
+                   error_set(&fault, ERROR_NONE,
+                             "no numeric column is called '%s', so that word is matched as text",
+                             name));
+    if (!column)
+        return false;
+    if (filter->columns->parse(column, number, &into->limit))
+        into->column = column;
+    else
+        note_fault(matcher, error_set(&fault, ERROR_USAGE, "%s needs a number after %c%s%s%s", name,
+                                      into->above ? '>' : '<', *number ? ", not '" : "", number,
+                                      *number ? "'" : ""));
+    *at = rest;
+    return true;
+}
+
+/* A reference back to a group can take exponential time for each row. */
+static bool compile(struct alternative *into, struct error *fault)
+{
+    for (const char *at = into->text; (at = strchr(at, '\\')) && at[1]; at += 2)
+        if (isdigit((unsigned char)at[1]))
+            return error_usage(fault, "it refers back to a group");
+    return regex_compile(&into->regex, into->text, REG_ICASE, fault);
+}
+
+/* Returns false if the alternative is empty or faulty. */
+static bool take_alternative(struct matcher *matcher, const char **at, struct alternative *into)
+{
+    struct error fault;
+    if (!take_field(at, grouping_is_functions(matcher->grouping), &into->field) &&
+        take_comparison(matcher, at, into))
+        return into->column;
+    into->is_regex = take_prefix(at, "re:");
+    take_text(at, into->is_regex ? BLANKS : BLANKS "|", into->text);
+    if (!*into->text || !into->is_regex || compile(into, &fault))
+        return *into->text;
+    note_fault(matcher, error_add_context(&fault, "'%s' is no regular expression", into->text));
+    return false;
+}
+
+struct matcher *matcher_new(const struct filter *filter, enum grouping grouping, int64_t duration)
+{
+    struct matcher *matcher = xmalloc(sizeof *matcher);
+    *matcher = (struct matcher){*filter, grouping, .duration = duration};
+    const char *at = filter->text;
+    for (size_t word = 0; *(at += strspn(at, BLANKS)); word++) {
+        bool negated = *at == '!';
+        enum field field = FIELD_ANY;
+        at += negated;
+        do {
+            struct alternative *next = xmalloc(sizeof *next);
+            *next = (struct alternative){word, negated, .field = field};
+            bool counts = take_alternative(matcher, &at, next);
+            field = next->field;
+            if (counts)
+                list_add(&matcher->alternatives, next);
+            else
+                free(next);
+        } while (*at == '|' && *++at);
+    }
+    return matcher;
+}
+
+void matcher_free(struct matcher *matcher)
+{
+    for (size_t i = 0; i < matcher->alternatives.length; i++) {
+        struct alternative *alternative = matcher->alternatives.items[i];
+        if (alternative->is_regex)
+            regfree(&alternative->regex);
+        free(alternative);
+    }
+    list_free(&matcher->alternatives);
+    free(matcher);
+}
+
+static bool has_text(const struct alternative *wanted, const char *label)
+{
+    if (!label || !*label)
+        return false;
+    return wanted->is_regex ? regexec(&wanted->regex, label, 0, NULL, 0) == 0
+                            : unicode_contains(label, wanted->text);
+}
+
+/* An unknown value is neither above a limit nor below it. */
+static bool passes_limit(const struct matcher *matcher, const struct alternative *wanted,
+                         const struct row *row)
+{
+    const struct filter *filter = &matcher->filter;
+    struct value value = filter->columns->value(filter->context, wanted->column, row,
+                                                matcher->grouping, matcher->duration);
+    int order = COMPARE(value.number, wanted->limit);
+    return quality_known(value.quality) &&
+           (order == 0 ? wanted->or_equal : (order > 0) == wanted->above);
+}
+
+static bool matches(const struct matcher *matcher, const struct alternative *wanted,
+                    const struct row *row)
+{
+    if (wanted->column)
+        return passes_limit(matcher, wanted, row);
+    const struct filter *filter = &matcher->filter;
     const struct entity *entity = row->entity;
-    const char *word;
     uint64_t number;
-    bool digits = text_to_unsigned(text, UINT_MAX, &number);
+    bool digits = !wanted->is_regex && text_to_unsigned(wanted->text, UINT_MAX, &number);
     bool is_id = digits && entity_is_task(entity) &&
                  (number == (uint64_t)entity->pid || number == (uint64_t)entity->tid);
-    switch (field) {
+    switch (wanted->field) {
     case FIELD_PID:
         return is_id;
     case FIELD_USER:
-        return digits ? number == entity->uid : unicode_contains(entity->user, text);
+        return digits ? number == entity->uid : has_text(wanted, entity->user);
     case FIELD_CGROUP:
-        return unicode_contains(entity->cgroup, text);
+        return has_text(wanted, entity->cgroup);
     case FIELD_PROGRAM:
-        return unicode_contains(entity->program, text);
+        return has_text(wanted, entity->program);
     case FIELD_CONTAINER:
-        return unicode_contains(entity->container, text);
+        return has_text(wanted, entity->container);
     case FIELD_BOTTLENECK:
-        word = filter->bottleneck ? filter->bottleneck(filter->context, row) : NULL;
-        return word && unicode_contains(word, text);
+        return filter->columns &&
+               has_text(wanted, filter->columns->bottleneck(filter->context, row));
     case FIELD_OBJECT:
-        return unicode_contains(entity->object, text);
+        return has_text(wanted, entity->object);
     case FIELD_ANY:
         break;
     }
-    return is_id || unicode_contains(entity->name, text) ||
-           unicode_contains(entity->program, text) || unicode_contains(entity->cmdline, text) ||
-           (entity->kind == ENTITY_FUNCTION && unicode_contains(entity->object, text)) ||
-           (entity->process && unicode_contains(entity->process->name, text));
+    return is_id || has_text(wanted, entity->name) || has_text(wanted, entity->program) ||
+           has_text(wanted, entity->cmdline) ||
+           (entity->kind == ENTITY_FUNCTION && has_text(wanted, entity->object)) ||
+           (entity->process && has_text(wanted, entity->process->name));
 }
 
-static bool word_matches(const struct filter *filter, const char *word, const struct row *row)
+bool matcher_test(const struct matcher *matcher, const struct row *row)
 {
-    bool negated = *word == '!';
-    bool empty = true;
-    enum field field = FIELD_ANY;
-    char alternative[FILTER_SIZE];
-    word += negated;
-    while (text_next_item(&word, "|", alternative, sizeof alternative)) {
-        const char *text = row->entity->kind == ENTITY_FUNCTION
-                               ? take_function_field(alternative, &field)
-                               : take_field(alternative, &field);
-        if (*text && field_matches(filter, field, text, row))
-            return !negated;
-        empty &= !*text;
-    }
-    return negated || empty;
-}
-
-bool filter_matches(const struct filter *filter, const struct row *row)
-{
-    char word[FILTER_SIZE];
-    for (const char *text = filter->text; text_next_item(&text, blanks, word, sizeof word);)
-        if (!word_matches(filter, word, row))
+    const struct list *list = &matcher->alternatives;
+    bool found = false;
+    for (size_t i = 0; i < list->length; i++) {
+        const struct alternative *wanted = list->items[i];
+        const struct alternative *next = i + 1 < list->length ? list->items[i + 1] : NULL;
+        found = found || matches(matcher, wanted, row);
+        if (next && next->word == wanted->word)
+            continue;
+        if (found == wanted->negated)
             return false;
+        found = false;
+    }
     return true;
+}
+
+const struct error *matcher_fault(const struct matcher *matcher)
+{
+    return &matcher->fault;
+}
+
+const void *matcher_column(const struct matcher *matcher, size_t index)
+{
+    for (size_t i = 0; i < matcher->alternatives.length; i++) {
+        const struct alternative *alternative = matcher->alternatives.items[i];
+        if (alternative->column && index-- == 0)
+            return alternative->column;
+    }
+    return NULL;
 }
 
 bool filter_is_empty(const char *filter)
 {
-    return !filter[strspn(filter, blanks)];
+    return !filter[strspn(filter, BLANKS)];
 }

@@ -112,18 +112,20 @@ void flame_graph_free(struct flame_graph *graph)
 void flame_graph_search(struct flame_graph *graph, const struct filter *filter)
 {
     bool searching = !filter_is_empty(filter->text);
+    struct matcher *matcher = matcher_new(filter, GROUP_FUNCTION, 0);
     /* For each frame, whether it or an ancestor matches. */
     bool *counted = xcalloc(graph->length + 1, sizeof *counted);
     graph->matched = (struct sample_sum){0};
     for (size_t i = 1; i < graph->length; i++) {
         struct flame_frame *frame = &graph->frames[i];
         frame->matches = searching && frame->entity->kind == ENTITY_FUNCTION &&
-                         filter_matches(filter, &(struct row){.entity = frame->entity});
+                         matcher_test(matcher, &(struct row){.entity = frame->entity});
         if (frame->matches && !counted[frame->parent])
             sample_sum_add(&graph->matched, frame->sums.total);
         counted[i] = frame->matches || counted[frame->parent];
     }
     free(counted);
+    matcher_free(matcher);
 }
 
 /* Goes through the tree of `top` depth first. After the last frame comes `top` again. */

@@ -107,11 +107,11 @@ static void add_sums(const struct forest *forest, struct result *result, const s
 }
 
 static void list_matches(const struct forest *forest, struct result *result,
-                         const struct filter *filter)
+                         const struct matcher *matcher)
 {
     for (size_t i = 0; i < forest->nodes.length; i++) {
         struct node *node = forest->nodes.items[i];
-        node->matches = filter_matches(filter, rows_at(&result->tree, i));
+        node->matches = matcher_test(matcher, rows_at(&result->tree, i));
         for (struct node *above = node; node->matches && above && !above->shown;
              above = above->parent)
             above->shown = true;
@@ -128,13 +128,13 @@ static void list_matches(const struct forest *forest, struct result *result,
     }
 }
 
-void process_tree_sum(struct result *result, const struct entity *root, const struct filter *filter,
-                      const struct run *run)
+void process_tree_sum(struct result *result, const struct entity *root,
+                      const struct matcher *matcher, const struct run *run)
 {
     struct forest forest = {0};
     build_forest(&forest, result, root);
     add_sums(&forest, result, run);
-    list_matches(&forest, result, filter);
+    list_matches(&forest, result, matcher);
     map_free(&forest.by_id, free);
     list_free(&forest.nodes);
 }

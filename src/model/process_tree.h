@@ -9,8 +9,8 @@
  * Gives each process of the result, and each of its ancestors up to `root`, which may be NULL, a
  * row with the sum of its subtree. Then lists the rows that match the filter, with their ancestors.
  */
-void process_tree_sum(struct result *result, const struct entity *root, const struct filter *filter,
-                      const struct run *run);
+void process_tree_sum(struct result *result, const struct entity *root,
+                      const struct matcher *matcher, const struct run *run);
 
 /* Moves the children of each entry directly behind that entry, and keeps their order. */
 void process_tree_arrange(struct result *result, const struct map *folded);

@@ -216,11 +216,11 @@ static void select_functions(struct result *result, const struct model *model,
     result->shows_unattributed = false;
 }
 
-static void apply_filter(struct result *result, const struct filter *filter)
+static void apply_filter(struct result *result, const struct matcher *matcher)
 {
     size_t kept = 0;
     for (size_t i = 0; i < result->length; i++)
-        if (filter_matches(filter, result->entries[i].row))
+        if (matcher_test(matcher, result->entries[i].row))
             result->entries[kept++] = result->entries[i];
     result->length = kept;
 }
@@ -276,10 +276,13 @@ void query_run(const struct model *model, const struct query *query, struct resu
     bool functions = grouping_is_functions(query->grouping);
     bool tree = query->tree && !functions;
     (functions ? select_functions : select_all)(result, model, query);
+    struct matcher *matcher =
+        matcher_new(&query->filter, query->grouping, result->snapshot->duration);
     if (tree)
-        process_tree_sum(result, query->within.entity, &query->filter, model->run);
-    else if (!filter_is_empty(query->filter.text))
-        apply_filter(result, &query->filter);
+        process_tree_sum(result, query->within.entity, matcher, model->run);
+    else
+        apply_filter(result, matcher);
+    matcher_free(matcher);
     if (result->length > 0)
         sort(result, &query->order);
     if (tree)

@@ -15,7 +15,7 @@ static void add_fields(struct buffer *out, const struct record_fields *fields, s
         const struct field *field = &fields->items[i];
         json_key(out, field->name);
         if (field->type == FIELD_TEXT)
-            json_string(out, field->text);
+            json_add_string(out, field->text);
         else
             buffer_add(out, field->type == FIELD_NUMBER ? field->number : "null");
     }
@@ -120,7 +120,7 @@ static void add_profile(struct buffer *out, const char *key, const struct run *r
     for (unsigned bit = 0; profile_flag_name(bit); bit++) {
         if (info->flags & 1U << bit) {
             json_separate(out);
-            json_string(out, profile_flag_name(bit));
+            json_add_string(out, profile_flag_name(bit));
         }
     }
     buffer_add(out, "]");

@@ -11,7 +11,7 @@ void json_begin(struct buffer *out, const char *type)
     json_text(out, "type", type);
 }
 
-void json_string(struct buffer *out, const char *text)
+void json_add_string(struct buffer *out, const char *text)
 {
     buffer_add(out, "\"");
     while (*text) {
@@ -47,7 +47,7 @@ void json_text(struct buffer *out, const char *key, const char *text)
 {
     json_key(out, key);
     if (text)
-        json_string(out, text);
+        json_add_string(out, text);
     else
         buffer_add(out, "null");
 }
@@ -73,7 +73,7 @@ void json_quality(struct buffer *out, const char *key, unsigned quality)
     for (unsigned bit = 0; bit < QUALITY_FLAGS; bit++) {
         if (quality & 1U << bit) {
             json_separate(out);
-            json_string(out, quality_name(bit));
+            json_add_string(out, quality_name(bit));
         }
     }
     buffer_add(out, "]");

@@ -10,7 +10,7 @@
 void json_begin(struct buffer *out, const char *type);
 
 /* `text` may be untrusted. */
-void json_string(struct buffer *out, const char *text);
+void json_add_string(struct buffer *out, const char *text);
 
 /* Adds a comma unless this is the first item of an object or array. */
 void json_separate(struct buffer *out);

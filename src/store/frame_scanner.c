@@ -53,6 +53,11 @@ void frame_scanner_free(struct frame_scanner *scanner)
     free(scanner);
 }
 
+int frame_scanner_fd(const struct frame_scanner *scanner)
+{
+    return scanner->fd;
+}
+
 static int64_t buffer_end(const struct frame_scanner *scanner)
 {
     return scanner->start + (int64_t)scanner->length;

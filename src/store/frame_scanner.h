@@ -10,6 +10,7 @@ struct frame_scanner;
 /* Takes over `fd`. A stream is read once and in order, and the scanner never waits for it. */
 struct frame_scanner *frame_scanner_new(int fd, bool stream);
 void frame_scanner_free(struct frame_scanner *scanner);
+int frame_scanner_fd(const struct frame_scanner *scanner);
 
 /*
  * Finds the first frame that begins at or after `*offset`, and before `limit`. The frame's body is

@@ -48,6 +48,28 @@ struct reader *reader_open_descriptor(int fd, bool stream, const char *name)
     return new_reader(segment_reader_open_descriptor(fd, stream), stream, name);
 }
 
+struct reader *reader_duplicate(const struct reader *reader, struct error *error)
+{
+    struct segment_reader *input = segment_reader_duplicate(reader->input, reader->name, error);
+    if (!input)
+        return NULL;
+    struct reader *copy = new_reader(input, false, reader->name);
+    copy->start = reader->start;
+    copy->limits = reader->limits;
+    copy->decoder->all_events = reader->decoder->all_events;
+    decoder_select(copy->decoder, reader->decoder->events);
+    if (reader_seek_time(copy, 0, error))
+        return copy;
+    reader_close(copy);
+    return NULL;
+}
+
+void reader_replace_stream(struct reader *reader, int fd)
+{
+    segment_reader_close(reader->input);
+    reader->input = segment_reader_open_descriptor(fd, true);
+}
+
 void reader_close(struct reader *reader)
 {
     if (!reader)

@@ -17,6 +17,12 @@ struct reader *reader_open(const char *path, struct error *error);
 
 /* Takes over the descriptor of a `stream`, or else of a regular file. `name` serves as the path. */
 struct reader *reader_open_descriptor(int fd, bool stream, const char *name);
+
+/* A second reader of a file, at its start, with the same events and limits. NULL on failure. */
+struct reader *reader_duplicate(const struct reader *reader, struct error *error);
+
+/* Closes the stream, and takes over another that has later runs. */
+void reader_replace_stream(struct reader *reader, int fd);
 void reader_close(struct reader *reader);
 
 /* Reads up to the first run header. Returns READ_END, and sets the error, if there is none. */

@@ -1,6 +1,7 @@
 #include "store/segment_reader.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 
 #include "store/frame_scanner.h"
@@ -86,6 +87,18 @@ struct segment_reader *segment_reader_open_descriptor(int fd, bool stream)
     struct segment_reader *reader = xmalloc(sizeof *reader);
     *reader = (struct segment_reader){.segment = 1, .scanner = frame_scanner_new(fd, stream)};
     return reader;
+}
+
+struct segment_reader *segment_reader_duplicate(const struct segment_reader *reader,
+                                                const char *path, struct error *error)
+{
+    if (reader->has_segments)
+        return segment_reader_open(path, error);
+    int fd = fcntl(frame_scanner_fd(reader->scanner), F_DUPFD_CLOEXEC, 0);
+    if (fd >= 0)
+        return segment_reader_open_descriptor(fd, false);
+    error_system(error, "cannot open it again");
+    return NULL;
 }
 
 void segment_reader_close(struct segment_reader *reader)

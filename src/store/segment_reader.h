@@ -13,6 +13,10 @@ struct segment_reader *segment_reader_open(const char *path, struct error *error
 
 /* Takes over the descriptor, which is that of a single file or of a stream. */
 struct segment_reader *segment_reader_open_descriptor(int fd, bool stream);
+
+/* Another reader of the same files, whose path is `path`. Not for a stream. */
+struct segment_reader *segment_reader_duplicate(const struct segment_reader *reader,
+                                                const char *path, struct error *error);
 void segment_reader_close(struct segment_reader *reader);
 
 /*

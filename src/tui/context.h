@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tui/click_map.h"
+#include "tui/cost_meter.h"
 #include "tui/time_cursor.h"
 #include "util/text.h"
 #include "view/value_format.h"
@@ -20,6 +21,7 @@ struct context {
     struct target within; /* whose members or functions those rows are */
     int64_t profile_span; /* the time whose samples are added up, or 0 for one interval */
     int64_t interval;
+    struct cost_meter cost;
     char message[NOTICE_SIZE]; /* the answer to the last key */
     char ending[NOTICE_SIZE];  /* why no more snapshots will come, or empty */
     int64_t silence;           /* for how long a remote source has sent nothing, or 0 */

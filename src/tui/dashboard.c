@@ -9,6 +9,9 @@
 
 enum { WHEEL_ROWS = 3 };
 
+/* A key waits no longer than this for the reading of a recording's timeline. */
+#define TIMELINE_READ_TIME (8 * MILLISECOND)
+
 bool dashboard_check(struct error *error)
 {
     return terminal_check(error);
@@ -66,6 +69,7 @@ void dashboard_close(struct dashboard *dashboard)
     map_free(&dashboard->table.folded, NULL);
     result_free(&dashboard->context.result);
     history_cursor_free(&dashboard->context.time.shown);
+    recording_timeline_free(&dashboard->timeline.whole);
     free(dashboard);
 }
 
@@ -84,6 +88,7 @@ void dashboard_update(struct dashboard *dashboard)
     if (dashboard->context.time.run_changed)
         forget_run(dashboard);
     dashboard->context.time.run_changed = dashboard->stale = false;
+    cost_meter_update(&dashboard->context.cost, &dashboard->context.time.live->ring);
     open_row_refresh(&dashboard->row);
     flame_view_refresh(&dashboard->flame);
     function_view_refresh(&dashboard->function);
@@ -93,6 +98,7 @@ void dashboard_restart(struct dashboard *dashboard)
 {
     forget_run(dashboard);
     history_cursor_free(&dashboard->context.time.shown);
+    dashboard->context.cost = (struct cost_meter){0};
     dashboard->stale = true;
 }
 
@@ -118,11 +124,14 @@ void dashboard_say(struct dashboard *dashboard, const char *text)
 void dashboard_play(struct dashboard *dashboard)
 {
     dashboard->stale |= time_cursor_play(&dashboard->context.time);
+    timeline_bar_read(&dashboard->timeline, TIMELINE_READ_TIME);
 }
 
 int dashboard_play_timeout_ms(const struct dashboard *dashboard)
 {
-    return time_cursor_timeout_ms(&dashboard->context.time);
+    return timeline_bar_is_reading(&dashboard->timeline)
+               ? 0
+               : time_cursor_timeout_ms(&dashboard->context.time);
 }
 
 static void press_key(struct dashboard *dashboard, int key)
@@ -187,6 +196,8 @@ void dashboard_read_keys(struct dashboard *dashboard)
         dashboard->quit = true;
         return;
     }
+    if (!dashboard->context.recorded)
+        cost_meter_skip(&dashboard->context.cost, &dashboard->context.time.live->ring);
     /* Endless input must not keep the main loop from its other work. */
     int64_t deadline = clock_read(CLOCK_MONOTONIC) + 100 * MILLISECOND;
     for (int key; !dashboard->quit && (key = terminal_read_key(&dashboard->terminal)) != ERR;) {
@@ -204,9 +215,14 @@ struct dashboard_request dashboard_take_request(struct dashboard *dashboard)
     const struct context *context = &dashboard->context;
     const struct open_row *row = &dashboard->row;
     const struct target *open = open_row_target(row);
-    struct dashboard_request request = {context->interval, view_detail(context->settings),
-                                        time_cursor_in_past(&context->time), dashboard->save,
-                                        dashboard->quit};
+    struct dashboard_request request = {context->interval,
+                                        view_detail(context->settings),
+                                        time_cursor_in_past(&context->time),
+                                        dashboard->save,
+                                        dashboard->quit,
+                                        .saved_table = NULL};
+    if (dashboard->save_view)
+        request.saved_table = open ? &row->path[0].before.options : &context->settings->options;
     request.detail.cgroups |= open && grouping_uses_cgroups(row->path[0].before.options.grouping);
     request.detail.titles = open ? TITLES_OF_ALL : request.detail.titles;
     request.detail.focus = open && grouping_is_tasks(open->grouping) ? open->entity->pid : 0;
@@ -218,7 +234,7 @@ struct dashboard_request dashboard_take_request(struct dashboard *dashboard)
     }
     if (!context->settings->options.profile && !context->recorded)
         request.detail.profile = open_row_sampling(row);
-    dashboard->save = false;
+    dashboard->save = dashboard->save_view = false;
     return request;
 }
 
@@ -232,9 +248,10 @@ static void draw_status_and_timelines(struct dashboard *dashboard, struct box *r
     if (LINES >= 8)
         status_line_draw(context, open_row_target(&dashboard->row), filtering ? NULL : label,
                          pen_at(context->terminal, --rest->height));
-    if (LINES >= 16 && time_cursor_has_more(&context->time))
-        timeline_bar_draw_file(&dashboard->timeline, pen_at(context->terminal, --rest->height));
-    if (LINES >= (time_cursor_in_past(&context->time) ? 10 : 20))
+    bool has_more = time_cursor_has_more(&context->time);
+    if (LINES >= 10 && has_more)
+        timeline_bar_draw_whole(&dashboard->timeline, pen_at(context->terminal, --rest->height));
+    if (LINES >= (has_more ? 16 : time_cursor_in_past(&context->time) ? 10 : 20))
         timeline_bar_draw(&dashboard->timeline, pen_at(context->terminal, --rest->height));
 }
 

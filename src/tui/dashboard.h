@@ -13,6 +13,7 @@ struct dashboard_request {
     bool holds_history; /* the user looks at the past, so old snapshots must not expire */
     bool save;          /* write the history to a file, once */
     bool quit;
+    const struct view_options *saved_table; /* save the view, whose table has these; or NULL */
 };
 
 /* What the dashboard shows. Everything that this struct points to must outlive the dashboard. */

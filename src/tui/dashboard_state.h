@@ -26,5 +26,6 @@ struct dashboard {
 
     bool stale; /* the query must run again before the context's result is used */
     bool save;
+    bool save_view;
     bool quit;
 };

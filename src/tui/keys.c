@@ -105,6 +105,7 @@ static void step_screen(struct dashboard *dashboard, int key)
     struct context *context = &dashboard->context;
     struct view *settings = context->settings;
     size_t step = key == '\t' ? 1 : settings->screen_count - 1;
+    view_note_changes(settings);
     view_show_screen(settings, (settings->screen + step) % settings->screen_count);
     const struct screen *screen = &settings->screens[settings->screen];
     /* An open row hides the header, which would name the screen. */
@@ -204,15 +205,10 @@ static void step_time(struct dashboard *dashboard, int key)
 static void go_to_spike(struct dashboard *dashboard, int key)
 {
     struct context *context = &dashboard->context;
-    timeline_bar_fill(&dashboard->timeline);
-    uint64_t peak = timeline_next_spike(&dashboard->timeline.cells,
-                                        context_model(context)->ring.newest, key == 'n');
-    if (peak)
-        time_cursor_go(&context->time, peak);
-    else
+    if (!timeline_bar_go_to_spike(&dashboard->timeline, key == 'n'))
         text_format(context->message, sizeof context->message, "No %s spike%s.",
                     key == 'n' ? "later" : "earlier",
-                    time_cursor_has_more(&context->time) ? " on this part of the timeline" : "");
+                    timeline_bar_is_reading(&dashboard->timeline) ? " in what is read so far" : "");
 }
 
 static void play(struct dashboard *dashboard, int key)
@@ -232,6 +228,8 @@ static void request(struct dashboard *dashboard, int key)
         terminal_resize();
     else if (key == 'w')
         dashboard->save = true;
+    else if (key == 'W')
+        dashboard->save_view = true;
     else
         dashboard->quit = true;
 }
@@ -242,7 +240,7 @@ static const struct action actions[] = {
     {{'h', '?', KEY_F(1)}, open_popup, "h ? F1", "Show this help", {"?", "Help", 1, ALWAYS}},
     {{KEY_UP, KEY_DOWN, 'k', 'j'}, move_cursor, "Up Down k j", .help = "Select a row; it stays selected when the order changes"},
     {{KEY_PPAGE, KEY_NPAGE, KEY_HOME, KEY_END}, move_cursor, "PgUp PgDn Home End", .help = "Move by a page, or to the first or last row"},
-    {{'/', '\\', KEY_F(4)}, open_prompt, "/ \\ F4", "Filter the rows as you type. \"a b\" needs both words, \"a|b\" either, and \"!a\" excludes a. A word can start with pid:, user:, program:, container:, cgroup: or bottleneck:, and for functions with object:", {"/", "Filter", 5, IF_TABLE}},
+    {{'/', '\\', KEY_F(4)}, open_prompt, "/ \\ F4", "Filter the rows as you type. \"a b\" needs both words, \"a|b\" either, and \"!a\" excludes a. A word can start with pid:, user:, program:, container:, cgroup: or bottleneck:, and for functions with object:. cpu>5 or rss>=1G compares a column, and re:^kworker is a regular expression", {"/", "Filter", 5, IF_TABLE}},
     {{'/'}, open_prompt, .bar = {"/", "Search", 3, IF_FLAME}},
     {{KEY_ESCAPE}, NULL, "Esc", "Clear the filter, close the open row, or unselect the row", {"Esc", "Back", 2, IF_CAN_GO_BACK}},
     {.help = "Opening a row"},
@@ -286,6 +284,7 @@ static const struct action actions[] = {
     {{'-', '+', '='}, fold, "- +", "In the tree, hide or show the selected row's descendants", {"- +", "Fold", 8, IF_TREE}},
     {{'c'}, toggle, "c", "Switch between names and whole command lines", {"c", "Cmdline", 19, IF_COUNTS}},
     {{'i'}, toggle, "i", "Show or hide idle tasks. The history does not keep idle tasks, so they are missing when you rewind", {"i", "Idle", 18, IF_COUNTS}},
+    {{'W'}, request, "W", "Save the view for the next start: the screen, each screen's columns and order, the grouping, the filter and the interval", {"W", "Keep view", 23, IF_CLOSED}},
     {{KEY_CONTROL('L')}, request, "Ctrl-L", .help = "Redraw the screen"},
     {{'q', KEY_F(10)}, request, "q F10", "Quit", {"q", "Quit", 0, ALWAYS}},
 };
@@ -361,7 +360,7 @@ void keys_draw_bar(const struct dashboard *dashboard, struct pen pen)
         [IF_TREE] = context->settings->options.tree,
         [IF_MISSES] = !profile && closed && run_can_count(context_run(context), "cache_misses"),
         [IF_CYCLES] = !profile && closed && run_can_count(context_run(context), "cycles"),
-        [IF_SPIKES] = timeline_next_spike(&dashboard->timeline.cells, 0, true) != 0,
+        [IF_SPIKES] = timeline_bar_has_spikes(&dashboard->timeline),
         [IF_COUNTING] = !context->recorded,
         [IF_LIVE] = !time->window,
         [IF_REWOUND] = !time->window && time_cursor_in_past(time),

@@ -33,6 +33,13 @@ static size_t position(const struct columns *columns, const struct column *colum
     return at;
 }
 
+static void insert_at(struct columns *columns, const struct column *column, size_t at)
+{
+    memmove(&columns->items[at + 1], &columns->items[at],
+            (columns->length++ - at) * sizeof *column);
+    columns->items[at] = *column;
+}
+
 bool columns_insert(struct columns *columns, const struct column *column, enum placement placement)
 {
     int present = columns_find(columns, column->name);
@@ -43,11 +50,15 @@ bool columns_insert(struct columns *columns, const struct column *column, enum p
     }
     if (columns->length == COLUMNS_MAX)
         return false;
-    size_t at = position(columns, column, placement);
-    memmove(&columns->items[at + 1], &columns->items[at],
-            (columns->length++ - at) * sizeof *column);
-    columns->items[at] = *column;
+    insert_at(columns, column, position(columns, column, placement));
     return true;
+}
+
+void columns_pick(struct columns *columns, const struct column *column)
+{
+    enum { IMPORTANCE_PICKED = 90 };
+    if (columns_insert(columns, column, PLACE_BY_KIND))
+        columns->items[columns_find(columns, column->name)].importance = IMPORTANCE_PICKED;
 }
 
 void columns_remove(struct columns *columns, const char *name)
@@ -56,6 +67,13 @@ void columns_remove(struct columns *columns, const char *name)
     if (at >= 0)
         memmove(&columns->items[at], &columns->items[at + 1],
                 (--columns->length - (size_t)at) * sizeof columns->items[0]);
+}
+
+void columns_move(struct columns *columns, const char *name, size_t to)
+{
+    struct column column = columns->items[columns_find(columns, name)];
+    columns_remove(columns, name);
+    insert_at(columns, &column, MIN(to, columns->length));
 }
 
 struct event_mask columns_events(const struct columns *columns)

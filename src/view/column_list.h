@@ -20,10 +20,16 @@ enum placement {
 /* If the list has the column already, it stops being `extra`. Returns false if the list is full. */
 bool columns_insert(struct columns *columns, const struct column *column, enum placement placement);
 
+/* Inserts a column that the user picked, which a narrow window then drops last. */
+void columns_pick(struct columns *columns, const struct column *column);
+
 /* The index of the column with exactly this name, or -1. */
 int columns_find(const struct columns *columns, const char *name);
 
 void columns_remove(struct columns *columns, const char *name);
+
+/* Moves a column that the list has to a position, or to the end if there is no such position. */
+void columns_move(struct columns *columns, const char *name, size_t to);
 
 /* The events that the columns need. */
 struct event_mask columns_events(const struct columns *columns);

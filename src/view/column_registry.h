@@ -28,6 +28,10 @@ void registry_event_column(const struct column_registry *registry, size_t index,
 /* Checks the names of the -e events, and every definition in the user's files. Adds no events. */
 bool config_check(const struct column_registry *registry, struct error *error);
 
+/* Checks the names in a list as for --columns. Adds no events. */
+bool config_check_columns(const struct column_registry *registry, const char *list,
+                          struct error *error);
+
 /* Returns a screen's section of the configuration, or NULL with an error if there is none. */
 const struct section *registry_screen(const struct column_registry *registry, const char *name,
                                       struct error *error);

@@ -22,15 +22,21 @@ static bool check_column(const struct column_registry *registry, const char *nam
     return found;
 }
 
+bool config_check_columns(const struct column_registry *registry, const char *list,
+                          struct error *error)
+{
+    char name[SPEC_SIZE];
+    for (list += *list == '+'; event_next_item(&list, COLUMN_SEPARATORS, name, sizeof name);)
+        if (!check_column(registry, name, error))
+            return false;
+    return true;
+}
+
 static bool check_list(const struct column_registry *registry, const struct setting *setting,
                        struct error *error)
 {
-    char name[SPEC_SIZE];
-    for (const char *list = setting->text;
-         list && event_next_item(&list, COLUMN_SEPARATORS, name, sizeof name);)
-        if (!check_column(registry, name, error))
-            return error_context(error, "%s", setting->place);
-    return true;
+    return !setting->text || config_check_columns(registry, setting->text, error) ||
+           error_context(error, "%s", setting->place);
 }
 
 /* Whether a table, JSON or CSV already has a field of this name. */
@@ -121,9 +127,11 @@ static bool check_section(const struct column_registry *registry, const struct s
                                section->name);
         return check_event(registry, &settings[CONFIG_USE], error);
     default:
-        return !settings[CONFIG_SCREEN].text ||
-               registry_screen(registry, settings[CONFIG_SCREEN].text, error) ||
-               error_context(error, "%s", settings[CONFIG_SCREEN].place);
+        return check_list(registry, &settings[CONFIG_VIEW_COLUMNS], error) &&
+               check_list(registry, &settings[CONFIG_VIEW_SORT], error) &&
+               (!settings[CONFIG_SCREEN].text ||
+                registry_screen(registry, settings[CONFIG_SCREEN].text, error) ||
+                error_context(error, "%s", settings[CONFIG_SCREEN].place));
     }
 }
 

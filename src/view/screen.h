@@ -4,6 +4,23 @@
 #include "view/column_list.h"
 #include "view/column_registry.h"
 
+/* The name of the screen that --columns makes. */
+#define SCREEN_CUSTOM "custom"
+
+/* What the user has made of a screen in the dashboard. A column is an index into `available`. */
+struct screen_changes {
+    bool was_shown; /* in this run, so the changes include the columns of the command line */
+    bool removed[COLUMNS_MAX];
+    size_t added_count;
+    struct added_column {
+        uint8_t index;
+        uint8_t position; /* among the columns; these ascend */
+    } added[COLUMNS_MAX];
+    bool has_sort;
+    int sort;
+    bool reverse;
+};
+
 struct screen {
     const char *name;
     const char *help;
@@ -17,6 +34,7 @@ struct screen {
     char uncountable[NOTICE_SIZE]; /* the names of the columns that cannot be counted here */
     char reason[NOTICE_SIZE];      /* why the first of them cannot, if that is known; or empty */
     const char *fallback_help;     /* says that the screen has its fallback columns; or NULL */
+    struct screen_changes changes;
 };
 
 /* Looks up the columns of a view's screens, and keeps one copy of each in `available`. */

@@ -30,17 +30,72 @@ static const struct column *fallback_sort(const struct view *view)
                                                          : &view->cpu;
 }
 
+static void apply_changes(struct view *view, const struct screen_changes *changes)
+{
+    struct columns *columns = &view->columns;
+    const struct column *available = view->available.items;
+    const struct added_column *end = changes->added + changes->added_count;
+    for (const struct added_column *added = changes->added; added < end; added++)
+        columns_remove(columns, available[added->index].name);
+    for (size_t i = 0; i < view->available.length; i++)
+        if (changes->removed[i] && columns->length + changes->added_count > 1)
+            columns_remove(columns, available[i].name);
+    for (const struct added_column *added = changes->added; added < end; added++) {
+        columns_pick(columns, &available[added->index]);
+        columns_move(columns, available[added->index].name, added->position);
+    }
+}
+
 void view_show_screen(struct view *view, size_t index)
 {
     const struct screen *screen = &view->screens[index];
+    const struct screen_changes *changes = &screen->changes;
     view->screen = index;
     view->columns.length = 0;
     show_columns(view, screen, PLACE_AT_END);
-    show_columns(view, &view->requested, PLACE_WITH_NUMBERS);
-    bool sorts = screen->sort >= 0 &&
-                 column_suits(&view->available.items[screen->sort], view->options.grouping);
-    view->sort = sorts ? view->available.items[screen->sort] : *fallback_sort(view);
-    view->options.reverse = false;
+    apply_changes(view, changes);
+    if (!changes->was_shown)
+        show_columns(view, &view->requested, PLACE_WITH_NUMBERS);
+    int sort = changes->has_sort ? changes->sort : screen->sort;
+    bool sorts = sort >= 0 && column_suits(&view->available.items[sort], view->options.grouping);
+    view->sort = sorts ? view->available.items[sort] : *fallback_sort(view);
+    view->options.reverse = sorts && changes->reverse;
+}
+
+static bool is_as_listed(const struct view *view, const struct column *column)
+{
+    const struct screen *screen = &view->screens[view->screen];
+    for (const struct screen_column *item = screen->columns;
+         item < screen->columns + screen->length; item++)
+        if (strcmp(view->available.items[item->index].name, column->name) == 0)
+            return item->extra == column->extra && item->hidden == column->hidden &&
+                   view->available.items[item->index].importance == column->importance;
+    return false;
+}
+
+void view_note_changes(struct view *view)
+{
+    struct screen *screen = &view->screens[view->screen];
+    struct screen_changes *changes = &screen->changes;
+    changes->was_shown = true;
+    changes->added_count = 0;
+    for (size_t i = 0; i < screen->length; i++) {
+        size_t index = screen->columns[i].index;
+        changes->removed[index] =
+            columns_find(&view->columns, view->available.items[index].name) < 0;
+    }
+    for (const struct column *column = view->columns.items;
+         column < view->columns.items + view->columns.length; column++) {
+        int index = columns_find(&view->available, column->name);
+        if (index >= 0 && !is_as_listed(view, column))
+            changes->added[changes->added_count++] =
+                (struct added_column){(uint8_t)index, (uint8_t)(column - view->columns.items)};
+    }
+    if (view->sort.of_functions)
+        return;
+    changes->sort = columns_find(&view->available, view->sort.name);
+    changes->has_sort = changes->sort >= 0;
+    changes->reverse = view->options.reverse;
 }
 
 const struct columns *view_columns(const struct view *view)
@@ -84,17 +139,19 @@ struct sampling_detail view_detail(const struct view *view)
 {
     /* In the dashboard or in a replay, the user may ask for memory at any time. */
     bool browsed = view->medium == MEDIUM_DASHBOARD || view->options.is_recorded;
-    bool memory = browsed || view->sort.kind == COLUMN_MEMORY;
+    struct filter_needs filter = view_filter_needs(view);
+    bool memory = browsed || filter.memory || view->sort.kind == COLUMN_MEMORY;
     for (size_t i = 0; i < view->columns.length; i++)
         memory |= view->columns.items[i].kind == COLUMN_MEMORY;
     return (struct sampling_detail){
-        .events = events_shown(view),
+        .events = event_mask_or(events_shown(view), filter.events),
         .threads = grouping_spec(view->options.grouping)->kind == ENTITY_THREAD,
         .idle = view->options.idle,
         .memory = memory,
         .titles = titles_needed(view),
         .cgroups = grouping_uses_cgroups(view->options.grouping) || view->options.is_recorded,
-        .swap = columns_find(&view->columns, "swap") >= 0 || strcmp(view->sort.name, "swap") == 0,
+        .swap = filter.swap || columns_find(&view->columns, "swap") >= 0 ||
+                strcmp(view->sort.name, "swap") == 0,
         .may_profile = view->medium == MEDIUM_DASHBOARD,
         .profile = {view->options.profile ? (unsigned)view->options.frequency : 0,
                     .event = view->profile_event},
@@ -107,31 +164,20 @@ bool view_is_counting(const struct view *view, const struct column *column, cons
            event_mask_is_subset(column->metric.events, events_shown(view));
 }
 
-static const char *bottleneck_of(const void *column, const struct row *row)
-{
-    return column_cell(column, &(struct line){.counts = row->counts}, 0).text;
-}
-
 struct query view_query(const struct view *view)
 {
     const struct view_options *options = &view->options;
-    struct query query = {
+    return (struct query){
         .grouping = options->grouping,
         .tree = options->tree,
         .idle = options->idle,
         .totals = options->totals,
         .history = view->medium != MEDIUM_DATA,
         .any_profile = view->medium != MEDIUM_DASHBOARD,
+        .filter = view_filter(view),
         .order = column_order(&view->sort, options->reverse, options->min_cpu),
         .limit = options->limit,
     };
-    text_copy(query.filter.text, sizeof query.filter.text, options->filter);
-    int index = columns_find(&view->columns, "bottleneck");
-    if (index >= 0 && view->columns.items[index].kind == COLUMN_BOTTLENECK) {
-        query.filter.bottleneck = bottleneck_of;
-        query.filter.context = &view->columns.items[index];
-    }
-    return query;
 }
 
 const struct column *view_gauge(const struct view *view, const char *name)

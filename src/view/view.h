@@ -3,6 +3,8 @@
 
 #include "view/screen.h"
 
+struct saved_view;
+
 /* The command line's choices, before their names are checked. */
 struct view_options {
     const char *screen;  /* NULL for the default screen */
@@ -23,6 +25,7 @@ struct view_options {
     bool finds_causes; /* a report needs the events that explain a slowdown, whatever its columns */
     size_t limit;
     char filter[FILTER_SIZE];
+    const struct saved_view *saved; /* whose changes the dashboard's screens get; or NULL */
     size_t user_events; /* after task_clock, this many of the run's events come from -e */
 
     bool profile;              /* all that is counted is sampled, from the start */
@@ -57,8 +60,11 @@ bool view_init(struct view *view, const struct view_options *options, enum mediu
 bool view_find_profile_event(const struct view_options *options, struct event_set *events,
                              size_t *index, struct error *error);
 
-/* Switches to the columns and the sort order of one of the view's screens. */
+/* Switches to the columns and the sort order of one of the view's screens, with its changes. */
 void view_show_screen(struct view *view, size_t index);
+
+/* Keeps the present columns and order as the changes of the screen that is shown. */
+void view_note_changes(struct view *view);
 
 /* The columns of the view's grouping. */
 const struct columns *view_columns(const struct view *view);
@@ -75,6 +81,22 @@ bool view_is_counting(const struct view *view, const struct column *column, cons
 
 /* The query for the view's rows. The view must outlive the query. */
 struct query view_query(const struct view *view);
+
+/* The view's filter, which can compare the `available` columns. The view must outlive it. */
+struct filter view_filter(const struct view *view);
+
+struct filter_needs {
+    bool compares; /* the value of any column */
+    struct event_mask events;
+    bool memory;
+    bool swap;
+    struct error fault; /* as from matcher_fault */
+};
+
+struct filter_needs view_filter_needs(const struct view *view);
+
+/* The part of view_init that makes the columns which the filter compares available. */
+void view_add_filter_columns(struct view *view, const struct column_registry *registry);
 
 /*
  * The name of each gauge, or NULL past the last. A gauge is a column whose total can be shown in

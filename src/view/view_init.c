@@ -4,7 +4,7 @@
 #include "data/time_parts.h"
 #include "util/text.h"
 #include "view/function_columns.h"
-#include "view/view.h"
+#include "view/saved_view.h"
 
 /* JSON and CSV have the columns of both default screens, so every machine has the same keys. */
 static const char data_columns[] =
@@ -31,7 +31,7 @@ static bool add_requested(struct view *view, const struct screen_builder *builde
     bool replaces = replaces_screen(options);
     struct screen *custom = &view->screens[0];
     struct screen *requested = &view->requested;
-    *custom = *requested = (struct screen){"custom", "The columns of --columns", .sort = -1};
+    *custom = *requested = (struct screen){SCREEN_CUSTOM, "The columns of --columns", .sort = -1};
     if (options->columns &&
         !screen_add(replaces ? custom : requested, builder, options->columns + !replaces))
         return error_context(builder->error, "--columns");
@@ -203,10 +203,12 @@ static bool init_counts(struct view *view, const struct view_options *options, e
     bool usual = replaces_screen(options) || (medium == MEDIUM_DATA && !options->screen);
     if (usual && !options->sort)
         view->screens[view->screen].sort = screen_builder_add_countable(&builder, "cache_misses");
+    if (options->saved && medium == MEDIUM_DASHBOARD)
+        saved_view_give_changes(options->saved, view);
     view_show_screen(view, view->screen);
     if (medium == MEDIUM_TABLE && options->totals && !replaces_screen(options))
         adapt_to_summary(view, registry);
-    view->options.reverse = options->reverse;
+    view->options.reverse = options->reverse || (view->options.reverse && !options->sort);
     if (options->sort)
         view->sort = view->available.items[view->requested.sort];
     return true;
@@ -230,5 +232,8 @@ bool view_init(struct view *view, const struct view_options *options, enum mediu
         view->sort = sort;
     if (medium == MEDIUM_TABLE && options->totals && !replaces_screen(options))
         columns_remove(&view->function_columns, "history");
-    return true;
+    view_add_filter_columns(view, registry);
+    struct filter_needs filter = view_filter_needs(view);
+    view->named_events = event_mask_or(view->named_events, filter.events);
+    return error_pass(error, &filter.fault) || error_context(error, "--filter");
 }

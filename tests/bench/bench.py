@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import causes
+import gates
 import incidents
 import profiles
 import recording
@@ -150,7 +151,7 @@ PARTS = {"watching": bench_watching, "response": bench_response, "switches": ben
          "scaling": scaling.bench_scaling, "agreement": profiles.bench_agreement,
          "profiling": profiles.bench_profiling, "always-on": profiles.bench_always_on,
          "released": released.bench_released, "causes": causes.bench_causes,
-         "incidents": incidents.bench_incidents}
+         "incidents": incidents.bench_incidents, "gates": gates.bench_gates}
 
 if __name__ == "__main__":
     for part in sys.argv[2:] or PARTS:

@@ -37,6 +37,7 @@ class Attempt:
         self.environment = {
             "PATH": f"{self.folder}:{BUILD}:{BUILD}/tests/loads:{os.environ['PATH']}", "LC_ALL": "C.UTF-8",
             "TERM": "xterm-256color", "XDG_CONFIG_HOME": "/nonexistent", "XDG_CONFIG_DIRS": "/nonexistent",
+            "XDG_STATE_HOME": str(self.folder / "state"),
             "FAULT_LOG": str(self.folder / "calls"), "LSAN_OPTIONS": os.environ.get("LSAN_OPTIONS", ""),
             "ASAN_OPTIONS": "exitcode=99", **({"FAULT": fault} if fault else {})}
 

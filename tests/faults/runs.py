@@ -22,6 +22,7 @@ LOAD = f"load name specimen ready began threads 1 [ idle ] in-child [ sleep 12 ]
 def prepare(folder: Path) -> None:
     shutil.copy(TESTS / "recordings/format-1.pmc", folder / "kept")
     shutil.copy(TESTS / "recordings/profiles/profile.pmc", folder / "profiled")
+    shutil.copy(TESTS / "recordings/causes/causes.pmc", folder / "causes")
     shutil.copy(TESTS / "system/events.json", folder)
     (folder / "own.ini").write_text("[formula own]\nvalue = page_faults\n  / 2\n[screen own]\ncolumns = own\n")
     (folder / "ssh").write_text(f"#!/bin/sh\nexec cat {TESTS}/recordings/format-1.pmc\n")
@@ -104,6 +105,12 @@ def keeps_old(choice: str) -> Run:
     return run
 
 
+def compares(attempt: Attempt) -> None:
+    attempt.run("compare --runs 1 --warmup 0 --format json true true")
+    for command in json.loads(attempt.output)["commands"] if attempt.status == 0 else []:
+        attempt.check(all(command["measures"][name]["mean"] != 0 for name in ("wall_time", "page_faults")), str(command))
+
+
 def serves(attempt: Attempt) -> None:
     process = attempt.start(f"serve --listen 0 --engine proc -d 10ms -p {os.getpid()}")
 
@@ -140,7 +147,7 @@ def tour(words: str, first: str, *more: tuple[str, str]) -> Run:
     """Opens each view. The help must still come up after that."""
     keys = [(key, "") for key in "tt\r2345\x7fHggggggSSic/a\r\t[L"]
     return lambda attempt: attempt.on_terminal(words, ("", first), *more, *keys,
-                                               ("w", ""), ("h", "Mouse"), ("h", ""), ("q", ""))
+                                               ("W", ""), ("w", ""), ("h", "Mouse"), ("h", ""), ("q", ""))
 
 
 RUNS: dict[str, Run] = {
@@ -168,6 +175,9 @@ RUNS: dict[str, Run] = {
     "report": same("report set"),
     "report, pipe": same("report - --format json", "kept"),
     "report --diff": same("report --diff kept set"),
+    "report, html": same("report causes --format html"),
+    "report, flame graph": same("report profiled --format html"),
+    "compare": compares,
     "serve": serves,
     "doctor": diagnoses,
     "dashboard": tour(f"--engine perf -d 10ms -- {LOAD}", "ended"),

@@ -321,8 +321,9 @@ static void fuzz_filter(struct input input)
                                                               .user = "u",
                                                               .cgroup = name});
     text_copy(filter.text, sizeof filter.text, input.bytes);
-    REQUIRE(filter_matches(&filter, &(struct row){.entity = task}) ||
-            !filter_is_empty(filter.text));
+    struct matcher *matcher = matcher_new(&filter, GROUP_PROCESS, 0);
+    REQUIRE(matcher_test(matcher, &(struct row){.entity = task}) || !filter_is_empty(filter.text));
+    matcher_free(matcher);
     entity_release(task);
     bool done = time_spec_parse(&when, input.bytes, &error);
     check_outcome(done, &error);

@@ -15,7 +15,7 @@ while read -r ENGINE name; do
     echo 2 >/proc/sys/kernel/perf_event_paranoid
     (cd "$folder" && sh -ec ". $TESTS/system/lib.sh; . $TESTS/system/scenarios.sh
         . $TESTS/guest/scenarios.sh; . $TESTS/guest/profiles.sh; . $TESTS/guest/verify.sh
-        . $TESTS/guest/probes.sh; trap end_all EXIT; scenario_$name") </dev/null >"$folder/log" 2>&1
+        . $TESTS/guest/probes.sh; . $TESTS/guest/compare.sh; trap end_all EXIT; scenario_$name") </dev/null >"$folder/log" 2>&1
     echo $? >"$folder/status"
     echo "ran $ENGINE $name"
 done <plan

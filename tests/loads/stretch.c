@@ -1,7 +1,8 @@
 /*
- * Makes a long recording from a short one, by repeating its snapshots a second apart.
+ * Makes a long recording from a short one, by repeating its snapshots a second apart. It begins
+ * OFFSET seconds after midnight.
  *
- *     stretch SHORT SNAPSHOTS >LONG
+ *     stretch SHORT SNAPSHOTS [OFFSET] >LONG
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,14 +11,15 @@
 #include "store/encoder.h"
 #include "util/array.h"
 
-static bool repeat(const struct run_header *recorded, const struct list *snapshots, size_t length)
+static bool repeat(const struct run_header *recorded, const struct list *snapshots, size_t length,
+                   int64_t offset)
 {
     static struct run_header header;
     header = *recorded;
     header.interval = SECOND;
     struct encoder *encoder = encoder_new(&header);
     struct buffer frames = {0};
-    int64_t start = ((struct snapshot *)snapshots->items[0])->time / DAY * DAY;
+    int64_t start = ((struct snapshot *)snapshots->items[0])->time / DAY * DAY + offset;
     bool written = encoder != NULL;
     if (written)
         encoder_start(encoder, start, &frames);
@@ -36,14 +38,15 @@ static bool repeat(const struct run_header *recorded, const struct list *snapsho
 
 int main(int argc, char **argv)
 {
-    struct error error = {.message = "usage: stretch SHORT SNAPSHOTS >LONG"};
-    struct reader *reader = argc == 3 ? reader_open(argv[1], &error) : NULL;
+    struct error error = {.message = "usage: stretch SHORT SNAPSHOTS [OFFSET] >LONG"};
+    struct reader *reader = argc == 3 || argc == 4 ? reader_open(argv[1], &error) : NULL;
     struct list snapshots = {0};
     bool done = reader && reader_begin(reader, &error) == READ_DONE;
     for (struct snapshot *snapshot; done && (snapshot = summary_read(reader, &error));)
         list_add(&snapshots, snapshot);
     done = done && snapshots.length > 0 &&
-           repeat(reader_header(reader), &snapshots, strtoul(argv[2], NULL, 10));
+           repeat(reader_header(reader), &snapshots, strtoul(argv[2], NULL, 10),
+                  argc == 4 ? strtol(argv[3], NULL, 10) * SECOND : 0);
     if (!done)
         fprintf(stderr, "stretch: it failed. %s\n", error.message);
     for (size_t i = 0; i < snapshots.length; i++)

@@ -8,7 +8,7 @@ export TESTS PATH=$BUILD:$BUILD/tests/loads:$PATH
 export LC_ALL=C.UTF-8 SHELL=/bin/sh
 # Only to end a hang: far more than any test takes on a slow and busy machine.
 export BATS_TEST_TIMEOUT=${BATS_TEST_TIMEOUT:-600}
-export XDG_CONFIG_HOME=/nonexistent XDG_CONFIG_DIRS=/nonexistent
+export XDG_CONFIG_HOME=/nonexistent XDG_CONFIG_DIRS=/nonexistent XDG_STATE_HOME=${BATS_TEST_TMPDIR:-}/state
 # On a Linux console curses loads libgpm, which leaks and is unloaded before that can be suppressed.
 export NCURSES_GPM_TERMS=none
 unset NO_COLOR TMUX

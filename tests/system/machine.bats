@@ -39,7 +39,7 @@ title_is() {
     holds summary '[$ticks[][]] as $cpus | (100 * ([$cpus[][6]] | add) / ([$cpus[][1:][]] | add)) as $idle
         | length == 2 and all(.machine.idle_percent | near($idle; 0.01))' --slurpfile ticks ticks
     pmctop replay file -b | grep -E ', machine [0-9]+% busy'
-    pmctop report file | grep -A 1 '^The whole machine' | grep -E '^ +user +[0-9]'
+    pmctop report file --full | grep -A 1 '^The whole machine' | grep -E '^ +user +[0-9]'
 
     pmctop record plain -n 1 -d 0.1
     pmctop replay plain --format json >records

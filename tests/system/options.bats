@@ -68,7 +68,7 @@ offered() {
 }
 
 @test "a subcommand's help lists only the values that it takes" {
-    pmctop report --help | grep -q -e '--format FORMAT *Print as table (default) or json$'
+    pmctop report --help | grep -q -e '--format FORMAT *Print as table (default), json or html$'
     pmctop serve --help | grep -q -e '--group-by WHAT *Group counts by command (default), program, user,'
     pmctop replay --help | grep -q -e '--format FORMAT .*csv'
 }

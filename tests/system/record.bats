@@ -41,7 +41,7 @@ replayed() {
     holds live 'length == 6 and any(rows; .command == "日本語")'
     cmp live piped
     replayed file -c -i | cmp live -
-    pmctop report file -F 'pid:'"${pids//,/|}" --limit 20 >page
+    pmctop report file --full -F 'pid:'"${pids//,/|}" --limit 20 >page
     has_no_control_codes page
     pmctop report file -c --format json | jq -e '.consumers | length > 0'
 }
@@ -237,7 +237,7 @@ open("file", "wb").write(data)'
             elif ($old | type) == "array" then length == ($old | length)
                 and all([., $old] | transpose[]; .[1] as $value | .[0] | like($value))
             else . == $old end; length > 0 and like($expected)' --slurpfile expected "${file%.pmc}.json"
-        pmctop report "$file" | grep -E '^  IPC +0\.[45]'
+        pmctop report "$file" --full | grep -E '^  IPC +0\.[45]'
     done
 }
 
@@ -257,7 +257,7 @@ open("file", "wb").write(data)'
     jq -e 'any(.falls[]; .who.name == "victim" and .suspects[0].who.name == "hog")' page
     jq -e '(.environment | has("cpu", "topology", "kernel", "governor")) and (.command_line | test("record file"))' page
     jq -e 'any(.percentiles[]; .who.name == "victim" and .metric == "cpu_percent" and .p5 < .p95)' page
-    pmctop report - <file | grep -E 'victim \([0-9]+\) +RAN%.* neighbour .*: hog \([0-9]+\) (took|r=)'
+    pmctop report - --full <file | grep -E 'victim \([0-9]+\) +RAN%.* neighbour .*: hog \([0-9]+\) (took|r=)'
 }
 
 @test "report --diff finds more page faults, not the same number, and warns of another engine" {

@@ -9,7 +9,7 @@ load helpers
 export TZ=UTC
 
 replay() {
-    term_start 100 30 "pmctop replay $*; echo \$? >status_file; cat"
+    term_start 100 30 "${ENVIRONMENT:-} pmctop replay $*; echo \$? >status_file; cat"
     await screen_has ' ran'
 }
 
@@ -155,6 +155,10 @@ END
     sed -i "s|^exec |exec setarch -R env ASAN_OPTIONS='${ASAN_OPTIONS:-}' |" there/pmctop
     chmod +x here/ssh there/pmctop
     PATH=$PWD/here:$PATH
+    run_server
+}
+
+run_server() {
     : >sshd.log
     spawn /usr/sbin/sshd -D -f "$PWD/sshd_config" -E "$PWD/sshd.log"
     server=$pid
@@ -178,7 +182,7 @@ connection() {
     [[ ! -e injected ]]
     await is_gone "$(<far)"
     pmctop record file --host root@box -p "$pid" -d 0.05 -n 2
-    pmctop report file | grep 'command line .*record -'
+    pmctop report file --full -c | grep 'command line .*record -'
 }
 
 @test "--host carries profiles, which an export asks for" {
@@ -205,7 +209,7 @@ connection() {
     await screen_lacks SILENT
     kill -KILL "$server" "$link"
     await title_has 'LINK DOWN, [2-9]s old'
-    screen_has 'the link to box has died'
+    screen_has '^Reconnecting: '
     await is_gone "$(<far)"
     keys '['
     table_has steady
@@ -256,4 +260,55 @@ connection() {
     done
     run -1 env PATH=/nonexistent "$(command -v pmctop)" -b --host box
     [[ $output == *'cannot run ssh'* ]]
+}
+
+@test "the dashboard of --host survives a restart of sshd, keeps its history, and marks the gap" {
+    start_server
+    spawn load name steady forever [ spin 5 sleep 5 ]
+    steady=$pid
+    spawn load name earlier forever [ spin 5 sleep 5 ]
+    earlier=$pid
+    term_start 100 24 "pmctop --host box -d 0.2 --name steady,earlier -F 'pid:$steady|$earlier'; echo \$? >status_file; cat"
+    await table_has earlier
+    kill -KILL "$server" "$(connection)" "$earlier"
+    await screen_has '^Reconnecting: cannot reach box: .*Connection refused'
+    title_has 'LINK DOWN'
+    run_server
+    await screen_has '^Connected again\. The history has a gap of [0-9.]+m?s'
+    screen_has '×.* live$'
+    await table_lacks earlier
+    keys S
+    await table_has '>.* earlier'
+    [[ $(table | grep -c steady) == 1 ]]
+    keys S '{'
+    await table_has earlier
+    keys w
+    await screen_has 'Saved '
+    keys q
+    exits_with 0
+    await is_gone "$(<far)"
+    pmctop replay pmctop-*.pmc --format json >records
+    holds records 'map(select(.lost.samples > 0)) | length == 1'
+}
+
+@test "the timeline and its spikes cover the whole recording" {
+    pmctop record short -d 0.2 -- load name steady repeat 60 [ sleep 9 ]
+    pmctop record burst -d 5 -- load name sprinter faults 20000
+    stretch short 7200 >long
+    stretch burst 3 7200 >>long
+    stretch short 7200 7203 >>long
+    ENVIRONMENT=TERM=xterm-256color replay long -s page-faults
+    await screen_has '^4h00m +00:00:00 ◆▁+█+▁+ 04:00:03$'
+    keys n
+    await title_has 'PAUSED .* 02:00:0[123]'
+    table_has sprinter
+    keys n
+    await screen_has 'No later spike\.'
+    keys L p
+    await title_has 'PAUSED .* 02:00:0[123]'
+    keys L
+    await title_has END
+    before=$(screen | sed -n 's/█.*04:00:03$//; 28p')
+    press_button 0 $((${#before} + 1)) 28
+    await table_has sprinter
 }

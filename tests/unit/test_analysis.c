@@ -23,6 +23,7 @@ static void examine(struct side *side, const struct recording *recording,
         analysis->targets[analysis->length].entity = rows_at(processes, analysis->length)->entity;
     analysis->metrics[analysis->metric_count++] = metric;
     analysis->min_cpu = 1;
+    analysis->finds_slowdowns = true;
     assert_true(analysis_run(analysis, &side->summary, reader, &error));
     reader_close(reader);
 }

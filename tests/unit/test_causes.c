@@ -283,6 +283,22 @@ TEST(a_deep_slowdown_does_not_hide_a_later_and_milder_one)
     slowdown_list_free(&list);
 }
 
+TEST(a_slowdown_that_outlasts_the_searched_history_keeps_its_whole_length)
+{
+    static struct slowdown_list list;
+    for (int part = 0; part < 6; part++) {
+        add_seconds(300, part >= 2 && part < 5 ? beside_compile : calm);
+        while (fixture.model.ring.length > SLOWDOWN_INTERVALS_MAX)
+            ring_drop_oldest(&fixture.model.ring);
+        slowdown_list_search(&list, &fixture.server, NULL, &fixture.model);
+        assert_int_equal(list.length > 0 && list.items[0].ongoing, part >= 2 && part < 5);
+    }
+    assert_int_equal(list.length, 1);
+    assert_int_equal(list.items[0].start, 600 * SECOND);
+    assert_int_equal(list.items[0].end, 1500 * SECOND);
+    slowdown_list_free(&list);
+}
+
 TEST(a_quota_that_always_throttled_is_a_cause_without_a_usual_figure)
 {
     add_seconds(3, under_quota);
@@ -303,4 +319,5 @@ RUN_TESTS(
     CAUSE_TEST(a_target_that_has_always_been_stuck_in_io_has_that_cause),
     CAUSE_TEST(noise_is_no_slowdown_and_the_runners_are_still_listed),
     CAUSE_TEST(a_deep_slowdown_does_not_hide_a_later_and_milder_one),
+    CAUSE_TEST(a_slowdown_that_outlasts_the_searched_history_keeps_its_whole_length),
     CAUSE_TEST(a_quota_that_always_throttled_is_a_cause_without_a_usual_figure))

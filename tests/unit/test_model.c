@@ -1,6 +1,7 @@
 #include "data/cgroup_name.h"
 #include "model/history_cursor.h"
 #include "model/totals.h"
+#include "tui/cost_meter.h"
 #include "unit.h"
 
 static void assert_order(const struct model *model, const char *sort, bool reverse,
@@ -38,7 +39,10 @@ static bool matches(const char *text, struct entity *task)
 {
     struct filter filter = {0};
     text_copy(filter.text, sizeof filter.text, text);
-    return filter_matches(&filter, &(struct row){.entity = task});
+    struct matcher *matcher = matcher_new(&filter, GROUP_PROCESS, 0);
+    bool found = matcher_test(matcher, &(struct row){.entity = task});
+    matcher_free(matcher);
+    return found;
 }
 
 TEST(the_filter_language)
@@ -52,19 +56,44 @@ TEST(the_filter_language)
                           .cgroup = "/system.slice/db.service",
                           .program = "orders.pl",
                           .container = "shop/web"};
-    static const char *const matching[] = {
-        "",     "gres", "POSTGRES srv", "412",        "415",     "77",          "x|pg",
-        "!x",   "!x|y", "pid:412",      "pid:1|412",  "user:DB", "user:113",    "cgroup:slice",
-        "pid:", "!",    "pg|",          "!user:root", "orders",  "program:.pl", "container:shop/"};
-    static const char *const others[] = {"x",     "postgres x", "41",           "!pg",
-                                         "!x|pg", "pid:77",     "pid:41",       "user:pg",
-                                         "dba",   "cgroup:srv", "program:gres", "container:db"};
+    static const char *const matching[] = {"",         "gres",         "POSTGRES srv",
+                                           "412",      "415",          "77",
+                                           "x|pg",     "!x",           "!x|y",
+                                           "pid:412",  "pid:1|412",    "user:DB",
+                                           "user:113", "cgroup:slice", "pid:",
+                                           "!",        "pg|",          "!user:root",
+                                           "orders",   "program:.pl",  "container:shop/",
+                                           "re:^post", "x|re:x|s$",    "user:re:^d.a$",
+                                           "re:",      "re:("};
+    static const char *const others[] = {
+        "x",        "postgres x", "41",          "!pg",        "!x|pg",        "pid:77",
+        "pid:41",   "user:pg",    "dba",         "cgroup:srv", "program:gres", "container:db",
+        "re:^gres", "!re:s$",     "user:re:^pg", "re::x",      "cpu>5"};
     for (size_t i = 0; i < COUNT_OF(matching); i++)
         if (!matches(matching[i], &task))
             fail_msg("'%s' should match", matching[i]);
     for (size_t i = 0; i < COUNT_OF(others); i++)
         if (matches(others[i], &task))
             fail_msg("'%s' should not match", others[i]);
+}
+
+TEST(the_cost_leaves_out_the_start_and_the_work_of_keys)
+{
+    static const int64_t milliseconds[] = {90, 1, 3, 50, 40, 2, 2};
+    struct model model = new_model();
+    struct cost_meter meter = {0};
+    for (size_t i = 0; i < COUNT_OF(milliseconds); i++) {
+        struct snapshot *snapshot = fake_snapshot();
+        snapshot->cost.cpu_time = milliseconds[i] * MILLISECOND;
+        if (i == 3)
+            cost_meter_skip(&meter, &model.ring);
+        fake_publish(&model, snapshot);
+        cost_meter_update(&meter, &model.ring);
+        assert_int_equal(meter.duration > 0, i > 0);
+        if (i >= 2)
+            assert_float_equal((meter.cpu_time / meter.duration), 0.002, 0.00005);
+    }
+    model_free(&model);
 }
 
 TEST(the_ring_is_bounded_in_time_and_in_bytes)
@@ -336,6 +365,7 @@ RUN_TESTS(
     cmocka_unit_test(a_cgroup_reads_as_its_unit_or_container),
     cmocka_unit_test(the_worst_come_first_and_unknowns_last_either_way),
     cmocka_unit_test(the_filter_language),
+    cmocka_unit_test(the_cost_leaves_out_the_start_and_the_work_of_keys),
     cmocka_unit_test(the_ring_is_bounded_in_time_and_in_bytes),
     cmocka_unit_test(a_ratio_of_totals_is_the_ratio_of_the_sums),
     cmocka_unit_test(totals_drop_the_least_busy_exited_tasks_and_still_reconcile),

@@ -24,7 +24,7 @@
     X(SORT, 's', "sort", "COLUMN", "Sort by this column, with the worst value first. For most columns that is the highest value, but for IPC it is the lowest", SINGLE_OPTION, "What to show") \
     X(REVERSE, 'r', "reverse", NULL, "Reverse the sort order") \
     X(MIN_CPU, 0, "min-cpu", "PERCENT", "Ratios such as IPC are unreliable for nearly idle processes. So when you sort by a ratio, rows that use less than PERCENT of a CPU go to the bottom (default 1)") \
-    X(FILTER, 'F', "filter", "TEXT", "Show only rows that contain TEXT. 'foo bar' shows rows with both words. 'foo|bar' shows rows with either word. '!foo' hides rows that contain foo. 'pid:42' shows the row with that PID. 'user:root' shows the rows of that user. 'program:a.py' and 'container:web' work likewise. 'object:libc' shows the functions of that library") \
+    X(FILTER, 'F', "filter", "TEXT", "Show only rows that contain TEXT. 'foo bar' shows rows with both words. 'foo|bar' shows rows with either word. '!foo' hides rows that contain foo. 'pid:42' shows the row with that PID. 'user:root' shows the rows of that user. 'program:a.py' and 'container:web' work likewise. 'object:libc' shows the functions of that library. 'cpu>5' and 'rss>=1G' compare a column. 're:^kworker' is a regular expression") \
     X(GROUP_BY, 'g', "group-by", "WHAT", "Group counts by", SINGLE_OPTION) \
     X(THREADS, 'H', "threads", NULL, "Show one row for each thread, like -g thread") \
     X(SCREEN, 'S', "screen", "NAME", "Use a ready-made set of columns: overview, topdown, cache, cycles, branches, tlb, scheduler, time or memory", SINGLE_OPTION) \

@@ -196,7 +196,8 @@ bool parser_run(struct options *options, int argc, char **argv, struct error *er
 {
     options_init(options, command_table_find(argc > 1 ? argv[1] : ""));
     options->argv = argv;
-    options->remote_options = xcalloc((size_t)argc, sizeof *options->remote_options);
+    /* One more is for an interval that the command line does not give. */
+    options->remote_options = xcalloc((size_t)argc + 1, sizeof *options->remote_options);
     if (!parse_words(options, argc, argv, error))
         return false;
     if (options->command->operand == OPERAND_OUTPUT_RECORDING)

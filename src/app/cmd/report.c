@@ -202,6 +202,9 @@ static bool read_and_write(struct report_state *state, struct setup *setup, stru
         !recording_view_init(&state->view, MEDIUM_DATA, sources[BEFORE], options, setup, error) ||
         !find_gated(&state->compared, &setup->events, error))
         return false;
+    struct filter_needs filter = view_filter_needs(&state->view);
+    if (*filter.fault.message)
+        message("--filter: %s", filter.fault.message);
     reader_select(sources[BEFORE]->reader, &setup->events);
     if (!summarise(state, BEFORE, error))
         return false;

@@ -4,12 +4,14 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "app/record/history_saver.h"
+#include "app/record/history_save.h"
+#include "app/record/view_save.h"
 #include "app/session/warnings.h"
 #include "tui/dashboard.h"
 #include "util/alloc.h"
 #include "util/debug_log.h"
 #include "util/text.h"
+#include "view/value_format.h"
 
 enum outcome { GO_ON, QUIT, FAILED };
 enum { WAIT_STOP, WAIT_SIGNALS, WAIT_SNAPSHOTS, WAIT_KEYS, WAIT_TERMINAL, WAITS };
@@ -18,7 +20,8 @@ struct dashboard_loop {
     struct session *session;
     struct dashboard *dashboard;
     struct replay_window window; /* replaces the source in a windowed session */
-    struct history_saver saver;
+    struct saver saver;
+    bool was_disconnected;
 };
 
 static void on_terminal_signal(const struct dashboard_loop *loop)
@@ -30,21 +33,45 @@ static void on_terminal_signal(const struct dashboard_loop *loop)
     dashboard_resize(loop->dashboard);
 }
 
-static enum outcome on_keys(struct dashboard_loop *loop)
+static const char *save_history(struct dashboard_loop *loop)
+{
+    const struct ring *ring = &loop->session->model.ring;
+    struct run_header header;
+    if (ring->length == 0)
+        return "There is no history to save yet.";
+    session_header(loop->session, &header);
+    return saver_start(&loop->saver, history_save_new(ring, &header));
+}
+
+/* The interval of a recording, or of another machine, is not a choice made in the dashboard. */
+static const char *save_view(struct dashboard_loop *loop, const struct view_options *table)
 {
     struct session *session = loop->session;
-    dashboard_read_keys(loop->dashboard);
+    struct buffer text = {0};
+    saved_view_format(&text, &session->defaults.saved, &session->view, table,
+                      session->source->reader ? 0 : session->sampling.interval);
+    return saver_start(&loop->saver, view_save_new(text));
+}
+
+/* Passes on to the source what the view needs now, and does what the keys asked for. */
+static enum outcome follow_request(struct dashboard_loop *loop)
+{
+    struct session *session = loop->session;
     struct dashboard_request request = dashboard_take_request(loop->dashboard);
     session->sampling = (struct sampling_config){request.interval, request.detail};
     session->model.ring.held = request.holds_history;
     snapshot_source_configure(session->source, &session->sampling);
-    if (request.save) {
-        struct run_header header;
-        session_header(session, &header);
-        dashboard_say(loop->dashboard,
-                      history_saver_start(&loop->saver, &session->model.ring, &header));
-    }
+    if (request.save)
+        dashboard_say(loop->dashboard, save_history(loop));
+    if (request.saved_table)
+        dashboard_say(loop->dashboard, save_view(loop, request.saved_table));
     return request.quit ? QUIT : GO_ON;
+}
+
+static enum outcome on_keys(struct dashboard_loop *loop)
+{
+    dashboard_read_keys(loop->dashboard);
+    return follow_request(loop);
 }
 
 /* pmctop quits after the intervals of -n. Otherwise the dashboard stays, with the totals. */
@@ -62,14 +89,21 @@ static enum outcome on_end(const struct dashboard_loop *loop)
     return GO_ON;
 }
 
-/* The tasks of two runs have nothing in common, so a new run starts a new history. */
+/* A new run starts a new history, unless it is of the same host after a lost connection. */
 static void add_snapshot(const struct dashboard_loop *loop, struct snapshot *snapshot)
 {
     struct session *session = loop->session;
     struct model *model = &session->model;
     const struct run *run = &session->source->header.run;
     warnings_give_new(run, snapshot, &session->warnings_given, debug_log);
-    if (model->ring.length > 0 && ring_at(&model->ring, 0)->run_id != snapshot->run_id) {
+    const struct snapshot *last = ring_at(&model->ring, 0);
+    if (last && last->run_id != snapshot->run_id && session->options->host) {
+        char gap[FORMAT_SIZE];
+        char text[NOTICE_SIZE];
+        format_duration(gap, MAX(snapshot->time - snapshot->duration - last->time, 0));
+        text_format(text, sizeof text, "Connected again. The history has a gap of %s.", gap);
+        dashboard_say(loop->dashboard, text);
+    } else if (last && last->run_id != snapshot->run_id) {
         dashboard_restart(loop->dashboard);
         model_free(model);
         model_init(model, run, session->options->history, true);
@@ -87,12 +121,11 @@ static enum outcome on_snapshots(struct dashboard_loop *loop, struct error *erro
          i < AT_ONCE && (ok = snapshot_source_take(source, &snapshot, error)) && snapshot; i++)
         add_snapshot(loop, snapshot);
     dashboard_update(loop->dashboard);
-    if (source->disconnected) {
-        debug_log("%s", error->message);
-        dashboard_end(loop->dashboard, error->message, false);
-    } else if (source->done) {
+    if (source->done)
         return ok ? on_end(loop) : FAILED;
-    }
+    if (source->disconnected || loop->was_disconnected)
+        dashboard_end(loop->dashboard, source->disconnected ? source->failure : "", false);
+    loop->was_disconnected = source->disconnected;
     return GO_ON;
 }
 
@@ -100,7 +133,7 @@ static enum outcome on_wakeup(struct dashboard_loop *loop, bool readable, struct
 {
     const struct snapshot_source *source = loop->session->source;
     char result[NOTICE_SIZE];
-    if (history_saver_take_result(&loop->saver, result))
+    if (saver_take_result(&loop->saver, result))
         dashboard_say(loop->dashboard, result);
     if (loop->session->windowed) {
         dashboard_play(loop->dashboard);
@@ -113,12 +146,10 @@ static enum outcome on_wakeup(struct dashboard_loop *loop, bool readable, struct
 
 static int timeout_ms(const struct dashboard_loop *loop)
 {
-    enum { CLOCK_MS = 1000, RECHECK_MS = 50 };
+    enum { RECHECK_MS = 50 };
     const struct snapshot_source *source = loop->session->source;
-    /* After a disconnection, the dashboard shows the growing age of its data. */
-    int timeout = source->disconnected ? CLOCK_MS : source->timeout_ms;
-    if (loop->session->windowed)
-        timeout = dashboard_play_timeout_ms(loop->dashboard);
+    int timeout =
+        loop->session->windowed ? dashboard_play_timeout_ms(loop->dashboard) : source->timeout_ms;
     /* No descriptor reports that a save has ended, or that the shell gave pmctop the terminal. */
     bool rechecks = loop->saver.job || !dashboard_has_terminal(loop->dashboard);
     return rechecks && (timeout < 0 || timeout > RECHECK_MS) ? RECHECK_MS : timeout;
@@ -188,10 +219,15 @@ bool dashboard_loop_run(struct session *session, struct error *error)
         return false;
     if (options_filter_warning(session->options))
         dashboard_say(loop.dashboard, options_filter_warning(session->options));
+    if (*session->defaults.warning)
+        dashboard_say(loop.dashboard, session->defaults.warning);
+    /* The saved filter came after the source had started, and may need more from it. */
+    if (session->defaults.saved.root)
+        follow_request(&loop);
     signal_thread_set_terminal_hook(&session->signal_thread, restore_terminal, loop.dashboard);
     bool ok = session_drop_privilege(session, true, error) && follow_input(&loop, error);
     signal_thread_set_terminal_hook(&session->signal_thread, NULL, NULL);
     dashboard_close(loop.dashboard);
-    history_saver_close(&loop.saver);
+    saver_close(&loop.saver);
     return ok;
 }

@@ -42,20 +42,22 @@ void profile_output_warn(struct profile_warnings *given, const struct session *s
         warn_once(given, PROFILE_MERGED_NOTICE);
 }
 
-static struct entity *select_task(const void *filter, struct entity *task)
+static struct entity *select_task(const void *matcher, struct entity *task)
 {
-    return filter_matches(filter, &(struct row){.entity = task}) ? task : NULL;
+    return matcher_test(matcher, &(struct row){.entity = task}) ? task : NULL;
 }
 
 static struct profile *filter_profile(struct profile *profile, const char *text)
 {
     if (filter_is_empty(text))
         return profile_retain(profile);
-    struct filter filter = {.bottleneck = NULL};
+    struct filter filter = {0};
     struct profile_builder builder;
     text_copy(filter.text, sizeof filter.text, text);
     profile_builder_init(&builder, &profile->info);
-    profile_builder_merge(&builder, profile, select_task, &filter);
+    struct matcher *matcher = matcher_new(&filter, GROUP_PROCESS, 0);
+    profile_builder_merge(&builder, profile, select_task, matcher);
+    matcher_free(matcher);
     return profile_builder_finish(&builder);
 }
 

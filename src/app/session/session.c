@@ -20,31 +20,35 @@
 #include "util/file.h"
 #include "util/text.h"
 
-static void choose_output(struct session *session)
+static bool choose_output(struct session *session, enum medium *medium, struct error *error)
 {
     struct options *options = session->options;
     const char *no_color = getenv("NO_COLOR");
     bool terminal = !options->output && isatty(STDOUT_FILENO);
     options->view.is_recorded = options->record != NULL;
-    options->view.color = options->color == COLOR_ALWAYS ||
-                          (options->color == COLOR_AUTO && terminal && !(no_color && *no_color));
     if (options->command->run_dashboard) {
         options->batch |= !terminal;
         session->dashboard = !options->batch;
     }
+    *medium = session->dashboard ? MEDIUM_DASHBOARD
+              : options->batch   ? options->format->medium
+                                 : MEDIUM_DATA;
+    if (!view_defaults_apply(&session->defaults, options, session->setup, *medium, error))
+        return false;
+    options->view.color = options->color == COLOR_ALWAYS ||
+                          (options->color == COLOR_AUTO && terminal && !(no_color && *no_color));
+    return true;
 }
 
 /* The view of a recording needs the recorded events, so a recorded source opens here too. */
-static bool open_view(struct session *session, struct error *error)
+static bool open_view(struct session *session, enum medium medium, struct error *error)
 {
     struct options *options = session->options;
     struct setup *setup = session->setup;
-    enum medium medium = options->batch ? options->format->medium : MEDIUM_DATA;
-    medium = session->dashboard ? MEDIUM_DASHBOARD : medium;
     if (!options_read_recording(options))
         return view_init(&session->view, &options->view, medium, &setup->registry, error);
     session->source = options->host
-                          ? ssh_source_open(options, setup, error)
+                          ? ssh_source_open(options, setup, session->dashboard, error)
                           : recording_source_open(options->operands[0], options, false, error);
     return session->source &&
            recording_view_init(&session->view, medium, session->source, options, setup, error);
@@ -133,9 +137,12 @@ static int64_t history_needed(const struct session *session)
 static bool open_session(struct session *session, struct error *error)
 {
     const struct options *options = session->options;
-    choose_output(session);
-    if (!open_view(session, error))
+    enum medium medium;
+    if (!choose_output(session, &medium, error) || !open_view(session, medium, error))
         return false;
+    if (options->format->write_profile && view_filter_needs(&session->view).compares)
+        return error_usage(error, "--filter: --format %s has no columns to compare",
+                           options->format->name);
     /* All names are resolved, and from here on only the sampler's thread may use PAPI. */
     papi_library_stop();
     session->sampling = (struct sampling_config){session->source ? session->source->header.interval
@@ -152,7 +159,8 @@ static bool open_session(struct session *session, struct error *error)
                session->dashboard ? !session->windowed : options->view.totals);
     if (session->model.totals && !session->dashboard)
         session->model.totals->profiles.max_bytes = PROFILE_SUM_BATCH_BYTES;
-    if (source->reader && !session->dashboard)
+    view_defaults_finish(&session->defaults, options, &source->header.run, &session->view);
+    if (source->reader && (!session->dashboard || options->host))
         reader_carry_over(source->reader, model_totals(&session->model));
     return warnings_give_at_start(options, session->setup, &session->view, source, error);
 }
@@ -197,6 +205,7 @@ static void open_run_and_close(void *context)
         signal_thread_expect_exit(&session->signal_thread, status);
     model_free(&session->model);
     snapshot_source_close(session->source);
+    saved_view_free(&session->defaults.saved);
     call->status = finish_workload(session, status);
     signal_thread_close(&session->signal_thread);
     workload_free(&session->workload);

@@ -5,7 +5,7 @@
 
 #include "app/record/recorder.h"
 #include "app/session/signal_thread.h"
-#include "app/setup.h"
+#include "app/session/view_defaults.h"
 #include "app/source/snapshot_source.h"
 
 struct session {
@@ -19,6 +19,7 @@ struct session {
     struct snapshot_source *source;
     struct sampling_config sampling;
     struct model model;
+    struct view_defaults defaults;
     struct view view;
 
     unsigned warnings_given; /* a bit for each enum warning */

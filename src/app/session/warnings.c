@@ -102,10 +102,13 @@ bool warnings_give_at_start(const struct options *options, const struct setup *s
         return error_fail(error, "%s", hint_on_busy_pmu);
 
     void (*print)(const char *, ...) = view->medium == MEDIUM_DASHBOARD ? debug_log : message;
+    struct filter_needs filter = view_filter_needs(view);
     if (*lacking && !screen->fallback_help)
         print("%s", lacking);
     if (misses)
         print("%s", missing);
+    if (*filter.fault.message)
+        print("--filter: %s", filter.fault.message);
     if (options_filter_warning(options))
         print("%s", options_filter_warning(options));
     bool shows_counts = !shows_only_profile(options, view, run);

@@ -29,8 +29,9 @@ struct snapshot_source {
     int fd;
     int timeout_ms;
 
-    bool done;         /* no more snapshots will come */
-    bool disconnected; /* a remote source has failed, but its snapshots so far are valid */
+    bool done;                 /* no more snapshots will come */
+    bool disconnected;         /* a remote source has failed, but its snapshots so far are valid */
+    char failure[NOTICE_SIZE]; /* why, while it is trying to connect again and so is not done */
 };
 
 /* Sets `*snapshot` to NULL if none is ready. The source is done after its end or a failure. */

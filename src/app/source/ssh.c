@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -32,8 +33,15 @@ bool ssh_check_host(const char *host, struct error *error)
                        host);
 }
 
-static _Noreturn void run_ssh(const char *host, const char *command, int output, int stderr_fd)
+static _Noreturn void run_ssh(const char *host, const char *command, bool may_ask, int output,
+                              int stderr_fd)
 {
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    /* Without a terminal, ssh fails where it would ask for a password. */
+    if (!may_ask && setsid() >= 0)
+        setenv("SSH_ASKPASS_REQUIRE", "never", 1);
     prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
     int null = dup2(stderr_fd, STDERR_FILENO) < 0 ? -1 : open("/dev/null", O_RDONLY | O_CLOEXEC);
     if (null >= 0 && dup2(null, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0)
@@ -42,7 +50,8 @@ static _Noreturn void run_ssh(const char *host, const char *command, int output,
     _exit(NO_SSH);
 }
 
-int ssh_start(struct ssh *ssh, const char *host, const char *command, struct error *error)
+int ssh_start(struct ssh *ssh, const char *host, const char *command, bool may_ask,
+              struct error *error)
 {
     int output[2] = {-1, -1};
     int errors[2] = {-1, -1};
@@ -50,7 +59,7 @@ int ssh_start(struct ssh *ssh, const char *host, const char *command, struct err
     signal(SIGCHLD, SIG_DFL);
     pid_t pid = pipe2(output, O_CLOEXEC) == 0 && pipe2(errors, O_CLOEXEC) == 0 ? fork() : -1;
     if (pid == 0)
-        run_ssh(host, command, output[1], errors[1]);
+        run_ssh(host, command, may_ask, output[1], errors[1]);
     if (pid > 0) {
         *ssh = (struct ssh){host, pid, errors[0], .ended = false};
         fcntl(ssh->stderr_fd, F_SETFL, O_NONBLOCK);
@@ -150,4 +159,5 @@ void ssh_stop(struct ssh *ssh)
         kill(ssh->pid, SIGTERM);
     reap(ssh, 200);
     file_close(&ssh->stderr_fd);
+    ssh->pid = 0;
 }

@@ -19,7 +19,8 @@ struct ssh {
 bool ssh_check_host(const char *host, struct error *error);
 
 /* Returns the descriptor on which the command's output comes, or -1. */
-int ssh_start(struct ssh *ssh, const char *host, const char *command, struct error *error);
+int ssh_start(struct ssh *ssh, const char *host, const char *command, bool may_ask,
+              struct error *error);
 
 /* Drains the standard error of ssh, so that ssh never blocks on a full pipe. */
 void ssh_read_stderr(struct ssh *ssh);

@@ -7,20 +7,103 @@
 #include "app/source/recording_source.h"
 #include "app/source/ssh.h"
 #include "util/alloc.h"
+#include "util/debug_log.h"
+#include "util/text.h"
 
 /* A script must not wait for ever on a machine that has gone. */
 #define SILENCE_MAX MINUTE
 
+/* A connection that is silent for this long is replaced, since TCP may take hours to give up. */
+#define SILENCE_BEFORE_RECONNECT (20 * SECOND)
+
+/* The pause between two attempts to connect doubles, from the first of these to the second. */
+#define PAUSE_MIN (500 * MILLISECOND)
+#define PAUSE_MAX (8 * SECOND)
+
 struct ssh_source {
     struct recording_source recording;
     struct ssh ssh;
+    struct buffer command;
     bool has_snapshots;
     bool silence_reported;
+
+    bool reconnects;
+    bool may_end;         /* with -p, the remote pmctop ends when its processes have */
+    int64_t attempt_time; /* of the latest or the next attempt, on the monotonic clock */
+    int64_t pause;
+    uint64_t last_run; /* the run and the time of the newest snapshot */
+    int64_t last_time;
 };
+
+static void wait_to_reconnect(struct ssh_source *remote, const struct error *why)
+{
+    struct snapshot_source *source = &remote->recording.base;
+    debug_log("%s", why->message);
+    ssh_stop(&remote->ssh);
+    remote->pause = source->disconnected ? MIN(2 * remote->pause, PAUSE_MAX) : PAUSE_MIN;
+    remote->attempt_time = clock_read(CLOCK_MONOTONIC) + remote->pause;
+    text_format(source->failure, sizeof source->failure, "Reconnecting: %s", why->message);
+    source->disconnected = true;
+    source->done = false;
+    source->fd = -1;
+    source->timeout_ms = (int)(PAUSE_MIN / MILLISECOND);
+}
+
+static void reconnect(struct ssh_source *remote)
+{
+    struct snapshot_source *source = &remote->recording.base;
+    struct error why;
+    source->fd = ssh_start(&remote->ssh, source->name, remote->command.data, false, &why);
+    if (source->fd >= 0)
+        reader_replace_stream(source->reader, source->fd);
+    else
+        wait_to_reconnect(remote, &why);
+}
+
+/* The intervals that nobody counted are marked as lost, so that totals across them are partial. */
+static void note_gap(struct ssh_source *remote, struct snapshot *snapshot)
+{
+    int64_t gap = snapshot->time - snapshot->duration - remote->last_time;
+    if (remote->last_time && snapshot->run_id != remote->last_run)
+        snapshot->lost.snapshots +=
+            (uint64_t)MAX(gap / MAX(remote->recording.base.header.interval, 1), 1);
+    remote->last_run = snapshot->run_id;
+    remote->last_time = snapshot->time;
+}
+
+static void take_or_reconnect(struct ssh_source *remote, struct snapshot **snapshot)
+{
+    struct snapshot_source *source = &remote->recording.base;
+    int64_t now = clock_read(CLOCK_MONOTONIC);
+    uint64_t frames = remote->recording.frames;
+    struct error why = {0};
+    if (source->fd < 0 && now >= remote->attempt_time)
+        reconnect(remote);
+    if (source->fd < 0)
+        return;
+    enum read_status progress = recording_source_read(&remote->recording, snapshot, &why);
+    ssh_read_stderr(&remote->ssh);
+    source->disconnected &= remote->recording.frames == frames;
+    if (*snapshot)
+        note_gap(remote, *snapshot);
+    if (progress == READ_END && ssh_check_exit(&remote->ssh, !source->disconnected, &why) &&
+        !remote->may_end)
+        error_fail(&why, "pmctop on %s has ended", source->name);
+    if (progress == READ_WAITING &&
+        now - MAX(remote->recording.last_frame_time, remote->attempt_time) >=
+            SILENCE_BEFORE_RECONNECT)
+        error_fail(&why, "%s does not answer", source->name);
+    if (why.kind)
+        wait_to_reconnect(remote, &why);
+}
 
 static bool take(struct snapshot_source *source, struct snapshot **snapshot, struct error *error)
 {
     struct ssh_source *remote = (struct ssh_source *)source;
+    if (remote->reconnects) {
+        take_or_reconnect(remote, snapshot);
+        return true;
+    }
     enum read_status progress = recording_source_read(&remote->recording, snapshot, error);
     ssh_read_stderr(&remote->ssh);
     source->disconnected = progress == READ_END && !ssh_check_exit(&remote->ssh, true, error);
@@ -29,8 +112,10 @@ static bool take(struct snapshot_source *source, struct snapshot **snapshot, str
 
 static void close_source(struct snapshot_source *source)
 {
+    struct ssh_source *remote = (struct ssh_source *)source;
     reader_close(source->reader);
-    ssh_stop(&((struct ssh_source *)source)->ssh);
+    ssh_stop(&remote->ssh);
+    buffer_free(&remote->command);
     free(source);
 }
 
@@ -104,28 +189,28 @@ static bool add_needed_events(struct buffer *command, const struct options *opti
 static bool start_ssh(struct ssh_source *remote, const struct options *options, struct setup *setup,
                       struct error *error)
 {
-    struct buffer command = {0};
+    struct buffer *command = &remote->command;
     /* The other machine gets columns of counts, which it would refuse with -g function. */
     bool functions = grouping_is_functions(options->view.grouping);
-    buffer_format(&command, "%s record - --group-by %s%s",
+    buffer_format(command, "%s record - --group-by %s%s",
                   options->remote_pmctop ? options->remote_pmctop : "pmctop",
                   functions ? "process" : grouping_name(options->view.grouping),
                   options->view.idle ? " --idle" : "");
     if (options->view.profile)
-        buffer_add(&command, " --profile");
+        buffer_add(command, " --profile");
     for (size_t i = 0; i < options->remote_option_count; i++) {
-        buffer_format(&command, " --%s", option_table[options->remote_options[i].id].name);
+        buffer_format(command, " --%s", option_table[options->remote_options[i].id].name);
         if (options->remote_options[i].value)
-            shell_quote_add(&command, options->remote_options[i].value);
+            shell_quote_add(command, options->remote_options[i].value);
     }
-    if (add_needed_events(&command, options, setup, error))
-        remote->recording.base.fd = ssh_start(&remote->ssh, options->host, command.data, error);
-    buffer_free(&command);
+    if (add_needed_events(command, options, setup, error))
+        remote->recording.base.fd =
+            ssh_start(&remote->ssh, options->host, command->data, true, error);
     return remote->recording.base.fd >= 0;
 }
 
 struct snapshot_source *ssh_source_open(const struct options *options, struct setup *setup,
-                                        struct error *error)
+                                        bool reconnects, struct error *error)
 {
     static const struct snapshot_source_ops ops = {take,
                                                    close_source,
@@ -137,6 +222,8 @@ struct snapshot_source *ssh_source_open(const struct options *options, struct se
     struct snapshot_source *source = &remote->recording.base;
     enum read_status progress;
     recording_source_init(&remote->recording, &ops, options->host, options);
+    remote->reconnects = reconnects;
+    remote->may_end = options->given[OPTION_PID];
     if (start_ssh(remote, options, setup, error))
         source->reader = reader_open_descriptor(source->fd, true, source->name);
     while ((progress = recording_source_read_header(&remote->recording, error)) == READ_WAITING)

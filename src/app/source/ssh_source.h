@@ -5,5 +5,6 @@
 #include "app/source/snapshot_source.h"
 
 /* Returns once the other machine has sent its run header, or NULL on failure. */
+/* If it `reconnects`, a lost connection does not end the source. */
 struct snapshot_source *ssh_source_open(const struct options *options, struct setup *setup,
-                                        struct error *error);
+                                        bool reconnects, struct error *error);

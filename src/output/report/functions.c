@@ -143,18 +143,20 @@ void functions_write_changes(struct page *page, const struct view *view,
     bool filters = grouping_is_functions(query.grouping);
     size_t limit = filters && query.limit ? query.limit : DIFF_CHANGES_DEFAULT;
     size_t found[2] = {0};
+    query.filter.columns = NULL;
+    struct matcher *matcher = matcher_new(&query.filter, GROUP_FUNCTION, 0);
     page_open_table(page, NAME("functions", per_run ? "Functions that changed, for each run"
                                                     : "Functions that changed"));
     for (size_t i = 0; i < gains->length; i++) {
         const struct function_change *change = &gains->items[i];
-        if ((filters &&
-             !filter_matches(&query.filter, &(struct row){.entity = change->function})) ||
+        if ((filters && !matcher_test(matcher, &(struct row){.entity = change->function})) ||
             ++found[change->gained] > limit)
             continue;
         page_open_row(page);
         write_change(page, gains, change, per_run);
         page_close_row(page);
     }
+    matcher_free(matcher);
     page_close_table(page, gains->length ? "No function that changed matches the filter."
                                          : "No function changed by more than the sampling noise.");
     bool more = MAX(found[false], found[true]) > limit;

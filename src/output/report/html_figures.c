@@ -102,10 +102,10 @@ static void add_frames(struct buffer *json, const struct flame_graph *graph, uin
         buffer_format(json, "[%u,%" PRIu64 ",%" PRIu64 ",", frame->depth, frame->start,
                       frame->sums.total.weight);
         text_copy(name, sizeof name, frame->entity ? entity_title(frame->entity) : "all");
-        json_string(json, name);
+        json_add_string(json, name);
         buffer_add(json, ",");
         text_copy(name, sizeof name, frame->depth > 1 ? frame->entity->object : "");
-        json_string(json, name);
+        json_add_string(json, name);
         buffer_add(json, "]");
     }
     buffer_add(json, "]}");

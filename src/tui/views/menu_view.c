@@ -2,7 +2,7 @@
 
 #include "tui/widgets/button.h"
 
-enum { MENU_WIDTH = 86, NAME_WIDTH = 13, IMPORTANCE_PICKED = 90 };
+enum { MENU_WIDTH = 86, NAME_WIDTH = 13 };
 
 struct menu_items {
     int length;
@@ -72,8 +72,7 @@ static void choose(struct menu_view *menu)
         table_view_sort_by(menu->table, column);
         view_stack_remove(&menu->view);
     } else if (!is_ticked(menu, column)) {
-        if (columns_insert(columns, column, PLACE_BY_KIND))
-            columns->items[columns_find(columns, column->name)].importance = IMPORTANCE_PICKED;
+        columns_pick(columns, column);
     } else if (columns->length > 1) {
         columns_remove(columns, column->name);
     }

@@ -49,6 +49,18 @@ void status_line_draw(const struct context *context, const struct target *opened
         pen_write(&pen, STYLE_WARNING, context->message);
         return;
     }
+    struct filter_needs filter = view_filter_needs(context->settings);
+    const struct run_event *missing =
+        metric_missing_event(&(struct metric){.events = filter.events}, context_run(context));
+    if (*filter.fault.message) {
+        pen_format(&pen, STYLE_WARNING, "Filter: %s", filter.fault.message);
+        return;
+    }
+    if (missing) {
+        pen_format(&pen, STYLE_WARNING, "Filter: %s is not counted: %s", missing->name,
+                   missing->reason);
+        return;
+    }
     const struct snapshot *newest = ring_at(&context->time.live->ring, 0);
     if (newest && newest->event_switch_failed) {
         pen_format(&pen, STYLE_WARNING,

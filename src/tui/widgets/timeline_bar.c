@@ -1,5 +1,6 @@
 #include "tui/widgets/timeline_bar.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "tui/widgets/chart.h"
@@ -21,12 +22,41 @@ static int track_width(void)
     return MAX(MIN(COLS - LABEL_WIDTH - 2 * TIME_WIDTH, (int)TIMELINE_MAX), 2);
 }
 
-void timeline_bar_fill(struct timeline_bar *bar)
+static double least_spike(const struct column *column)
+{
+    return column->unit == UNIT_PERCENT ? 20 : 100;
+}
+
+static void fill(struct timeline_bar *bar)
 {
     const struct context *context = bar->context;
     const struct column *column = column_of(context);
+    /* A spike is judged against the whole recording. */
+    double least = time_cursor_has_more(&context->time) ? INFINITY : least_spike(column);
     timeline_fill(&bar->cells, &context->time.live->ring, &column->metric, (size_t)track_width(),
-                  column->unit == UNIT_PERCENT ? 20 : 100);
+                  least);
+}
+
+/* Of the whole recording, only the peaks of single events are known. */
+static const struct column *fill_whole(struct timeline_bar *bar)
+{
+    const struct column *column = column_of(bar->context);
+    if (event_mask_count(column->metric.events) != 1)
+        column = &bar->context->settings->cpu;
+    recording_timeline_fill(&bar->whole, &bar->whole_cells, &column->metric, least_spike(column));
+    return column;
+}
+
+static void draw_cell(struct pen *pen, const struct span *span, const struct timeline *timeline,
+                      const struct column *column)
+{
+    /* Nothing is drawn just above, so these bars can have the whole height. */
+    double top = MAX(timeline->top, sparkline_min_scale(column)) * 5 / 7;
+    if (span->gap)
+        pen_repeat(pen, STYLE_WARNING, pen_glyph(pen, "×", "x"), 1);
+    else
+        pen_repeat(pen, span->spike ? STYLE_WARNING : chart_style(column),
+                   sparkline_glyph(span->value, top, 0, 1, pen->terminal->ascii), 1);
 }
 
 static void on_click(void *self, struct click click)
@@ -40,9 +70,6 @@ static void draw_track(struct timeline_bar *bar, struct pen pen)
 {
     const struct context *context = bar->context;
     const struct timeline *timeline = &bar->cells;
-    const struct column *column = column_of(context);
-    /* Nothing is drawn just above, so these bars can have the whole height. */
-    double top = MAX(timeline->top, sparkline_min_scale(column)) * 5 / 7;
     size_t here = time_cursor_in_past(&context->time)
                       ? timeline_find(timeline, context->time.shown.number)
                       : SIZE_MAX;
@@ -50,12 +77,10 @@ static void draw_track(struct timeline_bar *bar, struct pen pen)
     click_map_add(context->clicks,
                   (struct click_area){{pen.y, pen.x, 1, pen_width(&pen)}, on_click, bar, 0});
     for (size_t i = 0; i < timeline->length; i++) {
-        const struct span *span = &timeline->spans[i];
         if (i == here)
             pen_repeat(&pen, STYLE_SORTED, pen_glyph(&pen, "◆", "O"), 1);
         else
-            pen_repeat(&pen, span->spike ? STYLE_WARNING : chart_style(column),
-                       sparkline_glyph(span->value, top, 0, 1, pen.terminal->ascii), 1);
+            draw_cell(&pen, &timeline->spans[i], timeline, column_of(context));
     }
 }
 
@@ -64,7 +89,7 @@ void timeline_bar_draw(struct timeline_bar *bar, struct pen pen)
     const struct context *context = bar->context;
     const struct ring *ring = &context->time.live->ring;
     char text[FORMAT_SIZE + 1];
-    timeline_bar_fill(bar);
+    fill(bar);
     if (bar->cells.length == 0)
         return;
     char heading[NAME_SIZE];
@@ -87,9 +112,9 @@ void timeline_bar_draw(struct timeline_bar *bar, struct pen pen)
     }
     if (!time_cursor_in_past(&context->time)) {
         pen_write(&pen, STYLE_ACCENT,
-                  context->ending[0] ? " end"
-                  : context->silence ? " silent"
-                                     : " live");
+                  context->silence     ? " silent"
+                  : context->ending[0] ? " end"
+                                       : " live");
         return;
     }
     format_duration(text, ring_offset(ring, ring_age(ring, context->time.shown.number)));
@@ -99,43 +124,87 @@ void timeline_bar_draw(struct timeline_bar *bar, struct pen pen)
     click_map_add(context->clicks, (struct click_area){pen_span(&pen, from), .argument = 'L'});
 }
 
-static int64_t time_of_cell(struct period extent, int cell)
+/* The highest of the spans that a cell of the screen stands for. */
+static const struct span *span_of_cell(const struct timeline *timeline, int cell)
 {
-    return extent.start + (extent.end - extent.start) / (track_width() - 1) * cell;
+    size_t width = (size_t)track_width();
+    const struct span *highest = &timeline->spans[(size_t)cell * timeline->length / width];
+    for (const struct span *span = highest;
+         span < timeline->spans + ((size_t)cell + 1) * timeline->length / width; span++)
+        if (span->value.number > highest->value.number || !quality_known(highest->value.quality))
+            highest = span;
+    return highest;
 }
 
-static void on_file_click(void *self, struct click click)
+static void on_whole_click(void *self, struct click click)
 {
-    struct time_cursor *cursor = self;
-    time_cursor_go_to_time(cursor, time_of_cell(cursor->window->extent, click.x));
+    struct timeline_bar *bar = self;
+    if (click.x < track_width())
+        time_cursor_go_to_time(&bar->context->time,
+                               (int64_t)span_of_cell(&bar->whole_cells, click.x)->peak);
 }
 
-void timeline_bar_draw_file(struct timeline_bar *bar, struct pen pen)
+void timeline_bar_draw_whole(struct timeline_bar *bar, struct pen pen)
 {
     const struct context *context = bar->context;
-    const struct ring *ring = &context->time.live->ring;
     const struct snapshot *shown = ring_at(&context_model(context)->ring, 0);
-    struct period extent = context->time.window->extent;
+    const struct column *column = fill_whole(bar);
+    const struct timeline *timeline = &bar->whole_cells;
+    struct period period = bar->whole.period;
     char text[FORMAT_SIZE];
-    if (!shown)
+    if (!shown || timeline->length == 0)
         return;
-    format_duration(text, extent.end - extent.start);
+    format_duration(text, period.end - period.start);
     pen_label(&pen, text);
-    format_date(text, extent.start, extent.end);
+    format_date(text, period.start, period.end);
     pen_format(&pen, STYLE_FAINT, "%*s ", TIME_WIDTH - 1, text);
     struct box track = {pen.y, pen.x, 1, track_width()};
-    click_map_add(context->clicks,
-                  (struct click_area){track, on_file_click, &bar->context->time, 0});
-    for (int cell = 0, passed = 0; cell < track_width(); cell++) {
-        bool last = cell + 1 == track_width();
-        if (!passed && (passed = last || shown->time < time_of_cell(extent, cell + 1)))
+    click_map_add(context->clicks, (struct click_area){track, on_whole_click, bar, 0});
+    size_t here = timeline_find(timeline, (uint64_t)shown->time);
+    size_t here_cell = ((here + 1) * (size_t)track.width - 1) / timeline->length;
+    for (int cell = 0; cell < track.width; cell++) {
+        if ((size_t)cell == here_cell)
             pen_repeat(&pen, STYLE_SORTED, pen_glyph(&pen, "◆", "O"), 1);
-        else if (time_of_cell(extent, cell + 1) > ring_at(ring, ring->length - 1)->time &&
-                 time_of_cell(extent, cell) <= ring_at(ring, 0)->time)
-            pen_repeat(&pen, STYLE_ACCENT, pen_glyph(&pen, "━", "="), 1);
         else
-            pen_repeat(&pen, STYLE_FAINT, pen_glyph(&pen, "─", "-"), 1);
+            draw_cell(&pen, span_of_cell(timeline, cell), timeline, column);
     }
-    clock_format_local(text, extent.end);
-    pen_format(&pen, STYLE_FAINT, " %s", text);
+    clock_format_local(text, period.end);
+    pen_format(&pen, STYLE_FAINT, " %s", bar->whole.is_complete ? text : "reading");
+}
+
+bool timeline_bar_is_reading(const struct timeline_bar *bar)
+{
+    return time_cursor_has_more(&bar->context->time) && !bar->whole.is_complete;
+}
+
+void timeline_bar_read(struct timeline_bar *bar, int64_t budget)
+{
+    const struct time_cursor *time = &bar->context->time;
+    if (time_cursor_has_more(time))
+        recording_timeline_read(&bar->whole, time->window->reader, time->window->extent, budget);
+}
+
+bool timeline_bar_has_spikes(const struct timeline_bar *bar)
+{
+    bool of_whole = time_cursor_has_more(&bar->context->time);
+    return timeline_next_spike(of_whole ? &bar->whole_cells : &bar->cells, 0, true) != 0;
+}
+
+bool timeline_bar_go_to_spike(struct timeline_bar *bar, bool later)
+{
+    struct time_cursor *time = &bar->context->time;
+    const struct ring *shown = &time_cursor_model(time)->ring;
+    uint64_t peak;
+    if (!time_cursor_has_more(time)) {
+        fill(bar);
+        if ((peak = timeline_next_spike(&bar->cells, shown->newest, later)))
+            time_cursor_go(time, peak);
+    } else {
+        timeline_bar_read(bar, SECOND);
+        fill_whole(bar);
+        uint64_t now = shown->length > 0 ? (uint64_t)ring_at(shown, 0)->time : 0;
+        if ((peak = timeline_next_spike(&bar->whole_cells, now, later)))
+            time_cursor_go_to_time(time, (int64_t)peak);
+    }
+    return peak != 0;
 }

@@ -6,16 +6,18 @@
 
 enum { SCOPE_SIZE = 2 * FACT_SIZE, SEPARATOR_WIDTH = 3, HOST_WIDTH_MIN = 4, COST_WIDTH = 20 };
 
-static void draw_cost(struct pen *pen, const struct snapshot *snapshot)
+static void draw_cost(struct pen *pen, const struct cost_meter *cost,
+                      const struct snapshot *snapshot)
 {
-    char cpu[FORMAT_SIZE];
+    char cpu[FORMAT_SIZE] = "-";
     char memory[FORMAT_SIZE] = "-";
     char text[3 * FORMAT_SIZE];
-    double percent = 100 * (double)snapshot->cost.cpu_time / (double)MAX(snapshot->duration, 1);
-    text_format(cpu, sizeof cpu, percent < 9.995 ? "%.2f" : "%.0f", percent);
+    double percent = 100 * cost->cpu_time / MAX(cost->duration, 1);
+    if (cost->duration > 0)
+        text_format(cpu, sizeof cpu, percent < 9.995 ? "%.2f%%" : "%.0f%%", percent);
     if (snapshot->cost.rss != MEMORY_UNKNOWN)
         format_bytes(memory, (double)snapshot->cost.rss);
-    text_format(text, sizeof text, " cost %s%% %s  ", cpu, memory);
+    text_format(text, sizeof text, " cost %5s %s  ", cpu, memory);
     pen_write_right(pen, STYLE_FAINT, text);
 }
 
@@ -36,7 +38,7 @@ static void draw_state(const struct context *context, struct pen *pen,
     } else if (time_cursor_in_past(&context->time)) {
         pen_write_right(pen, STYLE_WARNING, context->time.shown.paused ? " PAUSED " : " REWOUND ");
     } else if (snapshot && pen_width(pen) > 55 && pen_width(pen) >= for_title + COST_WIDTH) {
-        draw_cost(pen, snapshot);
+        draw_cost(pen, &context->cost, snapshot);
     }
 }
 

@@ -58,10 +58,10 @@ dist_bashcompletion_DATA = data/completion/bash/pmctop
 dist_zshcompletion_DATA = data/completion/zsh/_pmctop
 fishcompletiondir = $(datadir)/fish/vendor_completions.d
 dist_fishcompletion_DATA = data/completion/fish/pmctop.fish
-doc_DATA = doc/architecture.md doc/cases.md doc/configuration.md doc/cost.md doc/counting.md \
+doc_DATA = doc/architecture.md doc/cases.md doc/compare.md doc/configuration.md doc/cost.md doc/counting.md \
 	doc/cpus.md doc/dashboard.md doc/events.md doc/format.md doc/install.md doc/names.md doc/output.md doc/peers.md \
 	doc/permissions.md doc/profiling.md doc/flame.png doc/prometheus.md doc/reading.md doc/recording.md doc/rewind.png \
-	doc/slowdowns.md doc/start.md doc/testing.md doc/time.md doc/topdown.md doc/usage.md doc/verify.md
+	doc/report.png doc/reports.md doc/slowdowns.md doc/start.md doc/testing.md doc/time.md doc/topdown.md doc/usage.md doc/verify.md
 
 if CAN_RUN
 man_MANS = generated/pmctop.1 generated/pmctop.ini.5

@@ -133,6 +133,7 @@ function drawFlame(figure, {event, frames: rows}) {
     const percent = weight => `${(100 * weight / root.end).toFixed(1)}% of the ${event}`;
     const describe = frame => `${frame.name}${frame.object && ` in ${frame.object}`}: ${percent(frame.end - frame.start)}`;
     const search = add(figure, "input");
+    const found = add(figure, "output");
     const caption = add(figure, "figcaption");
     const area = add(figure, "div", "frames");
     const matches = frame => search.value && frame.depth > 0 && frame.name.toLowerCase().includes(search.value.toLowerCase());
@@ -141,8 +142,7 @@ function drawFlame(figure, {event, frames: rows}) {
     area.onpointerleave = explain;
 
     function explain() {
-        caption.textContent = search.value ? `Matches have ${percent(coveredWeight(frames.filter(matches)))}.` :
-            `A function's width is its share of the ${event}, and what it calls is below it. Click one to zoom in or out.`;
+        caption.textContent = `A function's width is its share of the ${event}, and what it calls is below it. Click one to zoom in or out.`;
     }
 
     function draw() {
@@ -164,6 +164,7 @@ function drawFlame(figure, {event, frames: rows}) {
             depth = Math.max(depth, frame.depth);
         }
         area.style.height = `${(depth + 1) * FRAME_REM}rem`;
+        found.textContent = search.value && `Matches have ${percent(coveredWeight(frames.filter(matches)))}.`;
         explain();
         if (zoom !== root && document.activeElement !== search)
             zoom.box.focus({preventScroll: true});

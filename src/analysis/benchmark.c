@@ -55,7 +55,10 @@ struct difference measure_difference(const struct measure *measure, size_t comma
                       (1 - ratio) * variance_of_mean(&after->values) +
                       ratio * (ratio - 1) * variance_of_mean(&before->values);
     difference.margin = margin_of(&(struct error_term){fmax(variance, 0), after->values.length}, 1);
-    difference_judge(&difference, difference.margin);
+    difference_judge(&difference);
+    difference.is_least = measurements_are_bounds(measure, 0);
+    if (difference.is_least && difference.verdict != VERDICT_HIGHER)
+        difference.verdict = VERDICT_UNKNOWN;
     return difference;
 }
 

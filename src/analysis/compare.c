@@ -284,12 +284,12 @@ static struct comparison compare(const struct compared_target *compared,
     /* Enough runs of a job show by themselves how much runs differ. */
     bool repeated = MIN(estimates[BEFORE].runs, estimates[AFTER].runs) >= BATCHES_LEAST;
     double least = floor_of(estimates, run, metric->events, repeated ? 0 : compared->drift);
-    difference->margin =
+    double margin =
         margin_of((struct error_term[]){{estimates[BEFORE].variance, estimates[BEFORE].batches},
                                         {estimates[AFTER].variance, estimates[AFTER].batches}},
                   SIDES);
-    comparison.noise = fmax(difference->margin, least * fabs(before != 0 ? before : after));
-    difference_judge(difference, comparison.noise);
+    difference->margin = fmax(margin, least * fabs(before != 0 ? before : after));
+    difference_judge(difference);
     return comparison;
 }
 

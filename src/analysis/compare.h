@@ -34,9 +34,7 @@ enum { SUMMED_NONE = -1, SUMMED_DURATION = -2 };
 struct comparison {
     int summed; /* the event whose totals are compared in place of the metric, or one of the above
                  */
-    struct difference difference;
-    double
-        noise; /* the margin, or the floor if that is higher; not set if the verdict is unknown */
+    struct difference difference; /* its margin is the noise, which has a floor */
     enum unknown_reason why_unknown;
     size_t runs_left_out[SIDES]; /* of a job: the runs that were not counted in full */
 };

@@ -47,8 +47,9 @@ enum gate_verdict gate_judge(const struct gate *gate, const struct difference *d
         return GATE_UNKNOWN;
     double before = difference->values[BEFORE].number;
     double excess = difference->values[AFTER].number - before - gate->percent / 100 * before;
-    if (excess + difference->margin <= 0)
-        return GATE_PASSED;
-    return excess > difference->margin && difference->verdict == VERDICT_HIGHER ? GATE_FAILED
-                                                                                : GATE_UNDECIDED;
+    if (excess > difference->margin)
+        return GATE_FAILED;
+    if (difference->is_least)
+        return GATE_UNKNOWN;
+    return excess + difference->margin <= 0 ? GATE_PASSED : GATE_UNDECIDED;
 }

@@ -55,10 +55,10 @@ double margin_of(const struct error_term *terms, size_t count)
     return (2.81 + 6.3 * spread + 17 * pow(spread, 2) + 62 * pow(spread, 4)) * sqrt(variance);
 }
 
-void difference_judge(struct difference *difference, double noise)
+void difference_judge(struct difference *difference)
 {
     double rise = difference->values[AFTER].number - difference->values[BEFORE].number;
-    difference->verdict = fabs(rise) <= noise ? VERDICT_SAME
-                          : rise > 0          ? VERDICT_HIGHER
-                                              : VERDICT_LOWER;
+    difference->verdict = fabs(rise) <= difference->margin ? VERDICT_SAME
+                          : rise > 0                       ? VERDICT_HIGHER
+                                                           : VERDICT_LOWER;
 }

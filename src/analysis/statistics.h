@@ -52,7 +52,8 @@ struct difference {
     struct value values[SIDES];
     double margin; /* of the change */
     enum verdict verdict;
+    bool is_least; /* the value before is only an upper bound, so the rise may be larger */
 };
 
-/* Sets the verdict. A change counts only if it is larger than `noise`. */
-void difference_judge(struct difference *difference, double noise);
+/* Sets the verdict. A change counts only if it is larger than the margin. */
+void difference_judge(struct difference *difference);

@@ -238,16 +238,13 @@ static bool matches(const struct matcher *matcher, const struct alternative *wan
 bool matcher_test(const struct matcher *matcher, const struct row *row)
 {
     const struct list *list = &matcher->alternatives;
-    bool found = false;
-    for (size_t i = 0; i < list->length; i++) {
-        const struct alternative *wanted = list->items[i];
-        const struct alternative *next = i + 1 < list->length ? list->items[i + 1] : NULL;
-        found = found || matches(matcher, wanted, row);
-        if (next && next->word == wanted->word)
-            continue;
-        if (found == wanted->negated)
+    for (size_t i = 0; i < list->length;) {
+        const struct alternative *first = list->items[i];
+        bool found = false;
+        for (; i < list->length && ((struct alternative *)list->items[i])->word == first->word; i++)
+            found = found || matches(matcher, list->items[i], row);
+        if (found == first->negated)
             return false;
-        found = false;
     }
     return true;
 }

@@ -95,11 +95,39 @@ void saved_view_give_changes(const struct saved_view *saved, struct view *view)
             screen->changes = read_changes(view, json_object_get(screens, screen->name));
 }
 
-static json_t *pack_changes(const struct view *view, const struct screen_changes *changes)
+static void add_column(struct view *view, const json_t *name,
+                       const struct column_registry *registry)
+{
+    struct column column;
+    if (json_is_string(name) &&
+        registry_find(registry, json_string_value(name), &column, &(struct error){0}))
+        columns_insert(&view->columns, &column, PLACE_AT_END);
+}
+
+void saved_view_add_columns(const struct saved_view *saved, struct view *view,
+                            const struct column_registry *registry)
+{
+    const char *screen = view->options.screen ? view->options.screen : SCREEN_CUSTOM;
+    const json_t *changes = json_object_get(json_object_get(saved->root, "screens"), screen);
+    const json_t *added = json_object_get(changes, "added");
+    for (size_t i = 0; i < json_array_size(added); i++)
+        add_column(view, json_object_get(json_array_get(added, i), "column"), registry);
+    add_column(view, json_object_get(changes, "sort"), registry);
+    if (filter_is_empty(view->options.filter))
+        text_copy(view->options.filter, FILTER_SIZE, saved->filter);
+    view_add_filter_columns(view, registry);
+}
+
+static json_t *pack_changes(const struct view *view, const struct screen_changes *changes,
+                            const json_t *earlier)
 {
     const struct column *columns = view->available.items;
+    const json_t *added_earlier = json_object_get(earlier, "added");
     json_t *added = json_array();
     json_t *removed = json_array();
+    for (size_t i = 0; i < json_array_size(added_earlier); i++)
+        if (find_column(view, json_object_get(json_array_get(added_earlier, i), "column")) < 0)
+            json_array_append(added, json_array_get(added_earlier, i));
     for (size_t i = 0; i < changes->added_count; i++)
         json_array_append_new(added, json_pack("{s:s s:i}", "column",
                                                columns[changes->added[i].index].name, "position",
@@ -130,7 +158,9 @@ void saved_view_format(struct buffer *out, const struct saved_view *earlier, str
     for (struct screen *screen = view->screens; screen < view->screens + view->screen_count;
          screen++)
         if (screen->changes.was_shown)
-            json_object_set_new(screens, screen->name, pack_changes(view, &screen->changes));
+            json_object_set_new(
+                screens, screen->name,
+                pack_changes(view, &screen->changes, json_object_get(screens, screen->name)));
     bool is_custom = view->screen == 0 && view->options.columns && *view->options.columns != '+';
     /* To start with functions would sample the machine unasked. */
     enum grouping grouping =

@@ -26,9 +26,13 @@ bool saved_view_read(struct saved_view *saved, const char *path,
 /* Gives the view's screens their saved changes, except for columns that this view lacks. */
 void saved_view_give_changes(const struct saved_view *saved, struct view *view);
 
+/* For a view that only finds the events to count: adds what its screen and the filter need. */
+void saved_view_add_columns(const struct saved_view *saved, struct view *view,
+                            const struct column_registry *registry);
+
 /*
  * The text of a file for a view whose table has these options. What this run knows nothing of is
- * taken from `earlier`: screens that it has not shown, and the interval if that is 0.
+ * taken from `earlier`: screens that it has not shown, columns that it lacks, and an interval of 0.
  */
 void saved_view_format(struct buffer *out, const struct saved_view *earlier, struct view *view,
                        const struct view_options *table, int64_t interval);

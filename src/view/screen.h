@@ -14,7 +14,7 @@ struct screen_changes {
     size_t added_count;
     struct added_column {
         uint8_t index;
-        uint8_t position; /* among the columns; these ascend */
+        uint8_t position; /* among the columns */
     } added[COLUMNS_MAX];
     bool has_sort;
     int sort;

@@ -95,7 +95,7 @@ def check_flame_graph_and_names():
     frame("all").click()
     find(".flame input")[0].send_keys("MAJOR_")
     assert texts(".frames .match") == ["major_caller"]
-    share = float(texts(".flame figcaption")[0].split()[2].rstrip("%"))
+    share = float(texts(".flame output")[0].split()[2].rstrip("%"))
     assert abs(share - 100 * frame("major_caller").rect["width"] / whole) < 1, share
     assert "<script>" in texts("td")
     assert any("</td></figure><script>alert(1)</script>" in text for text in texts("dd"))

@@ -25,6 +25,15 @@ load helpers
     run -1 pmctop compare --runs 3 --fail-above peak_rss=5 true true
     grep -E 'peak memory +<[0-9.]+M +<[0-9.]+M +- +- +cannot tell' <<<"$output"
     [[ $output == *'peak_rss of true cannot be compared'* ]]
+    run -3 pmctop compare --runs 3 --fail-above peak_rss=5 true 'load hold 200'
+    grep -E 'peak memory +<[0-9.]+M +20[0-9]M .* >\+[0-9.]+% .* HIGHER' <<<"$output"
+    run -1 pmctop compare --runs 3 --fail-above peak_rss=100000 true 'load hold 200'
+}
+
+@test "the CPU time of a process that nobody waits for is not lost" {
+    needs perf
+    pmctop compare --runs 1 --warmup 0 --format json true '(load spin 200 &) | cat' >page
+    holds page '.[0].commands[1].measures.cpu_time.mean > 195e6'
 }
 
 @test "--fail-above fails 3% more page faults at a limit of 1%, and passes them at 5%" {
@@ -119,6 +128,11 @@ load helpers
     pmctop record file -- true
     run -1 pmctop report --diff file file --fail-above branch-misses=5
     [[ $output == *'branch-misses of [total] cannot be compared'* ]]
+    pmctop record cut -n 5 -d 10ms -- load idle || (($? == 143))
+    run -1 pmctop report --diff file cut --fail-above cpu_time=5
+    [[ $output == *'cpu_time of a recording without a whole command cannot be compared'* ]]
+    run -1 pmctop report --diff "$TESTS"/recordings/causes/causes.pmc{,} -F s --limit 1 --fail-above cpu_time=50
+    [[ $output == *'the rows that are not listed cannot be compared'* ]]
     pmctop record service -p $$ -n 1 -d 10ms
     run -1 pmctop report --diff service service --fail-above wall_time=5
     run -2 pmctop report --diff "$sample" "$sample" --fail-above peak_rss=5

@@ -17,6 +17,8 @@ case " \$* " in
 " serve "*)
     \$real "\$@" --listen 0 2>served & until grep -q serving served; do kill -0 \$! || exit; sleep 0.05; done
     kill \$!; wait \$!; status=\$?; rm served; exit \$status ;;
+" compare --runs "*) exec \$real "\$@" ;;
+" compare "*) exec \$real "\$@" --runs 3 ;;
 *" -- "* | " doctor "* | " events "* | " replay "* | " report "* | *" --list-columns "*) exec \$real "\$@" ;;
 *" --profile "* | *" -g function "*) exec \$real "\$@" -n 2 -d 50ms -p \$PPID ;;
 *) exec \$real "\$@" -n 2 -d 50ms ;;
@@ -61,7 +63,9 @@ run_page() {
 @test "the worked cases come out as the manual says" {
     needs bpf
     run_page "$TOP/doc/cases.md"
-    grep -E 'xz \([0-9]+\) +RAN% .* neighbour \(measured\): sha256sum \([0-9]+\) took' output
+    grep -E 'xz \([0-9]+\) slowed down, because sha256sum \([0-9]+\) took the CPU' output
+    grep -E 'peak memory +\+10% .* FAILED +python3 change.py' output
+    grep -x 'exit status 3' output
     # Where huge pages are always on, a buffer has few faults to save.
     grep -q -F '[always]' /sys/kernel/mm/transparent_hugepage/enabled || grep -E 'python3 +page-faults, in all .* LOWER' output
     grep -E '^ *[0-9]{3,} .* basename$' output

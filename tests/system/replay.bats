@@ -312,3 +312,24 @@ connection() {
     press_button 0 $((${#before} + 1)) 28
     await table_has sprinter
 }
+
+@test "--host counts the columns of the saved view, and stops once the processes of -p are gone" {
+    start_server
+    spawn load name steady forever [ faults 10 sleep 5 ]
+    steady=$pid
+    dashboard -p "$steady" --columns +minor-faults
+    keys W
+    await screen_has 'Saved the view'
+    close_terminal
+    term_start 120 24 "pmctop --host box -p $steady"
+    await screen_has ' MINOR/s '
+    await table_has steady
+    table_lacks ' - '
+    link=$(connection)
+    echo "$link" >>started
+    stop "$link"
+    kill -KILL "$steady"
+    reap "$steady" || true
+    kill -KILL "$link"
+    await screen_has 'The recording has ended'
+}

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The incidents of a report, and its HTML page.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2034,SC2154
 
 load helpers
 

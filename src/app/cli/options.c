@@ -7,6 +7,7 @@
 #include "collect/engine_select.h"
 #include "config/interval.h"
 #include "model/cumulative_counts.h"
+#include "util/alloc.h"
 #include "util/text.h"
 #include "util/unicode.h"
 
@@ -33,6 +34,8 @@ void options_init(struct options *options, const struct command *command)
 void options_free(struct options *options)
 {
     scope_free(&options->scope);
+    for (size_t i = 0; i < options->event_lists.length; i++)
+        free(options->event_lists.items[i]);
     list_free(&options->event_lists);
     buffer_free(&options->columns);
     free(options->remote_options);
@@ -208,7 +211,7 @@ static void set_flag(struct options *options, enum option_id id)
         options->info = id;
 }
 
-bool options_set(struct options *options, enum option_id id, char *value, struct error *error)
+bool options_set(struct options *options, enum option_id id, const char *value, struct error *error)
 {
     if (option_table[id].flags & IMPLIES_BATCH)
         options->batch = true;
@@ -237,7 +240,7 @@ bool options_set(struct options *options, enum option_id id, char *value, struct
     else if (id == OPTION_OUTPUT)
         options->output = strcmp(value, "-") == 0 ? NULL : value;
     else if (id == OPTION_EVENTS)
-        list_add(&options->event_lists, value);
+        list_add(&options->event_lists, xstrdup(value));
     else if (id == OPTION_COLUMNS)
         add_columns(options, value);
     else if (!parse_value(options, id, value, error))

@@ -13,7 +13,7 @@ enum color_choice { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER };
 
 struct remote_option {
     enum option_id id;
-    char *value;
+    const char *value;
 };
 
 struct options {
@@ -70,7 +70,8 @@ void options_init(struct options *options, const struct command *command);
 void options_free(struct options *options);
 
 /* Applies one option. `value` is NULL if the option takes none. */
-bool options_set(struct options *options, enum option_id id, char *value, struct error *error);
+bool options_set(struct options *options, enum option_id id, const char *value,
+                 struct error *error);
 
 /* Checks the format, and applies the command's own rules. */
 bool options_check_for_command(const struct options *options, struct error *error);

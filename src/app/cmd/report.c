@@ -140,6 +140,9 @@ static bool write_diff(struct report_state *state, struct error *error)
     /* Totals are compared only for narrow scopes: a machine's total includes unrelated work. */
     struct diff *diff = &state->compared;
     diff->listed = analysis->length;
+    diff->is_cut = analysis->overflowed ||
+                   (options->limit && MAX(state->results[BEFORE].length,
+                                          state->results[AFTER].length) == options->limit);
     diff->total = -1;
     if (sides[BEFORE].summary.header.run.partial_scope &&
         sides[AFTER].summary.header.run.partial_scope) {
@@ -203,6 +206,8 @@ static bool read_and_write(struct report_state *state, struct setup *setup, stru
         !find_gated(&state->compared, &setup->events, error))
         return false;
     struct filter_needs filter = view_filter_needs(&state->view);
+    if (filter.compares && options->diff && grouping_is_functions(options->view.grouping))
+        return error_usage(error, "--filter: the functions of --diff have no columns to compare");
     if (*filter.fault.message)
         message("--filter: %s", filter.fault.message);
     reader_select(sources[BEFORE]->reader, &setup->events);

@@ -55,10 +55,10 @@ static bool read_output(struct launcher *launcher)
 static void take_signals(struct launcher *launcher)
 {
     for (struct received_signal received; (received = signals_take(launcher->signals)).signal;) {
-        if (signals_ends_run(received.signal)) {
+        if (signals_ends_run(received.signal))
             launcher->stop_signal = received.signal;
+        if (received.signal != SIGCHLD)
             workload_forward_signal(&launcher->workload, received);
-        }
     }
 }
 

@@ -84,6 +84,9 @@ bool timed_run(struct run_meter *meter, struct launcher *launcher,
     read_counts(engine, counter, usage.values[USAGE_CPU_TIME], counts);
     if (counter)
         engine->ops->detach(engine, counter);
+    /* The usage lacks the descendants that nobody waited for, and the counter does not. */
+    if (counted_time_falls_short(usage.values[USAGE_CPU_TIME], counts[EVENT_TASK_CLOCK].value))
+        usage = (struct usage){.values[USAGE_CPU_TIME] = counts[EVENT_TASK_CLOCK].value};
     result->counts[MEASURE_OF_WALL] = (struct count){.value = (uint64_t)(end - start)};
     result->counts[MEASURE_OF_CPU] = (struct count){.value = usage.values[USAGE_CPU_TIME]};
     result->counts[MEASURE_OF_RSS] = peak_of(&workload->usage, kib_before_exec);

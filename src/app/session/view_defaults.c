@@ -40,7 +40,8 @@ static bool is_settled(const struct options *options, enum option_id id)
     }
 }
 
-static bool set_option(struct options *options, enum option_id id, char *value, struct error *error)
+static bool set_option(struct options *options, enum option_id id, const char *value,
+                       struct error *error)
 {
     if (!options_set(options, id, value, error))
         return false;
@@ -80,7 +81,7 @@ static bool apply_saved(struct options *options, const struct saved_view *saved,
     if (!is_settled(options, OPTION_COLUMNS))
         view->columns = saved->columns;
     return !saved->delay || is_settled(options, OPTION_DELAY) ||
-           set_option(options, OPTION_DELAY, (char *)(uintptr_t)saved->delay, error);
+           set_option(options, OPTION_DELAY, saved->delay, error);
 }
 
 static void read_saved(struct view_defaults *defaults, const struct setup *setup)

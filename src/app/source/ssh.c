@@ -151,6 +151,11 @@ bool ssh_check_exit(struct ssh *ssh, bool connected, struct error *error)
     return false;
 }
 
+bool ssh_got_through(const struct ssh *ssh)
+{
+    return ssh->status != SSH_FAILED && ssh->status != NO_SSH;
+}
+
 void ssh_stop(struct ssh *ssh)
 {
     if (!ssh->pid)

@@ -28,4 +28,7 @@ void ssh_read_stderr(struct ssh *ssh);
 /* Call this when the output has ended. `connected` says that a recording had begun to arrive. */
 bool ssh_check_exit(struct ssh *ssh, bool connected, struct error *error);
 
+/* After ssh_check_exit: whether the status was that of the remote command. */
+bool ssh_got_through(const struct ssh *ssh);
+
 void ssh_stop(struct ssh *ssh);

@@ -9,12 +9,15 @@
 #include "util/alloc.h"
 #include "util/debug_log.h"
 #include "util/text.h"
+#include "view/saved_view.h"
 
-/* A script must not wait for ever on a machine that has gone. */
+/* TCP may take hours to give up on a machine that has gone. */
 #define SILENCE_MAX MINUTE
 
-/* A connection that is silent for this long is replaced, since TCP may take hours to give up. */
-#define SILENCE_BEFORE_RECONNECT (20 * SECOND)
+#define CONNECT_TIMEOUT (15 * SECOND)
+
+/* A longer time between two reads means that pmctop was stopped, and ssh with it. */
+#define READ_PAUSE_MAX (3 * SECOND)
 
 /* The pause between two attempts to connect doubles, from the first of these to the second. */
 #define PAUSE_MIN (500 * MILLISECOND)
@@ -31,7 +34,9 @@ struct ssh_source {
     bool may_end;         /* with -p, the remote pmctop ends when its processes have */
     int64_t attempt_time; /* of the latest or the next attempt, on the monotonic clock */
     int64_t pause;
-    uint64_t last_run; /* the run and the time of the newest snapshot */
+    int64_t read_time;   /* of the latest read, likewise */
+    int64_t resume_time; /* when pmctop last went on after a stop */
+    uint64_t last_run;   /* the run and the time of the newest snapshot */
     int64_t last_time;
 };
 
@@ -71,6 +76,30 @@ static void note_gap(struct ssh_source *remote, struct snapshot *snapshot)
     remote->last_time = snapshot->time;
 }
 
+/* Sets no error if the source is done for good, since the processes of -p are gone. */
+static void explain_end(struct ssh_source *remote, struct error *why)
+{
+    struct snapshot_source *source = &remote->recording.base;
+    bool is_regular = ssh_check_exit(&remote->ssh, !source->disconnected, why);
+    if (remote->may_end &&
+        (is_regular || (source->disconnected && ssh_got_through(&remote->ssh)))) {
+        *why = (struct error){0};
+        source->disconnected = false;
+    } else if (is_regular) {
+        error_fail(why, "pmctop on %s has ended", source->name);
+    }
+}
+
+static bool has_timed_out(struct ssh_source *remote, int64_t now)
+{
+    if (now - remote->read_time > READ_PAUSE_MAX)
+        remote->resume_time = now;
+    remote->read_time = now;
+    int64_t since =
+        MAX(MAX(remote->recording.last_frame_time, remote->attempt_time), remote->resume_time);
+    return now - since >= (remote->recording.base.disconnected ? CONNECT_TIMEOUT : SILENCE_MAX);
+}
+
 static void take_or_reconnect(struct ssh_source *remote, struct snapshot **snapshot)
 {
     struct snapshot_source *source = &remote->recording.base;
@@ -86,12 +115,9 @@ static void take_or_reconnect(struct ssh_source *remote, struct snapshot **snaps
     source->disconnected &= remote->recording.frames == frames;
     if (*snapshot)
         note_gap(remote, *snapshot);
-    if (progress == READ_END && ssh_check_exit(&remote->ssh, !source->disconnected, &why) &&
-        !remote->may_end)
-        error_fail(&why, "pmctop on %s has ended", source->name);
-    if (progress == READ_WAITING &&
-        now - MAX(remote->recording.last_frame_time, remote->attempt_time) >=
-            SILENCE_BEFORE_RECONNECT)
+    if (progress == READ_END)
+        explain_end(remote, &why);
+    else if (progress == READ_WAITING && has_timed_out(remote, now))
         error_fail(&why, "%s does not answer", source->name);
     if (why.kind)
         wait_to_reconnect(remote, &why);
@@ -165,6 +191,8 @@ static bool add_needed_events(struct buffer *command, const struct options *opti
     setup->resolver.accepts_any_name = true;
     bool ok = view_init(view, &wanted, MEDIUM_DATA, &setup->registry, error);
     setup->resolver.accepts_any_name = false;
+    if (ok && wanted.saved)
+        saved_view_add_columns(wanted.saved, view, &setup->registry);
     struct sampling_detail detail = ok ? view_detail(view) : (struct sampling_detail){0};
     free(view);
     struct buffer list = {0};

@@ -10,14 +10,15 @@ struct value change_percent(const struct difference *difference, double part)
     if (!quality_known(values[BEFORE].quality | values[AFTER].quality) ||
         values[BEFORE].number == 0)
         return (struct value){.quality = QUALITY_UNDEFINED};
-    return (struct value){.number = 100 * part / fabs(values[BEFORE].number)};
+    return (struct value){100 * part / fabs(values[BEFORE].number),
+                          difference->is_least ? QUALITY_PARTIAL : 0};
 }
 
 void change_format(char text[FORMAT_SIZE], struct value percent)
 {
     if (quality_known(percent.quality))
-        text_format(text, FORMAT_SIZE, "%s%.1f%%", percent.number < -0.05 ? "-" : "+",
-                    fabs(percent.number));
+        text_format(text, FORMAT_SIZE, "%s%s%.1f%%", format_mark(percent.quality),
+                    percent.number < -0.05 ? "-" : "+", fabs(percent.number));
     else
         text_copy(text, FORMAT_SIZE, "-");
 }

@@ -17,7 +17,7 @@ static void write_values(struct page *page, enum unit unit, const struct compari
     const struct difference *difference = &comparison->difference;
     const size_t *left_out = comparison->runs_left_out;
     bool known = difference->verdict != VERDICT_UNKNOWN;
-    struct value noise = known ? change_percent(difference, comparison->noise)
+    struct value noise = known ? change_percent(difference, difference->margin)
                                : (struct value){.quality = QUALITY_UNDEFINED};
     char text[NAME_SIZE] = "-";
     page_value(page, NAME("before", "BEFORE"), unit, difference->values[BEFORE]);
@@ -52,26 +52,28 @@ static void write_comparison(struct page *page, const struct column *column, con
     write_values(page, unit, comparison);
 }
 
-/* Returns false unless both recordings have whole runs of a launched command. */
-static bool compare_runs(const struct diff *diff, struct comparison *wall_time)
+/* Whether both recordings have whole runs of a launched command. */
+static bool has_runs(const struct diff *diff)
 {
-    const struct side *sides = diff->sides;
-    if (diff->total < 0 || !sides[BEFORE].summary.finished_runs ||
-        !sides[AFTER].summary.finished_runs)
-        return false;
-    struct compared_target total = compare_prepare(sides, (size_t)diff->total);
-    if (total.job)
-        *wall_time = compare_wall_time(&total);
-    return total.job;
+    const struct summary *before = &diff->sides[BEFORE].summary;
+    const struct summary *after = &diff->sides[AFTER].summary;
+    return diff->total >= 0 && before->header.launched && after->header.launched &&
+           before->finished_runs && after->finished_runs;
+}
+
+static struct comparison compare_runs(const struct diff *diff)
+{
+    struct compared_target total = compare_prepare(diff->sides, (size_t)diff->total);
+    return compare_wall_time(&total);
 }
 
 /* People get the wall time as the table's first row. For scripts, the rows are those of targets. */
 static void write_wall_time(struct page *page, const struct diff *diff, enum page_audience audience,
                             struct diff_summary *overall)
 {
-    struct comparison comparison;
-    if (page->writer->audience != audience || !compare_runs(diff, &comparison))
+    if (page->writer->audience != audience || !has_runs(diff))
         return;
+    struct comparison comparison = compare_runs(diff);
     if (audience == AUDIENCE_SCRIPTS) {
         page_open_section(page, FOR_SCRIPTS(MEASURE_WALL_TIME));
         write_values(page, UNIT_TIME, &comparison);
@@ -184,43 +186,57 @@ static void write_conclusion(struct page *page, const struct summary *before,
             page_note(page, NOTE_ADVICE, "%s", advice[reason]);
 }
 
-static void add_gate(struct page *page, struct gate_table *table, const struct diff *diff,
-                     size_t index, size_t target)
+static void add_unknown_gate(struct page *page, struct gate_table *table, const struct gate *gate,
+                             const char *what)
 {
-    const struct target *who = &diff->sides[BEFORE].analysis.targets[target];
+    const struct value unknown = {.quality = QUALITY_UNDEFINED};
+    gate_table_add(page, table, gate, &(struct difference){.values = {unknown, unknown}}, what);
+}
+
+static void add_gate_of_target(struct page *page, struct gate_table *table, const struct diff *diff,
+                               size_t index, size_t target)
+{
     struct compared_target compared = compare_prepare(diff->sides, target);
     struct metric metric = metric_of_rate((size_t)diff->gated[index]);
     struct comparison comparison = compare_metric(&compared, &metric);
     char name[2 * NAME_SIZE];
-    format_target(name, sizeof name, who);
+    format_target(name, sizeof name, &diff->sides[BEFORE].analysis.targets[target]);
     gate_table_add(page, table, &diff->gates->items[index], &comparison.difference, name);
 }
 
-/* A gate judges the total where that means something, and otherwise each row. */
-static bool write_gates(struct page *page, const struct diff *diff, struct error *error)
+/* Returns NULL, or what keeps a gate from being judged although its values may be known. */
+static const char *find_obstacle(const struct diff *diff, int gated)
 {
-    bool of_total = diff->total >= 0 && filter_is_empty(diff->view->options.filter);
-    struct gate_table table = {0};
-    gate_table_open(page, diff->gates);
-    for (size_t i = 0; i < diff->gates->length; i++) {
-        const struct gate *gate = &diff->gates->items[i];
-        struct comparison unknown = {
-            .difference.values = {{.quality = QUALITY_UNDEFINED}, {.quality = QUALITY_UNDEFINED}}};
-        if (diff->gated[i] == SUMMED_DURATION) {
-            struct comparison wall_time = unknown;
-            bool has_runs = compare_runs(diff, &wall_time);
-            gate_table_add(page, &table, gate, &wall_time.difference,
-                           has_runs ? "[total]" : "a recording without a whole command");
-        } else if (of_total) {
-            add_gate(page, &table, diff, i, (size_t)diff->total);
-        } else if (diff->listed == 0) {
-            gate_table_add(page, &table, gate, &unknown.difference, "no busy row");
-        } else {
-            for (size_t target = 0; target < diff->listed; target++)
-                add_gate(page, &table, diff, i, target);
-        }
+    const struct summary *before = &diff->sides[BEFORE].summary;
+    const struct summary *after = &diff->sides[AFTER].summary;
+    bool needs_runs = gated == SUMMED_DURATION || before->header.launched || after->header.launched;
+    if (needs_runs && !has_runs(diff))
+        return "a recording without a whole command";
+    if (gated > EVENT_TASK_CLOCK &&
+        before->header.run.kernel_level != after->header.run.kernel_level)
+        return "recordings with and without kernel mode";
+    return NULL;
+}
+
+/* A gate judges the total where that means something, and otherwise each row. */
+static void add_gate(struct page *page, struct gate_table *table, const struct diff *diff,
+                     size_t index)
+{
+    const struct gate *gate = &diff->gates->items[index];
+    const char *obstacle = find_obstacle(diff, diff->gated[index]);
+    if (obstacle) {
+        add_unknown_gate(page, table, gate, obstacle);
+    } else if (diff->gated[index] == SUMMED_DURATION) {
+        struct comparison wall_time = compare_runs(diff);
+        gate_table_add(page, table, gate, &wall_time.difference, "[total]");
+    } else if (diff->total >= 0 && filter_is_empty(diff->view->options.filter)) {
+        add_gate_of_target(page, table, diff, index, (size_t)diff->total);
+    } else {
+        for (size_t target = 0; target < diff->listed; target++)
+            add_gate_of_target(page, table, diff, index, target);
+        if (diff->listed == 0 || diff->is_cut)
+            add_unknown_gate(page, table, gate, "the rows that are not listed");
     }
-    return gate_table_close(page, &table, error);
 }
 
 bool diff_write(struct page *page, const struct diff *diff, struct error *error)
@@ -246,7 +262,11 @@ bool diff_write(struct page *page, const struct diff *diff, struct error *error)
         write_conclusion(page, &sides[BEFORE].summary, &overall);
     }
     functions_write_diff(page, view, sides);
-    bool passed = write_gates(page, diff, error);
+    struct gate_table table = {0};
+    gate_table_open(page, diff->gates);
+    for (size_t i = 0; i < diff->gates->length; i++)
+        add_gate(page, &table, diff, i);
+    bool passed = gate_table_close(page, &table, error);
     page_end(page);
     return passed;
 }

@@ -10,6 +10,7 @@ struct diff {
     const struct view *view;
     const struct side *sides;
     size_t listed; /* the analysis's first targets, which get rows */
+    bool is_cut;   /* some busy rows are not among them */
     int total;     /* the index of the total, if both recordings count only chosen work; or -1 */
     const struct gates *gates;
     int gated[GATES_MAX]; /* the event of each gate, or SUMMED_DURATION for the wall time */

@@ -104,7 +104,8 @@ static void add_frames(struct buffer *json, const struct flame_graph *graph, uin
         text_copy(name, sizeof name, frame->entity ? entity_title(frame->entity) : "all");
         json_add_string(json, name);
         buffer_add(json, ",");
-        text_copy(name, sizeof name, frame->depth > 1 ? frame->entity->object : "");
+        text_copy(name, sizeof name,
+                  frame->entity && frame->depth > 1 ? frame->entity->object : "");
         json_add_string(json, name);
         buffer_add(json, "]");
     }

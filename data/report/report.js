@@ -5,6 +5,7 @@
 const SVG = "http://www.w3.org/2000/svg";
 const HEIGHT = 100; // of a chart's own coordinates
 const FRAME_REM = 1.25;
+const MARKS_MAX = 10;
 
 function add(parent, tag, className = "", text = "") {
     const element = parent.appendChild(document.createElement(tag));
@@ -93,7 +94,7 @@ function drawChart(figure, chart) {
     } else if (chart.incidents.length > 0) {
         const marks = add(figure, "div", "marks");
         // The worst is added last, so that no other mark covers it.
-        for (const {number, from, to} of [...chart.incidents].reverse()) {
+        for (const {number, from, to} of chart.incidents.slice(0, MARKS_MAX).reverse()) {
             const mark = add(marks, "a", "", number);
             mark.href = `#finding-${number}`;
             mark.style.left = `clamp(0.8rem, ${50 * (from + to) / chart.length}%, 100% - 0.8rem)`;

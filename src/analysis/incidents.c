@@ -1,5 +1,6 @@
 #include "analysis/incidents.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,6 +14,9 @@ static const double least_factor_of_new = 3;
 
 /* Without a known cause, a fall must be this share of the usual figure to be an incident. */
 static const double least_unexplained_fall = 0.25;
+
+/* To be an incident, a slowdown must cost this share of a CPU, or else a second in all. */
+static const double least_lost_cpus = 0.1;
 
 /* Negative if the periods are apart. */
 static int64_t overlap_of(const struct slowdown_entry *entry, struct period period)
@@ -138,8 +142,9 @@ static struct incident gather(struct list *left, const struct slowdown_entry *fi
 
 static bool is_slight(const struct slowdown_entry *entry)
 {
-    return entry->cause.kind == CAUSE_UNKNOWN &&
-           -rise_of(entry->judged) < least_unexplained_fall * entry->judged.usual.number;
+    return entry->lost < fmin(least_lost_cpus * (double)(entry->end - entry->start), SECOND) ||
+           (entry->cause.kind == CAUSE_UNKNOWN &&
+            -rise_of(entry->judged) < least_unexplained_fall * entry->judged.usual.number);
 }
 
 struct incidents incidents_find(const struct slowdown_list *slowdowns)

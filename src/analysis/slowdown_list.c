@@ -25,21 +25,25 @@ static void extend_to(struct slowdown_entry *entry, int64_t end)
     entry->end = end;
 }
 
-/* The entry to overwrite: an earlier sighting of this slowdown, a free entry, or the shortest. */
+static bool is_same_slowdown(const struct slowdown_entry *a, const struct slowdown_entry *b)
+{
+    return a->victim == b->victim && a->start < b->end && b->start < a->end;
+}
+
+/* The entry to overwrite: an earlier sighting of this slowdown, a free entry, or the mildest. */
 static struct slowdown_entry *place_for(struct slowdown_list *list,
                                         const struct slowdown_entry *entry)
 {
     if (!list->items)
         list->items = xcalloc(SLOWDOWNS_MAX, sizeof *list->items);
-    struct slowdown_entry *shortest = list->items;
+    struct slowdown_entry *mildest = list->items;
     for (struct slowdown_entry *known = list->items; known < list->items + list->length; known++) {
-        if (known->victim == entry->victim && known->start < entry->end &&
-            entry->start < known->end)
+        if (is_same_slowdown(known, entry))
             return known;
-        shortest = length_of(known) < length_of(shortest) ? known : shortest;
+        mildest = known->lost < mildest->lost ? known : mildest;
     }
     list->more |= list->length == SLOWDOWNS_MAX;
-    return list->length == SLOWDOWNS_MAX ? shortest : &list->items[list->length++];
+    return list->length == SLOWDOWNS_MAX ? mildest : &list->items[list->length++];
 }
 
 /* `ring` is the one that was searched, which may end before the snapshot numbered `newest`. */
@@ -74,7 +78,9 @@ static void keep(struct slowdown_list *list, const struct target *victim,
         place->ongoing = entry.ongoing;
         return;
     }
-    if (place->victim && length_of(place) >= length_of(&entry))
+    bool is_same = is_same_slowdown(place, &entry);
+    if (place->victim &&
+        (is_same ? length_of(place) >= length_of(&entry) : place->lost >= entry.lost))
         return;
     release(place);
     *place = entry;

@@ -32,7 +32,7 @@ struct slowdown_entry {
 /* All zeros is an empty list. */
 struct slowdown_list {
     size_t length;
-    struct slowdown_entry *items; /* only the SLOWDOWNS_MAX longest are kept */
+    struct slowdown_entry *items; /* only the SLOWDOWNS_MAX that lost most are kept */
     bool more;
     bool enough_data; /* some victim was busy in enough intervals to tell */
     struct suspect_search search;

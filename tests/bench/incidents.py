@@ -1,6 +1,6 @@
 """Whether the report on ten minutes of PostgreSQL begins with what was done to it, and with nothing else.
 
-LENGTH in the environment changes the seconds of both recordings, and KEEP names a folder for them.
+LENGTH in the environment changes the seconds of the recordings, RECORDINGS chooses them, and KEEP names a folder for them.
 """
 
 import datetime
@@ -16,6 +16,7 @@ from causes import quota, running, under_load, until
 from harness import PMCTOP
 
 LENGTH = float(os.environ.get("LENGTH", 600))
+EPISODES = {"disturbed": ["neighbour", "quota"], "quiet": []}
 TOLERANCE = 2  # seconds, for the start and for the end
 NEIGHBOUR = f"exec xz -T{os.cpu_count()} -c /dev/urandom"
 
@@ -51,7 +52,7 @@ def matches(incident: dict, episode: Episode) -> bool:
 def judge(file: Path, episodes: list[Episode]) -> None:
     text = subprocess.check_output([PMCTOP, "report", file], text=True)
     incidents = json.loads(subprocess.check_output([PMCTOP, "report", file, "--format", "json"]))["incidents"]
-    print("\n" + text.partition("\nRecording")[0])
+    print("\n" + text.partition("\nLargest consumers")[0])
     for episode in episodes:
         found = any(matches(incident, episode) for incident in incidents[:len(episodes)])
         times = " to ".join(time.strftime("%T", time.localtime(moment)) for moment in episode[1:])
@@ -64,6 +65,6 @@ def bench_incidents() -> None:
     with tempfile.TemporaryDirectory() as top:
         Path(top).chmod(0o755)
         with under_load("postgres", Path(top, "postgres")) as cgroup:
-            for name, kinds in ("disturbed", ["neighbour", "quota"]), ("quiet", []):
+            for name in os.environ.get("RECORDINGS", " ".join(EPISODES)).split():
                 file = Path(os.environ.get("KEEP", top), f"{name}.pmc")
-                judge(file, record(file, cgroup, kinds))
+                judge(file, record(file, cgroup, EPISODES[name]))

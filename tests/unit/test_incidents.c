@@ -39,7 +39,7 @@ static struct slowdown_entry *add(int victim, int from, int to, enum cause_kind 
                                      .start = from * SECOND,
                                      .end = to * SECOND,
                                      .interval = SECOND,
-                                     .lost = 100 - (double)list.length,
+                                     .lost = (100 - (double)list.length) * SECOND,
                                      .judged = {{.number = 80}, {.number = 40}},
                                      .cause.kind = kind,
                                      .suspect_count = kind == CAUSE_NEIGHBOUR,
@@ -99,8 +99,17 @@ TEST(a_worker_counts_only_if_it_alone_suffered_from_something_new)
     assert_incidents("10-30 1 build, 80-90 1 io");
 }
 
+TEST(a_small_loss_is_an_incident_only_if_it_lasts)
+{
+    add(SERVER, 100, 200, CAUSE_IO, 0)->lost = 3 * SECOND;
+    add(SERVER, 10, 12, CAUSE_IO, 0)->lost = 500 * MILLISECOND;
+    add(CLIENT, 50, 52, CAUSE_IO, 0)->lost = 60 * MILLISECOND;
+    assert_incidents("100-200 1 io, 10-12 1 io");
+}
+
 #define INCIDENT_TEST(name) cmocka_unit_test_setup_teardown(name, start, stop)
 RUN_TESTS(INCIDENT_TEST(a_victim_is_not_the_cause_if_another_slowdown_names_an_outsider),
           INCIDENT_TEST(the_steps_of_a_ramp_are_one_incident_and_the_sum_decides_the_order),
           INCIDENT_TEST(a_quota_of_all_day_does_not_absorb_other_slowdowns),
+          INCIDENT_TEST(a_small_loss_is_an_incident_only_if_it_lasts),
           INCIDENT_TEST(a_worker_counts_only_if_it_alone_suffered_from_something_new))

@@ -9,9 +9,6 @@
 /* Slowdowns of one cause are one incident if no more than this many intervals lie between them. */
 enum { PAUSE_INTERVALS_MAX = 3 };
 
-/* A suspect is new if its activity rose by this factor. */
-static const double least_factor_of_new = 3;
-
 /* Without a known cause, a fall must be this share of the usual figure to be an incident. */
 static const double least_unexplained_fall = 0.25;
 
@@ -44,11 +41,6 @@ bool slowdowns_share_cause(const struct slowdown_entry *a, const struct slowdown
     return !culprit_of(a) || !culprit_of(b) || is_same_program(culprit_of(a), culprit_of(b));
 }
 
-static bool is_newcomer(const struct suspect *suspect)
-{
-    return suspect->activity.during.number >= least_factor_of_new * suspect->activity.usual.number;
-}
-
 /*
  * A server's workers and clients take each other's CPUs all the time. So where a program was
  * searched as a whole, one of its tasks counts only if it alone suffered, and from something new.
@@ -64,7 +56,7 @@ static bool is_left_to_program(const struct slowdown_list *list, const struct sl
             return true;
     return entry->cause.kind == CAUSE_UNKNOWN ||
            (culprit_of(entry) && (is_same_program(culprit_of(entry), program->entity) ||
-                                  !is_newcomer(&entry->suspects[0])));
+                                  !has_tripled(entry->suspects[0].activity)));
 }
 
 /* A quota that throttles all day must not absorb each short slowdown of that day. */

@@ -23,6 +23,12 @@ static inline double rise_of(struct change_of_level change)
     return change.during.number - change.usual.number;
 }
 
+/* A runner or a suspect is taken to be new if this holds for its share or its activity. */
+static inline bool has_tripled(struct change_of_level change)
+{
+    return change.during.number >= 3 * change.usual.number;
+}
+
 struct slowdown {
     enum slowdown_kind kind;
     bool enough_data; /* the target was busy in enough intervals to tell */

@@ -16,10 +16,8 @@ static const double least_of_fall = 0.5;
 /* A measured suspect must have risen by this share of the first one's rise. */
 static const double least_of_first = 0.2;
 
-/* Runners are new if their share rose by this factor. */
-static const double least_factor_of_new = 3;
-
-/* To confirm a fall of CPU use, they must have taken this many more points of the busy time. */
+/* To confirm a fall of CPU use, new runners must have taken this many more points of the busy time.
+ */
 static const double least_share_of_new = 10;
 
 static const struct change_of_level unknown_change = {{.quality = QUALITY_UNDEFINED},
@@ -107,11 +105,6 @@ static struct change_of_level share_of_risen(const struct runner_shares *runners
     return sum;
 }
 
-static bool are_new(struct change_of_level share)
-{
-    return share.during.number >= least_factor_of_new * share.usual.number;
-}
-
 /*
  * Among many processes, only a part of the wait has a name. New runners that have most of that
  * part are taken to have the same share of the rest.
@@ -120,7 +113,7 @@ static double rise_of_neighbours(const struct slowdown *slowdown,
                                  const struct runner_shares *runners, struct change_of_level share)
 {
     double named = runner_shares_named(runners);
-    bool lead = named > 0 && share.during.number >= named / 2 && are_new(share);
+    bool lead = named > 0 && share.during.number >= named / 2 && has_tripled(share);
     return rise_of(share) * (lead ? slowdown_loss(slowdown, LOSS_WAIT).during.number / named : 1);
 }
 
@@ -210,7 +203,7 @@ static void explain_cpu(struct suspect_search *search, const struct target *vict
     runner_shares_find(&search->runners, &search->slowdown, victim, &model->ring);
     struct change_of_level share = share_of_risen(runners);
     search->slowdown.found =
-        are_new(share) && rise_of(share) >= least_share_of_new &&
+        has_tripled(share) && rise_of(share) >= least_share_of_new &&
         slowdown_loss(&search->slowdown, LOSS_QUOTA).during.number < rise_of(share);
     if (!search->slowdown.found)
         return;

@@ -1,5 +1,6 @@
 /* The entry point: parses the command line, runs the command, and returns the exit status. */
 #include <fcntl.h>
+#include <jansson.h>
 #include <locale.h>
 #include <malloc.h>
 #include <stdlib.h>
@@ -161,6 +162,8 @@ int main(int argc, char **argv)
     /* Only the character set follows the locale: numbers and dates read the same everywhere. */
     setlocale(LC_CTYPE, "");
     tzset();
+    /* Jansson 2.14 writes past its buffer if an allocation returns NULL. */
+    json_set_alloc_funcs(xmalloc, free);
 
     struct invocation invocation = {argc, argv, .status = 0};
     if (!catch_out_of_memory(run_invocation, &invocation))

@@ -169,8 +169,6 @@ static bool parse_events(struct perfmon *file, json_t *root, bool smt, struct er
 bool perfmon_load(struct perfmon *file, const char *path, bool smt, struct error *error)
 {
     struct buffer text = {0};
-    /* Jansson 2.14 writes past its buffer if an allocation returns NULL. */
-    json_set_alloc_funcs(xmalloc, free);
     json_error_t json_error;
     bool readable = user_text_file_read(path, PERFMON_BYTES_MAX, &text, error);
     json_t *root = readable ? json_loadb(text.data, text.length, 0, &json_error) : NULL;

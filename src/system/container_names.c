@@ -45,8 +45,6 @@ struct container_names *container_names_new(size_t workers_max)
 {
     struct container_names *names = xcalloc(1, sizeof *names);
     names->pool = lookup_pool_new(workers_max, CAPABILITY_BIT(CAP_DAC_READ_SEARCH));
-    /* Jansson 2.14 writes past its buffer if an allocation returns NULL. */
-    json_set_alloc_funcs(xmalloc, free);
     return names;
 }
 

@@ -45,8 +45,6 @@ bool saved_view_read(struct saved_view *saved, const char *path,
 {
     struct buffer text = {0};
     json_error_t fault;
-    /* Jansson 2.14 writes past its buffer if an allocation returns NULL. */
-    json_set_alloc_funcs(xmalloc, free);
     bool ok = user_text_file_read(path, CONFIG_BYTES_MAX, &text, error) &&
               ((saved->root = json_loadb(text.data, text.length, 0, &fault)) ||
                error_fail(error, "line %d: %s", fault.line, fault.text)) &&
@@ -151,7 +149,6 @@ void saved_view_format(struct buffer *out, const struct saved_view *earlier, str
                        const struct view_options *table, int64_t interval)
 {
     char delay[NAME_SIZE];
-    json_set_alloc_funcs(xmalloc, free);
     json_t *screens =
         earlier->root ? json_copy(json_object_get(earlier->root, "screens")) : json_object();
     view_note_changes(view);

@@ -105,7 +105,7 @@ fault() {
     fault '8p' ":9: unit is set already, at bad.ini:8"
     fault 's/4096 \* touched/margin/' ":13: the formula margin: it uses touched_bytes, and so itself"
     fault "s/4096/$(printf '(%.0s' {1..10000})/" ":6: *the limit is 32"
-    fault '1s/.*/[settings]\ndelay = 2/' ":2: *has no key 'delay'; it has: screen"
+    fault '1s/.*/[settings]\npalette = 2/' ":2: *has no key 'palette'; it has: screen, columns, *"
     run -2 pmctop -S cahce
     [[ $output == *"did you mean cache"* ]]
     run -2 pmctop -e time=cs

@@ -127,7 +127,7 @@ record_time() {
     pmctop report file --format json >records
     holds records "[.[0].falls[] | select(.who.name == \"victim\")] | max_by(.duration) | .profile_event == \"task_clock\"
         and all(.functions[]; (.function | $SPINS | not) and .after_percent > .before_percent)"
-    pmctop report file | grep -E '^  Functions of victim \([0-9]+\) that gained: '
+    pmctop report file | grep -E '^  Functions of victim( \([0-9]+\))? that gained: '
     pmctop report file --full | sed -n '/^Functions that gained in a slowdown/,/^$/p' | grep -E 'victim \([0-9]+\) +CPU time .* GAINED'
 }
 

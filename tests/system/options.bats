@@ -56,7 +56,10 @@ offered() {
 
 @test "completion offers no value that the subcommand refuses" {
     [[ $(offered --format '') == 'words table csv json folded pprof' ]]
-    for word in events doctor report --plan; do
+    for word in report compare; do
+        [[ $(offered "$word" --format '') == 'words table json html' ]]
+    done
+    for word in events doctor --plan; do
         [[ $(offered "$word" --format '') == 'words table json' ]]
     done
     [[ $(offered serve -g '') == 'words command program user cgroup container' ]]
@@ -257,7 +260,7 @@ offered() {
     done
     for word in $(pmctop --help | grep -o -E -e '--[a-z][a-z-]+' | sort -u) \
         $(pmctop --list-columns | awk '/^Screens/ {exit} /^  / {print "`" $1 "`"}'); do
-        grep -q -F -e "$word" "$TESTS"/../doc/{usage,configuration,recording,prometheus}.md || { echo "not in the manual: $word"; false; }
+        grep -q -F -e "$word" "$TESTS"/../doc/{usage,configuration,recording,reports,compare,prometheus}.md || { echo "not in the manual: $word"; false; }
     done
     [[ $(pmctop -V) =~ ^pmctop\ [0-9]+\.[0-9]+\.[0-9]+$ ]]
 }

@@ -74,8 +74,8 @@ END
     [[ $output == *'cannot be printed as html'* ]]
 }
 
-@test "the page of a day with incidents and a profile is valid HTML of less than 2 MB" {
-    stretch "$SAMPLE" 86400 >day
+@test "the page of a day's number of intervals, with incidents or a profile, is valid HTML of less than 2 MB" {
+    stretch "$SAMPLE" 86400 0 100 >day
     pmctop report day --format html -o day.html
     grep -q 'At least [0-9]* incidents' day.html
     pmctop report "$TESTS/recordings/profiles/profile.pmc" --format html -o profile.html

@@ -32,6 +32,7 @@ agrees_with_getrusage() {
     done
 }
 
+# bats test_tags=quiet
 @test "so does the total of a command whose processes are too short to be read" {
     for engine in $(usable_engines); do
         rm -f times

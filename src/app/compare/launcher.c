@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "app/exit_status.h"
 #include "app/message.h"
 #include "util/file.h"
 
@@ -98,7 +99,8 @@ bool launcher_finish(struct launcher *launcher, bool ok, const char *what, struc
     take_signals(launcher);
     if (launcher->stop_signal) {
         *error = (struct error){0};
-    } else if (workload->status != 0 && (ok || workload->exec_failed)) {
+    } else if (ok ? workload->status != 0
+                  : workload->exec_failed && workload->status != EXIT_PMCTOP_FAILED) {
         print_tail(launcher);
         if (ok)
             error_fail(error, "%s ended with status %d", what, workload->status);

@@ -1,5 +1,7 @@
 #include "app/compare/timed_run.h"
 
+#include <errno.h>
+
 #include "collect/engine_select.h"
 #include "event/papi_presets.h"
 
@@ -67,10 +69,12 @@ bool timed_run(struct run_meter *meter, struct launcher *launcher,
     struct workload *workload = &launcher->workload;
     struct counter *counter = NULL;
     uint64_t kib_before_exec = 0;
-    if (!procfs_read_status(meter->setup->proc, workload->pid, "VmHWM", &kib_before_exec))
-        return error_system(error, "cannot read the status of %s", workload->argv[0]);
+    bool knows_peak =
+        procfs_read_status(meter->setup->proc, workload->pid, "VmHWM", &kib_before_exec);
+    /* If the child has ended already, workload_start says why. */
     if (engine->ops->attach &&
-        !(counter = engine->ops->attach(engine, workload->pid, PERF_DESCENDANTS | PERF_ON_EXEC)))
+        !(counter = engine->ops->attach(engine, workload->pid, PERF_DESCENDANTS | PERF_ON_EXEC)) &&
+        errno != ESRCH)
         return error_system(error, "cannot put counters on %s", workload->argv[0]);
 
     int64_t start = clock_read(CLOCK_MONOTONIC);
@@ -89,7 +93,8 @@ bool timed_run(struct run_meter *meter, struct launcher *launcher,
         usage = (struct usage){.values[USAGE_CPU_TIME] = counts[EVENT_TASK_CLOCK].value};
     result->counts[MEASURE_OF_WALL] = (struct count){.value = (uint64_t)(end - start)};
     result->counts[MEASURE_OF_CPU] = (struct count){.value = usage.values[USAGE_CPU_TIME]};
-    result->counts[MEASURE_OF_RSS] = peak_of(&workload->usage, kib_before_exec);
+    result->counts[MEASURE_OF_RSS] = knows_peak ? peak_of(&workload->usage, kib_before_exec)
+                                                : (struct count){.quality = QUALITY_NOT_ATTACHED};
     for (size_t m = MEASURE_OF_FIRST_EVENT; m < benchmark->measure_count; m++) {
         size_t event = benchmark->measures[m].event;
         enum usage_field field = meter->setup->events.events[event].usage;

@@ -37,18 +37,19 @@ static void write_values(struct page *page, enum unit unit, const struct compari
 static void write_comparison(struct page *page, const struct column *column, const struct run *run,
                              const struct comparison *comparison)
 {
-    const struct run_event *summed =
-        comparison->summed < 0 ? NULL : &run->events[comparison->summed];
+    const char *key = column->name;
     enum unit unit = column->unit;
     char heading[2 * NAME_SIZE];
     format_heading(heading, column, AMOUNTS_RATES, GROUP_PROCESS);
-    if (summed) {
+    if (comparison->summed >= 0) {
+        const struct run_event *summed = &run->events[comparison->summed];
+        key = summed->name;
         unit = summed->in_nanoseconds ? UNIT_TIME : UNIT_EVENTS;
         name_with_dashes(heading,
                          comparison->summed == EVENT_TASK_CLOCK ? "CPU time" : summed->name);
         text_append(heading, sizeof heading, ", in all");
     }
-    page_text_as(page, NAME("metric", "METRIC"), summed ? summed->name : column->name, heading);
+    page_text_as(page, NAME("metric", "METRIC"), key, heading);
     write_values(page, unit, comparison);
 }
 

@@ -25,9 +25,12 @@ static void extend_to(struct slowdown_entry *entry, int64_t end)
     entry->end = end;
 }
 
+/* Times and durations come from different clocks, so neighbouring intervals can overlap slightly.
+ */
 static bool is_same_slowdown(const struct slowdown_entry *a, const struct slowdown_entry *b)
 {
-    return a->victim == b->victim && a->start < b->end && b->start < a->end;
+    return a->victim == b->victim &&
+           MIN(a->end, b->end) - MAX(a->start, b->start) > MIN(a->interval, b->interval) / 2;
 }
 
 /* The entry to overwrite: an earlier sighting of this slowdown, a free entry, or the mildest. */

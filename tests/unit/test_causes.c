@@ -283,6 +283,21 @@ TEST(a_deep_slowdown_does_not_hide_a_later_and_milder_one)
     slowdown_list_free(&list);
 }
 
+TEST(a_longer_and_milder_slowdown_just_before_a_deep_one_does_not_replace_it)
+{
+    static struct slowdown_list list;
+    fixture.noise = 1;
+    add_seconds(40, calm);
+    add_seconds(12, (struct second){270, 450, 135, 100, .blocked = 20});
+    add_seconds(10, under_quota);
+    ring_at(&fixture.model.ring, 9)->duration += MICROSECOND;
+    slowdown_list_search(&list, &fixture.server, NULL, &fixture.model);
+    slowdown_list_sort(&list);
+    assert_int_equal(list.length, 2);
+    assert_int_equal(list.items[1].cause.kind, CAUSE_QUOTA);
+    slowdown_list_free(&list);
+}
+
 TEST(a_slowdown_that_outlasts_the_searched_history_keeps_its_whole_length)
 {
     static struct slowdown_list list;
@@ -319,5 +334,6 @@ RUN_TESTS(
     CAUSE_TEST(a_target_that_has_always_been_stuck_in_io_has_that_cause),
     CAUSE_TEST(noise_is_no_slowdown_and_the_runners_are_still_listed),
     CAUSE_TEST(a_deep_slowdown_does_not_hide_a_later_and_milder_one),
+    CAUSE_TEST(a_longer_and_milder_slowdown_just_before_a_deep_one_does_not_replace_it),
     CAUSE_TEST(a_slowdown_that_outlasts_the_searched_history_keeps_its_whole_length),
     CAUSE_TEST(a_quota_that_always_throttled_is_a_cause_without_a_usual_figure))

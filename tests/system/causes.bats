@@ -16,7 +16,9 @@ record_episode() {
     spawn pmctop record file --engine bpf -d 0.1 --format json -o records "$@"
     watcher=$pid
     await test -e records
-    await_intervals 12
+    await_intervals 11
+    # The episode begins with an interval, so that none of it falls into a good one.
+    read -r < <(exec tail -n 0 -f --pid "$watcher" records 3>&-)
     go
     await_intervals 8
     unwatch

@@ -14,7 +14,7 @@
 #include "util/file.h"
 #include "util/text.h"
 
-enum { PATH_SIZE = 64 };
+enum { PATH_SIZE = 64, STAT_ATTEMPTS = 100 };
 
 static bool shows_own_namespace(const struct procfs *proc)
 {
@@ -154,9 +154,10 @@ bool procfs_read_stat(struct procfs *proc, pid_t pid, pid_t tid, struct procfs_s
     char text[1024];
     /*
      * A task that is being torn down reads as having no threads, and zero for most else. If that
-     * task is a main thread that an exec has just replaced, the next read finds its successor.
+     * task is a main thread that an exec has just replaced, the next read finds its successor,
+     * which another exec may be replacing in turn.
      */
-    for (int attempt = 0; attempt < 2; attempt++) {
+    for (int attempt = 0; attempt < STAT_ATTEMPTS; attempt++) {
         if (procfs_read(proc, pid, tid, "stat", text, sizeof text) <= 0 ||
             !procfs_parse_stat(text, stat))
             return false;

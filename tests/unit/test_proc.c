@@ -1,5 +1,11 @@
+#include <fcntl.h>
 #include <linux/cn_proc.h>
 #include <linux/connector.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "system/proc_connector.h"
 #include "system/process_identity.h"
@@ -37,6 +43,35 @@ TEST(a_cut_stat_line_is_refused)
         text[length] = '\0';
         assert_false(procfs_parse_stat(text, &stat));
     }
+}
+
+/* Each read of the file finds a new pipe, and so gets the next line. */
+static void *replace_main_thread(void *unused)
+{
+    for (int left = 3; left >= 0; left--) {
+        int fd = open("42/stat", O_WRONLY | O_CLOEXEC);
+        unlink("42/stat");
+        mkfifo("42/stat", 0600);
+        dprintf(fd, "42 (a) R 7 1 1 0 -1 0 0 0 0 0 0 0 0 0 20 0 %d 0 1234%s", left == 0,
+                " 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0");
+        close(fd);
+    }
+    return unused;
+}
+
+TEST(a_process_is_not_gone_while_one_exec_after_another_replaces_its_main_thread)
+{
+    char root[] = "/tmp/pmctop-test-XXXXXX";
+    assert_int_equal(chdir(mkdtemp(root)), 0);
+    assert_int_equal(mkdir("42", 0700) | mkfifo("42/stat", 0600), 0);
+    struct procfs proc = {.fd = AT_FDCWD};
+    struct procfs_stat stat;
+    pthread_t kernel;
+    assert_int_equal(pthread_create(&kernel, NULL, replace_main_thread, NULL), 0);
+    assert_true(procfs_read_stat(&proc, 42, 0, &stat));
+    assert_int_equal(stat.threads, 1);
+    pthread_join(kernel, NULL);
+    assert_int_equal(unlink("42/stat") | rmdir("42") | rmdir(root), 0);
 }
 
 TEST(the_cgroup_is_the_unified_one_unless_that_is_unused)
@@ -83,8 +118,10 @@ TEST(a_scope_needs_all_its_conditions)
     scope_free(&scope);
 }
 
-RUN_TESTS(cmocka_unit_test(a_name_cannot_confuse_the_stat_parser),
-          cmocka_unit_test(a_cut_stat_line_is_refused),
-          cmocka_unit_test(the_cgroup_is_the_unified_one_unless_that_is_unused),
-          cmocka_unit_test(a_new_thread_is_told_from_a_new_process),
-          cmocka_unit_test(a_scope_needs_all_its_conditions))
+RUN_TESTS(
+    cmocka_unit_test(a_name_cannot_confuse_the_stat_parser),
+    cmocka_unit_test(a_cut_stat_line_is_refused),
+    cmocka_unit_test(a_process_is_not_gone_while_one_exec_after_another_replaces_its_main_thread),
+    cmocka_unit_test(the_cgroup_is_the_unified_one_unless_that_is_unused),
+    cmocka_unit_test(a_new_thread_is_told_from_a_new_process),
+    cmocka_unit_test(a_scope_needs_all_its_conditions))

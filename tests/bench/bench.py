@@ -10,12 +10,14 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import busy
 import causes
 import gates
 import incidents
 import profiles
 import recording
 import released
+import reports
 import scaling
 import suspects
 from harness import LOAD, PMCTOP, TOP, Figures, Terminal, cpu_each_second, crowd, pmctop, report
@@ -40,7 +42,7 @@ def bench_watching() -> None:
             memory["bpf, full history"] = [terminal.rss_mb()]
     with crowd(1), Terminal(watchers["bpf"]) as terminal:
         cpu["bpf, a tenth of the threads"] = cpu_each_second(terminal, 7)
-    report("CPU time, ms each second", cpu, ("bpf", "top", "0.05"), ("perf", "top", "0.2"),
+    report("CPU time, ms each second", cpu, ("bpf", "top", "0.03"), ("perf", "top", "0.15"),
            ("bpf", "bpf, a tenth of the threads", "1.5"))
     report("Resident memory, MB", memory, ("bpf, full history", "perf stat", "0.33"))
 
@@ -151,7 +153,9 @@ PARTS = {"watching": bench_watching, "response": bench_response, "switches": ben
          "scaling": scaling.bench_scaling, "agreement": profiles.bench_agreement,
          "profiling": profiles.bench_profiling, "always-on": profiles.bench_always_on,
          "released": released.bench_released, "causes": causes.bench_causes,
-         "incidents": incidents.bench_incidents, "gates": gates.bench_gates}
+         "incidents": incidents.bench_incidents, "gates": gates.bench_gates,
+         "busy": busy.bench_busy, "history": busy.bench_history, "keys": busy.bench_keys,
+         "reports": reports.bench_reports}
 
 if __name__ == "__main__":
     for part in sys.argv[2:] or PARTS:

@@ -63,6 +63,10 @@ class Terminal:
         if until:
             sys.exit(f"{self.process.args!r} never showed {until!r}")
 
+    def resize(self, lines: int) -> None:
+        fcntl.ioctl(self.master, termios.TIOCSWINSZ, struct.pack("4H", lines, 120, 0, 0))
+        self.process.send_signal(signal.SIGWINCH)
+
     def cpu_ms(self) -> float:
         return time.clock_gettime_ns(~self.process.pid << 3 | 2) / 1e6
 
@@ -80,21 +84,31 @@ class Terminal:
 
 
 @contextlib.contextmanager
-def crowd(threads: int, busy: int = 3) -> Iterator[None]:
-    """1,000 processes of idle threads, and some that work a twentieth of the time."""
-    steps = (f"children 1000 [ threads {threads - 1} [ idle ] idle ] "
-             f"children {busy} [ name busy forever [ spin 5 faults 100 sleep 100 ] ] idle")
+def children(steps: str, threads: int) -> Iterator[None]:
+    """Runs a load, from when its children have that many threads until all of them are gone."""
     with subprocess.Popen([LOAD, *steps.split()]) as parent:
-        children = Path(f"/proc/{parent.pid}/task/{parent.pid}/children")
-        while sum(len(os.listdir(f"/proc/{pid}/task")) for pid in children.read_text().split()) < 1000 * threads + busy:
+        listing = Path(f"/proc/{parent.pid}/task/{parent.pid}/children")
+        while sum(len(os.listdir(f"/proc/{pid}/task")) for pid in listing.read_text().split()) < threads:
             time.sleep(0.2)
-        pids = children.read_text().split()
+        pids = listing.read_text().split()
         try:
             yield
         finally:
             parent.kill()
     while any(os.path.exists(f"/proc/{pid}") for pid in pids):
         time.sleep(0.2)
+
+
+def crowd(threads: int, busy: int = 3) -> contextlib.AbstractContextManager[None]:
+    """1,000 processes of idle threads, and some that work a twentieth of the time."""
+    return children(f"children 1000 [ threads {threads - 1} [ idle ] idle ] "
+                    f"children {busy} [ name busy forever [ spin 5 faults 100 sleep 100 ] ] idle",
+                    1000 * threads + busy)
+
+
+def waking(processes: int, period_ms: int, idle_threads: int = 0) -> contextlib.AbstractContextManager[None]:
+    return children(f"children {processes} [ threads {idle_threads} [ idle ] forever [ sleep {period_ms} ] ] idle",
+                    processes * (1 + idle_threads))
 
 
 def report(title: str, figures: Figures, *ratios: tuple[str, str, str]) -> None:

@@ -1,19 +1,9 @@
 """Measures the dashboard at the usual number of tasks, columns and history, and at ten times each."""
 
 import os
-import subprocess
 import tempfile
-import time
-from pathlib import Path
 
-from harness import LOAD, Figures, Terminal, cpu_each_second, pmctop, report
-
-
-def waking(processes: int, period_ms: int) -> subprocess.Popen[bytes]:
-    parent = subprocess.Popen([LOAD, *f"children {processes} [ forever [ sleep {period_ms} ] ] idle".split()])
-    while len(Path(f"/proc/{parent.pid}/task/{parent.pid}/children").read_text().split()) < processes:
-        time.sleep(0.1)
-    return parent
+from harness import Figures, Terminal, cpu_each_second, pmctop, report, waking
 
 
 def bench_scaling() -> None:
@@ -32,13 +22,12 @@ def bench_scaling() -> None:
     for engine in ("bpf", "perf"):
         pairs.append((f"{engine}, 3000 tasks", f"{engine}, 300 tasks", "10"))
     for tasks in (300, 3000):
-        with waking(tasks, 700) as load:
+        with waking(tasks, 700):
             for engine in ("bpf", "perf"):
                 # perf first has to give each task its counters, 512 of them at a tick.
                 measure(f"{engine}, {tasks} tasks", pmctop(engine), 8)
-            load.kill()
 
-    with tempfile.NamedTemporaryFile("w") as config, waking(300, 700) as load:
+    with tempfile.NamedTemporaryFile("w") as config, waking(300, 700):
         config.write("".join(f"[formula f{i}]\nvalue = page_faults / {i + 1}\n" for i in range(60)))
         config.flush()
         for columns in (6, 60):
@@ -53,7 +42,6 @@ def bench_scaling() -> None:
         # An open row, with the whole history in its charts.
         for seconds in (6, 60):
             measure(f"{seconds}00 intervals", pmctop("bpf", "-d", "10ms", "--history", str(seconds)), seconds, b"j\rz")
-        pairs.append(("6000 intervals", "600 intervals", "10"))
-        load.kill()
+        pairs.append(("6000 intervals", "600 intervals", "1.5"))
     report("Scaling: CPU time, ms each second", cpu, *pairs)
     report("Scaling: resident memory, MB", memory, *pairs)

@@ -131,6 +131,7 @@ static void add_to_process(struct bpf_collector *self, struct bpf_process *proce
     struct bpf_thread *thread =
         bpf_table_thread(table, process, (pid_t)entry->key->tid, (int64_t)sum->thread_start);
     bpf_table_identify_from_slice(table, process, entry);
+    bpf_table_follow_memory(process, thread, &sum->marks);
     uint64_t wait = stuck_threads_take_wait(&self->stuck, thread, entry);
     thread->exited = sum->flags & SLICE_THREAD_EXITED;
     text_copy(thread->name, sizeof thread->name, sum->name);
@@ -335,7 +336,6 @@ static bool collect(struct collector *collector, const struct sampling_detail *d
     (void)next_duration;
     struct bpf_collector *self = (struct bpf_collector *)collector;
     struct bpf_table *table = &self->table;
-    table->watches_cgroups = detail->cgroups || table->scope->cgroup_count > 0;
     bool traced_interrupts = loader_traces_interrupts(self->loader);
     struct loader *next_loader = open_next_loader(self, detail->events);
     note_awaited_exits(self);
@@ -347,10 +347,10 @@ static bool collect(struct collector *collector, const struct sampling_detail *d
         self->scanned_at = table->now;
     }
 
+    snapshot->lost.tasks = self->lost;
     bpf_rows_add(table, detail, snapshot);
     add_cpu_rows(self, traced_interrupts, snapshot);
     runners_end_interval(&self->runners, snapshot);
-    snapshot->lost.tasks = self->lost;
     if (self->lost > 0) {
         debug_log("bpf: %" PRIu64 " slices found the map or the process table full", self->lost);
         snapshot_mark_gap(snapshot);

@@ -48,6 +48,28 @@ struct sched_info {
     unsigned long long run_delay;
     unsigned long long last_queued;
 };
+typedef struct {
+    __s64 counter;
+} atomic64_t;
+typedef struct {
+    atomic64_t tlb_gen;
+} mm_context_t;
+struct percpu_counter {
+    __s64 count;
+};
+enum { MM_COUNTERS = 4 };
+struct mm_struct {
+    unsigned long total_vm;
+    unsigned long arg_start;
+    unsigned long arg_end;
+    struct percpu_counter rss_stat[MM_COUNTERS];
+    mm_context_t context;
+};
+struct mm_struct___before_6_2 {
+    struct mm_rss_stat {
+        atomic64_t count[MM_COUNTERS];
+    } rss_stat;
+};
 struct task_struct {
     unsigned int __state;
     int exit_state;
@@ -55,6 +77,8 @@ struct task_struct {
     int tgid;
     unsigned long nvcsw;
     unsigned long nivcsw;
+    unsigned long min_flt;
+    unsigned long maj_flt;
     __u64 utime;
     __u64 stime;
     __u64 start_boottime;
@@ -66,6 +90,7 @@ struct task_struct {
     const struct cred *real_cred;
     struct signal_struct *signal;
     struct css_set *cgroups;
+    struct mm_struct *mm;
 };
 #pragma clang attribute pop
 

@@ -42,7 +42,8 @@ struct loader {
     const struct scope *scope;
     struct plan plan;
     struct slice_bpf *skeleton;
-    struct bpf_link *on_move;
+    struct bpf_link *cut_at_move;
+    int64_t attached_at; /* since boot */
     int sources[SLOTS_MAX];
     unsigned counters;
     unsigned cpus;
@@ -291,10 +292,12 @@ static bool start(struct loader *loader, const struct engine *engine, struct pro
     for (unsigned cpu = 0; cpu < loader->cpus; cpu++)
         if (!prepare_cpu(loader, cpu))
             return error_system(error, "cannot open counters on CPU %u", cpu);
-    loader->on_move =
+    loader->cut_at_move =
         bpf_program__attach_raw_tracepoint(loader->skeleton->progs.cut_slice, "cgroup_attach_task");
-    return (!libbpf_get_error(loader->on_move) && slice_bpf__attach(loader->skeleton) == 0) ||
-           error_system(error, "cannot attach the BPF program");
+    if (libbpf_get_error(loader->cut_at_move) || slice_bpf__attach(loader->skeleton) != 0)
+        return error_system(error, "cannot attach the BPF program");
+    loader->attached_at = clock_read(CLOCK_BOOTTIME);
+    return true;
 }
 
 struct loader *loader_open(const struct engine *engine, struct procfs *proc, struct error *error)
@@ -315,7 +318,7 @@ struct loader *loader_open(const struct engine *engine, struct procfs *proc, str
 
 void loader_close(struct loader *loader)
 {
-    bpf_link__destroy(loader->on_move);
+    bpf_link__destroy(loader->cut_at_move);
     slice_bpf__destroy(loader->skeleton);
     free(loader->online);
     free(loader->pools);
@@ -421,8 +424,10 @@ bool loader_drain(struct loader *loader, struct slice_entry **sums, size_t *leng
     }
     for (size_t i = 0; i < taken; i++) {
         const struct slice_sum *sum = (const void *)(loader->sums + i * loader->sum_size);
-        loader->entries[i] =
-            (struct slice_entry){&loader->keys[i], sum, true, sum->wait_first, sum->wait};
+        int64_t moved_at = (int64_t)loader->skeleton->bss->moved_at[sum->pid % SLICE_MOVE_SLOTS];
+        loader->entries[i] = (struct slice_entry){
+            &loader->keys[i], sum,      MAX(moved_at, loader->attached_at), true,
+            sum->wait_first,  sum->wait};
     }
     gather_waits(loader->entries, taken);
     qsort(loader->entries, taken, sizeof *loader->entries, oldest_first);

@@ -34,6 +34,7 @@ bool loader_scan(const struct loader *loader,
 struct slice_entry {
     const struct slice_key *key;
     const struct slice_sum *sum;
+    int64_t moved_by; /* the process has stayed in its cgroups since this time, counted from boot */
 
     bool newest; /* of its thread's entries in this drain; if so, the next two cover them all */
     uint64_t wait_first; /* the thread's total wait before its first slice */

@@ -59,13 +59,24 @@ static struct memory read_memory(const struct row_builder *builder)
     return procfs_memory(proc, process->pid, &stat, builder->detail->swap);
 }
 
+/* The marks tell nothing of a thread whose slices were lost, or that ran on a CPU left out. */
+static struct memory present_memory(const struct row_builder *builder)
+{
+    struct bpf_process *process = builder->process;
+    if (!process->memory_holds || !process->has_marks || builder->detail->swap ||
+        builder->snapshot->lost.tasks > 0 || builder->table->scope->by_cpu)
+        process->memory = read_memory(builder);
+    process->memory_holds = !builder->detail->swap;
+    return process->memory;
+}
+
 static void add_busy(struct row_builder *builder)
 {
     const struct bpf_process *process = builder->process;
     struct snapshot *snapshot = builder->snapshot;
     const struct rows *parts = &process->parts;
     builder->memory =
-        builder->detail->memory && !process->exited ? read_memory(builder) : MEMORY_ALL_UNKNOWN;
+        builder->detail->memory && !process->exited ? present_memory(builder) : MEMORY_ALL_UNKNOWN;
 
     /* A process that has left the scope keeps the name under which it last worked in scope. */
     struct entity *entity = process->entity;

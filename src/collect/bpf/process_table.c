@@ -7,12 +7,17 @@
 #include "util/alloc.h"
 #include "util/text.h"
 
+/*
+ * A process is identified again after this time even if nothing told of a change, as nothing does
+ * of a cgroup's new name. The PID adds some seconds, so that not all processes are due at once.
+ */
+#define UNCHANGED_LIFETIME (10 * MINUTE)
+
 void bpf_table_init(struct bpf_table *table, const struct collector_setup *setup,
                     const struct run *run)
 {
     *table = (struct bpf_table){.proc = setup->proc, .scope = setup->scope, .run = run};
     table->opened = table->now = clock_read(CLOCK_BOOTTIME);
-    table->watches_cgroups = setup->detail.cgroups || setup->scope->cgroup_count > 0;
     identity_init(&table->identity, setup->proc, setup->scope, setup->names);
     cgroup_paths_init(&table->cgroups);
     for (size_t i = 0; i < setup->scope->cgroup_count; i++)
@@ -104,6 +109,7 @@ static void set_entity(struct bpf_table *table, struct bpf_process *process, str
     entity_release(process->entity);
     process->entity = entity;
     process->identified_at = table->now;
+    process->may_be_outdated = process->memory_holds = false;
     set_counted(table, process, !process->exited && !entity->outside);
 }
 
@@ -296,25 +302,38 @@ static const char *cgroup_of(struct bpf_table *table, struct bpf_process *proces
     return path ? path : "";
 }
 
+/* How long the process's entity holds, if it has what the entry's key has. */
+static int64_t lifetime_of(const struct bpf_table *table, struct bpf_process *process,
+                           const struct slice_entry *entry)
+{
+    const struct entity *entity = process->entity;
+    uint32_t mark = entry->sum->marks.arguments;
+    /* The key does not show a move in a hierarchy of version 1, nor a new program. */
+    if (entry->moved_by >= process->identified_at ||
+        (table->scope->name_count > 0 &&
+         !scope_admits(table->scope, entity->name, entity->uid, entity->cgroup)))
+        return 0;
+    /* A kernel thread has no command line that could change. */
+    process->may_be_outdated |=
+        !process->is_kernel_thread && (mark == SLICE_NO_MARK || mark != process->arguments_mark ||
+                                       entity->parent != entity_of(table, entity->ppid));
+    return process->may_be_outdated ? IDENTITY_LIFETIME
+                                    : UNCHANGED_LIFETIME + process->pid % 64 * SECOND;
+}
+
 void bpf_table_identify_from_slice(struct bpf_table *table, struct bpf_process *process,
                                    const struct slice_entry *entry)
 {
     const struct slice_key *key = entry->key;
     const struct entity *old = process->entity;
-    char name[KERNEL_NAME_SIZE];
-    text_copy(name, sizeof name, key->command);
-    bool renamed = !old || strcmp(old->name, name) != 0;
-    /* The key does not show a move in a hierarchy of version 1, nor a new program. */
-    bool may_change = (table->watches_cgroups && table->cgroups.has_v1) ||
-                      (table->scope->name_count > 0 &&
-                       !scope_admits(table->scope, name, key->uid, old ? old->cgroup : ""));
-    /* A kernel thread has no command line that could change. */
-    int64_t lifetime = may_change ? 0 : process->is_kernel_thread ? MINUTE : IDENTITY_LIFETIME;
-    if (!renamed && old->uid == key->uid && old->ppid == (pid_t)entry->sum->ppid &&
-        process->cgroup == key->cgroup && table->now - process->identified_at <= lifetime)
+    if (old && strncmp(old->name, key->command, SLICE_NAME_SIZE) == 0 && old->uid == key->uid &&
+        old->ppid == (pid_t)entry->sum->ppid && process->cgroup == key->cgroup &&
+        table->now - process->identified_at <= lifetime_of(table, process, entry))
         return;
 
     /* /proc adds the command line, if the process is still there and still has this name. */
+    char name[KERNEL_NAME_SIZE];
+    text_copy(name, sizeof name, key->command);
     struct procfs_stat stat;
     char cgroups[IDENTITY_TEXT_SIZE];
     char cpu_cgroup[IDENTITY_TEXT_SIZE];
@@ -344,7 +363,20 @@ void bpf_table_identify_from_slice(struct bpf_table *table, struct bpf_process *
                              alive && !stat.kernel_thread && strcmp(stat.name, name) == 0);
     entity_release(now.parent);
     process->cgroup = key->cgroup;
+    process->arguments_mark = entry->sum->marks.arguments;
+    process->is_kernel_thread = alive && stat.kernel_thread;
     set_entity(table, process, entity);
+}
+
+void bpf_table_follow_memory(struct bpf_process *process, struct bpf_thread *thread,
+                             const struct slice_marks *marks)
+{
+    process->memory_holds &= marks->memory != SLICE_NO_MARK &&
+                             marks->memory == thread->memory_mark &&
+                             marks->resident == process->resident_mark;
+    thread->memory_mark = marks->memory;
+    process->resident_mark = marks->resident;
+    process->has_marks = true;
 }
 
 struct bpf_thread *bpf_table_thread(struct bpf_table *table, struct bpf_process *process, pid_t tid,
@@ -373,7 +405,7 @@ void bpf_table_restart(struct bpf_table *table)
         struct bpf_process *process = table->active.items[i];
         restart_threads(table, process);
         rows_free(&process->parts);
-        process->active = false;
+        process->active = process->has_marks = false;
         if (process->exited)
             list_add(&table->recently_exited, process);
     }

@@ -24,6 +24,7 @@ struct bpf_thread {
     int64_t since;         /* when its newest slice ended, on the monotonic clock */
     enum slice_end end;    /* what it has been doing since then */
     unsigned cpu;
+    uint32_t memory_mark;
     bool listed_as_stuck;
     bool knows_wait;
     bool ran;
@@ -40,6 +41,14 @@ struct bpf_process {
     uint64_t cgroup;        /* the id of the entity's cgroup */
     bool cgroup_is_guessed; /* the cgroup is only assumed to be the parent's */
     int64_t identified_at;
+    uint32_t arguments_mark;
+    bool may_be_outdated; /* its arguments or its parent's entity may have changed since then */
+
+    /* The last that was read from /proc. It still holds if the marks have not changed. */
+    struct memory memory;
+    uint32_t resident_mark;
+    bool memory_holds;
+    bool has_marks; /* from a slice of this interval */
 
     struct map threads; /* by tid */
     struct list ran;    /* the threads that ran in this interval */
@@ -49,7 +58,7 @@ struct bpf_process {
     bool counted; /* the process is alive and in scope, so the census has it */
     bool exited;
     bool had_row;
-    bool is_kernel_thread; /* false until its memory has been read */
+    bool is_kernel_thread; /* false until the process has been found in /proc */
     uint64_t scan;         /* the number of the last scan that found the process */
 };
 
@@ -67,7 +76,6 @@ struct bpf_table {
     uint64_t scans;
     int64_t opened; /* when the run began, since boot */
     int64_t now;    /* when the current drain began, since boot */
-    bool watches_cgroups;
 };
 
 void bpf_table_init(struct bpf_table *table, const struct collector_setup *setup,
@@ -86,6 +94,10 @@ struct bpf_process *bpf_table_find(struct bpf_table *table, const struct slice_s
 /* Updates the process's entity to the name, user and cgroup of the entry. */
 void bpf_table_identify_from_slice(struct bpf_table *table, struct bpf_process *process,
                                    const struct slice_entry *entry);
+
+/* Notes whether the memory of the process may have changed, by the marks of one of its threads. */
+void bpf_table_follow_memory(struct bpf_process *process, struct bpf_thread *thread,
+                             const struct slice_marks *marks);
 
 /* Updates the process's entity from /proc. Returns false if the process is not alive there. */
 bool bpf_table_identify_from_proc(struct bpf_table *table, struct bpf_process *process,

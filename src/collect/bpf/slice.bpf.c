@@ -2,6 +2,7 @@
  * The BPF programs, which run in the kernel. Each CPU has its own counters. Whenever a time slice
  * ends, what they counted during the slice is added to the task that had the CPU.
  */
+#include "collect/bpf/marks.bpf.h"
 #include "collect/bpf/off_cpu.bpf.h"
 
 /* The kernel lends the helpers that read tasks and counters only to a GPL-compatible program. */
@@ -140,6 +141,9 @@ static __always_inline struct slice_sum *sum_of(const struct slice_state *state,
         sum->earlier_ticks = ticks_of(task, COPIED);
         if (traces_interrupts && bpf_core_field_exists(((struct rq *)0)->prev_irq_time))
             sum->flags |= SLICE_TICKS_LACK_IRQ;
+        /* Not every kernel lets an interrupt, such as a flush, read a process's memory. */
+        if (access == DIRECT)
+            take_marks(&sum->marks);
     }
     READ_NAME(sum->name, task);
     /* Only a slice that ends in a context switch can be a task's last. */
@@ -269,6 +273,7 @@ static __always_inline void end_slice(struct slice_state *state, __u32 cpu,
         sum->irq += state->irq;
         sum->last = now;
         sum->end = end;
+        sum->marks.memory = access == DIRECT ? memory_mark(task) : SLICE_NO_MARK;
         add_task_times(state, sum, task, access);
     }
     if (step_of(now) != step_of(state->since))

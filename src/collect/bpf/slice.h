@@ -55,6 +55,16 @@ struct slice_runners {
     } of[SLICE_RUNNERS_MAX];
 };
 
+/* See marks.bpf.h. Without a mark, anything may have changed. */
+enum { SLICE_NO_MARK = 0, SLICE_MOVE_SLOTS = 1024 };
+#define SLICE_MARK_FACTOR 0x9e3779b97f4a7c15ULL
+
+struct slice_marks {
+    __u32 memory;    /* after the newest slice */
+    __u32 resident;  /* after the first slice */
+    __u32 arguments; /* after the first slice */
+};
+
 /* A ring of the processes that had a CPU last. Each had it from the end of the one before. */
 struct slice_history {
     __u32 newest;
@@ -92,7 +102,8 @@ struct slice_sum {
     __u32 ppid;
     __u32 flags;
     __u32 dead_counters; /* a bit for each counter that was dead during one of the slices */
-    __u64 end;           /* an enum slice_end, of the newest slice */
+    __u32 end;           /* an enum slice_end, of the newest slice */
+    struct slice_marks marks;
     char name[SLICE_NAME_SIZE];
     struct slice_runners runners;
     struct slice_counter counters[SLICE_COUNTERS_MAX];

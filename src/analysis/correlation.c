@@ -112,8 +112,9 @@ static struct candidate *candidate_of(struct map *map, uint64_t key)
 
 static void add_processes(struct scoring *scoring, const struct snapshot *snapshot, size_t point)
 {
+    struct row_buffer buffer;
     for (size_t i = 0; i < snapshot->processes.length; i++) {
-        const struct row *row = rows_at(&snapshot->processes, i);
+        const struct row *row = rows_read(&snapshot->processes, i, &buffer);
         struct candidate *name = candidate_of(&scoring->names, row->entity->program_hash);
         if (target_has_process(scoring->victim, row->entity)) {
             name->has_victim = true;
@@ -133,7 +134,9 @@ static void add_snapshot(struct scoring *scoring, const struct snapshot *snapsho
     add_value(&scoring->badness, scoring->slowdown, point,
               scoring->slowdown->points[point].badness);
     size_t cursor = 0;
-    for (const struct row *part; (part = snapshot_next_row(snapshot, GROUP_PROGRAM, &cursor));) {
+    struct row_buffer buffer;
+    for (const struct row *part;
+         (part = snapshot_next_row(snapshot, GROUP_PROGRAM, &cursor, &buffer));) {
         struct candidate *name = candidate_of(&scoring->names, part->entity->program_hash);
 
         add_row(scoring, name, part, point);

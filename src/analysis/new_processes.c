@@ -49,14 +49,16 @@ struct new_processes new_processes_find(const struct slowdown *slowdown,
     const struct snapshot *onset = ring_at(ring, onset_age);
     int64_t earliest = onset->time - onset->duration - MAX(onset->duration, LEAD_MIN);
     struct map subtrees = {0};
+    struct row_buffer buffer;
     int64_t duration = 0;
     for (size_t age = slowdown->points[slowdown->end].age; age <= onset_age; age++) {
         const struct snapshot *snapshot = ring_at(ring, age);
         duration += snapshot->duration;
         for (size_t i = 0; i < snapshot->processes.length; i++) {
-            const struct row *row = rows_at(&snapshot->processes, i);
-            if (row->entity->start_time >= earliest && !target_has_process(victim, row->entity))
-                add_row(&subtrees, row, earliest, onset->time);
+            struct entity *process = rows_entity(&snapshot->processes, i);
+            if (process->start_time >= earliest && !target_has_process(victim, process))
+                add_row(&subtrees, rows_read(&snapshot->processes, i, &buffer), earliest,
+                        onset->time);
         }
     }
     struct list sorted = map_values(&subtrees);

@@ -37,9 +37,8 @@ static size_t span_of(const struct recording_timeline *whole, int64_t time)
 
 static void add_snapshot(struct recording_timeline *whole, const struct snapshot *snapshot)
 {
-    /* An interval that was cut short has noisy rates, as for ring_share. */
     int64_t usual = reader_header(whole->reader)->interval;
-    int64_t duration = snapshot->duration < usual / 3 ? usual : snapshot->duration;
+    int64_t duration = interval_share(snapshot->duration, usual) < 1 ? usual : snapshot->duration;
     whole->period.end = MAX(whole->period.end, snapshot->time);
     while (span_of(whole, snapshot->time) >= TIMELINE_MAX)
         join_spans(whole);

@@ -69,7 +69,7 @@ static void add_measured_suspect(struct suspect_search *search, const struct run
     for (size_t i = 0; i < slowdown->length; i++) {
         const struct point *point = &slowdown->points[i];
         struct target_counts sum;
-        target_sum(&runner->target, model->run, ring_at(&model->ring, point->age), &sum);
+        target_sum_at(&runner->target, model, point->age, &sum);
         use.percent[i] = 100 * (double)sum.counts[EVENT_TASK_CLOCK].value / point->weight;
         counted |= sum.found;
     }

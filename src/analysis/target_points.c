@@ -49,7 +49,7 @@ struct target_points *target_points_new(const struct target *target, const struc
         const struct snapshot *snapshot = ring_at(&model->ring, age);
         struct point point = {.age = age, .weight = (double)MAX(snapshot->duration, 1)};
         struct target_counts sum;
-        target_sum(target, run, snapshot, &sum);
+        target_sum_at(target, model, age, &sum);
         if (has_ipc)
             add_ipc(&points->ipc, point, sum.counts, instructions, cycles);
         if (has_wait)

@@ -20,6 +20,26 @@ void timeline_mark_spikes(struct timeline *timeline, double least_rise)
         timeline->spans[i].spike = timeline->spans[i].value.number > usual + rise;
 }
 
+struct cached_total {
+    uint64_t number;
+    struct value value;
+    bool gap;
+};
+
+static const struct cached_total *total_at(const struct cached_series *series,
+                                           const struct ring *ring, const struct metric *metric,
+                                           uint64_t number)
+{
+    struct cached_total *cached = cached_series_item(series, number);
+    if (cached->number != number) {
+        const struct snapshot *snapshot = ring_at(ring, ring_age(ring, number));
+        *cached = (struct cached_total){
+            number, metric_evaluate(metric, snapshot->total, snapshot->duration),
+            snapshot->lost.snapshots > 0};
+    }
+    return cached;
+}
+
 void timeline_fill(struct timeline *timeline, const struct ring *ring, const struct metric *metric,
                    size_t width, double least_rise)
 {
@@ -33,20 +53,22 @@ void timeline_fill(struct timeline *timeline, const struct ring *ring, const str
      * dropped.
      */
     uint64_t snapshots = (ring->length + width - 2) / (width - 1);
-    struct span *span = NULL;
-    for (uint64_t number = ring_oldest(ring); number <= ring->newest; number++) {
-        size_t age = ring_age(ring, number);
-        const struct snapshot *snapshot = ring_at(ring, age);
-        struct value value = metric_evaluate(metric, snapshot->total, snapshot->duration);
-        value.number *= ring_share(ring, age);
-        if (!span || number % snapshots == 0) {
-            span = &timeline->spans[timeline->length++];
-            *span = (struct span){number, number, .value = value};
-        } else if (value.number > span->value.number || !quality_known(span->value.quality)) {
-            span->peak = number;
-            span->value = value;
+    const struct cached_series *series =
+        history_cache_series(ring->cache, hash_mix(metric_hash(metric), SERIES_OF_TIMELINE),
+                             sizeof(struct cached_total), ring->length);
+    for (uint64_t number = ring_oldest(ring); number <= ring->newest;) {
+        struct span *span = &timeline->spans[timeline->length++];
+        uint64_t last = MIN((number / snapshots + 1) * snapshots - 1, ring->newest);
+        *span = (struct span){number, number, .value.quality = QUALITY_UNDEFINED};
+        for (; number <= last; number++) {
+            const struct cached_total *total = total_at(series, ring, metric, number);
+            double value = total->value.number * ring_share(ring, ring_age(ring, number));
+            if (value > span->value.number || !quality_known(span->value.quality)) {
+                span->peak = number;
+                span->value = (struct value){value, total->value.quality};
+            }
+            span->gap |= total->gap;
         }
-        span->gap |= snapshot->lost.snapshots > 0;
     }
     timeline_mark_spikes(timeline, least_rise);
 }

@@ -35,8 +35,12 @@ void count_add(struct count *sum, struct count more)
 
 void counts_add(struct count *sums, const struct count *more, size_t length)
 {
-    for (size_t i = 0; i < length; i++)
-        count_add(&sums[i], more[i]);
+    for (size_t i = 0; i < length; i++) {
+        if (sums[i].quality == more[i].quality)
+            sums[i].value += more[i].value;
+        else
+            count_add(&sums[i], more[i]);
+    }
 }
 
 struct count count_partial(struct count count)

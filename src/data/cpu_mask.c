@@ -1,6 +1,7 @@
 #include "data/cpu_mask.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "util/alloc.h"
 #include "util/text.h"
@@ -67,8 +68,25 @@ bool packed_cpus_has(const struct packed_cpus *cpus, unsigned cpu)
 /* The last word comes first, so that the sum grows only once. */
 void packed_cpus_add(struct packed_cpus *sum, const struct packed_cpus *more)
 {
+    if (!is_allocated(sum) && !is_allocated(more)) {
+        for (size_t i = 0; i < CPU_MASK_LOW_WORDS; i++)
+            sum->low[i] |= more->low[i];
+        return;
+    }
     for (size_t i = packed_cpus_length(more); i-- > 0;)
         add_word(sum, i, packed_cpus_word(more, i));
+}
+
+struct packed_cpus packed_cpus_borrow(uint64_t *words, size_t length)
+{
+    struct packed_cpus cpus;
+    memcpy(cpus.low, words, sizeof cpus.low);
+    if (length > CPU_MASK_LOW_WORDS || is_allocated(&cpus)) {
+        cpus.low[LAST_LOW_WORD] = CPU_MASK_UNNUMBERED;
+        cpus.allocated.words = words;
+        cpus.allocated.length = length;
+    }
+    return cpus;
 }
 
 size_t packed_cpus_bytes(const struct packed_cpus *cpus)

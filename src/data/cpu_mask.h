@@ -39,6 +39,9 @@ size_t packed_cpus_length(const struct packed_cpus *cpus);
 uint64_t packed_cpus_word(const struct packed_cpus *cpus, size_t index);
 void packed_cpus_put_word(struct packed_cpus *cpus, size_t index, uint64_t word);
 
+/* The set of at least CPU_MASK_LOW_WORDS words. It may point to them, so it is only for reading. */
+struct packed_cpus packed_cpus_borrow(uint64_t *words, size_t length);
+
 /* The memory that the set has allocated. */
 size_t packed_cpus_bytes(const struct packed_cpus *cpus);
 

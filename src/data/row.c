@@ -20,12 +20,18 @@ void row_release(struct row *row)
     packed_cpus_free(&row->cpus);
 }
 
+void rows_reserve(struct rows *rows, size_t length)
+{
+    if (length > rows->capacity)
+        rows->storage =
+            array_reserve(rows->storage, &rows->capacity, length, row_size(rows->events));
+}
+
 struct row *rows_add(struct rows *rows, struct entity *entity)
 {
-    size_t size = row_size(rows->events);
-    rows->storage = array_reserve(rows->storage, &rows->capacity, rows->length + 1, size);
+    rows_reserve(rows, rows->length + 1);
     struct row *row = rows_at(rows, rows->length++);
-    memset(row, 0, size);
+    memset(row, 0, row_size(rows->events));
     row->key = entity->id;
     row->entity = entity_retain(entity);
     row->processes = 1;
@@ -38,14 +44,6 @@ struct row *rows_add_copy(struct rows *rows, const struct row *row)
     struct row *copy = memcpy(rows_add(rows, row->entity), row, row_size(rows->events));
     copy->cpus = (struct packed_cpus){0};
     packed_cpus_add(&copy->cpus, &row->cpus);
-    return copy;
-}
-
-struct rows rows_copy(const struct rows *rows)
-{
-    struct rows copy = {.events = rows->events};
-    for (size_t i = 0; i < rows->length; i++)
-        rows_add_copy(&copy, rows_at(rows, i));
     return copy;
 }
 
@@ -70,30 +68,39 @@ void rows_seal(struct rows *rows)
         sorted++;
     if (sorted < rows->length)
         qsort(rows->storage, rows->length, size, by_key);
-    rows->storage = xreallocarray(rows->storage, rows->length, size);
+    if (rows->capacity > rows->length)
+        rows->storage = xreallocarray(rows->storage, rows->length, size);
     rows->capacity = rows->length;
 }
 
 struct row *rows_find(const struct rows *rows, uint64_t key)
 {
-    if (rows->length == 0)
-        return NULL;
-    struct row wanted = {.key = key};
-    return bsearch(&wanted, rows->storage, rows->length, row_size(rows->events), by_key);
+    size_t before = array_count_up_to(rows->storage, rows->length, row_size(rows->events), key);
+    return before > 0 && rows_at(rows, before - 1)->key == key ? rows_at(rows, before - 1) : NULL;
 }
 
 size_t rows_bytes(const struct rows *rows)
 {
+    if (rows->packed)
+        return rows->capacity;
     size_t bytes = rows->capacity * row_size(rows->events);
     for (size_t i = 0; i < rows->length; i++)
         bytes += rows_at(rows, i)->entity->bytes + packed_cpus_bytes(&rows_at(rows, i)->cpus);
     return bytes;
 }
 
+void rows_clear(struct rows *rows)
+{
+    while (rows->length > 0)
+        row_release(rows_at(rows, --rows->length));
+}
+
 void rows_free(struct rows *rows)
 {
-    for (size_t i = 0; i < rows->length; i++)
-        row_release(rows_at(rows, i));
+    while (rows->packed && rows->length > 0)
+        entity_release(rows->packed[--rows->length]);
+    rows_clear(rows);
+    free(rows->packed);
     free(rows->storage);
     *rows = (struct rows){.events = rows->events};
 }

@@ -36,8 +36,9 @@ struct row {
 struct rows {
     size_t events;
     size_t length;
-    size_t capacity;
+    size_t capacity; /* in bytes, if they are packed */
     char *storage;
+    struct entity **packed; /* replaces `storage`: see packed_rows.h */
 };
 
 static inline size_t row_size(size_t events)
@@ -60,7 +61,8 @@ void row_release(struct row *row);
 struct row *rows_add(struct rows *rows, struct entity *entity);
 struct row *rows_add_copy(struct rows *rows, const struct row *row);
 
-struct rows rows_copy(const struct rows *rows);
+/* Makes room for this many rows in all. */
+void rows_reserve(struct rows *rows, size_t length);
 
 void rows_mark_partial(const struct rows *rows);
 
@@ -70,6 +72,10 @@ void rows_seal(struct rows *rows);
 /* The row with this key, or NULL. The rows must have been sealed. */
 struct row *rows_find(const struct rows *rows, uint64_t key);
 
-/* An upper bound on the memory in use: an entity that many rows share is charged to each. */
+/* The memory in use. An entity is charged to each unpacked row that has it, and to no packed one.
+ */
 size_t rows_bytes(const struct rows *rows);
+
+/* Removes all rows, which must not be packed, and keeps their memory. */
+void rows_clear(struct rows *rows);
 void rows_free(struct rows *rows);

@@ -47,6 +47,7 @@ struct snapshot *snapshot_copy(const struct snapshot *snapshot)
     memcpy(copy, snapshot, head_size(snapshot->events));
     copy->references = 1;
     copy->idle = NULL;
+    copy->packed = false;
     profile_retain(copy->profile);
     copy->quotas = quotas_copy(&snapshot->quotas);
     copy->contention = contention_copy(&snapshot->contention);
@@ -93,27 +94,69 @@ void snapshot_release(struct snapshot *snapshot)
     }
 }
 
-const struct row *snapshot_find(const struct snapshot *snapshot, uint64_t id, bool thread)
+static struct snapshot *copy_with_idle(const struct snapshot *snapshot)
 {
-    const struct row *process = rows_find(&snapshot->processes, id);
+    struct snapshot *copy = snapshot_copy(snapshot);
+    copy->idle = snapshot->idle ? snapshot_copy(snapshot->idle) : NULL;
+    return copy;
+}
+
+struct snapshot *snapshot_pack(struct snapshot *snapshot)
+{
+    if (snapshot->references > 1 || (snapshot->idle && snapshot->idle->references > 1)) {
+        struct snapshot *copy = copy_with_idle(snapshot);
+        snapshot_release(snapshot);
+        snapshot = copy;
+    }
+    for (struct snapshot *part = snapshot; part; part = part->idle) {
+        struct rows *lists[] = ALL_ROWS(part);
+        part->packed = true;
+        for (size_t i = 0; i < COUNT_OF(lists); i++)
+            rows_pack(lists[i]);
+    }
+    return snapshot;
+}
+
+struct snapshot *snapshot_unpack(struct snapshot *snapshot)
+{
+    return snapshot->packed ? copy_with_idle(snapshot) : snapshot_retain(snapshot);
+}
+
+void snapshot_visit_entities(const struct snapshot *snapshot,
+                             void (*visit)(const struct entity *entity, void *context),
+                             void *context)
+{
+    for (; snapshot; snapshot = snapshot->idle) {
+        const struct rows *lists[] = ALL_ROWS(snapshot);
+        for (size_t list = 0; list < COUNT_OF(lists); list++)
+            for (size_t i = 0; i < lists[list]->length; i++)
+                visit(rows_entity(lists[list], i), context);
+    }
+}
+
+const struct row *snapshot_find(const struct snapshot *snapshot, uint64_t id, bool thread,
+                                struct row_buffer *buffer)
+{
+    const struct row *process = rows_look_up(&snapshot->processes, id, buffer);
     if (!thread || (process && !process->split))
         return process;
-    return rows_find(&snapshot->threads, id);
+    return rows_look_up(&snapshot->threads, id, buffer);
 }
 
 const struct row *snapshot_next_row(const struct snapshot *snapshot, enum grouping grouping,
-                                    size_t *cursor)
+                                    size_t *cursor, struct row_buffer *buffer)
 {
-    bool threads = grouping_spec(grouping)->kind == ENTITY_THREAD;
-    bool sums = grouping_is_sums(grouping);
+    enum entity_kind kind = grouping_spec(grouping)->kind;
+    bool threads = kind == ENTITY_THREAD;
+    bool sums = kind == ENTITY_GROUP;
     while (*cursor < snapshot->processes.length) {
-        const struct row *row = rows_at(&snapshot->processes, (*cursor)++);
+        const struct row *row = rows_read(&snapshot->processes, (*cursor)++, buffer);
         if (!(threads && row->split) && !(sums && row->divided))
             return row;
     }
     const struct rows *finer = threads ? &snapshot->threads : &snapshot->parts;
     size_t index = (*cursor)++ - snapshot->processes.length;
-    return (threads || sums) && index < finer->length ? rows_at(finer, index) : NULL;
+    return (threads || sums) && index < finer->length ? rows_read(finer, index, buffer) : NULL;
 }
 
 void snapshot_mark_gap(struct snapshot *snapshot)

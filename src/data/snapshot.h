@@ -6,9 +6,9 @@
 
 #include "data/contention.h"
 #include "data/machine_load.h"
+#include "data/packed_rows.h"
 #include "data/profile.h"
 #include "data/quota.h"
-#include "data/row.h"
 #include "data/run_info.h"
 
 /* What pmctop failed to see. */
@@ -97,6 +97,7 @@ struct snapshot {
     uint64_t run_id;
     uint64_t number; /* within that run, from 1 */
 
+    bool packed; /* its rows are, as in the older part of a history: see packed_rows.h */
     atomic_uint references;
     size_t events;
     struct count total[]; /* the processes, and work that belongs to none of them */
@@ -104,21 +105,35 @@ struct snapshot {
 
 struct snapshot *snapshot_new(size_t events);
 struct snapshot *snapshot_new_with_idle(size_t events);
-struct snapshot *snapshot_copy(const struct snapshot *snapshot); /* without its idle tasks */
+struct snapshot *snapshot_copy(const struct snapshot *snapshot); /* unpacked, without idle tasks */
 void snapshot_seal(struct snapshot *snapshot);
 struct snapshot *snapshot_retain(struct snapshot *snapshot);
 void snapshot_release(struct snapshot *snapshot);
 
-/* The row of a process or of a thread, or NULL. */
-const struct row *snapshot_find(const struct snapshot *snapshot, uint64_t id, bool thread);
+/* Takes over the reference, and returns the packed snapshot. That is a copy if this one is shared.
+ */
+struct snapshot *snapshot_pack(struct snapshot *snapshot);
+
+/* Returns a new reference to the snapshot, or if that is packed, an unpacked copy. */
+struct snapshot *snapshot_unpack(struct snapshot *snapshot);
+
+/* Calls `visit` for the entity of each row, idle ones too. */
+void snapshot_visit_entities(const struct snapshot *snapshot,
+                             void (*visit)(const struct entity *entity, void *context),
+                             void *context);
+
+/* The row of a process or of a thread, or NULL. Only a packed snapshot needs the buffer. */
+const struct row *snapshot_find(const struct snapshot *snapshot, uint64_t id, bool thread,
+                                struct row_buffer *buffer);
 
 /*
  * Iterates over the rows that a grouping of tasks or of sums is made from. These are the rows of
  * the processes, except that threads replace a split process when grouping by thread, and parts
- * replace a divided process in sums. `cursor` starts at 0. Returns NULL past the last.
+ * replace a divided process in sums. `cursor` starts at 0. Returns NULL past the last. Only a
+ * packed snapshot needs the buffer.
  */
 const struct row *snapshot_next_row(const struct snapshot *snapshot, enum grouping grouping,
-                                    size_t *cursor);
+                                    size_t *cursor, struct row_buffer *buffer);
 
 /* Marks all tasks as partial, because some work was counted whose task is not known. */
 void snapshot_mark_gap(struct snapshot *snapshot);

@@ -1,6 +1,9 @@
 #include "metric/metric.h"
 
 #include <math.h>
+#include <string.h>
+
+#include "util/hash_map.h"
 
 #include "util/clock.h"
 
@@ -117,6 +120,19 @@ struct value metric_evaluate(const struct metric *metric, const struct count *co
         }
     }
     return *top;
+}
+
+uint64_t metric_hash(const struct metric *metric)
+{
+    uint64_t hash = metric->length;
+    for (size_t i = 0; i < metric->length; i++)
+        hash = hash_mix(hash_mix(hash, metric->steps[i].operation), metric->steps[i].index);
+    for (size_t i = 0; i < metric->number_count; i++) {
+        uint64_t bits;
+        memcpy(&bits, &metric->numbers[i], sizeof bits);
+        hash = hash_mix(hash, bits);
+    }
+    return hash;
 }
 
 const struct run_event *metric_missing_event(const struct metric *metric, const struct run *run)

@@ -53,3 +53,6 @@ struct value metric_evaluate(const struct metric *metric, const struct count *co
 
 /* Returns the first of the metric's events that this run cannot count, or NULL. */
 const struct run_event *metric_missing_event(const struct metric *metric, const struct run *run);
+
+/* The same for metrics that compute the same way. */
+uint64_t metric_hash(const struct metric *metric);

@@ -41,7 +41,9 @@ void group_sums_add(struct group_sums *groups, const struct snapshot *snapshot,
                     const struct snapshot *except)
 {
     size_t cursor = 0;
-    for (const struct row *part; (part = snapshot_next_row(snapshot, groups->grouping, &cursor));)
+    struct row_buffer buffer;
+    for (const struct row *part;
+         (part = snapshot_next_row(snapshot, groups->grouping, &cursor, &buffer));)
         if (!(except && rows_find(&except->processes, part->entity->id)))
             group_sums_add_row(groups, part);
 }

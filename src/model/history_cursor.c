@@ -4,10 +4,12 @@
 
 static void cut_ring(struct history_cursor *cursor, const struct model *live)
 {
+    struct snapshot *shown = cursor->model.ring.shown;
     cursor->model.run = live->run;
     cursor->model.ring = live->ring;
     cursor->model.ring.length -= ring_age(&live->ring, cursor->number);
     cursor->model.ring.newest = cursor->number;
+    cursor->model.ring.shown = shown ? shown : snapshot_unpack(ring_at(&cursor->model.ring, 0));
 }
 
 void history_cursor_pause(struct history_cursor *cursor, const struct model *live)
@@ -49,12 +51,16 @@ void history_cursor_follow(struct history_cursor *cursor, const struct model *li
     if (!totals || model->totals)
         return;
     model->totals = totals_new(live->run);
-    for (size_t age = model->ring.length; age > 0; age--)
-        totals_add(model->totals, ring_at(&model->ring, age - 1));
+    for (size_t age = model->ring.length; age > 0; age--) {
+        struct snapshot *snapshot = snapshot_unpack(ring_at(&model->ring, age - 1));
+        totals_add(model->totals, snapshot);
+        snapshot_release(snapshot);
+    }
 }
 
 void history_cursor_free(struct history_cursor *cursor)
 {
+    snapshot_release(cursor->model.ring.shown);
     snapshot_release(cursor->model.idle);
     totals_free(cursor->model.totals);
     *cursor = (struct history_cursor){0};

@@ -7,9 +7,10 @@
 
 /* All zeros is the present, which moves on with each snapshot. */
 struct history_cursor {
-    uint64_t number;    /* the snapshot that the cursor is at, or 0 for the present */
-    bool paused;        /* set by history_cursor_pause, which keeps the full totals */
-    struct model model; /* borrows the live ring, cut short; owns `idle` and `totals` */
+    uint64_t number; /* the snapshot that the cursor is at, or 0 for the present */
+    bool paused;     /* set by history_cursor_pause, which keeps the full totals */
+    struct model
+        model; /* borrows the live ring, cut short; owns `ring.shown`, `idle` and `totals` */
 };
 
 /* Stays at the newest snapshot, if there is one, while the live model moves on. */

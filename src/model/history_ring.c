@@ -6,7 +6,7 @@
 
 static struct ring_entry *entry(const struct ring *ring, size_t from_oldest)
 {
-    return &ring->entries[(ring->oldest + from_oldest) % ring->capacity];
+    return &ring->entries[(ring->oldest + from_oldest) & (ring->capacity - 1)];
 }
 
 static void grow(struct ring *ring)
@@ -22,14 +22,52 @@ static void grow(struct ring *ring)
     ring->oldest = 0;
 }
 
+/* Packed rows share the cost of their entities, since most processes are in many snapshots. */
+static void charge_entity(const struct entity *entity, void *context)
+{
+    struct ring *ring = context;
+    if (map_count(&ring->entities, (uintptr_t)entity, 1) == 1)
+        ring->bytes += entity->bytes + RING_ENTITY_OVERHEAD;
+}
+
+static void refund_entity(const struct entity *entity, void *context)
+{
+    struct ring *ring = context;
+    if (map_count(&ring->entities, (uintptr_t)entity, -1) == 0)
+        ring->bytes -= entity->bytes + RING_ENTITY_OVERHEAD;
+}
+
+static void charge(struct ring *ring, struct ring_entry *at)
+{
+    const struct snapshot *snapshot = at->snapshot;
+    at->bytes = snapshot_bytes(snapshot) + sizeof *at;
+    at->profile_bytes =
+        snapshot->profile && snapshot->profile->count ? profile_bytes(snapshot->profile) : 0;
+    ring->bytes += at->bytes;
+    ring->profile_bytes += at->profile_bytes;
+    if (snapshot->packed)
+        snapshot_visit_entities(snapshot, charge_entity, ring);
+    else
+        ring->unpacked_bytes += at->bytes;
+}
+
+static void refund(struct ring *ring, const struct ring_entry *at)
+{
+    ring->bytes -= at->bytes;
+    ring->profile_bytes -= at->profile_bytes;
+    if (at->snapshot->packed)
+        snapshot_visit_entities(at->snapshot, refund_entity, ring);
+    else
+        ring->unpacked_bytes -= at->bytes;
+}
+
 void ring_drop_oldest(struct ring *ring)
 {
     struct ring_entry oldest = *entry(ring, 0);
     ring->oldest = (ring->oldest + 1) % ring->capacity;
     ring->length--;
-    ring->counted -= oldest.snapshot->duration;
-    ring->bytes -= oldest.bytes;
-    ring->profile_bytes -= oldest.profile_bytes;
+    ring->counted -= oldest.duration;
+    refund(ring, &oldest);
     snapshot_release(oldest.snapshot);
 }
 
@@ -48,11 +86,12 @@ static void drop_profile(struct ring *ring, struct ring_entry *old)
 {
     struct snapshot *copy = snapshot_copy(old->snapshot);
     snapshot_drop_profile(copy, "The profile of this interval gave way to newer ones.");
-    size_t bytes = snapshot_bytes(copy) + sizeof *old;
-    ring->bytes += bytes - old->bytes;
-    ring->profile_bytes -= old->profile_bytes;
+    if (old->snapshot->packed)
+        copy = snapshot_pack(copy);
+    refund(ring, old);
     snapshot_release(old->snapshot);
-    *old = (struct ring_entry){copy, old->position, bytes, .end = old->end};
+    old->snapshot = copy;
+    charge(ring, old);
 }
 
 static void drop_old_profiles(struct ring *ring)
@@ -65,35 +104,43 @@ static void drop_old_profiles(struct ring *ring)
     }
 }
 
+static void pack_older(struct ring *ring)
+{
+    ring->packed = MAX(ring->packed, ring_oldest(ring) - 1);
+    while (ring->packed + 1 < ring->newest && ring->unpacked_bytes > ring->max_unpacked) {
+        struct ring_entry *old = ring_entry_at(ring, ring_age(ring, ++ring->packed));
+        refund(ring, old);
+        old->snapshot = snapshot_pack(old->snapshot);
+        charge(ring, old);
+    }
+}
+
 void ring_push(struct ring *ring, struct snapshot *snapshot)
 {
     if (ring->length == ring->capacity)
         grow(ring);
-    size_t bytes = snapshot_bytes(snapshot) + sizeof(struct ring_entry);
+    if (!ring->cache)
+        ring->cache = history_cache_new();
     int64_t end = start_of(ring, snapshot) + snapshot->duration;
-    size_t sampled =
-        snapshot->profile && snapshot->profile->count ? profile_bytes(snapshot->profile) : 0;
     *entry(ring, ring->length++) =
-        (struct ring_entry){snapshot, .bytes = bytes, .profile_bytes = sampled, .end = end};
+        (struct ring_entry){snapshot, .duration = snapshot->duration, .end = end};
     ring->newest++;
     ring->counted += snapshot->duration;
-    ring->bytes += bytes;
-    ring->profile_bytes += sampled;
+    charge(ring, ring_entry_at(ring, 0));
+    while (ring->length > 1 && !ring->held &&
+           ring->counted - entry(ring, 0)->duration >= ring->max_span)
+        ring_drop_oldest(ring);
     drop_old_profiles(ring);
-    while (ring->length > 1 &&
-           (ring->bytes > ring->max_bytes ||
-            (!ring->held && ring->counted - entry(ring, 0)->snapshot->duration >= ring->max_span)))
+    pack_older(ring);
+    while (ring->length > 1 && ring->bytes > ring->max_bytes)
         ring_drop_oldest(ring);
 }
 
 struct snapshot *ring_at(const struct ring *ring, size_t age)
 {
+    if (age == 0 && ring->shown)
+        return ring->shown;
     return age < ring->length ? entry(ring, ring->length - 1 - age)->snapshot : NULL;
-}
-
-struct ring_entry *ring_entry_at(const struct ring *ring, size_t age)
-{
-    return entry(ring, ring->length - 1 - age);
 }
 
 uint64_t ring_find_time(const struct ring *ring, int64_t time)
@@ -102,18 +149,6 @@ uint64_t ring_find_time(const struct ring *ring, int64_t time)
     while (age + 1 < ring->length && ring_at(ring, age + 1)->time >= time)
         age++;
     return ring->newest - age;
-}
-
-int64_t ring_offset(const struct ring *ring, size_t age)
-{
-    return entry(ring, ring->length - 1)->end - entry(ring, ring->length - 1 - age)->end;
-}
-
-double ring_share(const struct ring *ring, size_t age)
-{
-    int64_t own = ring_at(ring, age)->duration;
-    int64_t next = age > 0 ? ring_at(ring, age - 1)->duration : 0;
-    return own < next / 3 ? (double)own / (double)next : 1;
 }
 
 int64_t ring_span(const struct ring *ring)
@@ -127,5 +162,7 @@ void ring_free(struct ring *ring)
     while (ring->length > 0)
         ring_drop_oldest(ring);
     free(ring->entries);
+    map_free(&ring->entities, NULL);
+    history_cache_free(ring->cache);
     *ring = (struct ring){.max_span = ring->max_span, .max_bytes = ring->max_bytes};
 }

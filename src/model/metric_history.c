@@ -2,19 +2,22 @@
 
 static const struct value unknown = {.quality = QUALITY_UNDEFINED};
 
+/* Measured back from the newest snapshot, since the wall clock may have jumped in between. */
+static bool had_started(const struct ring *ring, const struct target *target, size_t age)
+{
+    return ring_at(ring, 0)->time - ring_offset(ring, age) >= target->entity->start_time;
+}
+
 /* Returns false if the target had not started by the end of the interval of this age. */
 static bool sum_at(const struct model *model, const struct metric_history *history, size_t age,
                    struct target_counts *sum)
 {
-    const struct snapshot *snapshot = ring_at(&model->ring, age);
     if (history->group_cache && age < history->group_cache->length)
-        target_sum_cached(&history->target, model->run, snapshot, &history->group_cache->sums[age],
-                          sum);
+        target_sum_cached(&history->target, model->run, ring_at(&model->ring, age),
+                          &history->group_cache->sums[age], sum);
     else
-        target_sum(&history->target, model->run, snapshot, sum);
-    /* Measured back from the newest snapshot, since the wall clock may have jumped in between. */
-    return sum->found || ring_at(&model->ring, 0)->time - ring_offset(&model->ring, age) >=
-                             history->target.entity->start_time;
+        target_sum_at(&history->target, model, age, sum);
+    return sum->found || had_started(&model->ring, &history->target, age);
 }
 
 static struct value value_of(const struct metric_history *history, const struct target_counts *sum,
@@ -57,21 +60,44 @@ static bool is_worse(const struct metric_history *history, struct value value, s
     return history->low_is_bad ? value.number < than.number : value.number > than.number;
 }
 
-void metric_history_visit(const struct model *model, const struct metric_history *history,
-                          int64_t step, size_t length, step_visitor *visit, void *context)
+struct cached_figure {
+    uint64_t number;
+    bool found; /* the target had a row */
+    _Alignas(uint64_t) char figure[];
+};
+
+void metric_history_visit(const struct model *model, const struct target *target, int64_t step,
+                          size_t length, const struct figure_visitor *visitor)
 {
-    size_t age = last_alive(model, &history->target);
-    for (struct target_counts sum; age < model->ring.length; age++) {
-        int64_t duration = ring_at(&model->ring, age)->duration;
-        int64_t offset = ring_offset(&model->ring, age) + step / 2;
-        size_t first = (size_t)(offset / step);
-        size_t end = (size_t)((offset + duration) / step);
-        if (first >= length || !sum_at(model, history, age, &sum))
+    const struct ring *ring = &model->ring;
+    size_t age = last_alive(model, target);
+    if (age >= ring->length)
+        return;
+    const struct cached_series *series = history_cache_series(
+        ring->cache, visitor->key, sizeof(struct cached_figure) + visitor->size, ring->length);
+    /* The steps in which an interval ends and begins. They only rise, which saves two divisions. */
+    for (size_t first = 0, end = 0; age < ring->length; age++) {
+        int64_t duration = ring_entry_at(ring, age)->duration;
+        int64_t offset = ring_offset(ring, age) + step / 2;
+        while (first < length && (int64_t)(first + 1) * step <= offset)
+            first++;
+        while (end < length && (int64_t)(end + 1) * step <= offset + duration)
+            end++;
+        if (first == length)
             return;
-        if (ring_share(&model->ring, age) < 1 && (end == first || age + 1 == model->ring.length))
+        struct cached_figure *cached = cached_series_item(series, ring->newest - age);
+        if (cached->number != ring->newest - age) {
+            struct target_counts sum;
+            target_sum_at(target, model, age, &sum);
+            *cached = (struct cached_figure){ring->newest - age, sum.found};
+            visitor->compute(visitor->context, &sum, duration, cached->figure);
+        }
+        if (!cached->found && !had_started(ring, target, age))
+            return;
+        if (ring_share(ring, age) < 1 && (end == first || age + 1 == ring->length))
             continue;
-        for (size_t i = first; i < MIN(MAX(end, first + 1), length); i++)
-            visit(context, length - 1 - i, &sum, duration);
+        for (size_t i = first; i < MAX(end, first + 1); i++)
+            visitor->visit(visitor->context, length - 1 - i, cached->figure, duration);
     }
 }
 
@@ -80,13 +106,20 @@ struct worst_values {
     struct value *values;
 };
 
-static void keep_worst(void *context, size_t step, const struct target_counts *sum,
-                       int64_t duration)
+static void compute_value(const void *context, const struct target_counts *sum, int64_t duration,
+                          void *figure)
 {
+    *(struct value *)figure =
+        value_of(((const struct worst_values *)context)->history, sum, duration);
+}
+
+static void keep_worst(const void *context, size_t step, const void *figure, int64_t duration)
+{
+    (void)duration;
     const struct worst_values *worst = context;
-    struct value value = value_of(worst->history, sum, duration);
-    if (is_worse(worst->history, value, worst->values[step]))
-        worst->values[step] = value;
+    const struct value *value = figure;
+    if (is_worse(worst->history, *value, worst->values[step]))
+        worst->values[step] = *value;
 }
 
 void metric_history_plot(const struct model *model, const struct metric_history *history,
@@ -94,6 +127,9 @@ void metric_history_plot(const struct model *model, const struct metric_history 
 {
     for (size_t i = 0; i < length; i++)
         values[i] = unknown;
-    metric_history_visit(model, history, step, length, keep_worst,
-                         &(struct worst_values){history, values});
+    uint64_t detail = history->metric ? metric_hash(history->metric) : history->memory;
+    metric_history_visit(model, &history->target, step, length,
+                         &(struct figure_visitor){
+                             target_key(&history->target, SERIES_OF_VALUES, detail), sizeof *values,
+                             compute_value, keep_worst, &(struct worst_values){history, values}});
 }

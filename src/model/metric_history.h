@@ -28,9 +28,16 @@ size_t metric_history_fill(const struct model *model, const struct metric_histor
 void metric_history_plot(const struct model *model, const struct metric_history *history,
                          int64_t step, struct value *values, size_t length);
 
-typedef void step_visitor(void *context, size_t step, const struct target_counts *sum,
-                          int64_t duration);
+/* What to compute from a target's counts in each interval, and what to do with that figure. */
+struct figure_visitor {
+    uint64_t key; /* under which the history's cache keeps the figures */
+    size_t size;  /* of a figure */
+    void (*compute)(const void *context, const struct target_counts *sum, int64_t duration,
+                    void *figure);
+    void (*visit)(const void *context, size_t step, const void *figure, int64_t duration);
+    const void *context;
+};
 
-/* Calls `visit` for each interval in each of the steps that metric_history_plot would fill in. */
-void metric_history_visit(const struct model *model, const struct metric_history *history,
-                          int64_t step, size_t length, step_visitor *visit, void *context);
+/* Visits each interval in each of the steps that metric_history_plot would fill in. */
+void metric_history_visit(const struct model *model, const struct target *target, int64_t step,
+                          size_t length, const struct figure_visitor *visitor);

@@ -68,7 +68,8 @@ static void select_members(struct selection *selection)
     struct rows *members = &selection->result->groups;
     struct row *member = NULL;
     size_t cursor = 0;
-    for (const struct row *part; (part = snapshot_next_row(snapshot, sum->grouping, &cursor));) {
+    for (const struct row *part;
+         (part = snapshot_next_row(snapshot, sum->grouping, &cursor, NULL));) {
         const struct row *process =
             target_has(sum, part) ? rows_find(&snapshot->processes, part->entity->id) : NULL;
         if (!process)
@@ -91,12 +92,13 @@ static void select_tasks(struct selection *selection)
         select_members(selection);
     else
         for (const struct row *row;
-             (row = snapshot_next_row(result->snapshot, result->grouping, &cursor));)
+             (row = snapshot_next_row(result->snapshot, result->grouping, &cursor, NULL));)
             select_row(selection, row, false);
     cursor = 0;
     for (const struct row *row;
-         result->idle && (row = snapshot_next_row(result->idle, result->grouping, &cursor));)
-        if (!snapshot_find(result->snapshot, row->entity->id, result->grouping == GROUP_THREAD))
+         result->idle && (row = snapshot_next_row(result->idle, result->grouping, &cursor, NULL));)
+        if (!snapshot_find(result->snapshot, row->entity->id, result->grouping == GROUP_THREAD,
+                           NULL))
             select_row(selection, row, true);
 }
 
@@ -107,7 +109,8 @@ static void select_kept(struct selection *selection, const struct run *run)
     struct entity *keep = selection->query->keep;
     bool is_task = grouping_is_tasks(result->grouping);
     if (!keep || selection->kept ||
-        (is_task && snapshot_find(result->snapshot, keep->id, result->grouping == GROUP_THREAD)))
+        (is_task &&
+         snapshot_find(result->snapshot, keep->id, result->grouping == GROUP_THREAD, NULL)))
         return;
     struct row *row = rows_add(&result->kept, keep);
 

@@ -100,7 +100,8 @@ static uint64_t load(struct replay_window *window, struct file_position wanted)
     }
     ring_free(ring);
     ring->max_span = INT64_MAX;
-    ring->max_bytes = SIZE_MAX;
+    /* Packed, so many snapshots would fit the window that a jump would take long to read them. */
+    ring->max_bytes = ring->max_unpacked = SIZE_MAX;
     window->next_run.segment = 0;
     /* Otherwise the reader is at the very start of the recording, so that damage there is found. */
     if (has_no_error(window) && window->earlier)

@@ -11,7 +11,15 @@ static bool descends(const struct entity *task, const struct entity *ancestor)
 
 bool target_has(const struct target *target, const struct row *row)
 {
-    const struct entity *process = entity_process(row->entity);
+    if (target->entity && target->grouping == GROUP_THREAD)
+        return row->entity->id == target->entity->id;
+    if (target->entity && target->grouping == GROUP_CPU)
+        return packed_cpus_has(&row->cpus, target->entity->cpu);
+    return target_has_process(target, entity_process(row->entity));
+}
+
+bool target_has_process(const struct target *target, const struct entity *process)
+{
     if (!target->entity)
         return true;
     switch (target->grouping) {
@@ -19,19 +27,12 @@ bool target_has(const struct target *target, const struct row *row)
         return target->subtree ? descends(process, target->entity)
                                : process->id == target->entity->id;
     case GROUP_THREAD:
-        return row->entity->id == target->entity->id;
+        return process->id == entity_process(target->entity)->id;
     case GROUP_CPU:
-        return packed_cpus_has(&row->cpus, target->entity->cpu);
+        return false;
     default:
         return grouping_key(target->grouping, process) == target->entity->id;
     }
-}
-
-bool target_has_process(const struct target *target, struct entity *process)
-{
-    if (target->grouping == GROUP_THREAD)
-        return process->id == entity_process(target->entity)->id;
-    return target->grouping != GROUP_CPU && target_has(target, &(struct row){.entity = process});
 }
 
 struct target target_new(enum grouping grouping, struct entity *process)
@@ -41,13 +42,20 @@ struct target target_new(enum grouping grouping, struct entity *process)
                            grouping, false};
 }
 
-static const struct row *own_row(const struct target *target, const struct snapshot *snapshot)
+static const struct row *own_row(const struct target *target, const struct snapshot *snapshot,
+                                 struct row_buffer *buffer)
 {
     if (target->grouping == GROUP_CPU)
-        return rows_find(&snapshot->cpus, target->entity->id);
+        return rows_look_up(&snapshot->cpus, target->entity->id, buffer);
     return grouping_is_tasks(target->grouping)
-               ? snapshot_find(snapshot, target->entity->id, target->grouping == GROUP_THREAD)
+               ? snapshot_find(snapshot, target->entity->id, target->grouping == GROUP_THREAD,
+                               buffer)
                : NULL;
+}
+
+static bool has_many_rows(const struct target *target)
+{
+    return target->entity && (target->subtree || grouping_is_sums(target->grouping));
 }
 
 void target_counts_add(struct target_counts *sum, const struct row *row, const struct run *run)
@@ -69,6 +77,20 @@ static void clear(struct target_counts *sum)
     sum->memory = MEMORY_ALL_UNKNOWN;
 }
 
+/* The parts of a divided process stand for it in a group. */
+static void add_members(const struct target *target, const struct run *run, const struct rows *rows,
+                        struct target_counts *sum)
+{
+    struct row_buffer buffer;
+    for (size_t i = 0; i < rows->length; i++) {
+        if (!target_has_process(target, rows_entity(rows, i)))
+            continue;
+        const struct row *row = rows_read(rows, i, &buffer);
+        if (target->subtree || !row->divided)
+            target_counts_add(sum, row, run);
+    }
+}
+
 void target_sum(const struct target *target, const struct run *run, const struct snapshot *snapshot,
                 struct target_counts *sum)
 {
@@ -78,14 +100,14 @@ void target_sum(const struct target *target, const struct run *run, const struct
         memcpy(sum->counts, snapshot->total, snapshot->events * sizeof snapshot->total[0]);
         return;
     }
-    const struct row *own = own_row(target, snapshot);
+    struct row_buffer buffer;
+    const struct row *own = own_row(target, snapshot, &buffer);
     if (own)
         sum->memory = own->memory;
-    if (target->subtree || grouping_is_sums(target->grouping)) {
-        size_t cursor = 0;
-        for (const struct row *row; (row = snapshot_next_row(snapshot, target->grouping, &cursor));)
-            if (target_has(target, row))
-                target_counts_add(sum, row, run);
+    if (has_many_rows(target)) {
+        add_members(target, run, &snapshot->processes, sum);
+        if (!target->subtree)
+            add_members(target, run, &snapshot->parts, sum);
     } else if (own) {
         target_counts_add(sum, own, run);
     }
@@ -93,6 +115,60 @@ void target_sum(const struct target *target, const struct run *run, const struct
         snapshot_zero_counts(snapshot, run, target->entity, sum->counts);
     if (target->subtree && snapshot_lacks_subtree(snapshot, target->entity))
         counts_mark_partial(sum->counts, snapshot->events);
+}
+
+uint64_t target_key(const struct target *target, enum series_kind kind, uint64_t detail)
+{
+    const struct entity *entity = target->entity;
+    uint64_t key = hash_mix(hash_mix(detail, kind), target->grouping);
+    /* Whether a task without a row has counts of 0 depends on `outside`. */
+    return entity ? hash_mix(hash_mix(key, entity->id),
+                             (uint64_t)(2 * target->subtree + entity->outside))
+                  : key;
+}
+
+/* The counts are followed by the first words of the CPUs. */
+struct cached_sum {
+    uint64_t number;
+    bool found;
+    enum task_state state;
+    struct memory memory;
+    struct count counts[];
+};
+
+void target_sum_at(const struct target *target, const struct model *model, size_t age,
+                   struct target_counts *sum)
+{
+    static const struct cpu_mask no_cpus;
+    const struct ring *ring = &model->ring;
+    if (!has_many_rows(target)) {
+        target_sum(target, model->run, ring_at(ring, age), sum);
+        return;
+    }
+    size_t events = model->run->event_count;
+    size_t words = MIN((size_t)model->run->cpus / 64 + 2, (size_t)CPU_MASK_WORDS);
+    size_t counts_size = events * sizeof(struct count);
+    size_t cpus_size = words * sizeof(uint64_t);
+    struct cached_series *series =
+        history_cache_series(ring->cache, target_key(target, SERIES_OF_SUMS, 0),
+                             sizeof(struct cached_sum) + counts_size + cpus_size, age + 1);
+    struct cached_sum *cached = cached_series_item(series, ring->newest - age);
+    if (cached->number == ring->newest - age) {
+        clear(sum);
+        sum->found = cached->found;
+        sum->state = cached->state;
+        sum->memory = cached->memory;
+        memcpy(sum->counts, cached->counts, counts_size);
+        memcpy(sum->cpus.words, cached->counts + events, cpus_size);
+        return;
+    }
+    target_sum(target, model->run, ring_at(ring, age), sum);
+    /* CPUs can have higher numbers than their count suggests. */
+    if (memcmp(sum->cpus.words + words, no_cpus.words, sizeof no_cpus - cpus_size) != 0)
+        return;
+    *cached = (struct cached_sum){ring->newest - age, sum->found, sum->state, sum->memory};
+    memcpy(cached->counts, sum->counts, counts_size);
+    memcpy(cached->counts + events, sum->cpus.words, cpus_size);
 }
 
 void target_sum_cached(const struct target *target, const struct run *run,
@@ -109,25 +185,30 @@ void target_sum_cached(const struct target *target, const struct run *run,
 
 static bool has_exited(const struct target *target, const struct snapshot *snapshot)
 {
-    const struct row *own = own_row(target, snapshot);
+    struct row_buffer buffer;
+    const struct row *row = own_row(target, snapshot, &buffer);
     uint64_t id = entity_process(target->entity)->id;
-    const struct row *process = rows_find(&snapshot->processes, id);
-    return (own && own->exited) || (process && process->exited) ||
-           rows_find(&snapshot->departed, id);
+    if (target->grouping == GROUP_THREAD && !(row && row->exited))
+        row = rows_look_up(&snapshot->processes, id, &buffer);
+    return (row && row->exited) || rows_look_up(&snapshot->departed, id, &buffer);
 }
 
 struct life target_life(const struct target *target, const struct model *model)
 {
-    struct life life = {TARGET_ALIVE, NULL, SIZE_MAX};
+    struct life life = {TARGET_ALIVE, .age = SIZE_MAX};
+    struct row_buffer buffer;
     if (!target->entity || !grouping_is_tasks(target->grouping) || model->ring.length == 0)
         return life;
     for (size_t age = 0; !life.last && age < model->ring.length; age++) {
         const struct snapshot *snapshot = ring_at(&model->ring, age);
-        life.last = own_row(target, snapshot);
+        const struct row *row = own_row(target, snapshot, &buffer);
+        life.last = row ? row->entity : NULL;
+        life.was_split = row && row->split;
         if (life.state == TARGET_ALIVE && has_exited(target, snapshot))
-            life = (struct life){TARGET_EXITED, life.last, age};
-        else if (life.state == TARGET_ALIVE && life.last)
-            life.age = age;
+            life.state = TARGET_EXITED;
+        else if (life.state != TARGET_ALIVE || !row)
+            continue;
+        life.age = age;
     }
     if (!life.last && model->totals && has_exited(target, model->totals->sum))
         life.state = TARGET_EXITED;

@@ -15,7 +15,7 @@ struct target {
 bool target_has(const struct target *target, const struct row *row);
 
 /* The same for a process, where a thread stands for its whole process. A CPU has no processes. */
-bool target_has_process(const struct target *target, struct entity *process);
+bool target_has_process(const struct target *target, const struct entity *process);
 
 /* A process, or its group. The caller releases the entity of the result. */
 struct target target_new(enum grouping grouping, struct entity *process);
@@ -32,6 +32,14 @@ struct target_counts {
 void target_sum(const struct target *target, const struct run *run, const struct snapshot *snapshot,
                 struct target_counts *sum);
 
+/* Like target_sum for a snapshot of the history. A sum of many rows is computed only once. */
+void target_sum_at(const struct target *target, const struct model *model, size_t age,
+                   struct target_counts *sum);
+
+/* The key in the history's cache for a kind of figures of the target. `detail` tells metrics apart.
+ */
+uint64_t target_key(const struct target *target, enum series_kind kind, uint64_t detail);
+
 /* Like target_sum for a group, but faster: `sums` has the snapshot's groups, summed and sealed. */
 void target_sum_cached(const struct target *target, const struct run *run,
                        const struct snapshot *snapshot, const struct rows *sums,
@@ -45,7 +53,8 @@ enum target_state { TARGET_NOT_STARTED, TARGET_ALIVE, TARGET_EXITED };
 /* Whether a task is alive at the newest snapshot. Any other target is always alive. */
 struct life {
     enum target_state state;
-    const struct row *last; /* the task's newest row in the history, or NULL */
+    struct entity *last; /* of the task's newest row in the history, or NULL */
+    bool was_split;      /* that row */
     /* The age of the exit, or else of `last`; SIZE_MAX if that lies before the history. */
     size_t age;
 };

@@ -25,8 +25,10 @@ const struct quota *target_quota(const struct target *target, const struct snaps
         return NULL;
     struct quota_use *uses = xcalloc(quotas->length, sizeof *uses);
     size_t cursor = 0;
+    struct row_buffer buffer;
     bool ran = false;
-    for (const struct row *row; (row = snapshot_next_row(snapshot, target->grouping, &cursor));) {
+    for (const struct row *row;
+         (row = snapshot_next_row(snapshot, target->grouping, &cursor, &buffer));) {
         if (target_has(target, row)) {
             note_use(quotas, row->entity->pid, uses);
             ran = true;

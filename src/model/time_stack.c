@@ -57,18 +57,24 @@ struct means {
     double *weights; /* the time behind each stack so far */
 };
 
-static void add_to_mean(void *context, size_t step, const struct target_counts *sum,
-                        int64_t duration)
+static void compute_stack(const void *context, const struct target_counts *sum, int64_t duration,
+                          void *figure)
+{
+    *(struct time_stack *)figure =
+        time_stack_of(((const struct means *)context)->run, sum->counts, duration);
+}
+
+static void add_to_mean(const void *context, size_t step, const void *figure, int64_t duration)
 {
     const struct means *means = context;
-    struct time_stack more = time_stack_of(means->run, sum->counts, duration);
+    const struct time_stack *more = figure;
     size_t index = step / means->steps;
     bool is_first = means->weights[index] == 0;
     means->weights[index] += (double)MAX(duration, 1);
     double share = (double)MAX(duration, 1) / means->weights[index];
     for (enum time_layer layer = 0; layer < TIME_LAYERS; layer++) {
         struct value *mean = &means->stacks[index].percent[layer];
-        struct value value = more.percent[layer];
+        struct value value = more->percent[layer];
         mean->number += share * (value.number - mean->number);
         if (is_first)
             mean->quality = value.quality;
@@ -86,7 +92,9 @@ void time_stack_plot(const struct model *model, const struct target *target, int
     for (size_t i = 0; i < length; i++)
         for (enum time_layer layer = 0; layer < TIME_LAYERS; layer++)
             stacks[i].percent[layer] = (struct value){.quality = QUALITY_UNDEFINED};
-    metric_history_visit(model, &(struct metric_history){.target = *target}, step, length * steps,
-                         add_to_mean, &means);
+    metric_history_visit(model, target, step, length * steps,
+                         &(struct figure_visitor){target_key(target, SERIES_OF_TIME_STACKS, 0),
+                                                  sizeof *stacks, compute_stack, add_to_mean,
+                                                  &means});
     free(means.weights);
 }

@@ -13,6 +13,7 @@ struct merge {
     struct rows *sums;
     struct rows added;
     int64_t gap; /* see struct snapshot */
+    size_t next; /* the index after the row that was found last */
 };
 
 static struct merge merge_into(struct rows *sums, int64_t gap)
@@ -20,17 +21,35 @@ static struct merge merge_into(struct rows *sums, int64_t gap)
     return (struct merge){.sums = sums, .added.events = sums->events, .gap = gap};
 }
 
-/* A snapshot has one row for each key, so there is no need to search the rows that were added. */
-static struct row *merge_row(struct merge *merge, const struct row *row, uint64_t key)
+/* Rows come in the order of their keys, so on a busy machine the next one is the likeliest. */
+static struct row *find_sum(struct merge *merge, uint64_t key)
+{
+    const struct rows *sums = merge->sums;
+    if (merge->next >= sums->length || rows_at(sums, merge->next)->key != key) {
+        size_t up_to = array_count_up_to(sums->storage, sums->length, row_size(sums->events), key);
+        if (up_to == 0 || rows_at(sums, up_to - 1)->key != key)
+            return NULL;
+        merge->next = up_to - 1;
+    }
+    return rows_at(sums, merge->next++);
+}
+
+/*
+ * `sum` is what find_sum gave. A snapshot has one row for each key, so there is no need to search
+ * the rows that were added.
+ */
+static struct row *add_to_sum(struct merge *merge, struct row *sum, const struct row *row,
+                              uint64_t key)
 {
     size_t events = merge->sums->events;
-    struct row *sum = rows_find(merge->sums, key);
     if (sum) {
         struct packed_cpus cpus = sum->cpus;
-        entity_release(sum->entity);
+        if (sum->entity != row->entity) {
+            entity_release(sum->entity);
+            entity_retain(row->entity);
+        }
         *sum = *row;
         sum->cpus = cpus;
-        entity_retain(sum->entity);
         row_add(sum, row, events);
     } else {
         sum = rows_add_copy(&merge->added, row);
@@ -39,6 +58,11 @@ static struct row *merge_row(struct merge *merge, const struct row *row, uint64_
     }
     sum->key = key;
     return sum;
+}
+
+static void merge_row(struct merge *merge, const struct row *row, uint64_t key)
+{
+    add_to_sum(merge, find_sum(merge, key), row, key);
 }
 
 /*
@@ -67,20 +91,55 @@ static void merge_finish(struct merge *merge, const struct rows *rows)
     rows_free(added);
 }
 
-/* A process may get more threads and names later, so in the totals each is split and divided. */
+static bool changes_part(const struct row *sum, const struct row *row)
+{
+    return row->divided || (sum->entity != row->entity &&
+                            entity_part_key(sum->entity) != entity_part_key(row->entity));
+}
+
+/*
+ * When a process first gets another thread, or another name, user or cgroup, its sum so far becomes
+ * that of its main thread or of its first part.
+ */
+static void split_and_divide(struct snapshot *sum, const struct snapshot *snapshot)
+{
+    struct merge processes = merge_into(&sum->processes, 0);
+    struct merge threads = merge_into(&sum->threads, 0);
+    struct merge parts = merge_into(&sum->parts, 0);
+    for (size_t i = 0; i < snapshot->processes.length; i++) {
+        const struct row *row = rows_at(&snapshot->processes, i);
+        struct row *process = find_sum(&processes, row->key);
+        if (process && !process->split && row->split) {
+            rows_add_copy(&threads.added, process)->divided = false;
+            process->split = true;
+        }
+        if (process && !process->divided && changes_part(process, row)) {
+            rows_add_copy(&parts.added, process)->key = entity_part_key(process->entity);
+            process->divided = true;
+        }
+    }
+    merge_finish(&threads, NULL);
+    merge_finish(&parts, NULL);
+}
+
 static void add_rows(struct snapshot *sum, const struct snapshot *snapshot)
 {
+    split_and_divide(sum, snapshot);
     struct merge processes = merge_into(&sum->processes, sum->gap);
     struct merge threads = merge_into(&sum->threads, sum->gap);
     struct merge parts = merge_into(&sum->parts, sum->gap);
     struct merge cpus = merge_into(&sum->cpus, 0);
     for (size_t i = 0; i < snapshot->processes.length; i++) {
         const struct row *row = rows_at(&snapshot->processes, i);
-        struct row *process = merge_row(&processes, row, row->key);
-        process->split = process->divided = true;
-        if (!row->split)
+        struct row *process = find_sum(&processes, row->key);
+        bool split = row->split || (process && process->split);
+        bool divided = row->divided || (process && process->divided);
+        process = add_to_sum(&processes, process, row, row->key);
+        process->split = split;
+        process->divided = divided;
+        if (split && !row->split)
             merge_row(&threads, row, row->key);
-        if (!row->divided)
+        if (divided && !row->divided)
             merge_row(&parts, row, entity_part_key(row->entity));
     }
     merge_finish(&processes, NULL);
@@ -102,14 +161,17 @@ static void add_interrupts(struct snapshot *sum, const struct snapshot *snapshot
 /* A thread that did not run in its process's last interval has ended with it all the same. */
 static void mark_exits(struct snapshot *sum, const struct snapshot *snapshot)
 {
-    bool any = snapshot->departed.length > 0;
+    bool any = false;
     for (size_t i = 0; i < snapshot->departed.length; i++) {
         struct row *row = rows_find(&sum->processes, rows_at(&snapshot->departed, i)->key);
         if (row)
             row->exited = true;
+        any |= row && row->split;
     }
-    for (size_t i = 0; !any && i < snapshot->processes.length; i++)
-        any = rows_at(&snapshot->processes, i)->exited;
+    for (size_t i = 0; !any && i < snapshot->processes.length; i++) {
+        const struct row *row = rows_at(&snapshot->processes, i);
+        any = row->exited && rows_find(&sum->processes, row->key)->split;
+    }
     for (size_t i = 0; any && i < sum->threads.length; i++) {
         struct row *thread = rows_at(&sum->threads, i);
         const struct row *process =

@@ -9,8 +9,9 @@
 
 static bool has_short_id(const struct entity *task)
 {
-    const char *id =
-        strlen(task->container) == SHORT_ID_LENGTH ? cgroup_container_id(task->cgroup) : NULL;
+    const char *id = *task->container && strlen(task->container) == SHORT_ID_LENGTH
+                         ? cgroup_container_id(task->cgroup)
+                         : NULL;
     return id && strncmp(task->container, id, SHORT_ID_LENGTH) == 0;
 }
 

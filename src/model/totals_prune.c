@@ -7,18 +7,17 @@
 #include "util/alloc.h"
 #include "util/macros.h"
 
-/* Adds the parts whose process has lost its row to `dropped`, up to `limit` groups. */
-static void sum_dropped_parts(const struct snapshot *sum, enum grouping grouping,
-                              struct rows *dropped, size_t limit)
+/* Adds rows that were dropped to the sums of their groups, up to `limit` groups. */
+static void sum_dropped(const struct rows *rows, enum grouping grouping, struct rows *dropped,
+                        size_t limit)
 {
-    struct group_sums groups = {grouping, .rows.events = sum->events};
+    struct group_sums groups = {grouping, .rows.events = rows->events};
     for (size_t i = 0; i < dropped->length; i++)
         group_sums_add_row(&groups, rows_at(dropped, i));
-    for (size_t i = 0; i < sum->parts.length; i++) {
-        const struct row *part = rows_at(&sum->parts, i);
-        bool fits = groups.rows.length < limit || group_sums_has(&groups, part->entity);
-        if (fits && !rows_find(&sum->processes, part->entity->id))
-            group_sums_add_row(&groups, part);
+    for (size_t i = 0; i < rows->length; i++) {
+        const struct row *row = rows_at(rows, i);
+        if (!row->divided && (groups.rows.length < limit || group_sums_has(&groups, row->entity)))
+            group_sums_add_row(&groups, row);
     }
     group_sums_finish(&groups);
     rows_free(dropped);
@@ -26,7 +25,14 @@ static void sum_dropped_parts(const struct snapshot *sum, enum grouping grouping
     *dropped = groups.rows;
 }
 
-static void remove_dropped_parts(struct snapshot *sum)
+static void move_row(struct row *row, struct rows *to)
+{
+    rows_add_copy(to, row);
+    row_release(row);
+}
+
+/* Removes the parts whose process has lost its row. */
+static void remove_parts(struct snapshot *sum, struct rows *removed)
 {
     struct rows *parts = &sum->parts;
     size_t kept = 0;
@@ -35,7 +41,7 @@ static void remove_dropped_parts(struct snapshot *sum)
         if (rows_find(&sum->processes, part->entity->id))
             memmove(rows_at(parts, kept++), part, row_size(parts->events));
         else
-            row_release(part);
+            move_row(part, removed);
     }
     parts->length = kept;
 }
@@ -45,8 +51,9 @@ static int by_value(const void *a, const void *b)
     return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-/* Drops the exited tasks that used the least CPU, down to 3/4 of `limit`. Returns their number. */
-static size_t drop_exited(struct rows *rows, size_t limit)
+/* Removes the exited tasks that used the least CPU, down to 3/4 of `limit`. Returns their number.
+ */
+static size_t remove_exited(struct rows *rows, size_t limit, struct rows *removed)
 {
     size_t exited = 0;
     for (size_t i = 0; rows->length > limit && i < rows->length; i++)
@@ -72,7 +79,7 @@ static size_t drop_exited(struct rows *rows, size_t limit)
         uint64_t time = row->counts[EVENT_TASK_CLOCK].value;
         if (row->exited && (time < threshold || (time == threshold && at_threshold > 0))) {
             at_threshold -= time == threshold;
-            row_release(row);
+            move_row(row, removed);
         } else {
             memmove(rows_at(rows, kept++), row, row_size(rows->events));
         }
@@ -83,13 +90,16 @@ static size_t drop_exited(struct rows *rows, size_t limit)
 
 size_t totals_prune(struct snapshot *sum, struct rows dropped[GROUPINGS], size_t limit)
 {
-    drop_exited(&sum->threads, limit);
-    size_t processes = drop_exited(&sum->processes, limit);
+    struct rows removed = {.events = sum->events};
+    remove_exited(&sum->threads, limit, &removed);
+    rows_free(&removed);
+    size_t processes = remove_exited(&sum->processes, limit, &removed);
     if (processes == 0)
         return 0;
+    remove_parts(sum, &removed);
     for (enum grouping grouping = 0; grouping < GROUPINGS; grouping++)
         if (grouping_is_sums(grouping))
-            sum_dropped_parts(sum, grouping, &dropped[grouping], limit);
-    remove_dropped_parts(sum);
+            sum_dropped(&removed, grouping, &dropped[grouping], limit);
+    rows_free(&removed);
     return processes;
 }

@@ -1,6 +1,7 @@
 #include "store/encoder.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/random.h>
 #include <unistd.h>
 #include <zstd.h>
@@ -68,8 +69,6 @@ static void add_frame(struct encoder *encoder, struct frame frame, int copies, s
         array_reserve(encoder->body, &encoder->capacity, ZSTD_compressBound(content->length), 1);
     ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_compressionLevel,
                            encoder->has_profile ? PROFILE_LEVEL : LEVEL);
-    if (frame.kind == FRAME_SNAPSHOT)
-        ZSTD_CCtx_refPrefix(encoder->zstd, dictionary->data, dictionary->length);
     frame.length = ZSTD_compress2(encoder->zstd, encoder->body, encoder->capacity, content->data,
                                   content->length);
     /* With an output of ZSTD_compressBound bytes, only an allocation can fail. */
@@ -96,6 +95,18 @@ void encoder_heartbeat(const struct encoder *encoder, int64_t time, struct buffe
     frame_write(out, &frame);
 }
 
+/*
+ * zstd indexes a dictionary once, where it would index a prefix again for each snapshot. A leading
+ * "7" is left out, since it could begin the magic number of zstd's own format for dictionaries.
+ */
+static void use_dictionary(struct encoder *encoder, size_t length)
+{
+    size_t skipped = MIN(strspn(encoder->dictionary.data, "7"), length);
+    if (ZSTD_isError(ZSTD_CCtx_loadDictionary(encoder->zstd, encoder->dictionary.data + skipped,
+                                              length - skipped)))
+        out_of_memory();
+}
+
 void encoder_repeat(struct encoder *encoder, struct buffer *out)
 {
     buffer_truncate(&encoder->dictionary, encoder->header_length);
@@ -107,7 +118,9 @@ void encoder_repeat(struct encoder *encoder, struct buffer *out)
     struct frame header = encoder->frame;
     header.kind = FRAME_RUN_HEADER;
     /* The whole block is lost if its run header is, so the header is written twice. */
+    use_dictionary(encoder, 0);
     add_frame(encoder, header, 2, out);
+    use_dictionary(encoder, encoder->dictionary.length);
     add_frame(encoder, encoder->frame, 1, out);
 }
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "data/profile.h"
-#include "store/varint.h"
 #include "util/hash_map.h"
+#include "util/varint.h"
 
 /* All zeros is a new parser. */
 struct profile_parser {

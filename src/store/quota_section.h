@@ -2,7 +2,7 @@
 #pragma once
 
 #include "data/quota.h"
-#include "store/varint.h"
+#include "util/varint.h"
 
 void quota_section_write(struct buffer *out, const struct quotas *quotas);
 

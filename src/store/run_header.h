@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collect/machine_info.h"
-#include "store/varint.h"
+#include "util/varint.h"
 
 enum { COMMAND_LINE_SIZE = 4096 };
 

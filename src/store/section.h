@@ -1,7 +1,7 @@
 /* The tagged, optional sections that can end a run header or a snapshot. See doc/format.md. */
 #pragma once
 
-#include "store/varint.h"
+#include "util/varint.h"
 
 /* Recordings store these numbers. */
 enum section_tag {

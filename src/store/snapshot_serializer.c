@@ -216,6 +216,7 @@ static void write_sections(struct serializer *serializer, const struct snapshot 
 bool snapshot_serialize(struct buffer *out, const struct snapshot *snapshot)
 {
     struct serializer serializer = {.out = out};
+    map_reserve(&serializer.numbers, snapshot->processes.length + snapshot->threads.length);
     const uint64_t fields[] = {
         (uint64_t)snapshot->duration,
         snapshot->lost.process_events,

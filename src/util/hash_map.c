@@ -19,9 +19,18 @@ static struct map_slot *find(const struct map *map, uint64_t key)
     return &map->slots[at];
 }
 
-static void grow(struct map *map)
+static bool has_room(size_t capacity, size_t length)
 {
-    struct map larger = {.capacity = map->capacity ? map->capacity * 2 : 4, .length = map->length};
+    return length * 4 <= capacity * 3;
+}
+
+void map_reserve(struct map *map, size_t length)
+{
+    if (has_room(map->capacity, length))
+        return;
+    struct map larger = {.capacity = 4, .length = map->length};
+    while (!has_room(larger.capacity, length))
+        larger.capacity *= 2;
     larger.slots = xcalloc(larger.capacity, sizeof *larger.slots);
     for (size_t i = 0; i < map->capacity; i++)
         if (map->slots[i].value)
@@ -37,12 +46,13 @@ void *map_get(const struct map *map, uint64_t key)
 
 void map_put(struct map *map, uint64_t key, void *value)
 {
-    if (!map_get(map, key)) {
-        if ((map->length + 1) * 4 > map->capacity * 3)
-            grow(map);
-        map->length++;
+    struct map_slot *slot = map->capacity ? find(map, key) : NULL;
+    if (!slot || (!slot->value && !has_room(map->capacity, map->length + 1))) {
+        map_reserve(map, map->length + 1);
+        slot = find(map, key);
     }
-    *find(map, key) = (struct map_slot){key, value};
+    map->length += !slot->value;
+    *slot = (struct map_slot){key, value};
 }
 
 size_t map_index(struct map *map, uint64_t key, size_t next)
@@ -53,6 +63,16 @@ size_t map_index(struct map *map, uint64_t key, size_t next)
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): the map only holds the number */
     map_put(map, key, (void *)(uintptr_t)(next + 1));
     return next;
+}
+
+size_t map_count(struct map *map, uint64_t key, int more)
+{
+    uintptr_t count = (uintptr_t)map_get(map, key) + (uintptr_t)more;
+    if (count == 0)
+        map_remove(map, key);
+    else /* NOLINTNEXTLINE(performance-no-int-to-ptr): the map only holds the number */
+        map_put(map, key, (void *)count);
+    return count;
 }
 
 void map_remove(struct map *map, uint64_t key)

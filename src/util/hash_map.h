@@ -19,6 +19,9 @@ struct map {
     size_t length;
 };
 
+/* Makes room for this many keys in all, so that the table need not grow step by step. */
+void map_reserve(struct map *map, size_t length);
+
 void *map_get(const struct map *map, uint64_t key);
 
 /* Adds the key, or replaces its value. `value` must not be NULL. */
@@ -30,6 +33,9 @@ void map_remove(struct map *map, uint64_t key);
  * else gives the key the index `next`.
  */
 size_t map_index(struct map *map, uint64_t key, size_t next);
+
+/* For a map that holds counts: adds to the key's count, and returns it. A count of 0 has no key. */
+size_t map_count(struct map *map, uint64_t key, int more);
 
 /* A new list of all values, in no order. It stays valid while the map changes. */
 struct list map_values(const struct map *map);

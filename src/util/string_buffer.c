@@ -8,7 +8,7 @@
 #include "util/alloc.h"
 #include "util/array.h"
 
-static void reserve(struct buffer *buffer, size_t more)
+void buffer_reserve(struct buffer *buffer, size_t more)
 {
     size_t needed = buffer->length + more + 1;
     if (needed > buffer->capacity)
@@ -17,7 +17,7 @@ static void reserve(struct buffer *buffer, size_t more)
 
 void buffer_add_bytes(struct buffer *buffer, const char *bytes, size_t length)
 {
-    reserve(buffer, length);
+    buffer_reserve(buffer, length);
     memcpy(buffer->data + buffer->length, bytes, length);
     buffer->length += length;
     buffer->data[buffer->length] = '\0';
@@ -33,7 +33,7 @@ void buffer_format(struct buffer *buffer, const char *format, ...)
     int length = 64; /* a guess, which saves a second attempt for most texts */
     size_t available;
     do {
-        reserve(buffer, (size_t)length);
+        buffer_reserve(buffer, (size_t)length);
         available = buffer->capacity - buffer->length;
         va_list arguments;
         va_start(arguments, format);

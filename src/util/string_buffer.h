@@ -13,6 +13,9 @@ struct buffer {
     size_t capacity;
 };
 
+/* Makes room for this many more bytes, and the terminating zero. */
+void buffer_reserve(struct buffer *buffer, size_t more);
+
 void buffer_add_bytes(struct buffer *buffer, const char *bytes, size_t length);
 void buffer_add(struct buffer *buffer, const char *text);
 void buffer_format(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);

@@ -89,7 +89,8 @@ static const char *cell_of(const struct result *result, size_t index, const char
 
 static struct target process_of(const struct model *model, uint64_t pid)
 {
-    return (struct target){.entity = snapshot_find(ring_at(&model->ring, 0), pid, false)->entity};
+    return (struct target){.entity =
+                               snapshot_find(ring_at(&model->ring, 0), pid, false, NULL)->entity};
 }
 
 TEST(functions_are_sorted_and_filtered_like_any_rows)

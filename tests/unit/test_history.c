@@ -31,7 +31,7 @@ TEST(a_plot_has_gaps_outside_a_life_and_for_dropped_snapshots_and_keeps_peaks)
     struct model model = new_model();
     fake_publish(&model, snapshot_at(1, 0));
     fake_publish(&model, snapshot_at(2, 10));
-    struct entity *task = snapshot_find(ring_at(&model.ring, 0), 7, false)->entity;
+    struct entity *task = snapshot_find(ring_at(&model.ring, 0), 7, false, NULL)->entity;
     fake_publish(&model, snapshot_at(3, 0));
     struct snapshot *snapshot = snapshot_at(6, 90);
     snapshot->lost.snapshots = 2;
@@ -53,7 +53,8 @@ TEST(a_wall_clock_that_jumps_makes_no_gap)
     struct model model = new_model();
     fake_publish(&model, snapshot_at(2, 10));
     fake_publish(&model, snapshot_at(5000, 20));
-    assert_plot(&model, snapshot_find(ring_at(&model.ring, 0), 7, false)->entity, SECOND, " 12");
+    assert_plot(&model, snapshot_find(ring_at(&model.ring, 0), 7, false, NULL)->entity, SECOND,
+                " 12");
     model_free(&model);
 }
 

@@ -131,11 +131,12 @@ TEST(a_ratio_of_totals_is_the_ratio_of_the_sums)
             history_cursor_pause(&paused, &model);
     }
     struct column ipc = column_named("ipc");
-    const struct row *row = snapshot_find(model.totals->sum, 1, true);
+    const struct row *row = snapshot_find(model.totals->sum, 1, true, NULL);
     assert_string_equal(row->entity->name, "after");
     assert_float_equal(metric_evaluate(&ipc.metric, row->counts, 2 * SECOND).number, 1, 1e-6);
     assert_int_equal(model.totals->sum->duration, 2 * SECOND);
-    assert_count(snapshot_find(paused.model.totals->sum, 1, false)->counts[FAKE_CYCLES], 100, 0);
+    assert_count(snapshot_find(paused.model.totals->sum, 1, false, NULL)->counts[FAKE_CYCLES], 100,
+                 0);
     history_cursor_free(&paused);
     model_free(&model);
 }
@@ -148,8 +149,8 @@ TEST(totals_drop_the_least_busy_exited_tasks_and_still_reconcile)
         fake_row(snapshot, pid, "name", pid == 5 ? 50 : 1, 7, 7)->exited = pid != 6;
     fake_publish(&model, snapshot);
     assert_true(model.totals->sum->processes.length <= TOTALS_EXITED_MAX);
-    assert_non_null(snapshot_find(model.totals->sum, 5, false));
-    assert_non_null(snapshot_find(model.totals->sum, 6, false));
+    assert_non_null(snapshot_find(model.totals->sum, 5, false, NULL));
+    assert_non_null(snapshot_find(model.totals->sum, 6, false, NULL));
 
     struct column cpu = column_named("cpu");
     struct result result = {0};
@@ -193,7 +194,7 @@ TEST(a_history_has_zeros_for_idle_intervals_and_none_from_another_task)
     }
     struct column cpu = column_named("cpu");
     struct value values[5];
-    struct entity *task = snapshot_find(ring_at(&model.ring, 0), 9, false)->entity;
+    struct entity *task = snapshot_find(ring_at(&model.ring, 0), 9, false, NULL)->entity;
     struct metric_history series = column_history(&cpu, (struct target){.entity = task});
     assert_int_equal(metric_history_fill(&model, &series, values, 5), 3);
     assert_float_equal(values[2].number, 10, 1e-6);
@@ -286,13 +287,14 @@ TEST(after_a_gap_the_totals_of_all_who_lived_then_are_partial)
                 pid == 4 ? 3 * SECOND : 1;
         fake_publish(&model, snapshot);
     }
-    assert_count(snapshot_find(model.totals->sum, 1, false)->counts[FAKE_CYCLES], 7,
+    assert_count(snapshot_find(model.totals->sum, 1, false, NULL)->counts[FAKE_CYCLES], 7,
                  QUALITY_PARTIAL);
-    assert_count(snapshot_find(model.totals->sum, 3, false)->counts[FAKE_CYCLES], 7,
+    assert_count(snapshot_find(model.totals->sum, 3, false, NULL)->counts[FAKE_CYCLES], 7,
                  QUALITY_PARTIAL);
     struct history_cursor paused = {0};
     history_cursor_pause(&paused, &model);
-    assert_count(snapshot_find(paused.model.totals->sum, 4, false)->counts[FAKE_CYCLES], 7, 0);
+    assert_count(snapshot_find(paused.model.totals->sum, 4, false, NULL)->counts[FAKE_CYCLES], 7,
+                 0);
     history_cursor_free(&paused);
     model_free(&model);
 }

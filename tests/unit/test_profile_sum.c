@@ -212,7 +212,9 @@ TEST(the_oldest_profiles_give_way_and_their_counts_stay)
         assert_int_equal(snapshot->profile->info.flags, age < 3 ? 0 : PROFILE_FAILED);
         bytes += snapshot_bytes(snapshot) + sizeof(struct ring_entry);
     }
-    assert_int_equal(ring.bytes, bytes);
+    /* The packed rows share one process. */
+    assert_int_equal(ring.bytes,
+                     bytes + rows_at(&first->processes, 0)->entity->bytes + RING_ENTITY_OVERHEAD);
     /* Another thread may be saving this one. */
     assert_int_equal(first->profile->count, 1500);
     ring_free(&ring);

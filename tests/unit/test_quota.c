@@ -158,7 +158,7 @@ static void tick(void)
 
 static struct count throttled(pid_t pid)
 {
-    return snapshot_find(fake.snapshot, (uint64_t)pid, false)->counts[THROTTLED];
+    return snapshot_find(fake.snapshot, (uint64_t)pid, false, NULL)->counts[THROTTLED];
 }
 
 #define assert_about(count, ms, expected_quality)                                   \

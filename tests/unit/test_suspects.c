@@ -57,8 +57,8 @@ static void run_story(struct suspect_search *search, struct story story, uint64_
         }
         fake_publish(&model, snapshot);
     }
-    struct target victim = {.entity =
-                                snapshot_find(ring_at(&model.ring, 0), VICTIM, false)->entity};
+    struct target victim = {
+        .entity = snapshot_find(ring_at(&model.ring, 0), VICTIM, false, NULL)->entity};
     suspect_search_run(search, &victim, &model);
     model_free(&model);
 }
@@ -135,8 +135,8 @@ TEST(a_steady_task_that_got_the_victims_share_is_no_suspect)
                 second < 10 ? (wanted_before - other) * 10 * MILLISECOND : 0;
             fake_publish(&model, snapshot);
         }
-        struct target victim = {.entity =
-                                    snapshot_find(ring_at(&model.ring, 0), VICTIM, false)->entity};
+        struct target victim = {
+            .entity = snapshot_find(ring_at(&model.ring, 0), VICTIM, false, NULL)->entity};
         suspect_search_run(&search, &victim, &model);
         assert_true(search.slowdown.found && search.slowdown.kind == SLOWDOWN_TIME);
         assert_int_equal(search.length, wanted_before < 100);

@@ -38,8 +38,11 @@ static void save(struct slow_lookup *head)
     bool ok =
         recorder_open(&recorder, name, &(struct file_writer_options){0}, &job->header, &error) &&
         recorder_begin(&recorder, MAX(first->time - first->duration, 0), &error);
-    for (size_t i = 0; ok && i < job->length; i++)
-        ok = recorder_add(&recorder, job->snapshots[i], &error);
+    for (size_t i = 0; ok && i < job->length; i++) {
+        struct snapshot *snapshot = snapshot_unpack(job->snapshots[i]);
+        ok = recorder_add(&recorder, snapshot, &error);
+        snapshot_release(snapshot);
+    }
     bool closed = recorder_close(&recorder, &closing);
     format_duration(span, job->span);
     if (ok && closed)

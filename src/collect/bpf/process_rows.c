@@ -147,6 +147,7 @@ void bpf_rows_add(struct bpf_table *table, const struct sampling_detail *detail,
 {
     struct row_builder builder = {table, detail, snapshot, NULL, MEMORY_ALL_UNKNOWN};
     bool named = table->scope->pid_count > 0;
+    rows_reserve(&snapshot->processes, table->active.length);
     for (size_t i = 0; i < table->active.length; i++) {
         struct bpf_process *process = builder.process = table->active.items[i];
         if (process->entity && (process->parts.length > 0 || (named && process->exited))) {

@@ -404,7 +404,7 @@ void bpf_table_restart(struct bpf_table *table)
     for (size_t i = 0; i < table->active.length; i++) {
         struct bpf_process *process = table->active.items[i];
         restart_threads(table, process);
-        rows_free(&process->parts);
+        rows_clear(&process->parts);
         process->active = process->has_marks = false;
         if (process->exited)
             list_add(&table->recently_exited, process);

@@ -220,7 +220,7 @@ static void fill_sums(const struct quota_collector *self, struct snapshot *snaps
     for (size_t i = 0; i < snapshot->cpus.length; i++)
         set_count(self, rows_at(&snapshot->cpus, i)->counts, (struct count){0});
     size_t cursor = 0;
-    for (const struct row *row; (row = snapshot_next_row(snapshot, GROUP_THREAD, &cursor));)
+    for (const struct row *row; (row = snapshot_next_row(snapshot, GROUP_THREAD, &cursor, NULL));)
         if (row->counts[self->throttled].value > 0 || row->counts[self->throttled].quality)
             add_to_cpus(self, &snapshot->cpus, row);
     for (size_t i = 0; i < snapshot->cpus.length; i++)

@@ -26,8 +26,8 @@ static void name_breadcrumb(char *text, const struct open_row *row, size_t depth
         return;
     }
     struct target target = row->path[depth - 1].target;
-    const struct row *last = target_life(&target, context_model(row->view.context)).last;
-    target.entity = last ? last->entity : target.entity;
+    struct entity *last = target_life(&target, context_model(row->view.context)).last;
+    target.entity = last ? last : target.entity;
     open_row_format_name(text, &target);
 }
 

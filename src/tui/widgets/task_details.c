@@ -83,7 +83,7 @@ static void draw_cpus(const struct details *details)
     for (size_t age = 0;
          age < MIN(ring->length, (size_t)SLOWDOWN_INTERVALS_MAX) && ring_offset(ring, age) < MINUTE;
          age++) {
-        target_sum(details->target, details->model->run, ring_at(ring, age), &work);
+        target_sum_at(details->target, details->model, age, &work);
         cpu_mask_add(&minute, &work.cpus);
     }
     char text[1024];
@@ -114,8 +114,9 @@ static struct value peak_in_history(const struct details *details)
     const struct ring *ring = &details->model->ring;
     uint64_t id = entity_process(details->task)->id;
     struct value peak = bytes_value(MEMORY_UNKNOWN);
+    struct row_buffer buffer;
     for (size_t age = 0; age < MIN(ring->length, (size_t)SLOWDOWN_INTERVALS_MAX); age++) {
-        const struct row *row = snapshot_find(ring_at(ring, age), id, false);
+        const struct row *row = snapshot_find(ring_at(ring, age), id, false, &buffer);
         struct value rss = bytes_value(row ? row->memory.bytes[MEMORY_RSS] : MEMORY_UNKNOWN);
         if (rss.number > peak.number)
             peak = (struct value){rss.number, QUALITY_PARTIAL};
@@ -127,7 +128,7 @@ static void draw_memory(const struct details *details)
 {
     static const char *const names[] = {"resident", "peak", "swapped"};
     const struct snapshot *snapshot = ring_at(&details->model->ring, 0);
-    const struct row *row = snapshot_find(snapshot, entity_process(details->task)->id, false);
+    const struct row *row = snapshot_find(snapshot, entity_process(details->task)->id, false, NULL);
     const struct focused_memory *focus = &snapshot->focus;
     struct memory memory = row ? row->memory : MEMORY_ALL_UNKNOWN;
     bool read = focus->pid == details->task->pid && details->life.state == TARGET_ALIVE;
@@ -159,7 +160,7 @@ void task_details_draw(const struct context *context, const struct target *targe
 {
     const struct model *model = context_model(context);
     struct details details = {context, rest, model, target, .life = target_life(target, model)};
-    details.task = details.life.last ? details.life.last->entity : target->entity;
+    details.task = details.life.last ? details.life.last : target->entity;
     result_sum(&context->result, target, model->run, &details.work);
     enum grouping grouping = target->grouping;
     bool is_task = grouping_is_tasks(grouping);

@@ -15,7 +15,7 @@ static void write_state(struct pen *pen, const struct target *target, const stru
     struct target_counts sum;
     target_sum(target, model->run, ring_at(&model->ring, 0), &sum);
     bool is_one_thread =
-        target->grouping == GROUP_THREAD || (life.last && !life.last->split && !target->subtree);
+        target->grouping == GROUP_THREAD || (life.last && !life.was_split && !target->subtree);
     if (life.state != TARGET_ALIVE && !(target->subtree && sum.found))
         pen_write(pen, STYLE_PLAIN, life.state == TARGET_EXITED ? "exited" : "not started yet");
     else if (!sum.found)

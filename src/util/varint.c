@@ -1,33 +1,26 @@
-#include "store/varint.h"
+#include "util/varint.h"
 
 #include <string.h>
-
-void varint_write(struct buffer *out, uint64_t number)
-{
-    char bytes[10];
-    size_t length = 0;
-    for (; number >= 0x80; number >>= 7)
-        bytes[length++] = (char)(number | 0x80);
-    bytes[length++] = (char)number;
-    buffer_add_bytes(out, bytes, length);
-}
 
 void varint_write_text(struct buffer *out, const char *text)
 {
     buffer_add_bytes(out, text, strlen(text) + 1);
 }
 
-uint64_t varint_read(struct varint_reader *in)
+uint64_t varint_read_long(struct varint_reader *in)
 {
     uint64_t number = 0;
-    for (unsigned shift = 0; !in->failed && in->at < in->end; shift += 7) {
-        unsigned char byte = (unsigned char)*in->at++;
+    const char *at = in->at;
+    for (unsigned shift = 0; !in->failed && at < in->end; shift += 7) {
+        unsigned char byte = (unsigned char)*at++;
         /* The tenth byte can hold only one more bit, and must be the last. */
         if (shift == 63 && byte > 1)
             break;
         number |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
+        if (byte < 0x80) {
+            in->at = at;
             return number;
+        }
     }
     in->failed = true;
     return 0;

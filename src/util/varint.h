@@ -6,7 +6,18 @@
 #include "util/string_buffer.h"
 
 /* Writes seven bits in each byte, the lowest bits first. */
-void varint_write(struct buffer *out, uint64_t number);
+static inline void varint_write(struct buffer *out, uint64_t number)
+{
+    enum { BYTES_MAX = 10 };
+    if (out->capacity - out->length <= BYTES_MAX)
+        buffer_reserve(out, BYTES_MAX);
+    char *at = out->data + out->length;
+    for (; number >= 0x80; number >>= 7)
+        *at++ = (char)(number | 0x80);
+    *at++ = (char)number;
+    *at = '\0';
+    out->length = (size_t)(at - out->data);
+}
 
 /* Writes a number that is near `expected`, on either side, in few bytes. */
 static inline void varint_write_difference(struct buffer *out, uint64_t number, uint64_t expected)
@@ -30,7 +41,15 @@ static inline struct varint_reader varint_reader_of(const struct buffer *bytes)
     return (struct varint_reader){bytes->data, bytes->data + bytes->length, false};
 }
 
-uint64_t varint_read(struct varint_reader *in);
+uint64_t varint_read_long(struct varint_reader *in);
+
+/* Most numbers take one byte. */
+static inline uint64_t varint_read(struct varint_reader *in)
+{
+    if (!in->failed && in->at < in->end && (unsigned char)*in->at < 0x80)
+        return (unsigned char)*in->at++;
+    return varint_read_long(in);
+}
 
 /* Fails if the number is above `max`. */
 static inline uint64_t varint_read_up_to(struct varint_reader *in, uint64_t max)

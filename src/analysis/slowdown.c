@@ -32,18 +32,21 @@ struct weighted {
     double weight;
 };
 
-static int by_badness(const void *a, const void *b)
+static void sort_by_badness(const struct slowdown *slowdown, struct weighted *sorted)
 {
-    return COMPARE(((const struct weighted *)a)->badness, ((const struct weighted *)b)->badness);
+    const struct point *by_rank[SLOWDOWN_INTERVALS_MAX] = {0};
+    for (size_t i = 0; i < slowdown->length; i++)
+        by_rank[slowdown->points[i].rank] = &slowdown->points[i];
+    for (size_t rank = 0; rank < SLOWDOWN_INTERVALS_MAX; rank++)
+        if (by_rank[rank])
+            *sorted++ = (struct weighted){by_rank[rank]->badness, by_rank[rank]->weight};
 }
 
 /* Labels the points good or bad, at the threshold that explains most variance (Otsu's method). */
 static void split(struct slowdown *slowdown)
 {
-    struct weighted sorted[SLOWDOWN_INTERVALS_MAX];
-    for (size_t i = 0; i < slowdown->length; i++)
-        sorted[i] = (struct weighted){slowdown->points[i].badness, slowdown->points[i].weight};
-    qsort(sorted, slowdown->length, sizeof sorted[0], by_badness);
+    struct weighted sorted[SLOWDOWN_INTERVALS_MAX] = {0};
+    sort_by_badness(slowdown, sorted);
     double weight = 0;
     double sum = 0;
     for (size_t i = 0; i < slowdown->length; i++) {
@@ -251,16 +254,20 @@ static bool is_significant(struct slowdown *slowdown)
 static void copy_points(struct slowdown *slowdown, const struct target_points *all,
                         const struct ring *ring)
 {
-    const struct point_list *list = slowdown->kind == SLOWDOWN_IPC ? &all->ipc : &all->lost_time;
+    const struct point_list *list = slowdown_points_of(slowdown->kind, all);
     size_t newer = (size_t)(all->newest - ring->newest);
     slowdown->length = 0;
     for (size_t i = 0; i < list->length && list->points[i].age >= newer; i++) {
         struct point *point = &slowdown->points[slowdown->length++];
         *point = list->points[i];
         point->age -= newer;
-        if (slowdown->kind == SLOWDOWN_CPU)
-            point->badness = -cpu_percent(point, NULL);
     }
+}
+
+/* Copies only the points that are in use. */
+static void copy_slowdown(struct slowdown *to, const struct slowdown *from)
+{
+    memcpy(to, from, offsetof(struct slowdown, points) + from->length * sizeof from->points[0]);
 }
 
 /*
@@ -272,7 +279,7 @@ static bool take_episode(struct slowdown *rest, struct slowdown *episode)
     if (rest->length < SLOWDOWN_INTERVALS_MIN)
         return false;
     split(rest);
-    *episode = *rest;
+    copy_slowdown(episode, rest);
     if (!find_episode(episode) || !is_significant(episode))
         return false;
     size_t kept = 0;
@@ -329,12 +336,12 @@ void slowdown_find(struct slowdown *slowdown, enum slowdown_kind kind,
     slowdown->found = slowdown->without_onset = false;
     struct slowdown *rest = xreallocarray(NULL, 2, sizeof *rest);
     struct slowdown *episode = rest + 1;
-    *rest = *slowdown;
+    copy_slowdown(rest, slowdown);
     while (take_episode(rest, episode) &&
            (!slowdown->found ||
             (is_long(episode) && episode->points[episode->onset].age + LEAST_OF_EACH <
                                      slowdown->points[slowdown->end].age))) {
-        *slowdown = *episode;
+        copy_slowdown(slowdown, episode);
         slowdown->found = true;
     }
     free(rest);

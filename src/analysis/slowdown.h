@@ -36,21 +36,29 @@ struct slowdown {
     bool without_onset; /* throttled or stuck, with no change in sight: the usual figures are
                            unknown */
 
-    /*
-     * One point for each interval in which the target was busy, oldest first. Once a slowdown is
-     * found, only the points around its latest episode are kept.
-     */
-    size_t length;
-    struct point points[SLOWDOWN_INTERVALS_MAX];
-
-    /* The first and the last point of that episode. */
+    /* The first and the last point of the latest episode. */
     size_t onset;
     size_t end;
 
     /* What was judged: the IPC, or the time in which it ran, in percent of its busy time or of a
      * CPU. */
     struct change_of_level judged;
+
+    /*
+     * One point for each interval in which the target was busy, oldest first. Once a slowdown is
+     * found, only the points around its latest episode are kept.
+     */
+    size_t length;
+    struct point points[SLOWDOWN_INTERVALS_MAX];
 };
+
+static inline const struct point_list *slowdown_points_of(enum slowdown_kind kind,
+                                                          const struct target_points *points)
+{
+    return kind == SLOWDOWN_IPC   ? &points->ipc
+           : kind == SLOWDOWN_CPU ? &points->cpu
+                                  : &points->lost_time;
+}
 
 /* `ring` is the one that the points were taken from, or that ring cut short. */
 void slowdown_find(struct slowdown *slowdown, enum slowdown_kind kind,

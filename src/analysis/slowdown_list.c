@@ -106,7 +106,7 @@ static void keep(struct slowdown_list *list, const struct target *victim,
 static void follow_ongoing(struct slowdown_entry *entry, const struct target_points *points,
                            const struct ring *ring)
 {
-    const struct point_list *list = entry->kind == SLOWDOWN_IPC ? &points->ipc : &points->lost_time;
+    const struct point_list *list = slowdown_points_of(entry->kind, points);
     double middle = entry->judged.usual.number + rise_of(entry->judged) / 2;
     size_t end_age = ring_age(ring, ring_find_time(ring, entry->end));
     for (const struct point *point = list->points; point < list->points + list->length; point++)

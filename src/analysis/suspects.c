@@ -217,6 +217,8 @@ static void try_other_kind(struct suspect_search *search, enum slowdown_kind kin
                            const struct target_points *points, const struct target *victim,
                            const struct model *model)
 {
+    if (slowdown_points_of(kind, points)->length < SLOWDOWN_INTERVALS_MIN)
+        return;
     struct suspect_search *other = xcalloc(1, sizeof *other);
     const struct slowdown *first = &search->slowdown;
     struct slowdown *second = &other->slowdown;
@@ -244,11 +246,8 @@ void suspect_search_run_on(struct suspect_search *search, const struct target_po
     slowdown_find(&search->slowdown, SLOWDOWN_TIME, points, &model->ring);
     if (search->slowdown.found)
         explain_lost_time(search, victim, model);
-    if (model->run->per_cpu)
-        try_other_kind(search, SLOWDOWN_CPU, points, victim, model);
+    try_other_kind(search, SLOWDOWN_CPU, points, victim, model);
     try_other_kind(search, SLOWDOWN_IPC, points, victim, model);
-    if (!search->slowdown.found)
-        describe_present(search, victim, &model->ring);
 }
 
 void suspect_search_run(struct suspect_search *search, const struct target *victim,
@@ -256,6 +255,8 @@ void suspect_search_run(struct suspect_search *search, const struct target *vict
 {
     struct target_points *points = target_points_new(victim, model);
     suspect_search_run_on(search, points, victim, model);
+    if (!search->slowdown.found)
+        describe_present(search, victim, &model->ring);
     free(points);
 }
 

@@ -45,7 +45,8 @@ struct suspect_search {
 void suspect_search_run(struct suspect_search *search, const struct target *victim,
                         const struct model *model);
 
-/* The same with the victim's points, which may be of a later state of the model. */
+/* The same with the victim's points, which may be of a later state of the model. Without a
+ * slowdown, it does not go on to describe the present. */
 void suspect_search_run_on(struct suspect_search *search, const struct target_points *points,
                            const struct target *victim, const struct model *model);
 void suspect_search_clear(struct suspect_search *search);

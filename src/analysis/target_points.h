@@ -10,6 +10,7 @@ struct point {
     double weight;  /* the interval's length */
     double badness; /* higher is worse: the lost share, or the negated IPC or CPU% */
     unsigned quality;
+    uint16_t rank; /* its place in its list, when that is sorted by badness */
     bool bad;
     struct busy_time busy; /* a point of IPC has only its `cpu` */
 };
@@ -20,7 +21,7 @@ struct target_points {
     struct point_list {
         size_t length;
         struct point points[SLOWDOWN_INTERVALS_MAX];
-    } ipc, lost_time;
+    } ipc, lost_time, cpu; /* the last has the points of `lost_time`, if the run is per_cpu */
 };
 
 /* Looks back from the model's newest snapshot. The caller frees the result. */

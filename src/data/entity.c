@@ -50,24 +50,6 @@ static const char *container_title(const struct entity *process)
     return *process->container || !*process->cgroup ? process->container : HOST_GROUP_NAME;
 }
 
-uint64_t entity_label_hash(const struct entity *entity, enum label label)
-{
-    switch (label) {
-    case LABEL_COMMAND:
-        return entity->name_hash;
-    case LABEL_CGROUP:
-        return entity->cgroup_hash;
-    case LABEL_PROGRAM:
-        return entity->program_hash;
-    case LABEL_CONTAINER:
-        return text_hash(container_title(entity));
-    case LABEL_UID:
-        return (uint64_t)entity->uid + 1;
-    default:
-        return text_hash(entity_label(entity, label));
-    }
-}
-
 static const char *cpu_cgroup_of(const struct entity *from)
 {
     return from->cpu_cgroup ? from->cpu_cgroup : "";
@@ -127,37 +109,25 @@ static const char *default_program(const struct entity *process, char program[PR
     return is_kernel_thread(process) ? process->name : program_of_command(process->name, program);
 }
 
-static const char *program_of(const struct entity *from, char program[PROGRAM_SIZE])
+static bool is_given(const char *label)
 {
-    return from->program && *from->program ? from->program : default_program(from, program);
+    return label && *label;
 }
 
-static const char *short_id_of(const struct entity *from, char id[SHORT_ID_LENGTH + 1])
+static void short_id_of(const struct entity *from, char id[SHORT_ID_LENGTH + 1])
 {
     const char *found = cgroup_container_id(from->cgroup);
     text_copy(id, SHORT_ID_LENGTH + 1, found ? found : "");
-    return id;
-}
-
-static const char *container_of(const struct entity *from, char id[SHORT_ID_LENGTH + 1])
-{
-    return from->container && *from->container ? from->container : short_id_of(from, id);
-}
-
-bool entity_has_own_names(const struct entity *process)
-{
-    char id[SHORT_ID_LENGTH + 1];
-    char program[PROGRAM_SIZE];
-    return strcmp(process->program, default_program(process, program)) != 0 ||
-           (*process->container && strcmp(process->container, short_id_of(process, id)) != 0);
 }
 
 static struct entity *copy(enum entity_kind kind, const struct entity *from)
 {
     char id[SHORT_ID_LENGTH + 1];
     char cut[PROGRAM_SIZE];
-    const char *program = kind == ENTITY_PROCESS ? program_of(from, cut) : from->name;
-    const char *container = container_of(from, id);
+    const char *usual = kind == ENTITY_PROCESS ? default_program(from, cut) : from->name;
+    const char *program = kind == ENTITY_PROCESS && is_given(from->program) ? from->program : usual;
+    short_id_of(from, id);
+    const char *container = is_given(from->container) ? from->container : id;
     size_t text_bytes = strlen(from->name) + strlen(from->cmdline) + strlen(from->user) +
                         2 * strlen(from->cgroup) + strlen(program) + strlen(container) +
                         strlen(cpu_cgroup_of(from)) + 8;
@@ -184,6 +154,9 @@ static struct entity *copy(enum entity_kind kind, const struct entity *from)
     entity->name_hash = text_hash(entity->name);
     entity->cgroup_hash = text_hash(entity->cgroup);
     entity->program_hash = text_hash(entity->program);
+    entity->container_hash = text_hash(container_title(entity));
+    entity->has_own_program = strcmp(program, usual) != 0;
+    entity->has_own_container = strcmp(container, id) != 0;
     return entity;
 }
 
@@ -262,6 +235,13 @@ struct entity *entity_update_thread(struct entity **thread, struct entity *proce
     return *thread = updated;
 }
 
+bool entity_descends(const struct entity *process, const struct entity *ancestor)
+{
+    while (process && process->id != ancestor->id && process->start_time >= ancestor->start_time)
+        process = process->parent;
+    return process && process->id == ancestor->id;
+}
+
 uint64_t entity_part_key(const struct entity *process)
 {
     enum { PART_HASH_BITS = 24 };
@@ -298,15 +278,17 @@ void entities_release(struct list *entities)
     list_free(entities);
 }
 
-bool entity_equal(const struct entity *a, const struct entity *b)
+bool entity_matches(const struct entity *task, const struct entity *fields)
 {
-    char ids[2][SHORT_ID_LENGTH + 1];
-    char programs[2][PROGRAM_SIZE];
-    return a->id == b->id && a->pid == b->pid && a->tid == b->tid && a->ppid == b->ppid &&
-           (keeps_parent(a) ? a->parent : NULL) == (keeps_parent(b) ? b->parent : NULL) &&
-           a->uid == b->uid && a->start_time == b->start_time && strcmp(a->name, b->name) == 0 &&
-           strcmp(a->cmdline, b->cmdline) == 0 && strcmp(a->user, b->user) == 0 &&
-           strcmp(a->cgroup, b->cgroup) == 0 && strcmp(cpu_cgroup_of(a), cpu_cgroup_of(b)) == 0 &&
-           strcmp(program_of(a, programs[0]), program_of(b, programs[1])) == 0 &&
-           strcmp(container_of(a, ids[0]), container_of(b, ids[1])) == 0;
+    return task->id == fields->id && task->pid == fields->pid && task->tid == fields->tid &&
+           task->ppid == fields->ppid &&
+           task->parent == (keeps_parent(fields) ? fields->parent : NULL) &&
+           task->uid == fields->uid && task->start_time == fields->start_time &&
+           strcmp(task->name, fields->name) == 0 && strcmp(task->cmdline, fields->cmdline) == 0 &&
+           strcmp(task->user, fields->user) == 0 && strcmp(task->cgroup, fields->cgroup) == 0 &&
+           strcmp(task->cpu_cgroup, cpu_cgroup_of(fields)) == 0 &&
+           (is_given(fields->program) ? strcmp(task->program, fields->program) == 0
+                                      : !task->has_own_program) &&
+           (is_given(fields->container) ? strcmp(task->container, fields->container) == 0
+                                        : !task->has_own_container);
 }

@@ -69,6 +69,9 @@ struct entity {
     uint64_t name_hash;
     uint64_t cgroup_hash;
     uint64_t program_hash;
+    uint64_t container_hash;
+    bool has_own_program;   /* it is not the one that follows from the name */
+    bool has_own_container; /* it is not the short id in the cgroup */
     unsigned ancestors;
     atomic_uint references;
     size_t bytes;
@@ -92,14 +95,25 @@ const char *label_name(enum label label);
 /* The text of a label. Returns NULL for LABEL_UID, which is a number. */
 const char *entity_label(const struct entity *entity, enum label label);
 
-/* A number that is the same for entities that have the same value of a label. */
-uint64_t entity_label_hash(const struct entity *entity, enum label label);
+/* A number that is the same for entities with the same value of a label that a grouping has as key.
+ */
+static inline uint64_t entity_label_hash(const struct entity *entity, enum label label)
+{
+    return label == LABEL_PROGRAM     ? entity->program_hash
+           : label == LABEL_COMMAND   ? entity->name_hash
+           : label == LABEL_CGROUP    ? entity->cgroup_hash
+           : label == LABEL_CONTAINER ? entity->container_hash
+                                      : (uint64_t)entity->uid + 1;
+}
 
 /* The public fields of an entity. A plain copy would read the count that other threads change. */
 struct entity entity_fields(const struct entity *entity);
 
 /* Whether a process's program or container is more than what its name and cgroup say. */
-bool entity_has_own_names(const struct entity *process);
+static inline bool entity_has_own_names(const struct entity *process)
+{
+    return process->has_own_program || process->has_own_container;
+}
 
 /* A process with the ids, labels and parent of `from`. */
 struct entity *entity_new_process(const struct entity *from);
@@ -139,6 +153,9 @@ static inline const char *entity_title(const struct entity *entity)
     return entity->kind == ENTITY_PROCESS ? entity->program : entity->name;
 }
 
+/* Whether a process is `ancestor`, or one of its descendants. */
+bool entity_descends(const struct entity *process, const struct entity *ancestor);
+
 /* Orders the parts of processes: by id, then by a hash of the name, program, user and cgroup. */
 uint64_t entity_part_key(const struct entity *process);
 
@@ -157,5 +174,5 @@ static inline bool entity_is_shared(const struct entity *entity)
     return entity->references > 1;
 }
 
-/* Whether two tasks have the same ids, labels and parent. */
-bool entity_equal(const struct entity *a, const struct entity *b);
+/* Whether a task has the ids, labels and parent that a new one would get from `fields`. */
+bool entity_matches(const struct entity *task, const struct entity *fields);

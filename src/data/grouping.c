@@ -3,7 +3,7 @@
 #include "util/text.h"
 
 /* clang-format off */
-static const struct grouping_spec groupings[GROUPINGS] = {
+const struct grouping_spec grouping_specs[GROUPINGS] = {
     [GROUP_PROCESS] = {"process", "processes", .kind = ENTITY_PROCESS},
     [GROUP_THREAD]  = {"thread",  "threads",   .kind = ENTITY_THREAD},
     [GROUP_COMMAND] = {"command", "commands",  ENTITY_GROUP, LABEL_COMMAND, LABEL_COMMAND},
@@ -16,14 +16,9 @@ static const struct grouping_spec groupings[GROUPINGS] = {
 };
 /* clang-format on */
 
-const struct grouping_spec *grouping_spec(enum grouping grouping)
-{
-    return &groupings[grouping];
-}
-
 const char *grouping_name(size_t grouping)
 {
-    return grouping < GROUPINGS ? groupings[grouping].name : NULL;
+    return grouping < GROUPINGS ? grouping_specs[grouping].name : NULL;
 }
 
 void grouping_list_sums(char text[GROUPING_LIST_SIZE], const char *more)
@@ -31,8 +26,8 @@ void grouping_list_sums(char text[GROUPING_LIST_SIZE], const char *more)
     const char *names[GROUPINGS + 1];
     size_t length = 0;
     for (size_t i = 0; i < GROUPINGS; i++)
-        if (groupings[i].kind == ENTITY_GROUP)
-            names[length++] = groupings[i].name;
+        if (grouping_specs[i].kind == ENTITY_GROUP)
+            names[length++] = grouping_specs[i].name;
     if (more)
         names[length++] = more;
     text[0] = '\0';
@@ -44,39 +39,34 @@ void grouping_list_sums(char text[GROUPING_LIST_SIZE], const char *more)
 
 bool grouping_is_tasks(enum grouping grouping)
 {
-    return groupings[grouping].kind == ENTITY_PROCESS || groupings[grouping].kind == ENTITY_THREAD;
+    return grouping_specs[grouping].kind == ENTITY_PROCESS ||
+           grouping_specs[grouping].kind == ENTITY_THREAD;
 }
 
 bool grouping_is_sums(enum grouping grouping)
 {
-    return groupings[grouping].kind == ENTITY_GROUP;
+    return grouping_specs[grouping].kind == ENTITY_GROUP;
 }
 
 bool grouping_is_cpus(enum grouping grouping)
 {
-    return groupings[grouping].kind == ENTITY_CPU;
+    return grouping_specs[grouping].kind == ENTITY_CPU;
 }
 
 bool grouping_is_functions(enum grouping grouping)
 {
-    return groupings[grouping].kind == ENTITY_FUNCTION;
+    return grouping_specs[grouping].kind == ENTITY_FUNCTION;
 }
 
 bool grouping_uses_cgroups(enum grouping grouping)
 {
-    enum label key = groupings[grouping].key;
+    enum label key = grouping_specs[grouping].key;
     return grouping_is_sums(grouping) &&
            (key == LABEL_CGROUP || key == LABEL_UNIT || key == LABEL_CONTAINER);
 }
 
-uint64_t grouping_key(enum grouping grouping, const struct entity *process)
-{
-    return process->kind == ENTITY_GROUP ? process->id
-                                         : entity_label_hash(process, groupings[grouping].key);
-}
-
 struct entity *grouping_new_entity(enum grouping grouping, const struct entity *process)
 {
-    const struct grouping_spec *spec = &groupings[grouping];
+    const struct grouping_spec *spec = &grouping_specs[grouping];
     return entity_new_group(grouping_key(grouping, process), process, spec->key, spec->title);
 }

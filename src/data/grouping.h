@@ -29,7 +29,12 @@ struct grouping_spec {
     enum label title; /* the label that gives the group its name */
 };
 
-const struct grouping_spec *grouping_spec(enum grouping grouping);
+extern const struct grouping_spec grouping_specs[GROUPINGS];
+
+static inline const struct grouping_spec *grouping_spec(enum grouping grouping)
+{
+    return &grouping_specs[grouping];
+}
 
 /* The name of each grouping. Returns NULL past the last. */
 const char *grouping_name(size_t grouping);
@@ -54,7 +59,11 @@ bool grouping_is_functions(enum grouping grouping);
 bool grouping_uses_cgroups(enum grouping grouping);
 
 /* For a grouping of sums: the id of the group that a process, or that group itself, belongs to. */
-uint64_t grouping_key(enum grouping grouping, const struct entity *process);
+static inline uint64_t grouping_key(enum grouping grouping, const struct entity *process)
+{
+    return process->kind == ENTITY_GROUP ? process->id
+                                         : entity_label_hash(process, grouping_spec(grouping)->key);
+}
 
 /* For a grouping of sums: a new entity for the group that a process belongs to. */
 struct entity *grouping_new_entity(enum grouping grouping, const struct entity *process);

@@ -7,7 +7,7 @@
 #include "util/macros.h"
 
 /* A table of groups has a series for each row on the screen. */
-enum { SERIES_MAX = 256, BYTES_MAX = 8 << 20, ALWAYS_KEPT = 3 };
+enum { SERIES_MAX = 256, BYTES_MAX = 16 << 20, ALWAYS_KEPT = 3 };
 
 struct history_cache {
     struct cached_series series[SERIES_MAX];

@@ -11,7 +11,13 @@
 struct history_cache;
 
 /* A part of each key, since each kind has items of another type. */
-enum series_kind { SERIES_OF_SUMS, SERIES_OF_VALUES, SERIES_OF_TIME_STACKS, SERIES_OF_TIMELINE };
+enum series_kind {
+    SERIES_OF_SUMS,
+    SERIES_OF_VALUES,
+    SERIES_OF_TIME_STACKS,
+    SERIES_OF_TIMELINE,
+    SERIES_OF_POINTS
+};
 
 /* One item for each snapshot. An item begins with a uint64_t: its snapshot's number, or 0. */
 struct cached_series {

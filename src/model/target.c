@@ -2,13 +2,6 @@
 
 #include <string.h>
 
-static bool descends(const struct entity *task, const struct entity *ancestor)
-{
-    while (task && task->id != ancestor->id && task->start_time >= ancestor->start_time)
-        task = task->parent;
-    return task && task->id == ancestor->id;
-}
-
 bool target_has(const struct target *target, const struct row *row)
 {
     if (target->entity && target->grouping == GROUP_THREAD)
@@ -16,23 +9,6 @@ bool target_has(const struct target *target, const struct row *row)
     if (target->entity && target->grouping == GROUP_CPU)
         return packed_cpus_has(&row->cpus, target->entity->cpu);
     return target_has_process(target, entity_process(row->entity));
-}
-
-bool target_has_process(const struct target *target, const struct entity *process)
-{
-    if (!target->entity)
-        return true;
-    switch (target->grouping) {
-    case GROUP_PROCESS:
-        return target->subtree ? descends(process, target->entity)
-                               : process->id == target->entity->id;
-    case GROUP_THREAD:
-        return process->id == entity_process(target->entity)->id;
-    case GROUP_CPU:
-        return false;
-    default:
-        return grouping_key(target->grouping, process) == target->entity->id;
-    }
 }
 
 struct target target_new(enum grouping grouping, struct entity *process)

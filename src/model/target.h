@@ -15,7 +15,22 @@ struct target {
 bool target_has(const struct target *target, const struct row *row);
 
 /* The same for a process, where a thread stands for its whole process. A CPU has no processes. */
-bool target_has_process(const struct target *target, const struct entity *process);
+static inline bool target_has_process(const struct target *target, const struct entity *process)
+{
+    if (!target->entity)
+        return true;
+    switch (target->grouping) {
+    case GROUP_PROCESS:
+        return target->subtree ? entity_descends(process, target->entity)
+                               : process->id == target->entity->id;
+    case GROUP_THREAD:
+        return process->id == entity_process(target->entity)->id;
+    case GROUP_CPU:
+        return false;
+    default:
+        return grouping_key(target->grouping, process) == target->entity->id;
+    }
+}
 
 /* A process, or its group. The caller releases the entity of the result. */
 struct target target_new(enum grouping grouping, struct entity *process);

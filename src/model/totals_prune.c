@@ -12,17 +12,30 @@ static void sum_dropped(const struct rows *rows, enum grouping grouping, struct 
                         size_t limit)
 {
     struct group_sums groups = {grouping, .rows.events = rows->events};
-    for (size_t i = 0; i < dropped->length; i++)
-        group_sums_add_row(&groups, rows_at(dropped, i));
     for (size_t i = 0; i < rows->length; i++) {
         const struct row *row = rows_at(rows, i);
-        if (!row->divided && (groups.rows.length < limit || group_sums_has(&groups, row->entity)))
+        if (!row->divided &&
+            (dropped->length + groups.rows.length < limit || group_sums_has(&groups, row->entity) ||
+             rows_find(dropped, grouping_key(grouping, row->entity))))
             group_sums_add_row(&groups, row);
     }
     group_sums_finish(&groups);
-    rows_free(dropped);
-    rows_seal(&groups.rows);
-    *dropped = groups.rows;
+    size_t known = dropped->length;
+    dropped->events = rows->events;
+    for (size_t i = 0; i < groups.rows.length; i++) {
+        const struct row *group = rows_at(&groups.rows, i);
+        struct row *sum =
+            rows_find(&(struct rows){rows->events, known, .storage = dropped->storage}, group->key);
+        if (!sum) {
+            rows_add_copy(dropped, group);
+            continue;
+        }
+        row_add(sum, group, rows->events);
+        sum->processes += group->processes;
+        sum->named |= group->named;
+    }
+    rows_seal(dropped);
+    rows_free(&groups.rows);
 }
 
 static void move_row(struct row *row, struct rows *to)
@@ -72,6 +85,7 @@ static size_t remove_exited(struct rows *rows, size_t limit, struct rows *remove
     while (at_threshold < excess && times[excess - 1 - at_threshold] == threshold)
         at_threshold++;
     free(times);
+    rows_reserve(removed, excess);
 
     size_t kept = 0;
     for (size_t i = 0; i < rows->length; i++) {

@@ -84,14 +84,19 @@ uint32_t segments_current(const struct segments *segments)
 
 uint32_t segments_neighbour(const struct segments *segments, uint32_t number, bool later)
 {
-    uint32_t earlier = 0;
-    for (size_t i = 0; i <= segments->length; i++) {
-        uint32_t at = i < segments->length ? segments->numbers[i] : segments_current(segments);
-        if (later && at > number)
-            return at;
-        earlier = at < number ? at : earlier;
+    /* `low` becomes the number of rotated segments below `number`, or for a later one, up to it. */
+    size_t low = 0;
+    for (size_t high = segments->length; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (segments->numbers[middle] < (uint64_t)number + later)
+            low = middle + 1;
+        else
+            high = middle;
     }
-    return later ? 0 : earlier;
+    uint32_t current = segments_current(segments);
+    if (later)
+        return low < segments->length ? segments->numbers[low] : current > number ? current : 0;
+    return current < number ? current : low > 0 ? segments->numbers[low - 1] : 0;
 }
 
 int segments_open_file(const struct segments *segments, uint32_t number)

@@ -17,9 +17,11 @@ enum { RECENT_MAX = 8192 };
 /* entity_part_key puts a hash into the remaining bits of an id. */
 #define ID_MAX ((UINT64_C(1) << 39) - 1)
 
-/* Bits in the keys of `recent`: for tasks without an id, and to tell a process from its thread. */
+/* Bits in the keys of `recent`: for tasks without an id, and to tell processes, threads and CPUs
+ * apart. */
 #define KEY_WITHOUT_ID (UINT64_C(1) << 63)
 #define KEY_OF_THREAD (UINT64_C(1) << 62)
+#define KEY_OF_CPU (UINT64_C(1) << 61)
 
 struct parse_state {
     struct snapshot_parser *parser;
@@ -47,7 +49,7 @@ static struct entity *intern_task(struct snapshot_parser *parser, const struct e
     key |= parsed->process ? KEY_OF_THREAD : 0;
     struct entity *known = map_get(&parser->recent, key);
     if (known && known->process == parsed->process && known->outside == parsed->outside &&
-        entity_equal(known, parsed))
+        entity_matches(known, parsed))
         return entity_retain(known);
     struct entity *task = NULL;
     if (parsed->process)
@@ -60,10 +62,18 @@ static struct entity *intern_task(struct snapshot_parser *parser, const struct e
     return task;
 }
 
+static struct entity *intern_cpu(struct snapshot_parser *parser, unsigned number)
+{
+    struct entity *cpu = map_get(&parser->recent, KEY_OF_CPU | number);
+    if (!cpu)
+        map_put(&parser->recent, KEY_OF_CPU | number, cpu = entity_new_cpu(number));
+    return cpu;
+}
+
 static const char *read_text(struct varint_reader *in)
 {
     const char *text = varint_read_text(in);
-    in->failed |= strlen(text) > STORED_TEXT_MAX;
+    in->failed |= !in->failed && in->at - text > STORED_TEXT_MAX + 1;
     return text;
 }
 
@@ -145,11 +155,13 @@ static void read_tasks(struct parse_state *state)
 static void read_counts(const struct parse_state *state, struct count *counts)
 {
     const struct snapshot_parser *parser = state->parser;
+    struct varint_reader in = *state->in;
     struct count stored[EVENTS_MAX];
     for (size_t i = 0; i < parser->stored_events; i++) {
-        stored[i].quality = (unsigned)varint_read_up_to(state->in, (1U << QUALITY_FLAGS) - 1);
-        stored[i].value = quality_known(stored[i].quality) ? varint_read(state->in) : 0;
+        stored[i].quality = (unsigned)varint_read_up_to(&in, (1U << QUALITY_FLAGS) - 1);
+        stored[i].value = quality_known(stored[i].quality) ? varint_read(&in) : 0;
     }
+    *state->in = in;
     for (size_t i = 0; i < parser->events; i++)
         counts[i] = parser->sources[i] >= 0 ? stored[parser->sources[i]]
                                             : (struct count){.quality = QUALITY_NOT_ATTACHED};
@@ -163,8 +175,8 @@ static struct row *add_row(struct parse_state *state, struct rows *rows, enum li
     struct varint_reader *in = state->in;
     uint64_t number =
         varint_read_up_to(in, kind == OF_CPUS ? SCOPE_CPUS_MAX - 1 : state->tasks.length);
-    struct entity *cpu = kind == OF_CPUS ? entity_new_cpu((unsigned)number) : NULL;
-    struct entity *task = kind == OF_CPUS ? cpu : task_numbered(state, number);
+    struct entity *task = kind == OF_CPUS ? intern_cpu(state->parser, (unsigned)number)
+                                          : task_numbered(state, number);
     in->failed |= kind != OF_CPUS && (!task || !task->id || (task->process && kind != OF_THREADS));
     struct row *row = NULL;
     if (task && !in->failed) {
@@ -174,7 +186,6 @@ static struct row *add_row(struct parse_state *state, struct rows *rows, enum li
         charge(state, row_size(rows->events) + entity_process(task)->bytes +
                           (task->process ? task->bytes : 0));
     }
-    entity_release(cpu);
     return row;
 }
 
@@ -182,8 +193,10 @@ static void read_rows(struct parse_state *state, struct rows *rows, enum list_ki
 {
     struct varint_reader *in = state->in;
     struct row *row;
-    for (uint64_t left = varint_read_up_to(in, STORED_ITEMS_MAX);
-         left > 0 && (row = add_row(state, rows, kind)); left--) {
+    size_t left = (size_t)varint_read_up_to(in, STORED_ITEMS_MAX);
+    /* The number is not trusted, but the tasks have been paid for. */
+    rows_reserve(rows, MIN(left, state->tasks.length));
+    for (; left > 0 && (row = add_row(state, rows, kind)); left--) {
         uint64_t flags = varint_read(in);
         row->exited = flags & STORED_ROW_EXITED;
         row->split = flags & STORED_ROW_SPLIT;
@@ -193,8 +206,11 @@ static void read_rows(struct parse_state *state, struct rows *rows, enum list_ki
         row->state = task_state <= STATE_BLOCKED ? task_state : STATE_UNKNOWN;
         for (size_t field = 0; field < MEMORY_FIELDS; field++)
             row->memory.bytes[field] = varint_read(in) - 1;
-        for (size_t word = 0; word < CPU_MASK_LOW_WORDS; word++)
-            packed_cpus_put_word(&row->cpus, word, varint_read(in));
+        for (size_t i = 0; i < CPU_MASK_LOW_WORDS; i++) {
+            uint64_t word = varint_read(in);
+            if (word)
+                packed_cpus_put_word(&row->cpus, i, word);
+        }
         charge(state, packed_cpus_bytes(&row->cpus));
         read_counts(state, row->counts);
     }
@@ -262,7 +278,9 @@ static void read_contention(struct parse_state *state, struct varint_reader *in,
                             struct contention *contention)
 {
     contention->measured = true;
-    for (uint64_t left = varint_read_up_to(in, CONTENTION_PAIRS_MAX); left > 0; left--) {
+    size_t left = (size_t)varint_read_up_to(in, CONTENTION_PAIRS_MAX);
+    contention->pairs = array_reserve(NULL, &contention->capacity, left, sizeof *contention->pairs);
+    for (; left > 0; left--) {
         struct entity *waiter = task_numbered(state, varint_read_up_to(in, state->tasks.length));
         struct entity *runner = task_numbered(state, varint_read_up_to(in, state->tasks.length));
         uint64_t time = varint_read_up_to(in, STORED_DURATION_MAX) * MICROSECOND;

@@ -307,7 +307,7 @@ static void update_copy(struct name_lookup *names, struct entry *entry, struct e
     copy.program = entry->cmdline.program ? entry->cmdline.program : copy.program;
     copy.container = container;
     copy.parent = parent;
-    if (entry->named && entity_equal(&copy, entry->named))
+    if (entry->named && entity_matches(entry->named, &copy))
         return;
     entity_release(entry->named);
     entry->named = entity_new_process(&copy);

@@ -113,8 +113,8 @@ struct entity *identity_make_entity(struct identity_reader *identity, struct ent
     if (!now.program && previous && strcmp(previous->name, now.name) == 0)
         now.program = previous->program;
     now.outside |= !admits_as(identity->scope, &now, now.name);
-    struct entity *entity = previous && entity_equal(&now, previous) ? entity_retain(previous)
-                                                                     : entity_new_process(&now);
+    struct entity *entity = previous && entity_matches(previous, &now) ? entity_retain(previous)
+                                                                       : entity_new_process(&now);
     name_lookup_request(identity->names, entity, previous, alive);
     if (identity->scope->name_count > 0)
         await_program(identity, entity);

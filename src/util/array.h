@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Grows the array to hold `needed` items, which must not be 0. The array may move. */
+/* Grows the array to hold `needed` items. The array may move, and stays NULL for 0. */
 void *array_reserve(void *items, size_t *capacity, size_t needed, size_t item_size);
 
 /* For items that begin with a uint64_t, and are sorted by it: how many have at most `key`. */

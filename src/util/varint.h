@@ -41,14 +41,20 @@ static inline struct varint_reader varint_reader_of(const struct buffer *bytes)
     return (struct varint_reader){bytes->data, bytes->data + bytes->length, false};
 }
 
-uint64_t varint_read_long(struct varint_reader *in);
-
-/* Most numbers take one byte. */
 static inline uint64_t varint_read(struct varint_reader *in)
 {
-    if (!in->failed && in->at < in->end && (unsigned char)*in->at < 0x80)
-        return (unsigned char)*in->at++;
-    return varint_read_long(in);
+    uint64_t number = 0;
+    for (unsigned shift = 0; !in->failed && in->at < in->end; shift += 7) {
+        unsigned char byte = (unsigned char)*in->at++;
+        /* The tenth byte can hold only one more bit, and must be the last. */
+        if (shift == 63 && byte > 1)
+            break;
+        number |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return number;
+    }
+    in->failed = true;
+    return 0;
 }
 
 /* Fails if the number is above `max`. */

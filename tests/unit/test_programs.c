@@ -176,7 +176,7 @@ static void a_command_is_cut_like_a_title_if_the_command_line_is_unknown(void **
         fields.name = commands[i].command;
         struct entity *process = entity_new_process(&fields);
         assert_string_equal(process->program, commands[i].program);
-        assert_true(entity_equal(process, &fields));
+        assert_true(entity_matches(process, &fields));
         assert_false(entity_has_own_names(process));
         entity_release(process);
         entity_release(fields.parent);

@@ -88,7 +88,7 @@ static void assert_same_task(const struct entity *a, const struct entity *b)
         struct entity like = *b;
         like.id = a->id;
         like.parent = a->parent;
-        assert_true(entity_equal(a, &like));
+        assert_true(entity_matches(a, &like));
         assert_int_equal(a->outside, b->outside);
     }
     assert_true(!a && !b);

@@ -108,8 +108,8 @@ static void set_entity(struct bpf_table *table, struct bpf_process *process, str
 {
     entity_release(process->entity);
     process->entity = entity;
-    process->identified_at = table->now;
-    process->may_be_outdated = process->memory_holds = false;
+    process->identified_at = process->checked_at = table->now;
+    process->may_have_new_title = process->memory_holds = false;
     set_counted(table, process, !process->exited && !entity->outside);
 }
 
@@ -302,9 +302,20 @@ static const char *cgroup_of(struct bpf_table *table, struct bpf_process *proces
     return path ? path : "";
 }
 
-/* How long the process's entity holds, if it has what the entry's key has. */
-static int64_t lifetime_of(const struct bpf_table *table, struct bpf_process *process,
-                           const struct slice_entry *entry)
+/* The children of a process that has exited have a new parent, of which idle ones do not tell. */
+static bool has_same_ancestors(const struct bpf_table *table, const struct entity *entity)
+{
+    for (; entity; entity = entity->parent) {
+        const struct bpf_process *parent = map_get(&table->processes, (uint64_t)entity->ppid);
+        if (entity->parent != (parent ? parent->entity : NULL) || (parent && parent->exited))
+            return false;
+    }
+    return true;
+}
+
+/* For a process whose entity has what the entry's key has: whether /proc need not be read. */
+static bool entity_holds(const struct bpf_table *table, struct bpf_process *process,
+                         const struct slice_entry *entry)
 {
     const struct entity *entity = process->entity;
     uint32_t mark = entry->sum->marks.arguments;
@@ -312,13 +323,15 @@ static int64_t lifetime_of(const struct bpf_table *table, struct bpf_process *pr
     if (entry->moved_by >= process->identified_at ||
         (table->scope->name_count > 0 &&
          !scope_admits(table->scope, entity->name, entity->uid, entity->cgroup)))
-        return 0;
+        return process->identified_at == table->now;
     /* A kernel thread has no command line that could change. */
-    process->may_be_outdated |=
-        !process->is_kernel_thread && (mark == SLICE_NO_MARK || mark != process->arguments_mark ||
-                                       entity->parent != entity_of(table, entity->ppid));
-    return process->may_be_outdated ? IDENTITY_LIFETIME
-                                    : UNCHANGED_LIFETIME + process->pid % 64 * SECOND;
+    process->may_have_new_title |=
+        !process->is_kernel_thread && (mark == SLICE_NO_MARK || mark != process->arguments_mark);
+    if (table->now - process->checked_at <= IDENTITY_LIFETIME)
+        return true;
+    process->checked_at = table->now;
+    return !process->may_have_new_title && has_same_ancestors(table, entity) &&
+           table->now - process->identified_at <= UNCHANGED_LIFETIME + process->pid % 64 * SECOND;
 }
 
 void bpf_table_identify_from_slice(struct bpf_table *table, struct bpf_process *process,
@@ -328,7 +341,7 @@ void bpf_table_identify_from_slice(struct bpf_table *table, struct bpf_process *
     const struct entity *old = process->entity;
     if (old && strncmp(old->name, key->command, SLICE_NAME_SIZE) == 0 && old->uid == key->uid &&
         old->ppid == (pid_t)entry->sum->ppid && process->cgroup == key->cgroup &&
-        table->now - process->identified_at <= lifetime_of(table, process, entry))
+        entity_holds(table, process, entry))
         return;
 
     /* /proc adds the command line, if the process is still there and still has this name. */

@@ -41,8 +41,9 @@ struct bpf_process {
     uint64_t cgroup;        /* the id of the entity's cgroup */
     bool cgroup_is_guessed; /* the cgroup is only assumed to be the parent's */
     int64_t identified_at;
+    int64_t checked_at; /* when the entity was last found to hold, if need be without /proc */
     uint32_t arguments_mark;
-    bool may_be_outdated; /* its arguments or its parent's entity may have changed since then */
+    bool may_have_new_title;
 
     /* The last that was read from /proc. It still holds if the marks have not changed. */
     struct memory memory;

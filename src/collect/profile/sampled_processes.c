@@ -51,7 +51,7 @@ static struct sampled_process *find(const struct sampled_processes *table, pid_t
 static void set_entity(struct sampled_process *process, const struct entity *changed)
 {
     struct entity *old = process->entity;
-    if (old && entity_equal(changed, old))
+    if (old && entity_matches(old, changed))
         return;
     struct entity fields = entity_fields(changed);
     if (old && strcmp(old->name, changed->name) != 0) {

@@ -83,8 +83,8 @@ static double uncertainty_of_command(const struct benchmark *benchmark, size_t c
     for (size_t m = MEASURE_OF_WALL; gates->length == 0 && m <= MEASURE_OF_CPU; m++) {
         struct difference change = measure_difference(&benchmark->measures[m], command);
         double before = change.values[BEFORE].number;
-        double needed = fmax(margin_of_baseline * before,
-                             margin_of_change * fabs(change.values[AFTER].number - before));
+        double needed =
+            fmax(margin_of_baseline * before, margin_of_change * fabs(difference_rise(&change)));
         if (before >= least_cpu_of_wall * wall)
             most = fmax(most, uncertainty_of(&change, needed));
     }

@@ -22,7 +22,7 @@ static const double least_of_all = 0.01;
 static const double uneven_periods = 3;
 
 /* One function's samples on both sides. */
-struct tally {
+struct paired_function {
     struct entity *function;
     struct sample_sum self[SIDES];
     double squares[SIDES]; /* the sum of the squares of the samples' weights */
@@ -33,7 +33,7 @@ struct pairing {
     double extents[SIDES]; /* seconds, or runs */
     bool wants_shares;
     size_t length;
-    struct tally *tallies;
+    struct paired_function *functions;
 };
 
 bool profiles_are_comparable(const struct profile *before, const struct profile *after)
@@ -42,35 +42,36 @@ bool profiles_are_comparable(const struct profile *before, const struct profile 
            !((before->info.flags ^ after->info.flags) & PROFILE_USER_ONLY);
 }
 
-static void tally_functions(struct pairing *pairing)
+static void pair_functions(struct pairing *pairing)
 {
     struct map indexes = {0};
     size_t most =
         pairing->profiles[BEFORE]->functions.length + pairing->profiles[AFTER]->functions.length;
-    pairing->tallies = xcalloc(most + 1, sizeof *pairing->tallies);
+    pairing->functions = xcalloc(most + 1, sizeof *pairing->functions);
     for (int side = 0; side < SIDES; side++) {
         const struct profile *profile = pairing->profiles[side];
         for (size_t i = 0; i < profile->sample_count; i++) {
             const struct profile_sample *sample = &profile->samples[i];
             struct entity *function = profile_function(profile, sample->stack);
             size_t index = map_index(&indexes, function->id, pairing->length);
-            struct tally *tally = &pairing->tallies[index];
+            struct paired_function *paired = &pairing->functions[index];
             pairing->length += index == pairing->length;
-            tally->function = function;
-            tally->self[side].count += sample->count;
-            tally->self[side].weight += sample->weight;
-            tally->squares[side] += pow((double)sample->weight, 2) / (double)MAX(sample->count, 1);
+            paired->function = function;
+            paired->self[side].count += sample->count;
+            paired->self[side].weight += sample->weight;
+            paired->squares[side] += pow((double)sample->weight, 2) / (double)MAX(sample->count, 1);
         }
     }
     map_free(&indexes, NULL);
 }
 
 /* What one sample of the function stands for. A few heavy samples are little evidence. */
-static double sample_weight(const struct pairing *pairing, const struct tally *tally, int side)
+static double sample_weight(const struct pairing *pairing, const struct paired_function *paired,
+                            int side)
 {
     side = pairing->profiles[side]->weight ? side : !side;
     const struct profile *profile = pairing->profiles[side];
-    double mean = fmax(tally->squares[side] / (double)MAX(tally->self[side].weight, 1),
+    double mean = fmax(paired->squares[side] / (double)MAX(paired->self[side].weight, 1),
                        (double)MAX(profile->weight, 1) / (double)MAX(profile->count, 1));
     return profile->info.in_nanoseconds ? mean : uneven_periods * mean;
 }
@@ -80,7 +81,7 @@ static double sample_weight(const struct pairing *pairing, const struct tally *t
  * likelihood-ratio test of two Poisson rates, which also holds for few samples. Each function is
  * another chance of a false alarm, so the threshold rises with their number.
  */
-static bool differs(const struct pairing *pairing, const struct tally *tally,
+static bool differs(const struct pairing *pairing, const struct paired_function *paired,
                     const double extents[SIDES])
 {
     double rates[SIDES];
@@ -90,9 +91,9 @@ static bool differs(const struct pairing *pairing, const struct tally *tally,
     for (int side = 0; side < SIDES; side++) {
         if (extents[side] <= 0)
             return false;
-        double each = sample_weight(pairing, tally, side);
-        rates[side] = (double)tally->self[side].weight / extents[side];
-        samples[side] = (double)tally->self[side].weight / each;
+        double each = sample_weight(pairing, paired, side);
+        rates[side] = (double)paired->self[side].weight / extents[side];
+        samples[side] = (double)paired->self[side].weight / each;
         exposures[side] = extents[side] / each;
         whole = fmax(whole, (double)pairing->profiles[side]->weight / extents[side]);
     }
@@ -113,27 +114,27 @@ static bool lacks_samples(const struct profile *profile)
 }
 
 /* Returns false if the function did not change. */
-static bool judge(const struct pairing *pairing, const struct tally *tally,
+static bool judge(const struct pairing *pairing, const struct paired_function *paired,
                   struct function_change *change)
 {
     double weights[SIDES];
-    *change = (struct function_change){.function = tally->function};
+    *change = (struct function_change){.function = paired->function};
     for (int side = 0; side < SIDES; side++) {
         const struct profile *profile = pairing->profiles[side];
         weights[side] = (double)profile->weight;
-        change->samples[side] = tally->self[side].count;
-        change->share[side] = profile_share(profile, tally->self[side]);
+        change->samples[side] = paired->self[side].count;
+        change->share[side] = profile_share(profile, paired->self[side]);
         change->amount[side] =
-            (struct value){(double)tally->self[side].weight / pairing->extents[side],
+            (struct value){(double)paired->self[side].weight / pairing->extents[side],
                            change->share[side].quality & QUALITY_SCALED};
     }
     change->gained = change->amount[AFTER].number > change->amount[BEFORE].number;
     bool doubtful = lacks_samples(pairing->profiles[change->gained ? BEFORE : AFTER]);
-    if (!doubtful && differs(pairing, tally, pairing->extents))
+    if (!doubtful && differs(pairing, paired, pairing->extents))
         return true;
     change->only_share = true;
     change->gained = change->share[AFTER].number > change->share[BEFORE].number;
-    return (pairing->wants_shares || doubtful) && differs(pairing, tally, weights);
+    return (pairing->wants_shares || doubtful) && differs(pairing, paired, weights);
 }
 
 static double size_of(const struct function_change *change)
@@ -166,18 +167,18 @@ static void compare(struct function_gains *gains, struct pairing pairing)
     text_copy(gains->event, sizeof gains->event, profiles[BEFORE]->info.event);
     for (int side = 0; side < SIDES; side++)
         gains->samples[side] = profiles[side]->count;
-    tally_functions(&pairing);
+    pair_functions(&pairing);
     size_t capacity = 0;
     for (size_t i = 0; i < pairing.length; i++) {
         struct function_change change;
-        if (!judge(&pairing, &pairing.tallies[i], &change))
+        if (!judge(&pairing, &pairing.functions[i], &change))
             continue;
         entity_retain(change.function);
         gains->items = array_reserve(gains->items, &capacity, gains->length + 1, sizeof change);
         gains->items[gains->length++] = change;
         gains->gained += change.gained;
     }
-    free(pairing.tallies);
+    free(pairing.functions);
     if (gains->length > 0)
         qsort(gains->items, gains->length, sizeof *gains->items, by_size);
 }

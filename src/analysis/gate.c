@@ -46,7 +46,7 @@ enum gate_verdict gate_judge(const struct gate *gate, const struct difference *d
     if (difference->verdict == VERDICT_UNKNOWN)
         return GATE_UNKNOWN;
     double before = difference->values[BEFORE].number;
-    double excess = difference->values[AFTER].number - before - gate->percent / 100 * before;
+    double excess = difference_rise(difference) - gate->percent / 100 * before;
     if (excess > difference->margin)
         return GATE_FAILED;
     if (difference->is_least)

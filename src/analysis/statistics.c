@@ -57,7 +57,7 @@ double margin_of(const struct error_term *terms, size_t count)
 
 void difference_judge(struct difference *difference)
 {
-    double rise = difference->values[AFTER].number - difference->values[BEFORE].number;
+    double rise = difference_rise(difference);
     difference->verdict = fabs(rise) <= difference->margin ? VERDICT_SAME
                           : rise > 0                       ? VERDICT_HIGHER
                                                            : VERDICT_LOWER;

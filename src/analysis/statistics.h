@@ -55,5 +55,10 @@ struct difference {
     bool is_least; /* the value before is only an upper bound, so the rise may be larger */
 };
 
+static inline double difference_rise(const struct difference *difference)
+{
+    return difference->values[AFTER].number - difference->values[BEFORE].number;
+}
+
 /* Sets the verdict. A change counts only if it is larger than the margin. */
 void difference_judge(struct difference *difference);

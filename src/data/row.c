@@ -75,6 +75,7 @@ void rows_seal(struct rows *rows)
 
 struct row *rows_find(const struct rows *rows, uint64_t key)
 {
+    assert(!rows->packed);
     size_t before = array_count_up_to(rows->storage, rows->length, row_size(rows->events), key);
     return before > 0 && rows_at(rows, before - 1)->key == key ? rows_at(rows, before - 1) : NULL;
 }

@@ -1,6 +1,8 @@
 /* A row holds what one entity did in an interval. A struct rows is an array of rows. */
 #pragma once
 
+#include <assert.h>
+
 #include "data/count.h"
 #include "data/cpu_mask.h"
 #include "data/entity.h"
@@ -48,6 +50,7 @@ static inline size_t row_size(size_t events)
 
 static inline struct row *rows_at(const struct rows *rows, size_t index)
 {
+    assert(!rows->packed);
     return (struct row *)(void *)(rows->storage + index * row_size(rows->events));
 }
 

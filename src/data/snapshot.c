@@ -44,7 +44,9 @@ struct snapshot *snapshot_copy(const struct snapshot *snapshot)
 {
     struct snapshot *copy = xmalloc(head_size(snapshot->events));
 
-    memcpy(copy, snapshot, head_size(snapshot->events));
+    size_t start = offsetof(struct snapshot, time);
+    memcpy((char *)copy + start, (const char *)snapshot + start,
+           head_size(snapshot->events) - start);
     copy->references = 1;
     copy->idle = NULL;
     copy->packed = false;

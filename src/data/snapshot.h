@@ -1,6 +1,6 @@
 /*
  * All that was counted in one interval. The sampler fills in and seals a snapshot, and then hands
- * it over. From then on, the snapshot does not change.
+ * it over. From then on, what it says does not change, though its only owner may pack it.
  */
 #pragma once
 
@@ -58,8 +58,9 @@ struct focused_memory {
 };
 
 struct snapshot {
-    int64_t time;     /* the end of the interval, since the epoch */
-    int64_t duration; /* as measured by the monotonic clock */
+    atomic_uint references; /* first, since a copy must not read what other threads change */
+    int64_t time;           /* the end of the interval, since the epoch */
+    int64_t duration;       /* as measured by the monotonic clock */
     struct rows processes;
     struct rows threads;  /* of the processes whose rows are `split` */
     struct rows parts;    /* of the processes whose rows are `divided` */
@@ -98,7 +99,6 @@ struct snapshot {
     uint64_t number; /* within that run, from 1 */
 
     bool packed; /* its rows are, as in the older part of a history: see packed_rows.h */
-    atomic_uint references;
     size_t events;
     struct count total[]; /* the processes, and work that belongs to none of them */
 };

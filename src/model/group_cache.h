@@ -1,6 +1,7 @@
 /*
  * The group sums of the newest snapshots, computed once. Without this cache, the history of each
- * group would take its own pass over all processes.
+ * group would take its own pass over all processes. It serves printed tables, which can have more
+ * groups than the history's cache has series.
  */
 #pragma once
 

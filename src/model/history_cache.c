@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "util/alloc.h"
+#include "util/hash_map.h"
 #include "util/macros.h"
 
 /* A table of groups has a series for each row on the screen. */
@@ -82,6 +83,8 @@ static void grow(struct history_cache *cache, struct cached_series *series, size
 struct cached_series *history_cache_series(struct history_cache *cache, uint64_t key,
                                            size_t item_size, size_t length)
 {
+    /* The size can change with the machine, when a remote one is connected again. */
+    key = hash_mix(key, item_size);
     if (!cache->last->items || cache->last->key != key) {
         cache->last = find(cache, key, item_size);
         cache->last->last_use = ++cache->uses;

@@ -106,9 +106,9 @@ static void drop_old_profiles(struct ring *ring)
 
 static void pack_older(struct ring *ring)
 {
-    ring->packed = MAX(ring->packed, ring_oldest(ring) - 1);
-    while (ring->packed + 1 < ring->newest && ring->unpacked_bytes > ring->max_unpacked) {
-        struct ring_entry *old = ring_entry_at(ring, ring_age(ring, ++ring->packed));
+    ring->packed_up_to = MAX(ring->packed_up_to, ring_oldest(ring) - 1);
+    while (ring->packed_up_to + 1 < ring->newest && ring->unpacked_bytes > ring->max_unpacked) {
+        struct ring_entry *old = ring_entry_at(ring, ring_age(ring, ++ring->packed_up_to));
         refund(ring, old);
         old->snapshot = snapshot_pack(old->snapshot);
         charge(ring, old);

@@ -38,8 +38,8 @@ struct ring {
     int64_t counted; /* the sum of all durations, which is ring_span without the gaps */
     size_t bytes;
     size_t profile_bytes;
-    uint64_t unsampled; /* the profiles up to the snapshot with this number have given way */
-    uint64_t packed;    /* the snapshots up to this number are packed */
+    uint64_t unsampled;    /* the profiles up to the snapshot with this number have given way */
+    uint64_t packed_up_to; /* the number of the newest snapshot that is packed */
     size_t unpacked_bytes;
     struct map entities; /* by address, the number of packed rows that have each */
     struct history_cache *cache;

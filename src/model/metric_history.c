@@ -13,8 +13,8 @@ static bool sum_at(const struct model *model, const struct metric_history *histo
                    struct target_counts *sum)
 {
     if (history->group_cache && age < history->group_cache->length)
-        target_sum_cached(&history->target, model->run, ring_at(&model->ring, age),
-                          &history->group_cache->sums[age], sum);
+        target_sum_from_groups(&history->target, model->run, ring_at(&model->ring, age),
+                               &history->group_cache->sums[age], sum);
     else
         target_sum_at(&history->target, model, age, sum);
     return sum->found || had_started(&model->ring, &history->target, age);

@@ -147,9 +147,9 @@ void target_sum_at(const struct target *target, const struct model *model, size_
     memcpy(cached->counts + events, sum->cpus.words, cpus_size);
 }
 
-void target_sum_cached(const struct target *target, const struct run *run,
-                       const struct snapshot *snapshot, const struct rows *sums,
-                       struct target_counts *sum)
+void target_sum_from_groups(const struct target *target, const struct run *run,
+                            const struct snapshot *snapshot, const struct rows *sums,
+                            struct target_counts *sum)
 {
     const struct row *group = rows_find(sums, target->entity->id);
     clear(sum);

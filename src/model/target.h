@@ -56,9 +56,9 @@ void target_sum_at(const struct target *target, const struct model *model, size_
 uint64_t target_key(const struct target *target, enum series_kind kind, uint64_t detail);
 
 /* Like target_sum for a group, but faster: `sums` has the snapshot's groups, summed and sealed. */
-void target_sum_cached(const struct target *target, const struct run *run,
-                       const struct snapshot *snapshot, const struct rows *sums,
-                       struct target_counts *sum);
+void target_sum_from_groups(const struct target *target, const struct run *run,
+                            const struct snapshot *snapshot, const struct rows *sums,
+                            struct target_counts *sum);
 
 /* Adds a row to the counts. */
 void target_counts_add(struct target_counts *sum, const struct row *row, const struct run *run);

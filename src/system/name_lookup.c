@@ -35,8 +35,8 @@ struct entry {
     struct entity *named; /* its copy with names, from the last snapshot that had it */
     uint64_t generation;  /* the generation of that snapshot */
     struct cmdline cmdline;
-    bool is_settled;  /* `named` has the user's name, and this command line */
-    bool has_cmdline; /* when last asked for, the process was alive and no kernel thread */
+    bool named_is_current; /* `named` has the user's name, and this command line */
+    bool has_cmdline;      /* when last asked for, the process was alive and no kernel thread */
     struct cmdline_lookup *pending;
     struct container *container; /* NULL outside a container */
     bool outdated;               /* the command line was requested again while `pending` ran */
@@ -188,7 +188,7 @@ static void collect_cmdline(struct name_lookup *names, struct entry *entry)
         cmdline_free(&entry->cmdline);
         entry->cmdline = lookup->found;
         lookup->found = (struct cmdline){0};
-        entry->is_settled = false;
+        entry->named_is_current = false;
     }
     lookup_release(names->cmdline_pool, &lookup->head);
     entry->pending = NULL;
@@ -219,7 +219,7 @@ void name_lookup_request(struct name_lookup *names, struct entity *entity,
     if (old && !entry->cmdline.text && strcmp(entity->name, previous->name) == 0)
         entry->cmdline = cmdline_copy(&old->cmdline);
     entry->has_cmdline = alive;
-    entry->is_settled = false;
+    entry->named_is_current = false;
     if (alive)
         request_cmdline(names, entry);
 }
@@ -233,7 +233,7 @@ void name_lookup_note_exec(struct name_lookup *names, const struct entity *proce
     lookup_release(names->cmdline_pool, (struct slow_lookup *)entry->pending);
     free(entry->cmdline.program);
     entry->pending = NULL;
-    entry->is_settled = false;
+    entry->named_is_current = false;
     entry->cmdline = (struct cmdline){.text = entry->cmdline.text};
 }
 
@@ -291,14 +291,14 @@ static void update_copy(struct name_lookup *names, struct entry *entry, struct e
     }
     collect_cmdline(names, entry);
     const char *container = container_names_get(names->containers, entry->container);
-    if (entry->is_settled && entry->named->parent == parent &&
+    if (entry->named_is_current && entry->named->parent == parent &&
         (!entry->container || (container && strcmp(container, entry->named->container) == 0)))
         return;
     struct entity copy = entity_fields(entity);
     const struct user_lookup *user = map_get(&names->users, copy.uid);
     char uid[16];
-    entry->is_settled = user && lookup_is_done(&user->head);
-    copy.user = entry->is_settled ? user->text : NULL;
+    entry->named_is_current = user && lookup_is_done(&user->head);
+    copy.user = entry->named_is_current ? user->text : NULL;
     if (!copy.user) {
         text_format(uid, sizeof uid, "%u", copy.uid);
         copy.user = uid;
@@ -388,7 +388,8 @@ const struct entity *name_lookup_now(struct name_lookup *names, struct entity *p
 
 void name_lookup_fill_in(struct name_lookup *names, struct snapshot *snapshot, int64_t timeout)
 {
-    if (names->entries.length > names->swept_length + names->swept_length / 16)
+    enum { SWEEP_PERIOD = 16 };
+    if (names->generation % SWEEP_PERIOD == 0)
         sweep(names);
     wait_for_lookups(names, timeout);
     names->wait_left = timeout;

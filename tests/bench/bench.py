@@ -154,7 +154,7 @@ PARTS = {"watching": bench_watching, "response": bench_response, "switches": ben
          "profiling": profiles.bench_profiling, "always-on": profiles.bench_always_on,
          "released": released.bench_released, "causes": causes.bench_causes,
          "incidents": incidents.bench_incidents, "gates": gates.bench_gates,
-         "busy": busy.bench_busy, "history": busy.bench_history, "keys": busy.bench_keys,
+         "busy": busy.bench_busy, "history": busy.bench_history,
          "reports": reports.bench_reports}
 
 if __name__ == "__main__":

@@ -182,4 +182,5 @@ RUNS: dict[str, Run] = {
     "doctor": diagnoses,
     "dashboard": tour(f"--engine perf -d 10ms -- {LOAD}", "ended"),
     "dashboard, replay": tour("replay set", "PROGRAM", ("}", "")),
+    "dashboard, time": tour("replay causes --screen time", "PROGRAM", ("}", "")),
 }

@@ -25,6 +25,7 @@
 #include "system/process_identity.h"
 #include "util/text.h"
 #include "util/unicode.h"
+#include "view/function_columns.h"
 
 #include "target.h"
 #ifdef HAVE_ELFUTILS
@@ -102,6 +103,7 @@ static void report_on(struct side *side, struct reader *reader, struct view *vie
 {
     struct error error;
     struct result result = {0};
+    struct result functions = {0};
     struct report report = {"it", view, side, &result, .analysed = {&view->cpu}};
     struct query query = view_query(view);
     query.totals = true;
@@ -111,10 +113,30 @@ static void report_on(struct side *side, struct reader *reader, struct view *vie
     for (side->analysis.length = 1; side->analysis.length <= result.length; side->analysis.length++)
         side->analysis.targets[side->analysis.length].entity =
             result.entries[side->analysis.length - 1].row->entity;
+    side->analysis.finds_slowdowns = true;
     REQUIRE(analysis_run(&side->analysis, &side->summary, reader, &error));
-    struct page page;
-    page_init(&page, text, output_format_at(side->summary.snapshots % 2 ? 2 : 0), false);
-    report_write(&page, &report);
+    struct incidents incidents = incidents_find(&side->analysis.slowdowns);
+    static struct report_charts charts;
+    charts = (struct report_charts){0};
+    REQUIRE(report_charts_fill(&charts, &incidents, &side->summary, reader, &error));
+    query_run(&side->summary.model,
+              &(struct query){GROUP_FUNCTION, .totals = true, .any_profile = true, .limit = 4,
+                              .order = column_order(function_column_default_sort(), false, 0)},
+              &functions);
+    report.functions = functions.profile ? &functions : NULL;
+    report.incidents = &incidents;
+    report.full = side->summary.snapshots % 2;
+    const struct output_format *format;
+    for (size_t i = 0; (format = output_format_at(i)); i++) {
+        if (!output_format_has_reports(format))
+            continue;
+        struct page page;
+        page_init(&page, text, format, false);
+        report.charts = page.writer->chart ? &charts : NULL;
+        report_write(&page, &report);
+    }
+    incidents_free(&incidents);
+    result_free(&functions);
     analysis_free(&side->analysis);
     result_free(&result);
 }

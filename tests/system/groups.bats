@@ -156,7 +156,7 @@ is_unloaded() {
     command -v bpftool >/dev/null || skip "bpftool is not on PATH"
     watch --engine bpf
     mapfile -t programs < <(awk '/^prog_id/ {print $2}' "/proc/$watcher"/fdinfo/* 2>/dev/null | sort -u)
-    ((${#programs[@]} == 4))
+    ((${#programs[@]} == 5))
     run ! is_unloaded "${programs[0]}"
     kill -KILL "$watcher"
     for id in "${programs[@]}"; do
@@ -225,4 +225,32 @@ is_unloaded() {
         await screen_has "$heading"
         [[ $heading != PROCS* ]] || await screen_has '^ +3 '
     done
+}
+
+# The last recorded interval has the RSS that the kernel gives now, and that is not the one in `earlier`.
+rss_is_new_and_right() {
+    now=$(($(cut -d ' ' -f 2 "/proc/$subject/statm") * $(getconf PAGESIZE)))
+    pmctop replay file --format json --columns rss 2>/dev/null | tail -n 1 >last
+    ((now != earlier)) && holds last "rows.metrics.rss == $now" >/dev/null
+}
+
+@test "bpf notices memory and a title that change without a page fault of the process" {
+    needs bpf
+    spawn python3 "$TESTS/system/programs/quiet_changes.py"
+    subject=$pid
+    await test -e untouched
+    spawn pmctop record file --engine bpf -d 0.1 -p "$subject"
+    # By then the process is no longer young, and its command line has been confirmed.
+    await eval '(($(pmctop replay file --format json 2>/dev/null | wc -l) > 70))'
+    earlier=0
+    await rss_is_new_and_right
+    earlier=$now
+    touch free
+    await rss_is_new_and_right
+    ((earlier - now == 3 * $(getconf PAGESIZE)))
+    earlier=$now
+    dd if=/dev/zero of="/proc/$subject/mem" bs=1M count=64 seek="$(<untouched)" oflag=seek_bytes conv=notrunc
+    await eval 'rss_is_new_and_right && ((now > earlier + 60000000))'
+    touch rename
+    await eval 'pmctop replay file -c --format json 2>/dev/null | tail -n 1 | grep -q "\"cmdline\":\"renamed"'
 }

@@ -23,8 +23,7 @@ static void append_change(char *text, size_t size, const struct benchmark *bench
     char name[NAME_SIZE];
     char change[FORMAT_SIZE];
     change_format_measure(name, measure->name);
-    change_format(change, change_percent(&difference, difference.values[AFTER].number -
-                                                          difference.values[BEFORE].number));
+    change_format(change, change_percent(&difference, difference_rise(&difference)));
     if (difference.verdict != VERDICT_UNKNOWN && quality_known(margin.quality))
         text_append(text, size, ": %s %s +-%.1f%%", name, change, margin.number);
 }

@@ -390,8 +390,8 @@ enum check_verdict verify_column_verdict(const struct verify_results *results,
     return *reason ? VERDICT_UNCHECKED : VERDICT_PASSED;
 }
 
-void verify_tally(const struct verify_results *results, const struct verify_run *run,
-                  size_t columns[CHECK_VERDICTS])
+void verify_count_outcomes(const struct verify_results *results, const struct verify_run *run,
+                           size_t columns[CHECK_VERDICTS])
 {
     const char *reason;
     for (size_t i = 0; verify_is_usable(run) && i < results->column_count; i++)
@@ -402,7 +402,7 @@ enum check_verdict verify_verdict(const struct verify_results *results)
 {
     size_t columns[CHECK_VERDICTS] = {0};
     for (size_t i = 0; i < results->run_count; i++)
-        verify_tally(results, &results->runs[i], columns);
+        verify_count_outcomes(results, &results->runs[i], columns);
     if (columns[VERDICT_WRONG] > 0)
         return VERDICT_WRONG;
     return columns[VERDICT_PASSED] > 0 ? VERDICT_PASSED : VERDICT_UNCHECKED;

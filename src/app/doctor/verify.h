@@ -71,8 +71,8 @@ enum check_verdict verify_column_verdict(const struct verify_results *results,
                                          const char **reason);
 
 /* Adds each of a run's columns to the number for its verdict, unless its engine cannot work. */
-void verify_tally(const struct verify_results *results, const struct verify_run *run,
-                  size_t columns[CHECK_VERDICTS]);
+void verify_count_outcomes(const struct verify_results *results, const struct verify_run *run,
+                           size_t columns[CHECK_VERDICTS]);
 
 /* Wrong if any column is wrong, else passed if any has passed. */
 enum check_verdict verify_verdict(const struct verify_results *results);

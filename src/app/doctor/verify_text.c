@@ -194,7 +194,7 @@ static void add_run_summary(struct buffer *out, const struct verify_results *res
     size_t columns[CHECK_VERDICTS] = {0};
     char label[LABEL_SIZE];
     format_run(label, run);
-    verify_tally(results, run, columns);
+    verify_count_outcomes(results, run, columns);
     buffer_format(out, "  %-*s ", indent - 3, label);
     if (!verify_is_usable(run) || !run->levels) {
         buffer_add(out, "not checked\n");

@@ -130,8 +130,8 @@ static void add_to_process(struct bpf_collector *self, struct bpf_process *proce
     const struct slice_sum *sum = entry->sum;
     struct bpf_thread *thread =
         bpf_table_thread(table, process, (pid_t)entry->key->tid, (int64_t)sum->thread_start);
+    change_marks_note(&process->marks, &thread->memory_mark, &sum->marks);
     bpf_table_identify_from_slice(table, process, entry);
-    bpf_table_follow_memory(process, thread, &sum->marks);
     uint64_t wait = stuck_threads_take_wait(&self->stuck, thread, entry);
     thread->exited = sum->flags & SLICE_THREAD_EXITED;
     text_copy(thread->name, sizeof thread->name, sum->name);

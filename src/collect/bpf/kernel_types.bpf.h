@@ -57,7 +57,7 @@ typedef struct {
 struct percpu_counter {
     __s64 count;
 };
-enum { MM_COUNTERS = 4 };
+enum { MM_FILEPAGES, MM_ANONPAGES, MM_SWAPENTS, MM_SHMEMPAGES, MM_COUNTERS };
 struct mm_struct {
     unsigned long total_vm;
     unsigned long arg_start;

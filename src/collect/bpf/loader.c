@@ -24,7 +24,6 @@ void bpf_object__destroy_skeleton(struct bpf_object_skeleton *s);
 #include "util/array.h"
 #include "util/debug_log.h"
 #include "util/file.h"
-#include "util/hash_map.h"
 
 enum {
     SUMS_MIN = 8192, /* in each map; one for each thread, name and CPU between two drains */
@@ -373,63 +372,6 @@ static void reserve(struct loader *loader, size_t length)
         array_reserve(loader->entries, &loader->entry_capacity, length, sizeof *loader->entries);
 }
 
-/* Entries are sorted through these, which have all that a comparison reads. */
-struct sort_key {
-    uint64_t process_start;
-    uint64_t last;
-    size_t index;
-};
-
-static int oldest_first(const void *left, const void *right)
-{
-    const struct sort_key *a = left;
-    const struct sort_key *b = right;
-    int order = COMPARE(a->process_start, b->process_start);
-    return order != 0 ? order : COMPARE(a->last, b->last);
-}
-
-static const struct slice_sum *sum_at(const struct loader *loader, size_t index)
-{
-    return (const void *)(loader->sums + index * loader->sum_size);
-}
-
-static void make_entries(struct loader *loader, size_t length)
-{
-    struct sort_key *order = xreallocarray(NULL, length + 1, sizeof *order);
-    for (size_t i = 0; i < length; i++)
-        order[i] = (struct sort_key){sum_at(loader, i)->process_start, sum_at(loader, i)->last, i};
-    qsort(order, length, sizeof *order, oldest_first);
-    for (size_t i = 0; i < length; i++) {
-        const struct slice_sum *sum = sum_at(loader, order[i].index);
-        int64_t moved_at = (int64_t)loader->skeleton->bss->moved_at[sum->pid % SLICE_MOVE_SLOTS];
-        loader->entries[i] = (struct slice_entry){&loader->keys[order[i].index],
-                                                  sum,
-                                                  MAX(moved_at, loader->attached_at),
-                                                  true,
-                                                  sum->wait_first,
-                                                  sum->wait};
-    }
-    free(order);
-}
-
-/* A thread's slices on several CPUs interleave, so only all its sums together give its wait. */
-static void gather_waits(struct slice_entry *entries, size_t length)
-{
-    struct map newest = {0};
-    map_reserve(&newest, length);
-    for (struct slice_entry *entry = entries; entry < entries + length; entry++) {
-        uint64_t thread = hash_mix(entry->key->token, entry->key->tid);
-        struct slice_entry *older = map_get(&newest, thread);
-        map_put(&newest, thread, entry);
-        if (!older)
-            continue;
-        older->newest = false;
-        entry->wait_first = MIN(entry->wait_first, older->wait_first);
-        entry->wait_seen += older->wait_seen;
-    }
-    map_free(&newest, NULL);
-}
-
 bool loader_drain(struct loader *loader, struct slice_entry **sums, size_t *length,
                   struct error *error)
 {
@@ -449,8 +391,13 @@ bool loader_drain(struct loader *loader, struct slice_entry **sums, size_t *leng
             return error_system(error, "cannot read the BPF map");
         taken += count;
     }
-    make_entries(loader, taken);
-    gather_waits(loader->entries, taken);
+    for (size_t i = 0; i < taken; i++) {
+        const struct slice_sum *sum = (const void *)(loader->sums + i * loader->sum_size);
+        int64_t moved_at = (int64_t)loader->skeleton->bss->moved_at[sum->pid % SLICE_MOVE_SLOTS];
+        loader->entries[i] = (struct slice_entry){&loader->keys[i], sum,
+                                                  .last_move = MAX(moved_at, loader->attached_at)};
+    }
+    slice_entries_order(loader->entries, taken);
     *sums = loader->entries;
     *length = taken;
     return true;

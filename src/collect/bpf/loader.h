@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "collect/bpf/slice.h"
+#include "collect/bpf/slice_entries.h"
 #include "collect/engine.h"
 
 struct loader;
@@ -30,20 +30,9 @@ bool loader_scan(const struct loader *loader,
                  void (*visit)(const struct slice_stuck *thread, void *context), void *context,
                  struct error *error);
 
-/* One entry that was drained from the map. */
-struct slice_entry {
-    const struct slice_key *key;
-    const struct slice_sum *sum;
-    int64_t moved_by; /* the process has stayed in its cgroups since this time, counted from boot */
-
-    bool newest; /* of its thread's entries in this drain; if so, the next two cover them all */
-    uint64_t wait_first; /* the thread's total wait before its first slice */
-    uint64_t wait_seen;  /* the wait that was seen just before the slices */
-};
-
 /*
  * Ends the slices of the tasks that are running, and empties the map. The entries are valid until
- * the next call. Parents come before their children, and each process's oldest entry comes first.
+ * the next call, and are in the order of slice_entries_order.
  */
 bool loader_drain(struct loader *loader, struct slice_entry **sums, size_t *length,
                   struct error *error);

@@ -30,22 +30,28 @@ static __always_inline __u32 memory_mark(const struct task_struct *task)
     return (__u32)((changes << 32 ^ mm->total_vm) * SLICE_MARK_FACTOR >> 32);
 }
 
-/* These counters show the pages that another process faults in, as with process_vm_writev. */
+/*
+ * These counters show the pages that another process faults in, as with process_vm_writev. The
+ * indexes are spelt out, since libbpf adapts only constant ones to the kernel's size of an item.
+ */
 static __always_inline __u32 resident_mark(const struct mm_struct *mm)
 {
     const struct mm_struct___before_6_2 *old = (const void *)mm;
-    __u32 pages = 0;
-#pragma unroll
-    for (int i = 0; i < MM_COUNTERS; i++) {
-        if (bpf_core_field_exists(mm->rss_stat[0].count))
-            pages += (__u32)BPF_CORE_READ(mm, rss_stat[i].count);
-        else if (bpf_core_field_exists(old->rss_stat.count))
-            pages += (__u32)BPF_CORE_READ(old, rss_stat.count[i].counter);
-    }
-    return pages;
+    if (bpf_core_field_exists(mm->rss_stat[0].count))
+        return (__u32)(BPF_CORE_READ(mm, rss_stat[MM_FILEPAGES].count) +
+                       BPF_CORE_READ(mm, rss_stat[MM_ANONPAGES].count) +
+                       BPF_CORE_READ(mm, rss_stat[MM_SHMEMPAGES].count));
+    if (bpf_core_field_exists(old->rss_stat.count))
+        return (__u32)(BPF_CORE_READ(old, rss_stat.count[MM_FILEPAGES].counter) +
+                       BPF_CORE_READ(old, rss_stat.count[MM_ANONPAGES].counter) +
+                       BPF_CORE_READ(old, rss_stat.count[MM_SHMEMPAGES].counter));
+    return (__u32)bpf_ktime_get_ns();
 }
 
-/* Long arguments get no mark, and neither do those that are swapped out. */
+/*
+ * Long arguments get no mark, and neither do those that are swapped out. Nor does a title that has
+ * replaced their last zero, because it then goes on into the environment.
+ */
 static __always_inline __u32 arguments_mark(const struct mm_struct *mm)
 {
     enum { WORDS = 8, PIECES = 4 };
@@ -53,6 +59,9 @@ static __always_inline __u32 arguments_mark(const struct mm_struct *mm)
     __u64 at = BPF_CORE_READ(mm, arg_start);
     __u64 end = BPF_CORE_READ(mm, arg_end);
     __u64 hash = end;
+    char last;
+    if (bpf_probe_read_user(&last, 1, (const void *)(end - 1)) != 0 || last)
+        return SLICE_NO_MARK;
 #pragma unroll
     for (int piece = 0; piece < PIECES; piece++, at += sizeof words) {
         if (bpf_probe_read_user(words, sizeof words, (const void *)at) != 0)

@@ -63,10 +63,10 @@ static struct memory read_memory(const struct row_builder *builder)
 static struct memory present_memory(const struct row_builder *builder)
 {
     struct bpf_process *process = builder->process;
-    if (!process->memory_holds || !process->has_marks || builder->detail->swap ||
+    if (change_marks_memory_is_due(&process->marks) || builder->detail->swap ||
         builder->snapshot->lost.tasks > 0 || builder->table->scope->by_cpu)
         process->memory = read_memory(builder);
-    process->memory_holds = !builder->detail->swap;
+    process->marks.memory_is_current = !builder->detail->swap;
     return process->memory;
 }
 

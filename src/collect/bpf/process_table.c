@@ -109,7 +109,7 @@ static void set_entity(struct bpf_table *table, struct bpf_process *process, str
     entity_release(process->entity);
     process->entity = entity;
     process->identified_at = process->checked_at = table->now;
-    process->may_have_new_title = process->memory_holds = false;
+    process->marks.memory_is_current = false;
     set_counted(table, process, !process->exited && !entity->outside);
 }
 
@@ -313,36 +313,44 @@ static bool has_same_ancestors(const struct bpf_table *table, const struct entit
     return true;
 }
 
-/* For a process whose entity has what the entry's key has: whether /proc need not be read. */
-static bool entity_holds(const struct bpf_table *table, struct bpf_process *process,
-                         const struct slice_entry *entry)
+static bool has_labels_of(const struct bpf_process *process, const struct slice_entry *entry)
 {
     const struct entity *entity = process->entity;
-    uint32_t mark = entry->sum->marks.arguments;
-    /* The key does not show a move in a hierarchy of version 1, nor a new program. */
-    if (entry->moved_by >= process->identified_at ||
-        (table->scope->name_count > 0 &&
-         !scope_admits(table->scope, entity->name, entity->uid, entity->cgroup)))
-        return process->identified_at == table->now;
-    /* A kernel thread has no command line that could change. */
-    process->may_have_new_title |=
-        !process->is_kernel_thread && (mark == SLICE_NO_MARK || mark != process->arguments_mark);
-    if (table->now - process->checked_at <= IDENTITY_LIFETIME)
-        return true;
-    process->checked_at = table->now;
-    return !process->may_have_new_title && has_same_ancestors(table, entity) &&
-           table->now - process->identified_at <= UNCHANGED_LIFETIME + process->pid % 64 * SECOND;
+    return entity && strncmp(entity->name, entry->key->command, SLICE_NAME_SIZE) == 0 &&
+           entity->uid == entry->key->uid && entity->ppid == (pid_t)entry->sum->ppid &&
+           process->cgroup == entry->key->cgroup;
+}
+
+/* The key does not show a move in a hierarchy of version 1, nor a new program. */
+static bool is_due_at_once(const struct bpf_table *table, const struct bpf_process *process,
+                           const struct slice_entry *entry)
+{
+    const struct entity *entity = process->entity;
+    return process->identified_at < table->now &&
+           (entry->last_move >= process->identified_at ||
+            (table->scope->name_count > 0 &&
+             !scope_admits(table->scope, entity->name, entity->uid, entity->cgroup)));
+}
+
+/* A kernel thread has no command line that could change. */
+static bool may_be_outdated(const struct bpf_table *table, const struct bpf_process *process)
+{
+    return (!process->is_kernel_thread && change_marks_title_is_due(&process->marks)) ||
+           !has_same_ancestors(table, process->entity) ||
+           table->now - process->identified_at > UNCHANGED_LIFETIME + process->pid % 64 * SECOND;
 }
 
 void bpf_table_identify_from_slice(struct bpf_table *table, struct bpf_process *process,
                                    const struct slice_entry *entry)
 {
     const struct slice_key *key = entry->key;
-    const struct entity *old = process->entity;
-    if (old && strncmp(old->name, key->command, SLICE_NAME_SIZE) == 0 && old->uid == key->uid &&
-        old->ppid == (pid_t)entry->sum->ppid && process->cgroup == key->cgroup &&
-        entity_holds(table, process, entry))
-        return;
+    if (has_labels_of(process, entry) && !is_due_at_once(table, process, entry)) {
+        if (table->now - process->checked_at <= IDENTITY_LIFETIME)
+            return;
+        process->checked_at = table->now;
+        if (!may_be_outdated(table, process))
+            return;
+    }
 
     /* /proc adds the command line, if the process is still there and still has this name. */
     char name[KERNEL_NAME_SIZE];
@@ -376,20 +384,9 @@ void bpf_table_identify_from_slice(struct bpf_table *table, struct bpf_process *
                              alive && !stat.kernel_thread && strcmp(stat.name, name) == 0);
     entity_release(now.parent);
     process->cgroup = key->cgroup;
-    process->arguments_mark = entry->sum->marks.arguments;
+    change_marks_note_title_read(&process->marks);
     process->is_kernel_thread = alive && stat.kernel_thread;
     set_entity(table, process, entity);
-}
-
-void bpf_table_follow_memory(struct bpf_process *process, struct bpf_thread *thread,
-                             const struct slice_marks *marks)
-{
-    process->memory_holds &= marks->memory != SLICE_NO_MARK &&
-                             marks->memory == thread->memory_mark &&
-                             marks->resident == process->resident_mark;
-    thread->memory_mark = marks->memory;
-    process->resident_mark = marks->resident;
-    process->has_marks = true;
 }
 
 struct bpf_thread *bpf_table_thread(struct bpf_table *table, struct bpf_process *process, pid_t tid,
@@ -418,7 +415,7 @@ void bpf_table_restart(struct bpf_table *table)
         struct bpf_process *process = table->active.items[i];
         restart_threads(table, process);
         rows_clear(&process->parts);
-        process->active = process->has_marks = false;
+        process->active = process->marks.was_seen = false;
         if (process->exited)
             list_add(&table->recently_exited, process);
     }

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "collect/bpf/change_marks.h"
 #include "collect/bpf/loader.h"
 #include "collect/collector.h"
 #include "system/cgroup_paths.h"
@@ -41,15 +42,9 @@ struct bpf_process {
     uint64_t cgroup;        /* the id of the entity's cgroup */
     bool cgroup_is_guessed; /* the cgroup is only assumed to be the parent's */
     int64_t identified_at;
-    int64_t checked_at; /* when the entity was last found to hold, if need be without /proc */
-    uint32_t arguments_mark;
-    bool may_have_new_title;
-
-    /* The last that was read from /proc. It still holds if the marks have not changed. */
-    struct memory memory;
-    uint32_t resident_mark;
-    bool memory_holds;
-    bool has_marks; /* from a slice of this interval */
+    int64_t checked_at; /* when it was last asked whether the entity is still right */
+    struct change_marks marks;
+    struct memory memory; /* the last that was read */
 
     struct map threads; /* by tid */
     struct list ran;    /* the threads that ran in this interval */
@@ -95,10 +90,6 @@ struct bpf_process *bpf_table_find(struct bpf_table *table, const struct slice_s
 /* Updates the process's entity to the name, user and cgroup of the entry. */
 void bpf_table_identify_from_slice(struct bpf_table *table, struct bpf_process *process,
                                    const struct slice_entry *entry);
-
-/* Notes whether the memory of the process may have changed, by the marks of one of its threads. */
-void bpf_table_follow_memory(struct bpf_process *process, struct bpf_thread *thread,
-                             const struct slice_marks *marks);
 
 /* Updates the process's entity from /proc. Returns false if the process is not alive there. */
 bool bpf_table_identify_from_proc(struct bpf_table *table, struct bpf_process *process,

@@ -23,15 +23,10 @@ void change_format(char text[FORMAT_SIZE], struct value percent)
         text_copy(text, FORMAT_SIZE, "-");
 }
 
-static double rise_in(const struct difference *difference)
-{
-    return difference->values[AFTER].number - difference->values[BEFORE].number;
-}
-
 void change_write(struct page *page, const struct difference *difference)
 {
     char text[FORMAT_SIZE];
-    struct value percent = change_percent(difference, rise_in(difference));
+    struct value percent = change_percent(difference, difference_rise(difference));
     change_format(text, percent);
     page_value_as(page, NAME("change_percent", "CHANGE"), percent, text);
 }
@@ -49,7 +44,7 @@ void change_write_verdict(struct page *page, enum verdict verdict, const char *r
 static struct value bound_of(const struct difference *difference, int side)
 {
     struct value bound =
-        change_percent(difference, rise_in(difference) + side * difference->margin);
+        change_percent(difference, difference_rise(difference) + side * difference->margin);
     if (difference->verdict == VERDICT_UNKNOWN)
         return (struct value){.quality = QUALITY_UNDEFINED};
     bound.number = fmax(bound.number, -100);
@@ -92,7 +87,7 @@ static void explain(struct gate_table *table, const struct gate *gate,
 {
     char change[FORMAT_SIZE];
     char interval[2 * FORMAT_SIZE];
-    struct value percent = change_percent(difference, rise_in(difference));
+    struct value percent = change_percent(difference, difference_rise(difference));
     change_format(change, percent);
     format_interval(interval, difference);
     text_format(table->reason, sizeof table->reason, "%s of %.100s", gate->measure, who);

@@ -70,7 +70,7 @@ bool summary_reread(const struct summary *summary, struct reader *reader, int64_
     struct model model;
     /* With the totals, a task that outlives a run gets the same id as in the summary. */
     model_init(&model, &summary->header.run, history, summary->runs > 1);
-    model.ring.max_unpacked = HISTORY_BYTES_MAX / 4;
+    model.ring.max_unpacked = model.ring.max_cached = HISTORY_BYTES_MAX / 4;
     reader_carry_over(reader, model_totals(&model));
     bool moved = reader_seek_time(reader, 0, error);
     for (struct snapshot *snapshot; moved && model.ring.newest < summary->snapshots &&

@@ -79,7 +79,7 @@ static struct entity *allocate(enum entity_kind kind, const struct entity *from,
         .outside = from->outside,
         .start_time = from->start_time,
         .references = 1,
-        .bytes = sizeof *entity + text_bytes,
+        .bytes = (uint32_t)(sizeof *entity + text_bytes),
     };
     return entity;
 }
@@ -120,6 +120,43 @@ static void short_id_of(const struct entity *from, char id[SHORT_ID_LENGTH + 1])
     text_copy(id, SHORT_ID_LENGTH + 1, found ? found : "");
 }
 
+/* The labels that go with the cgroup take at most this much. */
+static size_t cgroup_bytes(const struct entity *from, const char *container)
+{
+    const char *full_id = *container ? cgroup_container_id(from->cgroup) : NULL;
+    return 2 * strlen(from->cgroup) + strlen(container) + strlen(cpu_cgroup_of(from)) + 4 +
+           (full_id ? strlen(container) + strlen(full_id + CONTAINER_ID_LENGTH) + 1 : 0);
+}
+
+static void append_cgroup(struct entity *entity, char *end, const struct entity *from,
+                          const char *container)
+{
+    entity->cgroup = append_text(&end, from->cgroup);
+    entity->container = append_text(&end, container);
+    entity->cpu_cgroup = append_text(&end, cpu_cgroup_of(from));
+    entity->cgroup_title = entity->unit = end;
+    cgroup_short_name(end, from->cgroup);
+    if (*container && cgroup_container_id(from->cgroup)) {
+        end += strlen(end) + 1;
+        entity->cgroup_title = end;
+        stpcpy(stpcpy(end, container), entity->unit + SHORT_ID_LENGTH);
+    }
+    entity->cgroup_hash = text_hash(entity->cgroup);
+    entity->container_hash = text_hash(container_title(entity));
+}
+
+static void share_cgroup(struct entity *entity, const struct entity *parent)
+{
+    entity->cgroup = parent->cgroup;
+    entity->container = parent->container;
+    entity->cpu_cgroup = parent->cpu_cgroup;
+    entity->unit = parent->unit;
+    entity->cgroup_title = parent->cgroup_title;
+    entity->cgroup_hash = parent->cgroup_hash;
+    entity->container_hash = parent->container_hash;
+}
+
+/* Most processes are in their parent's cgroup, and then point to the parent's texts for it. */
 static struct entity *copy(enum entity_kind kind, const struct entity *from)
 {
     char id[SHORT_ID_LENGTH + 1];
@@ -128,33 +165,28 @@ static struct entity *copy(enum entity_kind kind, const struct entity *from)
     const char *program = kind == ENTITY_PROCESS && is_given(from->program) ? from->program : usual;
     short_id_of(from, id);
     const char *container = is_given(from->container) ? from->container : id;
-    size_t text_bytes = strlen(from->name) + strlen(from->cmdline) + strlen(from->user) +
-                        2 * strlen(from->cgroup) + strlen(program) + strlen(container) +
-                        strlen(cpu_cgroup_of(from)) + 8;
-    const char *full_id = *container ? cgroup_container_id(from->cgroup) : NULL;
-    text_bytes += full_id ? strlen(container) + strlen(full_id + CONTAINER_ID_LENGTH) + 1 : 0;
-    struct entity *entity = allocate(kind, from, text_bytes);
+    struct entity *parent = keeps_parent(from) ? from->parent : NULL;
+    bool shares = parent && strcmp(parent->cgroup, from->cgroup) == 0 &&
+                  strcmp(parent->container, container) == 0 &&
+                  strcmp(parent->cpu_cgroup, cpu_cgroup_of(from)) == 0;
+    size_t for_cgroup = cgroup_bytes(from, container);
+    size_t for_names =
+        strlen(from->name) + strlen(from->cmdline) + strlen(from->user) + strlen(program) + 4;
+    struct entity *entity = allocate(kind, from, for_names + (shares ? 0 : for_cgroup));
     char *end = (char *)(entity + 1);
     entity->name = append_text(&end, from->name);
     entity->cmdline = append_text(&end, from->cmdline);
     entity->user = append_text(&end, from->user);
-    entity->cgroup = append_text(&end, from->cgroup);
     entity->program = append_text(&end, program);
-    entity->container = append_text(&end, container);
-    entity->cpu_cgroup = append_text(&end, cpu_cgroup_of(from));
-    entity->cgroup_title = entity->unit = end;
-    cgroup_short_name(end, from->cgroup);
-    if (full_id) {
-        end += strlen(end) + 1;
-        entity->cgroup_title = end;
-        stpcpy(stpcpy(end, container), entity->unit + SHORT_ID_LENGTH);
-    }
-    entity->parent = keeps_parent(from) ? entity_retain(from->parent) : NULL;
-    entity->ancestors = entity->parent ? entity->parent->ancestors + 1 : 0;
+    if (shares)
+        share_cgroup(entity, parent);
+    else
+        append_cgroup(entity, end, from, container);
+    entity->shared_bytes = shares ? (uint32_t)for_cgroup : 0;
+    entity->parent = parent ? entity_retain(parent) : NULL;
+    entity->ancestors = parent ? parent->ancestors + 1 : 0;
     entity->name_hash = text_hash(entity->name);
-    entity->cgroup_hash = text_hash(entity->cgroup);
     entity->program_hash = text_hash(entity->program);
-    entity->container_hash = text_hash(container_title(entity));
     entity->has_own_program = strcmp(program, usual) != 0;
     entity->has_own_container = strcmp(container, id) != 0;
     return entity;

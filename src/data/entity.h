@@ -74,7 +74,8 @@ struct entity {
     bool has_own_container; /* it is not the short id in the cgroup */
     unsigned ancestors;
     atomic_uint references;
-    size_t bytes;
+    uint32_t bytes;
+    uint32_t shared_bytes; /* of the texts that it takes from its parent */
 };
 
 /* The labels by which processes can be grouped. */

@@ -8,19 +8,21 @@
 #include "util/macros.h"
 
 /* A table of groups has a series for each row on the screen. */
-enum { SERIES_MAX = 256, BYTES_MAX = 16 << 20, ALWAYS_KEPT = 3 };
+enum { SERIES_MAX = 256, ALWAYS_KEPT = 3 };
 
 struct history_cache {
     struct cached_series series[SERIES_MAX];
     struct cached_series *last; /* the one that was used last */
     uint64_t uses;
     size_t bytes;
+    size_t max_bytes;
 };
 
-struct history_cache *history_cache_new(void)
+struct history_cache *history_cache_new(size_t max_bytes)
 {
     struct history_cache *cache = xcalloc(1, sizeof *cache);
     cache->last = cache->series;
+    cache->max_bytes = max_bytes;
     return cache;
 }
 
@@ -53,7 +55,7 @@ static struct cached_series *find(struct history_cache *cache, uint64_t key, siz
 
 static void drop_beyond_limit(struct history_cache *cache)
 {
-    while (cache->bytes > BYTES_MAX) {
+    while (cache->bytes > cache->max_bytes) {
         struct cached_series *oldest = cache->last;
         for (struct cached_series *at = cache->series; at < cache->series + SERIES_MAX; at++)
             oldest = at->items && at->last_use < oldest->last_use ? at : oldest;

@@ -28,7 +28,7 @@ struct cached_series {
     char *items;
 };
 
-struct history_cache *history_cache_new(void);
+struct history_cache *history_cache_new(size_t max_bytes);
 void history_cache_free(struct history_cache *cache);
 
 /*

@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+enum { CACHE_BYTES_MIN = 3 << 20 };
+
 static struct ring_entry *entry(const struct ring *ring, size_t from_oldest)
 {
     return &ring->entries[(ring->oldest + from_oldest) & (ring->capacity - 1)];
@@ -120,7 +122,7 @@ void ring_push(struct ring *ring, struct snapshot *snapshot)
     if (ring->length == ring->capacity)
         grow(ring);
     if (!ring->cache)
-        ring->cache = history_cache_new();
+        ring->cache = history_cache_new(MAX(ring->max_cached, (size_t)CACHE_BYTES_MIN));
     int64_t end = start_of(ring, snapshot) + snapshot->duration;
     *entry(ring, ring->length++) =
         (struct ring_entry){snapshot, .duration = snapshot->duration, .end = end};

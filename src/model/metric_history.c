@@ -71,10 +71,7 @@ void metric_history_visit(const struct model *model, const struct target *target
 {
     const struct ring *ring = &model->ring;
     size_t age = last_alive(model, target);
-    if (age >= ring->length)
-        return;
-    const struct cached_series *series = history_cache_series(
-        ring->cache, visitor->key, sizeof(struct cached_figure) + visitor->size, ring->length);
+    const struct cached_series *series = NULL;
     /* The steps in which an interval ends and begins. They only rise, which saves two divisions. */
     for (size_t first = 0, end = 0; age < ring->length; age++) {
         int64_t duration = ring_entry_at(ring, age)->duration;
@@ -85,6 +82,9 @@ void metric_history_visit(const struct model *model, const struct target *target
             end++;
         if (first == length)
             return;
+        if (!series || age >= series->capacity)
+            series = history_cache_series(ring->cache, visitor->key,
+                                          sizeof(struct cached_figure) + visitor->size, age + 1);
         struct cached_figure *cached = cached_series_item(series, ring->newest - age);
         if (cached->number != ring->newest - age) {
             struct target_counts sum;

@@ -11,8 +11,13 @@ void model_add(struct model *model, struct snapshot *snapshot)
     snapshot_release(model->idle);
     model->idle = snapshot->idle;
     snapshot->idle = NULL;
-    if (model->totals)
+    if (model->totals) {
         totals_add(model->totals, snapshot);
+        /* A pause, or a table of their groups, takes as much again as the totals. */
+        model->ring.max_bytes =
+            HISTORY_BYTES_MAX -
+            MIN(2 * totals_bytes(model->totals), (size_t)(HISTORY_BYTES_MAX - HISTORY_BYTES_MIN));
+    }
     ring_push(&model->ring, snapshot);
 }
 

@@ -7,7 +7,9 @@
 #include "util/clock.h"
 
 #define HISTORY_DEFAULT (10 * MINUTE)
-enum { HISTORY_BYTES_MAX = 64 << 20 };
+
+/* The history gives way to the totals, down to the smaller size. */
+enum { HISTORY_BYTES_MAX = 64 << 20, HISTORY_BYTES_MIN = 16 << 20 };
 
 struct model {
     const struct run *run;

@@ -200,6 +200,7 @@ struct totals *totals_new(const struct run *run)
     struct totals *totals = xcalloc(1, sizeof *totals);
     totals->sum = snapshot_new(run->event_count);
     run_zero_counts(run, totals->sum->total);
+    totals->exited_max = TOTALS_EXITED_MAX;
     totals->profiles.max_bytes = PROFILE_SUM_DASHBOARD_BYTES;
     return totals;
 }
@@ -208,6 +209,7 @@ struct totals *totals_copy(const struct totals *totals)
 {
     struct totals *copy = xmalloc(sizeof *copy);
     copy->sum = snapshot_copy(totals->sum);
+    copy->exited_max = totals->exited_max;
     copy->pruned = totals->pruned;
     copy->has_short_ids = totals->has_short_ids;
     for (size_t i = 0; i < GROUPINGS; i++)
@@ -240,7 +242,7 @@ void totals_add(struct totals *totals, const struct snapshot *snapshot)
     add_interrupts(sum, snapshot);
     mark_exits(sum, snapshot);
     totals_name_containers(sum, snapshot, &totals->has_short_ids);
-    size_t dropped = totals_prune(sum, totals->dropped, TOTALS_EXITED_MAX);
+    size_t dropped = totals_prune(sum, totals->dropped, totals->exited_max);
     totals->pruned |= dropped > 0;
     sum->lost.tasks += dropped;
     /* Pruning sorts and frees the old profile, so the sum must not hold it meanwhile. */
@@ -267,11 +269,21 @@ void totals_add(struct totals *totals, const struct snapshot *snapshot)
     sum->cost = (struct own_cost){sum->cost.cpu_time + snapshot->cost.cpu_time, snapshot->cost.rss};
 }
 
+size_t totals_bytes(const struct totals *totals)
+{
+    enum { USUAL_TEXTS = 40 };
+    const struct snapshot *sum = totals->sum;
+    size_t rows = sum->processes.length + sum->threads.length + sum->parts.length;
+    for (size_t i = 0; i < GROUPINGS; i++)
+        rows += totals->dropped[i].length;
+    return rows * (row_size(sum->events) + sizeof(struct entity) + USUAL_TEXTS);
+}
+
 void totals_mark_groups(const struct totals *totals, enum grouping grouping,
                         const struct rows *groups)
 {
     const struct rows *dropped = &totals->dropped[grouping];
-    for (size_t i = 0; dropped->length >= TOTALS_EXITED_MAX && i < groups->length; i++)
+    for (size_t i = 0; dropped->length >= totals->exited_max && i < groups->length; i++)
         if (!rows_find(dropped, rows_at(groups, i)->key))
             counts_mark_partial(rows_at(groups, i)->counts, groups->events);
 }

@@ -134,7 +134,7 @@ static void read_task(struct parse_state *state, struct entity *linked)
         return;
     struct entity *task = intern_task(state->parser, &parsed);
     list_add(&state->tasks, task);
-    charge(state, task->bytes);
+    charge(state, task->bytes + task->shared_bytes);
 }
 
 /* Tasks are numbered from 1. Returns NULL for 0. */
@@ -184,7 +184,7 @@ static struct row *add_row(struct parse_state *state, struct rows *rows, enum li
         if (kind == OF_PARTS)
             row->key = entity_part_key(task);
         charge(state, row_size(rows->events) + entity_process(task)->bytes +
-                          (task->process ? task->bytes : 0));
+                          entity_process(task)->shared_bytes + (task->process ? task->bytes : 0));
     }
     return row;
 }

@@ -108,6 +108,8 @@ static void add_snapshot(const struct dashboard_loop *loop, struct snapshot *sna
         model_free(model);
         model_init(model, run, session->options->history, true);
     }
+    if (!session->workload.argv && !session->source->reader)
+        model->totals->exited_max = TOTALS_EXITED_MAX_WITHOUT_END;
     model_add(model, snapshot);
 }
 

@@ -8,7 +8,7 @@ AM_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS) $(HARDENING_CFLAGS)
 AM_LDFLAGS = $(HARDENING_LDFLAGS)
 ARFLAGS = cr
 
-EXTRA_DIST = CONTRIBUTING.md LICENSE README.md data/report data/systemd debian doc scripts .clang-format .clang-tidy \
+EXTRA_DIST = CONTRIBUTING.md LICENSE NEWS README.md data/report data/systemd debian doc scripts .clang-format .clang-tidy \
 	tests/bench tests/compat tests/faults tests/fuzz tests/guest tests/lint tests/mutants tests/package tests/recordings \
 	tests/sim tests/soak tests/system
 BUILT_SOURCES =
@@ -58,7 +58,7 @@ dist_bashcompletion_DATA = data/completion/bash/pmctop
 dist_zshcompletion_DATA = data/completion/zsh/_pmctop
 fishcompletiondir = $(datadir)/fish/vendor_completions.d
 dist_fishcompletion_DATA = data/completion/fish/pmctop.fish
-doc_DATA = doc/architecture.md doc/cases.md doc/compare.md doc/configuration.md doc/cost.md doc/counting.md \
+doc_DATA = NEWS doc/architecture.md doc/cases.md doc/compare.md doc/configuration.md doc/cost.md doc/counting.md \
 	doc/cpus.md doc/dashboard.md doc/events.md doc/format.md doc/install.md doc/names.md doc/output.md doc/peers.md \
 	doc/permissions.md doc/profiling.md doc/flame.png doc/prometheus.md doc/reading.md doc/recording.md doc/rewind.png \
 	doc/report.png doc/reports.md doc/slowdowns.md doc/start.md doc/testing.md doc/time.md doc/topdown.md doc/usage.md doc/verify.md

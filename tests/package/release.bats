@@ -10,7 +10,7 @@ export BATS_TEST_TIMEOUT=900
 setup_file() {
     make -s -C "$BUILD" dist
     export TARBALL
-    TARBALL=$(echo "$BUILD"/pmctop-*.tar.gz)
+    TARBALL=$BUILD/pmctop-$(pmctop -V | cut -d ' ' -f 2).tar.gz
 }
 
 unpack() {
@@ -22,6 +22,25 @@ unpack() {
 counts() {
     "$@" --summary --format json -- /usr/bin/dd if=/dev/zero of=/dev/null bs=1M count=1 >records
     holds records '.[0].total.counts.page_faults | . > 50 and . < 2000'
+}
+
+# shows_and_profiles PMCTOP: that shell command draws the dashboard, and the functions of a row.
+shows_and_profiles() {
+    term_start 120 40 "TERM=xterm $1 -d 0.2 -- dd if=/dev/zero of=/dev/null bs=1"
+    await screen_has ' dd if=/dev/zero'
+    term send-keys j 5
+    await screen_has __libc_start
+    term send-keys q
+    await eval '! term has-session 2>/dev/null'
+}
+
+@test "what the tarball installs shows the dashboard and a profile" {
+    needs perf
+    unpack
+    (cd source && ./configure -q --prefix="$PWD/../prefix" CFLAGS=-O0 && make -s -j"$(nproc)" install)
+    rm -r source
+    shows_and_profiles prefix/bin/pmctop
+    grep -q -x "$(prefix/bin/pmctop -V)" prefix/share/doc/pmctop/NEWS
 }
 
 @test "the tarball builds without autotools, libbpf, libmicrohttpd and elfutils, passes make check, and runs by itself" {
@@ -63,9 +82,10 @@ newer_papi() {
         cd source && autoreconf -i && ./configure -q --enable-strict --without-libiberty CC=clang CFLAGS=-O0 &&
             make -s -j"$(nproc)" pmctop pmctop-unwinder
     )
-    mv source/pmctop "$BATS_FILE_TMPDIR"
+    mv source/pmctop source/pmctop-unwinder "$BATS_FILE_TMPDIR"
     rm -rf source
     counts "$BATS_FILE_TMPDIR/pmctop" -e PAPI_TOT_INS
+    ! has perf || shows_and_profiles "$BATS_FILE_TMPDIR/pmctop"
 }
 
 @test "that build is against PAPI 7.1 or later" {
@@ -74,8 +94,10 @@ newer_papi() {
     "$BATS_FILE_TMPDIR/pmctop" doctor --format json | jq -e '.environment.papi | split(".") | map(tonumber) >= [7, 1]'
 }
 
+IN_ROOT=(unshare -m sh -ec 'mount -t proc proc root/proc; mount --rbind /sys root/sys; exec chroot root "$@"' -)
+
 in_root() {
-    unshare -m sh -ec 'mount -t proc proc root/proc; mount --rbind /sys root/sys; exec chroot root "$@"' - "$@"
+    "${IN_ROOT[@]}" "$@"
 }
 
 files_in_root() {
@@ -107,6 +129,7 @@ files_in_root() {
     counts in_root pmctop
     in_root sh -ec 'pmctop record /tmp/file -n 3 -d 0.1; pmctop report /tmp/file' | grep 'Largest consumers'
     in_root pmctop --format folded --frequency 999 -- dd if=/dev/zero of=/dev/null count=500000 | grep -F ';__libc_start_main;'
+    shows_and_profiles "${IN_ROOT[*]@Q} pmctop"
     [[ $(in_root pmctop -V) == "pmctop $(dpkg-deb -f pmctop_*.deb Version)" ]]
     [[ -e root/lib/systemd/system/pmctop-exporter.service.d/paranoid.conf && -z $(find root/etc -name 'pmctop*') ]]
     in_root apt-get purge -y -qq pmctop

@@ -108,7 +108,7 @@ static void add_snapshot(const struct dashboard_loop *loop, struct snapshot *sna
         model_free(model);
         model_init(model, run, session->options->history, true);
     }
-    if (!session->workload.argv && !session->source->reader)
+    if (!session->workload.argv && (!session->source->reader || session->options->host))
         model->totals->exited_max = TOTALS_EXITED_MAX_WITHOUT_END;
     model_add(model, snapshot);
 }

@@ -62,7 +62,12 @@ void timeline_fill(struct timeline *timeline, const struct ring *ring, const str
         *span = (struct span){number, number, .value.quality = QUALITY_UNDEFINED};
         for (; number <= last; number++) {
             const struct cached_total *total = total_at(series, ring, metric, number);
-            double value = total->value.number * ring_share(ring, ring_age(ring, number));
+            double value = total->value.number;
+            /* The next interval fills up a short one, whose own noise would be a spike or a dip. */
+            double share = ring_share(ring, ring_age(ring, number));
+            if (share < 1 && quality_known(total->value.quality))
+                value = share * value +
+                        (1 - share) * total_at(series, ring, metric, number + 1)->value.number;
             if (value > span->value.number || !quality_known(span->value.quality)) {
                 span->peak = number;
                 span->value = (struct value){value, total->value.quality};

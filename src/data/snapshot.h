@@ -21,6 +21,7 @@ struct losses {
 struct process_counts {
     size_t processes;        /* alive and in scope */
     size_t without_counters; /* threads that ran, but for which no descriptors were left */
+    size_t pruned;           /* only in totals: exited processes that gave up their rows */
 };
 
 /* What pmctop itself used. */

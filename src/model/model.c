@@ -13,10 +13,11 @@ void model_add(struct model *model, struct snapshot *snapshot)
     snapshot->idle = NULL;
     if (model->totals) {
         totals_add(model->totals, snapshot);
-        /* A pause, or a table of their groups, takes as much again as the totals. */
+        /* A pause or a table of groups takes as much again, and pruning leaves holes in the heap.
+         */
+        size_t for_totals = 3 * totals_bytes(model->totals);
         model->ring.max_bytes =
-            HISTORY_BYTES_MAX -
-            MIN(2 * totals_bytes(model->totals), (size_t)(HISTORY_BYTES_MAX - HISTORY_BYTES_MIN));
+            HISTORY_BYTES_MAX - MIN(for_totals, (size_t)(HISTORY_BYTES_MAX - HISTORY_BYTES_MIN));
     }
     ring_push(&model->ring, snapshot);
 }

@@ -265,7 +265,8 @@ void totals_add(struct totals *totals, const struct snapshot *snapshot)
         MAX(sum->process_counts.without_counters, snapshot->process_counts.without_counters);
     sum->lost.tasks +=
         without - sum->process_counts.without_counters - snapshot->process_counts.without_counters;
-    sum->process_counts = (struct process_counts){snapshot->process_counts.processes, without};
+    sum->process_counts = (struct process_counts){snapshot->process_counts.processes, without,
+                                                  sum->process_counts.pruned + dropped};
     sum->cost = (struct own_cost){sum->cost.cpu_time + snapshot->cost.cpu_time, snapshot->cost.rss};
 }
 

@@ -232,9 +232,11 @@ void format_losses(char *text, size_t size, const struct snapshot *snapshot)
 {
     const struct losses *lost = &snapshot->lost;
     uint64_t without = MIN(lost->tasks, (uint64_t)snapshot->process_counts.without_counters);
+    uint64_t pruned = MIN(lost->tasks - without, (uint64_t)snapshot->process_counts.pruned);
     text[0] = '\0';
     add_loss(text, size, without, "thread without counters", "threads without counters");
-    add_loss(text, size, lost->tasks - without, "task missed", "tasks missed");
+    add_loss(text, size, lost->tasks - without - pruned, "task missed", "tasks missed");
+    add_loss(text, size, pruned, "exited process not listed", "exited processes not listed");
     add_loss(text, size, lost->process_events, "netlink event lost", "netlink events lost");
     add_loss(text, size, lost->snapshots, "interval dropped", "intervals dropped");
 }

@@ -104,7 +104,25 @@ TEST(a_timeline_fits_any_width_and_leads_to_the_peak_of_each_spike)
     model_free(&model);
 }
 
+TEST(a_short_interval_makes_neither_a_spike_nor_a_dip_on_the_timeline)
+{
+    struct model model = new_model();
+    struct column cpu = column_named("cpu");
+    static struct timeline timeline;
+    for (int64_t i = 1; i <= 9; i++) {
+        struct snapshot *snapshot = snapshot_at(i, i == 3 ? 1 : i == 6 ? 3 : 100);
+        snapshot->duration = i == 3 || i == 6 ? SECOND / 100 : SECOND;
+        fake_publish(&model, snapshot);
+    }
+    timeline_fill(&timeline, &model.ring, &cpu.metric, 20, 20);
+    assert_int_equal(timeline.length, 9);
+    for (size_t i = 0; i < timeline.length; i++)
+        assert_in_range(timeline.spans[i].value.number + 0.5, 100, 102);
+    model_free(&model);
+}
+
 RUN_TESTS(
+    cmocka_unit_test(a_short_interval_makes_neither_a_spike_nor_a_dip_on_the_timeline),
     cmocka_unit_test(a_plot_has_gaps_outside_a_life_and_for_dropped_snapshots_and_keeps_peaks),
     cmocka_unit_test(a_wall_clock_that_jumps_makes_no_gap),
     cmocka_unit_test(a_moment_stays_on_its_snapshot_until_the_ring_drops_that),

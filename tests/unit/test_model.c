@@ -3,6 +3,7 @@
 #include "model/totals.h"
 #include "tui/cost_meter.h"
 #include "unit.h"
+#include "view/value_format.h"
 
 static void assert_order(const struct model *model, const char *sort, bool reverse,
                          const char *expected)
@@ -160,6 +161,9 @@ TEST(totals_drop_the_least_busy_exited_tasks_and_still_reconcile)
     assert_true(result_lacks_subtree(&result, result.entries[0].row->entity));
     assert_int_equal(result.length + model.totals->sum->lost.tasks, TOTALS_EXITED_MAX + 10);
     assert_count(result.unattributed[FAKE_CYCLES], 7 * model.totals->sum->lost.tasks, 0);
+    char losses[NOTICE_SIZE];
+    format_losses(losses, sizeof losses, model.totals->sum);
+    assert_string_equal(losses, "5009 exited processes not listed");
     result_free(&result);
     model_free(&model);
 }

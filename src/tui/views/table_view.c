@@ -175,8 +175,8 @@ static const char *why_empty(const struct context *context)
         return "No function matches the filter.";
     if (!filter_is_empty(options->filter))
         return options->idle
-                   ? "No task matches the filter."
-                   : "No task that ran matches the filter. Press i to list idle ones too.";
+                   ? "No task matches the filter. Esc clears it."
+                   : "No task that ran matches the filter. Esc clears it, and i lists idle tasks.";
     if (context->result.snapshot->process_counts.processes == 0)
         return "No process to count yet.";
     return options->idle || time_cursor_in_past(&context->time)

@@ -110,7 +110,8 @@ static void draw_command(const struct table_row *shown, const struct column *col
     bool lacks_program = grouping_spec(shown->line.grouping)->kind == ENTITY_THREAD &&
                          strcmp(command, entity->program) != 0 &&
                          strcmp(entity_process(entity)->name, entity->program) != 0;
-    if (lacks_program || (has_room && entity->tid != entity->pid))
+    if (lacks_program ||
+        (has_room && entity->tid != entity->pid && strcmp(command, entity->program) != 0))
         pen_format(&pen, style_in(shown, STYLE_FAINT), " in %s", entity->program);
     else if (has_room)
         pen_write(&pen, style_in(shown, STYLE_FAINT), arguments_after(entity->cmdline, command));

@@ -35,6 +35,13 @@ END
     pmctop report "$SAMPLE" --columns rss | head -n 1 | grep '^2 incidents'
 }
 
+@test "a report without an incident names a process that waited all along" {
+    pmctop report "$SAMPLE" --to +1.1s >page
+    run ! grep 'waited for a CPU' page
+    pmctop record file -d 0.2 -- load cpu 0 children 3 [ name starved spin 300 ] reap
+    pmctop report file | grep -E '^starved \([0-9]+\) waited for a CPU for (6|7|8|9)[0-9]% of the time'
+}
+
 @test "a quiet recording says so in one line, and one that is too short does not claim to be quiet" {
     pmctop report "$SAMPLE" --to +1.1s >page
     [[ $(head -n 3 page) == 'No incident on demo, from '*$' UTC\n\nLargest consumers, by process' ]]

@@ -190,6 +190,32 @@ static void write_recording(struct page *page, const struct report *report)
     page_close_heading(page);
 }
 
+/* A recording that began after the trouble did has no incident, since an incident is a change. */
+static void note_steady_wait(struct page *page, const struct result *largest, const struct run *run)
+{
+    static const double least_share = 0.25;
+    static const double least_cpus = 0.1;
+    int event = run_find_event(run, "wait_time");
+    for (size_t i = 0; event >= 0 && i < largest->length; i++) {
+        const struct row *row = largest->entries[i].row;
+        struct count wait = row->counts[event];
+        struct count cpu = row->counts[EVENT_TASK_CLOCK];
+        double share = (double)wait.value / (double)MAX(wait.value + cpu.value, 1U);
+        if (wait.quality || cpu.quality || share < least_share ||
+            (double)wait.value < least_cpus * (double)largest->snapshot->duration)
+            continue;
+        char who[NOTICE_SIZE];
+        format_target(who, sizeof who, &(struct target){row->entity, largest->grouping, false});
+        page_note(page, NOTE_CONCLUSION,
+                  "%s waited for a CPU for %.0f%% of the time in which it could run.", who,
+                  100 * share);
+        page_note(page, NOTE_ADVICE,
+                  "To see who ran in its place, open the recording with pmctop replay, select it "
+                  "and press s.");
+        return;
+    }
+}
+
 static bool has_losses(const struct summary *summary)
 {
     char losses[NOTICE_SIZE];
@@ -211,6 +237,9 @@ void report_write(struct page *page, const struct report *report)
     page_text(page, FOR_SCRIPTS("group_by"), grouping_name(report->largest->grouping));
     if (has_consumers)
         write_consumers(page, report, "consumers", report->largest);
+    if (report->incidents && report->incidents->length == 0 &&
+        !grouping_is_cpus(report->largest->grouping))
+        note_steady_wait(page, report->largest, &summary->header.run);
     if (report->full && report->commands)
         write_consumers(page, report, "commands", report->commands);
     if (report->functions)

@@ -18,8 +18,9 @@ static double share_of_cpus(const struct machine_load *machine, const struct cpu
 {
     uint64_t ticks = 0;
     uint64_t total = 0;
-    for (const struct cpu_ticks *at = machine->cpus; at < machine->cpus + machine->length; at++) {
-        if (at->cpu < CPU_MASK_WORDS * 64 && cpus->words[at->cpu / 64] >> at->cpu % 64 & 1) {
+    for (size_t i = 0; i < machine->length; i++) {
+        const struct cpu_ticks *at = &machine->cpus[i];
+        if (cpu_mask_has(cpus, at->cpu)) {
             ticks += at->ticks[state];
             total += cpu_ticks_total(at) - (state == CPU_STEAL ? at->ticks[CPU_IDLE] : 0);
         }

@@ -49,17 +49,17 @@ static bool took_from(const struct target *victim, const struct contention_pair 
 static void add_point(struct gathering *gathering, const struct point *point,
                       const struct contention *contention)
 {
-    const struct contention_pair *end = contention->pairs + contention->length;
+    const struct contention_pair *pairs = contention->pairs;
     double sum = 0;
-    for (const struct contention_pair *pair = contention->pairs; pair < end; pair++)
-        sum += took_from(gathering->victim, pair) ? (double)pair->time : 0;
+    for (size_t i = 0; i < contention->length; i++)
+        sum += took_from(gathering->victim, &pairs[i]) ? (double)pairs[i].time : 0;
     double wait = point->busy.lost[LOSS_WAIT];
     double scale = (sum > wait ? wait / sum : 1) * 100 / point->busy.total * point->weight;
     int period = point->bad ? DURING : USUAL;
     gathering->weights[period] += point->weight;
-    for (const struct contention_pair *pair = contention->pairs; pair < end; pair++)
-        if (took_from(gathering->victim, pair))
-            add_runner(gathering, pair->runner, period, scale * (double)pair->time);
+    for (size_t i = 0; i < contention->length; i++)
+        if (took_from(gathering->victim, &pairs[i]))
+            add_runner(gathering, pairs[i].runner, period, scale * (double)pairs[i].time);
 }
 
 static struct change_of_level means(const struct gathering *gathering, const double *sums)

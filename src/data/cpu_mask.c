@@ -113,7 +113,7 @@ void cpu_mask_add_packed(struct cpu_mask *sum, const struct packed_cpus *more)
         sum->words[i] |= packed_cpus_word(more, i);
 }
 
-static bool mask_has(const struct cpu_mask *mask, unsigned cpu)
+bool cpu_mask_has(const struct cpu_mask *mask, unsigned cpu)
 {
     return cpu < CPUS_MAX && mask->words[bit_of(cpu) / 64] >> bit_of(cpu) % 64 & 1;
 }
@@ -122,10 +122,10 @@ void cpu_mask_format(char *text, size_t size, const struct cpu_mask *mask)
 {
     text[0] = '\0';
     for (unsigned cpu = 0; cpu < CPUS_MAX; cpu++) {
-        if (!mask_has(mask, cpu))
+        if (!cpu_mask_has(mask, cpu))
             continue;
         unsigned first = cpu;
-        while (mask_has(mask, cpu + 1))
+        while (cpu_mask_has(mask, cpu + 1))
             cpu++;
         text_append(text, size, "%s%u", text[0] ? "," : "", first);
         if (cpu > first)

@@ -48,6 +48,7 @@ size_t packed_cpus_bytes(const struct packed_cpus *cpus);
 /* Leaves the set empty. */
 void packed_cpus_free(struct packed_cpus *cpus);
 
+bool cpu_mask_has(const struct cpu_mask *mask, unsigned cpu);
 void cpu_mask_add(struct cpu_mask *sum, const struct cpu_mask *more);
 void cpu_mask_add_packed(struct cpu_mask *sum, const struct packed_cpus *more);
 

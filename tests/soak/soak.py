@@ -36,7 +36,8 @@ CHURN = [
     "every 20 [ threads 1 [ faults 10 sleep 70 ] ]",
     "same-pid [ name reborn faults 100 sleep 70 ]",
 ]
-PROFILED = "every 100 [ spin 3 in-child [ numbered p spin 1 exec true ] ]"
+# Its children fill a dashboard's totals within the first third of half an hour.
+PROFILED = "every 25 [ spin 1 in-child [ numbered p exec true ] ]"
 # Through the groupings, the screens, the tree, the totals, an open row and the past, and back.
 KEYS = [*"gggggggg\t\t\t\t\t\t\t\tttSSiij\r23", "\x1b", "\x1b", *"[{L"]
 # On the screen `time`: an open row with its stacked chart, its functions and its flame graph.

@@ -16,7 +16,8 @@ enum series_kind {
     SERIES_OF_VALUES,
     SERIES_OF_TIME_STACKS,
     SERIES_OF_TIMELINE,
-    SERIES_OF_POINTS
+    SERIES_OF_POINTS,
+    SERIES_OF_ABSENCE
 };
 
 /* One item for each snapshot. An item begins with a uint64_t: its snapshot's number, or 0. */

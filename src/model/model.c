@@ -15,7 +15,7 @@ void model_add(struct model *model, struct snapshot *snapshot)
         totals_add(model->totals, snapshot);
         /* A pause or a table of groups takes as much again, and pruning leaves holes in the heap.
          */
-        size_t for_totals = 3 * totals_bytes(model->totals);
+        size_t for_totals = 3 * totals_bytes(model->totals, snapshot);
         model->ring.max_bytes =
             HISTORY_BYTES_MAX - MIN(for_totals, (size_t)(HISTORY_BYTES_MAX - HISTORY_BYTES_MIN));
     }

@@ -169,13 +169,48 @@ static bool has_exited(const struct target *target, const struct snapshot *snaps
     return (row && row->exited) || rows_look_up(&snapshot->departed, id, &buffer);
 }
 
+static bool is_mentioned(const struct target *target, const struct snapshot *snapshot)
+{
+    struct row_buffer buffer;
+    return own_row(target, snapshot, &buffer) || has_exited(target, snapshot);
+}
+
+/* The numbers of some consecutive snapshots that have neither a row of a task nor its exit. */
+struct absence {
+    uint64_t newest;
+    uint64_t oldest;
+};
+
+/* How many of the newest snapshots do not mention the task. An idle task would take long to find.
+ */
+static size_t intervals_absent(const struct target *target, const struct ring *ring)
+{
+    if (is_mentioned(target, ring_at(ring, 0)))
+        return 0;
+    struct absence *known = cached_series_item(
+        history_cache_series(ring->cache, target_key(target, SERIES_OF_ABSENCE, 0), sizeof *known,
+                             1),
+        0);
+    uint64_t number = ring->newest - 1;
+    while (number >= ring_oldest(ring)) {
+        if (number <= known->newest && number >= known->oldest)
+            number = MAX(known->oldest, ring_oldest(ring));
+        else if (is_mentioned(target, ring_at(ring, ring_age(ring, number))))
+            break;
+        number--;
+    }
+    *known = (struct absence){ring->newest, number + 1};
+    return ring_age(ring, number);
+}
+
 struct life target_life(const struct target *target, const struct model *model)
 {
     struct life life = {TARGET_ALIVE, .age = SIZE_MAX};
     struct row_buffer buffer;
     if (!target->entity || !grouping_is_tasks(target->grouping) || model->ring.length == 0)
         return life;
-    for (size_t age = 0; !life.last && age < model->ring.length; age++) {
+    for (size_t age = intervals_absent(target, &model->ring);
+         !life.last && age < model->ring.length; age++) {
         const struct snapshot *snapshot = ring_at(&model->ring, age);
         const struct row *row = own_row(target, snapshot, &buffer);
         life.last = row ? row->entity : NULL;

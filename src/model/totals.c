@@ -270,13 +270,14 @@ void totals_add(struct totals *totals, const struct snapshot *snapshot)
     sum->cost = (struct own_cost){sum->cost.cpu_time + snapshot->cost.cpu_time, snapshot->cost.rss};
 }
 
-size_t totals_bytes(const struct totals *totals)
+size_t totals_bytes(const struct totals *totals, const struct snapshot *newest)
 {
     enum { USUAL_TEXTS = 40 };
     const struct snapshot *sum = totals->sum;
     size_t rows = sum->processes.length + sum->threads.length + sum->parts.length;
     for (size_t i = 0; i < GROUPINGS; i++)
         rows += totals->dropped[i].length;
+    rows -= MIN(rows, newest->processes.length + newest->threads.length);
     return rows * (row_size(sum->events) + sizeof(struct entity) + USUAL_TEXTS);
 }
 

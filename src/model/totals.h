@@ -28,8 +28,8 @@ void totals_free(struct totals *totals);
 
 void totals_add(struct totals *totals, const struct snapshot *snapshot);
 
-/* An estimate of the memory of the rows and their entities. */
-size_t totals_bytes(const struct totals *totals);
+/* An estimate of the memory of the rows and their entities, beyond those that `newest` has too. */
+size_t totals_bytes(const struct totals *totals, const struct snapshot *newest);
 
 /* Marks the groups that may lack dropped work, because `dropped` had no room left for them. */
 void totals_mark_groups(const struct totals *totals, enum grouping grouping,

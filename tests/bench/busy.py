@@ -14,7 +14,7 @@ def bench_busy() -> None:
     with tempfile.TemporaryDirectory() as folder, waking(PROCESSES, PERIOD_MS):
         watchers = {
             "top": ["top", "-d", "1"], "bpf": pmctop("bpf"), "perf": pmctop("perf"),
-            "record": [PMCTOP, "record", f"{folder}/recording", "--engine", "bpf"],
+            "record": [PMCTOP, "record", f"{folder}/recording", "--if-exists", "append", "--engine", "bpf"],
             "serve": [PMCTOP, "serve", "--listen", "0", "--engine", "bpf"],
         }
         cpu: Figures = {name: [] for name in watchers}

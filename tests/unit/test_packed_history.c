@@ -129,6 +129,29 @@ TEST(cached_figures_follow_their_target_their_metric_and_the_history)
     model_free(&model);
 }
 
+TEST(the_last_row_of_an_idle_task_is_found_now_and_in_the_past)
+{
+    struct model model;
+    struct history_cursor cursor = {0};
+    struct target target = {0};
+    uint64_t seed = 5;
+    model_init(&model, fake_run(), 20 * SECOND, false);
+    for (uint64_t number = 1; number <= 200; number++) {
+        struct snapshot *snapshot = fake_snapshot();
+        struct row *row = number % 30 == 1 ? fake_row(snapshot, 5, "name", 1, 1, 1) : NULL;
+        target.entity = number == 1 ? entity_retain(row->entity) : target.entity;
+        fake_publish(&model, snapshot);
+        uint64_t shown = number - random_below(&seed, 2) * random_below(&seed, model.ring.length);
+        history_cursor_hold(&cursor, &model, shown);
+        size_t age = (shown - 1) % 30;
+        assert_int_equal(target_life(&target, &cursor.model).age,
+                         age < cursor.model.ring.length ? age : SIZE_MAX);
+    }
+    history_cursor_free(&cursor);
+    entity_release(target.entity);
+    model_free(&model);
+}
+
 static uint64_t total_cycles(const struct model *model, enum grouping grouping, const char *name)
 {
     struct column cpu = column_named("cpu");
@@ -193,5 +216,6 @@ TEST(proc_is_read_again_unless_every_mark_is_there_and_unchanged)
 RUN_TESTS(cmocka_unit_test(packing_keeps_every_field_and_leaves_a_shared_snapshot_alone),
           cmocka_unit_test(ten_minutes_of_2500_processes_fit_and_rewinding_has_every_row),
           cmocka_unit_test(cached_figures_follow_their_target_their_metric_and_the_history),
+          cmocka_unit_test(the_last_row_of_an_idle_task_is_found_now_and_in_the_past),
           cmocka_unit_test(totals_keep_the_earlier_work_of_a_process_that_gets_a_thread_or_a_name),
           cmocka_unit_test(proc_is_read_again_unless_every_mark_is_there_and_unchanged))

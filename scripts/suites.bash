@@ -33,7 +33,8 @@ end_log() {
     failed=$(grep -c '^not ok' "$LOG")
     skipped=$(grep -c -i -E '^ok .*# skip' "$LOG")
     passed=$(($(grep -c '^ok' "$LOG") - skipped))
-    grep '^not ok' "$LOG"
+    # Each failure is repeated with the start of its output, since the log is long.
+    awk '/^not ok/ {left = 9} /^ok|^1\.\./ {left = 0} left-- > 0' "$LOG"
     echo "# $SECONDS s"
     echo "$passed passed, $failed failed, $skipped skipped"
     ((failed == 0 && passed > 0))

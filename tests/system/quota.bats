@@ -111,9 +111,10 @@ each() {
     screen_has "^The quota is 20% of a CPU .* /$name"
 }
 
+# The run is long enough for the one period that bpf may count as a plain wait to be 2.5% of it.
 @test "a busy loop under an ancestor's quota agrees with cpu.stat, in short intervals" {
     set_quota "$outer" 20
-    prepare_inside spin 400
+    prepare_inside spin 800
     measure -d 0.2
     each 'mine.counts.throttled_time | near($kernel; 5)'
     each 'mine.counts | .throttled_time / (.task_clock + .wait_time) | near(0.8; 15)'

@@ -33,11 +33,12 @@ title_has() {
 }
 
 @test "w saves the history, and a spike in it is found and opened down to its thread" {
-    prepare in-thread [ name sprinter spin 700 ] idle
+    prepare in-thread [ name sprinter spin 700 ] ready finished idle
     dashboard -p "$target"
     await screen_has '[-][2-9][.0-9]*s '
     go
-    await table_has ' [4-9][0-9]\.[0-9] |100\.[0-9]'
+    await test -e finished
+    await table_has '^ +[0-9]+ +[^ ]+ +0\.0 '
     await screen_has '[-]([5-9]|[1-9][0-9])[.0-9]*s '
     keys w
     await screen_has 'Saved .*pmctop replay pmctop-.*\.pmc'

@@ -46,7 +46,7 @@ END
     ask 'sum(pmctop_events_total{event="page_faults"})' | jq -e '.data.result[0].value[1] | tonumber < 101000'
     answers 'count(pmctop_events_total{event="page_faults", command=~"left|right"} > 49500 < 50500) == 2'
 
-    spawn load name left pin 0 forever [ faults 1000 spin 10 ]
+    spawn load name left cpu 0 forever [ faults 1000 spin 10 ]
     await answers 'pmctop:ipc:rate5m{command="left"} > 0.99 < 1.01'
     answers 'sum(resets(pmctop_events_total[1h])) == 0'
     jq -r '.panels[].targets[].expr' "$DATA/grafana/dashboard.json" |
@@ -55,7 +55,7 @@ END
     (($(wc -l <queries) > 10))
     has bpf || sed -i -E '/contention|interrupt|io_wait/d' queries
     # On the same CPU, right has to wait for left.
-    spawn load name right pin 0 forever [ spin 10 sleep 10 ]
+    spawn load name right cpu 0 forever [ spin 10 sleep 10 ]
     while read -r query; do
         await answers "$query"
     done <queries
@@ -103,8 +103,8 @@ END
 @test "a wait is exported under the neighbour that caused it, which need not be counted" {
     needs bpf
     serve --engine bpf --name victim -g program
-    spawn load name victim pin 0 forever [ spin 10 ]
-    spawn load name neighbour pin 0 forever [ spin 10 ]
+    spawn load name victim cpu 0 forever [ spin 10 ]
+    spawn load name neighbour cpu 0 forever [ spin 10 ]
     await has_reached 'pmctop_contention_seconds_total{program="victim",runner="neighbour"}' 1
     scrape >page
     promtool check metrics <page

@@ -702,8 +702,9 @@ note_usage() {
 scenario_soak() { # papi
     prepare name steady every 100 [ faults 100 ]
     go
-    spawn load every 500 [ in-child [ numbered n faults 10 sleep 70 ] ]
-    spawn load every 200 [ threads 1 [ faults 10 sleep 70 ] ]
+    # Enough processes and threads end to fill the dashboard's totals in the first ten minutes.
+    spawn load every 100 [ in-child [ numbered n faults 10 sleep 70 ] ]
+    spawn load every 100 [ threads 1 [ faults 10 sleep 70 ] ]
     spawn load same-pid [ name reborn faults 100 sleep 500 ]
     term_start 80 24 "exec pmctop --engine papi -d 50ms --history 1m"
     dashboard=$(term display-message -p '#{pane_pid}')

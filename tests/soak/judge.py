@@ -58,13 +58,13 @@ class Books:
                                     f"{share:.4f} of the steady load's faults {dict(self.faults) or ''}")
 
 
-def has_levelled_off(name: str, usage: list[Usage], filling_mb: float = 0) -> bool:
+def has_levelled_off(name: str, usage: list[Usage]) -> bool:
     """The last third against the middle one. History fills for ten minutes, so a shorter run tells nothing."""
     third = len(usage) // 3
     memory, descriptors = ([max(point[i] for point in usage[part * third:(part + 1) * third]) for part in range(3)]
                            for i in range(2))
     figures = f"{name}: {' '.join(f'{mb:.1f}' for mb in memory)} MB, {' '.join(map(str, descriptors))} descriptors"
-    return say(memory[2] <= 1.1 * memory[1] + 1 + filling_mb and descriptors[2] <= 1.1 * descriptors[1] + 32, figures)
+    return say(memory[2] <= 1.1 * memory[1] + 1 and descriptors[2] <= 1.1 * descriptors[1] + 32, figures)
 
 
 def judge_guest(folder: str) -> bool:
@@ -80,9 +80,7 @@ def judge_guest(folder: str) -> bool:
     for name in ("dashboard", "recorder", "exporter"):
         with open(f"{folder}/{name}.usage") as lines:
             usage = [(int(line.split()[0]) / 1024, int(line.split()[1])) for line in lines]
-        # Only 9 tasks end each second there, too few to fill a dashboard's totals. Each takes about 1 KB.
-        filling = 9 * books.seconds / 3 / 1024 if name == "dashboard" else 0
-        verdicts.append(has_levelled_off(f"the {name} on papi", usage, filling))
+        verdicts.append(has_levelled_off(f"the {name} on papi", usage))
     return all(verdicts)
 
 

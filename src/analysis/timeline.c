@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/statistics.h"
+#include "model/target.h"
 
 void timeline_mark_spikes(struct timeline *timeline, double least_rise)
 {
@@ -53,9 +54,9 @@ void timeline_fill(struct timeline *timeline, const struct ring *ring, const str
      * dropped.
      */
     uint64_t snapshots = (ring->length + width - 2) / (width - 1);
-    const struct cached_series *series =
-        history_cache_series(ring->cache, hash_mix(metric_hash(metric), SERIES_OF_TIMELINE),
-                             sizeof(struct cached_total), ring->length);
+    const struct cached_series *series = history_cache_series(
+        ring->cache, target_key(&(struct target){0}, SERIES_OF_TIMELINE, metric_hash(metric)),
+        sizeof(struct cached_total), ring->length);
     for (uint64_t number = ring_oldest(ring); number <= ring->newest;) {
         struct span *span = &timeline->spans[timeline->length++];
         uint64_t last = MIN((number / snapshots + 1) * snapshots - 1, ring->newest);

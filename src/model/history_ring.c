@@ -166,5 +166,6 @@ void ring_free(struct ring *ring)
     free(ring->entries);
     map_free(&ring->entities, NULL);
     history_cache_free(ring->cache);
-    *ring = (struct ring){.max_span = ring->max_span, .max_bytes = ring->max_bytes};
+    *ring = (struct ring){ring->max_span, ring->max_bytes, ring->max_unpacked,
+                          .max_cached = ring->max_cached};
 }

@@ -26,10 +26,9 @@ struct ring_entry {
 struct ring {
     int64_t max_span;
     size_t max_bytes;
-    size_t
-        max_unpacked;  /* if set, the newer snapshots stay unpacked while they fit in these bytes */
-    size_t max_cached; /* if set, the cache may be this large */
-    bool held;         /* the user is looking at the past, so only the limit in bytes applies */
+    size_t max_unpacked; /* if set, the newer snapshots stay unpacked up to these bytes */
+    size_t max_cached;   /* if set, the cache may be this large */
+    bool held;           /* the user is looking at the past, so only the limit in bytes applies */
 
     struct ring_entry *entries;
     size_t capacity; /* a power of two */

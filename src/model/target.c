@@ -159,10 +159,11 @@ void target_sum_from_groups(const struct target *target, const struct run *run,
         snapshot_zero_counts(snapshot, run, target->entity, sum->counts);
 }
 
-static bool has_exited(const struct target *target, const struct snapshot *snapshot)
+/* `row` is the task's own in the snapshot, or NULL. */
+static bool has_exited(const struct target *target, const struct snapshot *snapshot,
+                       const struct row *row)
 {
     struct row_buffer buffer;
-    const struct row *row = own_row(target, snapshot, &buffer);
     uint64_t id = entity_process(target->entity)->id;
     if (target->grouping == GROUP_THREAD && !(row && row->exited))
         row = rows_look_up(&snapshot->processes, id, &buffer);
@@ -172,7 +173,7 @@ static bool has_exited(const struct target *target, const struct snapshot *snaps
 static bool is_mentioned(const struct target *target, const struct snapshot *snapshot)
 {
     struct row_buffer buffer;
-    return own_row(target, snapshot, &buffer) || has_exited(target, snapshot);
+    return own_row(target, snapshot, &buffer) || has_exited(target, snapshot, NULL);
 }
 
 /* The numbers of some consecutive snapshots that have neither a row of a task nor its exit. */
@@ -215,13 +216,14 @@ struct life target_life(const struct target *target, const struct model *model)
         const struct row *row = own_row(target, snapshot, &buffer);
         life.last = row ? row->entity : NULL;
         life.was_split = row && row->split;
-        if (life.state == TARGET_ALIVE && has_exited(target, snapshot))
+        if (life.state == TARGET_ALIVE && has_exited(target, snapshot, row))
             life.state = TARGET_EXITED;
         else if (life.state != TARGET_ALIVE || !row)
             continue;
         life.age = age;
     }
-    if (!life.last && model->totals && has_exited(target, model->totals->sum))
+    const struct snapshot *totals = model_totals(model);
+    if (!life.last && totals && has_exited(target, totals, own_row(target, totals, &buffer)))
         life.state = TARGET_EXITED;
     if (!life.last && life.state == TARGET_ALIVE &&
         ring_at(&model->ring, 0)->time < target->entity->start_time)

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "util/file.h"
+#include "util/macros.h"
 
 enum { DRAIN_TIMEOUT_MS = 500 };
 
@@ -59,18 +60,25 @@ static ssize_t write_without_waiting(const char *bytes, size_t length)
     return written;
 }
 
-/* A read or a write that fails is tried again later. The main loop sees a hang-up by itself. */
+/*
+ * A read or a write that fails is tried again later. The main loop sees a hang-up by itself. The
+ * file's position is the end of the output, so the next frame can reuse its memory.
+ */
 bool tty_flush(struct tty *tty)
 {
     char block[16384];
-    ssize_t length;
+    int fd = fileno(tty->output);
+    ssize_t length = 0;
     fflush(tty->output);
-    while ((length = pread(fileno(tty->output), block, sizeof block, tty->sent)) > 0 &&
+    off_t end = lseek(fd, 0, SEEK_CUR);
+    while (tty->sent < end &&
+           (length = pread(fd, block, MIN(sizeof block, (size_t)(end - tty->sent)), tty->sent)) >
+               0 &&
            (length = write_without_waiting(block, (size_t)length)) > 0)
         tty->sent += length;
     tty->blocked = length < 0;
-    if (!tty->blocked && tty->sent > 0 && ftruncate(fileno(tty->output), 0) == 0)
-        tty->sent = lseek(fileno(tty->output), 0, SEEK_SET);
+    if (!tty->blocked)
+        tty->sent = lseek(fd, 0, SEEK_SET);
     return !tty->blocked;
 }
 
@@ -81,6 +89,6 @@ void tty_drain(struct tty *tty)
         if (poll(&terminal, 1, DRAIN_TIMEOUT_MS) != 0 && !(terminal.revents & ~POLLOUT))
             continue;
         tcflush(STDOUT_FILENO, TCOFLUSH);
-        tty->sent = lseek(fileno(tty->output), 0, SEEK_END);
+        tty->sent = lseek(fileno(tty->output), 0, SEEK_CUR);
     }
 }

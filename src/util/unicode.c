@@ -64,10 +64,10 @@ bool unicode_locale(void)
 /* Returns the next character as it is drawn, and gives its width in `*cells`. */
 static uint32_t next_glyph(const char **text, bool ascii, int *cells)
 {
-    uint32_t character = unicode_visible(unicode_next(text));
     *cells = 1;
-    if (character < 0x80)
-        return character;
+    if (**text >= ' ' && **text <= '~')
+        return unicode_next(text);
+    uint32_t character = unicode_visible(unicode_next(text));
     if (ascii)
         return '?';
     /* The charts' lines, bars and dots are the most common case, and need no call of wcwidth. */
@@ -115,7 +115,7 @@ int unicode_fit(struct buffer *buffer, const char *text, int width, bool ascii)
 {
     if (width <= 0)
         return 0;
-    bool cut = measure(text, ascii, width) > width;
+    bool cut = strlen(text) > (size_t)width && measure(text, ascii, width) > width;
     int used = 0;
     while (*text) {
         int cells;

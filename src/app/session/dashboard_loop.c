@@ -14,7 +14,10 @@
 #include "view/value_format.h"
 
 enum outcome { GO_ON, QUIT, FAILED };
-enum { WAIT_STOP, WAIT_SIGNALS, WAIT_SNAPSHOTS, WAIT_KEYS, WAIT_TERMINAL, WAITS };
+enum { WAIT_STOP, WAIT_SIGNALS, WAIT_KEYS, WAIT_TERMINAL, WAIT_SNAPSHOTS, WAITS };
+
+/* With a shorter interval, one frame shows several new snapshots. */
+#define FRAME_PERIOD_MIN (40 * MILLISECOND)
 
 struct dashboard_loop {
     struct session *session;
@@ -22,6 +25,7 @@ struct dashboard_loop {
     struct replay_window window; /* replaces the source in a windowed session */
     struct saver saver;
     bool was_disconnected;
+    int64_t next_take; /* no snapshots are taken before this time, on the monotonic clock */
 };
 
 static void on_terminal_signal(const struct dashboard_loop *loop)
@@ -108,8 +112,6 @@ static void add_snapshot(const struct dashboard_loop *loop, struct snapshot *sna
         model_free(model);
         model_init(model, run, session->options->history, true);
     }
-    if (!session->workload.argv && (!session->source->reader || session->options->host))
-        model->totals->exited_max = TOTALS_EXITED_MAX_WITHOUT_END;
     model_add(model, snapshot);
 }
 
@@ -122,6 +124,9 @@ static enum outcome on_snapshots(struct dashboard_loop *loop, struct error *erro
     for (int i = 0;
          i < AT_ONCE && (ok = snapshot_source_take(source, &snapshot, error)) && snapshot; i++)
         add_snapshot(loop, snapshot);
+    /* A recording or another machine may have a backlog, which must be read without a pause. */
+    if (!source->reader)
+        loop->next_take = clock_read(CLOCK_MONOTONIC) + FRAME_PERIOD_MIN;
     dashboard_update(loop->dashboard);
     if (source->done)
         return ok ? on_end(loop) : FAILED;
@@ -157,6 +162,14 @@ static int timeout_ms(const struct dashboard_loop *loop)
     return rechecks && (timeout < 0 || timeout > RECHECK_MS) ? RECHECK_MS : timeout;
 }
 
+/* Until the next snapshots may be taken, this waits for all that comes before them in `waits`. */
+static int wait_for_input(const struct dashboard_loop *loop, struct pollfd waits[WAITS])
+{
+    int pause = (int)(MAX(loop->next_take - clock_read(CLOCK_MONOTONIC), 0) / MILLISECOND);
+    int ready = pause > 0 ? poll(waits, WAIT_SNAPSHOTS, pause) : 0;
+    return ready != 0 ? ready : poll(waits, WAITS, timeout_ms(loop));
+}
+
 static bool follow_input(struct dashboard_loop *loop, struct error *error)
 {
     const struct session *session = loop->session;
@@ -169,12 +182,12 @@ static bool follow_input(struct dashboard_loop *loop, struct error *error)
         struct pollfd waits[WAITS] = {
             [WAIT_STOP] = {session->signal_thread.stop_fd, POLLIN, 0},
             [WAIT_SIGNALS] = {session->terminal_signals, POLLIN, 0},
-            [WAIT_SNAPSHOTS] = {session->source->fd, POLLIN, 0},
             [WAIT_KEYS] = {dashboard_has_terminal(loop->dashboard) ? STDIN_FILENO : -1, POLLIN, 0},
             [WAIT_TERMINAL] = {STDOUT_FILENO, dashboard_is_blocked(loop->dashboard) ? POLLOUT : 0,
                                0},
+            [WAIT_SNAPSHOTS] = {session->source->fd, POLLIN, 0},
         };
-        if (poll(waits, WAITS, timeout_ms(loop)) < 0 && errno != EINTR)
+        if (wait_for_input(loop, waits) < 0 && errno != EINTR)
             return error_system(error, "cannot wait for input");
         /* The terminal can hang up without a signal. */
         if (waits[WAIT_STOP].revents || waits[WAIT_TERMINAL].revents & ~POLLOUT)

@@ -159,6 +159,8 @@ static bool open_session(struct session *session, struct error *error)
                session->dashboard ? !session->windowed : options->view.totals);
     if (session->model.totals && !session->dashboard)
         session->model.totals->profiles.max_bytes = PROFILE_SUM_BATCH_BYTES;
+    if (session->dashboard && !session->workload.argv && (!source->reader || options->host))
+        session->model.totals->exited_max = TOTALS_EXITED_MAX_WITHOUT_END;
     view_defaults_finish(&session->defaults, options, &source->header.run, &session->view);
     if (source->reader && (!session->dashboard || options->host))
         reader_carry_over(source->reader, model_totals(&session->model));

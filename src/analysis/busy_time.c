@@ -5,8 +5,8 @@
 struct busy_time_events busy_time_events_of(const struct run *run)
 {
     return (struct busy_time_events){
-        run_find_event(run, "wait_time"), run_find_event(run, "throttled_time"),
-        run_find_event(run, "io_wait_time"), run_find_event(run, "irq_time")};
+        run_find_time_part(run, "wait_time"), run_find_time_part(run, "throttled_time"),
+        run_find_time_part(run, "io_wait_time"), run_find_time_part(run, "irq_time")};
 }
 
 /*

@@ -38,6 +38,11 @@ static size_t span_of(const struct recording_timeline *whole, int64_t time)
 static void add_snapshot(struct recording_timeline *whole, const struct snapshot *snapshot)
 {
     int64_t usual = reader_header(whole->reader)->interval;
+    /* A saved history has the interval that was set last, which may be longer than an earlier one.
+     */
+    if (whole->last_duration)
+        usual = MIN(usual, whole->last_duration);
+    whole->last_duration = snapshot->duration;
     int64_t duration = interval_share(snapshot->duration, usual) < 1 ? usual : snapshot->duration;
     whole->period.end = MAX(whole->period.end, snapshot->time);
     while (span_of(whole, snapshot->time) >= TIMELINE_MAX)

@@ -17,6 +17,7 @@ struct recording_timeline {
     bool has_ended;
     size_t events;
     int64_t span_length;
+    int64_t last_duration;    /* of the snapshot that was read last */
     struct event_peak *peaks; /* for each span, those of all events */
 };
 

@@ -71,6 +71,16 @@ static void split(struct slowdown *slowdown)
         slowdown->points[i].bad = slowdown->points[i].badness > threshold;
 }
 
+/* Whether the target was idle, or not counted at all, for long before a point that is not the
+ * first. */
+static bool follows_pause(const struct point *point)
+{
+    const struct point *before = point - 1;
+    return before->age - point->age > PAUSE_MAX ||
+           (double)(point->start - before->start) >
+               (PAUSE_MAX + 1) * fmax(before->weight, point->weight);
+}
+
 /*
  * Moves `onset` and `end` to the episode before `onset`. An episode is a series of bad points. A
  * single good point does not end it, but a long time without running does. Returns false if there
@@ -86,7 +96,7 @@ static bool earlier_episode(struct slowdown *slowdown)
         return false;
     slowdown->end = at;
     while (at > 0 && (points[at - 1].bad || (at > 1 && points[at - 2].bad)) &&
-           points[at - 1].age - points[at].age <= PAUSE_MAX)
+           !follows_pause(&points[at]))
         at--;
     slowdown->onset = at;
     return at >= LEAST_OF_EACH;
@@ -319,7 +329,7 @@ static bool find_steady_loss(struct slowdown *slowdown)
     if (end < 2)
         return false;
     size_t first = end - 1;
-    while (first > 0 && is_held_up(&points[first - 1]))
+    while (first > 0 && is_held_up(&points[first - 1]) && !follows_pause(&points[first]))
         first--;
     slowdown->length = end;
     slowdown_keep_last(slowdown, end - first);

@@ -111,6 +111,7 @@ static void follow_ongoing(struct slowdown_entry *entry, const struct target_poi
     size_t end_age = ring_age(ring, ring_find_time(ring, entry->end));
     for (const struct point *point = list->points; point < list->points + list->length; point++)
         if (point->age < end_age && point->age + 2 >= end_age && !entry->without_onset &&
+            (double)(point->start - ring_at(ring, end_age)->time) <= 2 * point->weight &&
             slowdown_figure(entry->kind, point) < middle)
             end_age = point->age;
     extend_to(entry, MAX(entry->end, ring_at(ring, end_age)->time));

@@ -14,6 +14,7 @@ struct point_events {
 /* What a target did in one interval. It gives no point where it was barely busy, or unknown. */
 struct measurement {
     uint64_t number;
+    int64_t start;
     bool has_ipc;
     bool has_lost_time;
     struct value ipc;
@@ -27,7 +28,8 @@ static struct measurement measure(const struct target *target, const struct mode
 {
     const struct snapshot *snapshot = ring_at(&model->ring, age);
     double least = ACTIVITY_MIN * (double)MAX(snapshot->duration, 1);
-    struct measurement found = {.number = model->ring.newest - age};
+    struct measurement found = {model->ring.newest - age,
+                                .start = snapshot->time - snapshot->duration};
     struct target_counts sum;
     target_sum_at(target, model, age, &sum);
     found.has_lost_time = busy_time_of(&found.busy, target, &sum, &events->busy, snapshot) &&
@@ -102,13 +104,17 @@ struct target_points *target_points_new(const struct target *target, const struc
         double weight = (double)MAX(ring_entry_at(ring, age)->duration, 1);
         if (at->has_ipc)
             points->ipc.points[points->ipc.length++] = (struct point){
-                age, weight, -at->ipc.number, at->ipc.quality, .busy.cpu = at->busy.cpu};
+                age, at->start, weight, -at->ipc.number, at->ipc.quality, .busy.cpu = at->busy.cpu};
         if (at->has_lost_time)
-            points->lost_time.points[points->lost_time.length++] =
-                (struct point){age, weight, at->lost_share, at->busy.quality, .busy = at->busy};
+            points->lost_time.points[points->lost_time.length++] = (struct point){
+                age, at->start, weight, at->lost_share, at->busy.quality, .busy = at->busy};
         if (at->has_lost_time && model->run->per_cpu)
-            points->cpu.points[points->cpu.length++] = (struct point){
-                age, weight, -100 * at->busy.cpu / weight, at->busy.quality, .busy = at->busy};
+            points->cpu.points[points->cpu.length++] = (struct point){age,
+                                                                      at->start,
+                                                                      weight,
+                                                                      -100 * at->busy.cpu / weight,
+                                                                      at->busy.quality,
+                                                                      .busy = at->busy};
     }
     rank(&points->ipc);
     rank(&points->lost_time);

@@ -7,6 +7,7 @@ enum { SLOWDOWN_INTERVALS_MAX = 600 };
 
 struct point {
     size_t age;
+    int64_t start;  /* of the interval, on the wall clock */
     double weight;  /* the interval's length */
     double badness; /* higher is worse: the lost share, or the negated IPC or CPU% */
     unsigned quality;

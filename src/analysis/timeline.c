@@ -66,9 +66,10 @@ void timeline_fill(struct timeline *timeline, const struct ring *ring, const str
             double value = total->value.number;
             /* The next interval fills up a short one, whose own noise would be a spike or a dip. */
             double share = ring_share(ring, ring_age(ring, number));
-            if (share < 1 && quality_known(total->value.quality))
-                value = share * value +
-                        (1 - share) * total_at(series, ring, metric, number + 1)->value.number;
+            struct value next =
+                share < 1 ? total_at(series, ring, metric, number + 1)->value : total->value;
+            if (quality_known(total->value.quality) && quality_known(next.quality))
+                value += (1 - share) * (next.number - value);
             if (value > span->value.number || !quality_known(span->value.quality)) {
                 span->peak = number;
                 span->value = (struct value){value, total->value.quality};

@@ -8,6 +8,12 @@ int run_find_event(const struct run *run, const char *name)
     return -1;
 }
 
+int run_find_time_part(const struct run *run, const char *name)
+{
+    int event = run_find_event(run, name);
+    return event >= 0 && !run->events[event].bound_to[0] ? event : -1;
+}
+
 bool run_can_count(const struct run *run, const char *name)
 {
     int index = run_find_event(run, name);

@@ -49,6 +49,10 @@ struct run {
 
 /* The index of an event, or -1. */
 int run_find_event(const struct run *run, const char *name);
+
+/* The same for an event such as wait_time. It is -1 if the user has bound the name to another. */
+int run_find_time_part(const struct run *run, const char *name);
+
 bool run_can_count(const struct run *run, const char *name);
 
 /* "user+kernel" or "user" */

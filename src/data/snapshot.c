@@ -182,7 +182,9 @@ void snapshot_zero_counts(const struct snapshot *snapshot, const struct run *run
                           const struct entity *task, struct count *counts)
 {
     run_zero_counts(run, counts);
-    if (snapshot->gap)
+    const struct process_counts *tasks = &snapshot->process_counts;
+    size_t pruned = tasks->pruned + (task->process ? tasks->pruned_threads : 0);
+    if (snapshot->gap || (entity_is_task(task) && pruned > 0))
         counts_mark_partial(counts, snapshot->events);
     for (size_t i = 0; task->outside && i < snapshot->events; i++)
         counts[i].quality = run->events[i].quality ? run->events[i].quality : QUALITY_NOT_ATTACHED;
@@ -190,7 +192,7 @@ void snapshot_zero_counts(const struct snapshot *snapshot, const struct run *run
 
 bool snapshot_lacks_subtree(const struct snapshot *snapshot, const struct entity *task)
 {
-    return task->outside || snapshot->gap;
+    return task->outside || snapshot->gap || snapshot->process_counts.pruned > 0;
 }
 
 size_t snapshot_bytes(const struct snapshot *snapshot)

@@ -22,6 +22,7 @@ struct process_counts {
     size_t processes;        /* alive and in scope */
     size_t without_counters; /* threads that ran, but for which no descriptors were left */
     size_t pruned;           /* only in totals: exited processes that gave up their rows */
+    size_t pruned_threads;
 };
 
 /* What pmctop itself used. */
@@ -142,7 +143,8 @@ void snapshot_mark_gap(struct snapshot *snapshot);
 /* Replaces the profile with a failed one that has this notice. The snapshot must not be shared. */
 void snapshot_drop_profile(struct snapshot *snapshot, const char *notice);
 
-/* The counts of an entity that has no row in this snapshot. */
+/* The counts of an entity that has no row in this snapshot. In totals, its row may have been
+ * pruned. */
 void snapshot_zero_counts(const struct snapshot *snapshot, const struct run *run,
                           const struct entity *task, struct count *counts);
 

@@ -51,6 +51,8 @@ void history_cursor_follow(struct history_cursor *cursor, const struct model *li
     if (!totals || model->totals)
         return;
     model->totals = totals_new(live->run);
+    if (live->totals)
+        model->totals->exited_max = live->totals->exited_max;
     for (size_t age = model->ring.length; age > 0; age--) {
         struct snapshot *snapshot = snapshot_unpack(ring_at(&model->ring, age - 1));
         totals_add(model->totals, snapshot);

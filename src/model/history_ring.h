@@ -21,7 +21,7 @@ struct ring_entry {
 /*
  * Set the two limits, and zero the rest. The newest snapshot is kept whatever they are. Profiles
  * may take half of `max_bytes`. Past that, the oldest snapshots are replaced by copies without
- * samples. All snapshots but the newest are packed.
+ * samples. By default, all snapshots but the newest are packed.
  */
 struct ring {
     int64_t max_span;

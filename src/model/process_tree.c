@@ -101,7 +101,7 @@ static void add_sums(const struct forest *forest, struct result *result, const s
     }
     for (size_t i = 0; i < forest->nodes.length; i++) {
         const struct node *node = forest->nodes.items[i];
-        if (node->has_children && result_lacks_subtree(result, node->task))
+        if (node->has_children && snapshot_lacks_subtree(result->snapshot, node->task))
             counts_mark_partial(rows_at(&result->tree, i)->counts, run->event_count);
     }
 }

@@ -12,12 +12,6 @@ struct entry *result_add(struct result *result, const struct row *row, bool idle
     return &result->entries[result->length++];
 }
 
-bool result_lacks_subtree(const struct result *result, const struct entity *process)
-{
-    return snapshot_lacks_subtree(result->snapshot, process) ||
-           (result->totals && result->totals->pruned);
-}
-
 void result_sum(const struct result *result, const struct target *target, const struct run *run,
                 struct target_counts *sum)
 {
@@ -28,8 +22,6 @@ void result_sum(const struct result *result, const struct target *target, const 
         rows_find(&result->totals->dropped[target->grouping], target->entity->id);
     if (dropped)
         target_counts_add(sum, dropped, run);
-    if (target->subtree && result->totals->pruned)
-        counts_mark_partial(sum->counts, run->event_count);
 }
 
 void result_clear(struct result *result, size_t events)

@@ -69,9 +69,6 @@ struct entry *result_add(struct result *result, const struct row *row, bool idle
 void result_sum(const struct result *result, const struct target *target, const struct run *run,
                 struct target_counts *sum);
 
-/* Whether the rows of a process's subtree may lack some of the subtree's work. */
-bool result_lacks_subtree(const struct result *result, const struct entity *process);
-
 /* Empties the result for a run with this many events, and keeps its memory. */
 void result_clear(struct result *result, size_t events);
 void result_free(struct result *result);

@@ -7,9 +7,8 @@
 
 static struct count count_named(const struct run *run, const struct count *counts, const char *name)
 {
-    int event = run_find_event(run, name);
-    bool found = event >= 0 && !run->events[event].bound_to[0];
-    return found ? counts[event] : (struct count){.quality = QUALITY_NOT_ATTACHED};
+    int event = run_find_time_part(run, name);
+    return event >= 0 ? counts[event] : (struct count){.quality = QUALITY_NOT_ATTACHED};
 }
 
 /* An unknown part has the value 0, and so stays in the whole. */

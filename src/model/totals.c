@@ -210,7 +210,6 @@ struct totals *totals_copy(const struct totals *totals)
     struct totals *copy = xmalloc(sizeof *copy);
     copy->sum = snapshot_copy(totals->sum);
     copy->exited_max = totals->exited_max;
-    copy->pruned = totals->pruned;
     copy->has_short_ids = totals->has_short_ids;
     for (size_t i = 0; i < GROUPINGS; i++)
         copy->dropped[i] = rows_copy(&totals->dropped[i]);
@@ -242,9 +241,7 @@ void totals_add(struct totals *totals, const struct snapshot *snapshot)
     add_interrupts(sum, snapshot);
     mark_exits(sum, snapshot);
     totals_name_containers(sum, snapshot, &totals->has_short_ids);
-    size_t dropped = totals_prune(sum, totals->dropped, totals->exited_max);
-    totals->pruned |= dropped > 0;
-    sum->lost.tasks += dropped;
+    totals_prune(sum, totals->dropped, totals->exited_max);
     /* Pruning sorts and frees the old profile, so the sum must not hold it meanwhile. */
     profile_release(sum->profile);
     sum->profile = NULL;
@@ -265,8 +262,8 @@ void totals_add(struct totals *totals, const struct snapshot *snapshot)
         MAX(sum->process_counts.without_counters, snapshot->process_counts.without_counters);
     sum->lost.tasks +=
         without - sum->process_counts.without_counters - snapshot->process_counts.without_counters;
-    sum->process_counts = (struct process_counts){snapshot->process_counts.processes, without,
-                                                  sum->process_counts.pruned + dropped};
+    sum->process_counts.processes = snapshot->process_counts.processes;
+    sum->process_counts.without_counters = without;
     sum->cost = (struct own_cost){sum->cost.cpu_time + snapshot->cost.cpu_time, snapshot->cost.rss};
 }
 

@@ -12,7 +12,6 @@ enum { TOTALS_EXITED_MAX = 20000, TOTALS_EXITED_MAX_WITHOUT_END = 5000 };
 struct totals {
     struct snapshot *sum; /* the whole run, as if it were one long interval */
     size_t exited_max;
-    bool pruned;        /* the rows of some processes have been dropped from the sum */
     bool has_short_ids; /* some task is in a container whose name is not known */
 
     /* For each grouping of sums, what the dropped processes add to each of its groups. */

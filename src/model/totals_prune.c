@@ -102,18 +102,19 @@ static size_t remove_exited(struct rows *rows, size_t limit, struct rows *remove
     return excess;
 }
 
-size_t totals_prune(struct snapshot *sum, struct rows dropped[GROUPINGS], size_t limit)
+void totals_prune(struct snapshot *sum, struct rows dropped[GROUPINGS], size_t limit)
 {
     struct rows removed = {.events = sum->events};
-    remove_exited(&sum->threads, limit, &removed);
+    sum->process_counts.pruned_threads += remove_exited(&sum->threads, limit, &removed);
     rows_free(&removed);
     size_t processes = remove_exited(&sum->processes, limit, &removed);
     if (processes == 0)
-        return 0;
+        return;
+    sum->process_counts.pruned += processes;
+    sum->lost.tasks += processes;
     remove_parts(sum, &removed);
     for (enum grouping grouping = 0; grouping < GROUPINGS; grouping++)
         if (grouping_is_sums(grouping))
             sum_dropped(&removed, grouping, &dropped[grouping], limit);
     rows_free(&removed);
-    return processes;
 }

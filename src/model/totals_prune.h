@@ -5,6 +5,6 @@
 
 /*
  * Once `sum` has more than `limit` rows of exited tasks, drops the least busy of them, and adds
- * their counts to the groups in `dropped`. Returns how many processes it dropped.
+ * their counts to the groups in `dropped`. The sum says how many tasks it has lost so.
  */
-size_t totals_prune(struct snapshot *sum, struct rows dropped[GROUPINGS], size_t limit);
+void totals_prune(struct snapshot *sum, struct rows dropped[GROUPINGS], size_t limit);

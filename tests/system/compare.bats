@@ -33,7 +33,7 @@ load helpers
 @test "the CPU time of a process that nobody waits for is not lost" {
     needs perf
     pmctop compare --runs 1 --warmup 0 --format json true '(load spin 200 &) | cat' >page
-    holds page '.[0].commands[1].measures.cpu_time.mean > 195e6'
+    holds page '.[0].commands[1].measures | .cpu_time.mean > 195e6 and .peak_rss.mean == null'
 }
 
 @test "--fail-above fails 3% more page faults at a limit of 1%, and passes them at 5%" {

@@ -130,6 +130,22 @@ in_cgroup() {
     share_is '^subject;[^;]*clone' 35 65 || share_is '^subject;libc.so.6\+0x' 35 65
 }
 
+@test "a child that pmctop inherits is not in the command's profile" {
+    bash -c 'load name inherited ready up spin 60000 & echo $! >>started; until [ -e up ]; do sleep 0.05; done
+        exec pmctop --profile-event cpu-clock --frequency 999 --format folded -o folded -- load name own spin 300' 3>&-
+    share_is '^own;' 90 100
+}
+
+@test "a process whose main thread has ended has a whole profile" {
+    spawn load threads 1 [ forever [ spin 5 sleep 5 ] ] leave
+    subject=$pid
+    await has_state "$subject" Z
+    start_recording -p "$subject" -g function
+    await_intervals 6
+    unwatch
+    holds records '.[3:-1] | length > 0 and all(.profile.flags | type == "array" and index("partial") == null)'
+}
+
 @test "a thread that starts while the events are being opened is sampled" {
     spawn stacks relay 300 ready up idle 0
     await test -e up

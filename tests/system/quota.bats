@@ -194,6 +194,16 @@ each() {
     holds cpus 'all(rows; (.counts.throttled_time // 0) <= .counts.wait_time)'
 }
 
+@test "a CPU has the throttled time of a thread that did not run in the interval" {
+    needs bpf
+    set_quota "$outer" 1
+    prepare_inside cpu 0 spin 60000
+    go
+    pmctop --engine bpf -p "$target" -g cpu -e throttled_time --format json -d 0.15 -n 20 >cpus
+    holds cpus 'sum(.[].total.counts.throttled_time) as $total | $total > 0
+        and (sum(rows | .counts.throttled_time // 0) | near($total; 1))'
+}
+
 @test "it is unknown without the mount, and where a namespace hides the quota" {
     needs_namespaces
     set_quota "$outer" 20

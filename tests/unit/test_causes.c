@@ -322,6 +322,23 @@ TEST(a_quota_that_always_throttled_is_a_cause_without_a_usual_figure)
     assert_float_equal(fixture.search.cause.share.during.number, 100.0 * 800 / 890, 2);
 }
 
+TEST(bursts_under_a_quota_do_not_include_the_idle_time_between_them)
+{
+    add_seconds(3, under_quota);
+    add_seconds(57, (struct second){0});
+    add_seconds(3, under_quota);
+    assert_cause(CAUSE_QUOTA, true, 2);
+}
+
+TEST(a_slowdown_does_not_include_the_time_between_two_runs)
+{
+    add_seconds(20, calm);
+    add_seconds(10, beside_compile);
+    fixture.seconds += 4 * 3600;
+    add_seconds(8, beside_compile);
+    assert_cause(CAUSE_NEIGHBOUR, true, 7);
+}
+
 #define CAUSE_TEST(name) cmocka_unit_test_setup_teardown(name, start, stop)
 RUN_TESTS(
     CAUSE_TEST(a_compile_is_named_and_the_client_that_was_always_there_is_not),
@@ -336,4 +353,6 @@ RUN_TESTS(
     CAUSE_TEST(a_deep_slowdown_does_not_hide_a_later_and_milder_one),
     CAUSE_TEST(a_longer_and_milder_slowdown_just_before_a_deep_one_does_not_replace_it),
     CAUSE_TEST(a_slowdown_that_outlasts_the_searched_history_keeps_its_whole_length),
+    CAUSE_TEST(bursts_under_a_quota_do_not_include_the_idle_time_between_them),
+    CAUSE_TEST(a_slowdown_does_not_include_the_time_between_two_runs),
     CAUSE_TEST(a_quota_that_always_throttled_is_a_cause_without_a_usual_figure))

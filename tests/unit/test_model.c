@@ -158,7 +158,11 @@ TEST(totals_drop_the_least_busy_exited_tasks_and_still_reconcile)
     query_run(&model, &(struct query){.totals = true, .order = column_order(&cpu, false, 0)},
               &result);
     assert_true(result.shows_unattributed);
-    assert_true(result_lacks_subtree(&result, result.entries[0].row->entity));
+    assert_true(snapshot_lacks_subtree(result.snapshot, result.entries[0].row->entity));
+    struct target_counts sum;
+    const struct target gone = {rows_entity(&snapshot->processes, 0), GROUP_PROCESS, false};
+    result_sum(&result, &gone, model.run, &sum);
+    assert_count(sum.counts[FAKE_CYCLES], 0, QUALITY_PARTIAL);
     assert_int_equal(result.length + model.totals->sum->lost.tasks, TOTALS_EXITED_MAX + 10);
     assert_count(result.unattributed[FAKE_CYCLES], 7 * model.totals->sum->lost.tasks, 0);
     char losses[NOTICE_SIZE];

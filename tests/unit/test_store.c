@@ -74,7 +74,7 @@ static struct snapshot *varied_snapshot(uint64_t number)
     snapshot->duration = SECOND;
     snapshot->gap = EPOCH;
     snapshot->lost = (struct losses){1, 0, number};
-    snapshot->process_counts = (struct process_counts){3, 4, 0};
+    snapshot->process_counts = (struct process_counts){3, .without_counters = 4};
     snapshot->cost = (struct own_cost){5, MEMORY_UNKNOWN};
     snapshot->focus = (struct focused_memory){2, 6, 7, MEMORY_UNKNOWN};
     snapshot_seal(snapshot);

@@ -21,19 +21,28 @@ static bool add_profile(struct profile_builder *sum, const struct profile *profi
     return true;
 }
 
+/* The profiler's thread may be stuck if the last profile is late, and no other run must start then.
+ */
 static bool follow(struct sampler *sampler, struct launcher *launcher, struct profile_builder *sum,
                    struct error *error)
 {
+    bool late = false;
     while (!sampler_is_done(sampler, error)) {
         launcher_wait(launcher, sampler_fd(sampler));
         workload_reap_orphans(&launcher->workload);
         struct snapshot *snapshot = sampler_take(sampler);
         bool added = !snapshot || add_profile(sum, snapshot->profile, error);
+        if (snapshot && snapshot->profile)
+            late = snapshot->profile->info.flags & PROFILE_LATE;
         snapshot_release(snapshot);
         if (!added)
             return false;
     }
-    return error->kind == ERROR_NONE;
+    return error->kind == ERROR_NONE &&
+           (!late ||
+            error_fail(error,
+                       "the profile of %s was not finished in time. A file system may be stuck",
+                       launcher->workload.argv[0]));
 }
 
 bool profiled_run(const struct run_meter *meter, struct launcher *launcher,

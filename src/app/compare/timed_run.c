@@ -89,8 +89,10 @@ bool timed_run(struct run_meter *meter, struct launcher *launcher,
     if (counter)
         engine->ops->detach(engine, counter);
     /* The usage lacks the descendants that nobody waited for, and the counter does not. */
-    if (counted_time_falls_short(usage.values[USAGE_CPU_TIME], counts[EVENT_TASK_CLOCK].value))
+    if (counted_time_falls_short(usage.values[USAGE_CPU_TIME], counts[EVENT_TASK_CLOCK].value)) {
         usage = (struct usage){.values[USAGE_CPU_TIME] = counts[EVENT_TASK_CLOCK].value};
+        knows_peak = false;
+    }
     result->counts[MEASURE_OF_WALL] = (struct count){.value = (uint64_t)(end - start)};
     result->counts[MEASURE_OF_CPU] = (struct count){.value = usage.values[USAGE_CPU_TIME]};
     result->counts[MEASURE_OF_RSS] = knows_peak ? peak_of(&workload->usage, kib_before_exec)

@@ -163,8 +163,12 @@ static void add_stuck(const struct stuck_time *stuck, void *context)
     times.of[waits ? USAGE_WAIT_TIME : USAGE_IO_WAIT_TIME].value = stuck->time;
     slice_times_store(&times, self->events, run, counts);
     struct row *part = add_to_thread(self, stuck->process, thread, counts);
-    counts_add(rows_at(&self->cpus, MIN(thread->cpu, self->cpus.length - 1))->counts, counts,
-               run->event_count);
+    unsigned cpu = MIN(thread->cpu, (unsigned)self->cpus.length - 1);
+    counts_add(rows_at(&self->cpus, cpu)->counts, counts, run->event_count);
+    if (waits) {
+        packed_cpus_set(&part->cpus, cpu);
+        packed_cpus_set(&thread->cpus, cpu);
+    }
     if (waits && stuck->throughout)
         runners_add_for_stuck(&self->runners, part->entity, thread->cpu);
 }
@@ -321,10 +325,12 @@ static struct loader *open_next_loader(struct bpf_collector *self, struct event_
     struct error error;
     if (!engine_must_replan(self->engine, wanted))
         return NULL;
+    struct plan old = self->engine->plan;
     engine_replan(self->engine, wanted);
     struct loader *next_loader = loader_open(self->engine, self->table.proc, &error);
     if (!next_loader) {
         debug_log("bpf: the old events stay: %s", error.message);
+        self->engine->plan = old;
         self->engine->switch_failed = true;
     }
     return next_loader;

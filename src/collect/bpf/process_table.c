@@ -229,18 +229,13 @@ void bpf_table_mark_exited(struct bpf_table *table, struct bpf_process *process)
     set_counted(table, process, false);
 }
 
-static int64_t round_as_proc(uint64_t start)
-{
-    return (int64_t)start - (int64_t)start % (10 * MILLISECOND);
-}
-
 static bool is_same_process(const struct bpf_table *table, const struct bpf_process *process,
                             uint64_t start)
 {
     if (process->start)
         return process->start == start;
     return !process->entity ||
-           process->entity->start_time == table->identity.boot_time + round_as_proc(start);
+           process->entity->start_time == table->identity.boot_time + bpf_round_as_proc(start);
 }
 
 /*
@@ -359,7 +354,7 @@ void bpf_table_identify_from_slice(struct bpf_table *table, struct bpf_process *
     char cgroups[IDENTITY_TEXT_SIZE];
     char cpu_cgroup[IDENTITY_TEXT_SIZE];
     bool alive = procfs_read_stat(table->proc, process->pid, 0, &stat) && !stat.zombie &&
-                 stat.start == round_as_proc(process->start);
+                 stat.start == bpf_round_as_proc(process->start);
     const char *in_proc =
         alive ? identity_read_cgroup(&table->identity, process->pid, cgroups, cpu_cgroup) : "";
     pid_t ppid = (pid_t)entry->sum->ppid;
@@ -370,13 +365,13 @@ void bpf_table_identify_from_slice(struct bpf_table *table, struct bpf_process *
         .tid = process->pid,
         .ppid = ppid,
         .uid = key->uid,
-        .start_time = table->identity.boot_time + round_as_proc(process->start),
+        .start_time = table->identity.boot_time + bpf_round_as_proc(process->start),
         .name = name,
         .program =
             alive && stat.kernel_thread && strlen(name) == COMMAND_LENGTH_MAX ? stat.name : NULL,
         .cgroup = cgroup_of(table, process, entry, in_proc),
         .cpu_cgroup = alive && !stat.exiting ? cpu_cgroup : "",
-        .parent = identity_of_parent(&table->identity, ppid, round_as_proc(process->start),
+        .parent = identity_of_parent(&table->identity, ppid, bpf_round_as_proc(process->start),
                                      entity_of(table, ppid), process->entity),
     };
     struct entity *entity =
@@ -392,7 +387,7 @@ void bpf_table_identify_from_slice(struct bpf_table *table, struct bpf_process *
 struct bpf_thread *bpf_table_thread(struct bpf_table *table, struct bpf_process *process, pid_t tid,
                                     int64_t start)
 {
-    start = round_as_proc((uint64_t)start);
+    start = bpf_round_as_proc((uint64_t)start);
     struct bpf_thread *old = map_get(&process->threads, (uint64_t)tid);
     if (old && (old->start == start || tid == process->pid))
         return old;

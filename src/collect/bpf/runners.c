@@ -40,7 +40,7 @@ static struct entity *outsider(struct runners *runners, struct drained *drained,
     char name[KERNEL_NAME_SIZE] = "";
     if (entry)
         text_copy(name, sizeof name, entry->key->command);
-    int64_t start = entry ? identity->boot_time + (int64_t)entry->sum->process_start : 0;
+    int64_t start = entry ? identity->boot_time + bpf_round_as_proc(entry->sum->process_start) : 0;
     if (known && (!entry || (known->start_time == start && strcmp(known->name, name) == 0)))
         return known;
 
@@ -52,13 +52,14 @@ static struct entity *outsider(struct runners *runners, struct drained *drained,
     if (!entry && !alive)
         return NULL;
     char cgroups[IDENTITY_TEXT_SIZE];
+    start = entry ? start : identity->boot_time + stat.start;
     struct entity now = {
-        .id = identity_new_id(identity),
+        .id = known && known->start_time == start ? known->id : identity_new_id(identity),
         .pid = pid,
         .tid = pid,
         .ppid = entry ? (pid_t)entry->sum->ppid : stat.ppid,
         .uid = entry ? entry->key->uid : owner.uid,
-        .start_time = entry ? start : identity->boot_time + stat.start,
+        .start_time = start,
         .name = entry ? name : stat.name,
         .cgroup = alive ? identity_read_cgroup(identity, pid, cgroups, NULL) : "",
         .outside = true,

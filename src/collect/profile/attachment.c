@@ -64,13 +64,17 @@ bool attachment_wants_sample(const struct attachment *attachment, const struct e
            !scope_awaits_exec(attachment->events->scope, process->pid, process->name);
 }
 
-/* pmctop adopts the command's orphans. */
-static bool is_of_command(const struct scope *scope, const struct entity *process)
+/* pmctop adopts the command's orphans. Its children that are older than the command are inherited.
+ */
+static bool is_of_command(const struct attachment *attachment, const struct entity *process)
 {
+    pid_t command = attachment->events->scope->command;
     while (process->parent && process->ppid != getpid())
         process = process->parent;
-    return process->pid == scope->command ||
-           (process->ppid == getpid() && !scope_is_own_helper(process->name));
+    return process->pid == command ||
+           (process->ppid == getpid() && !scope_is_own_helper(process->name) &&
+            process->start_time >
+                sampled_processes_get(attachment->processes, command)->entity->start_time);
 }
 
 /* Any process of a launched command can start one that is wanted, and must pass the events on. */
@@ -81,7 +85,7 @@ static bool needs_events(const struct attachment *attachment, const struct entit
     if (is_of_tasks(target))
         return profile_target_has(target, process);
     if (scope->command)
-        return is_of_command(scope, process);
+        return is_of_command(attachment, process);
     return process->pid != getpid() && attachment_wants(attachment, process);
 }
 
@@ -151,7 +155,7 @@ static int add_thread(struct attachment *attachment, pid_t tid, unsigned flags)
 
 /*
  * A thread that starts before its creator has events inherits none, so the threads are listed until
- * none is new. Returns whether any thread got events.
+ * none is new. Returns whether any thread has events.
  */
 static bool add_process(struct attachment *attachment, struct sampled_process *process)
 {
@@ -161,7 +165,7 @@ static bool add_process(struct attachment *attachment, struct sampled_process *p
         heirs(attachment) |
         (scope_awaits_exec(attachment->events->scope, entity->pid, entity->name) ? PERF_ON_EXEC
                                                                                  : 0U);
-    size_t before = attachment->events->length;
+    bool any = false;
     bool found_new = true;
     for (int i = 0; found_new && !process->is_refused && i < LISTINGS_MAX; i++) {
         struct id_list threads = {0};
@@ -170,15 +174,17 @@ static bool add_process(struct attachment *attachment, struct sampled_process *p
         /* The newest threads are the likeliest to end soon, and to start others. */
         while (threads.length > 0 && !process->is_refused) {
             pid_t tid = threads.ids[--threads.length];
-            if (has_events(attachment, tid))
-                continue;
-            int cause = add_thread(attachment, tid, flags);
-            process->is_refused = cause && cause != ESRCH;
-            found_new = true;
+            if (!has_events(attachment, tid)) {
+                int cause = add_thread(attachment, tid, flags);
+                process->is_refused = cause && cause != ESRCH;
+                /* A main thread that has ended is listed for as long as its process lives. */
+                found_new |= cause != ESRCH || tid != entity->pid;
+            }
+            any |= has_events(attachment, tid);
         }
         free(threads.ids);
     }
-    return attachment->events->length > before;
+    return any;
 }
 
 /* A row tells of an exit up to an interval after the kernel's record has. */
@@ -202,9 +208,11 @@ bool attachment_end_interval(struct attachment *attachment, const pid_t *pids, s
     for (size_t i = 0; attachment->per_thread && i < pid_count; i++) {
         if (has_events(attachment, pids[i]))
             continue;
+        size_t before = attachment->events->length;
         bool had_events = map_get(&attachment->threads, (uint64_t)pids[i]) != NULL;
-        bool added = add_process(attachment, sampled_processes_get(attachment->processes, pids[i]));
-        missed |= added || (!had_events && attachment->intervals > 0);
+        had_events |=
+            add_process(attachment, sampled_processes_get(attachment->processes, pids[i]));
+        missed |= attachment->events->length > before || (!had_events && attachment->intervals > 0);
     }
     forget_ended_threads(attachment);
     attachment->intervals++;

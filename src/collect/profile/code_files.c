@@ -149,6 +149,8 @@ void code_files_expire(struct code_files *files, int64_t now,
         if (map_get(&files->by_inode, file->key) == file)
             map_remove(&files->by_inode, file->key);
         files->descriptors -= file->fd >= 0;
+        for (size_t name = 0; name < file->names.length; name++)
+            files->name_bytes -= ((const struct entity *)file->names.items[name])->bytes;
         free_file(file);
     }
     list_free(&all);
@@ -161,6 +163,7 @@ void code_files_clear_names(struct code_files *files)
     for (size_t i = 0; i < all.length; i++)
         entities_release(&((struct code_file *)all.items[i])->names);
     list_free(&all);
+    files->name_bytes = 0;
 }
 
 void code_files_free(struct code_files *files)

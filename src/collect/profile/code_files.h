@@ -33,7 +33,8 @@ struct code_files {
     struct map by_number;
     struct map by_inode;
     uint32_t last_number;
-    int64_t now; /* set by code_files_expire */
+    size_t name_bytes; /* of all files; whoever adds a name adds to it */
+    int64_t now;       /* set by code_files_expire */
 };
 
 /*

@@ -196,7 +196,7 @@ static void read_maps(struct sampled_processes *table, struct sampled_process *p
     FILE *maps = fopen(line, "re");
     table->maps_denied |= !maps && errno == EACCES && process->space.length == 0;
     process->mapped_at = table->now;
-    process->is_stale = false;
+    process->is_stale &= !maps && errno == EMFILE;
     if (!maps)
         return;
     while (fgets(line, sizeof line, maps))

@@ -36,7 +36,7 @@ static uint32_t stop(struct unwinder_client *client)
 {
     buffer_free(&client->requests);
     buffer_free(&client->replies);
-    client->sent = client->taken = client->awaited = client->name_bytes = 0;
+    client->sent = client->taken = client->awaited = 0;
     code_files_clear_names(client->files);
     return unwinder_process_stop(&client->process);
 }
@@ -234,7 +234,7 @@ static bool take_name(struct unwinder_client *client, const struct name_reply *r
     struct entity *name = reply->text[0] ? entity_new_function(reply->text, file->object)
                                          : unnamed_function(file->object, reply->address);
     list_add(&file->names, name);
-    client->name_bytes += name->bytes;
+    client->files->name_bytes += name->bytes;
     return true;
 }
 
@@ -283,7 +283,7 @@ enum unwind_result unwinder_client_take(struct unwinder_client *client, unsigned
                                         struct user_stack *stack)
 {
     /* Names add up as programs come and go, and as JIT compilers make code. */
-    if (client->name_bytes > UNWINDER_NAMES_MAX)
+    if (client->files->name_bytes > UNWINDER_NAMES_MAX)
         stop(client);
     if (!client->process.pid || generation != client->generation)
         return UNWIND_FAILED;

@@ -42,7 +42,6 @@ struct unwinder_client {
     size_t awaited;      /* samples without a reply */
     int64_t progress_at; /* since when the unwinder has owed a reply, and sent none */
     int64_t exchanged_at;
-    size_t name_bytes;
 };
 
 /* The client works without an unwinder too, and then refuses every sample. */

@@ -209,7 +209,8 @@ static void finish_sum(const struct quota_collector *self, struct count *counts,
 
 static void fill_sums(const struct quota_collector *self, struct snapshot *snapshot)
 {
-    bool incomplete = snapshot->lost.tasks > 0;
+    /* A thread without counters still has its wait. */
+    bool incomplete = snapshot->lost.tasks > snapshot->process_counts.without_counters;
     set_count(self, snapshot->total, (struct count){0});
     for (size_t i = 0; i < snapshot->processes.length; i++)
         count_add(&snapshot->total[self->throttled],

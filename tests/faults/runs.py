@@ -144,10 +144,10 @@ def completes(attempt: Attempt) -> None:
 
 
 def tour(words: str, first: str, *more: tuple[str, str]) -> Run:
-    """Opens each view. The help must still come up after that."""
+    """Opens each view. The help must still come up after that. A save is refused during another, so the larger is first."""
     keys = [(key, "") for key in "tt\r2345\x7fHggggggSSic/a\r\t[L"]
     return lambda attempt: attempt.on_terminal(words, ("", first), *more, *keys,
-                                               ("W", ""), ("w", ""), ("h", "Mouse"), ("h", ""), ("q", ""))
+                                               ("w", ""), ("h", "Mouse"), ("h", ""), ("W", ""), ("q", ""))
 
 
 RUNS: dict[str, Run] = {

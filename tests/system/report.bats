@@ -63,7 +63,8 @@ END
     await_intervals 5
     unwatch
     pmctop report file --format json >page
-    holds page '.[0].incidents | length == 1 and (.[0] | (.victims | map([.kind, .name]) == [["program", "server"], ["process", "client"]])
+    # The job itself can be blocked for a while as it exits.
+    holds page '.[0].incidents | map(select(any(.victims[]; .name != "job"))) | length == 1 and (.[0] | (.victims | map([.kind, .name]) == [["program", "server"], ["process", "client"]])
         and .cause.who.name == "job" and .started[0].busiest.name == "job"
         and (.duration | near(1; 35)))'
     pmctop report file | grep -E '^1\. At .*, server and client \([0-9]+\) slowed down, because job \([0-9]+\) took the CPU\.$'

@@ -157,10 +157,11 @@ static bool open_session(struct session *session, struct error *error)
     session->windowed = session->dashboard && source->reader && !reader_is_stream(source->reader);
     model_init(&session->model, &source->header.run, history_needed(session),
                session->dashboard ? !session->windowed : options->view.totals);
-    if (session->model.totals && !session->dashboard)
-        session->model.totals->profiles.max_bytes = PROFILE_SUM_BATCH_BYTES;
-    if (session->dashboard && !session->workload.argv && (!source->reader || options->host))
-        session->model.totals->exited_max = TOTALS_EXITED_MAX_WITHOUT_END;
+    struct totals *totals = session->model.totals;
+    if (totals && !session->dashboard)
+        totals->profiles.max_bytes = PROFILE_SUM_BATCH_BYTES;
+    else if (totals && !session->workload.argv && (!source->reader || options->host))
+        totals->exited_max = TOTALS_EXITED_MAX_WITHOUT_END;
     view_defaults_finish(&session->defaults, options, &source->header.run, &session->view);
     if (source->reader && (!session->dashboard || options->host))
         reader_carry_over(source->reader, model_totals(&session->model));

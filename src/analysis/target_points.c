@@ -84,6 +84,13 @@ static void rank(struct point_list *list)
         sorted[i].point->rank = (uint16_t)i;
 }
 
+static void add_point(struct point_list *list, struct point point, double badness, unsigned quality)
+{
+    point.badness = badness;
+    point.quality = quality;
+    list->points[list->length++] = point;
+}
+
 struct target_points *target_points_new(const struct target *target, const struct model *model)
 {
     const struct ring *ring = &model->ring;
@@ -102,19 +109,14 @@ struct target_points *target_points_new(const struct target *target, const struc
         if (at->number != ring->newest - age)
             *at = measure(target, model, age, &events);
         double weight = (double)MAX(ring_entry_at(ring, age)->duration, 1);
+        struct point point = {age, at->start, weight, .busy.cpu = at->busy.cpu};
         if (at->has_ipc)
-            points->ipc.points[points->ipc.length++] = (struct point){
-                age, at->start, weight, -at->ipc.number, at->ipc.quality, .busy.cpu = at->busy.cpu};
+            add_point(&points->ipc, point, -at->ipc.number, at->ipc.quality);
+        point.busy = at->busy;
         if (at->has_lost_time)
-            points->lost_time.points[points->lost_time.length++] = (struct point){
-                age, at->start, weight, at->lost_share, at->busy.quality, .busy = at->busy};
+            add_point(&points->lost_time, point, at->lost_share, at->busy.quality);
         if (at->has_lost_time && model->run->per_cpu)
-            points->cpu.points[points->cpu.length++] = (struct point){age,
-                                                                      at->start,
-                                                                      weight,
-                                                                      -100 * at->busy.cpu / weight,
-                                                                      at->busy.quality,
-                                                                      .busy = at->busy};
+            add_point(&points->cpu, point, -100 * at->busy.cpu / weight, at->busy.quality);
     }
     rank(&points->ipc);
     rank(&points->lost_time);

@@ -10,8 +10,8 @@ void identity_init(struct identity_reader *identity, struct procfs *proc, const 
 {
     /* Start times come in hundredths of a second. Rounding the boot time alike makes runs agree. */
     int64_t boot = proc->clock(CLOCK_REALTIME) - proc->clock(CLOCK_BOOTTIME);
-    *identity = (struct identity_reader){proc, boot - boot % (10 * MILLISECOND), scope, names,
-                                         .last_id = 0};
+    *identity =
+        (struct identity_reader){proc, procfs_round_start(boot), scope, names, .last_id = 0};
 }
 
 const char *identity_parse_cgroup(char *text, const struct scope *scope)

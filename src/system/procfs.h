@@ -62,6 +62,12 @@ static inline bool procfs_started_since(int64_t start, int64_t time)
     return start + 10 * MILLISECOND > time;
 }
 
+/* Rounds a time as /proc rounds the start of a task. */
+static inline int64_t procfs_round_start(int64_t time)
+{
+    return time - time % (10 * MILLISECOND);
+}
+
 /* Opens the directory, and checks that it shows pmctop's own PID namespace. NULL on failure. */
 struct procfs *procfs_open(const char *root, struct error *error);
 void procfs_close(struct procfs *proc);

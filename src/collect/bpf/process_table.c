@@ -234,8 +234,8 @@ static bool is_same_process(const struct bpf_table *table, const struct bpf_proc
 {
     if (process->start)
         return process->start == start;
-    return !process->entity ||
-           process->entity->start_time == table->identity.boot_time + bpf_round_as_proc(start);
+    return !process->entity || process->entity->start_time ==
+                                   table->identity.boot_time + procfs_round_start((int64_t)start);
 }
 
 /*
@@ -353,8 +353,9 @@ void bpf_table_identify_from_slice(struct bpf_table *table, struct bpf_process *
     struct procfs_stat stat;
     char cgroups[IDENTITY_TEXT_SIZE];
     char cpu_cgroup[IDENTITY_TEXT_SIZE];
+    int64_t start = procfs_round_start((int64_t)process->start);
     bool alive = procfs_read_stat(table->proc, process->pid, 0, &stat) && !stat.zombie &&
-                 stat.start == bpf_round_as_proc(process->start);
+                 stat.start == start;
     const char *in_proc =
         alive ? identity_read_cgroup(&table->identity, process->pid, cgroups, cpu_cgroup) : "";
     pid_t ppid = (pid_t)entry->sum->ppid;
@@ -365,14 +366,14 @@ void bpf_table_identify_from_slice(struct bpf_table *table, struct bpf_process *
         .tid = process->pid,
         .ppid = ppid,
         .uid = key->uid,
-        .start_time = table->identity.boot_time + bpf_round_as_proc(process->start),
+        .start_time = table->identity.boot_time + start,
         .name = name,
         .program =
             alive && stat.kernel_thread && strlen(name) == COMMAND_LENGTH_MAX ? stat.name : NULL,
         .cgroup = cgroup_of(table, process, entry, in_proc),
         .cpu_cgroup = alive && !stat.exiting ? cpu_cgroup : "",
-        .parent = identity_of_parent(&table->identity, ppid, bpf_round_as_proc(process->start),
-                                     entity_of(table, ppid), process->entity),
+        .parent = identity_of_parent(&table->identity, ppid, start, entity_of(table, ppid),
+                                     process->entity),
     };
     struct entity *entity =
         identity_make_entity(&table->identity, now, process->entity,
@@ -387,7 +388,7 @@ void bpf_table_identify_from_slice(struct bpf_table *table, struct bpf_process *
 struct bpf_thread *bpf_table_thread(struct bpf_table *table, struct bpf_process *process, pid_t tid,
                                     int64_t start)
 {
-    start = bpf_round_as_proc((uint64_t)start);
+    start = procfs_round_start(start);
     struct bpf_thread *old = map_get(&process->threads, (uint64_t)tid);
     if (old && (old->start == start || tid == process->pid))
         return old;

@@ -74,12 +74,6 @@ struct bpf_table {
     int64_t now;    /* when the current drain began, since boot */
 };
 
-/* /proc gives a start time in hundredths of a second. */
-static inline int64_t bpf_round_as_proc(uint64_t start)
-{
-    return (int64_t)start - (int64_t)start % (10 * MILLISECOND);
-}
-
 void bpf_table_init(struct bpf_table *table, const struct collector_setup *setup,
                     const struct run *run);
 void bpf_table_free(struct bpf_table *table);

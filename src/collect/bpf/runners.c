@@ -40,7 +40,8 @@ static struct entity *outsider(struct runners *runners, struct drained *drained,
     char name[KERNEL_NAME_SIZE] = "";
     if (entry)
         text_copy(name, sizeof name, entry->key->command);
-    int64_t start = entry ? identity->boot_time + bpf_round_as_proc(entry->sum->process_start) : 0;
+    int64_t start =
+        entry ? identity->boot_time + procfs_round_start((int64_t)entry->sum->process_start) : 0;
     if (known && (!entry || (known->start_time == start && strcmp(known->name, name) == 0)))
         return known;
 
